@@ -1,0 +1,1 @@
+"""The Messages API: which models take what, and how a reply arrives."""

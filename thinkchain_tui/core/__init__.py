@@ -1,0 +1,1 @@
+"""The conversation and its loop: no screen, no SDK and no files."""

@@ -1,0 +1,230 @@
+"""What a journal entry can hold. These fields are the stored format: add to them, but never rename or remove one."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Status = Literal["ok", "error", "invalid", "denied", "timeout", "interrupted", "skipped"]
+Level = Literal["info", "warning", "error"]
+Remedy = Literal["drop", "rewrite", "strip"]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    """A tool as the model sees it."""
+
+    name: str
+    description: str
+    input_schema: Json
+
+
+@dataclass(frozen=True, slots=True)
+class SetupChange:
+    """How the system prompt and tools differ from those of the previous request. The first one defines them all."""
+
+    system: str | None = None
+    defined: tuple[ToolSpec, ...] = ()
+    withdrawn: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.system is not None or bool(self.defined or self.withdrawn)
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """The model and its settings for one request, and what that model accepts."""
+
+    model: str
+    max_tokens: int
+    thinking: Json | None = None
+    effort: str | None = None
+    betas: tuple[str, ...] = ()
+    takes_changes: bool = False
+    binds_thinking: bool = False
+    compacts: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Token counts as the API gives them: `input` leaves out cached tokens, and `output` includes thinking."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    thinking: int = 0
+    cost: float | None = 0.0
+    """In dollars, or None where a price is unknown."""
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+            self.thinking + other.thinking,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    text: str
+    attachments: tuple[Json, ...] = ()
+    """Each has a `name`, and the content `blocks` that go before the text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """One answer of the model, verbatim, with all that is needed to rebuild the request that drew it."""
+
+    options: Options
+    content: tuple[Json, ...]
+    stop_reason: str | None
+    started: float
+    ended: float
+    usage: Usage = Usage()
+    spans: tuple[tuple[float, float], ...] = ()
+    """When each content block began and ended."""
+    change: SetupChange = SetupChange()
+    """Saved with the reply, because a change that no reply follows would make every later request invalid."""
+    unparsed: dict[str, str] = field(default_factory=dict)
+    """By call id, the raw arguments that were cut short or were not a JSON object."""
+    thought_arguments: dict[str, str] = field(default_factory=dict)
+    """By tool name, the argument that holds a thought."""
+    stop_details: Json | None = None
+    dropped_thinking: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """A path that a call changed. Each side is a content hash, "folder", or None where nothing was there."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How a call ended. `content` is exactly what the model was sent."""
+
+    call_id: str
+    name: str
+    status: Status
+    content: tuple[Json, ...]
+    started: float
+    ended: float
+    display: tuple[Json, ...] = ()
+    prints: str = ""
+    traceback: str = ""
+    full_text: str = ""
+    """The whole text, where `content` had to be cut."""
+    changes: tuple[FileChange, ...] = ()
+    intervention: str = ""
+    """What the user did at a breakpoint."""
+    arguments: Json | None = None
+    """The arguments that the tool ran with, where the user changed the model's."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.status != "ok"
+
+
+@dataclass(frozen=True, slots=True)
+class Aside:
+    """One record of a separate model call that a tool asked for. The main model never sees it."""
+
+    call_id: str
+    as_thinking: bool
+    record: "Prompt | Reply | Result | Notice | Recovery"
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """What the thinking agent made of the prompt, added to the turn before the first step."""
+
+    call_id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A message for the user alone."""
+
+    level: Level
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    """The API refused the history as it stood; later requests on this branch apply the remedy."""
+
+    remedy: Remedy
+
+
+@dataclass(frozen=True, slots=True)
+class Compaction:
+    """A summary that stands for all earlier messages. `block` is the API's signed form, where it made the summary."""
+
+    summary: str
+    usage: Usage = Usage()
+    block: Json | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Undo:
+    """Files put back as they were before the turn that began at entry `turn`."""
+
+    turn: str
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Samples of the step that was answered at entry `step`. None of them ran a tool."""
+
+    step: str
+    options: Options
+    tools: tuple[ToolSpec, ...]
+    samples: tuple[Json, ...]
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """Makes its parent the end of the current branch, which is always the one that was written last."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """An entry of a kind that this version does not know. It keeps its place in the tree."""
+
+
+Record = (
+    Prompt | Reply | Result | Aside | Analysis | Notice | Recovery | Compaction | Undo | Trial | Title | Move | Unknown
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    parent: str | None
+    time: float
+    record: Record
+
+
+def usage_of(record: Record) -> Usage | None:
+    """What the record cost, if a model call made it."""
+    if isinstance(record, Aside):
+        return usage_of(record.record)
+    return record.usage if isinstance(record, Reply | Compaction | Trial) else None

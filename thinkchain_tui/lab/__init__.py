@@ -1,0 +1,1 @@
+"""Experiments on a tool: retry, trials, pinned cases and lint."""

@@ -1,0 +1,1 @@
+"""What outlives a run: journals, file checkpoints and exports."""

@@ -1,0 +1,1 @@
+"""Finding tools, and running them with the user's consent."""

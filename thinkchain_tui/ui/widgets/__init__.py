@@ -1,0 +1,1 @@
+"""Parts that the panes and dialogs are made of."""
