@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from thinkchain_tui.core.records import Entry, Json, Options
+from thinkchain_tui.core.records import Entry, Json, Level, Options
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +85,19 @@ class BranchChanged:
     """Another branch, or another conversation, is now the current one."""
 
 
+@dataclass(frozen=True, slots=True)
+class Alert:
+    """News that is no part of the conversation, such as a reload or a bad setting."""
+
+    level: Level
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Changed:
+    topic: Literal["tools", "settings", "themes", "trust"]
+
+
 Outcome = Literal["done", "failed", "cancelled"]
 Event = (
     Saved
@@ -98,5 +111,7 @@ Event = (
     | WorkStarted
     | WorkEnded
     | BranchChanged
+    | Alert
+    | Changed
 )
 Emit = Callable[[Event], None]

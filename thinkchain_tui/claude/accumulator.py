@@ -1,0 +1,148 @@
+"""Builds a reply from raw stream events, keeping every block and field, known or not."""
+
+import json
+import os
+import time
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from thinkchain_tui.claude.faults import stream_error
+from thinkchain_tui.core.blocks import well_formed
+from thinkchain_tui.core.events import BlockEnded, BlockStarted, Delta, Emit
+from thinkchain_tui.core.ports import ModelError
+from thinkchain_tui.core.records import Json, Options, Reply, Usage
+
+STREAMED_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
+ARGUMENT_DEPTH = 100
+
+
+@dataclass(slots=True)
+class _Block:
+    start: Json
+    started: float
+    ended: float | None = None
+    pieces: dict[str, list[str]] = field(default_factory=dict)
+
+
+class Accumulator:
+    def __init__(self, options: Options, emit: Emit) -> None:
+        self.finished = False
+        self._options, self._emit, self._started = options, emit, time.time()
+        self._blocks: dict[int, _Block] = {}  # by index, since some servers let blocks overlap
+        self._message: Json = {}
+        self._usage: Json = {}
+
+    def feed(self, event: Json) -> None:
+        try:
+            match event.get("type"):
+                case "content_block_delta":
+                    self._extend(event["index"], event["delta"])
+                case "content_block_start":
+                    self._begin(event["index"], dict(event["content_block"]))
+                case "content_block_stop":
+                    self._blocks[event["index"]].ended = now = time.time()
+                    self._emit(BlockEnded(event["index"], now))
+                case "message_start":
+                    self._update(event["message"], event["message"].get("usage"))
+                case "message_delta":
+                    self._update(event["delta"], event.get("usage"))
+                case "message_stop":
+                    self.finished = True
+                case "error" | None if "error" in event:
+                    raise stream_error(event)
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise ModelError(f"The server sent a malformed event: {str(event)[:120]}.", passing=True) from error
+
+    def reply(self) -> Reply:
+        now, unparsed = time.time(), {}
+        content, spans = [], []
+        for index in sorted(self._blocks):
+            block = self._blocks[index]
+            fields = {name: (block.start.get(name) or "") + "".join(pieces) for name, pieces in block.pieces.items()}
+            raw = fields.pop("partial_json", "")
+            whole = block.start | fields
+            if raw.strip() or whole["type"] == "tool_use":
+                arguments = _arguments(raw) if raw.strip() else whole.get("input") or {}
+                whole["input"] = arguments if isinstance(arguments, dict) else {}
+                if whole["type"] == "tool_use" and not isinstance(arguments, dict):
+                    unparsed[whole["id"]] = raw
+            if block.ended or self.finished or whole["type"] in ("text", "thinking", "tool_use"):
+                content.append(whole)
+                spans.append((block.started, block.ended or now))
+        details = self._message.get("stop_details")
+        return Reply(
+            self._options,
+            tuple(well_formed(content)),
+            str(self._message.get("stop_reason") or "end_turn"),
+            self._started,
+            now,
+            _usage(self._usage),
+            tuple(spans),
+            unparsed=well_formed(unparsed),
+            stop_details=well_formed(details) if isinstance(details, dict) else None,
+            dropped_thinking=len(self._message.get("input_transformations") or ()),
+        )
+
+    def _begin(self, index: int, start: Json) -> None:
+        start["type"] = str(start["type"])
+        if start["type"] == "tool_use":
+            start["name"] = str(start.get("name") or "unnamed")
+            taken = {block.start.get("id") for block in self._blocks.values()}
+            if not isinstance(start.get("id"), str) or start["id"] in {"", *taken}:
+                start["id"] = f"toolu_{os.urandom(8).hex()}"  # every call needs a result of its own
+        self._blocks[index] = _Block(start, now := time.time())
+        self._emit(BlockStarted(index, start, now))
+
+    def _extend(self, index: int, delta: Json) -> None:
+        block = self._blocks[index]
+        if name := STREAMED_FIELDS.get(delta["type"]):
+            block.pieces.setdefault(name, []).append(piece := "" + delta[name])
+            self._emit(Delta(index, piece))
+        elif delta["type"] == "citations_delta":
+            block.start["citations"] = [*(block.start.get("citations") or ()), delta["citation"]]
+        else:
+            for name, value in delta.items():
+                if name != "type" and isinstance(value, str):
+                    block.pieces.setdefault(name, []).append(value)
+                elif name != "type" and value is not None:
+                    block.start[name] = value
+
+    def _update(self, message: Json, usage: Json | None) -> None:
+        self._message |= message
+        self._usage |= {name: value for name, value in (usage or {}).items() if value is not None}
+
+
+def _arguments(raw: str) -> object:
+    """The parsed arguments, or None unless they could be sent back as JSON."""
+
+    def refuse(word: str) -> NoReturn:
+        raise ValueError(word)
+
+    try:
+        arguments = json.loads(raw, parse_constant=refuse)
+        json.dumps(arguments, allow_nan=False)
+    except (ValueError, RecursionError):
+        return None
+    level = [arguments]
+    for _ in range(ARGUMENT_DEPTH):
+        nested = (each for each in level if isinstance(each, dict | list))
+        level = [item for each in nested for item in (each.values() if isinstance(each, dict) else each)]
+    return None if level else arguments
+
+
+def _usage(counts: Json) -> Usage:
+    def count(source: object, name: str) -> int:
+        return value if isinstance(source, dict) and isinstance(value := source.get(name), int) else 0
+
+    def total(name: str) -> int:
+        """A compaction's tokens are billed, but are listed only among the iterations."""
+        compactions = [each for each in counts.get("iterations") or () if each.get("type") == "compaction"]
+        return count(counts, name) + sum(count(each, name) for each in compactions)
+
+    return Usage(
+        total("input_tokens"),
+        total("output_tokens"),
+        total("cache_read_input_tokens"),
+        total("cache_creation_input_tokens"),
+        count(counts.get("output_tokens_details"), "thinking_tokens"),
+    )

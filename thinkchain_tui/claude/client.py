@@ -1,0 +1,104 @@
+"""The SDK, used for credentials and transport only. Importing this module takes seconds: do it off the main thread."""
+
+import contextlib
+from collections.abc import AsyncGenerator, Iterator, Mapping
+
+import anthropic
+import httpx2
+
+from thinkchain_tui.claude.faults import NO_KEY, status_error
+from thinkchain_tui.claude.sse import EventParser
+from thinkchain_tui.config.environment import KEY
+from thinkchain_tui.core.ports import ModelError
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.request import Request
+
+TIMEOUT = httpx2.Timeout(600, connect=10)
+BRIEF = 8
+MODEL_LIST_LIMIT = 2000
+
+
+class Client:
+    def __init__(self, variables: Mapping[str, str], base_url: str) -> None:
+        key = variables.get(KEY, "").strip() or None
+        token = None if key else variables.get("ANTHROPIC_AUTH_TOKEN", "").strip() or None
+        if not (secret := key or token or "").isascii() or not secret.isprintable():
+            raise ModelError("The API key holds a character that no key has. Paste it again.")
+
+        def connect(key: str | None) -> anthropic.AsyncAnthropic:
+            return anthropic.AsyncAnthropic(
+                api_key=key, auth_token=token, base_url=base_url or None, max_retries=0, timeout=TIMEOUT
+            )
+
+        try:
+            self._sdk = connect(key)
+            self.has_credentials = bool(self._sdk.api_key or self._sdk.auth_token or self._sdk.credentials)
+            if base_url and not self.has_credentials:  # a local server may want no key, but the SDK insists on one
+                self._sdk, self.has_credentials = connect("none"), True
+        except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError, ImportError, OSError) as error:
+            raise ModelError(f"The Anthropic SDK could not start: {error}") from error
+        self.endpoint = str(self._sdk.base_url.copy_with(userinfo=b"")).rstrip("/")
+        self._messages = self._sdk.messages.with_streaming_response
+
+    async def events(self, request: Request) -> AsyncGenerator[list[Json], None]:
+        parser = EventParser()
+        with self._translated(request):
+            # The body goes in whole as `extra_body`, so that the SDK drops no field that is newer than itself.
+            async with self._messages.create(
+                model=request.options.model,
+                max_tokens=request.options.max_tokens,
+                messages=[],
+                stream=True,
+                extra_body=request.body,
+                extra_headers={"anthropic-beta": ",".join(request.betas)} if request.betas else None,
+            ) as response:
+                if "event-stream" not in (kind := response.headers.get("content-type", "event-stream")):
+                    raise ModelError(f"{self.endpoint} answered with {kind}, not a stream. Is it the right endpoint?")
+                async for chunk in response.iter_bytes():
+                    yield parser.feed(chunk)
+        yield parser.feed(b"\n\n")
+
+    async def models(self) -> dict[str, Json]:
+        """The endpoint's models by id, each as it was listed."""
+        listed: dict[str, Json] = {}
+        query: dict[str, object] = {"limit": 1000}
+        with self._translated():
+            while len(listed) < MODEL_LIST_LIMIT:
+                page = await self._sdk.get("/v1/models", cast_to=object, options={"params": query, "timeout": BRIEF})
+                if not isinstance(page, dict) or not isinstance(page.get("data"), list):
+                    raise ModelError(f"{self.endpoint} gave no list of models.")
+                found = {str(each["id"]): each for each in page["data"] if isinstance(each, dict) and "id" in each}
+                is_last = not page.get("has_more") or found.keys() <= listed.keys()
+                listed |= found
+                if is_last:
+                    break
+                query["after_id"] = page.get("last_id")
+        return listed
+
+    async def count_tokens(self, body: Json) -> int:
+        with self._translated():
+            answer = await self._sdk.post(
+                "/v1/messages/count_tokens", cast_to=object, body=body, options={"timeout": BRIEF}
+            )
+        if not isinstance(answer, dict) or not isinstance(count := answer.get("input_tokens"), int):
+            raise ModelError(f"{self.endpoint} does not count tokens.")
+        return count
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    @contextlib.contextmanager
+    def _translated(self, request: Request | None = None) -> Iterator[None]:
+        if not self.has_credentials:
+            raise ModelError(NO_KEY)
+        try:
+            yield
+        except anthropic.APIStatusError as error:
+            retry_after = error.response.headers.get("retry-after")
+            raise status_error(error.status_code, error.body, retry_after, request) from error
+        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error.__cause__ or error
+            reason = str(cause).rstrip(".") or type(cause).__name__
+            raise ModelError(f"The connection to {self.endpoint} failed: {reason}.", passing=True) from error
+        except anthropic.AnthropicError as error:
+            raise ModelError(f"The Anthropic SDK failed: {error}") from error

@@ -1,0 +1,87 @@
+"""What each model takes. The API's own list lacks some of this and may be out of reach, hence the table."""
+
+import dataclasses
+import re
+from dataclasses import dataclass
+
+from thinkchain_tui.config.settings import ALIASES, EFFORTS
+from thinkchain_tui.core.records import Json
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    thinking: tuple[str, ...] = ("adaptive",)
+    efforts: tuple[str, ...] = EFFORTS
+    binds_thinking: bool = True
+    takes_changes: bool = True
+    compacts: bool = True
+    context: int | None = 1_000_000
+    max_tokens: int = 128_000
+
+
+_OPTIONAL = ("adaptive", "disabled")
+_UNBOUND = ModelInfo(_OPTIONAL, binds_thinking=False)
+_FIXED_TOOLS = dataclasses.replace(_UNBOUND, takes_changes=False, compacts=False)
+_BUDGETED = dataclasses.replace(
+    _FIXED_TOOLS, thinking=(*_OPTIONAL, "enabled"), efforts=("low", "medium", "high", "max")
+)
+_BUDGET_ONLY = ModelInfo(("enabled", "disabled"), (), False, False, False, 200_000, 64_000)
+MODELS = {
+    "claude-sonnet-5-6": ModelInfo(),
+    "claude-opus-5-6": ModelInfo(),
+    "claude-fable-5-2": ModelInfo(),
+    "claude-haiku-5-5": ModelInfo(_OPTIONAL),
+    "claude-sonnet-5-5": ModelInfo(),
+    "claude-opus-5-5": ModelInfo(),
+    "claude-sonnet-5": _FIXED_TOOLS,
+    "claude-opus-5": _UNBOUND,
+    "claude-opus-4-8": _UNBOUND,
+    "claude-opus-4-7": _FIXED_TOOLS,
+    "claude-opus-4-6": _BUDGETED,
+    "claude-sonnet-4-6": _BUDGETED,
+    "claude-opus-4-5": _BUDGET_ONLY,
+    "claude-haiku-4-5": _BUDGET_ONLY,
+}
+THIRD_PARTY = dataclasses.replace(_BUDGETED, efforts=EFFORTS, context=None)
+_RETIRED = re.compile(r"claude-(instant|[123]\b|(sonnet|opus)-4(-[01])?$|sonnet-4-5$)")
+
+
+def undated(model: str) -> str:
+    return re.sub(r"-(\d{8}|latest)$", "", model)
+
+
+def describe(model: str, listed: Json | None = None) -> ModelInfo:
+    """The table's entry, corrected by the model's entry in the API's list. A new Claude is taken to be like the newest."""
+    info = MODELS.get(undated(model)) or (ModelInfo() if model.startswith("claude-") else THIRD_PARTY)
+    listed = listed or {}
+    capabilities = listed.get("capabilities") or {}
+    facts: Json = {"context": listed.get("max_input_tokens"), "max_tokens": listed.get("max_tokens")}
+    facts = {name: value for name, value in facts.items() if isinstance(value, int) and value > 0}
+    if not isinstance(capabilities, dict):  # another server's own notion of capabilities
+        capabilities = {}
+    if isinstance(thinking := capabilities.get("thinking"), dict):
+        kinds = thinking.get("types") or {}
+        # Older lists do not mention "disabled", so there the table decides.
+        unmentioned = [kind for kind in info.thinking if kind not in kinds and kind == "disabled"]
+        facts["thinking"] = (*(kind for kind in kinds if _supported(kinds[kind])), *unmentioned)
+    if isinstance(effort := capabilities.get("effort"), dict):
+        facts["efforts"] = tuple(level for level in EFFORTS if _supported(effort.get(level)))
+    if "compaction" in capabilities:
+        facts["compacts"] = _supported(capabilities["compaction"])
+    return dataclasses.replace(info, **facts)
+
+
+def successor(model: str) -> str:
+    """The current model of the same line."""
+    return next((newest for line, newest in ALIASES.items() if line in model), ALIASES["sonnet"])
+
+
+def retirement(model: str) -> str:
+    """A message if the model is known to be retired."""
+    if not _RETIRED.match(undated(model)):
+        return ""
+    return f"{model} has been retired. Its successor is {successor(model)}: /config model {successor(model)}"
+
+
+def _supported(capability: object) -> bool:
+    return isinstance(capability, dict) and bool(capability.get("supported"))

@@ -1,0 +1,39 @@
+"""Server-sent events, read straight from the bytes. The SDK's typed events cost over twice the CPU."""
+
+import json
+
+from thinkchain_tui.core.ports import ModelError
+from thinkchain_tui.core.records import Json
+
+
+class EventParser:
+    def __init__(self) -> None:
+        self._unfinished: list[bytes] = []
+        self._data: list[bytes] = []
+
+    def feed(self, chunk: bytes) -> list[Json]:
+        """The events that this chunk completes. It may be cut anywhere."""
+        self._unfinished.append(chunk)
+        if b"\n" not in chunk:
+            return []
+        *lines, rest = b"".join(self._unfinished).split(b"\n")
+        self._unfinished = [rest]
+        events = []
+        for line in lines:
+            if line.startswith(b"data:"):
+                self._data.append(line[5:])
+            elif self._data and line in (b"", b"\r"):
+                data, self._data = b"\n".join(self._data), []
+                if data.strip() != b"[DONE]":
+                    events.append(_parse(data))
+        return events
+
+
+def _parse(data: bytes) -> Json:
+    try:
+        event = json.loads(data.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict):
+        raise ModelError(f"The server sent an event that is not a JSON object: {data[:80]!r}.", passing=True)
+    return event

@@ -1,0 +1,84 @@
+"""Environment variables: the shell's, over the project's .env, over the user's."""
+
+import io
+import os
+import re
+from pathlib import Path
+
+from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.files import ConfigError, read_text, write_private
+from thinkchain_tui.config.paths import Paths
+
+KEY, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
+CREDENTIALS = (KEY, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_IDENTITY_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
+
+
+class Environment:
+    def __init__(self, paths: Paths, consents: Consents) -> None:
+        self._paths, self._consents = paths, consents
+        self.values: dict[str, str] = {}
+        self.claims: list[Claim] = []
+        self.faults: list[str] = []
+        self.key_source = ""
+        self.reload()
+
+    def reload(self) -> None:
+        self.faults, self.claims = [], []
+        shell = {name: value for name, value in os.environ.items() if value.strip() or not name.startswith("ANTHROPIC")}
+        user = self._read(self._paths.config / ".env")
+        project = self._permitted(self._read(self._paths.project / ".env"), has_key=KEY in user)
+        self.values = user | project | shell
+        sources = (("the environment", shell), (".env", project), (str(self._paths.config / ".env"), user))
+        self.key_source = next((name for name, values in sources if KEY in values), "")
+        if self.key_source == ".env" and not self._consents.trusted:
+            self.key_source = ".env (this folder is not trusted, so only the key was read)"
+
+    def for_children(self) -> dict[str, str]:
+        """What tools and servers get: everything but the credentials."""
+        return {name: value for name, value in self.values.items() if name not in CREDENTIALS}
+
+    def secrets(self) -> list[str]:
+        """Values that must never be stored or logged. Short ones are placeholders, and would match ordinary words."""
+        return [value for name in CREDENTIALS if len(value := self.values.get(name, "").strip()) >= 16]
+
+    def save_key(self, key: str) -> Path:
+        key = key.strip().strip("\"'")
+        if not re.fullmatch(r"[\w.~+/=:-]+", key, re.ASCII):
+            raise ConfigError("That is not an API key: it is empty, or holds a space or an unusual character.")
+        path = self._paths.config / ".env"
+        kept = [line for line in read_text(path).splitlines() if not re.match(rf"\s*(export\s+)?{KEY}\s*=", line, re.I)]
+        write_private(path, "\n".join([*kept, f"{KEY}={key}\n"]))
+        self.reload()
+        return path
+
+    def _permitted(self, values: dict[str, str], *, has_key: bool) -> dict[str, str]:
+        if values.keys() - {KEY}:
+            self.claims.append(Claim(f".env sets {', '.join(values)}"))
+        if url := values.get(BASE_URL):
+            self.claims.append(Claim(f".env sends your requests and your key to {url}", detail=f"endpoint {url}"))
+            if not self._consents.allows(self.claims[-1]):
+                del values[BASE_URL]
+        if self._consents.trusted:
+            return values
+        return {KEY: values[KEY]} if KEY in values and not has_key else {}
+
+    def _read(self, path: Path) -> dict[str, str]:
+        try:
+            text = "" if path.is_dir() else read_text(path)  # a virtual environment is often called .env
+        except ConfigError as error:
+            self.faults.append(str(error))
+            return {}
+        if not text:
+            return {}
+        from dotenv.parser import parse_stream
+
+        values = {}
+        for binding in parse_stream(io.StringIO(text)):
+            if binding.error or (binding.key and binding.value is None) or "\0" in binding.original.string:
+                self.faults.append(f"{path}, line {binding.original.line}: expected NAME=value, so it was skipped.")
+            elif binding.key and binding.value:
+                ours = binding.key.upper().startswith("ANTHROPIC_")
+                values[binding.key.upper() if ours else binding.key] = (
+                    binding.value.strip(" \xa0“”‘’") if ours else binding.value
+                )
+        return values

@@ -1,0 +1,56 @@
+"""Noticing saves. Folders are watched, never files, since editors save by renaming."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+
+async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
+    """Yields those of `places` that changed. Each is a file or a flat folder, and need not exist yet.
+
+    Every place is yielded whenever watching (re)starts, so that no save can fall into the gap before it.
+    """
+    watchfiles = await asyncio.to_thread(__import__, "watchfiles")
+    polling = None
+    while True:
+        folders, fresh = _folders(places), True
+        try:
+            async for batch in watchfiles.awatch(
+                *folders,
+                recursive=False,
+                watch_filter=None,
+                step=10,
+                debounce=300,
+                rust_timeout=1000,
+                yield_on_timeout=True,
+                force_polling=polling,
+                ignore_permission_denied=True,
+            ):
+                touched = {Path(name) for _, name in batch}
+                touched |= {path.parent for path in touched}
+                if changed := {place for place in places if fresh or {place, place.resolve()} & touched}:
+                    yield changed
+                fresh = False
+                if _folders(places) != folders:
+                    yield set(places)
+                    break
+        except FileNotFoundError:
+            continue
+        except (OSError, RuntimeError):
+            if polling:
+                raise
+            polling = True  # the system has run out of watches
+
+
+def _folders(places: Sequence[Path]) -> dict[Path, int]:
+    """The folders to watch, with their inodes: one that was deleted and made again needs a new watch."""
+    folders = {}
+    for place in {*places, *(place.resolve() for place in places)}:
+        nearest = next(parent for parent in place.parents if parent.is_dir())
+        for folder in (place, nearest):
+            try:
+                if folder.is_dir():
+                    folders[folder] = folder.stat().st_ino
+            except OSError:
+                continue
+    return folders

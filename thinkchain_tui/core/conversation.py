@@ -1,0 +1,113 @@
+"""A conversation owns its running task, saves each entry, and only then tells its listeners."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Protocol
+
+from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Event, Outcome, Saved, WorkEnded, WorkStarted
+from thinkchain_tui.core.history import History
+from thinkchain_tui.core.loop import close_calls
+from thinkchain_tui.core.records import Entry, Move, Notice, Record
+from thinkchain_tui.core.transcript import Transcript
+from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.errors import UserError
+
+log = logging.getLogger(__name__)
+
+
+class Journal(Protocol):
+    id: str
+
+    def append(self, entry: Entry) -> None:
+        """Raises UserError if the entry could not be stored yet."""
+
+    def close(self) -> None: ...
+
+
+class Conversation:
+    def __init__(self, journal: Journal, listener: Emit, entries: Iterable[Entry] = ()) -> None:
+        self.journal, self._listener = journal, listener
+        self.tree = Tree(entries)
+        self.activity = ""
+        """What the running task is doing. Empty when there is none."""
+        self._task: asyncio.Task[Outcome] | None = None
+        self._storage_fault = ""
+        self._read_branch()
+        close_calls(self)  # those that a crash left open
+
+    def save(self, record: Record) -> None:
+        entry = self.tree.add(record)
+        self.history.add(record)
+        try:
+            self.journal.append(entry)
+            self._storage_fault = ""
+        except UserError as error:
+            if str(error) != self._storage_fault:
+                self._storage_fault = str(error)
+                self.emit(Alert("error", str(error)))
+        self.emit(Saved(entry))
+
+    def emit(self, event: Event) -> None:
+        self.transcript.apply(event)
+        self._listener(event)
+
+    def fork(self, entry_id: str | None) -> None:
+        """Make that entry the head, so that what is saved next begins a new branch. Nothing is overwritten."""
+        self.require_idle()
+        self.tree.move_to(entry_id)
+        self._read_branch()
+        self.emit(BranchChanged())
+
+    def switch_to(self, entry_id: str) -> None:
+        """Move to another branch, and be on it when the journal is next opened."""
+        self.fork(entry_id)
+        self.save(Move())
+
+    def require_idle(self) -> None:
+        if self.activity:
+            raise UserError(f"Still {self.activity}. Wait for it, or cancel it first.")
+
+    def start(self, activity: str, work: Callable[[], Awaitable[object]]) -> asyncio.Task[Outcome]:
+        """Run `work` as the conversation's one task. However it ends, the history is left valid."""
+        self.require_idle()
+        self.activity = activity
+        self._task = asyncio.create_task(self._attend(work))
+        self.emit(WorkStarted(activity))
+        return self._task
+
+    def cancel(self) -> None:
+        if self._task and self.activity:
+            # Deferred, because a task that is cancelled before its first step never reaches its handlers.
+            self._task.get_loop().call_soon(self._task.cancel)
+
+    async def close(self) -> None:
+        self.cancel()
+        if self._task:
+            await asyncio.wait([self._task])
+        self.journal.close()
+
+    async def _attend(self, work: Callable[[], Awaitable[object]]) -> Outcome:
+        outcome: Outcome = "failed"
+        notice = None
+        try:
+            await work()
+            outcome = "done"
+        except asyncio.CancelledError:
+            outcome, notice = "cancelled", Notice("info", "Cancelled.")
+        except UserError as error:
+            notice = Notice("error", str(error))
+        except Exception as error:
+            log.exception("%s failed", self.activity)
+            cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+            notice = Notice("error", f"A fault in thinkchain-tui stopped this: {cause!r}. The conversation is saved.")
+        close_calls(self)
+        if notice:
+            self.save(notice)
+        self.activity = ""
+        self.emit(WorkEnded(outcome))
+        return outcome
+
+    def _read_branch(self) -> None:
+        self.history = History(entry.record for entry in self.tree.branch)
+        self.transcript = Transcript(self.tree.branch)

@@ -1,0 +1,113 @@
+"""Ask, run the calls, feed the results back, and repeat until the model is done."""
+
+import asyncio
+import dataclasses
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from thinkchain_tui.core.blocks import calls_in, text_block
+from thinkchain_tui.core.history import INTERRUPTED
+from thinkchain_tui.core.ports import Model, ModelError, Thread, ToolSource
+from thinkchain_tui.core.records import Json, Recovery, Reply, Result, SetupChange, Status
+from thinkchain_tui.core.request import next_request
+from thinkchain_tui.core.retries import ask
+from thinkchain_tui.core.stops import CANCELLED, read_stop
+from thinkchain_tui.errors import UserError
+
+CUTS_IN_A_ROW = 2
+NOT_JSON = "Not run: the arguments were not a valid JSON object. They began: {}"
+NOT_STARTED = "Not run: the turn was cancelled before this call started."
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    model: Model
+    tools: ToolSource
+    thread: Thread
+    before_step: Callable[[int], None]
+    """Given the number of steps taken; raises UserError to end the turn."""
+
+    async def run(self) -> Reply:
+        """Returns the last reply. Raises UserError if the turn could not be finished."""
+        cuts = 0
+        for taken in itertools.count():
+            self.before_step(taken)
+            reply = await self._step()
+            stop = read_stop(reply)
+            if stop.why_not_run:
+                close_calls(self.thread, "skipped", stop.why_not_run)
+            if stop.notice and stop.failed:
+                raise UserError(stop.notice.text)
+            if stop.notice:
+                self.thread.save(stop.notice)
+            await self._run_calls(reply)
+            if not stop.goes_on:
+                break
+            cuts = cuts + 1 if reply.stop_reason == "max_tokens" else 0
+            if cuts == CUTS_IN_A_ROW:
+                raise UserError(f"Stopped after {cuts} cut replies in a row. Raise max_output_tokens, then /continue.")
+        return reply
+
+    async def _step(self) -> Reply:
+        options, offer = await self.model.options(), await self.tools.offer()
+        history = self.thread.history
+        # A change may only follow a user turn, so after `pause_turn` it waits for the next one.
+        change = history.current.change_to(offer.setup) if history.awaits_reply else SetupChange()
+
+        def save(reply: Reply) -> Reply:
+            called = {block.get("name") for block in reply.content}
+            thoughts = {name: argument for name, argument in offer.thought_arguments.items() if name in called}
+            self.thread.save(reply := dataclasses.replace(reply, change=change, thought_arguments=thoughts))
+            return reply
+
+        def save_partial(reply: Reply) -> None:
+            if reply.content:
+                save(dataclasses.replace(reply, stop_reason=CANCELLED))
+                close_calls(self.thread, "skipped", NOT_STARTED)
+
+        while True:
+            request = next_request(history, options, change)
+            try:
+                return save(
+                    await ask(
+                        self.model,
+                        request,
+                        self.thread.emit,
+                        thought_arguments=offer.thought_arguments,
+                        on_cancel=save_partial,
+                    )
+                )
+            except ModelError as error:
+                # Not every endpoint can drop thinking on request, but none minds its absence.
+                remedy = "strip" if error.remedy == "drop" and "drop" in history.remedies else error.remedy
+                if remedy is None or remedy in history.remedies:
+                    raise
+                self.thread.save(Recovery(remedy))
+
+    async def _run_calls(self, reply: Reply) -> None:
+        for call in self.thread.history.open_calls:
+            if call["id"] in reply.unparsed:
+                _close(self.thread, call, "invalid", NOT_JSON.format(reply.unparsed[call["id"]][:200]))
+        calls = self.thread.history.open_calls if calls_in(reply) else []
+        try:
+            for overlap, group in itertools.groupby(calls, lambda call: self.tools.may_overlap(call["name"])):
+                for batch in [list(group)] if overlap else [[call] for call in group]:
+                    async with asyncio.TaskGroup() as running:
+                        for call in batch:
+                            running.create_task(self.tools.run(call, self.thread))
+        except asyncio.CancelledError:
+            close_calls(self.thread, "skipped", NOT_STARTED)
+            raise
+
+
+def close_calls(thread: Thread, status: Status = "interrupted", reason: str = INTERRUPTED) -> None:
+    """Give a result to every call that has none. Nothing is run."""
+    for call in thread.history.open_calls:
+        _close(thread, call, status, reason)
+
+
+def _close(thread: Thread, call: Json, status: Status, reason: str) -> None:
+    now = time.time()
+    thread.save(Result(call["id"], call["name"], status, (text_block(reason),), now, now))

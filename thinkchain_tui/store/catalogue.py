@@ -1,0 +1,83 @@
+"""The saved conversations of a project."""
+
+import contextlib
+import glob
+from dataclasses import dataclass
+from pathlib import Path
+
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.records import Prompt, Title
+from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.store.journal import JournalFile, read_journal
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    id: str
+    title: str
+    updated: float
+    model: str = ""
+    turns: int = 0
+    cost: float | None = None
+
+
+class Catalogue:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+
+    def find(self, conversation_id: str | None = None) -> Path:
+        """The journal whose id is, begins with or ends with that, in any project. With no id, this project's latest."""
+        if not conversation_id:
+            if not (journals := self._journals()):
+                raise UserError("There is no saved conversation in this folder yet.")
+            return journals[0]
+        name, root = glob.escape(Path(conversation_id).name), self._paths.conversations.parent
+        found = {path for pattern in (f"{name}*", f"*{name}") for path in root.glob(f"*/{pattern}.jsonl")}
+        if len(found) != 1:
+            trouble = f"{len(found)} conversations match" if found else "No conversation has the id"
+            raise UserError(f"{trouble} {conversation_id}. `thinkchain-tui conversations` lists them.")
+        return found.pop()
+
+    def summaries(self) -> list[Summary]:
+        """Newest first. One that cannot be opened is listed with the reason as its title."""
+        return [_summary(path) for path in self._journals()]
+
+    def rename(self, conversation_id: str, title: str) -> None:
+        with contextlib.closing(self._claim(conversation_id)) as journal:
+            journal.append(Tree(read_journal(journal.path).entries).add(Title(title)))
+
+    def delete(self, conversation_id: str) -> None:
+        with contextlib.closing(self._claim(conversation_id)) as journal:
+            try:
+                journal.path.unlink()
+                journal.path.with_suffix(".lock").unlink(missing_ok=True)
+            except OSError as error:
+                raise UserError(f"Cannot delete {journal.path}: {error.strerror}.") from error
+
+    def _claim(self, conversation_id: str) -> JournalFile:
+        journal = JournalFile(self.find(conversation_id), self._paths.project)
+        try:
+            journal.claim()
+        except OSError as error:
+            raise UserError(f"Cannot change {journal.path}: {error.strerror}.") from error
+        return journal
+
+    def _journals(self) -> list[Path]:
+        return sorted(self._paths.conversations.glob("*.jsonl"), key=_updated, reverse=True)
+
+
+def _updated(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+def _summary(path: Path) -> Summary:
+    try:
+        tree = Tree(read_journal(path).entries)
+    except UserError as error:
+        return Summary(path.stem, str(error), _updated(path))
+    turns = sum(isinstance(entry.record, Prompt) for entry in tree.branch)
+    return Summary(path.stem, tree.title, _updated(path), tree.model, turns, tree.spent.cost)

@@ -1,0 +1,119 @@
+"""A conversation on disk: a header line, then one entry a line, only ever appended."""
+
+import dataclasses
+import json
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from thinkchain_tui.core.blocks import well_formed
+from thinkchain_tui.core.codec import decode, encode
+from thinkchain_tui.core.figures import plural
+from thinkchain_tui.core.records import Entry, Json
+from thinkchain_tui.errors import UserError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    entries: list[Entry]
+    warning: str = ""
+
+
+def read_journal(path: Path) -> Contents:
+    """Every whole entry. One whose parent was lost takes the entry before it as its parent."""
+    try:
+        lines = path.read_bytes().split(b"\n")
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    entries: dict[str, Entry] = {}
+    damaged = 0
+    for line in filter(None, lines):
+        try:
+            data = json.loads(line.strip(b"\0").decode())
+            if data["type"] == "journal":
+                _check_format(path, data)
+                continue
+            entry = decode(data)
+        except (ValueError, KeyError, TypeError, RecursionError):
+            damaged += 1
+            continue
+        if entry.parent is not None and entry.parent not in entries:
+            entry = dataclasses.replace(entry, parent=next(reversed(entries), None))
+        entries.setdefault(entry.id, entry)
+    warning = f"Skipped {plural(damaged, 'damaged line')} in {path}. Every whole entry was loaded." if damaged else ""
+    return Contents(list(entries.values()), warning)
+
+
+def _check_format(path: Path, header: Json) -> None:
+    if header.get("format") != FORMAT:
+        raise UserError(
+            f"{path} has journal format {header.get('format')}, and this version reads format {FORMAT}. "
+            "Upgrade thinkchain-tui to open it. The file was left untouched."
+        )
+
+
+def json_line(data: Any) -> str:
+    line = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return str(well_formed(line)) + "\n"
+
+
+class JournalFile:
+    """Created with its first entry. What cannot be written now is held, and written when writing works again."""
+
+    def __init__(self, path: Path, project: Path) -> None:
+        self.path, self.id, self._project = path, path.stem, project
+        self._lock: BaseFileLock | None = None
+        self._unwritten: list[bytes] = []
+
+    @classmethod
+    def new(cls, folder: Path, project: Path) -> "JournalFile":
+        return cls(folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.jsonl", project)
+
+    def claim(self) -> None:
+        """Become the only writer. Raises UserError if another instance is, and OSError if nobody can be."""
+        import filelock
+
+        if self._lock is None:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = filelock.FileLock(self.path.with_suffix(".lock"), mode=0o600, thread_local=False)
+            try:
+                lock.acquire(blocking=False)
+            except filelock.Timeout:
+                raise UserError(
+                    f"Conversation {self.id} is open in another thinkchain-tui. Close it there, or start a new one."
+                ) from None
+            self._lock = lock
+
+    def append(self, entry: Entry) -> None:
+        self._unwritten.append(json_line(encode(entry)).encode())
+        try:
+            self.claim()
+            self._flush()
+        except OSError as error:
+            raise UserError(
+                f"The conversation is not being saved: {error.strerror} ({self.path.parent}). "
+                "Earlier entries are safe, and new ones will be written as soon as that is mended."
+            ) from error
+
+    def close(self) -> None:
+        if self._lock:
+            self._lock.release()
+            self._lock = None
+
+    def _flush(self) -> None:
+        with os.fdopen(os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
+            size = file.tell()
+            if size == 0:
+                header = {"type": "journal", "format": FORMAT, "id": self.id, "folder": str(self._project)}
+                file.write(json_line(header).encode())
+            elif os.pread(file.fileno(), 1, size - 1) != b"\n":
+                file.write(b"\n")
+            file.writelines(self._unwritten)
+        self._unwritten.clear()  # after a partial write some are repeated, which the reader ignores
