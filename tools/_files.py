@@ -1,0 +1,111 @@
+"""Reading and writing files without damage, with failures that the model can act on."""
+
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tools._text import Document, decode
+from tools.base import Context, ToolError
+
+MAX_BYTES = 32_000_000
+
+
+def path_of(name: str) -> Path:
+    if not name.strip() or "\0" in name:
+        raise ToolError(f"{name!r} is not a path.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's method raises on a name such as "~$draft.docx")
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn the system's complaint about a path into a ToolError."""
+    try:
+        yield
+    except OSError as error:
+        raise ToolError(f"{path}: {error.strerror or error}.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    with explained(path):
+        if _regular_file(path).st_size > MAX_BYTES:
+            raise ToolError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+        return path.read_bytes()
+
+
+def read_document(path: Path) -> Document:
+    document = decode(read_bytes(path))
+    if document is None:
+        raise ToolError(f"{path} is binary, not text.")
+    return document
+
+
+def make_folders(path: Path, context: Context) -> bool:
+    """Make a folder and its missing parents, announcing each. False if it was there already."""
+    with explained(path):
+        if path.is_dir():
+            return False
+        if os.path.lexists(path):
+            raise ToolError(f"{path} exists and is not a folder.")
+        make_folders(path.parent, context)
+        context.before_write(path)
+        path.mkdir(exist_ok=True)
+        return True
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write all or nothing, through any link, keeping the file's mode and owner."""
+    with explained(path):
+        target = Path(os.path.realpath(path))
+        existing = _regular_file(target) if os.path.lexists(target) else None
+        if existing and not os.access(target, os.W_OK):
+            raise ToolError(f"{path} is read-only.")
+        if existing and existing.st_nlink > 1:  # a rename would part it from its other names
+            _overwrite(target, data)
+            return
+        try:
+            _swap_in(target, data, existing)
+        except PermissionError:  # the file may be written, but its folder or its ownership is not ours
+            if not existing:
+                raise
+            _overwrite(target, data)
+
+
+def _regular_file(path: Path) -> os.stat_result:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise ToolError(f"{path} is {'a folder' if path.is_dir() else 'a pipe, socket or device'}, not a file.")
+    return status
+
+
+def _swap_in(target: Path, data: bytes, existing: os.stat_result | None) -> None:
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        draft.touch(0o600 if existing else 0o666, exist_ok=False)
+        _put(draft, data)
+        if existing:
+            os.chown(draft, existing.st_uid, existing.st_gid)
+            shutil.copystat(target, draft)
+            os.utime(draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _overwrite(target: Path, data: bytes) -> None:
+    before = target.read_bytes()
+    try:
+        _put(target, data)
+    except OSError:
+        _put(target, before)
+        raise
+
+
+def _put(path: Path, data: bytes) -> None:
+    with path.open("r+b") as file:  # truncating last keeps the room that a full disk would not give back
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())

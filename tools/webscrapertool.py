@@ -1,0 +1,110 @@
+"""A web page's main content, as Markdown."""
+
+import codecs
+from dataclasses import dataclass
+from typing import Any
+
+from tools._text import decode
+from tools._web import MAX_BYTES, Download, fetch
+from tools._words import plural
+from tools.base import BaseTool, Block, ToolError, fields
+
+PAGE_CHARACTERS = 20_000
+HTML = ("text/html", "application/xhtml+xml")
+
+
+@dataclass(frozen=True)
+class Article:
+    title: str
+    url: str
+    content: str
+    page: int
+    pages: int
+    cut: bool
+
+    def __str__(self) -> str:
+        parts = [f"Title: {self.title}\nURL: {self.url}" if self.title else f"URL: {self.url}", self.content]
+        if self.page < self.pages:
+            parts.append(f"[Page {self.page} of {self.pages}. Continue with page={self.page + 1}.]")
+        if self.cut:
+            parts.append(f"[Only the first {MAX_BYTES // 1_000_000} MB were downloaded.]")
+        return "\n\n".join(parts)
+
+
+class WebScraper(BaseTool):
+    name = "webscrapertool"
+    description = (
+        "Fetch a URL and return the page's main content as Markdown, without menus or adverts. Plain text and JSON "
+        "come back as they are. It runs no JavaScript and reads no PDFs. Long content comes in pages."
+    )
+    input_schema = {
+        "type": "object",
+        "properties": {
+            "url": {"type": "string", "description": "An http:// or https:// address."},
+            "page": {"type": "integer", "minimum": 1, "description": "Which page of long content. Default 1."},
+        },
+        "required": ["url"],
+    }
+    category = "web"
+    read_only = True
+    timeout = 60
+
+    def execute(self, url: str, page: int = 1) -> Article:
+        download = fetch(url.strip(), self.context)
+        if download.status >= 300:
+            raise ToolError(f"{download.url} answered HTTP {download.status}.")
+        title, content = "", _text_of(download)
+        if download.media_type in HTML:
+            title, content = _main_content(content, download.url)
+        if not content.strip():
+            raise ToolError(f"{download.url} has no readable text. It may need JavaScript.")
+        pages = _paginate(content)
+        if page > len(pages):
+            raise ToolError(f"The content has only {plural(len(pages), 'page')}.")
+        return Article(title, download.url, pages[int(page) - 1], int(page), len(pages), download.cut)
+
+    def render(self, arguments: dict[str, Any], result: Article | None) -> list[Block]:
+        if result is None:
+            return []
+        extent = f"{plural(len(result.content.split()), 'word')}, page {result.page} of {result.pages}"
+        return [fields({"URL": result.url, "Read": extent}, title=result.title)]
+
+
+def _text_of(download: Download) -> str:
+    """Decoded as a browser would: by byte order mark, then the header, then the page's own word, then a guess."""
+    from bs4.dammit import EncodingDetector
+
+    document = decode(download.body)
+    if document is None or download.media_type == "application/pdf":
+        raise ToolError(f"{download.url} is not text ({download.media_type}).")
+    declared = EncodingDetector.find_declared_encoding(download.body, is_html=download.media_type in HTML)
+    for charset in () if document.bom else filter(None, (download.charset, declared)):
+        try:
+            mislabelled = codecs.lookup(charset).name in ("iso8859-1", "ascii")
+            return download.body.decode("cp1252" if mislabelled else charset, "replace")
+        except (LookupError, ValueError):
+            continue
+    return document.text
+
+
+def _main_content(html: str, url: str) -> tuple[str, str]:
+    import trafilatura
+
+    tree = trafilatura.load_html(html)
+    if tree is None:  # a fragment, or text served as HTML
+        return "", html
+    title = " ".join((tree.findtext(".//title") or "").split())
+    tree.make_links_absolute(url, handle_failures="ignore")
+    content = trafilatura.extract(tree, output_format="markdown", include_links=True, include_comments=False)
+    return title, content or ""
+
+
+def _paginate(content: str) -> list[str]:
+    """Pages that end at a line's end where one is near."""
+    pages, start = [], 0
+    while len(content) - start > PAGE_CHARACTERS:
+        limit = start + PAGE_CHARACTERS
+        end = content.rfind("\n", start + PAGE_CHARACTERS // 2, limit) + 1 or limit
+        pages.append(content[start:end])
+        start = end
+    return [*pages, content[start:]]
