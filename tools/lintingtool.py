@@ -24,10 +24,12 @@ class Finding:
     column: int
     rule: str
     message: str
-    fixable: bool
+    fix: str
+    """How far ruff trusts its fix (safe, unsafe), or empty when it has none."""
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}:{self.column}: {self.rule} {self.message}" + " [fixable]" * self.fixable
+        note = f" [{self.fix} fix]" if self.fix in ("safe", "unsafe") else ""
+        return f"{self.path}:{self.line}:{self.column}: {self.rule} {self.message}{note}"
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Linter(BaseTool):
         report = _check(arguments, "--no-fix")
         if mode == "--no-fix":
             return report
-        at_stake = dict.fromkeys(found.path for found in report.findings if found.fixable or mode == "--add-noqa")
+        at_stake = dict.fromkeys(found.path for found in report.findings if found.fix or mode == "--add-noqa")
         for name in at_stake:
             self.context.before_write(name)
         before = {name: read_document(Path(name)).text for name in at_stake}
@@ -142,7 +144,7 @@ def _check(arguments: dict[str, Any], mode: str) -> Report:
             item["location"]["column"],
             item["code"] or item.get("name", ""),
             item["message"],
-            bool(item["fix"]),
+            item["fix"]["applicability"] if item["fix"] else "",
         )
         for item in json.loads(output or "[]")
     ]

@@ -28,7 +28,7 @@ class UvPackageManager(BaseTool):
                 "lists interpreters or installs python_version; compile prints pinned requirements; run runs script.",
             },
             "packages": {**STRINGS, "description": "Requirements, such as 'httpx>=0.27'. With run, for that run only."},
-            "python_version": {"type": "string", "description": "The Python to use or install, such as 3.12."},
+            "python_version": {"type": "string", "description": "For a new environment, or to install: 3.12."},
             "project_path": {"type": "string", "description": "The project's folder. Default: the working folder."},
             "requirements_file": {"type": "string", "description": "A requirements file, relative to the project."},
             "global_install": {
