@@ -1,6 +1,7 @@
 """An edit to a text file: planned first, so that the preview and the write cannot differ."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tools._files import read_bytes, write_bytes
@@ -25,6 +26,7 @@ class Edit:
             write_bytes(self.path, self.after.encode())
         return self
 
+    @cached_property
     def view(self) -> Block:
         change = diff(self.before.text, self.after.text, str(self.path))
         if change["text"]:
@@ -34,4 +36,4 @@ class Edit:
     def __str__(self) -> str:
         if self.after == self.before:
             return f"{self.path} already reads that way. Nothing was written."
-        return f"Edited {self.path}.\n{clipped(self.view()['text'], MAX_DIFF)}"
+        return f"Edited {self.path}.\n{clipped(self.view['text'], MAX_DIFF)}"

@@ -38,17 +38,17 @@ class FileEditor(BaseTool):
         "required": ["file_path", "edit_type"],
     }
     category = "files"
-    timeout = 30  # a pattern can backtrack for ever
+    timeout = 60  # a pattern can backtrack for ever
 
     def execute(self, **arguments: Any) -> Edit:
         self.context.before_read(path_of(arguments["file_path"]))
         return plan(arguments).save(self.context)
 
     def preview(self, arguments: dict[str, Any]) -> list[Block]:
-        return [plan(arguments).view()]
+        return [plan(arguments).view]
 
     def render(self, arguments: dict[str, Any], result: Edit | None) -> list[Block]:
-        return [result.view()] if result else []
+        return [result.view] if result else []
 
 
 def plan(arguments: dict[str, Any]) -> Edit:

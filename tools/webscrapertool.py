@@ -1,6 +1,7 @@
 """A web page's main content, as Markdown."""
 
 import codecs
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from tools._words import plural
 from tools.base import BaseTool, Block, ToolError, fields
 
 PAGE_CHARACTERS = 20_000
+SHORT_PAGE = 1000
 HTML = ("text/html", "application/xhtml+xml")
 
 
@@ -89,14 +91,21 @@ def _text_of(download: Download) -> str:
 
 def _main_content(html: str, url: str) -> tuple[str, str]:
     import trafilatura
+    from trafilatura.settings import Extractor
 
     tree = trafilatura.load_html(html)
     if tree is None:  # a fragment, or text served as HTML
         return "", html
     title = " ".join((tree.findtext(".//title") or "").split())
     tree.make_links_absolute(url, handle_failures="ignore")
-    content = trafilatura.extract(tree, output_format="markdown", include_links=True, include_comments=False)
-    return title, content or ""
+    options = Extractor(output_format="markdown", links=True, comments=False)
+    versions = []
+    for least in (1, options.min_extracted_size):  # below this size trafilatura drops the markup and keeps more text
+        options.min_extracted_size = least
+        versions.append(trafilatura.extract(tree, options=options, prune_xpath="//nav | //footer") or "")
+        if len(versions[0]) > SHORT_PAGE:
+            break
+    return title, max(versions, key=lambda version: len(re.findall(r"\w+", version)))
 
 
 def _paginate(content: str) -> list[str]:

@@ -43,6 +43,16 @@ def test_a_page_comes_back_as_its_main_content_in_markdown(bench, site):
     assert bench.view[0]["title"] == "Ferries"
 
 
+def test_a_short_page_keeps_its_markup_and_a_list_of_links_keeps_its_text(bench, site):
+    assert bench.call(SCRAPE, url=site.serve("/", article("<h1>Shut</h1><p>Till May.</p>"))).endswith(
+        "# Shut\n\nTill May."
+    )
+    links = "".join(f"<li><a href='/{number}'>Post {number}</a></li>" for number in range(4))
+    assert "Post 3" in bench.call(
+        SCRAPE, url=site.serve("/", f"<html><body><h1>All</h1><ul>{links}</ul></body></html>")
+    )
+
+
 @pytest.mark.parametrize(
     "html",
     [
