@@ -1,0 +1,97 @@
+"""The display blocks of the toolkit. They come from tools and from old journals, so any shape may turn up."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset, batches, gap, text_blocks
+from thinkchain_tui.ui.drawing.code import code_blocks
+from thinkchain_tui.ui.drawing.diff import diff_blocks
+from thinkchain_tui.ui.drawing.rows import Row, clean_lines, width_of
+from thinkchain_tui.ui.drawing.stream import markdown_blocks
+from thinkchain_tui.ui.drawing.table import Cell, Table, field_rows
+
+LARGEST_MARKDOWN = 500_000
+"""Finding the blocks of a longer text would hold up the screen, so it is drawn as plain text."""
+_TEXT_STYLES = ("muted", "error", "warning", "success")
+
+
+def display_blocks(display: Iterable[object], inset: Inset = FLUSH) -> list[Block]:
+    """A blank row parts each block from the next, but a heading stays with what it heads."""
+    blocks: list[Block] = []
+    wants_gap = False
+    for each in display:
+        if wants_gap:
+            blocks.append(gap(inset))
+        blocks += _blocks(each, inset)
+        wants_gap = not (isinstance(each, dict) and each.get("type") == "heading")
+    return blocks
+
+
+def as_text(value: object, indent: int | None = None) -> str:
+    if isinstance(value, str):
+        return value
+    try:
+        return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+    except (TypeError, ValueError, RecursionError):
+        return f"({type(value).__name__} that cannot be shown)"
+
+
+def _blocks(block: object, inset: Inset) -> Sequence[Block]:
+    match block:
+        case {"type": "heading", "text": str(text), **rest}:
+            return text_blocks(text, _style(rest.get("style")) or "heading", inset)
+        case {"type": "markdown", "text": str(text)} if len(text) <= LARGEST_MARKDOWN:
+            return markdown_blocks(text, inset)
+        case {"type": "code", "text": str(text), **rest}:
+            return code_blocks(text, as_text(rest.get("language", "")), inset)
+        case {"type": "diff", "text": str(text), **rest}:
+            changes = diff_blocks(text, inset) if text else text_blocks("No change.", "muted", inset)
+            return _title(rest.get("path"), inset) + changes
+        case {"type": "table", "columns": [_, *_] as columns, "rows": [*rows]} if all(map(_is_list, rows)):
+            return _table(columns, rows, inset)
+        case {"type": "fields", "fields": [*pairs], **rest} if all(_is_list(pair) and len(pair) == 2 for pair in pairs):
+            return _title(rest.get("title"), inset) + _fields(pairs, inset)
+        case {"text": str(text), **rest}:
+            return text_blocks(text, _style(rest.get("style")), inset)
+    return text_blocks(as_text(block), "", inset)
+
+
+def _style(name: object) -> str:
+    return str(name) if name in _TEXT_STYLES else ""
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple)
+
+
+def _title(title: object, inset: Inset) -> list[Block]:
+    return text_blocks(as_text(title), "text bold", inset) if title else []
+
+
+def _one_line(value: object) -> str:
+    return " ".join(clean_lines(as_text(value)))
+
+
+def _table(columns: Sequence[object], records: Sequence[Sequence[object]], inset: Inset) -> list[Block]:
+    count = max(map(len, [columns, *records]))
+
+    def cells_of(record: Sequence[object]) -> list[Cell]:
+        return [[(_one_line(value), "")] for value in [*record, *[""] * (count - len(record))]]
+
+    def draw(some: Sequence[Sequence[object]], width: int) -> list[Row]:
+        return table.body([cells_of(record) for record in some], width)
+
+    sample = [*records[:: len(records) // 200 + 1], *records[-1:]]
+    table = Table(cells_of(columns), [cells_of(record) for record in sample])
+    body = [Block(partial(draw, some), inset, lines=len(some)) for some in list(batches(records)) or [()]]
+    return [Block(table.head, inset, lines=2), *body]
+
+
+def _fields(pairs: Sequence[Sequence[object]], inset: Inset) -> list[Block]:
+    fields = [(_one_line(label), clean_lines(as_text(value))) for label, value in pairs]
+    label_width = max((width_of(label) for label, _ in fields), default=0)
+    return [
+        Block(partial(field_rows, some, label_width), inset, lines=sum(len(lines) for _, lines in some))
+        for some in batches(fields)
+    ]

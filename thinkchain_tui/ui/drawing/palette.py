@@ -1,0 +1,51 @@
+"""What the names of styles look like in one theme, and rows painted with them."""
+
+from collections.abc import Mapping
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from thinkchain_tui.ui.drawing.rows import Row, cells, cut, width_of
+
+
+class Palette:
+    """Every colour of the theme is a style of the same name. Of two names in one style, the later wins."""
+
+    def __init__(self, colors: Mapping[str, str], background: str, *, monochrome: bool = False) -> None:
+        self._base = Style(color=colors["foreground"], bgcolor=background)
+        self._named = {name: Style(color=color) for name, color in colors.items()} | {
+            "text": Style(color=colors["foreground"]),
+            "heading": Style(color=colors["primary"], bold=True),
+            "literal": Style(color=colors["accent"]),
+            "link": Style(color=colors["primary"], underline=True),
+            "comment": Style(color=colors["comment"], italic=True),
+            "on-code": Style(bgcolor=colors["surface"]),
+            "on-added": Style(bgcolor=colors["added"]),
+            "on-removed": Style(bgcolor=colors["removed"]),
+            "selected": Style(color=colors["foreground"], bgcolor=colors["selection"], reverse=monochrome),
+            "found": Style(color=colors["warning"], bgcolor=background, reverse=True, bold=True),
+            **{name: Style.parse(name) for name in ("bold", "italic", "underline", "strike")},
+        }
+        self._styles: dict[tuple[str, str], Style] = {}
+
+    def style(self, names: str, under: str = "") -> Style:
+        if (style := self._styles.get((names, under))) is None:
+            style = Style.chain(self._base, *(self._named[name] for name in f"{under} {names}".split()))
+            self._styles[names, under] = style
+        return style
+
+    def paint(self, row: Row, width: int, mark: tuple[int, int, str] | None = None) -> list[Segment]:
+        """Exactly `width` cells. `mark` gives a range of characters one more style."""
+        spans = row.spans
+        if mark:
+            before, within, after = cut(spans, [mark[0], mark[1], len(row.text)])
+            spans = (*before, *((text, f"{style} {mark[2]}") for text, style in within), *after)
+        room = width - cells(row.gutter) - sum([width_of(text) for text, _ in spans]) - cells(row.aside)
+        segments = [Segment(text, self.style(style)) for text, style in row.gutter if text]
+        segments += [
+            Segment(text, self.style(style, row.style))
+            for text, style in (*spans, (" " * room, ""), *row.aside)
+            if text
+        ]
+        return segments if room >= 0 else list(Strip(segments).crop(0, width))

@@ -1,0 +1,74 @@
+"""Steps and calls as lanes of the timeline: what each spent its time on."""
+
+from collections.abc import Sequence
+
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.steps import Call, Step, Thought
+from thinkchain_tui.core.transcript import Consultation
+from thinkchain_tui.ui.drawing.rows import Span
+from thinkchain_tui.ui.panes import status
+from thinkchain_tui.ui.panes.waterfall import Lane, Phase
+
+NOTICEABLE_WAIT = 0.25
+"""The journal does not say when approval was asked. A call that began this long after it could have was held for it."""
+_ENDINGS = {"tool_use": "calls", "end_turn": "answer", "stop_sequence": "answer", "pause_turn": "paused"}
+_FAULTS = {"max_tokens": "cut short", "refusal": "refused", "model_context_window_exceeded": "context full"}
+
+
+def step_end(step: Step, now: float) -> float:
+    """When the step and all of its calls were over."""
+    if step.reply is None or status.is_step_active(step):
+        return max(now, step.started)
+    return max([step.reply.ended, *(call.result.ended for call in step.calls if call.result)])
+
+
+def step_lane(step: Step, now: float, name: str = "", indent: str = "") -> Lane:
+    ended = step.reply.ended if step.reply else max(now, step.started)
+    phases = [Phase("waiting", step.started, step.parts[0].started if step.parts else ended)]
+    for part in step.parts:
+        is_thought = isinstance(part, Thought) or (isinstance(part, Call) and bool(part.thought_argument))
+        phases.append(Phase("thinking" if is_thought else "writing", part.started, part.ended or ended))
+    glyph, word = _step_state(step, phases[-1].kind)
+    number = "" if indent else f"{step.number:>2} "
+    label = [(indent, "muted"), (number, "muted"), glyph, (f" {name or word}", "")]
+    return Lane(label, phases, ended - step.started, step.reply.usage if step.reply else None)
+
+
+def call_lane(step: Step, call: Call, now: float, holds: Sequence[Phase] = (), indent: str = "   ") -> Lane:
+    """`holds` are the waits for the user that were seen while the call was running."""
+    ended = call.result.ended if call.result else now
+    started = call.running_since
+    phases = []
+    if step.reply and (started is not None or status.is_active(call)):
+        held_until = ended if started is None else started
+        earlier = [each.result.ended for each in step.calls if each is not call and each.result]
+        ready = max([step.reply.ended, *(moment for moment in earlier if moment <= held_until)])
+        if started is None or held_until - ready >= NOTICEABLE_WAIT:
+            phases.append(Phase("approval", ready, held_until))
+    has_run = started is not None and call.state not in ("denied", "skipped", "invalid")
+    if started is not None and call.state != "skipped":
+        phases += [Phase("approval" if call.state == "denied" else "tool", started, ended), *holds]
+    intervention = call.result.intervention if call.result else ""
+    label = [(indent, "muted"), status.glyph_of(call.state), (" ✎" if intervention else "", "warning")]
+    label.append((f" {one_line(call.name)}", "tool"))
+    remark = (one_line(intervention, 24), "warning") if intervention else status.word_of(call.state)
+    return Lane(label, phases, ended - started if has_run and started is not None else None, remark=remark)
+
+
+def consultation_lanes(consultation: Consultation, now: float, name: str, indent: str) -> list[Lane]:
+    lanes = []
+    for step in status.steps_of(consultation):
+        lanes.append(step_lane(step, now, name, indent))
+        lanes += [call_lane(step, call, now, indent=" " * (len(indent) + 2)) for call in step.calls]
+    return lanes
+
+
+def _step_state(step: Step, phase: str) -> tuple[Span, str]:
+    if step.retrying:
+        return ("↻", "warning"), "retrying"
+    if step.reply is None:
+        return status.spinner(phase), phase
+    reason = step.reply.stop_reason or ""
+    if reason in _ENDINGS:
+        return status.glyph_of("ok"), _ENDINGS[reason]
+    return ("!", "warning"), _FAULTS.get(reason) or one_line(reason) or "interrupted"

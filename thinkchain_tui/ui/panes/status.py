@@ -1,0 +1,68 @@
+"""How the panes show the state of work: always by a glyph or a word, and then also by colour."""
+
+import time
+
+from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.core.transcript import Consultation, Transcript
+from thinkchain_tui.ui.drawing.rows import Span
+
+TICKS_A_SECOND = 5
+_SPINNER = "◐◓◑◒"
+_STATES: dict[str, tuple[str, str, str]] = {
+    "queued": ("○", "muted", "queued"),
+    "asking": ("?", "warning", "needs approval"),
+    "paused": ("‖", "warning", "paused"),
+    "ok": ("✓", "success", ""),
+    "error": ("✗", "error", "failed"),
+    "invalid": ("✗", "error", "invalid"),
+    "timeout": ("✗", "error", "timed out"),
+    "denied": ("⊘", "warning", "denied"),
+    "interrupted": ("■", "warning", "interrupted"),
+    "skipped": ("–", "muted", "skipped"),
+}
+
+
+def tick() -> int:
+    """Everything that moves does so on the same tick, so that one repaint serves all panes."""
+    return int(time.time() * TICKS_A_SECOND)
+
+
+def spinner(style: str = "primary") -> Span:
+    return _SPINNER[tick() % len(_SPINNER)], style
+
+
+def glyph_of(state: str) -> Span:
+    if state in ("writing", "running"):
+        return spinner()
+    glyph, style, _ = _STATES.get(state, ("·", "muted", ""))
+    return glyph, style
+
+
+def word_of(state: str) -> Span:
+    _, style, word = _STATES.get(state, ("", "", ""))
+    return word, style
+
+
+def is_active(call: Call) -> bool:
+    return call.state in ("writing", "asking", "paused", "running")
+
+
+def is_step_active(step: Step) -> bool:
+    return step.reply is None or any(map(is_active, step.calls))
+
+
+def is_working(transcript: Transcript) -> bool:
+    return any(
+        is_step_active(item)
+        if isinstance(item, Step)
+        else isinstance(item, Consultation) and is_working(item.transcript)
+        for item in transcript.items[transcript.settled :]
+    )
+
+
+def steps_of(consultation: Consultation) -> list[Step]:
+    return [item for item in consultation.transcript.items if isinstance(item, Step)]
+
+
+def disclosure(expanded: bool) -> str:
+    return "▾" if expanded else "▸"

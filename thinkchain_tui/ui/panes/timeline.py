@@ -1,0 +1,152 @@
+"""The timeline pane: each turn as a waterfall of waiting, thinking, writing and tool time."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Hashable, Iterator, Sequence
+
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.core.transcript import Consultation, Item, Transcript, Turn
+from thinkchain_tui.ui.drawing.blocks import Block
+from thinkchain_tui.ui.drawing.rows import Row
+from thinkchain_tui.ui.panes import status
+from thinkchain_tui.ui.panes.lanes import call_lane, consultation_lanes, step_end, step_lane
+from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSection, TranscriptPane
+from thinkchain_tui.ui.panes.waterfall import Lane, Phase, lane_row, legend_rows, total_row
+from thinkchain_tui.ui.widgets.section import Section
+
+
+class Axis:
+    """The time of one turn. Its steps lie end to end, so that one retried a day later does not squash the others."""
+
+    def __init__(self) -> None:
+        self.version: Hashable = None
+        """Changes when the turn should be drawn again."""
+        self._last: Step | Consultation | None = None
+        self._last_offset = 0.0
+
+    def extend(self, item: Step | Consultation) -> float:
+        """Add an item, and say how many seconds of the axis lie before it."""
+        self._last_offset, self._last = self.length(time.time()), item
+        return self._last_offset
+
+    def retract(self, item: Step | Consultation | None, offset: float) -> None:
+        self._last, self._last_offset = item, offset
+
+    def length(self, now: float) -> float:
+        steps = _steps(self._last)
+        return self._last_offset + (step_end(steps[-1], now) - steps[0].started if steps else 0)
+
+
+def _steps(item: Step | Consultation | None) -> list[Step]:
+    return [] if item is None else [item] if isinstance(item, Step) else status.steps_of(item)
+
+
+class TurnTotals(Section):
+    def __init__(self, turn: Turn, has_legend: bool) -> None:
+        self.axis, self._turn, self._has_legend = Axis(), turn, has_legend
+        self._blocks: list[Block] = []
+
+    def source(self) -> str:
+        return f"Turn {self._turn.number} {self._turn.prompt.text[:800]}"
+
+    def blocks(self) -> Sequence[Block]:
+        self._blocks = self._blocks or [Block(self._draw, stamp=lambda: (self.axis.version, self._turn.usage))]
+        return self._blocks
+
+    def _draw(self, width: int) -> list[Row]:
+        label = [(f"Turn {self._turn.number}  ", "bold"), (one_line(self._turn.prompt.text), "muted")]
+        total = total_row(label, self.axis.length(time.time()), self._turn.usage, width)
+        return [*legend_rows(width), Row(ornament=True), total] if self._has_legend else [total]
+
+
+class Track(StepSection):
+    """The lane of a step, of the thinking before a turn, or of a call with its consultations."""
+
+    spaced = False
+    lines = 1
+
+    def __init__(self, item: Step | Consultation, axis: Axis, offset: float | None = None) -> None:
+        self.item, self.axis = item, axis
+        self.offset = axis.extend(item) if offset is None else offset
+        self.step = item if isinstance(item, Step) else None
+        self._holds: list[Phase] = []
+        self._held_since: float | None = None
+        self._blocks: list[Block] = []
+
+    def follow(self, call: Call) -> None:
+        """Waits for the user in the middle of a call are not in the journal, so they are noted as they are seen."""
+        self.call = call
+        is_held = call.state in ("asking", "paused") and call.running_since is not None
+        if is_held and self._held_since is None:
+            self._held_since = time.time()
+        elif not is_held and self._held_since is not None:
+            self._holds.append(Phase("approval", self._held_since, call.result.ended if call.result else time.time()))
+            self._held_since = None
+
+    def source(self) -> str:
+        return " ".join(text for lane in self._lanes(time.time()) for text, _ in [*lane.label, lane.remark])
+
+    def blocks(self) -> Sequence[Block]:
+        self._blocks = self._blocks or [Block(self._draw, stamp=lambda: self.axis.version)]
+        return self._blocks
+
+    def _lanes(self, now: float) -> list[Lane]:
+        if isinstance(self.item, Consultation):
+            return consultation_lanes(self.item, now, "think first", " ↳ ")
+        if self.call is None:
+            return [step_lane(self.item, now)]
+        holds = self._holds if self._held_since is None else [*self._holds, Phase("approval", self._held_since, now)]
+        nested = [lane for each in self.call.consultations for lane in consultation_lanes(each, now, "model", "   ↳ ")]
+        return [call_lane(self.item, self.call, now, holds), *nested]
+
+    def _draw(self, width: int) -> list[Row]:
+        now, steps = time.time(), _steps(self.item)
+        origin = steps[0].started - self.offset if steps else 0
+        return [lane_row(lane, origin, self.axis.length(now), width) for lane in self._lanes(now)]
+
+
+class TimelinePane(TranscriptPane):
+    PLACEHOLDER = "Each turn will appear here as a waterfall of thinking, writing and tool time, with its tokens."
+
+    def begin(self) -> list[Section]:
+        self._axis, self._is_first_turn = Axis(), True
+        return []
+
+    def is_animated(self) -> bool:
+        return status.is_working(self.transcript) and self._axis.version != _version(self.transcript)
+
+    def catch_up(self) -> None:
+        super().catch_up()
+        last = self.viewport.sections[-1] if self.viewport.sections else None
+        self._axis.retract(*((last.item, last.offset) if isinstance(last, Track) else (None, 0)))  # a step may be gone
+        self._axis.version = _version(self.transcript)
+
+    def sections_for(self, item: Item) -> Iterator[Section]:
+        if isinstance(item, Turn):
+            totals = self.kept(item, TurnTotals, self._is_first_turn)
+            if totals.axis is not self._axis:
+                self._axis.version = "over"
+            self._axis, self._is_first_turn = totals.axis, False
+            yield totals
+        elif isinstance(item, Step | Consultation):
+            track = self.kept(item, Track, self._axis)
+            yield track
+            for slot, call in enumerate(item.calls if isinstance(item, Step) else (), 1):
+                call_track = self.kept(item, Track, self._axis, track.offset, slot=slot)
+                call_track.follow(call)
+                yield call_track
+
+    def activate(self, section: Section, clicks: int) -> None:
+        if clicks != 1 and isinstance(section, Track) and section.step:
+            self.post_message(StepOpened(section.step, section.call))
+
+
+def _version(transcript: Transcript) -> Hashable:
+    """While work goes on, bars move with the clock and with each change of state, but not with every delta."""
+    if not status.is_working(transcript):
+        return transcript.revision
+    steps = [item for item in transcript.items[transcript.settled :] if isinstance(item, Step)]
+    states = [(len(step.parts), step.entry_id, step.retrying, *(call.state for call in step.calls)) for step in steps]
+    return status.tick(), len(transcript.items), *states
