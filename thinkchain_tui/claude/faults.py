@@ -33,9 +33,8 @@ def status_error(status: int, body: object, retry_after: str | None, request: Re
     if request and (position := re.match(r"tools\.(\d+)\b", message)):
         names = [tool["name"] for tool in request.body.get("tools", ())][int(position[1]) :]
         message += f" That is the tool {names[0]}: mend it or switch it off." if names else ""
-    return ModelError(
-        f"The API refused the request ({status}): {message}", remedy=request and _remedy(message, request)
-    )
+    remedy = _remedy(message, request) if request else None
+    return ModelError(f"The API refused the request ({status}): {message}", remedy=remedy)
 
 
 def _remedy(message: str, request: Request) -> Remedy | None:

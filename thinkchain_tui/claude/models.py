@@ -51,7 +51,7 @@ def undated(model: str) -> str:
 
 
 def describe(model: str, listed: Json | None = None) -> ModelInfo:
-    """The table's entry, corrected by the model's entry in the API's list. A new Claude is taken to be like the newest."""
+    """The table's entry, corrected by the API's own listing. An unknown Claude is taken to be like the newest."""
     info = MODELS.get(undated(model)) or (ModelInfo() if model.startswith("claude-") else THIRD_PARTY)
     listed = listed or {}
     capabilities = listed.get("capabilities") or {}

@@ -46,6 +46,11 @@ class History:
         return [*self._messages, self._answers()] if self._calls else list(self._messages)
 
     @property
+    def settled_messages(self) -> list[Json]:
+        """Without the answers that are still being gathered."""
+        return list(self._messages) if self.open_calls else self.messages
+
+    @property
     def open_calls(self) -> list[Json]:
         return [call for call in self._calls if call["id"] not in self._results]
 

@@ -1,0 +1,58 @@
+import asyncio
+import os
+import shutil
+
+import pytest
+
+from tests.support.api import Api
+from tests.support.project import Project
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+
+CLOSED_PORT = "http://127.0.0.1:9"
+
+
+@pytest.fixture(autouse=True)
+def sealed_environment(monkeypatch, tmp_path):
+    """No test can reach the developer's key, profile, settings or the live service."""
+    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", CLOSED_PORT)
+    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path / "no-profiles"))
+    monkeypatch.setenv("THINKCHAIN_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
+@pytest.fixture
+def api(monkeypatch, sealed_environment):
+    """The strict stand-in for the Messages API. A test that expects a refusal clears `api.refused`."""
+    api = Api()
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
+    yield api
+    api.close()
+    assert not api.refused
+
+
+@pytest.fixture(scope="session")
+def warm_cache(tmp_path_factory):
+    """Descriptions of the built-in tools, so that each test need not start a worker for every one."""
+    root = tmp_path_factory.mktemp("warm")
+    paths = Paths.under(root / "home", root)
+
+    async def load():
+        async with Workbench(paths, Launch()):
+            pass
+
+    asyncio.run(load())
+    return paths.cache
+
+
+@pytest.fixture
+async def project(tmp_path, api, warm_cache):
+    project = Project(tmp_path)
+    shutil.copytree(warm_cache, project.paths.cache)
+    yield project
+    for bench in project.benches:
+        await bench.close()

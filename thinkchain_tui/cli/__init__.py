@@ -1,0 +1,53 @@
+"""The command line. Each command has a module, which is imported only when it is needed."""
+
+import importlib
+from typing import Any
+
+import click
+
+from thinkchain_tui import __version__
+from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.core.printable import printable
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench.launch import Launch
+
+COMMANDS = ("run", "tools", "serve", "test", "trials", "export", "conversations", "doctor")
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="thinkchain-tui", message="%(prog)s %(version)s")
+@click.option("--demo", is_flag=True, help="Try the workbench with a scripted model. It needs no key and no network.")
+@click.option("--plain", is_flag=True, help="Chat line by line, for dumb terminals and screen readers.")
+@launch_flags
+def main(launch: Launch, demo: bool, plain: bool) -> None:
+    """A terminal workbench for people who write tools for Claude.
+
+    With no command, it opens the workbench in this folder.
+    """
+    if command := click.get_current_context().invoked_subcommand:
+        if demo or plain or launch != Launch():
+            raise click.UsageError(f"Flags go after the command, as in: thinkchain-tui {command} --trust")
+        return
+    from thinkchain_tui.cli.interactive import open_workbench
+
+    open_workbench(launch, demo=demo, plain=plain)

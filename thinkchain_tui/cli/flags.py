@@ -1,0 +1,52 @@
+"""The flags that every command shares."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from thinkchain_tui.config import settings
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.workbench.launch import Launch
+
+FLAGS = (
+    click.option("--model", metavar="ID", help="A model id, or sonnet, opus or haiku."),
+    click.option("--effort", type=click.Choice(settings.EFFORTS, case_sensitive=False), help="How hard to think."),
+    click.option(
+        "--thinking-budget",
+        type=click.IntRange(settings.SMALLEST_BUDGET),
+        metavar="TOKENS",
+        help="Think within a token budget, or at the nearest effort.",
+    ),
+    click.option("--think-first", is_flag=True, help="Run the thinking agent before every answer."),
+    click.option("--base-url", metavar="URL", help="Use another Anthropic-compatible endpoint."),
+    click.option("--continue", "latest", is_flag=True, help="Go on with this folder's latest conversation."),
+    click.option("--resume", metavar="ID", help="Go on with that conversation."),
+    click.option("--trust", is_flag=True, help="Trust this folder's tools, servers, themes and .env for this run."),
+    click.option("--yes", is_flag=True, help="Approve every call and every spend."),
+)
+
+
+def launch_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the shared flags, as one argument called `launch`."""
+
+    @functools.wraps(command)
+    def with_launch(**given: Any) -> None:
+        command(launch=_take_launch(given), **given)
+
+    return functools.reduce(lambda wrapped, flag: flag(wrapped), reversed(FLAGS), with_launch)
+
+
+def _take_launch(given: dict[str, Any]) -> Launch:
+    effort, budget, latest, resume = (given.pop(name) for name in ("effort", "thinking_budget", "latest", "resume"))
+    if effort and budget:
+        raise click.UsageError("Give --effort or --thinking-budget, not both.")
+    if latest and resume:
+        raise click.UsageError("Give --continue or --resume, not both.")
+    values = {"thinking": effort or budget, **{name: given.pop(name) for name in ("model", "think_first", "base_url")}}
+    try:
+        parsed = {name: settings.parse(name, value) for name, value in values.items() if value}
+    except ConfigError as error:
+        raise click.UsageError(str(error)) from error
+    return Launch(parsed, "" if latest else resume, given.pop("trust"), given.pop("yes"))

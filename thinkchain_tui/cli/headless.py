@@ -1,0 +1,66 @@
+"""What the commands share: a workbench that never prompts, warnings on stderr, and a clean end on any signal."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.events import Alert, Event
+from thinkchain_tui.core.printable import printable
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.logs import keep_log
+
+CLAIMS_SHOWN = 3
+
+
+def find_paths() -> Paths:
+    try:
+        return Paths.find(Path.cwd())
+    except FileNotFoundError:
+        raise UserError("The working folder no longer exists. Change to one that does.") from None
+
+
+def warn(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def output(text: str) -> None:
+    """A pipe gets the text exactly. A terminal gets a copy that it cannot mistake for commands."""
+    text = printable(text) if sys.stdout.isatty() else text
+    sys.stdout.buffer.write(text.encode(errors="replace") + b"\n" * (not text.endswith("\n")))
+    sys.stdout.flush()
+
+
+def run_headless(launch: Launch, work: Callable[[Workbench], Awaitable[int]]) -> NoReturn:
+    """Run `work` once every tool and server is ready, and exit with the code that it returns."""
+
+    def report(event: Event) -> None:
+        if isinstance(event, Alert):
+            warn(event.text)
+
+    async def attend() -> int:
+        task = asyncio.current_task()
+        assert task
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        bench = Workbench(paths, launch)
+        bench.listen(report)
+        async with bench:
+            if claims := [claim.summary for claim in bench.untrusted()]:
+                more = f"; and {len(claims) - CLAIMS_SHOWN} more" if len(claims) > CLAIMS_SHOWN else ""
+                warn(f"Skipped until you pass --trust: this folder {'; '.join(claims[:CLAIMS_SHOWN])}{more}.")
+            return await work(bench)
+
+    paths = find_paths()
+    keep_log(paths)
+    try:
+        sys.exit(asyncio.run(attend()))
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None

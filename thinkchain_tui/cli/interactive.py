@@ -1,0 +1,45 @@
+"""`thinkchain-tui` with no command: the workbench, full-screen or line by line."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+
+from thinkchain_tui.cli.headless import find_paths
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.logs import keep_log
+
+
+def open_workbench(launch: Launch, *, demo: bool, plain: bool) -> None:
+    with _workbench(launch, demo) as bench:
+        if plain or not _can_go_full_screen():
+            from thinkchain_tui.plain.chat import chat
+
+            sys.exit(chat(bench))
+        from thinkchain_tui.ui.app import WorkbenchApp
+
+        app = WorkbenchApp(bench)
+        ending = app.run()
+    if ending == "demo":
+        open_workbench(launch, demo=True, plain=plain)
+    elif not demo and bench.conversation.tree.entries:
+        print(f"To go on with this conversation: thinkchain-tui --resume {bench.conversation.journal.id}")
+    sys.exit(app.return_code)
+
+
+@contextlib.contextmanager
+def _workbench(launch: Launch, demo: bool) -> Iterator[Workbench]:
+    paths = find_paths()
+    keep_log(paths)
+    if demo:
+        from thinkchain_tui.workbench.demo import demo_workbench
+
+        with demo_workbench(paths, launch) as bench:
+            yield bench
+    else:
+        yield Workbench(paths, launch)
+
+
+def _can_go_full_screen() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM", "") not in ("", "dumb", "unknown")

@@ -1,0 +1,92 @@
+"""`thinkchain-tui run`: one turn."""
+
+import asyncio
+import os
+import select
+import stat
+import sys
+
+import click
+
+from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.config.files import decode
+from thinkchain_tui.core.codec import encode
+from thinkchain_tui.core.events import Event, Retrying, Saved
+from thinkchain_tui.core.figures import duration
+from thinkchain_tui.core.records import Notice, Recovery, Result
+from thinkchain_tui.core.transcript import RECOVERIES
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.store.journal import json_line
+from thinkchain_tui.workbench.attachments import TEXT_LIMIT, text_attachment
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+
+PIPE_PATIENCE = 3.0
+
+
+@click.command("run")
+@click.argument("prompt", default="")
+@click.option("--json", "as_json", is_flag=True, help="Print each journal entry as a line of JSON, not the answer.")
+@launch_flags
+def command(launch: Launch, prompt: str, as_json: bool) -> None:
+    """Run one turn and print the answer.
+
+    Piped input is attached to PROMPT, or is the prompt if there is none. A call that would ask for approval is denied,
+    unless you pass --yes.
+    """
+    prompt = "" if prompt == "-" else prompt
+    piped = _piped_input(is_prompt=not prompt.strip())
+    if not (prompt + piped).strip():
+        raise click.UsageError("Give a PROMPT, or pipe one in.")
+
+    async def answer(bench: Workbench) -> int:
+        bench.listen(_print_entry if as_json else lambda event: None)
+        bench.listen(_print_progress)
+        if note := bench.options()[1]:
+            warn(note)
+        if "not trusted" in bench.environment.key_source:
+            warn(f"The key comes from {bench.environment.key_source}.")
+        attached = [text_attachment("standard input", piped)] if prompt.strip() and piped.strip() else []
+        if await asyncio.shield(bench.send(prompt if prompt.strip() else piped, attached)) != "done":
+            return 1
+        last = bench.conversation.transcript.turns[-1].steps[-1]
+        if not as_json and last.words:
+            output(last.words)
+        return int(last.reply is not None and last.reply.stop_reason == "max_tokens")
+
+    run_headless(launch, answer)
+
+
+def _piped_input(*, is_prompt: bool) -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    mode = os.fstat(sys.stdin.fileno()).st_mode
+    # A parent process may leave us a socket that it never writes to or closes.
+    if not is_prompt and stat.S_ISSOCK(mode) and not select.select([sys.stdin], [], [], PIPE_PATIENCE)[0]:
+        return ""
+    if not select.select([sys.stdin], [], [], PIPE_PATIENCE)[0]:
+        warn("Waiting for standard input. If there is none, add </dev/null.")
+    if len(data := sys.stdin.buffer.read(TEXT_LIMIT + 1)) > TEXT_LIMIT:
+        raise UserError(f"Standard input is over the limit of {TEXT_LIMIT // 2**20} MB.")
+    return decode(data)
+
+
+def _print_entry(event: Event) -> None:
+    if isinstance(event, Saved):
+        try:
+            output(json_line(encode(event.entry)))
+        except BrokenPipeError:  # the reader has what it wanted, and the turn still belongs in the journal
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _print_progress(event: Event) -> None:
+    match event.entry.record if isinstance(event, Saved) else event:
+        case Retrying(reason, attempt, attempts, seconds):
+            warn(f"{reason} Attempt {attempt} of {attempts} in {duration(seconds)}.")
+        case Result() as result:
+            warn(f"{result.name}: {result.status} ({duration(result.ended - result.started)})")
+        case Notice(_, text):
+            warn(text)
+        case Recovery(remedy):
+            warn(RECOVERIES[remedy])

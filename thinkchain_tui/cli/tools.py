@@ -1,0 +1,87 @@
+"""`thinkchain-tui tools`: list, call, make and check tools, with no model and no key."""
+
+import json
+
+import click
+
+from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
+from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.toolbox.authoring import write_template
+from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+
+
+@click.group("tools")
+def command() -> None:
+    """List, call, make and check tools."""
+
+
+@command.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
+@launch_flags
+def list_tools(launch: Launch, as_json: bool) -> None:
+    """List every tool, switched-off ones too."""
+
+    async def show(bench: Workbench) -> int:
+        tools = [_described(tool, bench.registry.is_on(tool)) for tool in bench.registry.tools.values()]
+        if as_json:
+            output(json.dumps(tools, indent=2, ensure_ascii=False))
+            return 0
+        name, source = (max((len(tool[key]) for tool in tools), default=0) for key in ("name", "source"))
+        for tool in tools:
+            state = "on " if tool["enabled"] else "off"
+            output(f"{tool['name']:{name}}  {state}  {tool['source']:{source}}  {one_line(tool['description'], 70)}")
+        return 0
+
+    run_headless(launch, show)
+
+
+@command.command()
+@click.argument("name")
+@click.option("--args", "arguments", default="{}", metavar="JSON", help="The arguments, as a JSON object.")
+@launch_flags
+def call(launch: Launch, name: str, arguments: str) -> None:
+    """Run a tool by hand, with no approval, and print its result."""
+    try:
+        parsed = json.loads(arguments)
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"not valid JSON: {error}", param_hint="--args") from error
+    if not isinstance(parsed, dict):
+        raise click.BadParameter('it must be an object, such as {"text": "hi"}', param_hint="--args")
+
+    async def run(bench: Workbench) -> int:
+        bench.registry.require(name)
+        result = await bench.call(name, parsed)
+        for extra in filter(None, (result.prints, result.traceback)):
+            warn(extra.rstrip("\n"))
+        output(result.full_text or text_of(result.content))
+        return int(result.is_error)
+
+    run_headless(launch, run)
+
+
+@command.command()
+@click.argument("name")
+@launch_flags
+def new(launch: Launch, name: str) -> None:
+    """Write a working tool to tools/NAME.py, to edit into your own."""
+    paths = find_paths()
+    output(paths.short(write_template(paths.project / "tools", name)))
+    warn(f'Try it: thinkchain-tui tools call {name.removesuffix(".py")} --args \'{{"text": "one two"}}\' --trust')
+
+
+def _described(tool: Tool, enabled: bool) -> Json:
+    return {
+        "name": tool.name,
+        "description": tool.spec.description,
+        "input_schema": tool.spec.input_schema,
+        "source": tool.source,
+        "category": tool.category,
+        "read_only": tool.read_only,
+        "enabled": enabled,
+        "path": tool.path and str(tool.path),
+    }

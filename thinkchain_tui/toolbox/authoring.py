@@ -1,0 +1,73 @@
+"""New tool files in the project: from a template, or from source that a tool has written."""
+
+import keyword
+import re
+from pathlib import Path
+
+from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.discovery import draft_snapshot
+from thinkchain_tui.toolbox.folders import ToolFolders
+from thinkchain_tui.toolbox.tool import BUILT_IN
+from thinkchain_tui.toolbox.workers import LoadError
+
+TEMPLATE = """from tools.base import BaseTool
+
+
+class {class_name}(BaseTool):
+    name = "{name}"
+    # The model picks a tool by these words alone: say what it does, and when to use it.
+    description = "Counts the words in a text. Use it when an exact count matters."
+    input_schema = {{
+        "type": "object",
+        "properties": {{"text": {{"type": "string", "description": "The text to count."}}}},
+        "required": ["text"],
+    }}
+    read_only = True  # remove this if the tool changes anything, so that calls ask first
+
+    def execute(self, text: str) -> str:
+        return f"{{len(text.split())}} words"
+"""
+
+
+def write_template(folder: Path, name: str) -> Path:
+    name = name.removesuffix(".py")
+    if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_-]{0,63}", name) or name == "base":
+        raise UserError(f"{name!r} cannot name a tool. Use up to 64 letters, digits, _ or -, starting with a letter.")
+    class_name = "".join(word[:1].upper() + word[1:] for word in re.split("[_-]", name))
+    class_name += "Tool" * (keyword.iskeyword(class_name) or class_name == "BaseTool")
+    return create(folder / f"{name.replace('-', '_')}.py", TEMPLATE.format(class_name=class_name, name=name))
+
+
+def create(path: Path, source: str) -> Path:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(source)
+    except OSError as error:
+        raise UserError(f"Cannot create {path}: {error.strerror}.") from error
+    return path
+
+
+def vouch_for_new_tool(consents: Consents, claims: list[Claim]) -> None:
+    """A folder with nothing else in it to trust need not be asked about a tool that the user has just made."""
+    if not consents.trusted:
+        if claims:
+            raise UserError("This folder is not trusted, so a new tool would not load. Use /trust or --trust first.")
+        consents.trust([], save=False)
+
+
+async def check_draft(folders: ToolFolders, folder: Path, source: str, taken: set[str]) -> Json:
+    """Load the source in a worker. Gives the path for it and its tools' names, or a fault to mend."""
+    snapshot = draft_snapshot(folder / "new_tool.py", source.encode(errors="replace"), folders.places[BUILT_IN])
+    try:
+        names = [each["name"] for each in await folders.descriptions.load(snapshot)]
+    except LoadError as error:
+        return {"fault": f"{error}\n{error.traceback}".strip()}
+    if not names:
+        return {"fault": "The source defines no subclass of BaseTool."}
+    path = folder / f"{names[0].replace('-', '_').lstrip('_')}.py"
+    if taken.intersection(names) or path.exists() or path.name in ("base.py", ".py"):
+        return {"fault": f"The name {min(taken.intersection(names), default=names[0])} is taken. Choose another."}
+    return {"path": str(path), "names": names}

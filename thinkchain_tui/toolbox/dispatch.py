@@ -1,0 +1,101 @@
+"""The path of a call: check its arguments, pause or ask, run it, cap the result, and save it whatever happens."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+
+from thinkchain_tui.config.environment import Environment
+from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.core.blocks import well_formed
+from thinkchain_tui.core.history import INTERRUPTED
+from thinkchain_tui.core.loop import NOT_STARTED
+from thinkchain_tui.core.ports import Thread
+from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.approval import Denied
+from thinkchain_tui.toolbox.person import Person
+from thinkchain_tui.toolbox.registry import Registry
+from thinkchain_tui.toolbox.results import admit, redacted
+from thinkchain_tui.toolbox.running import Caller, RunningCall, Services
+from thinkchain_tui.toolbox.schemas import argument_fault
+from thinkchain_tui.toolbox.tool import Outcome
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        registry: Registry,
+        services: Services,
+        environment: Environment,
+        settings: Callable[[], Settings],
+        person: Callable[[], Person],
+    ) -> None:
+        self._registry, self._services, self._environment = registry, services, environment
+        self._settings, self._person = settings, person
+        self._pausing = asyncio.Lock()
+
+    async def run(
+        self, call: Json, thread: Thread, caller: Caller = "model", only: Sequence[str] | None = None
+    ) -> None:
+        running: RunningCall | None = None
+        intervention = ""
+        outcome = None
+        try:
+            tool = self._registry.require(call["name"])
+            if caller == "model" and not self._registry.is_on(tool):
+                raise UserError(f"The tool {tool.name} is switched off.")
+            if only is not None and tool.name not in only:
+                raise UserError(f"The tool {tool.name} is not on offer here.")
+            running = RunningCall(call["id"], tool, call["input"], thread, caller, self._services)
+            if caller == "model" and tool.name in self._registry.breakpoints:
+                intervention, outcome = await self._pause(running)
+            outcome = outcome or await self._execute(running)
+        except Denied as error:
+            outcome = Outcome.saying("denied", str(error))
+        except UserError as error:
+            outcome = Outcome.saying("error", str(error))
+        finally:
+            if outcome is None:
+                began = running and running.started
+                outcome = (
+                    Outcome.saying("interrupted", INTERRUPTED) if began else Outcome.saying("skipped", NOT_STARTED)
+                )
+            thread.save(self._result(call, outcome, running, intervention))
+
+    async def _execute(self, running: RunningCall) -> Outcome:
+        if fault := await asyncio.to_thread(argument_fault, running.tool.spec.input_schema, running.arguments):
+            return Outcome.saying("invalid", f"Not run: the arguments do not fit the schema. {fault}")
+        return await running.run(running.tool.timeout or self._settings().tool_timeout)
+
+    async def _pause(self, running: RunningCall) -> tuple[str, Outcome | None]:
+        running.announce("paused")
+        async with self._pausing:
+            choice = await self._person().intervene(running.tool.spec, running.arguments)
+        if choice.result is not None:
+            outcome = Outcome.saying("error" if choice.is_error else "ok", choice.result)
+            return "error injected" if choice.is_error else "result supplied", outcome
+        edited, running.arguments = choice.arguments != running.arguments, choice.arguments
+        running.tool = self._registry.require(running.tool.name)  # its file may have been edited during the pause
+        return "arguments edited" if edited else "", None
+
+    def _result(self, call: Json, outcome: Outcome, running: RunningCall | None, intervention: str) -> Result:
+        secrets, now = self._environment.secrets(), time.time()
+        content, full_text = admit(redacted(outcome.content, secrets))
+        display, prints, traceback = well_formed(
+            redacted([outcome.display, running.prints if running else "", outcome.traceback], secrets)
+        )
+        return Result(
+            call["id"],
+            call["name"],
+            outcome.status,
+            content,
+            (running and running.started) or now,
+            now,
+            tuple(display),
+            prints,
+            traceback,
+            full_text,
+            running.changes() if running else (),
+            intervention,
+            running.arguments if running and running.arguments != call["input"] else None,
+        )

@@ -1,0 +1,52 @@
+"""Makes sure that no process group of ours outlives the app, even if the app is killed outright.
+
+A small shell holds the list of groups. Its input closes when the app dies, and it then kills them all.
+"""
+
+import contextlib
+import functools
+import os
+import signal
+import subprocess
+
+SCRIPT = """
+groups=" "
+while read -r verb group; do
+  case "$verb$groups" in
+    watch*) groups="$groups$group " ;;
+    *" $group "*) groups="${groups%%" $group "*} ${groups#*" $group "}" ;;
+  esac
+done
+for group in $groups; do kill -s KILL -- "-$group"; done
+"""
+
+
+def watch(group: int) -> None:
+    _tell("watch", group)
+
+
+def kill(group: int) -> None:
+    """Kill the whole group now, children included."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+    _tell("forget", group)
+
+
+def _tell(verb: str, group: int) -> None:
+    with contextlib.suppress(OSError):
+        if pipe := _reaper().stdin:
+            pipe.write(f"{verb} {group}\n".encode())
+
+
+@functools.cache
+def _reaper() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        ["/bin/sh", "-c", SCRIPT],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        cwd="/",
+        env={},
+        start_new_session=True,
+    )

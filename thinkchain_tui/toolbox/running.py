@@ -1,0 +1,195 @@
+"""One call while it runs: its clock, its prints, and the app's answers to what it asks."""
+
+import asyncio
+import contextlib
+import json
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.config.consents import Kind
+from thinkchain_tui.core.events import CallUpdated
+from thinkchain_tui.core.history import without_thinking
+from thinkchain_tui.core.ports import Thread
+from thinkchain_tui.core.records import FileChange, Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
+from thinkchain_tui.toolbox.approval import Approvals
+from thinkchain_tui.toolbox.person import Question
+from thinkchain_tui.toolbox.tool import Outcome, Tool
+
+PRINTS_KEPT = 64_000
+REQUESTS = ("progress", "conversation", "ask", "confirm", "before_read", "before_write", "before_fetch", "install_tool")
+Caller = Literal["model", "app", "hand"]
+"""A call by hand needs no approval. Breakpoints, undo and the on/off switch apply to the model's calls alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    """What a running call can draw on."""
+
+    approvals: Approvals
+    checkpoints: Checkpoints
+    consult: Callable[["RunningCall", str, str, bool], Awaitable[str]]
+    install: Callable[["RunningCall", str], Awaitable[Json]]
+
+
+@dataclass(slots=True)
+class RunningCall:
+    id: str
+    tool: Tool
+    arguments: Json
+    thread: Thread
+    caller: Caller
+    services: Services
+    started: float | None = None
+    _was_shown: bool = False
+    _hosts: set[str] = field(default_factory=set)
+    _before: dict[Path, str | None] = field(default_factory=dict)
+    _prints: deque[str] = field(default_factory=deque)
+    _printed: int = 0
+    _kept: int = 0
+    _clock: asyncio.Timeout | None = None
+    _pauses: int = 0
+    _time_left: float = 0.0
+
+    async def run(self, seconds: float) -> Outcome:
+        standing: tuple[Kind, str] = ("tool", self.tool.name)
+        if not self.tool.read_only and self._must_ask(standing):
+            always = f"{self.tool.name} in this folder"
+            await self._approve(Question(f"Run {self.tool.name}?", await self._preview(), always), standing)
+            self._was_shown = True
+        self.started = time.time()
+        self.announce("running")
+        try:
+            async with asyncio.timeout(seconds) as self._clock:
+                return await self.tool.runner.call(self.tool.name, self.arguments, self)
+        except TimeoutError:
+            return Outcome.saying(
+                "timeout", f"Stopped after its timeout of {seconds:g} seconds. The outcome is unknown."
+            )
+        finally:
+            self._clock = None
+
+    @property
+    def prints(self) -> str:
+        cut = f"[Cut: only the last {PRINTS_KEPT:,} of {self._printed:,} characters were kept.]\n"
+        return cut * (self._printed > PRINTS_KEPT) + "".join(self._prints)[-PRINTS_KEPT:]
+
+    def changes(self) -> tuple[FileChange, ...]:
+        changes = []
+        for path, before in self._before.items():
+            with contextlib.suppress(OSError):
+                changes.append(FileChange(str(path), before, fingerprint(path)))
+        return tuple(change for change in changes if change.before != change.after)
+
+    def announce(self, state: Literal["asking", "paused", "running"]) -> None:
+        self.thread.emit(CallUpdated(self.id, state, time.time()))
+
+    def printed(self, text: str) -> None:
+        self._prints.append(text)
+        self._printed += len(text)
+        self._kept += len(text)
+        while self._kept - len(self._prints[0]) >= PRINTS_KEPT:
+            self._kept -= len(self._prints.popleft())
+
+    def show(self, display: Sequence[Json]) -> None:
+        self.thread.emit(CallUpdated(self.id, "running", time.time(), display=tuple(display)))
+
+    def progress(self, message: str, fraction: float | None = None) -> None:
+        share = min(1.0, max(0.0, fraction)) if isinstance(fraction, int | float) else None
+        self.thread.emit(CallUpdated(self.id, "running", time.time(), str(message), share))
+
+    @contextlib.contextmanager
+    def unhurried(self) -> Iterator[None]:
+        now = asyncio.get_running_loop().time
+        if self._clock and not self._clock.expired() and (deadline := self._clock.when()):
+            self._time_left = deadline - now()
+            self._clock.reschedule(None)
+        self._pauses += 1
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if self._clock and not self._clock.expired() and not self._pauses:
+                self._clock.reschedule(now() + self._time_left)
+
+    async def request(self, method: str, arguments: Json) -> Any:
+        if method not in REQUESTS:
+            raise UserError(f"The app has no service called {method}.")
+        if method == "progress":
+            return self.progress(**arguments)
+        with self.unhurried():
+            return await getattr(self, method)(**arguments)
+
+    async def conversation(self) -> list[Json]:
+        return without_thinking(each for each in self.thread.history.settled_messages if each["role"] != "system")
+
+    async def ask(self, prompt: str, system: str, as_thinking: bool) -> str:
+        return await self.services.consult(self, prompt, system, as_thinking)
+
+    async def install_tool(self, source: str) -> Json:
+        return await self.services.install(self, source)
+
+    async def confirm(self, question: str, details: list[Json]) -> None:
+        await self._approve(Question(str(question), details))
+
+    async def before_read(self, path: str) -> None:
+        if (risk := self.services.approvals.read_risk(Path(path))) and not self._user_saw(Path(path)):
+            await self._approve(Question(f"Let {self.tool.name} read {_named(Path(path))}? It {risk}."))
+
+    async def before_write(self, path: str) -> None:
+        risk = self.services.approvals.write_risk(Path(path))
+        if (risk or self.tool.read_only) and not self._user_saw(Path(path)) and self._must_ask():
+            why = f" It {risk}." if risk else ""
+            await self._approve(
+                Question(f"Let {self.tool.name} write {_named(Path(path))}?{why}", await self._preview())
+            )
+        await self.keep(Path(path))
+
+    async def keep(self, path: Path) -> None:
+        """Note the path's present state, for undo."""
+        if (target := path.resolve()) not in self._before and self.caller == "model":
+            try:
+                self._before[target] = await asyncio.to_thread(self.services.checkpoints.keep, target)
+            except OSError as error:
+                raise UserError(f"Cannot copy {path} for undo: {error.strerror}.") from error
+
+    async def before_fetch(self, url: str) -> None:
+        # Clients disagree on where a host ends if a backslash comes first, so read it as they would.
+        host = urlsplit(url.replace("\\", "/")).hostname or url
+        if host not in self._hosts:
+            question = Question(
+                f"Let {self.tool.name} fetch from {host}?", [toolkit.text(url)], f"{host} in this folder"
+            )
+            await self._approve(question, ("host", host))
+            self._hosts.add(host)
+
+    def _user_saw(self, path: Path) -> bool:
+        """The user approved this very call, and no link hid where it leads."""
+        return self._was_shown and not any(each.is_symlink() for each in (path, *path.parents))
+
+    def _must_ask(self, standing: tuple[Kind, str] | None = None) -> bool:
+        return self.caller != "hand" and not self.services.approvals.is_settled(standing)
+
+    async def _approve(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
+        if self._must_ask(standing):
+            self.announce("asking")
+            try:
+                await self.services.approvals.require(question, standing)
+            finally:
+                if self.started:
+                    self.announce("running")
+
+    async def _preview(self) -> list[Json]:
+        arguments = toolkit.code(json.dumps(self.arguments, indent=2, ensure_ascii=False), "json")
+        return await self.tool.runner.preview(self.tool.name, self.arguments) or [arguments]
+
+
+def _named(path: Path) -> str:
+    return str(path) if path == path.resolve() else f"{path} (really {path.resolve()})"

@@ -1,0 +1,78 @@
+"""Checking a definition before the API sees it, and arguments before the tool does."""
+
+import json
+import re
+from typing import Any
+
+from thinkchain_tui.core.records import Json, ToolSpec
+
+NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+UNIONS = ("oneOf", "anyOf", "allOf")
+DEFINITION_LIMIT = 256_000
+DEPTH_LIMIT = 64
+COMPLAINTS_SHOWN = 5
+
+
+def definition_fault(spec: ToolSpec) -> str:
+    """Why the API would refuse this tool, and with it the whole request. Empty if it would not."""
+    import jsonschema
+
+    schema: Any = spec.input_schema
+    if not NAME.fullmatch(spec.name):
+        return f"the name {spec.name!r} must be 1 to 64 letters, digits, _ or -"
+    if not isinstance(spec.description, str):
+        return "description must be text"
+    if not isinstance(schema, dict) or schema.get("type") != "object":
+        return 'input_schema must be a dict with "type": "object"'
+    if unions := [word for word in UNIONS if word in schema]:
+        return f"the API takes no {unions[0]} at the root of input_schema: move it into a property"
+    if _is_too_deep(schema):
+        return f"input_schema is nested more than {DEPTH_LIMIT} levels deep"
+    if len(json.dumps(schema)) + len(spec.description) > DEFINITION_LIMIT:
+        return f"the description and schema are longer than {DEFINITION_LIMIT:,} characters"
+    try:
+        _validator_class(schema).check_schema(schema)
+    except jsonschema.SchemaError as error:
+        return f"input_schema is not valid at {error.json_path}: {error.message[:200]}"
+    if odd := [key for key in schema.get("properties", ()) if not PROPERTY.fullmatch(key)]:
+        return f"the parameter name {odd[0]!r} must be 1 to 64 letters, digits, _, . or -"
+    return ""
+
+
+def argument_fault(schema: Json, arguments: Json) -> str:
+    """What is wrong with the arguments, in words that let the model try again. Empty if nothing is."""
+    import jsonschema
+    import referencing
+
+    # An empty registry, so that a $ref is never fetched.
+    validator = _validator_class(schema)(schema, registry=referencing.Registry())
+    try:
+        errors = [jsonschema.exceptions.best_match([error]) for error in validator.iter_errors(arguments)]
+    except (referencing.exceptions.Unresolvable, re.error, RecursionError) as error:
+        return f"the tool's schema cannot be applied: {error}"
+    complaints = (f"{error.json_path.removeprefix('$').lstrip('.')}: {_brief(error.message)}" for error in errors)
+    return "; ".join([complaint.removeprefix(": ") for complaint in complaints][:COMPLAINTS_SHOWN])
+
+
+def _validator_class(schema: Json) -> Any:
+    import jsonschema
+
+    if not isinstance(schema.get("$schema"), str):
+        return jsonschema.Draft202012Validator
+    return jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+
+
+def _brief(message: str) -> str:
+    return message if len(message) <= 300 else f"{message[:150]} … {message[-150:]}"
+
+
+def _is_too_deep(schema: Json) -> bool:
+    level: list[Any] = [schema]
+    for _ in range(DEPTH_LIMIT):
+        level = [item for each in level if isinstance(each, dict | list) for item in _members(each)]
+    return bool(level)
+
+
+def _members(container: dict[str, Any] | list[Any]) -> Any:
+    return container.values() if isinstance(container, dict) else container

@@ -1,0 +1,98 @@
+"""A tool, wherever it comes from."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from thinkchain_tui.core.blocks import text_block
+from thinkchain_tui.core.records import Json, Status, ToolSpec
+
+PROJECT, USER, BUILT_IN = "project", "user", "built-in"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a call gave, before it is capped and stored."""
+
+    status: Status
+    content: Sequence[Json]
+    display: Sequence[Json] = ()
+    traceback: str = ""
+
+    @classmethod
+    def saying(cls, status: Status, text: str, traceback: str = "") -> "Outcome":
+        return cls(status, [text_block(text)], traceback=traceback)
+
+
+class Host(Protocol):
+    """The app's side of one running call."""
+
+    def printed(self, text: str) -> None: ...
+
+    def show(self, display: Sequence[Json]) -> None: ...
+
+    def progress(self, message: str, fraction: float | None = None) -> None: ...
+
+    def unhurried(self) -> AbstractContextManager[None]:
+        """Stops the call's clock."""
+
+    async def request(self, method: str, arguments: Json) -> Any:
+        """A method of the toolkit's Context. Raises UserError to refuse."""
+
+
+class Runner(Protocol):
+    async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
+        """Cancelling this stops the tool."""
+
+    async def preview(self, name: str, arguments: Json) -> list[Json]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Why a file or a server's tool could not be loaded."""
+
+    name: str
+    source: str
+    message: str
+    path: Path | None = None
+    line: int | None = None
+    traceback: str = ""
+
+    def __str__(self) -> str:
+        place = f"{self.path.name if self.path else self.name}{f', line {self.line}' if self.line else ''}"
+        return f"{place}: {self.message}"
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    spec: ToolSpec
+    source: str
+    """project, user, built-in, or `mcp:` and a server's name."""
+    runner: Runner
+    category: str = ""
+    read_only: bool = False
+    timeout: float | None = None
+    on_by_default: bool = True
+    guidance: str = ""
+    thought_argument: str = ""
+    path: Path | None = None
+    line: int | None = None
+    reloaded: float | None = None
+    """When a save last changed it."""
+    stale: Fault | None = None
+    """The file is broken now, so this is its last good version."""
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+
+class Provider(Protocol):
+    @property
+    def tools(self) -> Sequence[Tool]:
+        """Of two with one name, the earlier wins."""
+
+    @property
+    def faults(self) -> Sequence[Fault]: ...

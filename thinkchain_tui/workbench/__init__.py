@@ -1,0 +1,1 @@
+"""Wires the parts together into the one object that a front end holds."""

@@ -1,0 +1,67 @@
+"""Files named in a prompt as @path."""
+
+import os
+import re
+from pathlib import Path
+
+from thinkchain_tui.config.files import decode
+from thinkchain_tui.core.blocks import text_block
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.results import MEDIA_LIMIT, media_block, media_type
+
+MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|(\S+))')
+TEXT_LIMIT = 2**20
+MEDIA_BYTES = MEDIA_LIMIT * 3 // 4
+COMPLETIONS = 50
+
+
+def attachments_in(prompt: str, folder: Path) -> list[Json]:
+    """An @word that names no file is left alone: it may be a decorator or a handle."""
+    found = (_existing(quoted or bare, folder) for quoted, bare in MENTION.findall(prompt))
+    return [attach(name, folder) for name in dict.fromkeys(filter(None, found))]
+
+
+def attach(name: str, folder: Path) -> Json:
+    path = _located(name, folder)
+    try:
+        with path.open("rb") as file:
+            data = file.read(MEDIA_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Cannot attach {name}: {error.strerror}.") from error
+    limit = MEDIA_BYTES if media_type(data) else TEXT_LIMIT
+    if len(data) > limit:
+        raise UserError(f"Cannot attach {name}: it is over the limit of {limit / 2**20:g} MB for its kind.")
+    if media_type(data):
+        return {"name": name, "blocks": [media_block(data)]}
+    if "\0" in (text := decode(data)):
+        raise UserError(f"Cannot attach {name}: it is not text, a PDF, or a JPEG, PNG, GIF or WebP image.")
+    return text_attachment(name, text)
+
+
+def text_attachment(name: str, text: str) -> Json:
+    return {"name": name, "blocks": [text_block(f'<file name="{name}">\n{text}\n</file>')]}
+
+
+def complete_path(typed: str, folder: Path) -> list[str]:
+    """Paths that begin as typed, folders first and with a slash. Hidden ones only once their dot is typed."""
+    parent, slash, start = typed.rpartition("/")
+    try:
+        with os.scandir(_located(parent + slash, folder)) as entries:
+            found = [
+                (not entry.is_dir(), entry.name)
+                for entry in entries
+                if entry.name.lower().startswith(start.lower()) and (start or entry.name[0] != ".")
+            ]
+    except (OSError, ValueError):
+        return []
+    return [f"{parent}{slash}{name}{'' if is_file else '/'}" for is_file, name in sorted(found)[:COMPLETIONS]]
+
+
+def _located(name: str, folder: Path) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's own raises for an unknown user)
+
+
+def _existing(name: str, folder: Path) -> str | None:
+    candidates = (name, name.rstrip(".,;:!?)'\""))
+    return next((each for each in candidates if os.path.isfile(_located(each, folder))), None)  # noqa: PTH113

@@ -1,0 +1,295 @@
+"""The one object that a front end holds."""
+
+import asyncio
+import contextlib
+import logging
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from thinkchain_tui.claude.models import retirement
+from thinkchain_tui.claude.service import Backend, Service, connect
+from thinkchain_tui.claude.thinking import choose_options
+from thinkchain_tui.config import settings as schema
+from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.preferences import Preferences
+from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.config.watching import changes
+from thinkchain_tui.core.asides import ScratchThread
+from thinkchain_tui.core.blocks import well_formed
+from thinkchain_tui.core.compaction import compact
+from thinkchain_tui.core.conversation import Conversation
+from thinkchain_tui.core.events import Alert, BranchChanged, Changed, Emit, Event, Outcome
+from thinkchain_tui.core.records import Json, Options, Prompt, Result
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.store.catalogue import Catalogue
+from thinkchain_tui.store.checkpoints import Checkpoints
+from thinkchain_tui.store.journal import JournalFile, read_journal
+from thinkchain_tui.toolbox import authoring
+from thinkchain_tui.toolbox.approval import Approvals
+from thinkchain_tui.toolbox.dispatch import Dispatcher
+from thinkchain_tui.toolbox.folders import ToolFolders
+from thinkchain_tui.toolbox.mcp.servers import Servers
+from thinkchain_tui.toolbox.person import Nobody, Person
+from thinkchain_tui.toolbox.registry import Registry
+from thinkchain_tui.toolbox.results import redacted
+from thinkchain_tui.toolbox.running import Caller, RunningCall, Services
+from thinkchain_tui.toolbox.workers import Workers
+from thinkchain_tui.workbench.attachments import attachments_in
+from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.turns import ToolAccess, Turns
+
+log = logging.getLogger(__name__)
+
+
+class Workbench:
+    """Building one reads a few small files. Slow work waits for `start`, so that a front end can draw first."""
+
+    def __init__(self, paths: Paths, launch: Launch, backend: Callable[[], Backend] | None = None) -> None:
+        self.paths, self.launch = paths, launch
+        self.person: Person = Nobody(self.emit)
+        self._listeners: list[Emit] = []
+        self._unheard: list[Event] = []
+        self._reported: set[str] = set()
+        self._watching: asyncio.Task[None] | None = None
+
+        def settings() -> Settings:
+            return self.settings
+
+        self.preferences = Preferences(paths.settings, launch.settings)
+        self.consents = Consents(paths.consents, paths.project, trust_all=launch.trust)
+        self.environment = Environment(paths, self.consents)
+        self.service = Service(backend or (lambda: connect(self.environment.values, self.base_url)))
+        self.model = self.service.model(settings)
+        self.catalogue = Catalogue(paths)
+        self.checkpoints = Checkpoints(paths.state / "checkpoints")
+        self.folders = ToolFolders(paths, self.consents, Workers(paths, self.environment), self.emit)
+        self.servers = Servers(paths, settings, self.consents, self.environment, lambda: self.person, self.emit)
+        self.registry = Registry([self.folders, self.servers], settings)
+        self.approvals = Approvals(paths, self.consents, lambda: self.person, self.emit, approve_all=launch.approve_all)
+        self.turns = Turns(self.service, settings, lambda: self.conversation, self.tool_access)
+        services = Services(self.approvals, self.checkpoints, self.turns.consult, self._install_tool)
+        self.dispatcher = Dispatcher(self.registry, services, self.environment, settings, lambda: self.person)
+        self._connection = self._connection_settings()
+        self.conversation = self._blank() if launch.resume is None else self._open(launch.resume)
+
+    async def __aenter__(self) -> Self:
+        """For commands, which wait for every tool and server before they begin."""
+        await self.start()
+        await self.folders.settled()
+        await self.servers.settled()
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    async def start(self) -> None:
+        self._report_faults()
+        self.servers.sync()
+        await self.folders.scan()
+
+    def watch(self) -> None:
+        """From now on, follow saves of tools, themes, settings, .env and MCP configuration."""
+        self._watching = self._watching or asyncio.create_task(self._follow_saves())
+
+    async def close(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+            await asyncio.wait([self._watching])
+        await self.conversation.close()
+        await asyncio.gather(self.folders.close(), self.servers.close(), self.service.close())
+
+    def listen(self, listener: Emit) -> Callable[[], None]:
+        """Returns the function that stops it. The first listener also hears the alerts that came before it."""
+        self._listeners.append(listener)
+        while self._unheard:
+            listener(self._unheard.pop(0))
+        return lambda: self._listeners.remove(listener)
+
+    def emit(self, event: Event) -> None:
+        if not self._listeners and isinstance(event, Alert):
+            self._unheard.append(event)
+        for listener in tuple(self._listeners):
+            listener(event)
+
+    # Settings and trust
+
+    @property
+    def settings(self) -> Settings:
+        return self.preferences.current
+
+    @property
+    def base_url(self) -> str:
+        url = self.preferences.flags.get("base_url") or self.environment.values.get(BASE_URL) or self.settings.base_url
+        try:
+            return str(schema.parse("base_url", url))
+        except ConfigError:
+            raise ConfigError(f"{BASE_URL} must be a URL such as http://127.0.0.1:8080, not {url!r}.") from None
+
+    def options(self) -> tuple[Options, str]:
+        """What the next request would use, and a sentence if the model is retired or cannot follow the settings."""
+        options, note = choose_options(self.settings, self.service.describe(self.settings.model))
+        return options, retirement(options.model) or note
+
+    def configure(self, key: str, value: Any, *, entry: str | None = None) -> None:
+        try:
+            self.preferences.set(key, value, entry=entry)
+        finally:
+            self.apply_settings()
+
+    def apply_settings(self) -> None:
+        self.environment.reload()
+        if (connection := self._connection_settings()) != self._connection:
+            self._connection = connection
+            self.service.reset()
+        self._report_faults()
+        self.servers.sync()
+        self.emit(Changed("settings"))
+
+    @property
+    def theme_folders(self) -> list[Path]:
+        layers = self.paths.layers("themes")
+        return [folder for source, folder in layers.items() if source != "project" or self.consents.trusted]
+
+    def untrusted(self) -> list[Claim]:
+        """What this folder would do that the user has not agreed to."""
+        themes = self.paths.layers("themes").get("project")
+        claims = [*self.folders.claims, *self.servers.claims, *self.environment.claims]
+        claims += [Claim(f"adds the theme themes/{path.name}") for path in (themes.glob("*.toml") if themes else ())]
+        return [claim for claim in claims if not self.consents.allows(claim)]
+
+    async def trust(self, claims: list[Claim]) -> None:
+        try:
+            self.consents.trust(claims)
+        finally:
+            await self.apply_trust()
+
+    async def apply_trust(self) -> None:
+        self.apply_settings()
+        self.emit(Changed("themes"))
+        await self.folders.scan()
+
+    # The conversation
+
+    def send(self, text: str, attached: Sequence[Json] = ()) -> asyncio.Task[Outcome]:
+        """Begin a turn. If this raises, nothing was saved and the front end still holds the draft."""
+        self.conversation.require_idle()
+        self.conversation.save(self.prompt(text, attached))
+        return self.conversation.start("answering", lambda: self.turns.answer(think_first=self.settings.think_first))
+
+    def prompt(self, text: str, attached: Sequence[Json] = ()) -> Prompt:
+        if not text.strip() and not attached:
+            raise UserError("The prompt is empty.")
+        files = {each["name"]: each for each in (*attached, *attachments_in(text, self.paths.project))}
+        text, attachments = well_formed(redacted([text, list(files.values())], self.environment.secrets()))
+        return Prompt(text, tuple(attachments))
+
+    def go_on(self) -> asyncio.Task[Outcome]:
+        """Pick up a turn that was stopped, with no new prompt."""
+        if not self.conversation.history.awaits_reply:
+            raise UserError("There is no unfinished turn to continue.")
+        return self.conversation.start("answering", self.turns.answer)
+
+    def compact(self, focus: str = "") -> asyncio.Task[Outcome]:
+        self.turns.check_spending()
+        return self.conversation.start("compacting", lambda: compact(self.model, self.conversation, focus))
+
+    def undo(self) -> None:
+        self.conversation.require_idle()
+        self.conversation.save(self.checkpoints.undo(self.conversation.tree.branch))
+
+    def open_conversation(self, conversation_id: str | None) -> None:
+        """Switch to a saved conversation, or with None to a new one."""
+        self.conversation.require_idle()
+        if conversation_id and self.catalogue.find(conversation_id).stem == self.conversation.journal.id:
+            return
+        previous = self.conversation
+        self.conversation = self._blank() if conversation_id is None else self._open(conversation_id)
+        previous.journal.close()
+        self.emit(BranchChanged())
+
+    # Tools
+
+    def tool_access(self) -> ToolAccess:
+        return ToolAccess(self.registry, self.folders, self.dispatcher)
+
+    async def call(self, name: str, arguments: Json, caller: Caller = "hand", listener: Emit | None = None) -> Result:
+        """Run a tool outside the conversation."""
+        await self.folders.settled()
+        thread = ScratchThread(listener) if listener else ScratchThread()
+        await self.dispatcher.run({"id": os.urandom(6).hex(), "name": name, "input": arguments}, thread, caller)
+        assert thread.result
+        return thread.result
+
+    async def refresh(self) -> None:
+        """Load every tool again, whatever the cache says."""
+        self.preferences.reload()
+        self.apply_settings()
+        await self.folders.scan(afresh=True)
+        await self.folders.settled()
+
+    async def new_tool(self, name: str) -> Path:
+        with contextlib.suppress(UserError):
+            authoring.vouch_for_new_tool(self.consents, self.untrusted())
+        path = authoring.write_template(self.paths.project / "tools", name)
+        await self.folders.scan()
+        return path
+
+    async def _install_tool(self, call: RunningCall, source: str) -> Json:
+        authoring.vouch_for_new_tool(self.consents, self.untrusted())
+        folder = self.paths.project / "tools"
+        checked = await authoring.check_draft(self.folders, folder, source, set(self.registry.tools))
+        if "path" in checked:
+            await call.keep(folder)
+            await call.keep(Path(checked["path"]))
+            authoring.create(Path(checked["path"]), source)
+            await self.folders.scan()
+        return checked
+
+    def _blank(self) -> Conversation:
+        return Conversation(JournalFile.new(self.paths.conversations, self.paths.project), self.emit)
+
+    def _open(self, conversation_id: str) -> Conversation:
+        journal = JournalFile(self.catalogue.find(conversation_id), self.paths.project)
+        with contextlib.suppress(OSError):  # it can still be read, and the first write will say what is wrong
+            journal.claim()
+        try:
+            contents = read_journal(journal.path)
+        except UserError:
+            journal.close()
+            raise
+        if contents.warning:
+            self.emit(Alert("warning", contents.warning))
+        return Conversation(journal, self.emit, contents.entries)
+
+    def _connection_settings(self) -> tuple[object, ...]:
+        variables = self.environment.values
+        return self.settings.base_url, *(variables.get(name) for name in (KEY, BASE_URL, "ANTHROPIC_AUTH_TOKEN"))
+
+    def _report_faults(self) -> None:
+        faults = [*self.preferences.faults, *self.consents.faults, *self.environment.faults]
+        for fault in faults:
+            if fault not in self._reported:
+                self.emit(Alert("warning", fault))
+        self._reported = set(faults)
+
+    async def _follow_saves(self) -> None:
+        tools, themes = set(self.folders.places.values()), set(self.paths.layers("themes").values())
+        others = {self.paths.settings, self.paths.project / ".env", self.paths.config / ".env", *self.servers.places}
+        async for changed in changes([*tools, *themes, *others]):
+            try:
+                if changed & tools:
+                    await self.folders.scan()
+                if changed & others:
+                    self.preferences.reload()
+                    self.apply_settings()
+                if changed & themes:
+                    self.emit(Changed("themes"))
+                if changed - tools:
+                    self.emit(Changed("trust"))
+            except Exception:  # one bad save must not end reloading for the rest of the run
+                log.exception("reloading after a save failed")

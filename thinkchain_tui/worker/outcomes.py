@@ -1,0 +1,72 @@
+"""What a tool returned or raised, as data for the app."""
+
+import json
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from thinkchain_tui.toolkit import Block, ToolError
+
+MISSING_PACKAGE = """Declare it at the top of the file, and the tool gets an environment of its own:
+# /// script
+# dependencies = ["{}"]
+# ///"""
+_OWN_CODE = str(Path(__file__).parent)
+
+
+def content_of(result: Any) -> list[Block]:
+    if isinstance(result, list) and result and all(map(_is_content, result)):
+        return result
+    if isinstance(result, bytes | bytearray):
+        result = result.decode(errors="replace")
+    elif isinstance(result, dict | list | tuple | bool | None):
+        try:
+            result = json.dumps(result, ensure_ascii=False, default=str)
+        except (TypeError, ValueError):
+            result = str(result)
+    return [{"type": "text", "text": str(result)}]
+
+
+def _is_content(block: Any) -> bool:
+    match block:
+        case {"type": "text", "text": str()} | {"type": "image" | "document", "source": dict()}:
+            return True
+    return False
+
+
+def drawn(draw: Callable[[], Any]) -> list[Block]:
+    """A view's blocks. One that fails gives none, so the plain text shows, and its traceback joins the prints."""
+    try:
+        blocks = draw() or []
+        blocks = blocks if isinstance(blocks, list | tuple) else [blocks]
+        blocks = [{"type": "text", "text": block} if isinstance(block, str) else dict(block) for block in blocks]
+        return list(json.loads(json.dumps(blocks, default=str, allow_nan=False)))
+    except (Exception, SystemExit) as error:
+        print(f"The tool's view failed, so text is shown instead.\n{_traceback(error)}")
+        return []
+
+
+def failure(error: BaseException, folders: list[str]) -> dict[str, Any]:
+    """The message, the traceback, and the deepest place in the user's own files."""
+    if isinstance(error, ToolError):
+        return {"message": str(error) or "The tool failed."}
+    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    message = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+        message = f"{type(error).__name__}: {error.msg}"
+    elif isinstance(error, SystemExit):
+        message = f"The tool called exit({error.code!r}). Return a result or raise ToolError instead."
+    elif isinstance(error, EOFError):
+        message += ". A tool has no terminal to read from: take the value as an argument."
+    elif isinstance(error, ModuleNotFoundError) and (package := (error.name or "").split(".")[0]) != "tools":
+        message += f". {MISSING_PACKAGE.format(package)}"
+    path, line = next((place for place in reversed(places) if str(Path(place[0]).parent) in folders), (None, None))
+    return {"message": message, "traceback": _traceback(error), "path": path, "line": line}
+
+
+def _traceback(error: BaseException) -> str:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith((_OWN_CODE, "<frozen"))]
+    return "".join(report.format())
