@@ -31,6 +31,10 @@ class Reading:
     skipped: list[str] = field(default_factory=list)
     room: int = MAX_CHARACTERS
 
+    def skip(self, path: Path | str, error: ToolError) -> None:
+        """A refusal does not say which file it was about."""
+        self.skipped.append(str(error) if str(error).startswith(str(path)) else f"{path}: {error}")
+
     def __str__(self) -> str:
         notes = ["Not read:\n" + "\n".join(self.skipped)] if self.skipped else []
         return "\n".join([*map(str, self.excerpts), *notes]) or "No files, other than hidden or ignored ones."
@@ -74,7 +78,7 @@ class FileContentReader(BaseTool):
                 with explained(path):
                     (self._read_folder if path.is_dir() else _read_file)(path, reading, wanted, line_numbers)
             except ToolError as error:
-                reading.skipped.append(str(error))
+                reading.skip(name, error)
         if reading.skipped and not reading.excerpts:
             raise ToolError("\n".join(reading.skipped))
         return reading
@@ -88,7 +92,7 @@ class FileContentReader(BaseTool):
                 _read_file(path, reading, wanted, numbered)
             except ToolError as error:
                 if len(reading.skipped) < MAX_SKIPPED:
-                    reading.skipped.append(str(error))
+                    reading.skip(path, error)
                 else:
                     unlisted += 1
         if unlisted:

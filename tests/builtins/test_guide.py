@@ -1,0 +1,44 @@
+"""The examples in docs/writing-tools.md and examples/, run as a reader would run them."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from thinkchain_tui.toolbox.environments import requirements
+
+ROOT = Path(__file__).parents[2]
+
+
+async def test_the_guide_works_step_by_step(project):
+    guide = (ROOT / "docs/writing-tools.md").read_text()
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```$", guide, re.MULTILINE | re.DOTALL):
+        first, _, rest = block.partition("\n")
+        if language == "console":
+            done = project.cli(*shlex.split(first.removeprefix("$ thinkchain-tui")))
+            assert (done.returncode, done.stdout) == (0, rest)
+        elif name := re.match(r"# (tools/\w+\.py)", first):
+            with (project.dir / name[1]).open("a") as file:
+                file.write(block)
+        else:
+            assert requirements(block.encode())[0], "an example that is neither a tool nor a header"
+
+    bench = await project.open()
+    result = await bench.call("top_words", {"passage": "to be or not to be"})
+    assert result.display[0]["rows"] == [["to", "2"], ["be", "2"]]
+    preview = await bench.registry.tools["add_note"].runner.preview("add_note", {"note": "More"})
+    assert preview[0]["text"].endswith(" - Try a tool of my own\n+- More")
+
+
+async def test_the_returns_desk_records_a_refund(project):
+    ledger = shutil.ignore_patterns("refunds.jsonl")
+    shutil.copytree(ROOT / "examples/returns-desk", project.dir, dirs_exist_ok=True, ignore=ledger)
+    bench = await project.open()
+    refund = {"order_id": "1001", "amount": 68, "method": "card"}
+
+    assert (await bench.call("refund", refund | {"order_id": "9"})).is_error
+    await bench.call("refund", refund)
+
+    order = await bench.call("look_up_order", {"order_id": "1001"})
+    assert json.loads(order.content[0]["text"])["refunds"] == [refund]
