@@ -52,6 +52,8 @@ class Workbench:
     def __init__(self, paths: Paths, launch: Launch, backend: Callable[[], Backend] | None = None) -> None:
         self.paths, self.launch = paths, launch
         self.person: Person = Nobody(self.emit)
+        self.attached: list[Json] = []
+        """Attachments that go with the next prompt."""
         self._listeners: list[Emit] = []
         self._unheard: list[Event] = []
         self._reported: set[str] = set()
@@ -178,7 +180,8 @@ class Workbench:
     def send(self, text: str, attached: Sequence[Json] = ()) -> asyncio.Task[Outcome]:
         """Begin a turn. If this raises, nothing was saved and the front end still holds the draft."""
         self.conversation.require_idle()
-        self.conversation.save(self.prompt(text, attached))
+        self.conversation.save(self.prompt(text, [*self.attached, *attached]))
+        self.attached = []
         return self.conversation.start("answering", lambda: self.turns.answer(think_first=self.settings.think_first))
 
     def prompt(self, text: str, attached: Sequence[Json] = ()) -> Prompt:
