@@ -76,7 +76,7 @@ def load_themes(folders: Sequence[Path]) -> tuple[dict[str, ThemeFile], list[str
 
 def read_theme(path: Path) -> ThemeFile:
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f'{path}: {error}. Each line should read like: primary = "#86a9f0"') from None
     except RecursionError:

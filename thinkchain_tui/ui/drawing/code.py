@@ -68,5 +68,5 @@ def caption_rows(language: str, width: int) -> list[Row]:
 
 
 def _rows(lines: Iterable[Line], width: int) -> list[Row]:
-    rows = [row for line in lines for row in wrap(line.spans, width - 2, "on-code text", words=False)]
+    rows = [row for line in lines for row in wrap(line.spans, width - 2, "on-code text")]
     return hang(rows, _PADDING, _PADDING)

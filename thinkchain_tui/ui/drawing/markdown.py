@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
-DEEPEST = 40
+DEEPEST = 24
 _OTHER_BLOCK = re.compile(r"[-+*]\s|\d+[.)]\s|>|#|```|~~~")
 _EMPHASIS = {"strong_open": "bold", "em_open": "italic", "s_open": "strike", "link_open": "link"}
 _HEADINGS = {"h1": "heading underline", "h2": "heading"}
@@ -70,12 +70,16 @@ def language_of(fence: Token) -> str:
 
 
 def _blocks(tokens: Sequence[Token], lines: Sequence[str], width: int) -> list[Row]:
+    """A blank row parts the blocks, except that an item may directly follow prose or another item."""
     rows: list[Row] = []
+    previous = ""
     for part in parts(tokens):
-        follows_blank = not lines[first_line(part[0]) - 1].strip("> ")
-        if rows and (follows_blank or part[0].type != "list_item_open"):
+        opening = part[0]
+        above = lines[first_line(opening) - 1].strip("> " if opening.level > 1 else " ")
+        if previous and (opening.type != "list_item_open" or previous == "fence" or not above):
             rows.append(BLANK)
         rows += _block(part, lines, width)
+        previous = opening.type
     return rows
 
 

@@ -1,9 +1,11 @@
 """A row of styled text, and the arithmetic of fitting text into cells."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
-from rich.cells import cell_len, split_graphemes
+from rich.cells import cell_len, get_character_cell_size, split_graphemes
 
 from thinkchain_tui.core.printable import printable
 
@@ -54,6 +56,8 @@ def fitting(text: str, width: int, start: int = 0) -> int:
     if text[start : start + width + 1].isascii():
         return min(start + width, len(text))
     window = text[start : start + width * 2 + 16]  # room for marks and joiners, which take no cell
+    if "\u200d" not in window and "\ufe0f" not in window:  # no emoji sequence, so characters can be measured alone
+        return start + bisect_right(list(accumulate(map(get_character_cell_size, window))), width)
     for begin, _, size in split_graphemes(window)[0]:
         width -= size
         if width < 0:
@@ -78,12 +82,12 @@ def cut(spans: Iterable[Span], ends: Iterable[int]) -> Iterator[Spans]:
         yield tuple(piece)
 
 
-def wrap(spans: Sequence[Span], width: int, style: str = "", *, words: bool = True) -> list[Row]:
+def wrap(spans: Sequence[Span], width: int, style: str = "") -> list[Row]:
     """One line as rows. A space at a break stays on its row, past the edge if need be, so that a copy is exact."""
     text, width = plain(spans), max(width, 1)
     ends, start = [], 0
     while (end := max(fitting(text, width, start), start + 1)) < len(text):
-        if words and (space := text.rfind(" ", start, end + 1)) > start + (end - start) // 3:
+        if (space := text.rfind(" ", start, end + 1)) > start + (end - start) // 3:
             end = space + 1
         if end == len(text):
             break

@@ -15,7 +15,7 @@ from thinkchain_tui.ui.drawing.rows import clean_lines
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-LARGEST_BLOCK = 100_000
+LARGEST_BLOCK = 40_000
 """A paragraph, item or table of more characters is drawn as plain text."""
 _FENCE_MARKS = ("```", "~~~")
 
@@ -77,7 +77,7 @@ class MarkdownStream:
 
     def _complete(self) -> None:
         if self._rest:
-            self._take(clean_lines(self._rest)[0])
+            self._take(clean_lines(self._rest.removesuffix("\r"))[0])
         self._split(to_the_end=True)
         if self._fence:
             self._fence.listing.close()

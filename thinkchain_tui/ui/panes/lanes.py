@@ -19,7 +19,7 @@ def step_end(step: Step, now: float) -> float:
     """When the step and all of its calls were over."""
     if step.reply is None or status.is_step_active(step):
         return max(now, step.started)
-    return max([step.reply.ended, *(call.result.ended for call in step.calls if call.result)])
+    return max([step.reply.ended, *(call.result.ended for call in step.calls if call.result and _took_time(call))])
 
 
 def step_lane(step: Step, now: float, name: str = "", indent: str = "") -> Lane:
@@ -36,23 +36,24 @@ def step_lane(step: Step, now: float, name: str = "", indent: str = "") -> Lane:
 
 def call_lane(step: Step, call: Call, now: float, holds: Sequence[Phase] = (), indent: str = "   ") -> Lane:
     """`holds` are the waits for the user that were seen while the call was running."""
-    ended = call.result.ended if call.result else now
-    started = call.running_since
-    phases = []
-    if step.reply and (started is not None or status.is_active(call)):
+    started, ended = call.running_since, call.result.ended if call.result else now
+    phases, seconds = [], None
+    if step.reply and _took_time(call):
+        if call.state == "denied":
+            started = None
         held_until = ended if started is None else started
         earlier = [each.result.ended for each in step.calls if each is not call and each.result]
         ready = max([step.reply.ended, *(moment for moment in earlier if moment <= held_until)])
         if started is None or held_until - ready >= NOTICEABLE_WAIT:
             phases.append(Phase("approval", ready, held_until))
-    has_run = started is not None and call.state not in ("denied", "skipped", "invalid")
-    if started is not None and call.state != "skipped":
-        phases += [Phase("approval" if call.state == "denied" else "tool", started, ended), *holds]
+        if started is not None:
+            phases += [Phase("tool", started, ended), *holds]
+        seconds = ended - (ready if started is None else started)
     intervention = call.result.intervention if call.result else ""
     label = [(indent, "muted"), status.glyph_of(call.state), (" ✎" if intervention else "", "warning")]
     label.append((f" {one_line(call.name)}", "tool"))
     remark = (one_line(intervention, 24), "warning") if intervention else status.word_of(call.state)
-    return Lane(label, phases, ended - started if has_run and started is not None else None, remark=remark)
+    return Lane(label, phases, seconds, remark=remark)
 
 
 def consultation_lanes(consultation: Consultation, now: float, name: str, indent: str) -> list[Lane]:
@@ -63,6 +64,13 @@ def consultation_lanes(consultation: Consultation, now: float, name: str, indent
     return lanes
 
 
+def _took_time(call: Call) -> bool:
+    """A call that was closed unrun is dated when that happened, which after a crash may be days later."""
+    if call.result is None:
+        return status.is_active(call)
+    return call.state not in ("skipped", "invalid", "interrupted") or call.result.ended > call.result.started
+
+
 def _step_state(step: Step, phase: str) -> tuple[Span, str]:
     if step.retrying:
         return ("↻", "warning"), "retrying"
@@ -71,4 +79,4 @@ def _step_state(step: Step, phase: str) -> tuple[Span, str]:
     reason = step.reply.stop_reason or ""
     if reason in _ENDINGS:
         return status.glyph_of("ok"), _ENDINGS[reason]
-    return ("!", "warning"), _FAULTS.get(reason) or one_line(reason) or "interrupted"
+    return ("!", "warning"), _FAULTS.get(reason) or one_line(reason) or "stopped"

@@ -11,14 +11,14 @@ from thinkchain_tui.core.steps import Call, Other, Part, Step, Thought
 from thinkchain_tui.core.transcript import Consultation, Turn
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.display import as_text
-from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip
+from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip, wrap
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.growing import Arguments, Prose
 from thinkchain_tui.ui.panes.transcript_pane import StepSection
 from thinkchain_tui.ui.widgets.section import Section
 
-REDACTED = "Redacted: this thinking came encrypted."
-EMPTY = "The model thought, but sent no text of it."
+REDACTED = "Redacted: it came encrypted."
+EMPTY = "The model thought, but sent no text."
 OFF = "Thinking is off for this request."
 SKIPPED = "The model chose not to think."
 
@@ -29,7 +29,7 @@ _LONGEST_THOUGHT = 1 << 24
 
 
 def _heading(title: Callable[[], Sequence[Span]]) -> Block:
-    return Block(lambda width: [Row(clip(title(), width))], stamp=lambda: tuple(title()))
+    return Block(lambda width: wrap(title(), width), stamp=lambda: tuple(title()))
 
 
 @cache

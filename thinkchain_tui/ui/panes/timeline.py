@@ -31,7 +31,7 @@ class Axis:
         self._last_offset, self._last = self.length(time.time()), item
         return self._last_offset
 
-    def retract(self, item: Step | Consultation | None, offset: float) -> None:
+    def end_at(self, item: Step | Consultation | None, offset: float = 0.0) -> None:
         self._last, self._last_offset = item, offset
 
     def length(self, now: float) -> float:
@@ -67,17 +67,18 @@ class Track(StepSection):
     spaced = False
     lines = 1
 
-    def __init__(self, item: Step | Consultation, axis: Axis, offset: float | None = None) -> None:
-        self.item, self.axis = item, axis
-        self.offset = axis.extend(item) if offset is None else offset
+    def __init__(self, item: Step | Consultation, axis: Axis) -> None:
+        self.item, self.axis, self.offset = item, axis, 0.0
         self.step = item if isinstance(item, Step) else None
         self._holds: list[Phase] = []
         self._held_since: float | None = None
         self._blocks: list[Block] = []
 
-    def follow(self, call: Call) -> None:
+    def follow(self, call: Call | None, offset: float) -> None:
         """Waits for the user in the middle of a call are not in the journal, so they are noted as they are seen."""
-        self.call = call
+        self.call, self.offset = call, offset
+        if call is None:
+            return
         is_held = call.state in ("asking", "paused") and call.running_since is not None
         if is_held and self._held_since is None:
             self._held_since = time.time()
@@ -119,24 +120,27 @@ class TimelinePane(TranscriptPane):
 
     def catch_up(self) -> None:
         super().catch_up()
-        last = self.viewport.sections[-1] if self.viewport.sections else None
-        self._axis.retract(*((last.item, last.offset) if isinstance(last, Track) else (None, 0)))  # a step may be gone
         self._axis.version = _version(self.transcript)
+
+    def resume_after(self, section: Section | None) -> None:
+        if isinstance(section, Track):
+            self._axis.end_at(section.item, section.offset)
+        else:
+            self._axis.end_at(None)
 
     def sections_for(self, item: Item) -> Iterator[Section]:
         if isinstance(item, Turn):
             totals = self.kept(item, TurnTotals, self._is_first_turn)
-            if totals.axis is not self._axis:
-                self._axis.version = "over"
+            self._axis.version = "over"
             self._axis, self._is_first_turn = totals.axis, False
+            self._axis.end_at(None)
             yield totals
         elif isinstance(item, Step | Consultation):
-            track = self.kept(item, Track, self._axis)
-            yield track
-            for slot, call in enumerate(item.calls if isinstance(item, Step) else (), 1):
-                call_track = self.kept(item, Track, self._axis, track.offset, slot=slot)
-                call_track.follow(call)
-                yield call_track
+            offset = self._axis.extend(item)
+            for slot, call in enumerate([None, *(item.calls if isinstance(item, Step) else ())]):
+                track = self.kept(item, Track, self._axis, slot=slot)
+                track.follow(call, offset)
+                yield track
 
     def activate(self, section: Section, clicks: int) -> None:
         if clicks != 1 and isinstance(section, Track) and section.step:

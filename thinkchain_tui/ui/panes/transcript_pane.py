@@ -89,6 +89,9 @@ class TranscriptPane(VirtualView):
         """Forget the previous transcript, and give the sections that go above the first item."""
         return []
 
+    def resume_after(self, section: Section | None) -> None:
+        """Called with the last settled section, before those that follow it are listed again."""
+
     def sections_for(self, item: Item) -> Iterable[Section]:
         raise NotImplementedError
 
@@ -116,6 +119,7 @@ class TranscriptPane(VirtualView):
         items, start = self.transcript.items, self._settled_sections
         first = self._settled_items = min(self._settled_items, len(items))
         self._seen_revision, self._reusable, self._unsettled = self.transcript.revision, self._unsettled, {}
+        self.resume_after(self.viewport.sections[start - 1] if start else None)
         sections: list[Section] = []
         for index in range(first, len(items)):
             sections += self.sections_after(index)

@@ -8,9 +8,9 @@ from thinkchain_tui.core import figures
 from thinkchain_tui.core.records import Usage
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, pad
 
-GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "■", "tool": "━", "approval": "╌"}
+GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "█", "tool": "━", "approval": "╌"}
 """By phase, which is also the name of its colour."""
-_COLUMNS = (("time", 7, 0), ("in", 8, 56), ("out", 7, 34), ("cached", 13, 84), ("thinking", 12, 96), ("cost", 8, 66))
+_COLUMNS = (("time", 7, 0), ("in", 8, 54), ("out", 7, 34), ("cached", 12, 82), ("thinking", 12, 94), ("cost", 8, 66))
 """Each column's name, its width, and the width of the pane from which it shows."""
 
 
@@ -41,9 +41,11 @@ def lane_row(lane: Lane, origin: float, length: float, width: int) -> Row:
     if lane.remark[0] and (room := cells(right[1:]) - 2) >= cells([lane.remark]):
         right[1:] = [("  ", ""), *pad([lane.remark], room)]
     room = width - cells(right)
-    label_width = min(max(room * 2 // 5, 15), 26, room)
+    label_width = min(max(room * 2 // 5, 14), 24, room)
     bar = _bar(lane.phases, origin, length, room - label_width - 1)
-    return Row((*pad(lane.label, label_width), *([(" ", ""), *bar] if bar else []), *right))
+    if bar and not bar[0][1]:  # a long name may run on until its bar begins
+        label_width += len(bar.pop(0)[0])
+    return Row((*pad(lane.label, label_width), *([(" ", ""), *bar] if room > label_width else []), *right))
 
 
 def total_row(label: Sequence[Span], seconds: float, usage: Usage, width: int) -> Row:

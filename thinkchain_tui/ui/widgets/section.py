@@ -17,7 +17,7 @@ class Section:
     collapsible = False
     expanded = False
     lines = 2
-    """A guess at its height, for the scroll thumb."""
+    """A guess at its height, for the scroll thumb. Zero only if it is empty."""
 
     def blocks(self) -> Sequence[Block]:
         """Called for every frame that shows the section."""

@@ -46,7 +46,8 @@ class Viewport:
 
     def blocks(self, section: int) -> list[Block]:
         blocks = self.sections[section].blocks()
-        return [_GAP if blocks and section and self.sections[section].spaced else _NO_GAP, *blocks]
+        has_gap = blocks and section and self.sections[section].spaced and self.sections[section - 1].lines
+        return [_GAP if has_gap else _NO_GAP, *blocks]
 
     def rows_from(self, place: Place) -> Iterator[Placed]:
         for section in range(place.section, len(self.sections)):
@@ -97,12 +98,13 @@ class Viewport:
     def reveal(self, section: int, *, end_first: bool = False) -> None:
         """Scroll no further than it takes to show a section, or as much as fits from its start or its end."""
         start, after = Place(section, 1), Place(section + 1)
-        own = list(islice(takewhile(lambda each: each[0] < after, self.rows_from(start)), self.height + 1))
-        if not own or not self.visible:
+        if not self.visible:
             self.go_to(start)
-        elif len(own) > self.height:
+            return
+        own = list(islice(takewhile(lambda each: each[0] < after, self.rows_from(start)), self.height + 1))
+        if len(own) > self.height:
             self.go_to(*((after, self.height) if end_first else (start, 0)))
-        elif own[0][0] < self.top:
+        elif not own or own[0][0] < self.top:
             self.go_to(start)
         elif own[-1][0] > self.visible[-1][0]:
             self.go_to(after, self.height)
