@@ -1,6 +1,6 @@
 """The painting half of a virtual view: from the rows of a viewport to the cells on screen."""
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple
 
 from rich.segment import Segment
 from textual.geometry import Region, Size
@@ -44,7 +44,6 @@ class Canvas(Widget):
         self._strips: dict[Line, Strip] = {}
         self._palette: Palette | None = None
         self._look: object = None
-        self._painted: tuple[Region, list[Strip]] | None = None
 
     def redraw(self) -> None:
         """Bring the screen up to date. It does nothing while the view is hidden."""
@@ -80,28 +79,14 @@ class Canvas(Widget):
         probe.lay_out()
         return len(probe.visible)
 
-    def refresh(self, *regions: Region, **options: Any) -> Self:
-        self._painted = None
-        return super().refresh(*regions, **options)
-
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual asks every widget for all of its rows whenever any one changes, so the last answer is kept."""
-        if self._painted is None or self._painted[0] != crop:
-            self._prepare()
-            self._painted = crop, super().render_lines(crop)
-        return self._painted[1]
-
-    def notify_style_update(self) -> None:
-        self._painted = None
-        super().notify_style_update()
-
-    def _prepare(self) -> None:
         theme, background = look = self.app.current_theme, self.background_colors[1]
         if look != self._look:
             self._palette = Palette(colors_of(theme), background.hex6, monochrome=self.app.no_color)
             self._look, self._strips = look, {}
         if (size := self.size) != self._frame_size and size:
             self._compose_frame(size)
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         width = self._frame_size.width
