@@ -1,0 +1,32 @@
+from tests.lab.conftest import sharpen
+from thinkchain_tui.core.records import Compaction
+from thinkchain_tui.workbench.demo import SUGGESTIONS
+
+
+async def ask(bench, prompt):
+    assert await bench.send(prompt) == "done"
+    return bench.conversation.transcript.turns[-1].steps
+
+
+async def test_the_script_drives_real_tools_and_answers_anything(demo, tmp_path):
+    stock, postage, answer = await ask(demo, SUGGESTIONS[0])
+    dune, emma = (call.result for call in stock.calls)
+    assert dune.started < emma.ended and emma.started < dune.ended and dune.display[0]["type"] == "table"
+    assert "copies 4" in postage.thoughts[0].text and postage.calls[0].input == {"city": "Lisbon"}
+    assert all(mark in answer.words for mark in ("| `postage` | city Lisbon, cost €3.20", "```sh", "not Claude"))
+
+    assert "I am a script" in (await ask(demo, "[/x] 你好"))[0].words
+    assert (await ask(demo, SUGGESTIONS[2]))[0].calls[0].state == "denied"
+
+    assert (await ask(demo, SUGGESTIONS[1]))[0].calls[0].name == "search_help"
+    await sharpen(demo)
+    demo.configure("think_first", True)
+    assert (await ask(demo, SUGGESTIONS[1]))[0].calls[0].name == "lookup"
+
+    assert await demo.compact() == "done"
+    summary = demo.conversation.transcript.items[-1]
+    assert isinstance(summary, Compaction) and "check_stock, postage" in summary.summary
+
+    demo.configure("model", "opus")
+    assert await demo.send("hello") == "failed"
+    assert not list(tmp_path.iterdir())

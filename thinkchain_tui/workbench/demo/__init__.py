@@ -1,0 +1,40 @@
+"""A workbench for a small bookshop, with a script in the model's place. Nothing of the user's is touched."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from thinkchain_tui.config.paths import BUNDLED, Paths
+from thinkchain_tui.config.preferences import Preferences
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.demo.backend import MODEL, ScriptedBackend
+from thinkchain_tui.workbench.demo.story import HINT, SUGGESTIONS
+from thinkchain_tui.workbench.launch import Launch
+
+__all__ = ["HINT", "SUGGESTIONS", "demo_workbench"]
+
+
+@contextlib.contextmanager
+def demo_workbench(paths: Paths, launch: Launch, *, pace: float = 1.0) -> Iterator[Workbench]:
+    """`pace` scales the script's pauses: 0 has none."""
+    with tempfile.TemporaryDirectory(prefix="thinkchain-demo-", ignore_cleanup_errors=True) as scratch:
+        demo = Paths.under(Path(scratch, "home"), Path(scratch, "bookshop"))
+        shutil.copytree(Path(__file__).with_name("shop"), demo.project / "tools", ignore=lambda *_: ["__pycache__"])
+        with contextlib.suppress(OSError):
+            shutil.copytree(paths.config / "themes", demo.config / "themes")
+        own = Preferences(paths.settings, {}).current
+        flags: dict[str, object] = {
+            name: launch.settings[name] for name in ("thinking", "think_first") if name in launch.settings
+        }
+        settings = {"model": MODEL, "theme": own.theme, **flags}
+        built_in = {path.stem for path in (BUNDLED / "tools").glob("*.py")}
+        bench = Workbench(
+            demo,
+            Launch(settings, trust=True, approve_all=launch.approve_all, demo=True),
+            lambda: ScriptedBackend(built_in, pace),
+        )
+        for action, keys in own.keys.items():
+            bench.preferences.set("keys", keys, entry=action)
+        yield bench
