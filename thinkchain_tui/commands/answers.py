@@ -1,0 +1,41 @@
+"""What a command answers with: the toolkit's display blocks, and these few more."""
+
+from collections.abc import Awaitable, Callable
+
+from thinkchain_tui.commands.actions import ACTIONS
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench.bench import Workbench
+
+Handler = Callable[[Workbench, str], Awaitable[list[Json]]]
+
+
+def heading(text: str) -> Json:
+    return {"type": "heading", "text": text}
+
+
+def hint(text: str) -> Json:
+    return {"type": "text", "text": text, "style": "muted"}
+
+
+def warnings(*texts: str) -> list[Json]:
+    """One block for each text that is not empty."""
+    return [{"type": "text", "text": text, "style": "warning"} for text in texts if text]
+
+
+def misuse(name: str) -> UserError:
+    return UserError(f"Usage: /{name} {ACTIONS[name].usage}")
+
+
+def first_word(argument: str) -> tuple[str, str]:
+    """The first word, and the rest."""
+    word, rest, *_ = [*argument.strip().split(maxsplit=1), "", ""]
+    return word, rest
+
+
+def chosen_number(argument: str, count: int, noun: str) -> int:
+    """A number from 1 to `count`."""
+    if argument.isdecimal() and len(argument) < 10 and 1 <= int(argument) <= count:
+        return int(argument)
+    choices = f"Give a number from 1 to {count}." if count else "There is none yet."
+    raise UserError(f"There is no {noun} {argument}. {choices}")

@@ -1,0 +1,101 @@
+"""/config and /think-first: reading and changing the settings."""
+
+import re
+from typing import Any
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.commands.answers import Handler, first_word, heading, hint, warnings
+from thinkchain_tui.config.environment import BASE_URL
+from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
+from thinkchain_tui.config.themes import load_themes
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench.bench import Workbench
+
+SHAPE_THE_REQUEST = ("model", "thinking", "max_output_tokens")
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+
+
+async def config(bench: Workbench, argument: str) -> list[Json]:
+    key, value = first_word(argument)
+    if not key:
+        return _overview(bench)
+    table, _, entry = key.partition(".")
+    name = canonical(table)
+    if value:
+        return _change(bench, name, entry or None, value.removeprefix("= "))
+    return _explanation(bench, name, entry)
+
+
+async def think_first(bench: Workbench, argument: str) -> list[Json]:
+    bench.configure("think_first", argument or not bench.settings.think_first)
+    if bench.settings.think_first:
+        return [toolkit.text("Think-first is on: every prompt first costs a separate model call, which analyses it.")]
+    return [toolkit.text("Think-first is off.")]
+
+
+def shown(value: Any) -> str:
+    """A setting's value, as /config would take it."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {shown(item)}" for name, item in value.items()) or "(none)"
+    return without_login(str(value)) or "(empty)"
+
+
+def without_login(url: str) -> str:
+    return _LOGIN.sub("", url)
+
+
+def _overview(bench: Workbench) -> list[Json]:
+    values = {name: one_line(shown(getattr(bench.settings, name)), 70) for name in SCHEMA}
+    advice = f"/config NAME explains one, and /config NAME VALUE saves it in {bench.paths.short(bench.paths.settings)}."
+    return [heading("Settings"), toolkit.fields(values), *warnings(bench.options()[1]), hint(advice)]
+
+
+def _explanation(bench: Workbench, name: str, entry: str) -> list[Json]:
+    value, is_table = getattr(bench.settings, name), SCHEMA[name].get("table")
+    if entry and not is_table:
+        raise UserError(f"{name} has no entries.")
+    facts = {"value": shown(value.get(entry, "(not set)") if entry else value)}
+    if not is_table:
+        facts["default"] = shown(getattr(Settings(), name))
+    if name == "theme":
+        facts["choices"] = ", ".join(_themes(bench))
+    key = f"{name}.{entry or 'NAME'}" if is_table else name
+    return [
+        heading(SCHEMA[name]["label"]),
+        toolkit.text(SCHEMA[name]["help"]),
+        toolkit.fields(facts),
+        *warnings(_caveat(bench, name, entry)),
+        hint(f"/config {key} VALUE changes it."),
+    ]
+
+
+def _change(bench: Workbench, name: str, entry: str | None, value: str) -> list[Json]:
+    value = value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
+    if name == "theme" and parse(name, value) not in (themes := _themes(bench)):
+        raise UserError(f"There is no theme called {value}. The themes are {', '.join(themes)}.")
+    bench.configure(name, value, entry=entry)
+    saved = getattr(bench.settings, name)
+    change = f"{name}.{entry} is now {shown(saved[entry])}" if entry else f"{name} is now {shown(saved)}"
+    return [toolkit.text(change), *warnings(_caveat(bench, name, entry))]
+
+
+def _caveat(bench: Workbench, name: str, entry: str | None) -> str:
+    """Why a setting may not do what it seems to."""
+    if name in SHAPE_THE_REQUEST:
+        return bench.options()[1]
+    if name == "base_url" and bench.base_url != bench.settings.base_url:
+        return f"{BASE_URL} comes first, so requests go to {without_login(bench.base_url)}."
+    if name in ("tools", "guidance") and entry and entry not in bench.registry.tools:
+        return f"No tool named {entry} is loaded. /tools lists them."
+    return ""
+
+
+def _themes(bench: Workbench) -> list[str]:
+    return sorted(load_themes(bench.theme_folders)[0])
+
+
+HANDLERS: dict[str, Handler] = {"config": config, "think-first": think_first}

@@ -1,0 +1,66 @@
+"""Which file to edit, and the command that opens the user's editor on it."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.tool import BUILT_IN
+from thinkchain_tui.workbench.bench import Workbench
+
+FALLBACKS = ("sensible-editor", "nano", "vim", "vi")
+LINE_ARGUMENTS = {
+    "sensible-editor editor vi vim nvim gvim mvim nano pico micro emacs emacsclient kak joe gedit": "+{line} {path}",
+    "code code-insiders codium cursor windsurf": "--goto {path}:{line}",
+    "subl sublime_text zed hx helix": "{path}:{line}",
+    "idea pycharm charm kate mate": "--line {line} {path}",
+}
+
+
+def editor_command(path: Path, line: int | None = None) -> list[str]:
+    """An editor whose flag for a line is not known opens the file at its top."""
+    editor = _editor()
+    forms = (form for names, form in LINE_ARGUMENTS.items() if line and Path(editor[0]).name in names.split())
+    return [*editor, *(word.format(path=path.absolute(), line=line) for word in next(forms, "{path}").split())]
+
+
+def _editor() -> list[str]:
+    for variable in ("VISUAL", "EDITOR"):
+        if not (value := os.environ.get(variable, "").strip()):
+            continue
+        try:
+            program, *arguments = [value] if shutil.which(value) else shlex.split(value)
+        except ValueError as error:
+            raise UserError(f"${variable} is {value!r}, which is not a command: {error}.") from error
+        if not shutil.which(program := os.path.expanduser(program)):  # noqa: PTH111 (Path's own drops a leading ./)
+            raise UserError(f"${variable} names {program}, which was not found. Set it to an editor on your PATH.")
+        return [program, *arguments]
+    if fallback := next(filter(shutil.which, FALLBACKS), None):
+        return [fallback]
+    raise UserError("No editor was found. Set $EDITOR, as in: export EDITOR='code --wait'")
+
+
+def tool_file(bench: Workbench, name: str) -> tuple[Path, int | None]:
+    """The file and line of a tool, or of its fault. A built-in tool of an installed package is copied out first."""
+    tool = bench.registry.tools.get(name)
+    failed = next((fault for fault in bench.registry.faults if fault.path and fault.name == name), None)
+    # A file that failed to load was meant to override the built-in tool of its name.
+    found = failed if failed and (tool is None or tool.source == BUILT_IN) else bench.registry.require(name)
+    place = tool.stale if tool and tool is found and tool.stale else found
+    if place.path is None:
+        raise UserError(f"{name} comes from {place.source}, so it has no file to edit here.")
+    is_installed = place.source == BUILT_IN and place.path.parent.parent.name == "_bundled"
+    return _own_copy(bench, place.path) if is_installed else place.path, place.line
+
+
+def _own_copy(bench: Workbench, path: Path) -> Path:
+    """An upgrade would lose an edit inside the package. The user's folder overrides it, and lasts."""
+    copy = bench.paths.config / "tools" / path.name
+    try:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if not copy.exists():
+            shutil.copyfile(path, copy)
+    except OSError as error:
+        raise UserError(f"Cannot copy {path.name} to {copy.parent}: {error.strerror}.") from error
+    return copy

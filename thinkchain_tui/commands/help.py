@@ -1,0 +1,45 @@
+"""/help: the commands, and the keys in force."""
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.commands.actions import GROUPS, Action
+from thinkchain_tui.commands.answers import Handler, heading, hint
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.workbench.bench import Workbench
+
+ON_SCREEN = (
+    "Enter sends. Ctrl+J, Shift+Enter or \\ then Enter starts a new line. @path attaches a file. "
+    "Tab moves to a pane, where the plain letters work. /config keys.NAME KEY rebinds a key."
+)
+LINE_BY_LINE = (
+    "Enter sends. A line that ends in \\ goes on in the next. @path attaches a file. "
+    "Ctrl+C cancels a turn, and Ctrl+D leaves."
+)
+
+
+def help_blocks(bench: Workbench, screen: bool) -> list[Json]:
+    """Without a `screen` there are no keys, and none of the actions that need one."""
+    blocks = [hint(ON_SCREEN if screen else LINE_BY_LINE)]
+    for title, group in GROUPS.items():
+        lines = {
+            synopsis(action): _described(action, action.keys_in_force(bench.settings.keys) if screen else [])
+            for action in group
+            if screen or not action.needs_screen
+        }
+        blocks += [heading(title), toolkit.fields(lines)] if lines else []
+    return blocks
+
+
+def synopsis(action: Action) -> str:
+    return f"/{action.name} {action.usage}".rstrip()
+
+
+def _described(action: Action, keys: list[str]) -> str:
+    others = [*keys, *(f"/{alias}" for alias in action.aliases)]
+    return f"{action.summary} [{', '.join(others)}]" if others else action.summary
+
+
+async def show_help(bench: Workbench, argument: str) -> list[Json]:
+    return help_blocks(bench, screen=True)
+
+
+HANDLERS: dict[str, Handler] = {"help": show_help}

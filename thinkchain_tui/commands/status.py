@@ -1,0 +1,106 @@
+"""/status and /permissions: what is in force."""
+
+from collections import Counter
+
+from thinkchain_tui import __version__, toolkit
+from thinkchain_tui.claude.thinking import summary
+from thinkchain_tui.commands.answers import Handler, first_word, heading, hint, misuse, warnings
+from thinkchain_tui.commands.config import without_login
+from thinkchain_tui.config.environment import CREDENTIALS
+from thinkchain_tui.core.figures import dollars, plural, tokens
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.logs import log_path
+
+MEANINGS = {
+    "folder": "its tools, servers, themes and .env are trusted",
+    "tool": "runs without asking",
+    "host": "is fetched from without asking",
+}
+
+
+async def status(bench: Workbench, argument: str) -> list[Json]:
+    (options, note), conversation, paths = bench.options(), bench.conversation, bench.paths
+    journal = paths.conversations / f"{conversation.journal.id}.jsonl"
+    facts = {
+        "model": options.model,
+        "thinking": summary(options) + ", after think-first" * bench.settings.think_first,
+        "endpoint": endpoint(bench),
+        "key": _key_source(bench),
+        "folder": f"{paths.project} ({_trust(bench)})",
+        "tools": tool_counts(bench),
+        "conversation": conversation.journal.id,
+        "so far": f"{plural(len(conversation.transcript.turns), 'turn')}, {dollars(conversation.tree.spent.cost)}",
+        "context": context_use(bench),
+        "journal": paths.short(journal) if conversation.tree.entries else "begins with the first prompt",
+        "settings": paths.short(paths.settings),
+        "log": paths.short(log_path(paths)),
+    }
+    return [heading(f"thinkchain-tui {__version__}"), toolkit.fields(facts), *warnings(note)]
+
+
+async def permissions(bench: Workbench, argument: str) -> list[Json]:
+    standing = {(kind, name): "folder" if kind == "folder" else name for kind, name in bench.consents.standing()}
+    flags = warnings(
+        "--trust is in force for this run." * bench.launch.trust,
+        "--yes is in force for this run, so nothing asks for approval." * bench.launch.approve_all,
+    )
+    if not argument:
+        if not standing:
+            return [toolkit.text("There are no standing permissions in this folder."), *flags]
+        rows = [(word, MEANINGS[kind]) for (kind, _), word in standing.items()]
+        table = toolkit.table(("Name", "Permission"), rows)
+        return [heading("Standing permissions"), table, *flags, hint("/permissions revoke NAME takes one back.")]
+    verb, wanted = first_word(argument)
+    if verb.lower() != "revoke" or not wanted:
+        raise misuse("permissions")
+    if wanted not in standing.values():
+        raise UserError(f"There is no standing permission for {wanted}. /permissions lists them.")
+    try:
+        for (kind, name), word in standing.items():
+            if word == wanted:
+                bench.consents.revoke(kind, name)
+    finally:  # one that could not be saved is still revoked for this run
+        await bench.apply_trust()
+    return [toolkit.text(f"Revoked: {wanted}"), *flags]
+
+
+def endpoint(bench: Workbench) -> str:
+    if bench.launch.demo:
+        return "none: the demo's model is scripted"
+    return without_login(bench.base_url) or "the Anthropic API"
+
+
+def tool_counts(bench: Workbench) -> str:
+    registry = bench.registry
+    sources = Counter(tool.source for tool in registry.switched_on)
+    by_source = ", ".join(f"{count} {source}" for source, count in sources.items())
+    others = {
+        "off": len(registry.tools) - sources.total(),
+        "stale": sum(tool.stale is not None for tool in registry.tools.values()),
+        "failed to load": len(registry.faults),
+    }
+    on = f"{sources.total()} on ({by_source})" if sources else "0 on"
+    return ", ".join([on, *(f"{count} {state}" for state, count in others.items() if count)])
+
+
+def context_use(bench: Workbench) -> str:
+    used, share = tokens(bench.conversation.transcript.context_tokens), bench.turns.context_share()
+    return f"{used} tokens, " + ("of an unknown limit" if share is None else f"{share:.0%} of the limit")
+
+
+def _key_source(bench: Workbench) -> str:
+    if bench.environment.key_source:
+        return f"from {bench.environment.key_source}"
+    other = next((name for name in CREDENTIALS if name in bench.environment.values), None)
+    return f"from {other}" if other else "none, unless the SDK has a profile; /login takes one"
+
+
+def _trust(bench: Workbench) -> str:
+    if claims := bench.untrusted():
+        return f"{plural(len(claims), 'item')} not trusted; see /trust"
+    return "trusted" if bench.consents.trusted else "nothing in it needs trust"
+
+
+HANDLERS: dict[str, Handler] = {"status": status, "permissions": permissions}

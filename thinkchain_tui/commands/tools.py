@@ -1,0 +1,109 @@
+"""Commands that list, load, make, run and switch tools."""
+
+import json
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.commands.answers import Handler, first_word, heading, hint, misuse, warnings
+from thinkchain_tui.commands.status import tool_counts
+from thinkchain_tui.config.settings import parse
+from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.figures import duration
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.workbench.bench import Workbench
+
+
+async def tools(bench: Workbench, argument: str) -> list[Json]:
+    await bench.folders.settled()
+    if argument:
+        return _description(bench, bench.registry.require(argument))
+    rows = [
+        (tool.name, _state(bench, tool), tool.source, one_line(tool.spec.description, 70))
+        for tool in bench.registry.tools.values()
+    ]
+    table = toolkit.table(("Name", "State", "Source", "Description"), rows)
+    return [heading(f"Tools: {tool_counts(bench)}"), table, *_troubles(bench), hint("/tools NAME describes one.")]
+
+
+async def refresh(bench: Workbench, argument: str) -> list[Json]:
+    await bench.refresh()
+    return [toolkit.text(f"Reloaded the tools: {tool_counts(bench)}."), *_troubles(bench)]
+
+
+async def new_tool(bench: Workbench, argument: str) -> list[Json]:
+    path, name = await bench.new_tool(argument), argument.removesuffix(".py")
+    advice = f'/edit {name} opens it, and /run {name} {{"text": "one two"}} tries it.'
+    return [toolkit.text(f"Created {bench.paths.short(path)}."), hint(advice)]
+
+
+async def run(bench: Workbench, argument: str) -> list[Json]:
+    name, text = first_word(argument)
+    if not name:
+        raise misuse("run")
+    await bench.folders.settled()
+    bench.registry.require(name)
+    return result_blocks(await bench.call(name, parse_arguments(text or "{}")))
+
+
+async def switch(bench: Workbench, argument: str) -> list[Json]:
+    name, wanted = first_word(argument)
+    if not name:
+        raise misuse("switch")
+    await bench.folders.settled()
+    table, is_on = "tools", bench.registry.is_on(bench.registry.require(name))
+    on = parse(table, wanted) if wanted else not is_on
+    bench.configure(table, on, entry=name)
+    return [toolkit.text(f"{name} is {'on' if on else 'off'}.")]
+
+
+def parse_arguments(text: str) -> Json:
+    try:
+        arguments = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"The arguments are not valid JSON: {error}.") from error
+    if not isinstance(arguments, dict):
+        raise UserError('The arguments must be a JSON object, such as {"text": "hi"}.')
+    return arguments
+
+
+def result_blocks(result: Result) -> list[Json]:
+    blocks = [heading(f"{result.name}: {result.status} in {duration(result.ended - result.started)}")]
+    blocks += [toolkit.text(result.full_text or text_of(result.content)), *result.display]
+    for title, text in (("Prints", result.prints), ("Traceback", result.traceback)):
+        blocks += [heading(title), toolkit.code(text.rstrip("\n"))] if text else []
+    return blocks
+
+
+def _state(bench: Workbench, tool: Tool) -> str:
+    marks = {"stale": tool.stale, "breakpoint": tool.name in bench.registry.breakpoints}
+    return ", ".join(["on" if bench.registry.is_on(tool) else "off", *(word for word in marks if marks[word])])
+
+
+def _description(bench: Workbench, tool: Tool) -> list[Json]:
+    facts = {
+        "state": _state(bench, tool),
+        "source": tool.source,
+        "category": tool.category,
+        "file": tool.path and bench.paths.short(tool.path),
+        "changes things": "no" if tool.read_only else "it may",
+        "calls": str(bench.conversation.transcript.call_counts[tool.name]),
+        "guidance": bench.registry.guidance(tool),
+    }
+    return [
+        heading(tool.name),
+        toolkit.text(tool.spec.description),
+        *warnings(f"This is its last good version. {tool.stale}" if tool.stale else ""),
+        toolkit.fields({label: value for label, value in facts.items() if value}),
+        toolkit.code(json.dumps(tool.spec.input_schema, indent=2, ensure_ascii=False), "json"),
+    ]
+
+
+def _troubles(bench: Workbench) -> list[Json]:
+    faults = [*bench.registry.faults, *(tool.stale for tool in bench.registry.tools.values() if tool.stale)]
+    skipped = bench.folders.claims and not bench.consents.trusted
+    return warnings(*dict.fromkeys(map(str, faults)), "This folder's own tools wait for /trust." if skipped else "")
+
+
+HANDLERS: dict[str, Handler] = {"tools": tools, "refresh": refresh, "new-tool": new_tool, "run": run, "switch": switch}
