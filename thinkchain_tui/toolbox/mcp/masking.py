@@ -1,0 +1,43 @@
+"""Showing a command or a URL without the secrets that people write into them."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+MASK = "***"
+SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|cookie|bearer", re.IGNORECASE)
+# Only runs of harmless characters are ever hidden, so no code can pass a trust question as a secret.
+_VALUE = r"[\w.~%+=-]+"
+_NAME = rf"(?:{SECRET_NAME.pattern})[\w-]{{0,30}}"
+_IN_TEXT = (
+    re.compile(r"(://[^/\s:@]{0,99}:)([\w.~%+=!*,:@-]+)(?=@)"),
+    re.compile(rf"(://)({_VALUE})(?=@)"),
+    re.compile(rf"((?:bearer|basic) +)({_VALUE})", re.IGNORECASE),
+    re.compile(rf"({_NAME}\"?[=:] ?\"?)(?!bearer|basic)({_VALUE})", re.IGNORECASE),
+    re.compile(r"((?<![\w-]))((?:sk-|gh[pousr]_|github_pat_|xox[a-z]-)[\w-]{12,})"),
+)
+_IN_URL = (re.compile(rf"([?&][\w.-]+=)({_VALUE})"), re.compile(r"(\w/)([\w=-]{28,})(?![^/?#])"))
+
+
+def masked_command(command: Sequence[str]) -> str:
+    words = [_split(word, before)[0] for before, word in zip(["", *command], command, strict=False)]
+    return " ".join(word if word and not re.search(r"[\s'\"]", word) else shlex.quote(word) for word in words)
+
+
+def masked_url(url: str) -> str:
+    return _split(url, "")[0]
+
+
+def secrets_in(words: Sequence[str]) -> list[str]:
+    return [secret for before, word in zip(["", *words], words, strict=False) for secret in _split(word, before)[1]]
+
+
+def _split(word: str, before: str) -> tuple[str, list[str]]:
+    """The word with its secrets masked, and those secrets."""
+    if re.fullmatch(rf"--?[\w-]*{_NAME}", before, re.IGNORECASE) and re.fullmatch(rf"(?!-){_VALUE}", word):
+        return MASK, [word]
+    found = []
+    for pattern in (*_IN_TEXT, *(_IN_URL if re.match(r"https?://", word) else ())):
+        found += [match[2] for match in pattern.finditer(word)]
+        word = pattern.sub(rf"\1{MASK}", word)
+    return word, found
