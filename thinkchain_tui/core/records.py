@@ -193,6 +193,9 @@ class Trial:
     tools: tuple[ToolSpec, ...]
     samples: tuple[Json, ...]
     usage: Usage = Usage()
+    system: str = ""
+    wanted: int = 0
+    """How many samples were asked for. A trial that was stopped has fewer."""
 
 
 @dataclass(frozen=True, slots=True)

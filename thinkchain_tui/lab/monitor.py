@@ -1,0 +1,150 @@
+"""What the tool browser shows of the lab: lint, tokens and cases, kept in step with each save."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from thinkchain_tui.core.asides import ScratchThread
+from thinkchain_tui.core.events import Changed, Event
+from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.cases import Case, case_files, read_case
+from thinkchain_tui.lab.ledger import Ledger
+from thinkchain_tui.lab.lint import Lint
+from thinkchain_tui.lab.replay import CaseStatus, Verdict, replay, staleness
+from thinkchain_tui.lab.tokens import estimated_tokens
+from thinkchain_tui.toolbox.approval import Approvals
+from thinkchain_tui.toolbox.dispatch import Dispatcher
+from thinkchain_tui.toolbox.person import Nobody
+from thinkchain_tui.toolbox.running import Services
+from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.workbench.bench import Workbench
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class CaseState:
+    name: str
+    status: CaseStatus
+    detail: str
+    diff: str = ""
+
+
+class Monitor:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._lint: Lint | None = None
+        self._states: dict[str, list[CaseState]] = {}
+        self._read: dict[Path, tuple[tuple[int, int], Case]] = {}
+        self._saves: dict[str, float | None] = {}
+        self._news = asyncio.Event()
+        self._is_telling = False
+        self._endings: list[Callable[[], object]] = []
+
+    def start(self) -> None:
+        self._news.set()
+        self._endings = self._endings or [self._bench.listen(self._hear), asyncio.create_task(self._follow()).cancel]
+
+    def stop(self) -> None:
+        while self._endings:
+            self._endings.pop()()
+
+    def findings(self, tool_name: str) -> list[str]:
+        return self._current_lint().findings(tool_name)
+
+    def tokens(self, tool_name: str) -> int:
+        """An estimate."""
+        tool = self._current_lint().tools.get(tool_name)
+        return estimated_tokens(tool.spec) if tool else 0
+
+    def cases(self, tool_name: str) -> list[CaseState]:
+        return self._states.get(tool_name, [])
+
+    def _current_lint(self) -> Lint:
+        self._lint = self._lint or Lint(self._bench)
+        return self._lint
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Changed) and event.topic in ("tools", "settings") and not self._is_telling:
+            self._lint = None
+            self._news.set()
+
+    async def _follow(self) -> None:
+        while await self._news.wait():
+            await self._bench.folders.settled()
+            self._news.clear()
+            try:
+                await self._catch_up()
+            except Exception:  # one bad case must not end this for the rest of the run
+                log.exception("rerunning cases failed")
+
+    async def _catch_up(self) -> None:
+        tools = self._bench.registry.tools
+        saved = {name for name, tool in tools.items() if tool.reloaded and tool.reloaded != self._saves.get(name)}
+        self._saves = {name: tool.reloaded for name, tool in tools.items()}
+        cases = await asyncio.to_thread(self._read_cases)
+        ledger = Ledger(self._bench)
+        for case in cases:
+            if saved.intersection(case.tools) and _is_harmless(case, tools) and not ledger.recall(case):
+                ledger.note(await _replay_unattended(self._bench, case))
+                ledger.save()
+        states: defaultdict[str, list[CaseState]] = defaultdict(list)
+        for case in cases:
+            state = _state(case, ledger.recall(case), tools)
+            for name in case.tools:
+                states[name].append(state)
+        if states != self._states:
+            self._states, self._is_telling = dict(states), True
+            try:
+                self._bench.emit(Changed("tools"))
+            finally:
+                self._is_telling = False
+
+    def _read_cases(self) -> list[Case]:
+        before, self._read = self._read, {}
+        for path in filter(Path.is_file, case_files(self._bench.paths)):
+            version = (stat := path.stat()).st_mtime_ns, stat.st_size
+            is_known = path in before and before[path][0] == version
+            self._read[path] = before[path] if is_known else (version, read_case(path, self._bench.paths))
+        return [case for _, case in self._read.values()]
+
+
+def _is_harmless(case: Case, tools: dict[str, Tool]) -> bool:
+    """A server's tool may ask the user something, whatever it says of itself."""
+    called = [tools.get(call.tool) for call in case.calls if call.replay]
+    return all(tool and tool.read_only and tool.path for tool in called)
+
+
+def _state(case: Case, verdict: Verdict | None, tools: dict[str, Tool]) -> CaseState:
+    if verdict:
+        return CaseState(case.name, verdict.status, verdict.detail, verdict.diff)
+    if redefined := case.redefined(tools):
+        return CaseState(case.name, "stale", staleness(redefined))
+    return CaseState(case.name, "not run", "/test replays it")
+
+
+async def _replay_unattended(bench: Workbench, case: Case) -> Verdict:
+    """With nobody to ask and no model to call. A case that wants either counts as not run."""
+    wanted: list[object] = []
+    nobody = Nobody(wanted.append)
+
+    async def refuse(*request: object) -> NoReturn:
+        wanted.append(request)
+        raise UserError("This is not on offer to a case that runs on save.")
+
+    approvals = Approvals(bench.paths, bench.consents, lambda: nobody, wanted.append, approve_all=False)
+    services = Services(approvals, bench.checkpoints, refuse, refuse)
+    dispatcher = Dispatcher(bench.registry, services, bench.environment, lambda: bench.settings, lambda: nobody)
+
+    async def run(name: str, arguments: Json) -> Result:
+        await dispatcher.run({"id": "case", "name": name, "input": arguments}, thread := ScratchThread(), "app")
+        assert thread.result
+        return thread.result
+
+    verdict = await replay(bench, case, run)
+    return Verdict(case, "not run", "it needs approval or the model, so run /test") if wanted else verdict

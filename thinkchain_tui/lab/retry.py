@@ -1,0 +1,106 @@
+"""Asking a step again on a new branch, with the tools and settings as they are now."""
+
+import asyncio
+import itertools
+from dataclasses import dataclass
+
+from thinkchain_tui.core.events import Outcome
+from thinkchain_tui.core.records import Analysis, Notice, Prompt, Usage
+from thinkchain_tui.core.steps import Step
+from thinkchain_tui.core.transcript import Transcript
+from thinkchain_tui.lab.differences import Difference, differences
+from thinkchain_tui.lab.samples import choice_of
+from thinkchain_tui.lab.steps import history_before, path_to, present_offer
+from thinkchain_tui.workbench.bench import Workbench
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A turn from the retried step on. It follows its transcript, so the new attempt grows as it streams."""
+
+    transcript: Transcript
+    start: int
+    """Its first item in the transcript."""
+    turn: int
+    first_step: int
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.transcript.turns[self.turn - 1].steps[self.first_step - 1 :]
+
+    @property
+    def choice(self) -> str:
+        """The first choice of tools. Empty until there is one."""
+        for step in self.steps:
+            if names := [call.name for call in step.calls if not call.thought_argument]:
+                return choice_of(names)
+            if step.reply and not step.calls and step.reply.stop_reason == "end_turn":
+                return choice_of(())
+        return ""
+
+    @property
+    def usage(self) -> Usage:
+        return sum((step.reply.usage for step in self.steps if step.reply), Usage())
+
+    @property
+    def seconds(self) -> float:
+        """The model's time and the tools', without waits for the user."""
+        total = 0.0
+        for step in self.steps:
+            total += step.reply.ended - step.reply.started if step.reply else 0
+            reached = 0.0
+            for began, ended in sorted((call.result.started, call.result.ended) for call in step.calls if call.result):
+                total, reached = total + max(ended - max(began, reached), 0), max(reached, ended)
+        return total
+
+    @property
+    def problem(self) -> str:
+        notices = (item for item in self.transcript.items[self.start :] if isinstance(item, Notice))
+        return next((notice.text for notice in notices if notice.level == "error"), "")
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    bench: Workbench
+    old: Attempt
+    new: Attempt
+    differences: list[Difference]
+    later_turns: int
+    """How many turns followed the old attempt. They stay on its branch."""
+    task: asyncio.Task[Outcome]
+    old_head: str
+
+    async def keep_old(self) -> None:
+        """The new attempt is stopped, and stays in the tree as a branch."""
+        if not self.task.done():
+            self.bench.conversation.cancel()
+            await asyncio.wait([self.task])
+        self.bench.conversation.switch_to(self.old_head)
+
+
+async def retry(bench: Workbench, step: Step) -> Retry:
+    conversation = bench.conversation
+    conversation.require_idle()
+    bench.turns.check_spending()
+    path, history = path_to(bench, step), history_before(bench, step)
+    options, offer = await bench.model.options(), await present_offer(bench)
+    assert step.reply and conversation.tree.head
+    found = differences(step.options, history.current.after(step.reply.change), options, offer.setup)
+
+    fork, think_first = len(path) - 2, False
+    if step.number == 1:
+        prompt = max(index for index, entry in enumerate(path) if isinstance(entry.record, Prompt))
+        thought_first = any(isinstance(entry.record, Analysis) for entry in path[prompt:])
+        if thought_first != bench.settings.think_first:
+            fork, think_first = prompt, not thought_first
+            found.append(Difference("think first", "on" if thought_first else "off", "on" if think_first else "off"))
+
+    old_head, later_turns = conversation.tree.head, len(conversation.transcript.turns) - step.turn
+    rest = conversation.tree.branch[fork + 1 :]
+    old_turn = itertools.takewhile(lambda entry: not isinstance(entry.record, Prompt), rest)
+    old_transcript = Transcript([*path[: fork + 1], *old_turn])
+    conversation.fork(path[fork].id)
+    start = len(conversation.transcript.items)
+    old, new = (Attempt(each, start, step.turn, step.number) for each in (old_transcript, conversation.transcript))
+    task = conversation.start("retrying", lambda: bench.turns.answer(think_first=think_first))
+    return Retry(bench, old, new, found, later_turns, task, old_head)
