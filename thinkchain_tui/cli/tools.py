@@ -4,6 +4,7 @@ import json
 
 import click
 
+from thinkchain_tui.cli import check
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.core.blocks import text_of
@@ -18,6 +19,9 @@ from thinkchain_tui.workbench.launch import Launch
 @click.group("tools")
 def command() -> None:
     """List, call, make and check tools."""
+
+
+command.add_command(check.command)
 
 
 @command.command("list")

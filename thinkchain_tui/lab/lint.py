@@ -20,6 +20,9 @@ class Lint:
 
     def __init__(self, bench: Workbench) -> None:
         self.tools, self._files = bench.registry.tools, bench.folders.files
+        stale = (tool.stale for tool in self.tools.values() if tool.stale)
+        self.faults = list(dict.fromkeys([*bench.registry.faults, *stale]))
+        """What does not load. An invalid schema is among these."""
         self._found: dict[str, list[str]] = {}
         self._users: defaultdict[str, list[Tool]] = defaultdict(list)
         for tool in bench.registry.switched_on:

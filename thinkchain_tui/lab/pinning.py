@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.core.blocks import text_of
@@ -26,6 +24,7 @@ from thinkchain_tui.workbench.bench import Workbench
 
 EARLIER_TURNS = 3
 LONGEST_INLINE = 80
+BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 HEADER = """\
 # `thinkchain-tui test` replays these calls. With --live it also checks that the model still chooses them.
 # Where a result varies, replace `exact` with contains = "text" or regex = 'pattern'.
@@ -128,29 +127,33 @@ def _lines(table: Json) -> Iterator[str]:
 
 
 def _arguments(arguments: Json) -> str:
-    """The most readable form that reads back unchanged."""
-    try:
-        pairs = [f"{tomlkit.key(name).as_string()} = {_value(value)}" for name, value in arguments.items()]
-    except (TypeError, ValueError):  # TOML has no null
-        pairs = []
-    inline = f"arguments = {{{', '.join(pairs)}}}"
-    is_short = len(inline) <= LONGEST_INLINE and "\n" not in inline
-    written = inline if is_short else "\n".join(f"arguments.{pair}" for pair in pairs)
+    """The most readable form that reads back unchanged. TOML has no null, so that may be JSON text."""
+    inline = f"arguments = {_value(arguments)}"
+    if len(inline) <= LONGEST_INLINE and "\n" not in inline:
+        written = inline
+    else:
+        written = "\n".join(f"arguments.{pair}" for pair in _pairs(arguments))
     if _reads_as(written, {"arguments": arguments}):
         return written
     return f"arguments = {_value(json.dumps(arguments, ensure_ascii=False))}"
 
 
+def _pairs(table: Json) -> list[str]:
+    return [f"{key if BARE_KEY.fullmatch(key) else _escaped(key)} = {_value(item)}" for key, item in table.items()]
+
+
 def _value(value: Any) -> str:
+    """Text goes unescaped wherever it can, so that a result reads and edits as it was returned."""
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{tomlkit.key(name).as_string()} = {_value(item)}' for name, item in value.items())}}}"
+        return f"{{{', '.join(_pairs(value))}}}"
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
-    if not isinstance(value, str):
-        return str(tomlkit.item(value).as_string())
-    unescaped = [] if "\r" in value else [f'"{value}"', f"'{value}'", f"'''\n{value}'''"]
-    escaped = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-    return next((each for each in unescaped if _reads_as(f"text = {each}", {"text": value})), escaped)
+    forms = [f'"{value}"', f"'{value}'", f"'''\n{value}'''"] if isinstance(value, str) and "\r" not in value else []
+    return next((each for each in forms if _reads_as(f"text = {each}", {"text": value})), _escaped(value))
+
+
+def _escaped(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _reads_as(written: str, expected: Json) -> bool:

@@ -1,6 +1,7 @@
 """Running a case's calls against today's code, with no model."""
 
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,7 @@ from thinkchain_tui.workbench.bench import Workbench
 
 CaseStatus = Literal["passed", "failed", "stale", "not run"]
 RunCall = Callable[[str, Json], Awaitable[Result]]
+GLYPHS: dict[CaseStatus, str] = {"passed": "✓", "failed": "✗", "stale": "!", "not run": "○"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,3 +83,8 @@ def _without_mismatch(bench: Workbench, case: Case) -> tuple[CaseStatus, str]:
     if replayed := sum(call.replay for call in case.calls):
         return "passed", plural(replayed, "call")
     return "not run", "it has no call to replay, so only test --live checks it"
+
+
+def totals(verdicts: Sequence[Verdict]) -> str:
+    counts = Counter(verdict.status for verdict in verdicts)
+    return ", ".join(f"{counts[status]} {status}" for status in GLYPHS if counts[status])

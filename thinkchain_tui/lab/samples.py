@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from thinkchain_tui.core.blocks import calls_in, text_of
+from thinkchain_tui.core.figures import plural
 from thinkchain_tui.core.records import Json, Reply, ToolSpec
 from thinkchain_tui.lab.statistics import SIGNIFICANT, clearest_difference, wilson
 from thinkchain_tui.toolbox.schemas import argument_fault
@@ -80,6 +81,15 @@ class Tally:
     def interval(self, choice: str) -> str:
         low, high = wilson(self.counts[choice], self.answered)
         return f"{low * 100:.0f}–{high:.0%}"
+
+    def others(self, choice: str) -> str:
+        """Whatever else came of it, in a few words."""
+        others = [f"{each} {count}" for each, count in self.counts.most_common() if each != choice]
+        return ", ".join([*others, *([plural(len(self.failures), "failed request")] if self.failures else [])])
+
+    def summary(self, choice: str) -> str:
+        others = self.others(choice)
+        return f"{choice} {self.share(choice)} ({self.interval(choice)})" + (f", against {others}" if others else "")
 
     def reaches(self, choice: str, rate: float) -> bool:
         """Not if requests failed more often than not: the few that were answered would prove little."""

@@ -69,11 +69,10 @@ class StepTrial:
 
 def parse_request(argument: str) -> tuple[int, str]:
     """The N and STEP of /trials."""
-    count, step, *extra = [*argument.split(), "", ""][: max(len(argument.split()), 2)]
-    count = count or str(DEFAULT_SAMPLES)
-    if extra or not count.isdecimal() or len(count) > 9 or not 1 <= int(count) <= MOST_SAMPLES:
+    count, *step = argument.split() or [str(DEFAULT_SAMPLES)]
+    if step[1:] or not count.isdecimal() or len(count) > 9 or not 1 <= int(count) <= MOST_SAMPLES:
         raise UserError(f"Write /trials N or /trials N STEP, with N from 1 to {MOST_SAMPLES}.")
-    return int(count), step
+    return int(count), "".join(step)
 
 
 def trials_of(tree: Tree, reply_id: str) -> list[Trial]:

@@ -1,0 +1,45 @@
+"""`thinkchain-tui tools check`: lint the definitions, and show what each adds to a request."""
+
+import click
+
+from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.cli.headless import output, run_headless
+from thinkchain_tui.core.figures import plural
+from thinkchain_tui.core.printable import printable
+from thinkchain_tui.lab.lint import Lint
+from thinkchain_tui.lab.tokens import counted_tokens, estimated_tokens
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+
+
+@click.command("check")
+@click.argument("names", nargs=-1)
+@click.option("--count", is_flag=True, help="Have the API count the tokens. This needs a key.")
+@launch_flags
+def command(launch: Launch, names: tuple[str, ...], count: bool) -> None:
+    """Lint every tool, or those in NAMES, and show their tokens.
+
+    Exits with 1 if there is a finding, or a tool does not load.
+    """
+
+    async def check(bench: Workbench) -> int:
+        lint = Lint(bench)
+        tools = [bench.registry.require(name) for name in names] or list(lint.tools.values())
+        specs, about = [tool.spec for tool in tools], "" if count else "~"
+        counts = await counted_tokens(bench, specs) if count else list(map(estimated_tokens, specs))
+        width, found, total = max((len(spec.name) for spec in specs), default=0), 0, 0
+        for tool, tokens in zip(tools, counts, strict=True):
+            findings, is_on = lint.findings(tool.name), bench.registry.is_on(tool)
+            found, total = found + len(findings), total + tokens * is_on
+            size = f"{about}{tokens}"
+            output(f"{'✗' if findings else '✓'} {tool.name:{width}}  {size:>6} tokens{'' if is_on else ' (off)'}")
+            for finding in findings:
+                output(f"    {printable(finding)}")
+        faults = [] if names else lint.faults
+        for fault in faults:
+            output(f"✗ {printable(str(fault))}")
+        source = "counted by the API" if count else "an estimate; --count asks the API"
+        output(f"\n{plural(found + len(faults), 'finding')}. Those that are on add {about}{total} tokens ({source}).")
+        return int(bool(found or faults))
+
+    run_headless(launch, check)

@@ -1,0 +1,103 @@
+"""`thinkchain-tui test`: replay the pinned cases."""
+
+import textwrap
+from pathlib import Path
+
+import click
+
+from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.core.figures import dollars, plural
+from thinkchain_tui.core.printable import printable
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab import pinning
+from thinkchain_tui.lab.junit import junit_xml
+from thinkchain_tui.lab.ledger import Ledger
+from thinkchain_tui.lab.live import check_live, probes_of
+from thinkchain_tui.lab.probes import keep_agent_from_tools
+from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, replay, totals
+from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES
+from thinkchain_tui.lab.spending import Estimate, Purse
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+
+
+@click.command("test")
+@click.argument("names", nargs=-1)
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML to this file.")
+@click.option("--strict", is_flag=True, help="Count a stale case as a failure.")
+@click.option("--live", is_flag=True, help="Also check that the model still chooses the tools. This spends money.")
+@click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help=f"With --live: per step. [{DEFAULT_SAMPLES}]")
+@click.option("--pass-rate", type=click.FloatRange(0, 1), help="With --live: instead of each case's own.")
+@click.option("--renew", is_flag=True, help="With --live: rewrite a stale case that passes, so that it is fresh.")
+@launch_flags
+def command(
+    launch: Launch,
+    names: tuple[str, ...],
+    junit: Path | None,
+    strict: bool,
+    live: bool,
+    samples: int | None,
+    pass_rate: float | None,
+    renew: bool,
+) -> None:
+    """Replay the cases in tool_cases/, or those in NAMES, with no key and no model.
+
+    Exits with 1 if a case fails, or if none could be checked.
+    """
+    if not live and (samples or renew or pass_rate is not None):
+        raise click.UsageError("--samples, --pass-rate and --renew go with --live.")
+
+    async def test(bench: Workbench) -> int:
+        verdicts, ledger = [], Ledger(bench)
+        for case in find_cases(bench, names):
+            verdicts.append(verdict := await replay(bench, case))
+            ledger.note(verdict)
+            if verdict.status == "failed" or not live:
+                _report(verdict)
+        ledger.save()
+        if live:
+            verdicts = await _ask_the_model(bench, verdicts, samples or DEFAULT_SAMPLES, pass_rate, renew)
+        output(f"\n{totals(verdicts)}")
+        if junit:
+            _write(junit, junit_xml(verdicts, strict=strict))
+        statuses = {verdict.status for verdict in verdicts}
+        if statuses == {"not run"}:
+            warn("No case had a call to replay, so nothing was checked.")
+        return int("failed" in statuses or (strict and "stale" in statuses) or statuses == {"not run"})
+
+    run_headless(launch, test)
+
+
+async def _ask_the_model(
+    bench: Workbench, replayed: list[Verdict], samples: int, pass_rate: float | None, renew: bool
+) -> list[Verdict]:
+    verdicts = [verdict for verdict in replayed if verdict.status == "failed"]
+    if not (sound := [verdict for verdict in replayed if verdict.status != "failed"]):
+        return verdicts
+    keep_agent_from_tools(bench)
+    purse, cost = Purse(bench), Estimate()
+    for probe in (probe for verdict in sound for probe in probes_of(bench, verdict)):
+        probe.add_cost(bench, cost, samples)
+    await purse.ask_for(f"Put {plural(len(sound), 'case')} to {bench.settings.model}", cost)
+    for offline in sound:
+        verdicts.append(verdict := await check_live(bench, offline, purse, samples, pass_rate))
+        _report(verdict)
+        if renew and offline.status == "stale" and verdict.status == "passed":
+            pinning.renew(bench, verdict.case)
+    warn(f"Asked {bench.settings.model}: {dollars(purse.spent.cost)}")
+    return verdicts
+
+
+def _report(verdict: Verdict) -> None:
+    output(printable(f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"))
+    if verdict.diff:
+        output(textwrap.indent(printable(verdict.diff), "    "))
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error

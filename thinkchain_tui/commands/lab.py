@@ -1,0 +1,167 @@
+"""The lab's commands. The full-screen front end has screens of its own for retry and trials."""
+
+import asyncio
+import json
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.claude.thinking import summary
+from thinkchain_tui.commands.answers import Handler, heading, hint, misuse, warnings
+from thinkchain_tui.config.files import read_text
+from thinkchain_tui.core import figures
+from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.events import Changed
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.records import Json, Trial
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab import pinning
+from thinkchain_tui.lab.differences import difference_blocks
+from thinkchain_tui.lab.ledger import Ledger
+from thinkchain_tui.lab.lint import Lint
+from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, replay, totals
+from thinkchain_tui.lab.retry import Attempt, retry
+from thinkchain_tui.lab.samples import compare, rows_of
+from thinkchain_tui.lab.scrubbing import REDACTED
+from thinkchain_tui.lab.steps import find_step
+from thinkchain_tui.lab.tokens import counted_tokens, estimated_tokens
+from thinkchain_tui.lab.trials import StepTrial, differences_between, parse_request, tally_of
+from thinkchain_tui.workbench.bench import Workbench
+
+SCRIPTED = "These figures come from the demo's script, not from Claude."
+_STYLES = {"passed": "success", "failed": "error", "stale": "warning", "not run": "muted"}
+
+
+async def retry_step(bench: Workbench, argument: str) -> list[Json]:
+    retried = await retry(bench, find_step(bench, argument))
+    await asyncio.shield(retried.task)
+    if not retried.new.steps:
+        await retried.keep_old()
+        return [hint("The retry gave no answer, so the old attempt stands.")]
+    old, new = _facts(retried.old), _facts(retried.new)
+    return [
+        heading(f"Step {retried.new.first_step}, asked again"),
+        *difference_blocks(retried.differences),
+        toolkit.table(("", "Before", "Now"), [(label, old[label], new[label]) for label in new]),
+        *_label(bench),
+        hint("The new attempt is kept. /branches goes back to the old one."),
+    ]
+
+
+async def trials(bench: Workbench, argument: str) -> list[Json]:
+    count, step = parse_request(argument)
+    trial = await StepTrial.agreed(bench, find_step(bench, step), count)
+    await asyncio.shield(trial.start())
+    return trial_blocks(trial)
+
+
+def trial_blocks(trial: StepTrial) -> list[Json]:
+    record = trial.record
+    shown: dict[str, Trial] = {"Before": trial.earlier[-1], "Now": record} if trial.earlier else {"Chosen": record}
+    tallies = [tally_of(each) for each in shown.values()]
+    rows = [[row, *(f"{each.share(row)} ({each.interval(row)})" for each in tallies)] for row in rows_of(*tallies)]
+    if any(tally.failures for tally in tallies):
+        rows.append(["failed requests, not counted", *(str(len(tally.failures)) for tally in tallies)])
+    stopped = f", stopped after {len(record.samples)} of {record.wanted}" if len(record.samples) < record.wanted else ""
+    blocks = [heading(f"Trial of step {trial.step.number}{stopped}"), toolkit.table(("Choice", *shown), rows)]
+    if trial.earlier:
+        blocks += difference_blocks(differences_between(trial.earlier[-1], record))
+        blocks.append(toolkit.text(compare(*tallies)[1]))
+    spent = figures.dollars(record.usage.cost)
+    note = hint(f"{record.options.model} · {summary(record.options)} · {spent} · 95% intervals in brackets")
+    return [*blocks, *warnings(*dict.fromkeys(tallies[-1].failures)), *(_label(trial.bench) or [note])]
+
+
+async def pin(bench: Workbench, argument: str) -> list[Json]:
+    path = await pinning.pin(bench, argument)
+    redacted = "A secret was left out. If a call's arguments held it, edit them, or that call will fail."
+    return [
+        {"type": "text", "text": f"Pinned as {bench.paths.short(path)}", "style": "success"},
+        *warnings(redacted if REDACTED in read_text(path) else ""),
+        hint("/test replays it, as does `thinkchain-tui test`, with no key."),
+    ]
+
+
+async def test(bench: Workbench, argument: str) -> list[Json]:
+    await bench.folders.scan()
+    await bench.folders.settled()
+    cases, verdicts = find_cases(bench, argument.split()), []
+
+    async def replay_all() -> None:
+        ledger = Ledger(bench)
+        for case in cases:
+            verdicts.append(await replay(bench, case))
+            ledger.note(verdicts[-1])
+        ledger.save()
+        bench.emit(Changed("tools"))
+
+    await asyncio.shield(bench.conversation.start("testing", replay_all))
+    stopped = f"stopped after {len(verdicts)} of {len(cases)}" if len(verdicts) < len(cases) else totals(verdicts)
+    return [heading(f"Cases: {stopped}"), *(block for verdict in verdicts for block in _verdict_blocks(verdict))]
+
+
+async def toggle_breakpoint(bench: Workbench, argument: str) -> list[Json]:
+    marked = bench.registry.breakpoints
+    if not argument:
+        return [
+            toolkit.text(f"Calls pause for: {', '.join(sorted(marked)) or 'no tool'}."),
+            hint("/break TOOL toggles."),
+        ]
+    await bench.folders.settled()
+    marked ^= {argument if argument in marked else bench.registry.require(argument).name}
+    bench.emit(Changed("tools"))
+    return [toolkit.text(f"The model's calls of {argument} {'will' if argument in marked else 'no longer'} pause.")]
+
+
+async def check(bench: Workbench, argument: str) -> list[Json]:
+    if argument.lower() not in ("", "count"):
+        raise misuse("check")
+    await bench.folders.settled()
+    lint, tools = Lint(bench), bench.registry.switched_on
+    specs = [tool.spec for tool in tools]
+    if not specs and not bench.registry.faults:
+        raise UserError("No tool is switched on.")
+    counts = await counted_tokens(bench, specs) if argument else list(map(estimated_tokens, specs))
+    flaws = [str(fault) for fault in lint.faults]
+    flaws += [f"{name}: {finding}" for name in lint.tools for finding in lint.findings(name)]
+    about = "" if argument else "~"
+    rows = [(spec.name, f"{about}{count}") for spec, count in zip(specs, counts, strict=True)]
+    source = "Counted by the API." if argument else "~ marks an estimate. /check count asks the API."
+    return [
+        heading(f"{figures.plural(len(specs), 'tool')} on: {about}{sum(counts)} tokens in every request"),
+        toolkit.table(("Tool", "Tokens"), rows),
+        hint(source),
+        *(warnings("\n".join(flaws)) or [{"type": "text", "text": "No findings.", "style": "success"}]),
+    ]
+
+
+def _facts(attempt: Attempt) -> dict[str, str]:
+    calls = [call for step in attempt.steps for call in step.calls if not call.thought_argument]
+    thought = "\n".join(thought.text for step in attempt.steps[:1] for thought in step.thoughts)
+    return {
+        "Thinking": one_line(thought, 120),
+        "Choice": attempt.choice,
+        "Arguments": one_line(json.dumps(calls[0].arguments, ensure_ascii=False), 120) if calls else "",
+        "Result": one_line(text_of(calls[0].result.content), 120) if calls and calls[0].result else "",
+        "Steps": str(len(attempt.steps)),
+        "Tokens": f"{figures.tokens(attempt.usage.prompt)} in, {figures.tokens(attempt.usage.output)} out",
+        "Time": figures.duration(attempt.seconds),
+    }
+
+
+def _verdict_blocks(verdict: Verdict) -> list[Json]:
+    line = f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"
+    diff = [{"type": "diff", "text": verdict.diff}] if verdict.diff else []
+    return [{"type": "text", "text": line, "style": _STYLES[verdict.status]}, *diff]
+
+
+def _label(bench: Workbench) -> list[Json]:
+    return warnings(SCRIPTED if bench.launch.demo else "")
+
+
+HANDLERS: dict[str, Handler] = {
+    "retry": retry_step,
+    "trials": trials,
+    "pin": pin,
+    "test": test,
+    "break": toggle_breakpoint,
+    "check": check,
+}

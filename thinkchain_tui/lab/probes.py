@@ -1,0 +1,65 @@
+"""A question put to the model outside any conversation, with the choice that it should make."""
+
+import os
+from dataclasses import dataclass
+
+from thinkchain_tui.core.asides import ScratchThread
+from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.history import History
+from thinkchain_tui.core.ports import Offer
+from thinkchain_tui.core.records import Analysis, Record, Usage, usage_of
+from thinkchain_tui.core.request import fresh_request
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.samples import choice_of
+from thinkchain_tui.lab.sampling import Sampler
+from thinkchain_tui.lab.spending import Estimate, Purse
+from thinkchain_tui.lab.tokens import estimate
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.turns import THINKING_AGENT
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    expected: tuple[str, ...]
+    """The tools that should be called. Empty for none."""
+    opening: tuple[Record, ...]
+    """Up to and with the prompt."""
+    steps: tuple[Record, ...] = ()
+    """The replies and results since."""
+
+    @property
+    def choice(self) -> str:
+        return choice_of(self.expected)
+
+    def add_cost(self, bench: Workbench, cost: Estimate, samples: int) -> None:
+        settings, history = bench.settings, History([*self.opening, *self.steps])
+        request = fresh_request(history, bench.options()[0], bench.registry.offer().setup)
+        cost.add(settings.model, samples, estimate(request.body))
+        if settings.think_first:
+            cost.add(settings.agent_model or settings.model, samples, estimate(history.messages))
+
+    async def sampler(self, bench: Workbench, purse: Purse, samples: int) -> Sampler:
+        async def history() -> History:
+            analysis = [await self._analysis(bench, purse)] if bench.settings.think_first else []
+            return History([*self.opening, *analysis, *self.steps])
+
+        offer = bench.registry.offer()
+        thoughts = {name: argument for name, argument in offer.thought_arguments.items() if name not in self.expected}
+        return Sampler(bench, purse, await bench.model.options(), Offer(offer.setup, thoughts), history, samples)
+
+    async def _analysis(self, bench: Workbench, purse: Purse) -> Analysis:
+        def pay(record: Record) -> None:
+            purse.spent += usage_of(record) or Usage()
+
+        thread = ScratchThread(keep=pay, history=History(self.opening))
+        await bench.dispatcher.run({"id": os.urandom(6).hex(), "name": THINKING_AGENT, "input": {}}, thread, "app")
+        assert thread.result
+        if thread.result.is_error:
+            raise UserError(f"Thinking first failed: {text_of(thread.result.content)}")
+        return Analysis(thread.result.call_id, text_of(thread.result.content))
+
+
+def keep_agent_from_tools(bench: Workbench) -> None:
+    """For the rest of this run, so that no sample runs a tool even by way of the thinking agent."""
+    bench.preferences.flags["agent_tools"] = False
+    bench.preferences.reload()
