@@ -58,6 +58,13 @@ class Service:
             self._opening = asyncio.ensure_future(asyncio.to_thread(self._open_backend))
         return await asyncio.shield(self._opening)
 
+    @property
+    def lacks_credentials(self) -> bool:
+        """False for as long as that is not known."""
+        opening = self._opening
+        is_open = opening and opening.done() and not opening.cancelled() and not opening.exception()
+        return bool(is_open and opening and not opening.result().has_credentials)
+
     def reset(self, open_backend: Callable[[], Backend] | None = None) -> None:
         """The key or the endpoint has changed. A reply that is arriving finishes on the old connection."""
         self._retired += [self._opening] if self._opening else []

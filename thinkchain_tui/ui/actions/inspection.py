@@ -1,0 +1,75 @@
+"""Opening a step, a call, a tool or a server to read about it."""
+
+from functools import partial
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.ui import details
+from thinkchain_tui.ui.actions import Handler, dispatch, shared
+from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.screens.reader import Page, Reader
+
+
+async def open_step(screen: MainScreen, step: Step, call: Call | None) -> None:
+    pages: dict[str, Page] = {"Call": partial(details.call_page, call)} if call else {}
+    pages["Reply"] = partial(details.step_page, step)
+    pages["Request"] = partial(details.request_page, screen.bench.conversation.tree, step)
+    title = f"Turn {step.turn} · step {step.number}" + (f" · {call.name}" if call else "")
+    offered = {"retry": "retry", "trials": "trials"} | ({"run": "rerun", "edit": "edit"} if call else {})
+    await _read(screen, title, pages, offered)
+
+
+async def tools(screen: MainScreen, name: str) -> None:
+    subject = screen.browser.subject if screen.grid.focused_pane == "tools" and not name else None
+    if subject and subject.fault:
+        await _read(
+            screen, subject.name, {"": partial(details.fault_page, screen.bench, subject.fault)}, {"edit": "edit"}
+        )
+    elif subject and subject.kind in ("server", "trust"):
+        await dispatch(screen, "servers" if subject.kind == "server" else "trust")
+    elif name := name or (subject.name if subject else ""):
+        page = partial(details.tool_page, screen.bench, screen.monitor, screen.bench.registry.require(name))
+        await _read(
+            screen, name, {"": page}, {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"}, name
+        )
+    else:
+        await shared(screen, "tools")
+
+
+def server_in_focus(screen: MainScreen) -> str:
+    subject = screen.browser.subject if screen.grid.focused_pane == "tools" else None
+    if subject and subject.kind == "server":
+        return subject.name
+    tool = screen.bench.registry.tools.get(subject.name) if subject else None
+    return tool.source.removeprefix("mcp:") if tool and tool.source.startswith("mcp:") else ""
+
+
+async def servers(screen: MainScreen, name: str) -> None:
+    def page() -> list[Json]:
+        log = screen.bench.servers.log(name).rstrip("\n")
+        facts = {"Status": server.status, "Detail": server.detail, "Runs": server.target, "From": server.path}
+        about = [toolkit.text(server.description)] if server.description else []
+        shown = toolkit.code(log) if log else details.styled("Nothing has been logged.", "muted")
+        return [
+            *about,
+            toolkit.fields({key: value for key, value in facts.items() if value}),
+            details.heading("Log"),
+            shown,
+        ]
+
+    if not (name := name or server_in_focus(screen)):
+        return await shared(screen, "servers")
+    if not (found := [each for each in screen.bench.servers.states if each.name == name]):
+        raise UserError(f"There is no server named {name}. /servers lists them.")
+    server = found[0]
+    return await _read(screen, name, {"": page}, {"switch": "on/off", "reconnect": "reconnect"}, name)
+
+
+async def _read(screen: MainScreen, title: str, pages: dict[str, Page], offered: dict[str, str], on: str = "") -> None:
+    if action := await Reader(title, pages, screen.appearance.keys, offered).ask(screen.app):
+        await dispatch(screen, action, on)
+
+
+HANDLERS: dict[str, Handler] = {"tools": tools, "servers": servers}

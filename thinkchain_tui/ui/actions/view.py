@@ -1,0 +1,103 @@
+"""Actions on what is on screen: panes, search, copying, and the two keys that mean "stop"."""
+
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.ui.actions import Handler, dispatch
+from thinkchain_tui.ui.arrangement import PANES
+from thinkchain_tui.ui.clipboard import copy
+from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
+from thinkchain_tui.ui.screens.dialog import selected_text
+from thinkchain_tui.ui.screens.main import MainScreen
+
+
+def _toggle(pane: str) -> Handler:
+    async def toggle(screen: MainScreen, _: str) -> None:
+        screen.grid.toggle(pane)
+        screen.memory.save_panes()
+
+    return toggle
+
+
+async def zoom(screen: MainScreen, pane: str) -> None:
+    if pane and pane not in PANES:
+        raise UserError(f"There is no pane called {pane}. The panes are {', '.join(PANES)}.")
+    grid = screen.grid
+    wanted = pane or grid.arrangement.zoomed or grid.focused_pane or "conversation"
+    grid.zoom(None if wanted == grid.arrangement.zoomed else wanted)
+    screen.memory.save_panes()
+
+
+async def clear(screen: MainScreen, _: str) -> None:
+    transcript = screen.bench.conversation.transcript
+    screen.show_transcript(transcript.settled if screen.bench.conversation.activity else len(transcript.items))
+    screen.status.flash("Cleared the screen. The model still remembers: /new starts afresh.")
+
+
+async def find(screen: MainScreen, query: str) -> None:
+    if screen.grid.focused_pane == "tools":
+        return screen.browser.action_search()
+    if screen.find_bar.has_focus and not query:
+        return screen.find_bar.action_find(backwards=True)
+    pane = screen.focused if isinstance(screen.focused, TranscriptPane) else screen.conversation
+    screen.grid.reveal(pane.id or "")
+    return screen.find_bar.open(pane, query)
+
+
+async def copy_text(screen: MainScreen, _: str) -> None:
+    from thinkchain_tui.core.blocks import text_of
+
+    call, step, turns = screen.selected_call, screen.selected_step, screen.bench.conversation.transcript.turns
+    text = selected_text(screen)
+    if not text and call and call.result:
+        text = call.result.full_text or text_of(call.result.content)
+    elif not text and step and screen.grid.focused_pane == "thinking":
+        text = "\n\n".join(thought.text for thought in step.thoughts)
+    elif not text:
+        steps = [step] if step else [each for turn in turns for each in turn.steps]
+        text = next(filter(None, (each.words for each in reversed(steps))), "")
+    for pane in screen.panes:
+        pane.clear_selection()
+    screen.notify(await copy(screen.app, text), markup=False)
+
+
+async def cancel(screen: MainScreen, _: str) -> None:
+    if screen.prompt.suggestions.display:
+        screen.prompt.dismiss_suggestions()
+    elif screen.find_bar.display:
+        screen.set_focus(screen.prompt)
+        screen.find_bar.close()
+    elif screen.bench.conversation.activity:
+        screen.bench.conversation.cancel()
+    elif screen.grid.arrangement.zoomed:
+        await zoom(screen, "")
+    elif not screen.prompt.has_focus:
+        screen.set_focus(screen.prompt)
+    elif screen.pressed_twice("cancel") and screen.bench.conversation.transcript.turns:
+        await dispatch(screen, "rewind")
+
+
+async def interrupt(screen: MainScreen, _: str) -> None:
+    if selected_text(screen):
+        await copy_text(screen, "")
+    elif screen.pressed_twice("interrupt"):
+        screen.app.exit()
+    elif screen.bench.conversation.activity:
+        screen.bench.conversation.cancel()
+    else:
+        if screen.prompt.text:
+            screen.memory.remember(screen.prompt.draft)
+        else:
+            screen.bench.attached.clear()
+        screen.prompt.set_draft("")
+        screen.status.flash(f"{screen.appearance.keys.label('interrupt')} again quits")
+
+
+HANDLERS: dict[str, Handler] = {
+    **{pane: _toggle(pane) for pane in ("conversation", "thinking", "timeline")},
+    "browser": _toggle("tools"),
+    "zoom": zoom,
+    "clear": clear,
+    "find": find,
+    "copy": copy_text,
+    "cancel": cancel,
+    "interrupt": interrupt,
+}

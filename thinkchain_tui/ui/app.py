@@ -1,0 +1,92 @@
+"""The app's life: start, signals and exit."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+from functools import partial
+
+from rich.text import Text
+from textual.app import App
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from thinkchain_tui.core import events
+from thinkchain_tui.core.printable import printable
+from thinkchain_tui.ui import actions
+from thinkchain_tui.ui.appearance import Appearance
+from thinkchain_tui.ui.person import PersonAtScreen
+from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.logs import log_path
+
+log = logging.getLogger(__name__)
+SEVERITIES: dict[str, SeverityLevel] = {"info": "information", "warning": "warning", "error": "error"}
+LONGEST_TOAST = 600
+
+
+class WorkbenchApp(App[str], inherit_bindings=False):
+    """Its result is "demo" if the user asked to see the demo instead."""
+
+    TITLE = "thinkchain-tui"
+    CSS_PATH = ["styles/main.tcss", "styles/dialogs.tcss"]
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench, self.animation_level = bench, "none"
+        self.appearance = Appearance(self, bench)
+        self._subscriptions = contextlib.ExitStack()
+
+    def get_default_screen(self) -> Screen[None]:
+        self.main = MainScreen(self.bench, self.appearance)
+        return self.main
+
+    def on_ready(self) -> None:
+        self.bench.person = PersonAtScreen(self.main)
+        self._subscriptions.callback(self.bench.listen(self._hear))
+        if not self.is_headless:
+            loop = asyncio.get_running_loop()
+            loop.add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=128 + signal.SIGTERM))
+            loop.add_signal_handler(signal.SIGINT, partial(self.exit, return_code=128 + signal.SIGINT))
+            loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
+        self.main.run_worker(actions.attempt(self.main, partial(actions.start, self.main)))
+
+    async def on_unmount(self) -> None:
+        await self._close()
+
+    def _hear(self, event: events.Event) -> None:
+        match event:
+            case events.Alert(level, text):
+                seconds = 4 if level == "info" else 10
+                self.notify(printable(text[:LONGEST_TOAST]), severity=SEVERITIES[level], timeout=seconds, markup=False)
+            case events.Changed("themes"):
+                self.appearance.reload_themes()
+            case events.Changed("settings"):
+                self.appearance.follow_settings()
+        self.main.hear(event)
+
+    async def _close(self) -> None:
+        self._subscriptions.close()
+        self.main.memory.save_draft("\n\n".join(filter(None, (*self.main.queued, self.main.prompt.draft))))
+        self.main.monitor.stop()
+        await self.bench.close()
+
+    async def _hang_up(self) -> None:
+        """The terminal is gone, so there is nothing to restore, and writing to it could block."""
+        with contextlib.suppress(Exception), self.batch_update():
+            await asyncio.wait_for(self._close(), 5)
+        os._exit(128 + signal.SIGHUP)
+
+    def _fatal_error(self) -> None:
+        """In place of Textual's traceback, which prints local variables and so could print the key."""
+        log.error("the screen failed", exc_info=self._exception)
+        self.panic(
+            Text(
+                f"thinkchain-tui stopped on a fault of its own: {printable(repr(self._exception))[:300]}\n"
+                f"Your conversation and draft are saved. The details are in {log_path(self.bench.paths)}."
+            )
+        )

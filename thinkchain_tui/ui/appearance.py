@@ -1,0 +1,47 @@
+"""Keeps the app's theme and keys in step with the settings and the theme files."""
+
+from typing import Any
+
+from textual.app import App
+
+from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.config.themes import load_themes
+from thinkchain_tui.core.events import Alert
+from thinkchain_tui.ui.keys import Keymap
+from thinkchain_tui.ui.theming import register_themes
+from thinkchain_tui.workbench.bench import Workbench
+
+
+class Appearance:
+    def __init__(self, app: App[Any], bench: Workbench) -> None:
+        self._app, self._bench = app, bench
+        self.themes: list[str] = []
+        self.keys = Keymap({})
+        self._theme_faults: list[str] = []
+        self._reported: set[str] = set()
+        self._wanted = ""
+        self.reload_themes()
+
+    def reload_themes(self) -> None:
+        files, self._theme_faults = load_themes(self._bench.theme_folders)
+        register_themes(self._app, files.values())
+        self.themes = list(files)
+        self.follow_settings()
+
+    def follow_settings(self) -> None:
+        settings = self._bench.settings
+        keys = Keymap(settings.keys)
+        if keys.rebound != self.keys.rebound:
+            self._app.set_keymap(keys.rebound)  # for the keys of widgets and dialogs
+        self.keys, faults = keys, [*self._theme_faults, *keys.faults]
+        if settings.theme not in self.themes:
+            faults.append(f"There is no theme called {settings.theme}. The themes are {', '.join(self.themes)}.")
+        usable = (
+            name for name in (settings.theme, self._wanted, Settings().theme) if name in self._app.available_themes
+        )
+        if (wanted := next(usable, self._app.theme)) != self._wanted:  # so that a theme on preview is left alone
+            self._app.theme = self._wanted = wanted
+        for fault in faults:
+            if fault not in self._reported:
+                self._bench.emit(Alert("warning", fault))
+        self._reported = set(faults)

@@ -1,0 +1,37 @@
+"""The welcome above the transcript."""
+
+from collections import Counter
+
+from thinkchain_tui import __version__, toolkit
+from thinkchain_tui.core.figures import plural
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.ui.keys import Keymap
+from thinkchain_tui.workbench.bench import Workbench
+
+
+def banner(bench: Workbench, keys: Keymap) -> list[Json]:
+    counts = Counter(tool.source.partition(":")[0] for tool in bench.registry.switched_on)
+    sources = ", ".join(f"{count} {source}" for source, count in counts.items())
+    tools = f"{plural(counts.total(), 'tool')} on: {sources}" if counts else "No tool is on yet"
+    tools += f" · {len(faults)} failed to load" if (faults := bench.registry.faults) else ""
+    title = [{"type": "heading", "text": f"thinkchain-tui {__version__}"}, {**toolkit.text(tools), "style": "muted"}]
+    if bench.conversation.transcript.items and not bench.launch.demo:
+        return title
+    if bench.launch.demo:
+        from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
+
+        label = {
+            **toolkit.text("This is a demo: the model is a script. The loop and the tools are real."),
+            "style": "warning",
+        }
+        if bench.conversation.transcript.items:
+            return [title[0], label]
+        asks = toolkit.text("\n".join(f"❯ {suggestion}" for suggestion in SUGGESTIONS))
+        return [*title, label, asks, {**toolkit.text(f"↑ recalls these prompts. {HINT}"), "style": "muted"}]
+    things = {
+        "Ask": "What is this project about? Read its files.",
+        "/new-tool NAME": "starts a tool; save it, and it reloads",
+        "Tab": "moves to a pane, where plain letters act",
+        keys.label("help"): "lists every key and command",
+    }
+    return [*title, toolkit.fields(things)]

@@ -1,0 +1,103 @@
+"""Pages of display blocks: all that is known about a call, a step, a tool or a fault."""
+
+import json
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.figures import dollars, duration, plural
+from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.core.request import request_behind
+from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.toolbox.tool import Fault, Tool
+from thinkchain_tui.workbench.bench import Workbench
+
+
+def heading(text: str) -> Json:
+    return {"type": "heading", "text": text}
+
+
+def styled(text: str, style: str) -> Json:
+    return {**toolkit.text(text), "style": style}
+
+
+def as_json(value: object) -> Json:
+    return toolkit.code(json.dumps(value, indent=2, ensure_ascii=False), "json")
+
+
+def call_page(call: Call) -> list[Json]:
+    result = call.result
+    took = f" after {duration(result.ended - result.started)}" if result else ""
+    facts = {"Status": f"{call.state}{took}", "Call": call.id}
+    facts |= {"At the breakpoint": result.intervention} if result and result.intervention else {}
+    blocks = [toolkit.fields(facts), heading("Arguments")]
+    blocks.append(toolkit.code(call.text, "json") if call.input is None else as_json(call.input))
+    if result and result.arguments is not None:
+        blocks += [heading("Arguments that it ran with"), as_json(result.arguments)]
+    return blocks + (result_blocks(result) if result else [])
+
+
+def result_blocks(result: Result) -> list[Json]:
+    blocks = [heading("View"), *result.display] if result.display else []
+    blocks.append(heading("Result"))
+    if result.full_text:
+        blocks.append(styled("The model was sent only the start of this.", "warning"))
+    blocks.append(styled(result.full_text or text_of(result.content), "error" if result.is_error else ""))
+    if result.prints:
+        blocks += [heading("Prints"), toolkit.code(result.prints.rstrip("\n"))]
+    if result.traceback:
+        blocks += [heading("Traceback"), toolkit.code(result.traceback.rstrip("\n"), "pytb")]
+    return blocks
+
+
+def step_page(step: Step) -> list[Json]:
+    if not (reply := step.reply):
+        return [styled("The reply is still arriving.", "muted")]
+    usage = reply.usage
+    facts = {
+        "Model": reply.options.model,
+        "Stopped with": f"{reply.stop_reason} after {duration(reply.ended - reply.started)}",
+        "Tokens in": f"{usage.prompt:,} ({usage.cache_read:,} from the cache, {usage.cache_write:,} added to it)",
+        "Tokens out": f"{usage.output:,} ({usage.thinking:,} thinking)",
+        "Cost": dollars(usage.cost),
+    }
+    facts |= {"Dropped": plural(reply.dropped_thinking, "earlier thought")} if reply.dropped_thinking else {}
+    return [toolkit.fields(facts), heading("Content"), as_json(reply.content)]
+
+
+def request_page(tree: Tree, step: Step) -> list[Json]:
+    if step.entry_id is None:
+        return [styled("The request can be shown once its reply is saved.", "muted")]
+    request = request_behind(tree.path_to(step.entry_id))
+    betas = f"\nanthropic-beta: {','.join(request.betas)}" if request.betas else ""
+    return [styled(f"POST /v1/messages{betas}", "muted"), as_json(request.body)]
+
+
+def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
+    traits = ["on" if bench.registry.is_on(tool) else "off", "read-only" if tool.read_only else "asks first"]
+    traits += ["pauses at a breakpoint"] * (tool.name in bench.registry.breakpoints)
+    place = bench.paths.short(tool.path) if tool.path else ""
+    facts = {
+        "Source": " · ".join(filter(None, (tool.source, tool.category, place))),
+        "State": ", ".join(traits),
+        "Calls": f"{bench.conversation.transcript.call_counts[tool.name]} on this branch",
+        "Definition": f"about {monitor.tokens(tool.name)} tokens in every request (an estimate)",
+    }
+    blocks = [toolkit.text(tool.spec.description), toolkit.fields(facts)]
+    if tool.stale:
+        blocks += [heading("Stale: this is the last version that loaded"), *fault_page(bench, tool.stale)]
+    if findings := monitor.findings(tool.name):
+        blocks += [heading("Lint"), styled("\n".join(findings), "warning")]
+    if cases := monitor.cases(tool.name):
+        rows = [(case.name, case.status, case.detail) for case in cases]
+        blocks += [heading("Pinned cases"), toolkit.table(("Case", "Status", ""), rows)]
+    return [*blocks, heading("Schema"), as_json(tool.spec.input_schema)]
+
+
+def fault_page(bench: Workbench, fault: Fault) -> list[Json]:
+    place = (bench.paths.short(fault.path) if fault.path else fault.name) + (
+        f", line {fault.line}" if fault.line else ""
+    )
+    trace = [toolkit.code(fault.traceback.rstrip("\n"), "pytb")] if fault.traceback else []
+    return [styled(f"{place}\n{fault.message}", "error"), *trace]

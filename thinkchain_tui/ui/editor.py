@@ -1,0 +1,38 @@
+"""Handing the terminal to the user's editor. The turn, the tools and the watcher go on meanwhile."""
+
+import asyncio
+import contextlib
+import signal
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from thinkchain_tui.commands.editor import editor_command
+from thinkchain_tui.errors import UserError
+
+
+async def edit(app: App[Any], path: Path, line: int | None = None) -> None:
+    command = editor_command(path, line)
+    # Ctrl+C is the editor's for now. A handler, unlike SIG_IGN, is not inherited by it.
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        with app.batch_update(), contextlib.nullcontext() if app.is_headless else app.suspend():
+            fault = await _run(command)  # nothing may be raised in here, or the app would never get its terminal back
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    app.refresh(layout=True)
+    if fault:
+        raise UserError(fault)
+
+
+async def _run(command: list[str]) -> str:
+    try:
+        process = await asyncio.create_subprocess_exec(*command)
+    except OSError as error:
+        return f"Cannot start {command[0]}: {error.strerror}. Set $EDITOR to your editor."
+    try:
+        return f"{command[0]} exited with code {code}." if (code := await process.wait()) else ""
+    except asyncio.CancelledError:
+        process.terminate()
+        return "The app is closing."

@@ -1,0 +1,53 @@
+"""What the screen remembers between runs: its panes, and for each folder the earlier prompts and the unsent draft."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.ui.arrangement import PANES, Arrangement
+
+PROMPTS_KEPT, LONGEST_KEPT = 200, 3000
+
+
+class Memory:
+    """None of this is worth an error message, so a file that cannot be read or written is passed over."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._panes_file, self._prompts_file = paths.state / "panes.json", paths.conversations / "prompts.json"
+        panes, prompts = _read(self._panes_file), _read(self._prompts_file)
+        tab, zoomed = panes.get("tab", "thinking"), panes.get("zoomed")
+        self.arrangement = Arrangement(
+            set(_texts(panes.get("hidden"))), tab if tab in PANES[1:] else None, zoomed if zoomed in PANES else None
+        )
+        self.earlier = _texts(prompts.get("earlier"))
+        self.draft = str(prompts.get("draft") or "")
+
+    def save_panes(self) -> None:
+        panes = self.arrangement
+        _write(self._panes_file, {"hidden": sorted(panes.hidden), "tab": panes.tab, "zoomed": panes.zoomed})
+
+    def remember(self, prompt: str) -> None:
+        self.earlier[:] = [*(each for each in self.earlier if each != prompt), prompt][-PROMPTS_KEPT:]
+        self.save_draft("")
+
+    def save_draft(self, draft: str) -> None:
+        self.draft = draft
+        earlier = [each for each in self.earlier if len(each) <= LONGEST_KEPT]
+        _write(self._prompts_file, {"earlier": earlier, "draft": draft})
+
+
+def _texts(value: object) -> list[str]:
+    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(ConfigError):
+        return read_object(path)
+    return {}
+
+
+def _write(path: Path, data: dict[str, Any]) -> None:
+    with contextlib.suppress(ConfigError):
+        write_object(path, data)

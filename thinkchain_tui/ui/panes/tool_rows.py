@@ -1,0 +1,138 @@
+"""The rows of the tool browser."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from thinkchain_tui.core.figures import age, plural
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, Tool
+from thinkchain_tui.ui.drawing.rows import Row, Span, clip, hang, pad, spread, width_of, wrap
+from thinkchain_tui.ui.widgets.row_list import ListRow
+from thinkchain_tui.workbench.bench import Workbench
+
+RECENT = 60
+SERVER_GLYPHS = {
+    "connected": ("●", "success"),
+    "connecting": ("◐", "primary"),
+    "failed": ("✗", "error"),
+    "untrusted": ("?", "warning"),
+    "off": ("○", "muted"),
+}
+
+
+class Subject(NamedTuple):
+    """What a row stands for: a tool, a fault, a server, or the files that wait for trust."""
+
+    kind: str
+    name: str
+    fault: Fault | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    subject: Subject
+    group: str
+    glyph: Span
+    state: Span
+    about: str
+    indent: int = 0
+
+    def matches(self, query: str) -> bool:
+        text = f"{self.subject.name} {self.group} {self.state[0]} {self.about}".lower()
+        return all(word in text for word in query.lower().split())
+
+
+def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
+    """The project's first, then the user's, the built-in ones by category, and each server with its tools."""
+    by_source: dict[str, list[Listing]] = {}
+    for tool in sorted(bench.registry.tools.values(), key=lambda tool: tool.category):
+        by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tool))
+    for fault in bench.registry.faults:
+        row = Listing(
+            Subject("fault", fault.name, fault), _group(fault.source), ("✗", "error"), _brief(fault), str(fault)
+        )
+        by_source.setdefault(fault.source, []).insert(0, row)
+    for file in bench.folders.files.values():
+        if file.progress:
+            subject = Subject("loading", file.snapshot.path.stem)
+            row = Listing(subject, file.source, ("◐", "primary"), (file.progress, "muted"), file.progress)
+            by_source.setdefault(file.source, []).insert(0, row)
+    if bench.folders.claims and not bench.consents.trusted:
+        subject = Subject("trust", plural(len(bench.folders.claims), "file"))
+        yield Listing(subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Enter reviews them.")
+    for source in (PROJECT, USER, BUILT_IN):
+        yield from by_source.pop(source, ())
+    for server in bench.servers.states:
+        glyph = SERVER_GLYPHS[server.status]
+        state = (server.status, "muted" if server.status in ("off", "connected") else glyph[1])
+        about = f"{server.detail} {server.description}" if server.status != "failed" else server.detail
+        yield Listing(Subject("server", server.name), "mcp", glyph, state, about)
+        yield from by_source.pop(f"mcp:{server.name}", ())
+    for rest in by_source.values():
+        yield from rest
+
+
+def rows_for(listed: list[Listing]) -> list[ListRow]:
+    column = min(max((width_of(each.group) for each in listed), default=0), 12)
+    groups = ["", *(each.group for each in listed)]
+    return [
+        ListRow(each.subject, partial(_draw, each, "" if each.group == above else each.group, column))
+        for each, above in zip(listed, groups, strict=False)
+    ]
+
+
+def _draw(listing: Listing, group: str, column: int, width: int, is_current: bool) -> list[Row]:
+    margin = (*pad([(one_line(group), "muted")], column), ("  " + " " * listing.indent, ""))
+    name = (" " + one_line(listing.subject.name), "muted" if listing.glyph[0] == "○" and not is_current else "")
+    room = max(width // 3, width - column - 5 - listing.indent - width_of(name[0]))
+    rows = [spread([*margin, listing.glyph, name], clip([(one_line(listing.state[0]), listing.state[1])], room), width)]
+    if is_current and listing.about.strip():
+        inner = max(width - column - 4, 8)
+        rows += hang(
+            wrap(clip([(one_line(listing.about), "muted")], inner * 2 - 12), inner)[:2], ((" " * (column + 4), ""),)
+        )
+    return rows
+
+
+def _tool(bench: Workbench, monitor: Monitor, tool: Tool) -> Listing:
+    glyph = ("●", "success") if bench.registry.is_on(tool) else ("○", "muted")
+    if tool.stale:
+        glyph = (glyph[0], "warning")
+    group = tool.category or BUILT_IN if tool.source == BUILT_IN else _group(tool.source)
+    about = str(tool.stale) if tool.stale else tool.spec.description
+    about = f"{tool.category} · {about}" if tool.category and tool.source in (PROJECT, USER) else about
+    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tool), about, 2 * (group == "mcp"))
+
+
+def _state(bench: Workbench, monitor: Monitor, tool: Tool) -> Span:
+    if tool.stale:
+        return f"stale · {_brief(tool.stale)[0]}", "warning"
+    cases, findings = [case.status for case in monitor.cases(tool.name)], monitor.findings(tool.name)
+    calls, since = bench.conversation.transcript.call_counts[tool.name], time.time() - (tool.reloaded or 0)
+    facts = [
+        (f"{plural(cases.count('failed'), 'case')} failed", "error", "failed" in cases),
+        ("breakpoint", "warning", tool.name in bench.registry.breakpoints),
+        (f"reloaded {age(since)}", "accent", since < RECENT),
+        (f"{len(findings)} lint", "warning", findings and tool.source in (PROJECT, USER)),
+        (f"{plural(cases.count('stale'), 'case')} stale", "warning", "stale" in cases),
+        ("off", "muted", not bench.registry.is_on(tool)),
+        (f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case"), "muted",
+         cases and not {"failed", "stale"} & {*cases}),
+        (plural(calls, "call"), "muted", calls),
+    ]  # fmt: skip
+    shown = [(text, style) for text, style, holds in facts if holds]
+    return " · ".join(text for text, _ in shown), shown[0][1] if shown else ""
+
+
+def _group(source: str) -> str:
+    return source.partition(":")[0]
+
+
+def _brief(fault: Fault) -> Span:
+    kind = fault.message.partition(":")[0]
+    cause = kind if kind.endswith(("Error", "Exception")) and " " not in kind else "failed"
+    return cause + (f", line {fault.line}" if fault.line else ""), "error"

@@ -1,0 +1,38 @@
+"""The toolbox's questions, asked in dialogs."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.toolbox.person import Intervention, Question, Verdict
+
+if TYPE_CHECKING:
+    from thinkchain_tui.ui.screens.main import MainScreen
+
+
+class PersonAtScreen:
+    """Closing one of these dialogs with Esc stops the turn, as Esc does everywhere else."""
+
+    def __init__(self, screen: "MainScreen") -> None:
+        self._screen = screen
+
+    async def approve(self, question: Question) -> Verdict:
+        from thinkchain_tui.ui.screens.approval import ApprovalDialog
+
+        verdict = await self._screen.interrupt_with(ApprovalDialog(question))
+        if verdict is None:
+            self._screen.bench.conversation.cancel()
+        return verdict or Verdict(False)
+
+    async def fill_in(self, title: str, message: str, schema: Json) -> Json | None:
+        from thinkchain_tui.ui.screens.form import FormDialog
+
+        return await self._screen.interrupt_with(FormDialog(title, message, schema))
+
+    async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention:
+        from thinkchain_tui.ui.screens.breakpoint import BreakpointDialog
+
+        if choice := await self._screen.interrupt_with(BreakpointDialog(tool, arguments)):
+            return choice
+        self._screen.bench.conversation.cancel()
+        return await asyncio.Future[Intervention]()  # until that cancellation arrives

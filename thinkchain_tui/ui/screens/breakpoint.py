@@ -1,0 +1,46 @@
+"""A call has paused: change its arguments, or answer in the tool's place."""
+
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
+
+from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.person import Intervention
+from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.widgets.schema_form import SchemaForm
+from thinkchain_tui.ui.widgets.text_box import TextBox
+
+
+class BreakpointDialog(Dialog[Intervention]):
+    def __init__(self, tool: ToolSpec, arguments: Json) -> None:
+        super().__init__(f"Paused before {tool.name}", "Enter go on · Tab next · ^r JSON · Esc stop the turn")
+        self._arguments, self._form = arguments, SchemaForm(tool.input_schema, arguments)
+        self._stand_in = TextBox(placeholder="What the model should be told", id="stand-in")
+        self._fault = label("", "fault")
+
+    def body(self) -> ComposeResult:
+        yield self._form
+        with HorizontalGroup(classes="buttons"):
+            yield button("Run with these arguments", "run", "-main")
+        yield label("Or skip the tool, and answer in its place:", "about -spaced")
+        yield self._stand_in
+        with HorizontalGroup(classes="buttons"):
+            yield button("Supply as the result", "supply(False)")
+            yield button("Inject as an error", "supply(True)")
+        yield self._fault
+
+    def on_text_box_submitted(self, message: TextBox.Submitted) -> None:
+        if message.box is self._stand_in:
+            self.action_supply(is_error=False)
+        else:
+            self.action_run()
+
+    def action_run(self) -> None:
+        try:
+            self.close(Intervention(self._form.values()))
+        except UserError as error:
+            self._fault.update(label(str(error)).content)
+
+    def action_supply(self, is_error: bool) -> None:
+        text = self._stand_in.text or ("The tool failed." if is_error else "")
+        self.close(Intervention(self._arguments, text, is_error))

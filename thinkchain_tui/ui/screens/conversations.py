@@ -1,0 +1,63 @@
+"""The folder's saved conversations: open, rename or delete one."""
+
+import asyncio
+import time
+from functools import partial
+
+from textual.binding import Binding
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.core.figures import age, dollars
+from thinkchain_tui.core.records import Title
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.store.catalogue import Summary
+from thinkchain_tui.ui.screens.picker import Picker
+from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
+from thinkchain_tui.ui.widgets.choices import Choice
+from thinkchain_tui.workbench.bench import Workbench
+
+
+class ConversationPicker(Picker):
+    BINDINGS = [
+        Binding("ctrl+r", "rename", "Rename the conversation", show=False, priority=True, id="resume.rename"),
+        Binding("ctrl+d", "delete", "Delete the conversation", show=False, priority=True, id="resume.delete"),
+    ]
+
+    def __init__(self, bench: Workbench, summaries: list[Summary]) -> None:
+        self._bench, self._summaries = bench, summaries
+        super().__init__("Conversations", self._listed(), hints="Enter open · ^r rename · ^d delete · Esc close")
+
+    def action_rename(self) -> None:
+        self.run_worker(self._change(delete=False))
+
+    def action_delete(self) -> None:
+        self.run_worker(self._change(delete=True))
+
+    def _listed(self) -> list[Choice]:
+        def note(each: Summary) -> str:
+            when = "open" if each.id == self._bench.conversation.journal.id else age(time.time() - each.updated)
+            return " · ".join(filter(None, (when, each.model, dollars(each.cost))))
+
+        return [Choice(each.id, each.title or each.id, note=note(each)) for each in self._summaries]
+
+    async def _change(self, *, delete: bool) -> None:
+        if not (summary := next((each for each in self._summaries if each.id == self.matches.current), None)):
+            return
+        try:
+            if not delete:
+                rename = partial(self._rename, summary.id)
+                await TextDialog("Rename", "A title for this conversation.", summary.title, accept=rename).ask(self.app)
+            elif await ConfirmDialog("Delete for good?", [toolkit.text(summary.title)], "Delete", "Keep").ask(self.app):
+                if summary.id == self._bench.conversation.journal.id:
+                    self._bench.open_conversation(None)
+                self._bench.catalogue.delete(summary.id)
+        except UserError as error:
+            self.notify(str(error), severity="error", markup=False)
+        self._summaries = await asyncio.to_thread(self._bench.catalogue.summaries)
+        self.set_choices(self._listed())
+
+    def _rename(self, conversation_id: str, title: str) -> None:
+        if conversation_id == self._bench.conversation.journal.id:
+            self._bench.conversation.save(Title(title.strip()))
+        else:
+            self._bench.catalogue.rename(conversation_id, title.strip())

@@ -1,0 +1,136 @@
+"""What every dialog shares: a titled frame, Esc, copying, and a guard against keys meant for something else."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen, Screen
+from textual.widgets import Button, Input, Static, TextArea
+
+from thinkchain_tui.core.printable import one_line, printable
+from thinkchain_tui.ui.clipboard import copy
+from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+
+T = TypeVar("T")
+GUARD_SECONDS, TYPING_PAUSE = 0.4, 1.2
+
+
+def label(text: str, classes: str = "") -> Static:
+    return Static(Content(printable(text)), classes=classes)
+
+
+def button(text: str, action: str, classes: str = "") -> Button:
+    return Button(Content(text), action=f"screen.{action}", compact=True, classes=classes)
+
+
+def selected_text(screen: Screen[Any]) -> str:
+    focused = screen.focused.selected_text if isinstance(screen.focused, Input | TextArea) else ""
+    in_views = (view.selected_text for view in screen.query(VirtualView))
+    return focused or next(filter(None, in_views), "") or screen.get_selected_text() or ""
+
+
+class Dialog(ModalScreen[T | None]):
+    """Esc gives None."""
+
+    BINDINGS = [
+        Binding("escape", "close", "Close the dialog", show=False, id="dialog.close"),
+        Binding("ctrl+c", "copy_or_close", show=False, priority=True),
+    ]
+    SIZE: ClassVar[str] = "medium"
+    """small, medium or large."""
+
+    def __init__(self, title: str, hints: str = "Esc close") -> None:
+        super().__init__()
+        self.frame = Vertical(classes=f"dialog -{self.SIZE}")
+        self.frame.border_title = Content(one_line(title))
+        self.set_hints(hints)
+        self._answer: asyncio.Future[T | None] | None = None
+        self._is_closed = False
+        self._deaf_until = 0.0
+        self._typist: Callable[[str], None] | None = None
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield from self.body()
+
+    def set_hints(self, hints: str) -> None:
+        self._hints = hints
+        self.frame.border_subtitle = Content(hints)
+
+    async def ask(self, app: App[Any]) -> T | None:
+        """Open it and wait for its answer. If the one who asked is cancelled, it closes."""
+        self._answer = asyncio.get_running_loop().create_future()
+        try:
+            await app.push_screen(self)
+            return await self._answer
+        finally:
+            self.close(None)
+
+    def close(self, result: T | None) -> None:
+        if self._answer and not self._answer.done():
+            self._answer.set_result(result)
+        if not self._is_closed:
+            self._is_closed = True
+            if self.is_attached and self.app.screen_stack[-1:] == [self]:
+                self.dismiss(result)
+
+    def guard(self, typist: Callable[[str], None] | None) -> None:
+        """For a dialog that opens unasked. Keys do nothing at first, or go to `typist` until typing stops."""
+        self._typist = typist
+        self._deaf_until = time.monotonic() + (TYPING_PAUSE if typist else GUARD_SECONDS)
+
+    @property
+    def is_listening(self) -> bool:
+        return not self._deaf_until
+
+    def on_mount(self) -> None:
+        if not self.is_listening:
+            self.frame.disabled = True
+            self._deaf_until = max(self._deaf_until, time.monotonic() + GUARD_SECONDS)
+            if self._typist:
+                self.frame.border_subtitle = Content("what you type still goes to your draft")
+            self._listen_when_due()
+
+    def on_screen_resume(self) -> None:
+        if self._is_closed and self.app.screen_stack[-1:] == [self]:  # it was closed while another lay over it
+            self.dismiss(None)
+
+    def on_key(self, event: events.Key) -> None:
+        if self.is_listening or event.key == "escape":
+            return
+        event.stop()
+        event.prevent_default()
+        if self._typist:
+            self.guard(self._typist)
+            if event.is_printable and event.character:
+                self._typist(event.character)
+
+    def action_close(self) -> None:
+        self.close(None)
+
+    async def action_copy_or_close(self) -> None:
+        if text := selected_text(self):
+            await self.copy(text)
+        else:
+            self.action_close()
+
+    async def copy(self, text: str) -> None:
+        self.notify(await copy(self.app, text), markup=False)
+
+    def _listen_when_due(self) -> None:
+        if (wait := self._deaf_until - time.monotonic()) > 0:
+            self.set_timer(wait, self._listen_when_due)
+            return
+        self._deaf_until, self.frame.disabled = 0.0, False
+        self.set_hints(self._hints)
+        wanted = self.query(self.AUTO_FOCUS or "*")
+        self.set_focus(next((widget for widget in wanted if widget.focusable), None))

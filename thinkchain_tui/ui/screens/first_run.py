@@ -1,0 +1,30 @@
+"""No key is no dead end."""
+
+from collections.abc import Hashable
+
+from textual.app import ComposeResult
+
+from thinkchain_tui.ui.screens.dialog import Dialog, label
+from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.row_list import RowList
+
+WAYS = (
+    Choice("key", "Enter an API key", "saved for you alone, with mode 600"),
+    Choice("endpoint", "Use another endpoint", "any Anthropic-compatible server"),
+    Choice("tools", "Work on tools by hand", "edit and run them with no model"),
+    Choice("demo", "See the demo", "a scripted model, with no network"),
+)
+
+
+class FirstRunDialog(Dialog[Hashable]):
+    def __init__(self, title: str, about: str) -> None:
+        super().__init__(title, "Enter choose · Esc close")
+        self._about, self._ways = about, RowList()
+        self._ways.set_rows(choice_rows(WAYS))
+
+    def body(self) -> ComposeResult:
+        yield label(self._about, "question")
+        yield self._ways
+
+    def on_row_list_chosen(self, message: RowList.Chosen) -> None:
+        self.close(message.key)

@@ -1,0 +1,32 @@
+"""A server asks the user for some values."""
+
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
+
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.widgets.schema_form import SchemaForm
+
+
+class FormDialog(Dialog[Json]):
+    def __init__(self, title: str, message: str, schema: Json) -> None:
+        super().__init__(title, "Enter send · Tab next · ^r JSON · Esc decline")
+        self._message, self._form, self._fault = message, SchemaForm(schema), label("", "fault")
+
+    def body(self) -> ComposeResult:
+        yield label(self._message, "question")
+        yield self._form
+        yield self._fault
+        with HorizontalGroup(classes="buttons"):
+            yield button("Send", "send", "-main")
+            yield button("Decline", "close")
+
+    def on_text_box_submitted(self) -> None:
+        self.action_send()
+
+    def action_send(self) -> None:
+        try:
+            self.close(self._form.values())
+        except UserError as error:
+            self._fault.update(label(str(error)).content)

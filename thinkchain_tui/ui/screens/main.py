@@ -1,0 +1,218 @@
+"""The main screen: it shows what the workbench reports, and turns keys and lines into actions."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import TypeVar
+
+from textual import events as ui
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
+from textual.screen import Screen
+from textual.widgets import Static
+
+from thinkchain_tui.core import events
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.ui import actions
+from thinkchain_tui.ui.appearance import Appearance
+from thinkchain_tui.ui.banner import banner
+from thinkchain_tui.ui.completion import completions
+from thinkchain_tui.ui.hints import hints
+from thinkchain_tui.ui.memory import Memory
+from thinkchain_tui.ui.panes.conversation import ConversationPane
+from thinkchain_tui.ui.panes.thinking import ThinkingPane
+from thinkchain_tui.ui.panes.timeline import TimelinePane
+from thinkchain_tui.ui.panes.tool_browser import ToolBrowser
+from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSelected, TranscriptPane
+from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.widgets.find_bar import FindBar
+from thinkchain_tui.ui.widgets.pane_grid import PaneGrid
+from thinkchain_tui.ui.widgets.prompt import Prompt
+from thinkchain_tui.ui.widgets.status_line import StatusLine
+from thinkchain_tui.ui.widgets.tray import Tray
+from thinkchain_tui.workbench.bench import Workbench
+
+T = TypeVar("T")
+FRAME, IDLE_FRAME = 1 / 30, 1 / 5
+LONG_TURN, STILL_TYPING, DOUBLE_PRESS = 10.0, 3.0, 0.8
+
+
+class MainScreen(Screen[None]):
+    AUTO_FOCUS = "#prompt"
+
+    def __init__(self, bench: Workbench, appearance: Appearance) -> None:
+        super().__init__()
+        self.bench, self.appearance = bench, appearance
+        self.memory, self.monitor = Memory(bench.paths), Monitor(bench)
+        self.queued: list[str] = []
+        self.conversation = ConversationPane(id="conversation")
+        self.panes: tuple[TranscriptPane, ...] = (
+            self.conversation,
+            ThinkingPane(id="thinking"),
+            TimelinePane(id="timeline"),
+        )
+        self.browser = ToolBrowser(bench, self.monitor, id="tools")
+        self.grid = PaneGrid(self.memory.arrangement, *self.panes, self.browser)
+        self.prompt = Prompt(
+            self.memory.earlier,
+            self.queued,
+            lambda line: completions(bench, appearance.themes, line),
+            lambda key: appearance.keys.action_for(key) is not None,
+        )
+        self.find_bar, self.status, self._tray = FindBar(id="find"), StatusLine(), Tray()
+        self._news = asyncio.Event()
+        self._has_changed = True
+        self._banner: list[Json] = []
+        self._work_began = self._typed = 0.0
+        self._pressed = ("", 0.0)
+
+    def compose(self) -> ComposeResult:
+        yield self.grid
+        yield self.prompt.suggestions
+        yield self._tray
+        yield self.find_bar
+        with HorizontalGroup(id="prompt-row"):
+            yield Static("❯", id="chevron")
+            yield self.prompt
+        yield self.status
+
+    def on_mount(self) -> None:
+        self.show_transcript()
+        self.prompt.set_draft(self.memory.draft)
+        self._draw()
+        self.run_worker(self._draw_frames())
+
+    # What actions use
+
+    @property
+    def selected_step(self) -> Step | None:
+        return self.focused.selected_step if isinstance(self.focused, TranscriptPane) else None
+
+    @property
+    def selected_call(self) -> Call | None:
+        return self.focused.selected_call if isinstance(self.focused, TranscriptPane) else None
+
+    def perform(self, word: str, argument: str = "") -> None:
+        self.run_worker(actions.attempt(self, partial(actions.dispatch, self, word, argument)))
+
+    def note(self, blocks: Sequence[Json]) -> None:
+        if blocks:
+            self.grid.reveal("conversation")
+            self.conversation.add_note(blocks)
+
+    def show_transcript(self, start: int = 0) -> None:
+        for pane in self.panes:
+            pane.show(self.bench.conversation.transcript, start)
+
+    def update(self) -> None:
+        self._has_changed = True
+        self._news.set()
+
+    def pressed_twice(self, action: str) -> bool:
+        (last, when), now = self._pressed, time.monotonic()
+        is_second = last == action and now - when < DOUBLE_PRESS
+        self._pressed = ("", 0.0) if is_second else (action, now)
+        return is_second
+
+    async def interrupt_with(self, dialog: Dialog[T]) -> T | None:
+        """Open a dialog that the user did not ask for, and may be typing over."""
+        is_typing = self.prompt.text and time.monotonic() - self._typed < STILL_TYPING
+        dialog.guard(self.prompt.type if is_typing else None)
+        if self.bench.conversation.activity:
+            self._ring()
+        return await dialog.ask(self.app)
+
+    # From the workbench
+
+    def hear(self, event: events.Event) -> None:
+        match event:
+            case events.Delta() | events.Within():
+                return self._news.set()
+            case events.BranchChanged():
+                self.show_transcript()
+            case events.WorkStarted():
+                self._work_began = time.monotonic()
+            case events.WorkEnded(outcome):
+                if outcome != "cancelled" and time.monotonic() - self._work_began > LONG_TURN:
+                    self._ring()
+                self.run_worker(actions.attempt(self, partial(actions.send_queued, self, outcome)))
+        return self.update()
+
+    async def _draw_frames(self) -> None:
+        """However fast events arrive, the panes draw at most once a frame. With no work under way they rest."""
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(IDLE_FRAME if self.bench.conversation.activity else None):
+                    await self._news.wait()
+            self._news.clear()
+            self._draw()
+            await asyncio.sleep(FRAME)
+
+    def _draw(self) -> None:
+        for pane in self.panes:
+            pane.sync()
+        if not self._has_changed:
+            return
+        self._has_changed, bench = False, self.bench
+        self.browser.reload()
+        self.grid.set_title("tools", f"Tools {len(bench.registry.switched_on)}")
+        self._tray.report(self.queued, bench.attached, bench.conversation.activity)
+        self.status.report(bench, hints(self))
+        if (blocks := banner(bench, self.appearance.keys)) != self._banner:
+            self._banner = blocks
+            self.conversation.set_banner(blocks)
+
+    def _ring(self) -> None:
+        if self.bench.settings.bell:
+            self.app.bell()
+
+    # From the user
+
+    def on_key(self, event: ui.Key) -> None:
+        if action := self.appearance.keys.action_for(event):
+            event.stop()
+            event.prevent_default()
+            self.perform(action)
+        elif event.character == "/" and isinstance(self.focused, TranscriptPane):
+            self.set_focus(self.prompt)
+            self.prompt.type("" if self.prompt.text else "/")
+
+    def on_text_box_submitted(self, message: Prompt.Submitted) -> None:
+        self.run_worker(actions.submit(self, message.text))
+
+    def on_text_area_changed(self) -> None:
+        self._typed = time.monotonic()
+        if self._tray.display:
+            self.update()
+
+    def on_prompt_paged(self, message: Prompt.Paged) -> None:
+        self.conversation.scroll_rows(message.direction * max(self.conversation.size.height - 1, 1))
+
+    def on_descendant_focus(self) -> None:
+        self.update()
+
+    def on_step_selected(self, message: StepSelected) -> None:
+        for pane in self.panes:
+            pane.select_step(message.step)
+
+    def on_step_opened(self, message: StepOpened) -> None:
+        from thinkchain_tui.ui.actions.inspection import open_step
+
+        self.run_worker(actions.attempt(self, partial(open_step, self, message.step, message.call)))
+
+    def on_row_list_highlighted(self) -> None:
+        self.update()
+
+    def on_row_list_chosen(self) -> None:
+        if self.prompt.has_focus:
+            self.prompt.action_complete()
+        else:
+            self.perform("tools")
+
+    def action_reveal(self, pane: str) -> None:
+        self.grid.reveal(pane)
+        self.memory.save_panes()

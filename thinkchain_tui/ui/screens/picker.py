@@ -1,0 +1,80 @@
+"""Choosing one thing from a searchable list."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Input
+
+from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.row_list import RowList
+
+
+class Matches(RowList, can_focus=False):
+    PLACEHOLDER = "Nothing matches."
+
+
+class Picker(Dialog[Hashable]):
+    """With `typed`, whatever is in the search box can be chosen too, and that word describes it."""
+
+    BINDINGS = [
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[Choice],
+        *,
+        current: Hashable = None,
+        typed: str = "",
+        hints: str = "Enter choose · Esc close",
+        preview: Callable[[Hashable], None] = lambda key: None,
+    ) -> None:
+        super().__init__(title, hints)
+        self._choices, self._typed, self._preview = choices, typed, preview
+        self._search = Input(placeholder=f"Search, or type {typed}" if typed else "Search", compact=True)
+        self._query = ""
+        self.matches = Matches()
+        self._filter(current)
+
+    def body(self) -> ComposeResult:
+        yield self._search
+        yield self.matches
+
+    def set_choices(self, choices: Sequence[Choice]) -> None:
+        self._choices = choices
+        self._filter(self.matches.current)
+
+    def action_move(self, rows: int) -> None:
+        self.matches.action_move(rows)
+
+    def on_input_changed(self) -> None:
+        self._filter(None)
+        self._preview(self.matches.current)
+
+    def on_input_submitted(self) -> None:
+        if self._search.value.strip() != self._query:
+            self._filter(None)
+        if self.matches.current is not None:
+            self.close(self.matches.current)
+
+    def on_row_list_highlighted(self, message: RowList.Highlighted) -> None:
+        self._preview(message.key)
+
+    def on_row_list_chosen(self, message: RowList.Chosen) -> None:
+        self.close(message.key)
+
+    def _filter(self, current: Hashable) -> None:
+        query = self._query = self._search.value.strip()
+        shown = [each for each in self._choices if not query or (each.key is not None and each.matches(query))]
+        if query:
+            shown.sort(key=lambda each: (each.key != query, query.lower() not in each.label.lower()))
+        if self._typed and query and all(str(each.key) != query for each in shown):
+            shown.append(Choice(query, query, "as typed"))
+        self.matches.set_rows(choice_rows(shown), current)
+        self.matches.refresh(layout=True)

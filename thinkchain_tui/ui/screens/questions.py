@@ -1,0 +1,73 @@
+"""The two smallest dialogs: yes or no, and one piece of text."""
+
+from collections.abc import Callable, Sequence
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import HorizontalGroup
+from textual.widgets import Input
+
+from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.widgets.text_box import TextBox
+
+
+class ConfirmDialog(Dialog[bool]):
+    BINDINGS = [
+        Binding("y", "answer(True)", "Yes", show=False, id="confirm.yes"),
+        Binding("n", "answer(False)", "No", show=False, id="confirm.no"),
+    ]
+
+    def __init__(self, title: str, details: Sequence[Json], yes: str, no: str) -> None:
+        super().__init__(title)
+        self._details, self._yes, self._no = details, yes, no
+
+    def body(self) -> ComposeResult:
+        yield BlocksView(self._details)
+        with HorizontalGroup(classes="buttons"):
+            yield button(f"y  {self._yes}", "answer(True)", "-main")
+            yield button(f"n  {self._no}", "answer(False)")
+
+    def action_answer(self, answer: bool) -> None:
+        self.close(answer)
+
+
+class TextDialog(Dialog[str]):
+    """`accept` gets the text, and may raise UserError to keep the dialog open with its message."""
+
+    def __init__(
+        self,
+        title: str,
+        about: str,
+        text: str = "",
+        *,
+        accept: Callable[[str], object] = lambda text: None,
+        secret: bool = False,
+        long: bool = False,
+    ) -> None:
+        super().__init__(title, "Enter save · ^j new line · Esc cancel" if long else "Enter accept · Esc cancel")
+        self._about, self._accept = about, accept
+        self._field = TextBox(text) if long else Input(printable(text), password=secret, compact=True)
+        self._fault = label("", "fault")
+
+    def body(self) -> ComposeResult:
+        yield label(self._about, "about")
+        yield self._field
+        yield self._fault
+
+    def on_input_submitted(self, message: Input.Submitted) -> None:
+        self._submit(message.value)
+
+    def on_text_box_submitted(self, message: TextBox.Submitted) -> None:
+        self._submit(message.text)
+
+    def _submit(self, text: str) -> None:
+        try:
+            self._accept(text)
+        except UserError as error:
+            self._fault.update(label(str(error)).content)
+        else:
+            self.close(text)

@@ -1,0 +1,70 @@
+"""Pages to read: a call, a request, a tool, a log, the help."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Static
+
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.ui.keys import Keymap
+from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+
+Page = Callable[[], Sequence[Json]]
+
+
+class Reader(Dialog[str]):
+    """A page is made when it is turned to. The key of one of `actions` closes the reader with that action's name."""
+
+    SIZE = "large"
+    BINDINGS = [
+        Binding("right,tab", "turn(1)", "Next page", show=False, id="reader.next"),
+        Binding("left,shift+tab", "turn(-1)", "Previous page", show=False, id="reader.previous"),
+    ]
+
+    def __init__(
+        self, title: str, pages: Mapping[str, Page], keys: Keymap, actions: Mapping[str, str] | None = None
+    ) -> None:
+        self._pages, self._keys, self._actions = pages, keys, actions or {}
+        hints = [f"{keys.label(name)} {does}" for name, does in {**self._actions, "copy": "copy"}.items()]
+        super().__init__(title, " · ".join([*["←→ pages"] * (len(pages) > 1), *hints, "Esc close"]))
+        self._position = 0
+        self._blocks: Sequence[Json] = ()
+        self._tabs, self._view = Static(classes="tabs"), BlocksView()
+
+    def body(self) -> ComposeResult:
+        if len(self._pages) > 1:
+            yield self._tabs
+        yield self._view
+
+    def on_mount(self) -> None:
+        self.action_open(0)
+
+    def action_turn(self, pages: int) -> None:
+        self.action_open((self._position + pages) % len(self._pages))
+
+    def action_open(self, position: int) -> None:
+        self._position, self._blocks = position, list(self._pages.values())[position]()
+        self._view.show(self._blocks)
+        tabs = (
+            Content(f" {name} ").stylize("reverse bold")
+            if index == position
+            else Content.from_markup(f"[@click=screen.open({index})] $name [/]", name=name)
+            for index, name in enumerate(self._pages)
+        )
+        self._tabs.update(Content(" ").join(tabs))
+
+    def on_key(self, event: events.Key) -> None:
+        action = self._keys.action_for(event)
+        if action in self._actions:
+            event.stop()
+            self.close(action)
+        elif action == "copy":
+            event.stop()
+            code = [block["text"] for block in self._blocks if block.get("type") == "code"]
+            texts = code if len(code) == 1 else [str(block.get("text", "")) for block in self._blocks]
+            whole = "\n\n".join(filter(None, texts))
+            self.run_worker(self.copy(self._view.selected_text or whole))

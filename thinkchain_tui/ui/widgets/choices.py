@@ -1,0 +1,38 @@
+"""Things to choose from, as rows: a label, a detail beside it, and a note at the right edge."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from thinkchain_tui.core.printable import one_line, printable
+from thinkchain_tui.ui.drawing.rows import Row, pad, spread, width_of
+from thinkchain_tui.ui.widgets.row_list import ListRow
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    key: Hashable
+    """None makes it a heading."""
+    label: str
+    detail: str = ""
+    note: str = ""
+
+    def matches(self, query: str) -> bool:
+        text = f"{self.label} {self.detail} {self.note}".lower()
+        return all(word in text for word in query.lower().split())
+
+
+def choice_rows(choices: Sequence[Choice]) -> list[ListRow]:
+    column = max((width_of(choice.label) for choice in choices if choice.detail), default=0)
+    return [ListRow(choice.key, partial(_draw, choice, column)) for choice in choices]
+
+
+def _draw(choice: Choice, column: int, width: int, is_current: bool) -> list[Row]:
+    label = printable(choice.label[:400]).replace("\n", " ").replace("\t", " ")
+    if choice.key is None:
+        return [spread([(label, "heading")], (), width)]
+    left = [(label, "bold" if is_current else "")]
+    quiet = "" if is_current else "muted"
+    if choice.detail:
+        left = [*pad(left, min(column, width * 3 // 5)), ("  " + one_line(choice.detail), quiet)]
+    return [spread(left, ((one_line(choice.note), quiet),) if choice.note else (), width)]
