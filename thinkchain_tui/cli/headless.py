@@ -38,11 +38,11 @@ def output(text: str) -> None:
     sys.stdout.flush()
 
 
-def run_headless(launch: Launch, work: Callable[[Workbench], Awaitable[int]]) -> NoReturn:
-    """Run `work` once every tool and server is ready, and exit with the code that it returns."""
+def run_headless(launch: Launch, work: Callable[[Workbench], Awaitable[int]], *, quiet: bool = False) -> NoReturn:
+    """Run `work` once every tool and server is ready, and exit with its code. `quiet` leaves the warnings to it."""
 
     def report(event: Event) -> None:
-        if isinstance(event, Alert):
+        if isinstance(event, Alert) and not quiet:
             warn(event.text)
 
     async def attend() -> int:
@@ -53,7 +53,7 @@ def run_headless(launch: Launch, work: Callable[[Workbench], Awaitable[int]]) ->
         bench = Workbench(paths, launch)
         bench.listen(report)
         async with bench:
-            if claims := [claim.summary for claim in bench.untrusted()]:
+            if not quiet and (claims := [claim.summary for claim in bench.untrusted()]):
                 more = f"; and {len(claims) - CLAIMS_SHOWN} more" if len(claims) > CLAIMS_SHOWN else ""
                 warn(f"Skipped until you pass --trust: this folder {'; '.join(claims[:CLAIMS_SHOWN])}{more}.")
             return await work(bench)

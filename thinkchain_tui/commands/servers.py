@@ -2,9 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Awaitable, Callable
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.commands.answers import Handler, hint, warnings
 from thinkchain_tui.core.blocks import text_block, text_of
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
@@ -21,7 +21,7 @@ LOG_LINES_SHOWN = 200
 async def servers(bench: Workbench, argument: str) -> list[Json]:
     if not (name := argument.strip()):
         rows = [(each.name, each.source, each.status, each.detail or each.description) for each in bench.servers.states]
-        faults = [toolkit.text(str(fault)) for fault in bench.servers.faults]
+        faults = warnings(*map(str, bench.servers.faults))
         return [toolkit.table(("Server", "From", "Status", "Detail"), rows), *faults]
     state = bench.servers.state(name)
     facts = {
@@ -30,7 +30,7 @@ async def servers(bench: Workbench, argument: str) -> list[Json]:
         "Target": state.target,
         "File": bench.paths.short(state.path),
     }
-    faults = [toolkit.text(str(fault)) for fault in bench.servers.faults if fault.source == f"mcp:{name}"]
+    faults = warnings(*(str(fault) for fault in bench.servers.faults if fault.source == f"mcp:{name}"))
     lines = bench.servers.log(name).splitlines()
     cut = [f"[Cut: only the last {LOG_LINES_SHOWN} lines are shown.]"] * (len(lines) > LOG_LINES_SHOWN)
     log = [toolkit.code("\n".join([*cut, *lines[-LOG_LINES_SHOWN:]]))] if lines else []
@@ -62,7 +62,7 @@ async def resources(bench: Workbench, argument: str) -> list[Json]:
     if not found:
         return [toolkit.text(f"{server} lists no resources." if server else "No connected server lists a resource.")]
     rows = [(each.server, each.uri, one_line(each.description or each.name)) for each in found]
-    return [toolkit.table(("Server", "URI", "About"), rows), toolkit.text("/resources SERVER URI attaches one.")]
+    return [toolkit.table(("Server", "URI", "About"), rows), hint("/resources SERVER URI attaches one.")]
 
 
 def prompt_commands(bench: Workbench) -> dict[str, str]:
@@ -128,7 +128,7 @@ def _as_spoken(message: Json) -> Json:
     return text_block(f"<assistant>\n{block['text']}\n</assistant>") if is_quoted else block
 
 
-HANDLERS: dict[str, Callable[[Workbench, str], Awaitable[list[Json]]]] = {
+HANDLERS: dict[str, Handler] = {
     "servers": servers,
     "reconnect": reconnect,
     "resources": resources,

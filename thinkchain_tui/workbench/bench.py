@@ -91,7 +91,8 @@ class Workbench:
 
     async def start(self) -> None:
         self._report_faults()
-        self.servers.sync()
+        if self.launch.starts_servers:
+            self.servers.sync()
         await self.folders.scan()
 
     def watch(self) -> None:
@@ -149,7 +150,8 @@ class Workbench:
             self._connection = connection
             self.service.reset()
         self._report_faults()
-        self.servers.sync()
+        if self.launch.starts_servers:
+            self.servers.sync()
         self.emit(Changed("settings"))
 
     @property

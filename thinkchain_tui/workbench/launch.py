@@ -13,3 +13,5 @@ class Launch:
     trust: bool = False
     approve_all: bool = False
     demo: bool = False
+    starts_servers: bool = True
+    """Not for `serve`, which may itself be one of the configured MCP servers."""
