@@ -1,6 +1,6 @@
 """The commands that work alike in every front end."""
 
-from thinkchain_tui.commands import config, conversations, cost, export, help, status, tools
+from thinkchain_tui.commands import config, conversations, cost, export, help, lab, servers, status, tools
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.answers import Handler, misuse
 from thinkchain_tui.core.records import Json
@@ -15,6 +15,8 @@ HANDLERS: dict[str, Handler] = {
     **cost.HANDLERS,
     **export.HANDLERS,
     **tools.HANDLERS,
+    **servers.HANDLERS,
+    **lab.HANDLERS,
 }
 
 

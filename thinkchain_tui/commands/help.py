@@ -3,6 +3,7 @@
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.answers import Handler, heading, hint
+from thinkchain_tui.commands.servers import prompt_commands
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.workbench.bench import Workbench
 
@@ -26,6 +27,8 @@ def help_blocks(bench: Workbench, screen: bool) -> list[Json]:
             if screen or not action.needs_screen
         }
         blocks += [heading(title), toolkit.fields(lines)] if lines else []
+    if prompts := {f"/{word}": summary for word, summary in prompt_commands(bench).items()}:
+        blocks += [heading("Prompts from MCP servers"), toolkit.fields(prompts)]
     return blocks
 
 

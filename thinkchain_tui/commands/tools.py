@@ -52,7 +52,13 @@ async def switch(bench: Workbench, argument: str) -> list[Json]:
     if not name:
         raise misuse("switch")
     await bench.folders.settled()
-    table, is_on = "tools", bench.registry.is_on(bench.registry.require(name))
+    servers = {state.name: state.status != "off" for state in bench.servers.states}
+    if argument in servers:  # its name may hold spaces
+        name, wanted = argument, ""
+    if name in servers and name not in bench.registry.tools:
+        table, is_on = "servers", servers[name]
+    else:
+        table, is_on = "tools", bench.registry.is_on(bench.registry.require(name))
     on = parse(table, wanted) if wanted else not is_on
     bench.configure(table, on, entry=name)
     return [toolkit.text(f"{name} is {'on' if on else 'off'}.")]

@@ -1,0 +1,133 @@
+"""Writes docs/reference.md from the tables that the app itself runs on. Run it after changing one of them."""
+
+import importlib
+import inspect
+import json
+import pkgutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import click
+from textual.binding import Binding
+
+from thinkchain_tui import ui
+from thinkchain_tui.cli import INTERRUPTED, main
+from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.commands.actions import ACTIONS, GROUPS, Action
+from thinkchain_tui.commands.help import synopsis
+from thinkchain_tui.config.settings import SCHEMA, Settings
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
+LONGEST_DEFAULT = 40
+EXIT_CODES = {
+    0: "Done",
+    click.ClickException.exit_code: "Failed",
+    click.UsageError.exit_code: "The command line was wrong",
+    INTERRUPTED: "Interrupted by Ctrl+C or a signal",
+}
+
+
+def reference() -> str:
+    parts = [
+        "# Reference",
+        "`scripts/reference.py` writes this page from the code, and a test fails when it is out of date.",
+        *_slash_commands(),
+        *_other_keys(),
+        *_command_line(),
+        "## Exit codes",
+        _table(("Code", "Meaning"), EXIT_CODES.items()),
+        *_settings(),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _slash_commands() -> Iterator[str]:
+    yield "## Slash commands and keys"
+    yield (
+        "A key that is a plain letter works in a pane, and not while you type. To rebind one, give the command's name: "
+        "`/config keys.settings f9`. Commands marked † need the full screen, and the rest also work with `--plain`."
+    )
+    for title, group in GROUPS.items():
+        yield f"### {title}"
+        yield _table(("Command", "Keys", "Does"), map(_action_row, group))
+
+
+def _action_row(action: Action) -> tuple[str, str, str]:
+    names = _code(synopsis(action), *(f"/{alias}" for alias in action.aliases))
+    return names + " †" * action.needs_screen, _code(*action.keys_in_force({})), action.summary
+
+
+def _other_keys() -> Iterator[str]:
+    yield "### Keys within panes and dialogs"
+    yield "These have no command. They are rebound by name too: `/config keys.view.down j`."
+    bindings = {binding.id: binding for binding in _bindings() if binding.id and binding.id not in ACTIONS}
+    rows = ((_code(name), _code(*each.key.split(",")), each.description) for name, each in sorted(bindings.items()))
+    yield _table(("Name", "Keys", "Does"), rows)
+
+
+def _bindings() -> Iterator[Binding]:
+    for found in pkgutil.walk_packages(ui.__path__, f"{ui.__name__}."):
+        for _, kind in inspect.getmembers(importlib.import_module(found.name), inspect.isclass):
+            if kind.__module__ == found.name:
+                yield from (each for each in vars(kind).get("BINDINGS", ()) if isinstance(each, Binding))
+
+
+def _command_line() -> Iterator[str]:
+    shared = click.command()(launch_flags(lambda launch: None))
+    shared_names = {option.name for option in shared.params}
+    yield "## The command line"
+    for context in _contexts(click.Context(main, info_name="thinkchain-tui")):
+        command = context.command
+        arguments = (each.make_metavar(context) for each in command.params if isinstance(each, click.Argument))
+        yield f"### {_code(' '.join([context.command_path, *arguments]))}"
+        yield inspect.cleandoc(command.help or "")
+        if own := [each for each in command.params if isinstance(each, click.Option) and each.name not in shared_names]:
+            yield _flags(own, context)
+    yield "### Shared flags"
+    yield "They go after the command."
+    yield _flags(shared.params, click.Context(shared))
+
+
+def _contexts(context: click.Context) -> Iterator[click.Context]:
+    yield context
+    if isinstance(group := context.command, click.Group):
+        for name in group.list_commands(context):
+            if (command := group.get_command(context, name)) and not command.hidden:
+                yield from _contexts(click.Context(command, context, name))
+
+
+def _flags(options: Iterable[click.Parameter], context: click.Context) -> str:
+    records = filter(None, (option.get_help_record(context) for option in options))
+    return _table(("Flag", "Does"), ((_code(flag), meaning) for flag, meaning in records))
+
+
+def _settings() -> Iterator[str]:
+    yield "## Settings"
+    yield (
+        "They are kept in `settings.toml`, whose place `/status` shows. `/config NAME VALUE` changes one, and "
+        "`/config NAME.ENTRY VALUE` one entry of a table."
+    )
+    yield _table(
+        ("Name", "Default", "Meaning"), ((_code(name), _default(name), SCHEMA[name]["help"]) for name in SCHEMA)
+    )
+
+
+def _default(name: str) -> str:
+    if SCHEMA[name].get("table"):
+        return "an empty table"
+    value = json.dumps(getattr(Settings(), name))
+    return _code(value) if len(value) <= LONGEST_DEFAULT else f"see `/config {name}`"
+
+
+def _code(*texts: str) -> str:
+    return ", ".join(f"`{text}`" for text in texts)
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = (" | ".join(str(cell).replace("|", "\\|") for cell in row) for row in (columns, *rows))
+    head, *body = (f"| {line} |" for line in lines)
+    return "\n".join([head, "|---" * len(columns) + "|", *body])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")

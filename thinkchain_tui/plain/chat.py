@@ -1,0 +1,201 @@
+"""The chat's life: read a line, do all that it asks for, and only then read the next."""
+
+import asyncio
+import contextlib
+import functools
+import logging
+import signal
+import sys
+from collections.abc import Coroutine
+from typing import Any
+
+from thinkchain_tui import __version__
+from thinkchain_tui.claude.thinking import summary
+from thinkchain_tui.commands.actions import find_action, split_command
+from thinkchain_tui.commands.servers import send_prompt
+from thinkchain_tui.commands.status import tool_counts
+from thinkchain_tui.core.events import Alert, Changed, Event, WorkEnded
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.plain.commands import Commands
+from thinkchain_tui.plain.keyboard import Keyboard
+from thinkchain_tui.plain.narration import Narrator
+from thinkchain_tui.plain.printer import Printer
+from thinkchain_tui.plain.questions import Questions
+from thinkchain_tui.workbench.bench import Workbench
+
+log = logging.getLogger(__name__)
+INTERRUPTED = 130
+
+
+def chat(bench: Workbench) -> int:
+    """Start the workbench, and chat until the input ends. Returns the exit code."""
+    if sys.stdin is None or sys.stdout is None:
+        raise UserError("The chat needs standard input and output, and one of them is closed.")
+    return asyncio.run(Chat(bench).attend())
+
+
+class Chat:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._keyboard, self._printer = Keyboard(sys.stdin.fileno()), Printer(on_closed=self._stop)
+        self._narrator, questions = Narrator(self._printer), Questions(self._keyboard, self._printer)
+        self._commands = Commands(bench, self._keyboard, self._printer, questions)
+        if self._keyboard.is_terminal:  # otherwise nobody can be asked, and so nothing is approved
+            bench.person = questions
+        self._talk: asyncio.Task[None] | None = None
+        self._job: asyncio.Task[None] | None = None
+        self._idle = asyncio.Event()
+        self._is_leaving = False
+        self._reloads: dict[str, float | None] = {}
+        self._claims: set[str] | None = None
+        """Those that the user has been told of. None until the trust question has been put."""
+
+    async def attend(self) -> int:
+        loop = asyncio.get_running_loop()
+        self._talk = asyncio.create_task(self._converse())
+        loop.add_signal_handler(signal.SIGINT, self._interrupt)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, self._stop)
+        self._bench.listen(self._hear)
+        try:
+            await self._talk
+        except asyncio.CancelledError:
+            return INTERRUPTED
+        finally:
+            await self._bench.close()
+            self._part()
+        return 0
+
+    async def _converse(self) -> None:
+        await self._bench.start()
+        self._bench.watch()
+        if self._bench.untrusted():
+            await self._see_through(self._command("trust", ""))
+        self._claims = {claim.summary for claim in self._bench.untrusted()}
+        await self._bench.folders.settled()
+        if not self._keyboard.is_terminal:  # a script cannot see that a server is still connecting
+            await self._bench.servers.settled()
+        self._greet()
+        connecting = asyncio.create_task(self._connect())
+        try:
+            while not self._is_leaving and (message := await self._next_message()) is not None:
+                await self._see_through(self._handle(message))
+        finally:
+            connecting.cancel()
+
+    def _greet(self) -> None:
+        bench, (options, note) = self._bench, self._bench.options()
+        model = "a scripted demo model" if bench.launch.demo else f"{options.model}, {summary(options)}"
+        self._printer.say(f"thinkchain-tui {__version__} with {model}. Tools: {tool_counts(bench)}.")
+        self._printer.say("/help lists the commands, and /exit leaves.")
+        if bench.launch.demo:
+            from thinkchain_tui.workbench.demo import SUGGESTIONS
+
+            self._printer.say("\n  ".join(["The script can answer these:", *SUGGESTIONS]))
+        if "not trusted" in bench.environment.key_source:
+            self._narrator.tell(Alert("warning", f"The key comes from {bench.environment.key_source}."))
+        if note:
+            self._narrator.tell(Alert("warning", note))
+        self._narrator.retell(bench.conversation.tree.branch)
+
+    async def _connect(self) -> None:
+        """Load the SDK while a person types. If that fails, the first request says why."""
+        with contextlib.suppress(UserError):
+            if self._keyboard.is_terminal and not (await self._bench.service.backend()).has_credentials:
+                self._hear(Alert("warning", "There is no API key. /login takes one, and /tools and /run need none."))
+
+    def _part(self) -> None:
+        conversation = self._bench.conversation
+        self._printer.begin("")
+        if conversation.tree.entries and not self._bench.launch.demo:
+            self._printer.say(f"To go on with this conversation: thinkchain-tui --resume {conversation.journal.id}")
+
+    async def _next_message(self) -> str | None:
+        """A line that ends in a backslash goes on in the next, and a paste stays together."""
+        lines: list[str] = []
+        while (line := await self._next_line("... " if lines else "\nYou: ")) is not None:
+            lines.append(line.removesuffix("\\"))
+            if not line.endswith("\\"):
+                break
+        return "\n".join(lines) if lines else None
+
+    async def _next_line(self, prompt: str) -> str | None:
+        keyboard = self._keyboard
+        if keyboard.is_terminal and not keyboard.has_typed_ahead():
+            with self._printer.prompting(prompt):
+                if (line := await keyboard.line()) is None:
+                    return None
+            self._printer.saw_enter()
+            return line if split_command(line) else "\n".join([line, *keyboard.rest_of_paste()])
+        if (line := await keyboard.line()) is not None:
+            command = split_command(line)
+            self._printer.say(prompt + ("/login" if command and command[0].lower() == "login" else line))
+        return line
+
+    async def _handle(self, text: str) -> None:
+        self._keyboard.check_whole(text)
+        if command := split_command(text):
+            await self._command(*command)
+        elif text.strip() or self._commands.draft:
+            self._bench.send(text.strip("\n") if text.strip() else self._commands.draft)
+            self._commands.draft = ""
+
+    async def _command(self, word: str, argument: str) -> None:
+        if ":" in word:
+            await send_prompt(self._bench, word, argument)
+        elif (name := find_action(word).name) == "exit":
+            self._is_leaving = True
+        else:
+            self._printer.show(await self._commands.perform(name, argument.strip()))
+
+    async def _see_through(self, work: Coroutine[Any, Any, None]) -> None:
+        """Wait for the work, and for whatever it has set the conversation to do."""
+        self._job = asyncio.create_task(work)
+        try:
+            await self._job
+        except asyncio.CancelledError:
+            if self._talk and self._talk.cancelling():
+                raise
+            self._narrator.tell(Alert("info", "Cancelled."))
+        except UserError as error:
+            self._narrator.tell(Alert("error", str(error)))
+        except Exception as error:
+            log.exception("a command failed")
+            self._narrator.tell(Alert("error", f"A fault in thinkchain-tui stopped this: {error!r}."))
+        while self._bench.conversation.activity:
+            self._idle.clear()
+            await self._idle.wait()
+        self._job = None
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, WorkEnded):
+            self._idle.set()
+        for news in self._changes() if isinstance(event, Changed) else [event]:
+            self._printer.when_free(functools.partial(self._narrator.tell, news))
+
+    def _changes(self) -> list[Event]:
+        """What the full screen shows in its tool browser and its trust dialog."""
+        tools, news = self._bench.registry.tools.values(), []
+        news += [f"Loaded {tool.name}." for tool in tools if tool.reloaded not in (None, self._reloads.get(tool.name))]
+        self._reloads = {tool.name: tool.reloaded for tool in tools}
+        if self._claims is not None:
+            claims = {claim.summary for claim in self._bench.untrusted()}
+            news += [f"Once you /trust it, this folder {claim}." for claim in sorted(claims - self._claims)]
+            self._claims = claims
+        return [Alert("info", text) for text in news]
+
+    def _interrupt(self) -> None:
+        if self._commands.is_editing:  # the key was meant for the editor
+            return
+        if not self._keyboard.is_terminal:
+            self._stop()
+        elif self._job:
+            self._keyboard.ahead.clear()
+            # A command that waits for the conversation goes on, to report how far that got.
+            (self._bench.conversation if self._bench.conversation.activity else self._job).cancel()
+        else:
+            self._printer.say("Ctrl+D or /exit leaves.")
+
+    def _stop(self) -> None:
+        if self._talk:
+            self._talk.cancel()

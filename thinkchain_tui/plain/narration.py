@@ -1,0 +1,149 @@
+"""A conversation's events, told in words as they happen."""
+
+import textwrap
+from collections.abc import Sequence
+
+from thinkchain_tui.core import events
+from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.figures import duration, plural
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.records import (
+    Aside,
+    Compaction,
+    Entry,
+    Json,
+    Notice,
+    Prompt,
+    Record,
+    Recovery,
+    Reply,
+    Result,
+    Undo,
+)
+from thinkchain_tui.core.transcript import RECOVERIES
+from thinkchain_tui.plain.printer import Printer
+from thinkchain_tui.store.export import captions
+from thinkchain_tui.store.export.display import as_text, plain_text
+
+LABELS = {"thinking": "Thinking", "redacted_thinking": "Thinking", "text": "Answer"}
+LEVELS = {"info": "Note", "warning": "Warning", "error": "Error"}
+LINES_SHOWN, CHARACTERS_SHOWN = 12, 1500
+TURNS_RETOLD = 3
+
+
+class Narrator:
+    """It reads nothing but the events, so they may be told some time after they happened."""
+
+    def __init__(self, printer: Printer, speaker: str = "") -> None:
+        self._printer, self._speaker = printer, speaker
+        self._sides: dict[str, Narrator] = {}
+        self._kind = ""
+        """Of the block that is streaming."""
+        self._is_labelled = False
+        self._follows: dict[str, None] = {}
+        self._thought_tools: dict[str, str] = {}
+        self._progress: dict[str, str] = {}
+
+    def tell(self, event: events.Event) -> None:
+        match event:
+            case events.BlockStarted(_, block):
+                self._begin(block)
+            case events.Delta(_, text):
+                self._stream(text)
+            case events.BlockEnded():
+                self._end()
+            case events.Saved(entry):
+                self._record(entry.record)
+            case events.Within(call_id, inner):
+                self._side(call_id).tell(inner)
+            case events.CallUpdated(call_id, progress=progress) if progress and self._progress.get(call_id) != progress:
+                self._progress[call_id] = progress
+                self._say("Progress", one_line(progress))
+            case events.Retrying(reason, attempt, attempts, seconds):
+                self._say("Retrying", f"{reason} Attempt {attempt} of {attempts} begins afresh in {duration(seconds)}.")
+            case events.Alert(level, text):
+                self._say(LEVELS[level], text)
+            case events.WorkStarted(activity) if activity != "answering":
+                self._say("Working", activity)
+            case events.WorkEnded():
+                self._sides, self._progress = {}, {}
+
+    def retell(self, branch: Sequence[Entry]) -> None:
+        """The last few turns of a saved branch."""
+        starts = [index for index, entry in enumerate(branch) if isinstance(entry.record, Prompt)]
+        if earlier := starts[:-TURNS_RETOLD]:
+            self._say("Note", f"This leaves out {plural(len(earlier), 'earlier turn')}. /export writes them all.")
+        for entry in branch[starts[len(earlier)] if starts else 0 :]:
+            if isinstance(entry.record, Prompt):
+                self._say("You", entry.record.text)
+            for block in entry.record.content if isinstance(entry.record, Reply) else ():
+                self._begin(block)
+                self._end()
+            if not isinstance(entry.record, Aside):
+                self._record(entry.record)
+
+    def _begin(self, block: Json) -> None:
+        self._kind, self._is_labelled = str(block.get("type")), False
+        self._stream(block.get("thinking") or block.get("text") or "")
+
+    def _stream(self, text: str) -> None:
+        if self._kind not in LABELS:
+            return
+        if self._is_labelled:
+            self._printer.write(text)
+        elif text.strip():
+            after = f" after {', '.join(self._follows)}" if self._follows and self._kind != "text" else ""
+            self._printer.begin(f"{self._speaker}{LABELS[self._kind]}{after}: {text.lstrip()}")
+            self._is_labelled = True
+
+    def _end(self) -> None:
+        if not self._is_labelled and self._kind != "text":
+            self._stream(captions.REDACTED if self._kind == "redacted_thinking" else captions.WITHHELD)
+        self._printer.begin("")
+
+    def _record(self, record: Record) -> None:
+        match record:
+            case Prompt():
+                self._follows = {}
+                if record.attachments:
+                    self._say("Attached", captions.attachment_names(record))
+            case Reply():
+                self._follows, self._thought_tools = {}, record.thought_arguments
+                for block in record.content:
+                    if block.get("type") == "tool_use":
+                        self._call(str(block.get("name")), block.get("input") or {})
+            case Result():
+                self._result(record)
+            case Aside():
+                self._side(record.call_id)._record(record.record)
+            case Notice(level, text):
+                self._say(LEVELS.get(level, level), text)
+            case Recovery(remedy):
+                self._say("Warning", RECOVERIES.get(remedy, remedy))
+            case Compaction(summary):
+                self._say(captions.COMPACTED, summary)
+            case Undo(_, paths):
+                self._say("Restored, and the model will be told", ", ".join(paths))
+
+    def _call(self, name: str, arguments: Json) -> None:
+        if name in self._thought_tools and isinstance(thought := arguments.get(self._thought_tools[name]), str):
+            self._say(f"Thinking with {name}", thought)
+        else:
+            self._say("Call", f"{name} {one_line(as_text(arguments), 300)}")
+
+    def _result(self, result: Result) -> None:
+        if result.name in self._thought_tools and not result.is_error:
+            return
+        self._follows[result.name] = None
+        text = ("" if result.is_error else plain_text(result.display)) or text_of(result.content).strip("\n")
+        start = "\n".join(text[:CHARACTERS_SHOWN].split("\n")[:LINES_SHOWN])
+        rest = f"\n({plural(len(text) - len(start), 'more character')}; /export has it all)" if start != text else ""
+        self._say("Result", f"{result.name}, {captions.outcome(result)}\n{textwrap.indent(start + rest, '  ')}")
+
+    def _side(self, call_id: str) -> "Narrator":
+        if call_id not in self._sides:
+            self._sides[call_id] = Narrator(self._printer, "(Separate call) ")
+        return self._sides[call_id]
+
+    def _say(self, label: str, text: str) -> None:
+        self._printer.say(f"{self._speaker}{label}: {text}")
