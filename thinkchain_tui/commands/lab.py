@@ -12,6 +12,7 @@ from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.events import Changed
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json, Trial
+from thinkchain_tui.core.transcript import Turn
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab import pinning
 from thinkchain_tui.lab.differences import difference_blocks
@@ -21,7 +22,7 @@ from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, replay, total
 from thinkchain_tui.lab.retry import Attempt, retry
 from thinkchain_tui.lab.samples import compare, rows_of
 from thinkchain_tui.lab.scrubbing import REDACTED
-from thinkchain_tui.lab.steps import find_step
+from thinkchain_tui.lab.steps import find_step, last_turn
 from thinkchain_tui.lab.tokens import counted_tokens, estimated_tokens
 from thinkchain_tui.lab.trials import StepTrial, differences_between, parse_request, tally_of
 from thinkchain_tui.workbench.bench import Workbench
@@ -71,7 +72,11 @@ def trial_blocks(trial: StepTrial) -> list[Json]:
 
 
 async def pin(bench: Workbench, argument: str) -> list[Json]:
-    path = await pinning.pin(bench, argument)
+    return await pin_turn(bench, last_turn(bench), argument)
+
+
+async def pin_turn(bench: Workbench, turn: Turn, name: str) -> list[Json]:
+    path = await pinning.pin(bench, turn, name)
     redacted = "A secret was left out. If a call's arguments held it, edit them, or that call will fail."
     return [
         {"type": "text", "text": f"Pinned as {bench.paths.short(path)}", "style": "success"},
@@ -134,7 +139,7 @@ async def check(bench: Workbench, argument: str) -> list[Json]:
 
 
 def _facts(attempt: Attempt) -> dict[str, str]:
-    calls = [call for step in attempt.steps for call in step.calls if not call.thought_argument]
+    calls = attempt.calls
     thought = "\n".join(thought.text for step in attempt.steps[:1] for thought in step.thoughts)
     return {
         "Thinking": one_line(thought, 120),

@@ -47,7 +47,8 @@ class Monitor:
         self._endings: list[Callable[[], object]] = []
 
     def start(self) -> None:
-        self._news.set()
+        self._hear(Changed("tools"))  # some may have loaded already
+        self._tell()
         self._endings = self._endings or [self._bench.listen(self._hear), asyncio.create_task(self._follow()).cancel]
 
     def stop(self) -> None:
@@ -99,11 +100,15 @@ class Monitor:
             for name in case.tools:
                 states[name].append(state)
         if states != self._states:
-            self._states, self._is_telling = dict(states), True
-            try:
-                self._bench.emit(Changed("tools"))
-            finally:
-                self._is_telling = False
+            self._states = dict(states)
+            self._tell()
+
+    def _tell(self) -> None:
+        self._is_telling = True
+        try:
+            self._bench.emit(Changed("tools"))
+        finally:
+            self._is_telling = False
 
     def _read_cases(self) -> list[Case]:
         before, self._read = self._read, {}

@@ -17,7 +17,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases import FOLDER, PASS_RATE, Case, fingerprint
 from thinkchain_tui.lab.documents import FORMAT
 from thinkchain_tui.lab.scrubbing import Scrubber
-from thinkchain_tui.lab.steps import history_after, last_turn
+from thinkchain_tui.lab.steps import history_after
 from thinkchain_tui.toolbox.approval import Denied
 from thinkchain_tui.toolbox.person import Question
 from thinkchain_tui.workbench.bench import Workbench
@@ -31,9 +31,9 @@ HEADER = """\
 """
 
 
-def suggested_name(bench: Workbench) -> str:
+def suggested_name(bench: Workbench, turn: Turn) -> str:
     """The prompt's first words, and a number if that name is taken."""
-    stem = "-".join(re.findall(r"\w+", Scrubber(bench).scrubbed(last_turn(bench).prompt.text).lower())[:4])[:40]
+    stem = "-".join(re.findall(r"\w+", Scrubber(bench).scrubbed(turn.prompt.text).lower())[:4])[:40]
     name, count = (stem := stem or "case"), 1
     while case_path(bench, name).exists():
         name = f"{stem}-{(count := count + 1)}"
@@ -47,11 +47,10 @@ def case_path(bench: Workbench, name: str) -> Path:
     return bench.paths.project / FOLDER / f"{stem}.toml"
 
 
-def draft(bench: Workbench) -> str:
-    """The last turn as the text of a case file."""
+def draft(bench: Workbench, turn: Turn) -> str:
+    """The text of a case file."""
     bench.conversation.require_idle()
-    turn = last_turn(bench)
-    before = bench.conversation.transcript.turns[-1 - EARLIER_TURNS : -1]
+    before = bench.conversation.transcript.turns[: turn.number - 1][-EARLIER_TURNS:]
     spoken = [(each.prompt.text, each.steps[-1].words) for each in before if each.steps]
     case = {
         "format": FORMAT,
@@ -63,8 +62,8 @@ def draft(bench: Workbench) -> str:
     return HEADER + "\n".join(_lines(Scrubber(bench).scrubbed(case))) + "\n"
 
 
-async def pin(bench: Workbench, name: str) -> Path:
-    text, path = draft(bench), case_path(bench, name or suggested_name(bench))
+async def pin(bench: Workbench, turn: Turn, name: str) -> Path:
+    text, path = draft(bench, turn), case_path(bench, name or suggested_name(bench, turn))
     shown = bench.paths.short(path)
     if (old := read_text(path)) and old != text:
         try:

@@ -5,8 +5,8 @@ import itertools
 from dataclasses import dataclass
 
 from thinkchain_tui.core.events import Outcome
-from thinkchain_tui.core.records import Analysis, Notice, Prompt, Usage
-from thinkchain_tui.core.steps import Step
+from thinkchain_tui.core.records import Analysis, Prompt, Usage
+from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.core.transcript import Transcript
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.samples import choice_of
@@ -29,14 +29,16 @@ class Attempt:
         return self.transcript.turns[self.turn - 1].steps[self.first_step - 1 :]
 
     @property
+    def calls(self) -> list[Call]:
+        """Those of its first choice of tools. Writing down a thought is no choice."""
+        by_step = ([call for call in step.calls if not call.thought_argument] for step in self.steps)
+        return next(filter(None, by_step), [])
+
+    @property
     def choice(self) -> str:
-        """The first choice of tools. Empty until there is one."""
-        for step in self.steps:
-            if names := [call.name for call in step.calls if not call.thought_argument]:
-                return choice_of(names)
-            if step.reply and not step.calls and step.reply.stop_reason == "end_turn":
-                return choice_of(())
-        return ""
+        """Empty until there is one."""
+        has_answered = any(step.reply and step.reply.stop_reason == "end_turn" for step in self.steps)
+        return choice_of(call.name for call in self.calls) if self.calls or has_answered else ""
 
     @property
     def usage(self) -> Usage:
@@ -52,11 +54,6 @@ class Attempt:
             for began, ended in sorted((call.result.started, call.result.ended) for call in step.calls if call.result):
                 total, reached = total + max(ended - max(began, reached), 0), max(reached, ended)
         return total
-
-    @property
-    def problem(self) -> str:
-        notices = (item for item in self.transcript.items[self.start :] if isinstance(item, Notice))
-        return next((notice.text for notice in notices if notice.level == "error"), "")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,124 @@
+"""A retry, streaming beside the attempt that it may replace."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+
+from thinkchain_tui.core import figures
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.steps import Step
+from thinkchain_tui.core.transcript import Item
+from thinkchain_tui.lab.retry import Attempt, Retry
+from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread
+from thinkchain_tui.ui.keys import Keymap
+from thinkchain_tui.ui.panes import status
+from thinkchain_tui.ui.panes.conversation import ConversationPane
+from thinkchain_tui.ui.panes.messages import WorkingSection
+from thinkchain_tui.ui.panes.thoughts import ArgumentThought, StepThoughts
+from thinkchain_tui.ui.panes.tool_card import ToolCard
+from thinkchain_tui.ui.screens.lab.experiment import Experiment
+from thinkchain_tui.ui.widgets.lines import Lines
+from thinkchain_tui.ui.widgets.section import Section
+
+KEEP_OLD = "keep old"
+
+
+class AttemptPane(ConversationPane):
+    """The conversation with its thinking in line. It stays at the top, so that two can be read across."""
+
+    FOLLOWS = False
+    PLACEHOLDER = ""
+
+    def sections_for(self, item: Item) -> Iterator[Section]:
+        if isinstance(item, Step):
+            yield self.kept(item, StepThoughts).follow()
+        for section in super().sections_for(item):
+            if isinstance(section, ToolCard) and section.call.thought_argument and isinstance(item, Step):
+                yield self.kept(item, ArgumentThought, slot=item.calls.index(section.call)).follow(section.call)
+            elif not isinstance(section, WorkingSection) or (isinstance(item, Step) and item.retrying):
+                yield section
+
+
+class Side(Vertical):
+    """One attempt: its choice and figures, over the whole of it."""
+
+    def __init__(self, title: str, attempt: Attempt, id: str) -> None:
+        super().__init__(id=id, classes="side")
+        self.border_title = Content(title)
+        self._attempt, self._head, self._pane = attempt, Lines(classes="head"), AttemptPane()
+        self._pane.show(attempt.transcript, attempt.start)
+
+    def compose(self) -> ComposeResult:
+        yield self._head
+        yield self._pane
+
+    def draw(self, style: str, is_live: bool) -> None:
+        self._head.show(lambda width: self._head_rows(style, is_live, width))
+        self._pane.sync()
+
+    def _head_rows(self, style: str, is_live: bool, width: int) -> list[Row]:
+        attempt, usage = self._attempt, self._attempt.usage
+        choice = (one_line(attempt.choice), f"{style} bold")
+        if not attempt.choice:
+            choice = ("choosing" if is_live else "no choice", "muted")
+        arguments = " ".join(json.dumps(call.arguments, ensure_ascii=False) for call in attempt.calls if call.input)
+        tokens = f"{figures.tokens(usage.prompt)} in · {figures.tokens(usage.output)} out"
+        facts = [figures.duration(attempt.seconds), tokens, figures.plural(len(attempt.steps), "step")]
+        facts += [figures.dollars(usage.cost)] if usage.cost else []
+        return [
+            spread([choice, (f"  {one_line(arguments)}", "")], (status.spinner(),) if is_live else (), width),
+            Row(clip([(" · ".join(facts), "muted")], width)),
+            Row((("─" * width, "faint"),)),
+        ]
+
+
+class RetryScreen(Experiment):
+    AUTO_FOCUS = ""
+    BINDINGS = [
+        Binding("o", f"finish('{KEEP_OLD}')", "Keep the old attempt", show=False, id="retry.old"),
+        Binding("n", "finish('')", "Keep the new attempt", show=False, id="retry.new"),
+    ]
+    ONWARD = {"retry": "again", "trials": "trials", "pin": "pin"}
+
+    def __init__(self, retry: Retry, keys: Keymap, edit: Callable[[], object]) -> None:
+        super().__init__("Retry", retry.bench, keys, retry.old.steps[0], retry.task, edit)
+        self._retry = retry
+        self._old, self._new = Side("Old", retry.old, "old"), Side("New", retry.new, "new")
+        self.show_changes(retry.differences)
+
+    def sides(self) -> ComposeResult:
+        with Horizontal(classes="sides"):
+            yield self._old
+            yield self._new
+
+    def draw(self) -> None:
+        self._old.draw("text", is_live=False)
+        self._new.draw("text" if self._retry.old.choice == self._retry.new.choice else "accent", not self.work.done())
+
+    def own_hints(self) -> list[str]:
+        old, new = (self.keys.rebound.get(f"retry.{name}") or name[0] for name in ("old", "new"))
+        return [f"{new} keep new", f"{old} keep old"] if self._retry.new.steps else []
+
+    def verdict(self) -> Sequence[Span]:
+        old, new = self._retry.old, self._retry.new
+        if self.work.done() and not new.steps:
+            return [("The retry gave no answer, so the old attempt stands.", "warning")]
+        if not new.choice or any(call.state == "writing" for call in new.calls):
+            return [("Earlier calls are not run again. Both attempts stay in /branches.", "muted")]
+        if old.choice != new.choice:
+            finding = f"The choice changed: {old.choice or 'none'} → {new.choice}.", "accent bold"
+        elif [call.input for call in old.calls] != [call.input for call in new.calls]:
+            finding = "The same choice, with other arguments.", "accent bold"
+        else:
+            finding = "The same choice.", "bold"
+        advice = f" One attempt may be luck: {self.keys.label('trials')} measures it."
+        if later := self._retry.later_turns:
+            advice += f" The old branch keeps its {figures.plural(later, 'later turn')}."
+        return [(one_line(finding[0]), finding[1]), (advice, "muted")]
+
+    def action_finish(self, choice: str) -> None:
+        self.close(choice)

@@ -1,0 +1,111 @@
+"""A trial as it runs, beside an earlier trial of the same step."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.content import Content
+
+from thinkchain_tui.claude.thinking import summary
+from thinkchain_tui.core import figures
+from thinkchain_tui.core.events import Outcome
+from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.records import Options, Usage
+from thinkchain_tui.lab.samples import Tally, compare, rows_of
+from thinkchain_tui.lab.trials import StepTrial, differences_between, samples_of, tally_of
+from thinkchain_tui.ui.drawing.rows import Span
+from thinkchain_tui.ui.keys import Keymap
+from thinkchain_tui.ui.panes import status
+from thinkchain_tui.ui.screens.lab.chart import chart_rows, style_of
+from thinkchain_tui.ui.screens.lab.experiment import Experiment
+from thinkchain_tui.ui.screens.lab.samples import SampleList
+from thinkchain_tui.ui.widgets.lines import Lines
+
+TALL = 36
+
+
+class TrialsScreen(Experiment):
+    AUTO_FOCUS = "#now"
+    BINDINGS = [Binding("c", "compare", "Compare with another earlier trial", show=False, id="trials.compare")]
+    ONWARD = {"trials": "again", "retry": "retry", "pin": "pin"}
+
+    def __init__(self, trial: StepTrial, task: asyncio.Task[Outcome], keys: Keymap, edit: Callable[[], object]) -> None:
+        super().__init__("Trials", trial.bench, keys, trial.step, task, edit)
+        self._trial, self._position = trial, len(trial.earlier)
+        self._earlier: Tally | None = None
+        self._tools: list[str] = []
+        self._chart = Lines(id="chart")
+        self._shape: object = None
+        self._before, self._now = SampleList(self._style_of, "before"), SampleList(self._style_of, "now")
+        self._now.border_title = Content(f"Samples of trial {len(trial.earlier) + 1}")
+        self._before.display = bool(trial.earlier)
+        self.show_changes(None)
+        self._turn_back()
+
+    def sides(self) -> ComposeResult:
+        yield self._chart
+        with Horizontal(classes="sides"):
+            yield self._before
+            yield self._now
+
+    def draw(self) -> None:
+        sampler = self._trial.sampler
+        tally, done = Tally(sampler.samples), len(sampler.finished)
+        title = self._title(len(self._trial.earlier), sampler.options, sampler.purse.spent, done, sampler.wanted)
+        if not self.work.done():
+            title = [title[0], (" ", ""), status.spinner(), (f" {done} of {sampler.wanted}", "")]
+        columns = [(title, tally)]
+        if self._earlier:
+            old = self._trial.earlier[self._position]
+            columns.insert(
+                0, (self._title(self._position, old.options, old.usage, len(old.samples), old.wanted), self._earlier)
+            )
+        chosen = rows_of(*(each for _, each in columns))
+        self._tools += [choice for choice in chosen if choice not in (*self._tools, *rows_of())]
+        is_tall = self.app.size.height >= TALL + 2 * max(len(self._tools) - 3, 0)
+        self._chart.show(lambda width: chart_rows(columns, self._tools, width, is_tall=is_tall))
+        if (shape := (len(self._tools), is_tall, any(each.failures for _, each in columns))) != self._shape:
+            self._shape = shape
+            self._chart.refresh(layout=True)
+        self._now.follow(sampler.samples, lambda: not self.work.done())
+
+    def own_hints(self) -> list[str]:
+        others = [f"{self.keys.rebound.get('trials.compare') or 'c'} compare"] if self._trial.earlier[1:] else []
+        return ["Enter thinking", *others]
+
+    def verdict(self) -> Sequence[Span]:
+        if self._trial.problem:
+            return [(one_line(self._trial.problem, 400), "error")]
+        if not self.work.done():
+            return [(one_line(self._trial.sampler.note) or "No tool runs. Each range is a 95% interval.", "muted")]
+        if not self._earlier:
+            again = f"Edit a tool or a setting, then {self.keys.label('trials')} shows a second trial beside this one."
+            return [(f"Each range is a 95% interval. {again}", "muted")]
+        is_clear, sentence = compare(self._earlier, Tally(self._trial.sampler.samples))
+        return [(one_line(sentence, 400), "accent bold" if is_clear else "")]
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def action_compare(self) -> None:
+        self._turn_back()
+        self.redraw()
+
+    def _turn_back(self) -> None:
+        if earlier := self._trial.earlier:
+            self._position = (self._position - 1) % len(earlier)
+            self._earlier = tally_of(old := earlier[self._position])
+            self.show_changes(differences_between(old, self._trial.record))
+            self._before.border_title = Content(f"Samples of trial {self._position + 1}")
+            self._before.set_sections([])
+            self._before.follow(samples_of(old))
+
+    def _style_of(self, choice: str) -> str:
+        return style_of(choice, self._tools)
+
+    def _title(self, index: int, options: Options, usage: Usage, done: int, wanted: int) -> list[Span]:
+        facts = [one_line(options.model), summary(options), *([figures.dollars(usage.cost)] if usage.cost else [])]
+        stopped = f"  stopped at {done} of {wanted}" if done < wanted else ""
+        return [(f"Trial {index + 1}", "heading"), (stopped, "warning"), (f"  {' · '.join(facts)}", "muted")]
