@@ -39,7 +39,7 @@ async def open_session(connection: Connection) -> AsyncIterator["Session"]:
             try:
                 await stack.enter_async_context(session.client)
             except Exception as error:
-                causes.append(route.link.cause or explained(error))
+                causes.append(explained(error, route.link.cause))
                 if route.link.may_speak_otherwise:
                     continue
                 break
@@ -135,7 +135,7 @@ class Session:
             self._connection.fail("it has forgotten the session, as it would after a restart")
             raise Lost from None
         except ConnectionClosedError as error:
-            raise Lost(self._link.cause or explained(error)) from None
+            raise Lost(explained(error, self._link.cause)) from None
         except Exception as error:  # whatever a server sends, it costs this request alone
             cause = ": ".join(filter(None, (self._link.cause, explained(error))))
             raise UserError(self._connection.log.redacted(cause)) from None

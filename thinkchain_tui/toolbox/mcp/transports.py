@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import OAuthError
 from pydantic import ValidationError
 
 from thinkchain_tui.errors import UserError
@@ -44,18 +45,21 @@ def routes(connection: Connection, pauses: ExitStack) -> Iterator[Route]:
         yield Route("stdio with the older handshake" if legacy else "stdio", child, streams, legacy)
 
 
-def explained(error: BaseException) -> str:
-    """The SDK nests the real cause in groups and wrappers."""
+def explained(error: BaseException, observed: str = "") -> str:
+    """The SDK nests the real cause in groups and wrappers, or leaves out what the link itself `observed`."""
     chain = [error]
     while inner := (error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__):
         chain.append(error := inner)
+    if ours := [each for each in chain if isinstance(each, UserError)]:
+        return str(ours[0])
     for each in chain:
-        if isinstance(each, UserError):
-            return str(each)
+        if isinstance(each, OAuthError):
+            return f"it wants a token, and signing in failed: {each}. A fixed token goes under headers"
         if isinstance(each, ValidationError):
             first = each.errors()[0]
             return f"its answer does not follow the protocol: {'.'.join(map(str, first['loc']))}: {first['msg']}"
         if isinstance(each, httpx2.ConnectError | httpx2.ConnectTimeout):
             reason = str(each) or "timed out"
             return f"{each.request.url.netloc.decode()} could not be reached ({reason}). Is the server running?"
-    return next((str(each) for each in chain if str(each) and not isinstance(each, BaseExceptionGroup)), repr(error))
+    messages = (str(each) for each in chain if not isinstance(each, BaseExceptionGroup))
+    return observed or next(filter(None, messages), repr(error))

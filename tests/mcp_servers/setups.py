@@ -1,0 +1,41 @@
+"""Entries for the servers beside this file, and short ways to use them."""
+
+import contextlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from thinkchain_tui.core.blocks import text_of
+
+POLISHED = {"command": sys.executable, "args": [str(Path(__file__).with_name("polished.py"))]}
+TOKEN = "sesame-0123456789"
+
+
+def rough(*vices, **keys):
+    return {"command": sys.executable, "args": ["-I", "-S", str(Path(__file__).with_name("rough.py")), *vices], **keys}
+
+
+def configure(project, **servers):
+    project.write("mcp_config.json", json.dumps({"mcpServers": servers}))
+
+
+def configure_user(project, **servers):
+    (project.home / "mcp_config.json").write_text(json.dumps({"mcpServers": servers}))
+
+
+async def said(bench, tool, /, **arguments):
+    return text_of((await bench.call(tool, arguments)).content)
+
+
+async def facts(bench, server):
+    return json.loads(await said(bench, f"mcp_{server}_whoami"))
+
+
+@contextlib.contextmanager
+def web_server():
+    with subprocess.Popen([POLISHED["command"], *POLISHED["args"], "web"], stdout=subprocess.PIPE) as process:
+        try:
+            yield f"http://127.0.0.1:{int(process.stdout.readline())}", process
+        finally:
+            process.kill()

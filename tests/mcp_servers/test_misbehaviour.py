@@ -1,0 +1,124 @@
+import asyncio
+import signal
+
+import psutil
+import pytest
+
+from tests.mcp_servers.setups import configure, facts, rough, said
+from tests.support.person import ScriptedPerson
+from tests.support.waiting import alive, until, wait_for
+from thinkchain_tui.toolbox.mcp.logbook import KEPT
+
+
+async def test_each_failure_costs_only_its_own_tools_and_names_its_cause(project, capfd):
+    configure(
+        project,
+        noisy=rough("noisy"),
+        touchy=rough("touchy"),
+        mute=rough("mute", timeout=0.3),
+        crash=rough("crash", env={"SHOP_TOKEN": "hunter2-hunter2"}),
+        missing={"command": "no-such-program"},
+        lost=rough(cwd="nowhere"),
+    )
+    bench = await project.open()
+    states = {state.name: (state.status, state.detail) for state in bench.servers.states if state.status != "off"}
+    assert states == {
+        "noisy": ("connected", "13 tools"),
+        "touchy": ("connected", "13 tools"),
+        "mute": ("failed", "it gave no answer within its timeout of 0.3 seconds"),
+        "crash": ("failed", "it exited with code 1: Error: the token [redacted] has expired"),
+        "missing": (
+            "failed",
+            "the program no-such-program was not found. Install it, or give its full path as command",
+        ),
+        "lost": ("failed", f"its cwd {project.dir}/nowhere is not a folder"),
+    }
+    assert len(project.alerts) == 4 and all("/reconnect" in alert for alert in project.alerts)
+    assert "chatter" in bench.servers.log("noisy") and len(bench.servers.log("noisy")) < KEPT + 100
+    assert "hunter2" not in bench.servers.log("crash")
+    assert capfd.readouterr() == ("", "")
+
+
+async def test_a_death_in_a_call_gives_the_cause_and_reconnecting_brings_the_tools_back(project):
+    configure(project, s=rough("stubborn"))
+    bench = await project.open()
+    child = (await facts(bench, "s"))["child"]
+    answer = await said(bench, "mcp_s_die")
+    assert "exited with code 3: Fatal: out of cheese" in answer and "/reconnect s" in answer
+    assert bench.servers.state("s").status == "failed" and not bench.servers.tools
+    await until(lambda: not alive(child))
+    bench.servers.reconnect("s")
+    await bench.servers.settled()
+    assert "echo" in await said(bench, "mcp_s_echo")
+
+
+async def test_a_call_that_is_never_answered_can_be_cancelled_and_the_server_is_told(project):
+    configure(project, s=rough())
+    bench = await project.open()
+    calling = asyncio.create_task(bench.call("mcp_s_hang", {}))
+    await until(lambda: "hanging" in bench.servers.log("s"))
+    calling.cancel()
+    await until(lambda: "cancelled" in bench.servers.log("s"))
+    assert "echo" in await said(bench, "mcp_s_echo")
+
+
+async def test_switching_a_server_off_ends_its_running_call(project):
+    configure(project, s=rough())
+    bench = await project.open()
+    calling = asyncio.create_task(said(bench, "mcp_s_hang"))
+    await until(lambda: "hanging" in bench.servers.log("s"))
+    bench.configure("servers", False, entry="s")
+    assert "switched off" in await calling and not project.alerts
+
+
+async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(project):
+    class Away(ScriptedPerson):
+        async def fill_in(self, title, message, schema):
+            self.asked.append(message)
+            try:
+                await asyncio.Event().wait()
+            finally:
+                self.asked.append("closed")
+
+    configure(project, s=rough())
+    bench = await project.open(person=Away(), tool_timeout=1)
+    asking = asyncio.create_task(bench.call("mcp_s_ask", {}))
+    await until(lambda: bench.person.asked)
+    assert (await bench.call("mcp_s_hang", {})).status == "timeout"
+    assert not asking.done()
+    asking.cancel()
+    await until(lambda: bench.person.asked == ["Who?", "closed"])
+
+
+async def test_a_server_that_never_answers_holds_up_neither_the_start_nor_the_end(project):
+    configure(project, s=rough("mute"))
+    bench = project.workbench()
+    await bench.start()
+    await until(lambda: "connecting over stdio" in bench.servers.log("s"))
+    assert bench.servers.state("s").status == "connecting"
+    await bench.servers.close()
+    assert not bench.servers.connections
+
+
+async def test_a_save_restarts_only_the_servers_whose_entries_changed(project):
+    configure(project, kept=rough(), changed=rough(), removed=rough())
+    bench = await project.open(watch=True)
+    before = {name: (await facts(bench, name))["pid"] for name in ("kept", "changed", "removed")}
+    configure(project, kept=rough(description="New words"), changed=rough(env={"MOOD": "calm"}))
+    await until(lambda: not alive(before["removed"]) and not alive(before["changed"]))
+    await bench.servers.settled()
+    assert (await facts(bench, "changed"))["env"]["MOOD"] == "calm"
+    project.write("mcp_config.json", "{ oops")
+    await until(lambda: bench.servers.faults)
+    assert (await facts(bench, "kept"))["pid"] == before["kept"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
+def test_no_process_outlives_the_app(project, ending):
+    configure(project, s=rough("stubborn", "mute"))
+    with project.start("tools", "list", "--trust") as app:
+        family = psutil.Process(app.pid)
+        wait_for(lambda: len(family.children(recursive=True)) > len(family.children()))
+        pids = [each.pid for each in family.children(recursive=True)]
+        app.send_signal(ending)
+    wait_for(lambda: not any(map(alive, pids)))
