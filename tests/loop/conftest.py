@@ -1,0 +1,18 @@
+import threading
+
+import pytest
+
+from thinkchain_tui.core import retries
+
+
+@pytest.fixture(autouse=True)
+def brief_backoff(monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
+
+
+@pytest.fixture
+def gate():
+    """Holds a scripted reply where it stands."""
+    gate = threading.Event()
+    yield gate
+    gate.set()

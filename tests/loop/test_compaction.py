@@ -1,0 +1,83 @@
+import pytest
+
+from tests.support.api import Reply, call, say, think
+from tests.support.reading import assert_journal_matches_screen, notices, records
+from tests.support.rules import Refusal, text_of
+from thinkchain_tui.core.records import Compaction
+
+
+async def talked(api, project, **settings):
+    api.otherwise = [think("Hm."), say("Fine.")]
+    api.script([think("Look."), call("think", thought="the figure is 42")])
+    bench = await project.open(**settings)
+    await bench.send("the first prompt")
+    return bench
+
+
+@pytest.mark.parametrize(("model", "signed"), [("claude-sonnet-5-6", True), ("claude-haiku-4-5", False)])
+async def test_a_summary_replaces_the_messages_and_survives_reloads_and_a_resume(api, project, model, signed):
+    bench = await talked(api, project, model=model)
+    project.tool("before", "pass")
+    await bench.folders.scan()
+    await bench.send("the second prompt")
+    api.script([say("It was 42.")])
+
+    assert await bench.compact("the figure") == "done"
+
+    assert "Above all: the figure" in str(api.requests[-1].body)
+    (compaction,) = records(bench, Compaction)
+    assert (compaction.summary, bool(compaction.block), compaction.usage.input) == ("It was 42.", signed, 1000)
+    project.tool("after", "pass")
+    await bench.folders.scan()
+    await bench.send("the third prompt")
+    await bench.close()
+    resumed = await project.open(resume="", model=model)
+    assert await resumed.send("the fourth prompt") == "done"
+
+    last = api.requests[-1]
+    assert "It was 42." in str(last.messages[0])
+    assert "the first prompt" not in str(last.messages)
+    assert {"before", "after"} <= last.tools.keys()
+    assert len(resumed.conversation.transcript.turns) == 4
+    assert_journal_matches_screen(resumed)
+
+
+async def test_a_signed_summary_becomes_text_for_a_model_that_cannot_read_it(api, project):
+    bench = await talked(api, project)
+    api.script([say("It was 42.")])
+    await bench.compact()
+    bench.configure("model", "claude-haiku-4-5")
+
+    assert await bench.send("again") == "done"
+    assert "<summary>\nIt was 42." in text_of(api.requests[-1].messages[0])
+
+
+@pytest.mark.parametrize("failure", [Refusal("compaction: not on this platform"), []])
+async def test_our_own_summary_steps_in_when_the_apis_fails(api, project, failure):
+    bench = await talked(api, project)
+    api.script(failure, [think("Hm."), say("It was 42.")])
+
+    assert await bench.compact() == "done"
+
+    assert "[result: the figure is 42]" in text_of(api.requests[-1].messages[0])
+    assert "tools" not in api.requests[-1].body
+    assert await bench.send("again") == "done"
+    assert not api.requests[-1].blocks("thinking")
+
+
+async def test_a_cut_summary_changes_nothing(api, project):
+    bench = await talked(api, project, model="claude-haiku-4-5")
+    before = bench.conversation.history.messages
+    api.script(Reply([say("It was")], "max_tokens"))
+
+    assert await bench.compact() == "failed"
+
+    assert "no whole summary" in notices(bench)
+    assert bench.conversation.history.messages == before
+
+
+async def test_an_empty_conversation_is_not_sent_for_compaction(api, project):
+    bench = await project.open()
+
+    assert await bench.compact() == "failed"
+    assert (notices(bench), api.requests) == ("There is nothing to compact yet.", [])

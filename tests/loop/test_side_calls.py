@@ -1,0 +1,50 @@
+"""Think-first, and `context.ask`."""
+
+import pytest
+
+from tests.support.api import call, say, think
+from tests.support.reading import assert_journal_matches_screen, notices
+from tests.support.rules import Refusal, text_of
+
+
+async def test_think_first_adds_a_visible_analysis_by_the_agents_model(api, project):
+    api.script([think("Hm."), say("Mind the units.")], [say("42 metres.")])
+    bench = await project.open(think_first=True, agent_model="claude-haiku-4-5")
+
+    assert await bench.send("how far?") == "done"
+
+    agent, main = api.requests
+    assert (agent.body["model"], agent.tools, main.body["model"]) == ("claude-haiku-4-5", {}, "claude-sonnet-5-6")
+    assert "how far?" in text_of(agent.messages[0])
+    assert "Mind the units." in text_of(main.messages[-1])
+    assert "tool_choice" not in main.body
+    turn, consultation, _ = bench.conversation.transcript.items
+    assert (consultation.as_thinking, consultation.analysis) == (True, "Mind the units.")
+    assert turn.usage.cost == bench.conversation.tree.spent.cost == pytest.approx(0.0015 + 0.003)
+    assert_journal_matches_screen(bench)
+
+
+async def test_a_failed_analysis_says_how_to_go_on_without_it(api, project):
+    api.script(Refusal("No credit", 402), [say("Unaided.")])
+    bench = await project.open(think_first=True)
+
+    assert await bench.send("go") == "failed"
+    assert "No credit" in notices(bench)
+    assert await bench.go_on() == "done"
+    assert_journal_matches_screen(bench)
+
+
+async def test_the_agent_gets_read_only_tools_one_level_deep(api, project):
+    project.tool("asker", "return self.context.ask('deeper')", read_only=True)
+    project.tool("look", "return 'seen'", read_only=True)
+    api.script([call("look"), call("asker"), call("createfolderstool", folder_paths=["x"])], [say("Ok.")], [say("Hi.")])
+    bench = await project.open(think_first=True, agent_tools=True)
+
+    assert await bench.send("go") == "done"
+
+    assert {"look", "filecontentreadertool"} <= api.requests[0].tools.keys()
+    assert not {"think", "thinkingagent", "createfolderstool"} & api.requests[0].tools.keys()
+    seen, nested, writer = map(text_of, api.requests[1].results)
+    assert (seen, "cannot make another" in nested, "not on offer" in writer) == ("seen", True, True)
+    assert not api.requests[2].results
+    assert_journal_matches_screen(bench)
