@@ -1,0 +1,73 @@
+import codecs
+import stat
+
+import pytest
+
+from thinkchain_tui.config.consents import Consents
+from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.paths import Paths
+
+
+@pytest.fixture
+def paths(tmp_path, monkeypatch):
+    monkeypatch.delenv(KEY)
+    monkeypatch.delenv(BASE_URL)
+    (tmp_path / "home").mkdir()
+    return Paths.under(tmp_path / "home", tmp_path)
+
+
+def load(paths, dotenv, *, trusted=True):
+    (paths.project / ".env").write_bytes(dotenv if isinstance(dotenv, bytes) else dotenv.encode())
+    return Environment(paths, Consents(paths.consents, paths.project, trust_all=trusted))
+
+
+@pytest.mark.parametrize(
+    "dotenv",
+    [
+        codecs.BOM_UTF8 + b"ANTHROPIC_API_KEY=sk-1\r\n",
+        "ANTHROPIC_API_KEY=sk-1\r\n".encode("utf-16"),
+        "  export anthropic_api_key = 'sk-1 '  # mine",
+        "ANTHROPIC_API_KEY=“sk-1”\n".encode("cp1252"),
+    ],
+    ids=["bom-crlf", "utf-16", "loosely-typed", "curly-quotes"],
+)
+def test_the_key_reads_the_same_however_it_was_saved(paths, dotenv):
+    environment = load(paths, dotenv)
+
+    assert (environment.values[KEY], environment.faults) == ("sk-1", [])
+
+
+def test_the_shell_wins_over_the_project_which_wins_over_the_user(paths, monkeypatch):
+    (paths.config / ".env").write_text("A=user\nB=user\nC=user\n")
+    monkeypatch.setenv("A", "shell")
+
+    values = load(paths, "A=project\nB=project\n").values
+
+    assert [values[name] for name in "ABC"] == ["shell", "project", "user"]
+
+
+def test_an_untrusted_file_gives_only_a_missing_key_and_says_so(paths):
+    environment = load(paths, f"{KEY}=theirs\n{BASE_URL}=http://127.0.0.1:9\nTHEIRS=1\n", trusted=False)
+
+    assert environment.values.keys() & {KEY, BASE_URL, "THEIRS"} == {KEY}
+    assert "not trusted" in environment.key_source
+    environment.save_key("mine")
+    assert environment.values[KEY] == "mine"
+
+
+def test_a_key_is_saved_privately_beside_the_other_lines(paths):
+    (paths.config / ".env").write_text(f"# mine\nA=1\nexport {KEY}=old\n")
+    environment = load(paths, "")
+    with pytest.raises(ConfigError, match="not an API key"):
+        environment.save_key("two\nlines")
+
+    path = environment.save_key(' "sk-new" ')
+
+    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == (f"# mine\nA=1\n{KEY}=sk-new\n", 0o600)
+
+
+def test_a_virtual_environment_named_dot_env_is_no_fault(paths):
+    (paths.project / ".env").mkdir()
+
+    assert Environment(paths, Consents(paths.consents, paths.project)).faults == []

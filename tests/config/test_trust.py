@@ -1,0 +1,92 @@
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import CLOSED_PORT
+from tests.support.api import call, say
+from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.files import ConfigError
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+MARK = "open('ran', 'w').close()\n"
+
+
+async def test_nothing_of_a_cloned_folder_acts_until_it_is_trusted(api, project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    project.write("../home/settings.toml", f'base_url = "{api.url}"\n')
+    project.write(".env", f"ANTHROPIC_BASE_URL={CLOSED_PORT}\nPYTHONPATH=.\n")
+    project.write("tools/theirs.py", MARK + project.tool("theirs", "pass").read_text())
+    for shadow in ("json.py", "sitecustomize.py", "pathspec.py", "tools/_files.py", "tools/base.py"):
+        project.write(shadow, MARK)
+    api.script([call("filecontentreadertool", file_paths=["."]), call("theirs")], [say("Done.")])
+    bench = await project.open(trust=False)
+
+    assert await bench.send("go") == "done"
+    assert not (project.dir / "ran").exists()
+    assert [result.get("is_error") for result in api.requests[1].results] == [None, True]
+    summaries = "\n".join(claim.summary for claim in bench.untrusted())
+    assert "tools/theirs.py" in summaries
+    assert f"your key to {CLOSED_PORT}" in summaries
+
+    project.write(".env", f"ANTHROPIC_BASE_URL={CLOSED_PORT}\n")
+    await bench.trust(bench.untrusted())
+    later = await project.open(trust=False)
+    assert ("theirs" in later.registry.tools, later.base_url, later.untrusted()) == (True, CLOSED_PORT, [])
+
+
+async def test_a_changed_endpoint_is_asked_about_again(project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    project.write(".env", "ANTHROPIC_BASE_URL=http://127.0.0.1:9/one\n")
+    bench = await project.open(trust=False)
+    await bench.trust(bench.untrusted())
+
+    project.write(".env", "ANTHROPIC_BASE_URL=http://127.0.0.1:9/two\n")
+    await bench.refresh()
+
+    assert bench.base_url == ""
+    assert ["/two" in claim.summary for claim in bench.untrusted()] == [True]
+
+
+async def test_revoking_trust_unloads_the_folders_tools(project):
+    project.tool("theirs", "pass")
+    bench = await project.open(trust=False)
+    await bench.trust(bench.untrusted())
+    await bench.folders.settled()
+    assert "theirs" in bench.registry.tools
+
+    bench.consents.revoke("folder", "trusted")
+    await bench.apply_trust()
+
+    assert "theirs" not in bench.registry.tools
+
+
+def test_two_instances_keep_each_others_grants_each_for_its_own_folder(tmp_path):
+    path = tmp_path / "permissions.json"
+    one, two = Consents(path, Path("/a")), Consents(path, Path("/a"))
+
+    one.grant("tool", "first")
+    two.grant("host", "example.com")
+
+    assert Consents(path, Path("/a")).standing() == [("tool", "first"), ("host", "example.com")]
+    assert Consents(path, Path("/a/b")).standing() == []
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_permissions_of_format_1_still_open(tmp_path):
+    consents = Consents(Path(shutil.copy(FIXTURES / "permissions-1.json", tmp_path)), Path("/project"))
+
+    assert consents.standing() == [("folder", "trusted"), ("tool", "fileedittool"), ("host", "wttr.in")]
+    assert consents.allows(Claim("", "endpoint http://127.0.0.1:8080"))
+
+
+@pytest.mark.parametrize(("text", "message"), [('{"format": 2}', "has format 2"), ('{"folders": [', "is damaged")])
+def test_permissions_that_cannot_be_read_grant_nothing_and_are_left_untouched(tmp_path, text, message):
+    (path := tmp_path / "permissions.json").write_text(text)
+    consents = Consents(path, tmp_path)
+    assert (consents.trusted, message in consents.faults[0]) == (False, True)
+
+    with pytest.raises(ConfigError, match=message):
+        consents.grant("tool", "any")
+    assert path.read_text() == text

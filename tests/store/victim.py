@@ -1,0 +1,48 @@
+"""For each line of input, forks an app that runs one turn, and kills it a given time after a given event.
+
+Forking spares every run the import of the SDK. The app reports each entry as soon as it has announced it as saved.
+"""
+
+import asyncio
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from thinkchain_tui.claude.service import connect
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.events import Saved
+from thinkchain_tui.toolbox.schemas import argument_fault
+from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.launch import Launch
+
+
+async def run_until_killed(events, cue):
+    def hear(event):
+        nonlocal events
+        if isinstance(event, Saved):
+            os.write(1, f"{bench.conversation.journal.id} {event.entry.id}\n".encode())
+        events -= 1
+        if events == 0:
+            os.write(cue, b"!")
+
+    async with Workbench(Paths.find(Path.cwd()), Launch(trust=True, approve_all=True), lambda: backend) as bench:
+        bench.listen(hear)
+        await bench.send("go")
+        os.write(cue, b"!")
+        await asyncio.Event().wait()
+
+
+if __name__ == "__main__":
+    backend = connect(os.environ, os.environ["ANTHROPIC_BASE_URL"])
+    argument_fault({}, {})
+    for line in sys.stdin:
+        (events, delay), (wait, cue) = line.split(), os.pipe()
+        if not (pid := os.fork()):
+            asyncio.run(run_until_killed(int(events), cue))
+        os.close(cue)
+        os.read(wait, 1)
+        time.sleep(float(delay))
+        os.kill(pid, signal.SIGKILL)
+        print("ended", os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), flush=True)
