@@ -1,0 +1,114 @@
+import asyncio
+import gc
+import shutil
+import tracemalloc
+
+import psutil
+
+from tests.support.api import call, say
+from tests.support.reading import words
+from tests.support.waiting import until
+
+
+def description(bench, name="probe"):
+    return (tool := bench.registry.tools.get(name)) and tool.spec.description
+
+
+async def test_saves_are_followed_from_the_folders_birth_to_its_replacement(project):
+    (project.dir / "tools").rmdir()
+    bench = await project.open(watch=True)
+
+    path = project.tool("probe", "return 'one'", "First.")
+    await until(lambda: description(bench) == "First.")
+    assert words(await bench.call("probe", {})) == "one"
+
+    for stray in (".probe.py.swp", "probe.py~", ".#probe.py", "#probe.py#"):
+        project.write(f"tools/{stray}", path.read_text().replace("'probe'", "'ghost'"))
+    project.write("tools/probe.py", path.read_text().replace("'probe'", "'renamed'").replace("one", "two"))
+    await until(lambda: description(bench, "renamed"))
+    assert words(await bench.call("renamed", {})) == "two"
+    assert not {"probe", "ghost"} & bench.registry.tools.keys()
+
+    shutil.rmtree(project.dir / "tools")
+    await until(lambda: "renamed" not in bench.registry.tools)
+    project.tool("probe", "pass", "Reborn.")
+    await until(lambda: description(bench) == "Reborn.")
+    assert not project.alerts
+
+
+async def test_a_broken_save_keeps_the_last_good_version_even_across_a_crash(project):
+    path = project.tool("probe", "return os._exit(1) if kwargs else 'good'")
+    bench = await project.open(watch=True)
+
+    project.write("tools/probe.py", path.read_text() + "def (:\n")
+    fault = await until(lambda: bench.registry.tools["probe"].stale)
+
+    assert (fault.path, fault.line, "SyntaxError" in fault.traceback) == (path, 12, True)
+    await bench.call("probe", {"text": "crash"})
+    assert words(await bench.call("probe", {})) == "good"
+    project.tool("probe", "return 'mended'")
+    await until(lambda: not bench.registry.tools["probe"].stale)
+
+
+async def test_saving_a_helper_reloads_the_tools_that_import_it(project):
+    project.write("tools/_facts.py", "VALUE = 1\n")
+    project.tool("probe", "from tools._facts import VALUE\nreturn VALUE")
+    bench = await project.open(watch=True)
+    assert words(await bench.call("probe", {})) == "1"
+
+    project.write("tools/_facts.py", "VALUE = 2\n")
+    await until(lambda: bench.registry.tools["probe"].reloaded)
+
+    assert words(await bench.call("probe", {})) == "2"
+
+
+async def test_a_call_under_way_finishes_with_the_version_it_began_with(project):
+    project.tool("probe", "Path('began').touch()\nwhile not Path('go').exists(): time.sleep(0.01)\nreturn 'old'")
+    bench = await project.open(watch=True)
+    running = asyncio.create_task(bench.call("probe", {}))
+    await until((project.dir / "began").exists)
+
+    project.tool("probe", "return 'new'", "Second.")
+    await until(lambda: description(bench) == "Second.")
+    project.write("go", "")
+
+    assert [words(await running), words(await bench.call("probe", {}))] == ["old", "new"]
+
+
+async def test_a_tool_file_that_the_model_writes_is_offered_at_the_next_step(api, project):
+    source = (path := project.tool("fresh", "pass")).read_text()
+    path.unlink()
+    api.script([call("filecreatortool", files={"path": "tools/fresh.py", "content": source})], [say("Done.")])
+
+    await (await project.open()).send("go")
+
+    assert ["fresh" in request.tools for request in api.requests] == [False, True]
+
+
+async def test_two_hundred_reloads_leak_no_process_descriptor_or_memory(project):
+    bench, us = await project.open(), psutil.Process()
+
+    async def reload(versions):
+        for version in versions:
+            project.tool("probe", "def (:" if version % 10 == 3 else f"return {version}", f"Version {version}.")
+            await bench.folders.scan()
+            await bench.folders.settled()
+            if version % 10 == 9:
+                assert words(await bench.call("probe", {})) == str(version)
+
+    def in_use():
+        return len(us.children(recursive=True)), us.num_fds()
+
+    await reload(range(10))
+    processes, descriptors = in_use()
+    await reload(range(10, 150))
+    tracemalloc.start()
+    try:
+        await reload(range(150, 200))
+        gc.collect()
+        kept, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+    await until(lambda: in_use()[0] <= processes and in_use()[1] <= descriptors, in_use)
+    assert kept < 50 * 4000, "each version may leave its outline in a bounded cache, and no more"

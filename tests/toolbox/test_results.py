@@ -1,0 +1,104 @@
+import base64
+
+from tests.support.api import call, say
+from tests.support.reading import records, words
+from tests.support.rules import text_of
+from tests.support.waiting import alive, until
+from thinkchain_tui.core.records import Result
+from thinkchain_tui.toolbox.results import TEXT_LIMIT
+
+PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(20)).decode()
+EVALUATE = "return eval(kwargs['text'])"
+
+
+def image(data, media_type="image/jpeg"):
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
+
+
+async def test_whatever_a_tool_returns_the_api_accepts(api, project):
+    project.tool("give", EVALUATE)
+    expected = {
+        "''": "(no output)",
+        "None": "null",
+        "b'caf\\xe9'": "caf\ufffd",
+        "'\\udc80'": "\ufffd",
+        "{(1, 2): 3}": "{(1, 2): 3}",
+        "[{'type': 'text', 'text': ' '}]": "(no output)",
+        repr([image("bm90IGFuIGltYWdl")]): "[A file was left out: it is not a JPEG, PNG, GIF, WebP or PDF.]",
+        repr([say("A chart."), image(PNG)]): "A chart.",
+    }
+    api.script([call("give", text=expression) for expression in expected], [say("Done.")])
+
+    assert await (await project.open()).send("go") == "done"
+
+    assert [text_of(result) for result in api.requests[1].results] == list(expected.values())
+    assert api.requests[1].results[-1]["content"][1] == image(PNG, "image/png")
+
+
+async def test_a_huge_result_is_cut_for_the_model_and_kept_for_the_user(api, project):
+    project.tool("flood", "print('p' * 3_000_000)\nreturn 'x' * 3_000_000")
+    api.script([call("flood")], [say("Done.")])
+    bench = await project.open()
+
+    await bench.send("go")
+
+    sent, (result,) = text_of(api.requests[1].results[0]), records(bench, Result)
+    assert sent == "x" * TEXT_LIMIT + "\n[Cut: only the first 100,000 of 3,000,000 characters are shown.]"
+    assert len(result.full_text) == 3_000_000
+    assert result.prints.startswith("[Cut: only the last 64,000")
+
+
+async def test_every_way_to_fail_is_an_error_result_and_the_tool_works_again(project):
+    project.tool("fail", "exec(kwargs.get('text', ''))\nreturn 'fine'")
+    bench = await project.open()
+    failures = {
+        "1 / 0": "ZeroDivisionError: division by zero (fail.py, line 11)",
+        "raise ToolError('No such order.')": "No such order.",
+        "sys.exit(3)": "called exit(3)",
+        "input()": "no terminal to read from",
+        "raise KeyboardInterrupt": "KeyboardInterrupt",
+        "os._exit(4)": "exited with code 4",
+        "os.kill(os.getpid(), 9)": "was killed",
+    }
+    for code, message in failures.items():
+        result = await bench.call("fail", {"text": code})
+
+        assert (result.status, message in words(result)) == ("error", True), words(result)
+        assert words(await bench.call("fail", {})) == "fine"
+
+
+async def test_output_of_every_kind_is_captured_and_never_joins_the_result(project, capfd):
+    body = """
+        print('{"kind": "done"}')
+        print("warned", file=sys.stderr)
+        os.system("printf 'child \\\\377'")
+        return "clean"
+    """
+    project.tool("noisy", body)
+
+    result = await (await project.open()).call("noisy", {})
+
+    assert words(result) == "clean"
+    assert all(part in result.prints for part in ('{"kind": "done"}\n', "warned\n", "child \ufffd"))
+    assert capfd.readouterr() == ("", "")
+
+
+async def test_a_timeout_kills_the_tool_and_keeps_its_prints(project):
+    project.tool("stuck", "print(os.getpid())\nwhile True: time.sleep(1)", timeout=1)
+
+    result = await (await project.open()).call("stuck", {})
+
+    assert (result.status, "timeout of 1 seconds" in words(result)) == ("timeout", True)
+    await until(lambda: not alive(result.prints))
+
+
+async def test_a_view_that_fails_falls_back_to_text(project):
+    source = project.tool("drawn", "return kwargs['text']").read_text()
+    project.write("tools/drawn.py", source + "    def render(self, arguments, result): return eval(result or '[]')\n")
+    bench = await project.open()
+
+    good, bad = [await bench.call("drawn", {"text": text}) for text in ("['a view']", "1 / 0")]
+
+    assert good.display == (say("a view"),)
+    assert (bad.status, words(bad), bad.display) == ("ok", "1 / 0", ())
+    assert "view failed" in bad.prints
