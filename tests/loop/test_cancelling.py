@@ -4,7 +4,7 @@ from tests.support.api import call, say, think
 from tests.support.reading import assert_journal_matches_screen, heard, records, statuses
 from tests.support.rules import text_of
 from tests.support.waiting import alive, until
-from thinkchain_tui.core.events import Event, WorkEnded
+from thinkchain_tui.core.events import Event, Saved, WorkEnded
 from thinkchain_tui.core.records import Reply
 
 HANG = """
@@ -96,3 +96,18 @@ async def test_cancelling_while_the_user_is_asked_closes_the_question(api, proje
 
     assert await turn == "cancelled"
     assert states_at_the_end == ["closed"]
+
+
+async def test_a_cancelled_side_call_saves_nothing_after_the_turn_has_ended(api, project, gate):
+    api.script([say("Half an analysis"), gate])
+    bench = await project.open(think_first=True)
+    events, turn = heard(bench, Event), bench.send("go")
+    await until(lambda: "BlockEnded" in repr(events))
+
+    bench.conversation.cancel()
+
+    assert await turn == "cancelled"
+    await bench.close()
+    assert isinstance([event for event in events if isinstance(event, Saved | WorkEnded)][-1], WorkEnded)
+    assert bench.conversation.tree.spent.input == 1000
+    assert_journal_matches_screen(bench)

@@ -86,10 +86,10 @@ class Process:
         finally:
             self._read_output()
             del self._jobs[number]
-            for request in job.requests:
-                request.cancel()
             if not self.usable:
                 self.retire()
+            if unanswered := [request for request in job.requests if request.cancel()]:
+                await asyncio.wait(unanswered)  # what they save belongs before the call's result
 
     def retire(self) -> None:
         """Take no more jobs, and end when the present ones have."""
