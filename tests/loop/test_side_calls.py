@@ -1,10 +1,14 @@
 """Think-first, and `context.ask`."""
 
+import os
+import signal
+
 import pytest
 
 from tests.support.api import call, say, think
 from tests.support.reading import assert_journal_matches_screen, notices
 from tests.support.rules import Refusal, text_of
+from tests.support.waiting import until
 
 
 async def test_think_first_adds_a_visible_analysis_by_the_agents_model(api, project):
@@ -47,4 +51,17 @@ async def test_the_agent_gets_read_only_tools_one_level_deep(api, project):
     seen, nested, writer = map(text_of, api.requests[1].results)
     assert (seen, "cannot make another" in nested, "not on offer" in writer) == ("seen", True, True)
     assert not api.requests[2].results
+    assert_journal_matches_screen(bench)
+
+
+async def test_a_tool_that_dies_while_it_asks_leaves_no_step_streaming(api, project, gate):
+    project.tool("asker", "Path('pid').write_text(str(os.getpid()))\nreturn self.context.ask('well?')")
+    api.script([call("asker")], [gate], [say("It died.")])
+    bench = await project.open()
+    turn = bench.send("go")
+    await until(lambda: len(api.requests) == 2)
+
+    os.kill(int((project.dir / "pid").read_text()), signal.SIGKILL)
+
+    assert await turn == "done"
     assert_journal_matches_screen(bench)

@@ -115,6 +115,8 @@ class Transcript:
                 if call := self._call(record.call_id):
                     call.finish(record)
                     self.call_counts[record.name] += 1
+                    for consultation in call.consultations:
+                        consultation.transcript._abandon_live_steps()
             case Aside():
                 self._add_aside(entry_id, time, record)
             case Analysis() if self._think_first:
