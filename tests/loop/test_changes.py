@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.api import call, say, think
-from tests.support.reading import records
+from tests.support.reading import notices, records
 from tests.support.rules import BINDING_CONTROLS, INLINE_TOOLS, Refusal, text_of
 from thinkchain_tui.core.records import Recovery, Reply
 
@@ -117,6 +117,31 @@ async def test_an_endpoint_that_refuses_tool_changes_gets_the_whole_list(api, pr
     assert remedies(bench) == ["rewrite"]
     assert api.requests[-1].body["tools"][0]["description"] == "Second."
     assert records(bench, Reply)[-1].dropped_thinking == 1
+
+
+async def test_an_endpoint_that_knows_no_beta_at_all_still_takes_every_reload(api, project, bench):
+    api.otherwise = lambda request: (
+        Refusal(f"Unexpected value(s) `{min(betas)}` for the `anthropic-beta` header.")
+        if (betas := request.betas - {""})
+        else ANSWER
+    )
+    for description in ("Second.", "Third.", "Fourth."):
+        await save(project, bench, description)
+        assert await bench.send("again") == "done", notices(bench)
+        assert api.requests[-1].tools["probe"]["description"] == description
+
+    assert all("bound to a different conversation" in refusal for refusal in api.refused)
+    api.refused.clear()
+
+
+async def test_thinking_from_another_endpoint_is_stripped_each_time_it_appears(api, bench):
+    for _ in range(2):
+        api.script(FOREIGN)
+        assert await bench.send("again") == "done"
+        assert not api.requests[-1].blocks("thinking")
+
+    assert remedies(bench) == ["strip", "strip"]
+    assert all(turn.steps[0].thoughts for turn in bench.conversation.transcript.turns)
 
 
 async def test_recovery_gives_up_once_nothing_is_left_to_try(api, bench):

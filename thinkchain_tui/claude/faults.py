@@ -40,7 +40,7 @@ def status_error(status: int, body: object, retry_after: str | None, request: Re
 def _remedy(message: str, request: Request) -> Remedy | None:
     if "bound to a different conversation" in message:
         return "drop"
-    if re.search(r"Invalid `(signature|data)`", message):
+    if re.search(r"Invalid `(signature|data)`|block_binding|thinking-binding-controls", message):
         return "strip"
     has_changes = any(each["role"] == "system" for each in request.body["messages"])
     about_changes = re.search(r"\bsystem\b|tool_(addition|removal|definition|reference)|inline-tools|^tools\.", message)

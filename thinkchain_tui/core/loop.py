@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from thinkchain_tui.core.blocks import calls_in, text_block
-from thinkchain_tui.core.history import INTERRUPTED
+from thinkchain_tui.core.history import INTERRUPTED, History, without_thinking
 from thinkchain_tui.core.ports import Model, ModelError, Thread, ToolSource
-from thinkchain_tui.core.records import Json, Recovery, Reply, Result, SetupChange, Status
+from thinkchain_tui.core.records import Json, Recovery, Remedy, Reply, Result, SetupChange, Status
 from thinkchain_tui.core.request import next_request
 from thinkchain_tui.core.retries import ask
 from thinkchain_tui.core.stops import CANCELLED, read_stop
@@ -80,9 +80,7 @@ class Loop:
                     )
                 )
             except ModelError as error:
-                # Not every endpoint can drop thinking on request, but none minds its absence.
-                remedy = "strip" if error.remedy == "drop" and "drop" in history.remedies else error.remedy
-                if remedy is None or remedy in history.remedies:
+                if not (remedy := _untried(error.remedy, history)):
                     raise
                 self.thread.save(Recovery(remedy))
 
@@ -100,6 +98,15 @@ class Loop:
         except asyncio.CancelledError:
             close_calls(self.thread, "skipped", NOT_STARTED)
             raise
+
+
+def _untried(remedy: Remedy | None, history: History) -> Remedy | None:
+    """Not every endpoint can drop thinking on request, but none minds its absence, so that is the last resort."""
+    if remedy == "drop" and history.remedies & {"drop", "strip"}:
+        remedy = "strip"
+    if remedy == "strip" and without_thinking(history.messages) != history.messages:
+        return remedy
+    return None if remedy in history.remedies else remedy
 
 
 def close_calls(thread: Thread, status: Status = "interrupted", reason: str = INTERRUPTED) -> None:

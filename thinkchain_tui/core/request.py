@@ -33,7 +33,8 @@ def next_request(history: History, options: Options, change: SetupChange) -> Req
         messages = [message for message in messages if message["role"] != "system"]
     if (block := _compaction_block(messages)) and not (options.compacts and (inline or not block.get("tool_changes"))):
         messages[0] = _plain_summary(block)
-    if history.remedies & {"drop", "rewrite"} and (options.binds_thinking or "drop" in history.remedies):
+    mismatched = "drop" in history.remedies or ("rewrite" in history.remedies and options.binds_thinking)
+    if mismatched and "strip" not in history.remedies:
         if options.thinking and options.thinking["type"] in ("adaptive", "enabled"):
             thinking = {**options.thinking, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
             return _request(options, setup, messages, thinking, BINDING_CONTROLS)

@@ -28,7 +28,7 @@ RECOVERIES = {
     "drop": "Earlier thinking no longer matches this conversation, so the API was asked to drop it.",
     "rewrite": "This model or endpoint takes no tool changes in mid-conversation, so the whole list is sent instead. "
     "Earlier thinking may be dropped.",
-    "strip": "Earlier thinking was signed elsewhere, so it is no longer sent. It stays on screen.",
+    "strip": "This endpoint does not accept the earlier thinking, so it is no longer sent. It stays on screen.",
 }
 
 
