@@ -1,8 +1,9 @@
 import pytest
 
 from tests.support.api import Reply, call, say, think
-from tests.support.reading import assert_journal_matches_screen, notices, records
+from tests.support.reading import assert_journal_matches_screen, heard, notices, records
 from tests.support.rules import Refusal, text_of
+from thinkchain_tui.core.events import Retrying
 from thinkchain_tui.core.records import Compaction
 
 
@@ -74,6 +75,17 @@ async def test_a_cut_summary_changes_nothing(api, project):
 
     assert "no whole summary" in notices(bench)
     assert bench.conversation.history.messages == before
+
+
+async def test_a_retry_while_compacting_is_announced(api, project):
+    bench = await talked(api, project)
+    retries = heard(bench, Retrying)
+    api.script(Refusal("Overloaded", 529), [say("It was 42.")])
+
+    assert await bench.compact() == "done"
+
+    assert [retry.attempt for retry in retries] == [2]
+    assert_journal_matches_screen(bench)
 
 
 async def test_an_empty_conversation_is_not_sent_for_compaction(api, project):

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 
 from thinkchain_tui.core.blocks import text_block, text_of
+from thinkchain_tui.core.events import Event, Retrying
 from thinkchain_tui.core.history import History
 from thinkchain_tui.core.ports import Model, ModelError, Thread
 from thinkchain_tui.core.records import Compaction, Json, Prompt, SetupChange, Usage
@@ -21,6 +22,10 @@ RESULT_SHARE = 4000
 
 
 async def compact(model: Model, thread: Thread, focus: str = "") -> None:
+    def announce_retries(event: Event) -> None:
+        if isinstance(event, Retrying):  # the rest would draw a step that no reply ends
+            thread.emit(event)
+
     history, options, usage = thread.history, await model.options(), Usage()
     if history.frozen is None or len(history.messages) < 2:
         raise UserError("There is nothing to compact yet.")
@@ -28,14 +33,15 @@ async def compact(model: Model, thread: Thread, focus: str = "") -> None:
     if options.compacts:
         request = asking_to_compact(next_request(history, options, SetupChange()), instructions if focus else "")
         with contextlib.suppress(ModelError):  # our own summary may still fit, or be accepted, where this was not
-            reply = await ask(model, request)
+            reply = await ask(model, request, announce_retries)
             usage = reply.usage
             for block in reply.content:
                 if block.get("type") == "compaction" and block.get("content"):
                     return thread.save(Compaction(block["content"], usage, block))
     # As plain text and without tools, so that the request is smaller than the one that no longer fits.
     story = Prompt(f"<conversation>\n{as_text(history.messages)}\n</conversation>\n\n{instructions}")
-    reply = await ask(model, fresh_request(History([story]), dataclasses.replace(options, betas=()), Setup()))
+    request = fresh_request(History([story]), dataclasses.replace(options, betas=()), Setup())
+    reply = await ask(model, request, announce_retries)
     summary = text_of(reply.content).strip()
     if reply.stop_reason != "end_turn" or not summary:
         raise UserError(f"The model gave no whole summary (it stopped with {reply.stop_reason}), so nothing changed.")
