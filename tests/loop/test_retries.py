@@ -1,7 +1,8 @@
 import pytest
 
 from tests.conftest import CLOSED_PORT
-from tests.support.api import call, event, say, think
+from tests.support.api import Reply as Scripted
+from tests.support.api import call, event, reply_events, say, think
 from tests.support.reading import assert_journal_matches_screen, heard, notices, records
 from tests.support.rules import Refusal
 from tests.support.waiting import until
@@ -78,3 +79,14 @@ async def test_the_wait_before_a_retry_can_be_cancelled(api, project):
 
     assert await turn == "cancelled"
     assert await bench.send("again") == "done"
+
+
+async def test_a_whole_reply_is_kept_whatever_the_connection_does_next(api, project):
+    def events_then_a_broken_line(request):
+        return b"".join(reply_events(request, Scripted([say("Whole.")]))) + b"data: {"
+
+    api.script(events_then_a_broken_line)
+    bench = await project.open()
+
+    assert await bench.send("go") == "done"
+    assert len(api.requests) == 1

@@ -117,10 +117,14 @@ class StreamedExchange:
 
     async def complete(self) -> None:
         backend = await self.service.backend()
-        async with contextlib.aclosing(backend.events(self.request)) as batches:
-            async for batch in batches:
-                for event in batch:
-                    self.accumulator.feed(event)
+        try:
+            async with contextlib.aclosing(backend.events(self.request)) as batches:
+                async for batch in batches:
+                    for event in batch:
+                        self.accumulator.feed(event)
+        except ModelError:
+            if not self.accumulator.finished:
+                raise
         if not self.accumulator.finished:
             raise ModelError("The connection closed before the reply was complete.", passing=True)
 
