@@ -54,6 +54,21 @@ async def test_the_agent_gets_read_only_tools_one_level_deep(api, project):
     assert_journal_matches_screen(bench)
 
 
+async def test_a_tools_own_question_nests_under_its_call_and_counts_toward_the_cap(api, project):
+    project.tool("asker", "return self.context.ask('2+2? \\ud83d', system='Be terse.')")
+    api.script([call("asker")], [say("4")])
+    bench = await project.open(agent_model="claude-haiku-4-5", agent_tools=True, spending_cap=0.005)
+
+    assert await bench.send("go") == "failed"
+
+    side = api.requests[1]
+    assert (side.body["model"], side.body["system"], side.tools) == ("claude-sonnet-5-6", "Be terse.", {})
+    (asked,) = bench.conversation.transcript.turns[0].steps[0].calls
+    assert asked.consultations[0].transcript.turns[0].steps[0].words == "4"
+    assert "spending cap" in notices(bench)
+    assert_journal_matches_screen(bench)
+
+
 async def test_a_tool_that_dies_while_it_asks_leaves_no_step_streaming(api, project, gate):
     project.tool("asker", "Path('pid').write_text(str(os.getpid()))\nreturn self.context.ask('well?')")
     api.script([call("asker")], [gate], [say("It died.")])

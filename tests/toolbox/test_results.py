@@ -102,3 +102,19 @@ async def test_a_view_that_fails_falls_back_to_text(project):
     assert good.display == (say("a view"),)
     assert (bad.status, words(bad), bad.display) == ("ok", "1 / 0", ())
     assert "view failed" in bad.prints
+
+
+async def test_the_key_reaches_no_worker_model_or_file_of_ours(api, project, monkeypatch):
+    key = "sk-ant-dummy-0123456789"
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    project.write(".env", f"ANTHROPIC_API_KEY={key}\nOTHER=passed\n")
+    project.tool("variables", "return [os.environ.get(name) for name in ('ANTHROPIC_API_KEY', 'OTHER')]")
+    project.tool("careless", "print(text := open('.env').read())\nself.context.ask(text, system=text)\nint(text)")
+    api.script([call("variables"), call("careless"), call("filecontentreadertool", file_paths=[".env"])])
+    api.otherwise = [say("Done.")]
+
+    assert await (await project.open()).send(f"see @.env or {key}") == "done"
+
+    assert text_of(api.requests[-1].results[0]) == '[null, "passed"]'
+    assert [(request.key, key in str(request.body)) for request in api.requests] == [(key, False)] * 3
+    assert [path for path in project.home.rglob("*") if path.is_file() and key.encode() in path.read_bytes()] == []

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.settings import Settings
@@ -62,6 +63,10 @@ class Dispatcher:
                 )
             thread.save(self._result(call, outcome, running, intervention))
 
+    def storable(self, value: Any) -> Any:
+        """A JSON value from a tool, with no credential in it and nothing that UTF-8 cannot hold."""
+        return well_formed(redacted(value, self._environment.secrets()))
+
     async def _execute(self, running: RunningCall) -> Outcome:
         if fault := await asyncio.to_thread(argument_fault, running.tool.spec.input_schema, running.arguments):
             return Outcome.saying("invalid", f"Not run: the arguments do not fit the schema. {fault}")
@@ -79,11 +84,9 @@ class Dispatcher:
         return "arguments edited" if edited else "", None
 
     def _result(self, call: Json, outcome: Outcome, running: RunningCall | None, intervention: str) -> Result:
-        secrets, now = self._environment.secrets(), time.time()
-        content, full_text = admit(redacted(outcome.content, secrets))
-        display, prints, traceback = well_formed(
-            redacted([outcome.display, running.prints if running else "", outcome.traceback], secrets)
-        )
+        now, prints = time.time(), running.prints if running else ""
+        content, full_text = admit(self.storable(outcome.content))
+        display, prints, traceback = self.storable([outcome.display, prints, outcome.traceback])
         return Result(
             call["id"],
             call["name"],

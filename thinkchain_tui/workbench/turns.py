@@ -80,7 +80,7 @@ class Turns:
             settings = dataclasses.replace(settings, model=settings.agent_model)
         readers = [tool for tool in tools.registry.switched_on if tool.read_only and not tool.thought_argument]
         tools.only = [tool.name for tool in readers if as_thinking and settings.agent_tools and tool != call.tool]
-        tools.system = system
+        prompt, tools.system = tools.dispatcher.storable([prompt, system])
         thread = SideThread(call.thread, call.id, as_thinking)
         thread.save(Prompt(prompt))
         try:
