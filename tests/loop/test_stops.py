@@ -79,3 +79,12 @@ async def test_a_paused_turn_is_sent_back_and_a_change_waits_for_the_next_user_t
 
     assert [message["role"] for message in api.requests[1].messages] == ["user", "assistant"]
     assert ["think" in request.tools for request in api.requests] == [True, True, False]
+
+
+async def test_a_paused_turn_that_met_the_step_limit_can_be_continued(api, project):
+    api.script(Reply([search()], "pause_turn"), [say("Found.")])
+    bench = await project.open(max_steps=1)
+
+    assert await bench.send("go") == "failed"
+    assert "/continue" in notices(bench)
+    assert await bench.go_on() == "done"

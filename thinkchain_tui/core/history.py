@@ -37,6 +37,7 @@ class History:
         self._messages: list[Json] = []
         self._calls: list[Json] = []
         self._results: dict[str, Result] = {}
+        self._paused = False
         for record in records:
             self.add(record)
 
@@ -55,8 +56,12 @@ class History:
         return [call for call in self._calls if call["id"] not in self._results]
 
     @property
-    def awaits_reply(self) -> bool:
+    def ends_with_user(self) -> bool:
         return bool(self._calls) or (bool(self._messages) and self._messages[-1]["role"] == "user")
+
+    @property
+    def awaits_reply(self) -> bool:
+        return self.ends_with_user or self._paused
 
     def add(self, record: Record) -> None:
         match record:
@@ -69,7 +74,7 @@ class History:
                     self._append(change_message(record.change))
                 self.current = self.current.after(record.change)
                 self._append({"role": "assistant", "content": content})
-                self._calls = calls_in(record)
+                self._calls, self._paused = calls_in(record), record.stop_reason == "pause_turn"
             case Prompt():
                 attached = [block for attachment in record.attachments for block in attachment.get("blocks", ())]
                 self._say(record.text, attached)
@@ -91,7 +96,7 @@ class History:
     def _append(self, message: Json) -> None:
         if self._calls:
             self._messages.append(self._answers())
-        self._calls, self._results = [], {}
+        self._calls, self._results, self._paused = [], {}, False
         self._messages.append(message)
 
     def _answers(self) -> Json:

@@ -54,7 +54,7 @@ class Loop:
         options, offer = await self.model.options(), await self.tools.offer()
         history = self.thread.history
         # A change may only follow a user turn, so after `pause_turn` it waits for the next one.
-        change = history.current.change_to(offer.setup) if history.awaits_reply else SetupChange()
+        change = history.current.change_to(offer.setup) if history.ends_with_user else SetupChange()
 
         def save(reply: Reply) -> Reply:
             called = {block.get("name") for block in reply.content}
