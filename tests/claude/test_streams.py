@@ -55,6 +55,15 @@ def test_calls_that_share_an_id_or_lack_one_each_get_their_own():
     assert len({each["id"] for each in read(stream).content}) == 3
 
 
+def test_only_thinking_that_was_really_dropped_is_counted():
+    dropped, allowed = {"type": "thinking_dropped"}, {"type": "thinking_mismatch_allowed"}
+    start, stop = event("message_start", message={"input_transformations": [dropped, allowed]}), event("message_stop")
+    fallback = event("message_delta", delta={}, input_transformations=[dropped, dropped, dropped])
+
+    assert read([start, stop]).dropped_thinking == 1
+    assert read([start, fallback, stop]).dropped_thinking == 3
+
+
 async def test_llama_servers_overlapping_blocks_and_unsigned_thinking_work_and_carry_over_to_claude(api, project):
     overlapping = [
         block(0, think(""), {"type": "thinking_delta", "thinking": "Hm."}),

@@ -31,6 +31,7 @@ class Accumulator:
         self._blocks: dict[int, _Block] = {}  # by index, since some servers let blocks overlap
         self._message: Json = {}
         self._usage: Json = {}
+        self._dropped = 0
 
     def feed(self, event: Json) -> None:
         try:
@@ -43,9 +44,9 @@ class Accumulator:
                     self._blocks[event["index"]].ended = now = time.time()
                     self._emit(BlockEnded(event["index"], now))
                 case "message_start":
-                    self._update(event["message"], event["message"].get("usage"))
+                    self._update(event["message"])
                 case "message_delta":
-                    self._update(event["delta"], event.get("usage"))
+                    self._update(event | event["delta"])
                 case "message_stop":
                     self.finished = True
                 case "error" | None if "error" in event:
@@ -80,7 +81,7 @@ class Accumulator:
             tuple(spans),
             unparsed=well_formed(unparsed),
             stop_details=well_formed(details) if isinstance(details, dict) else None,
-            dropped_thinking=len(self._message.get("input_transformations") or ()),
+            dropped_thinking=self._dropped,
         )
 
     def _begin(self, index: int, start: Json) -> None:
@@ -107,9 +108,11 @@ class Accumulator:
                 elif name != "type" and value is not None:
                     block.start[name] = value
 
-    def _update(self, message: Json, usage: Json | None) -> None:
+    def _update(self, message: Json) -> None:
         self._message |= message
-        self._usage |= {name: value for name, value in (usage or {}).items() if value is not None}
+        self._usage |= {name: value for name, value in (message.get("usage") or {}).items() if value is not None}
+        if (changes := message.get("input_transformations")) is not None:
+            self._dropped = sum(change.get("type") == "thinking_dropped" for change in changes)
 
 
 def _arguments(raw: str) -> object:
