@@ -107,6 +107,12 @@ async def test_with_no_key_the_remedy_is_named_and_nothing_is_sent(project, monk
     assert "No API key was found" in notices(bench)
 
 
+async def test_a_blank_endpoint_variable_means_the_usual_endpoint(project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "")
+
+    assert (await project.workbench().service.backend()).endpoint == "https://api.anthropic.com"
+
+
 async def test_a_key_with_a_stray_character_is_refused_until_it_is_mended(api, project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-\u200bkey")
     bench = await project.open()

@@ -1,6 +1,7 @@
 """The SDK, used for credentials and transport only. Importing this module takes seconds: do it off the main thread."""
 
 import contextlib
+import os
 from collections.abc import AsyncGenerator, Iterator, Mapping
 
 import anthropic
@@ -8,11 +9,12 @@ import httpx2
 
 from thinkchain_tui.claude.faults import NO_KEY, status_error
 from thinkchain_tui.claude.sse import EventParser
-from thinkchain_tui.config.environment import KEY
+from thinkchain_tui.config.environment import BASE_URL, KEY
 from thinkchain_tui.core.ports import ModelError
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.core.request import Request
 
+USUAL_ENDPOINT = "https://api.anthropic.com"
 TIMEOUT = httpx2.Timeout(600, connect=10)
 BRIEF = 8
 MODEL_LIST_LIMIT = 2000
@@ -25,9 +27,12 @@ class Client:
         if not (secret := key or token or "").isascii() or not secret.isprintable():
             raise ModelError("The API key holds a character that no key has. Paste it again.")
 
+        # Given no endpoint, the SDK reads the variable itself, and believes even a blank one.
+        fallback = USUAL_ENDPOINT if BASE_URL in os.environ else None
+
         def connect(key: str | None) -> anthropic.AsyncAnthropic:
             return anthropic.AsyncAnthropic(
-                api_key=key, auth_token=token, base_url=base_url or None, max_retries=0, timeout=TIMEOUT
+                api_key=key, auth_token=token, base_url=base_url or fallback, max_retries=0, timeout=TIMEOUT
             )
 
         try:
