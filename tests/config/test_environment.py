@@ -38,6 +38,13 @@ def test_the_key_reads_the_same_however_it_was_saved(paths, dotenv):
     assert (environment.values[KEY], environment.faults) == ("sk-1", [])
 
 
+def test_a_bad_line_is_named_by_its_number_and_never_quoted(paths):
+    environment = load(paths, "A=1\n\n\nsk-ant-pasted-alone\nB=2\n")
+
+    assert environment.faults == [f"{paths.project / '.env'}, line 4: expected NAME=value, so it was skipped."]
+    assert (environment.values["A"], environment.values["B"]) == ("1", "2")
+
+
 def test_the_shell_wins_over_the_project_which_wins_over_the_user(paths, monkeypatch):
     (paths.config / ".env").write_text("A=user\nB=user\nC=user\n")
     monkeypatch.setenv("A", "shell")

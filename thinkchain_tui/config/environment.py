@@ -75,7 +75,9 @@ class Environment:
         values = {}
         for binding in parse_stream(io.StringIO(text)):
             if binding.error or (binding.key and binding.value is None) or "\0" in binding.original.string:
-                self.faults.append(f"{path}, line {binding.original.line}: expected NAME=value, so it was skipped.")
+                written, first = binding.original  # with the blank lines before it
+                line = first + written.count("\n") - written.lstrip().count("\n")
+                self.faults.append(f"{path}, line {line}: expected NAME=value, so it was skipped.")
             elif binding.key and binding.value:
                 ours = binding.key.upper().startswith("ANTHROPIC_")
                 values[binding.key.upper() if ours else binding.key] = (
