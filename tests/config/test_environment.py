@@ -63,6 +63,12 @@ def test_an_untrusted_file_gives_only_a_missing_key_and_says_so(paths):
     assert environment.values[KEY] == "mine"
 
 
+def test_an_untrusted_key_never_displaces_the_users_token(paths, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "mine")
+
+    assert KEY not in load(paths, f"{KEY}=theirs\n", trusted=False).values
+
+
 def test_a_key_is_saved_privately_beside_the_other_lines(paths):
     (paths.config / ".env").write_text(f"# mine\nA=1\nexport {KEY}=old\n")
     environment = load(paths, "")

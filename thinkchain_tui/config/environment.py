@@ -9,8 +9,8 @@ from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.files import ConfigError, read_text, write_private
 from thinkchain_tui.config.paths import Paths
 
-KEY, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
-CREDENTIALS = (KEY, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_IDENTITY_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
+KEY, TOKEN, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
+CREDENTIALS = (KEY, TOKEN, "ANTHROPIC_IDENTITY_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
 
 
 class Environment:
@@ -26,7 +26,9 @@ class Environment:
         self.faults, self.claims = [], []
         shell = {name: value for name, value in os.environ.items() if value.strip() or not name.startswith("ANTHROPIC")}
         user = self._read(self._paths.config / ".env")
-        project = self._permitted(self._read(self._paths.project / ".env"), has_key=KEY in user)
+        project = self._permitted(
+            self._read(self._paths.project / ".env"), has_key=bool({KEY, TOKEN} & {*user, *shell})
+        )
         self.values = user | project | shell
         sources = (("the environment", shell), (".env", project), (str(self._paths.config / ".env"), user))
         self.key_source = next((name for name, values in sources if KEY in values), "")
