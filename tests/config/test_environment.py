@@ -69,6 +69,14 @@ def test_an_untrusted_key_never_displaces_the_users_token(paths, monkeypatch):
     assert KEY not in load(paths, f"{KEY}=theirs\n", trusted=False).values
 
 
+def test_a_key_is_a_secret_even_where_another_is_in_force(paths, monkeypatch):
+    keys = [f"sk-ant-{owner}-0123456789" for owner in ("shell", "project", "user")]
+    monkeypatch.setenv(KEY, keys[0])
+    (paths.config / ".env").write_text(f"{KEY}={keys[2]}\n")
+
+    assert sorted(load(paths, f"{KEY}={keys[1]}\n", trusted=False).secrets()) == sorted(keys)
+
+
 def test_a_key_is_saved_privately_beside_the_other_lines(paths):
     (paths.config / ".env").write_text(f"# mine\nA=1\nexport {KEY}=old\n")
     environment = load(paths, "")

@@ -20,16 +20,18 @@ class Environment:
         self.claims: list[Claim] = []
         self.faults: list[str] = []
         self.key_source = ""
+        self._credentials: set[str] = set()
         self.reload()
 
     def reload(self) -> None:
         self.faults, self.claims = [], []
         shell = {name: value for name, value in os.environ.items() if value.strip() or not name.startswith("ANTHROPIC")}
         user = self._read(self._paths.config / ".env")
-        project = self._permitted(
-            self._read(self._paths.project / ".env"), has_key=bool({KEY, TOKEN} & {*user, *shell})
-        )
+        offered = self._read(self._paths.project / ".env")
+        project = self._permitted(offered, has_key=bool({KEY, TOKEN} & {*user, *shell}))
         self.values = user | project | shell
+        known = (shell, user, offered | project)
+        self._credentials = {values.get(name, "").strip() for values in known for name in CREDENTIALS}
         sources = (("the environment", shell), (".env", project), (str(self._paths.config / ".env"), user))
         self.key_source = next((name for name, values in sources if KEY in values), "")
         if self.key_source == ".env" and not self._consents.trusted:
@@ -41,7 +43,7 @@ class Environment:
 
     def secrets(self) -> list[str]:
         """Values that must never be stored or logged. Short ones are placeholders, and would match ordinary words."""
-        return [value for name in CREDENTIALS if len(value := self.values.get(name, "").strip()) >= 16]
+        return sorted((value for value in self._credentials if len(value) >= 16), key=len, reverse=True)
 
     def save_key(self, key: str) -> Path:
         key = key.strip().strip("\"'")
