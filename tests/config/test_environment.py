@@ -54,6 +54,14 @@ def test_the_shell_wins_over_the_project_which_wins_over_the_user(paths, monkeyp
     assert [values[name] for name in "ABC"] == ["shell", "project", "user"]
 
 
+def test_a_reference_to_another_variable_is_filled_in_once_the_folder_is_trusted(paths, monkeypatch):
+    monkeypatch.setenv("WORK_KEY", "sk-work")
+    dotenv = "ANTHROPIC_API_KEY=${WORK_KEY}\nHOST=db\nURL=${HOST}:${NO_PORT:-5432}\n"
+
+    assert [load(paths, dotenv).values[name] for name in (KEY, "URL")] == ["sk-work", "db:5432"]
+    assert load(paths, dotenv, trusted=False).values[KEY] == "${WORK_KEY}"
+
+
 def test_an_untrusted_file_gives_only_a_missing_key_and_says_so(paths):
     environment = load(paths, f"{KEY}=theirs\n{BASE_URL}=http://127.0.0.1:9\nTHEIRS=1\n", trusted=False)
 

@@ -26,7 +26,7 @@ class Environment:
     def reload(self) -> None:
         self.faults, self.claims = [], []
         shell = {name: value for name, value in os.environ.items() if value.strip() or not name.startswith("ANTHROPIC")}
-        user = self._read(self._paths.config / ".env")
+        user = _expanded(self._read(self._paths.config / ".env"))
         offered = self._read(self._paths.project / ".env")
         project = self._permitted(offered, has_key=bool({KEY, TOKEN} & {*user, *shell}))
         self.values = user | project | shell
@@ -63,7 +63,7 @@ class Environment:
             if not self._consents.allows(self.claims[-1]):
                 del values[BASE_URL]
         if self._consents.trusted:
-            return values
+            return _expanded(values)
         return {KEY: values[KEY]} if KEY in values and not has_key else {}
 
     def _read(self, path: Path) -> dict[str, str]:
@@ -88,3 +88,13 @@ class Environment:
                     binding.value.strip(" \xa0“”‘’") if ours else binding.value
                 )
         return values
+
+
+def _expanded(values: dict[str, str]) -> dict[str, str]:
+    """With each ${NAME} filled in, except in the endpoint, which must stay the one that the user agreed to."""
+    if not any("${" in value for value in values.values()):
+        return values
+    from dotenv.main import resolve_variables
+
+    filled = {**resolve_variables(values.items(), override=False), BASE_URL: values.get(BASE_URL)}
+    return {name: value for name, value in filled.items() if value}
