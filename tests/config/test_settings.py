@@ -125,3 +125,10 @@ async def test_a_save_applies_at_once_and_a_broken_one_keeps_the_last_good_value
 
     assert "not valid TOML" in project.alerts[0]
     assert bench.settings.max_steps == 3
+
+
+@pytest.mark.parametrize(("line", "quoted"), [("bell =\xa0true", r"'bell =\xa0true'"), ("theme = “ink”", "“ink”")])
+def test_a_syntax_error_quotes_its_line_with_invisible_characters_spelled_out(path, line, quoted):
+    path.write_text(f"# mine\n{line}\n")
+
+    assert quoted in Preferences(path, {}).faults[0]

@@ -1,5 +1,6 @@
 """The settings in force: the user's file, and over it this run's flags."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -58,10 +59,11 @@ class Preferences:
         self.current = Settings(**values)
 
     def _document(self) -> dict[str, Any]:
+        text = read_text(self.path)
         try:
-            document = tomllib.loads(read_text(self.path))
+            document = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise ConfigError(f"{self.path} is not valid TOML: {error}.") from error
+            raise ConfigError(f"{self.path} is not valid TOML: {error}.{_quoted_line(text, error)}") from error
         version = document.pop("format", FORMAT)
         if str(version).strip() != str(FORMAT):
             raise ConfigError(f"{self.path} has format {version}, and this version reads {FORMAT}. Upgrade the app.")
@@ -108,9 +110,15 @@ class Preferences:
         write_private(self.path, tomlkit.dumps(document))
 
 
+def _quoted_line(text: str, error: Exception) -> str:
+    """As a literal, which shows a character that only looks like a space."""
+    lines, place = text.split("\n"), re.search(r"at line (\d+)", str(error))
+    return f" The line is {lines[int(place[1]) - 1][:80]!r}." if place else ""
+
+
 def _flattened(table: dict[str, Any]) -> dict[str, Any]:
     """TOML reads `view.top = "g"` as a table within the table, though the user meant one name."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= {f"{key}.{inner}": item for inner, item in value.items()} if isinstance(value, dict) else {key: value}
     return flat
