@@ -6,7 +6,9 @@ from tests.support.api import call, say
 from tests.support.person import ScriptedPerson
 from tests.support.reading import records, statuses
 from tests.support.rules import text_of
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.records import Result
+from thinkchain_tui.toolbox.approval import Approvals
 from thinkchain_tui.toolbox.person import Intervention, Verdict
 
 ONCE, ALWAYS = Verdict(True), Verdict(True, always=True)
@@ -64,6 +66,14 @@ async def test_always_never_covers_code_secrets_or_anything_outside(project, tur
     assert (statuses(bench), len(asked)) == (["error"] * len(risky), len(risky))
     assert not any(question.always for question in asked)
     assert before == {path: path.read_bytes() for path in project.dir.rglob("*") if path.is_file()}
+
+
+def test_our_own_state_and_cache_are_guarded_even_inside_the_working_folder(tmp_path):
+    paths = Paths(tmp_path, tmp_path / ".config/app", tmp_path / ".local/state/app", tmp_path / ".cache/app")
+    approvals = Approvals(paths, None, None, None, approve_all=False)
+
+    assert all(approvals.write_risk(folder / "file.json") for folder in (paths.config, paths.state, paths.cache))
+    assert not approvals.write_risk(tmp_path / "file.json")
 
 
 async def test_reading_asks_outside_the_folder_and_for_secrets_wherever_links_lead(project, turn):

@@ -72,7 +72,8 @@ class Approvals:
     def _is_secret(self, path: Path) -> bool:
         name = path.name.lower()
         named = any(fnmatch.fnmatch(name, pattern) for pattern in SECRET_FILES) and not name.endswith(SAMPLES)
-        ours = path.is_relative_to(self._paths.config) and not self._paths.project.is_relative_to(self._paths.config)
+        homes = (self._paths.config, self._paths.state, self._paths.cache)
+        ours = any(path.is_relative_to(home) and not self._paths.project.is_relative_to(home) for home in homes)
         return named or ours or bool(SECRET_FOLDERS.intersection(self._inner_parts(path)))
 
     def _inner_parts(self, path: Path) -> tuple[str, ...]:
