@@ -87,6 +87,15 @@ async def test_a_file_that_cannot_load_fails_alone_with_its_line_and_the_remedy(
     assert "x_syntax failed to load" in words(await bench.call("x_syntax", {}))
 
 
+async def test_two_tools_of_one_name_are_reported_whichever_loads_first(project):
+    project.write("tools/copy.py", project.tool("twin", "pass").read_text())
+
+    for _ in ("from the files", "from the cache"):
+        await project.open()
+        assert "already has a tool named twin" in project.alerts.pop()
+        assert not project.alerts
+
+
 async def test_a_file_that_hangs_at_import_is_stopped_with_its_line(project, monkeypatch):
     monkeypatch.setattr(workers, "LOAD_SECONDS", 2.5)
     project.write("tools/slow.py", "import time\ntime.sleep(600)\n" + project.tool("slow", "pass").read_text())

@@ -47,6 +47,7 @@ class ToolFolders:
         self._scanning = asyncio.Lock()
         self._has_scanned = False
         self._resolved: tuple[list[Tool], list[Fault]] | None = None
+        self._clashes: set[Fault] = set()
 
     @property
     def tools(self) -> list[Tool]:
@@ -72,6 +73,7 @@ class ToolFolders:
                 if afresh or file is None or file.snapshot != snapshot:
                     self._begin_load(self.files.setdefault(path, ToolFile(source, snapshot)), snapshot, afresh)
             self._has_scanned = True
+            self._report_clashes()
             if claims != self.claims:
                 self.claims = claims
                 self._emit(Changed("trust"))
@@ -136,6 +138,14 @@ class ToolFolders:
             for each in described
         ]
         self._changed()
+        if file.loading:  # those from the cache are checked together, at the end of the scan
+            self._report_clashes()
+
+    def _report_clashes(self) -> None:
+        clashes = set(self.faults) - {file.fault for file in self.files.values()}
+        for fault in clashes - self._clashes:
+            self._emit(Alert("error", str(fault)))
+        self._clashes = clashes
 
     def _changed(self) -> None:
         self._resolved = None
