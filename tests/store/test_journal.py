@@ -105,6 +105,18 @@ async def test_new_entries_start_on_a_fresh_line_after_a_torn_one(project):
     assert_journal_matches_screen(bench)
 
 
+@pytest.mark.parametrize(
+    "damage", [{"text": 3}, {"parent": []}, {"time": "noon"}, {"attachments": [1]}, {"type": "reply"}], ids=str
+)
+def test_an_entry_of_the_wrong_shape_is_skipped(tmp_path, damage):
+    entry = {"type": "prompt", "id": "a", "parent": None, "time": 0, "text": "hi"}
+    (path := tmp_path / "odd.jsonl").write_text(f"{json.dumps(entry | damage)}\n{json.dumps(entry)}\n")
+
+    contents = read_journal(path)
+
+    assert ([entry.record for entry in contents.entries], bool(contents.warning)) == ([Prompt("hi")], True)
+
+
 def test_kinds_and_fields_from_a_later_version_keep_their_place(tmp_path):
     later = {"type": "bookmark", "id": "a", "parent": None, "time": 0}
     prompt = {"type": "prompt", "id": "b", "parent": "a", "time": 0, "text": "hi", "mood": "calm"}

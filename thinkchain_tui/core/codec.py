@@ -22,8 +22,8 @@ def encode(entry: Entry) -> Json:
 def decode(data: Any) -> Entry:
     """Raises ValueError unless every field has the type that its record declares."""
     try:
-        parent = data["parent"]
-        return Entry(_text(data["id"]), parent and _text(parent), _number(data["time"]), _record(data))
+        parent = None if data["parent"] is None else _text(data["parent"])
+        return Entry(_text(data["id"]), parent, _number(data["time"]), _record(data))
     except (KeyError, TypeError) as error:
         raise ValueError(f"not a journal entry: {error}") from error
 
