@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.api import say, think
+from tests.support.api import call, say, think
 from tests.support.reading import assert_journal_matches_screen, notices
 from tests.support.rules import Request, check
 from thinkchain_tui.core.codec import KINDS, encode
@@ -147,6 +147,23 @@ async def test_a_journal_is_private_and_has_one_writer_at_a_time(project):
         await project.open(resume="")
     await first.close()
     assert len((await project.open(resume="")).conversation.transcript.turns) == 1
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+async def test_a_full_disk_is_reported_once_and_what_was_held_is_written_by_the_end(api, project):
+    bench = await project.open()
+    await bench.send("saved")
+    path = bench.conversation.journal.path
+    kept = path.rename(path.with_suffix(".kept"))
+    path.symlink_to("/dev/full")
+    api.script([call("think", thought="held")])
+
+    assert await bench.send("held") == "done"
+    kept.replace(path)
+    await bench.close()
+
+    assert ["not being saved: No space left" in alert for alert in project.alerts] == [True]
+    assert_journal_matches_screen(bench)
 
 
 async def test_a_home_that_cannot_be_written_costs_only_the_saving(project):

@@ -1,5 +1,6 @@
 """A conversation on disk: a header line, then one entry a line, only ever appended."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -103,6 +104,10 @@ class JournalFile:
             ) from error
 
     def close(self) -> None:
+        if self._unwritten:
+            with contextlib.suppress(OSError, UserError):  # the user has been told
+                self.claim()
+                self._flush()
         if self._lock:
             self._lock.release()
             self._lock = None
