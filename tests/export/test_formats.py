@@ -92,3 +92,4 @@ def test_blocks_of_any_shape_become_aligned_plain_text():
     ragged = {"type": "table", "columns": ["名前", "b"], "rows": [["x", 1, None], []]}
     blocks = [{"type": "heading", "text": "Head"}, ragged, toolkit.fields({"a": "1\n2"}), {"type": "code"}, 7]
     assert plain_text(blocks) == 'Head\n名前  b\nx     1  null\n\n\na:  1\n    2\n\n{"type": "code"}\n\n7'
+    assert plain_text([toolkit.table(("a", "b"), [("x" * 60, 1)])]) == f"a:  {'x' * 60}\nb:  1"

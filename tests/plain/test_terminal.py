@@ -59,7 +59,9 @@ async def test_ctrl_c_cancels_the_turn_and_a_rewound_paste_is_sent_again(project
     await terminal.after("You: ", "one\ntwo")
     await terminal.see("Answer: Half")
     signal.raise_signal(signal.SIGINT)
-    await terminal.after("Cancelled.\n\nYou: ", "/rewind 1")
+    await terminal.after("Cancelled.\n\nYou: ", "/cost")
+    await terminal.see(" + unknown")  # the API counts a reply's output only at its end
+    await terminal.after("You: ", "/rewind 1")
     gate.set()
     await terminal.after("You: ", "")
     await terminal.see("Answer: Whole.")

@@ -8,6 +8,7 @@ from thinkchain_tui.commands.status import context_use
 from thinkchain_tui.core.blocks import THINKING
 from thinkchain_tui.core.figures import dollars, tokens
 from thinkchain_tui.core.records import Aside, Entry, Json, Prompt, Record, Reply, Usage, usage_of
+from thinkchain_tui.core.stops import CANCELLED
 from thinkchain_tui.workbench.bench import Workbench
 
 COLUMNS = ("Turn", "Step", "Input", "Cache read", "Cache write", "Hits", "Output", "Thinking", "Cost")
@@ -56,12 +57,14 @@ def _figures(records: Sequence[Record]) -> list[str]:
     usages = [usage for record in records if (usage := usage_of(record))]
     total = sum(usages, Usage())
     uncounted = any(not (usage.prompt or usage.output) for usage in usages)
+    replies = [reply for record in records if (reply := _reply_in(record))]
+    unfinished = uncounted or any(reply.stop_reason == CANCELLED for reply in replies)  # output is counted at the end
     return [
         *(_count(count, uncounted) for count in (total.input, total.cache_read, total.cache_write)),
         f"{total.cache_read / total.prompt:.0%}" if total.prompt else UNKNOWN,
-        _count(total.output, uncounted),
-        _count(total.thinking, uncounted or any(map(_thought_uncounted, records))),
-        _cost(usages, uncounted),
+        _count(total.output, unfinished),
+        _count(total.thinking, uncounted or any(map(_thought_uncounted, replies))),
+        _cost(usages, unfinished),
     ]
 
 
@@ -78,12 +81,14 @@ def _cost(usages: Sequence[Usage], uncounted: bool) -> str:
     return dollars(known)
 
 
-def _thought_uncounted(record: Record) -> bool:
+def _reply_in(record: Record) -> Reply | None:
+    inner = record.record if isinstance(record, Aside) else record
+    return inner if isinstance(inner, Reply) else None
+
+
+def _thought_uncounted(reply: Reply) -> bool:
     """Not every endpoint says how much of its output was thinking."""
-    reply = record.record if isinstance(record, Aside) else record
-    if not isinstance(reply, Reply) or reply.usage.thinking:
-        return False
-    return any(block.get("type") in THINKING for block in reply.content)
+    return not reply.usage.thinking and any(block.get("type") in THINKING for block in reply.content)
 
 
 HANDLERS: dict[str, Handler] = {"cost": cost}

@@ -89,9 +89,9 @@ class Chat:
         self._printer.say(f"thinkchain-tui {__version__} with {model}. Tools: {tool_counts(bench)}.")
         self._printer.say("/help lists the commands, and /exit leaves.")
         if bench.launch.demo:
-            from thinkchain_tui.workbench.demo import SUGGESTIONS
+            from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
 
-            self._printer.say("\n  ".join(["The script can answer these:", *SUGGESTIONS]))
+            self._printer.say("\n  ".join(["The script can answer these:", *SUGGESTIONS]) + f"\n{HINT}")
         if "not trusted" in bench.environment.key_source:
             self._narrator.tell(Alert("warning", f"The key comes from {bench.environment.key_source}."))
         if note:
@@ -175,13 +175,15 @@ class Chat:
 
     def _changes(self) -> list[Event]:
         """What the full screen shows in its tool browser and its trust dialog."""
-        tools, news = self._bench.registry.tools.values(), []
-        news += [f"Loaded {tool.name}." for tool in tools if tool.reloaded not in (None, self._reloads.get(tool.name))]
-        self._reloads = {tool.name: tool.reloaded for tool in tools}
-        if self._claims is not None:
-            claims = {claim.summary for claim in self._bench.untrusted()}
-            news += [f"Once you /trust it, this folder {claim}." for claim in sorted(claims - self._claims)]
-            self._claims = claims
+        before, self._reloads = (
+            self._reloads,
+            {name: tool.reloaded for name, tool in self._bench.registry.tools.items()},
+        )
+        if self._claims is None:
+            return []
+        told, self._claims = self._claims, {claim.summary for claim in self._bench.untrusted()}
+        news = [f"Loaded {name}." for name, saved in self._reloads.items() if saved not in (None, before.get(name))]
+        news += [f"Once you /trust it, this folder {claim}." for claim in sorted(self._claims - told)]
         return [Alert("info", text) for text in news]
 
     def _interrupt(self) -> None:

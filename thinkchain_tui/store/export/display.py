@@ -11,7 +11,7 @@ from thinkchain_tui.core.printable import printable
 from thinkchain_tui.core.records import Json
 
 WIDEST_COLUMN = 48
-"""A longer cell pushes the rest of its own row along, and no other."""
+"""A table with a wider one, unless that is its last, is written as a card for each row."""
 
 
 def sound(block: object) -> Json:
@@ -48,13 +48,19 @@ def plain_text(blocks: Iterable[object]) -> str:
 
 def _plain(block: Json) -> str:
     match block["type"]:
+        case "table" if any(cell_len(cell) > WIDEST_COLUMN for row in block["rows"] for cell in row[:-1]):
+            return "\n\n".join(_card(zip(block["columns"], row, strict=True)) for row in block["rows"])
         case "table":
             return _aligned([block["columns"], *block["rows"]])
         case "fields":
-            lines = [block["title"], _aligned([(f"{label}:", value) for label, value in block["fields"]])]
+            lines = [block["title"], _card(block["fields"])]
         case _:
             lines = [block.get("path", ""), block["text"].rstrip("\n")]
     return "\n".join(filter(None, lines))
+
+
+def _card(fields: Iterable[Sequence[str]]) -> str:
+    return _aligned([(label and f"{label}:", value) for label, value in fields])
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:
