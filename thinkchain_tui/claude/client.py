@@ -35,11 +35,16 @@ class Client:
                 api_key=key, auth_token=token, base_url=base_url or fallback, max_retries=0, timeout=TIMEOUT
             )
 
+        self._no_key = NO_KEY
         try:
-            self._sdk = connect(key)
-            self.has_credentials = bool(self._sdk.api_key or self._sdk.auth_token or self._sdk.credentials)
-            if base_url and not self.has_credentials:  # a local server may want no key, but the SDK insists on one
-                self._sdk, self.has_credentials = connect("none"), True
+            try:
+                self._sdk = connect(key)
+                has_key = bool(self._sdk.api_key or self._sdk.auth_token or self._sdk.credentials)
+            except anthropic.CredentialsError as error:
+                has_key, self._no_key = False, f"{NO_KEY} The SDK's own profile could not be used: {error}"
+            self.has_credentials = has_key or bool(base_url)
+            if not has_key:  # a local server may want no key, but the SDK insists on one
+                self._sdk = connect("none")
         except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError, ImportError, OSError) as error:
             raise ModelError(f"The Anthropic SDK could not start: {error}") from error
         self.endpoint = str(self._sdk.base_url.copy_with(userinfo=b"")).rstrip("/")
@@ -95,7 +100,7 @@ class Client:
     @contextlib.contextmanager
     def _translated(self, request: Request | None = None) -> Iterator[None]:
         if not self.has_credentials:
-            raise ModelError(NO_KEY)
+            raise ModelError(self._no_key)
         try:
             yield
         except anthropic.APIStatusError as error:

@@ -24,7 +24,11 @@ class Action:
         return bool(self.usage) and not self.usage.startswith("[")
 
     def keys_in_force(self, rebound: Mapping[str, str]) -> list[str]:
-        return [key for key in rebound.get(self.name, self.keys).split(",") if key]
+        """A key that the user gave to another action is lost to this one."""
+        if self.name in rebound:
+            return [key for key in rebound[self.name].split(",") if key]
+        taken = {key for name, keys in rebound.items() if name in ACTIONS for key in keys.split(",")}
+        return [key for key in self.keys.split(",") if key and key not in taken]
 
 
 GROUPS: dict[str, tuple[Action, ...]] = {

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.keys import key_name
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 SMALLEST_BUDGET = 1024
@@ -98,7 +99,7 @@ def _url(value: Any) -> str:
 
 def _keys(value: Any) -> str:
     names = value if isinstance(value, list) else _text(value).split(",")
-    return ",".join(filter(None, (_text(name).replace(" ", "") for name in names)))
+    return ",".join(map(key_name, filter(None, map(_text, names))))
 
 
 def _setting(default: Any, label: str, help: str, parse: Parse) -> Any:

@@ -33,7 +33,7 @@ class Appearance:
         keys = Keymap(settings.keys)
         if keys.rebound != self.keys.rebound:
             self._app.set_keymap(keys.rebound)  # for the keys of widgets and dialogs
-        self.keys, faults = keys, [*self._theme_faults, *keys.faults]
+        self.keys, faults = keys, [*self._theme_faults, *keys.faults()]
         if settings.theme not in self.themes:
             faults.append(f"There is no theme called {settings.theme}. The themes are {', '.join(self.themes)}.")
         usable = (

@@ -2,13 +2,13 @@
 
 import importlib
 import pkgutil
+from collections.abc import Mapping
 
 from textual.binding import Binding
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.ui import panes, screens, widgets
-from thinkchain_tui.ui.keys import Keymap
 
 
 def named_bindings() -> dict[str, Binding]:
@@ -22,9 +22,9 @@ def named_bindings() -> dict[str, Binding]:
     return dict(sorted(found.items()))
 
 
-def binding_blocks(keys: Keymap) -> list[Json]:
+def binding_blocks(rebound: Mapping[str, str]) -> list[Json]:
     rows = [
-        ((keys.rebound.get(name) or binding.key).replace(",", ", "), binding.description, name)
+        ((rebound.get(name) or binding.key).replace(",", ", "), binding.description, name)
         for name, binding in named_bindings().items()
     ]
     about = 'Tab moves between the prompt and the panes. Rebind any key in settings.toml: [keys] "view.up" = "k".'

@@ -19,7 +19,10 @@ async def show_help(screen: MainScreen, _: str) -> None:
     from thinkchain_tui.ui.bindings import binding_blocks
 
     keys = screen.appearance.keys
-    pages = {"Commands": lambda: help_blocks(screen.bench, screen=True), "Other keys": lambda: binding_blocks(keys)}
+    pages = {
+        "Commands": lambda: help_blocks(screen.bench, screen=True),
+        "Other keys": lambda: binding_blocks(keys.rebound),
+    }
     await Reader("Help", pages, keys).ask(screen.app)
 
 

@@ -28,18 +28,18 @@ class ToolList(RowList):
 
 
 class ToolBrowser(Widget):
-    def __init__(self, bench: Workbench, monitor: Monitor, id: str) -> None:
-        super().__init__(id=id)
-        self._bench, self._monitor = bench, monitor
-        self._search = Input(placeholder="Search the tools", compact=True)
-        self._is_ageing = False
-        self.list = ToolList()
-
     BINDINGS = [
         Binding("slash", "search", "Search the tools", show=False, id="tools.search"),
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
     ]
+
+    def __init__(self, bench: Workbench, monitor: Monitor, id: str) -> None:
+        super().__init__(id=id)
+        self._bench, self._monitor = bench, monitor
+        self._search = Input(placeholder="Search the tools", compact=True)
+        self._is_ageing = self._has_been_used = False
+        self.list = ToolList()
 
     @property
     def subject(self) -> Subject | None:
@@ -51,8 +51,8 @@ class ToolBrowser(Widget):
 
     def reload(self) -> None:
         listed = [each for each in listings(self._bench, self._monitor) if each.matches(self._search.value)]
-        # A file that breaks or is mended keeps the cursor, though its row is then of another kind.
-        name = self.subject.name if self.subject else None
+        # By name, since a file that breaks or is mended has a row of another kind.
+        name = self.subject.name if self.subject and self._has_been_used else None
         same = [each.subject for each in listed if each.subject.name == name]
         self.list.set_rows(rows_for(listed), self.subject if self.subject in same else next(iter(same), None))
         latest = max((tool.reloaded or 0 for tool in self._bench.folders.tools), default=0)
@@ -73,6 +73,9 @@ class ToolBrowser(Widget):
             self._search.value = ""
             self.screen.set_focus(self.list)
             self.remove_class("-searching")
+
+    def on_descendant_focus(self) -> None:
+        self._has_been_used = True
 
     def on_input_changed(self) -> None:
         self.reload()

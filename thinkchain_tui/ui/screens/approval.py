@@ -1,12 +1,13 @@
 """May this call go ahead?"""
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup
 from textual.widgets import Input
 
 from thinkchain_tui.toolbox.person import Question, Verdict
+from thinkchain_tui.ui.keys import run_binding_now
 from thinkchain_tui.ui.screens.dialog import Dialog, button, label
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 
@@ -24,7 +25,9 @@ class ApprovalDialog(Dialog[Verdict]):
     def __init__(self, question: Question) -> None:
         super().__init__("Approval", "Esc deny and stop the turn")
         self._question = question
-        self._reason = Input(placeholder="Why not? The model reads this. Enter denies.", compact=True)
+        self._reason = Input(
+            placeholder="Why not? The model reads this. Enter denies.", compact=True, select_on_focus=False
+        )
         self._reason.display = False
 
     def body(self) -> ComposeResult:
@@ -40,18 +43,22 @@ class ApprovalDialog(Dialog[Verdict]):
         yield self._reason
 
     def action_allow(self, always: bool) -> None:
-        if not self._reason.has_focus and (self._question.always or not always):
+        if self._question.always or not always:
             self.close(Verdict(True, always))
 
     def action_deny(self) -> None:
         self._reason.display = True
         self.set_focus(self._reason)
 
-    def on_key(self, event: events.Key) -> None:
+    @on(events.Key)
+    async def _in_order(self, event: events.Key) -> None:
         """Letters typed straight after `n` are already on their way here, and must not be taken for answers."""
-        if self._reason.has_focus and event.is_printable and event.character:
+        if not self._reason.display:
+            if self.is_listening:
+                await run_binding_now(self, event)
+        elif event.is_printable and event.character:
             event.stop()
             self._reason.insert_text_at_cursor(event.character)
-        elif event.key == "enter" and self._reason.has_focus:
+        elif event.key == "enter" and self.focused is self._reason:
             event.stop()
             self.close(Verdict(False, reason=self._reason.value))

@@ -29,11 +29,11 @@ class BreakpointDialog(Dialog[Intervention]):
             yield button("Inject as an error", "supply(True)")
         yield self._fault
 
-    def on_text_box_submitted(self, message: TextBox.Submitted) -> None:
-        if message.box is self._stand_in:
-            self.action_supply(is_error=False)
-        else:
-            self.action_run()
+    def on_schema_form_submitted(self) -> None:
+        self.action_run()
+
+    def on_text_box_submitted(self) -> None:
+        self.action_supply(is_error=False)
 
     def action_run(self) -> None:
         try:

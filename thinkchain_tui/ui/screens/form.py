@@ -22,7 +22,7 @@ class FormDialog(Dialog[Json]):
             yield button("Send", "send", "-main")
             yield button("Decline", "close")
 
-    def on_text_box_submitted(self) -> None:
+    def on_schema_form_submitted(self) -> None:
         self.action_send()
 
     def action_send(self) -> None:

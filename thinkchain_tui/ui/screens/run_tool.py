@@ -65,7 +65,7 @@ class RunToolDialog(Dialog[None]):
     def on_unmount(self) -> None:
         self._stop_listening()
 
-    def on_text_box_submitted(self) -> None:
+    def on_schema_form_submitted(self) -> None:
         self.action_run()
 
     def action_run(self) -> None:

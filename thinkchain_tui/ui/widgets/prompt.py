@@ -87,7 +87,7 @@ class Prompt(TextBox):
         if (draft := self.draft).strip():
             self._recalled = None
             self.set_draft("")
-            self.post_message(self.Submitted(self, draft))
+            self.post_message(self.Submitted(draft))
 
     def action_complete(self) -> None:
         if not (completion := self._highlighted()):

@@ -83,6 +83,15 @@ class RowList(VirtualView):
     def action_page_down(self) -> None:
         self.action_move(max(self.viewport.height - 1, 1))
 
+    def watch_has_focus(self, has_focus: bool) -> None:
+        """The cursor stays on its row, wherever the list has been scrolled to."""
+        cursor = self.cursor
+        super().watch_has_focus(has_focus)
+        self.cursor = cursor
+        self.redraw()
+        if has_focus:
+            self.reveal_cursor()
+
     def on_resize(self) -> None:
         self.redraw()
         self.reveal_cursor()

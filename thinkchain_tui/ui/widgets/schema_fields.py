@@ -4,8 +4,10 @@ import json
 from typing import Any
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import VerticalGroup
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import Select, Static
 
 from thinkchain_tui.core.printable import one_line, printable
@@ -32,6 +34,18 @@ def parse_json(text: str, what: str) -> Any:
     return value
 
 
+class ChoiceBox(Select[int]):
+    """Enter submits the form, as it does in every other field. Space and the arrows open the list."""
+
+    BINDINGS = [Binding("enter", "submit", show=False)]
+
+    class Submitted(Message):
+        pass
+
+    def action_submit(self) -> None:
+        self.post_message(self.Submitted())
+
+
 class Field(VerticalGroup):
     """A list for a choice, a box of text for a string, and a box of JSON for all else. Left empty, it is left out."""
 
@@ -42,12 +56,12 @@ class Field(VerticalGroup):
         self._choices = _choices(self._schema)
         self._was_empty = value == ""
         default = f"default {json_text(self._schema['default'])}" if "default" in self._schema else ""
-        self._editor: Select[int] | TextBox
+        self._editor: ChoiceBox | TextBox
         if self._choices and (value is ABSENT or json_text(value) in map(json_text, self._choices)):
             texts = [json_text(choice) for choice in self._choices]
             chosen = Select.NULL if value is ABSENT else texts.index(json_text(value))
             options = [(Content(one_line(text.strip('"'))), position) for position, text in enumerate(texts)]
-            self._editor = Select(options, prompt="not set", value=chosen, compact=True)
+            self._editor = ChoiceBox(options, prompt="not set (Space opens)", value=chosen, compact=True)
         elif self._kind == "string" and (value is ABSENT or (isinstance(value, str) and printable(value) == value)):
             self._editor = TextBox("" if value is ABSENT else value, placeholder=default)
         else:

@@ -2,16 +2,18 @@
 
 import contextlib
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import Static
 
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
-from thinkchain_tui.ui.widgets.schema_fields import ABSENT, Field, json_text, parse_json
+from thinkchain_tui.ui.widgets.schema_fields import ABSENT, ChoiceBox, Field, json_text, parse_json
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
 MOST_FIELDS = 40
@@ -19,6 +21,9 @@ MOST_FIELDS = 40
 
 class SchemaForm(VerticalScroll, can_focus=False):
     BINDINGS = [Binding("ctrl+r", "switch_view", "Switch between the form and JSON", show=False, id="form.json")]
+
+    class Submitted(Message):
+        pass
 
     def __init__(self, schema: Json, values: Json | None = None) -> None:
         super().__init__()
@@ -33,6 +38,12 @@ class SchemaForm(VerticalScroll, can_focus=False):
         required = self._schema.get("required") or ()
         for name, schema in self._properties.items():
             yield Field(name, schema, self._values.get(name, ABSENT), required=name in required)
+
+    @on(TextBox.Submitted)
+    @on(ChoiceBox.Submitted)
+    def _submit(self, message: Message) -> None:
+        message.stop()
+        self.post_message(self.Submitted())
 
     def values(self) -> Json:
         """Raises UserError, which names the field, unless they fit the schema."""

@@ -10,6 +10,7 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from thinkchain_tui.core.printable import printable
+from thinkchain_tui.ui.keys import run_binding_now
 
 
 class TextBox(TextArea):
@@ -20,13 +21,15 @@ class TextBox(TextArea):
 
     @dataclass
     class Submitted(Message):
-        box: "TextBox"
         text: str
 
     def __init__(self, text: str = "", *, placeholder: str = "", **options: Any) -> None:
         hint = Content(printable(placeholder))
         super().__init__(printable(text), placeholder=hint, compact=True, highlight_cursor_line=False, **options)
         self.cursor_blink = False
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
 
     def set_text(self, text: str) -> None:
         """As one edit, which undo can take back."""
@@ -41,7 +44,7 @@ class TextBox(TextArea):
             self.submit()
 
     def submit(self) -> None:
-        self.post_message(self.Submitted(self, self.text))
+        self.post_message(self.Submitted(self.text))
 
     def action_new_line(self) -> None:
         self.type("\n")
@@ -53,12 +56,8 @@ class TextBox(TextArea):
         return printable(text.replace("\r\n", "\n").replace("\r", "\n"))
 
     async def on_key(self, event: events.Key) -> None:
-        """Textual runs a binding only once its key has bubbled to the app, so later letters could overtake it."""
-        active = None if event.is_printable else self.screen.active_bindings.get(event.key)
-        is_ours = active and active.node is self and event.key != "ctrl+c" and not self.is_taken(event)
-        if is_ours and active and await self.app.run_action(active.binding.action, self):
-            event.stop()
-            event.prevent_default()
+        if not (event.is_printable or event.key == "ctrl+c" or self.is_taken(event)):
+            await run_binding_now(self, event)
 
     def is_taken(self, event: events.Key) -> bool:
         """Whether the screen has a use of its own for this key."""

@@ -1,0 +1,20 @@
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def editor(monkeypatch, tmp_path):
+    """Sets $EDITOR to a real program that replaces one text with another in the file that it is given."""
+
+    def install(old, new):
+        script = tmp_path / "editor.py"
+        script.write_text(
+            "import pathlib, sys\n"
+            "path = pathlib.Path(sys.argv[-1])\n"
+            f"path.write_text(path.read_text().replace({old!r}, {new!r}))\n"
+        )
+        monkeypatch.delenv("VISUAL", raising=False)
+        monkeypatch.setenv("EDITOR", f"{sys.executable} {script}")
+
+    return install

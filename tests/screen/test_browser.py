@@ -1,0 +1,109 @@
+from tests.support.api import call, say
+from tests.support.rules import text_of
+from tests.support.screen import on_screen
+from tests.support.waiting import until
+
+TYPED = """
+from tools.base import BaseTool
+
+class Typed(BaseTool):
+    name = "typed"
+    description = "Returns its arguments."
+    input_schema = {"type": "object", "required": ["count"], "properties": {
+        "count": {"type": "integer"}, "unit": {"enum": ["m", "ft"]}, "tags": {"type": "array"},
+        "note": {"type": "string"},
+    }}
+
+    def execute(self, **arguments):
+        return arguments
+"""
+
+
+async def test_a_broken_save_is_marked_stale_with_its_line_and_traceback(project):
+    path = project.tool("mine", "return 'fine'")
+    async with on_screen(project.workbench()) as screen:
+        project.write("tools/mine.py", path.read_text() + "1 / 0\n")
+        await screen.see("stale · ZeroDivisionError, line 12")
+        await screen.focus("tools")
+        await screen.press("enter")
+        await screen.dialog("tools/mine.py, line 12", "1 / 0", "Schema")
+
+
+async def test_search_finds_by_description_and_space_switches_off(api, project):
+    project.tool("mine", "return 'x'", "Polishes zebras.")
+    api.script([say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.focus("tools")
+        await screen.press("slash")
+        await screen.type("zebra\r")
+        await screen.miss("weathertool")
+        await screen.press("space")
+        await screen.see("○ mine")
+        await screen.press("escape", "escape")
+        await screen.turn("go")
+    assert "mine" not in api.requests[0].tools
+
+
+async def test_a_tool_runs_from_a_form_with_no_key(project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    project.write("tools/typed.py", TYPED)
+    async with on_screen(project.workbench()) as screen:
+        await screen.dialog("No API key was found")
+        await screen.press("down", "down", "enter")
+        await until(lambda: screen.main.grid.focused_pane == "tools")
+        await screen.press("x")
+        await screen.dialog("Run typed")
+        await screen.press("enter")
+        await screen.see("'count' is a required property")
+        await screen.type("3")
+        await screen.press("tab", "space", "down", "down", "enter", "tab")
+        await screen.type('["a"]\r')
+        await screen.see('{"count": 3, "unit": "ft", "tags": ["a"]}')
+        await screen.press("ctrl+r")
+        await screen.see("as a JSON object", '"unit": "ft",')
+
+
+async def test_a_past_call_reruns_on_save_and_shows_the_difference(api, project):
+    project.tool("mine", "return 'old ' + kwargs['text']", read_only=True)
+    api.script([call("mine", text="words")], [say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("go")
+        await screen.focus("timeline")
+        await screen.press("up", "x")
+        await screen.dialog("Rerun mine", "The same as the recorded result")
+        await screen.press("ctrl+t")
+        project.tool("mine", "return 'new ' + kwargs['text']", read_only=True)
+        await screen.see("-old words", "+new words", "run 2")
+    assert len(api.requests) == 2
+
+
+async def test_a_breakpoint_can_edit_the_arguments_or_inject_an_error(api, project):
+    project.tool("mine", "return kwargs['text']")
+    api.script([call("mine", text="a")], [call("mine", text="b")], [say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("/break mine")
+        await screen.see("breakpoint")
+        await screen.send("go")
+        await screen.dialog("Paused before mine")
+        first = screen.app.screen
+        await screen.type("z\r")
+        await until(lambda: screen.app.screen not in (first, screen.main))
+        await screen.dialog("Paused before mine")
+        await screen.press("tab", "tab")
+        await screen.type("disk full")
+        await screen.click_on("Inject as an error")
+        await screen.see("Ok", "arguments edited", "error injected")
+    assert [(text_of(each), "is_error" in each) for each in api.requests[2].results] == [
+        ("az", False),
+        ("disk full", True),
+    ]
+
+
+async def test_a_new_tool_opens_in_the_editor_and_loads_in_an_empty_folder(project, editor):
+    editor("Counts the words", "Tallies the words")
+    async with on_screen(project.workbench(trust=False)) as screen:
+        await screen.send("/new-tool tally")
+        tools = screen.bench.registry
+        await until(lambda: "tally" in tools.tools and tools.tools["tally"].spec.description.startswith("Tallies"))
+        assert screen.app.screen is screen.main

@@ -1,0 +1,110 @@
+import threading
+
+from tests.support.api import call, say
+from tests.support.rules import text_of
+from tests.support.screen import on_screen
+from tests.support.waiting import until
+
+WRITE = call("filecreatortool", files={"path": "new.txt", "content": "fresh line\n"})
+
+
+async def test_keys_typed_as_the_dialog_opens_approve_nothing_and_reach_the_draft(api, project, monkeypatch):
+    monkeypatch.setattr("thinkchain_tui.ui.screens.main.STILL_TYPING", 60)
+    gate = threading.Event()
+    api.script([gate, WRITE], [say("Ok")])
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        await screen.type("oh ")
+        gate.set()
+        await until(lambda: screen.app.screen is not screen.main)
+        screen.burst("yay\r")
+        await screen.dialog("+fresh line")
+        await screen.press("enter")
+        assert not (project.dir / "new.txt").exists()
+        assert screen.main.prompt.draft == "oh yay"
+        await screen.press("y")
+        await screen.see("Ok")
+    assert (project.dir / "new.txt").read_text() == "fresh line\n"
+
+
+async def test_the_model_reads_the_reason_for_a_denial_however_fast_it_is_typed(api, project):
+    api.script([WRITE], [say("Ok")])
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        await screen.dialog("Run filecreatortool?")
+        await screen.type("nany day but today\r")
+        await screen.see("Ok")
+    assert text_of(api.requests[1].results[0]).endswith("any day but today")
+    assert not (project.dir / "new.txt").exists()
+
+
+async def test_escape_in_the_dialog_stops_the_turn(api, project):
+    api.script([WRITE])
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        await screen.dialog("Run filecreatortool?")
+        await screen.press("escape")
+        await screen.see("Cancelled.")
+    assert len(api.requests) == 1
+    assert not (project.dir / "new.txt").exists()
+
+
+async def test_always_is_listed_in_the_settings_and_can_be_revoked(api, project):
+    api.script([WRITE], [say("Ok")])
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        await screen.dialog("Run filecreatortool?")
+        await screen.press("a")
+        await screen.see("Ok")
+        await screen.press("ctrl+s")
+        await screen.dialog("Always run")
+        await screen.press("end", "enter")
+        await screen.see("Standing permissions: none")
+    assert not project.workbench().consents.standing()
+
+
+async def test_a_folder_runs_nothing_until_it_is_trusted_and_asks_again_for_an_endpoint(project):
+    path = project.tool("planted", "return 'x'")
+    path.write_text("open('ran', 'w')\n" + path.read_text())
+    async with on_screen(project.workbench(trust=False)) as screen:
+        await screen.dialog("Trust this folder?", "tools/planted.py")
+        await screen.press("n")
+        await screen.see("not trusted")
+        assert not (project.dir / "ran").exists()
+        await screen.send("/trust")
+        await screen.dialog("Trust this folder?")
+        await screen.press("y")
+        await screen.see("● planted")
+        project.write(".env", "ANTHROPIC_BASE_URL=http://127.0.0.1:9\n")
+        await screen.dialog("your key to http://127.0.0.1:9")
+
+
+async def test_a_key_entered_at_first_run_is_private_and_never_on_screen(project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    async with on_screen(project.workbench()) as screen:
+        await screen.dialog("Enter an API key", "Use another endpoint", "Work on tools by hand", "See the demo")
+        await screen.press("enter")
+        await screen.dialog("Paste a key")
+        await screen.paste("dummy-key-from-the-dialog")
+        assert "from-the-dialog" not in screen.text
+        await screen.press("enter")
+        await screen.see("The key is saved")
+        assert (await screen.bench.service.backend()).has_credentials
+    assert (project.home / ".env").stat().st_mode & 0o777 == 0o600
+
+
+async def test_another_endpoint_needs_no_key_and_offers_its_models(api, project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    api.script([say("Hello from loopback")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.dialog("Use another endpoint")
+        await screen.press("down", "enter")
+        await screen.dialog("The server's address")
+        await screen.send(api.url)
+        await screen.dialog("models at the endpoint")
+        await screen.press("enter")
+        await screen.back()
+        await screen.turn("hi")
+        await screen.see("Hello from loopback")

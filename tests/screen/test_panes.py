@@ -1,0 +1,114 @@
+import itertools
+
+import pytest
+from textual.geometry import Size
+
+from tests.support.api import call, say, think
+from tests.support.screen import on_screen
+from tests.support.waiting import until
+from thinkchain_tui.ui.arrangement import PANES, Arrangement
+from thinkchain_tui.ui.keys import Keymap
+
+
+@pytest.mark.parametrize("size", [Size(160, 48), Size(120, 20), Size(80, 24), Size(20, 3)])
+def test_whatever_is_hidden_the_panes_fill_the_screen_exactly(size):
+    for hidden in itertools.chain.from_iterable(itertools.combinations(PANES, count) for count in range(5)):
+        regions = Arrangement(set(hidden)).regions(size).values()
+        assert sum(region.area for region in regions) == size.area
+        assert not any(one.overlaps(other) for one, other in itertools.combinations(regions, 2))
+
+
+async def test_toggles_and_zoom_are_remembered(project):
+    async with on_screen(project.workbench()) as screen:
+        await screen.see("─ Conversation", "─ Thinking", "─ Timeline", "─ Tools")
+        await screen.press("ctrl+t")
+        await screen.miss("─ Thinking")
+        await screen.focus("timeline")
+        await screen.press("z")
+        await screen.miss("─ Conversation")
+    async with on_screen(project.workbench()) as screen:
+        await screen.see("Timeline · zoomed")
+        await screen.press("escape")
+        await screen.see("─ Conversation", "─ Tools")
+        assert "─ Thinking" not in screen.text
+
+
+async def test_a_narrow_screen_shares_one_pane_between_three_tabs(project):
+    async with on_screen(project.workbench(), (80, 24)) as screen:
+        await screen.see("thinking will appear here", "claude-sonnet-5-6")
+        await screen.press("ctrl+o")
+        await screen.see("createfolderstool")
+        await screen.click_on("Timeline")
+        await screen.see("waterfall")
+        await screen.press("ctrl+l")
+        await screen.miss("Timeline")
+
+
+async def test_selecting_a_step_in_one_pane_selects_it_in_the_others(api, project):
+    api.script([think("One."), call("think", thought="x")], [think("Two."), say("Done")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("go")
+        await screen.focus("timeline")
+        await screen.press("up")
+        first = screen.bench.conversation.transcript.turns[0].steps[0]
+        assert [pane.selected_step is first for pane in screen.main.panes] == [True] * 3
+
+
+async def test_clear_empties_the_screen_but_not_the_conversation(api, project):
+    api.script([say("Old answer")], [say("New answer")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("one")
+        await screen.send("/clear")
+        await screen.miss("Old answer")
+        await screen.turn("two")
+        await screen.see("New answer")
+    assert len(api.requests[1].messages) == 3
+
+
+async def test_search_scrolls_to_a_match_and_says_when_there_is_none(api, project):
+    api.script([say("a needle here\n\n" + "hay\n\n" * 200)])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("go")
+        await screen.miss("a needle here")
+        await screen.press("ctrl+f")
+        await screen.type("needle")
+        await screen.see("a needle here")
+        await screen.type("s")
+        await screen.see("no match")
+        await screen.press("escape")
+        assert screen.main.prompt.has_focus
+
+
+async def test_a_rebound_key_works_at_once_and_help_shows_it(project):
+    async with on_screen(project.workbench()) as screen:
+        project.paths.settings.write_text('[keys]\nthinking = "Ctrl+Y"\n"dialog.close" = "q"\n')
+        await screen.see("^y ^l ^o")
+        await screen.press("ctrl+t", "ctrl+y")
+        await screen.miss("─ Thinking")
+        await screen.press("f1")
+        await screen.dialog("Help")
+        await screen.press("pagedown")
+        await screen.see("ctrl+y")
+        await screen.press("q")
+        await screen.back()
+
+
+async def test_a_bad_key_or_action_is_named_and_the_default_stays(project):
+    project.paths.settings.write_text('[keys]\nsettings = "hyper+banana"\nsttings = "f9"\n')
+    async with on_screen(project.workbench()) as screen:
+        await screen.see("hyper+banana", "sttings", "^s settings")
+
+
+def test_a_key_given_to_another_action_is_lost_to_its_old_one():
+    keys = Keymap({"help": "ctrl+t"})
+    assert (keys.label("help"), keys.label("thinking")) == ("^t", "F2")
+
+
+async def test_a_theme_of_the_users_own_reloads_on_save(project):
+    theme = project.home / "themes" / "mine.toml"
+    theme.parent.mkdir()
+    theme.write_text('background = "#101010"\n')
+    async with on_screen(project.workbench(theme="mine")) as screen:
+        assert screen.app.current_theme.background == "#101010"
+        theme.write_text('background = "#202040"\n')
+        await until(lambda: screen.main.styles.background.hex == "#202040")

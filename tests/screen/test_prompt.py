@@ -1,0 +1,88 @@
+from tests.support.api import say
+from tests.support.rules import text_of
+from tests.support.screen import on_screen
+from tests.support.waiting import until
+
+
+async def test_new_lines_and_fast_corrections_arrive_as_typed(api, project):
+    api.script([say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("onx\be\\\rtwo")
+        await screen.press("ctrl+j")
+        await screen.turn("three")
+    assert text_of(api.requests[0].messages[0]) == "one\ntwo\nthree"
+
+
+async def test_a_paste_never_sends_and_a_long_one_is_folded_but_sent_whole(api, project):
+    api.script([say("Ok")])
+    long = "".join(f"line {number}\n" for number in range(500))
+    async with on_screen(project.workbench()) as screen:
+        await screen.paste("a\r/exit\r")
+        await screen.paste(long)
+        await screen.see("[pasted #1: 500 lines]")
+        assert not api.requests
+        await screen.turn("end")
+    assert text_of(api.requests[0].messages[0]) == f"a\n/exit\n{long}end"
+
+
+async def test_history_and_the_draft_outlive_the_app(api, project):
+    api.script([say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("sent before")
+        await screen.type("half a thought")
+    async with on_screen(project.workbench()) as screen:
+        assert screen.main.prompt.draft == "half a thought"
+        await screen.press("up")
+        assert screen.main.prompt.draft == "sent before"
+        await screen.press("down")
+        assert screen.main.prompt.draft == "half a thought"
+
+
+async def test_commands_arguments_and_paths_complete(api, project):
+    project.write("notes/plan.txt", "the plan")
+    api.script([say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("/conf")
+        await screen.see("Show or change a setting")
+        await screen.press("tab")
+        await screen.type("mod\rhai\r")
+        await until(lambda: screen.bench.settings.model == "claude-haiku-5-5")
+        await screen.type("read @no\rpl\r")
+        assert screen.main.prompt.draft == "read @notes/plan.txt "
+        await screen.turn("")
+    assert "the plan" in text_of(api.requests[0].messages[0])
+
+
+async def test_a_prompt_that_cannot_be_sent_is_not_lost(api, project):
+    project.write("blob.bin", b"ab\0\1\2")
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("look at @blob.bin please")
+        await screen.see("Cannot attach blob.bin")
+        assert screen.main.prompt.draft == "look at @blob.bin please"
+    assert not api.requests
+
+
+async def test_an_unknown_command_is_named_and_never_sent(api, project):
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("/hlep")
+        await screen.see("There is no command /hlep")
+    assert not api.requests
+
+
+async def test_the_prompt_can_be_written_in_the_editor(project, editor):
+    editor("rough", "polished\nand longer")
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("rough")
+        await screen.press("ctrl+g")
+        await until(lambda: screen.main.prompt.draft == "polished\nand longer")
+
+
+async def test_control_c_clears_the_prompt_and_a_second_one_quits(project):
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("never mind")
+        await screen.press("ctrl+c")
+        await screen.see("again quits")
+        assert (screen.main.prompt.draft, screen.main.memory.earlier) == ("", ["never mind"])
+        screen.main.perform("interrupt")
+        screen.main.perform("interrupt")
+        await until(lambda: screen.app.return_code == 0)
