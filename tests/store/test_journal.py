@@ -1,6 +1,7 @@
 import json
 import random
 import stat
+import threading
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from thinkchain_tui.core.request import next_request
 from thinkchain_tui.core.transcript import Transcript
 from thinkchain_tui.core.tree import Tree
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.journal import read_journal
+from thinkchain_tui.store.journal import JournalFile, read_journal
 
 FORMAT_1 = Path(__file__).parent.parent / "fixtures" / "journal-1.jsonl"
 LINES = FORMAT_1.read_bytes().splitlines(keepends=True)
@@ -147,6 +148,16 @@ async def test_a_journal_is_private_and_has_one_writer_at_a_time(project):
         await project.open(resume="")
     await first.close()
     assert len((await project.open(resume="")).conversation.transcript.turns) == 1
+
+
+def test_a_lock_that_is_about_to_be_released_is_waited_for(tmp_path):
+    dying, next_one = (JournalFile(tmp_path / "one.jsonl", tmp_path) for _ in range(2))
+    dying.claim()
+    threading.Timer(0.02, dying.close).start()
+
+    next_one.append(entry := Tree().add(Prompt("hi")))
+
+    assert read_journal(next_one.path).entries == [entry]
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 FORMAT = 1
+LOCK_PATIENCE = 0.5
+"""An app that is killed while it starts a process leaves its lock with that process for a moment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,7 @@ class JournalFile:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = filelock.FileLock(self.path.with_suffix(".lock"), mode=0o600, thread_local=False)
             try:
-                lock.acquire(blocking=False)
+                lock.acquire(timeout=LOCK_PATIENCE)
             except filelock.Timeout:
                 raise UserError(
                     f"Conversation {self.id} is open in another thinkchain-tui. Close it there, or start a new one."
