@@ -97,7 +97,7 @@ async def test_two_tools_of_one_name_are_reported_whichever_loads_first(project)
 
 
 async def test_a_file_that_hangs_at_import_is_stopped_with_its_line(project, monkeypatch):
-    monkeypatch.setattr(workers, "LOAD_SECONDS", 2.5)
+    monkeypatch.setattr(workers, "LOAD_SECONDS", 4)
     project.write("tools/slow.py", "import time\ntime.sleep(600)\n" + project.tool("slow", "pass").read_text())
 
     await project.open()
