@@ -72,10 +72,11 @@ def test_other_clients_switches_and_timeouts_are_understood(read, keys, enabled,
         ('{"mcpServers": {},\n"mcpServers": {}}', "line 2: column 1: mcpServers is given twice"),
         ("[" * 5000, f"line 1: column {DEPTH_LIMIT + 1}: it is nested more than {DEPTH_LIMIT} levels"),
         (" " * SIZE_LIMIT + "{}", "longer than the limit of 65,536 characters"),
+        ('"\\' * 30_000, "the end of the file was not expected"),
         ("[]", "it must hold an object"),
         ('{"mcpSevers": {"s": {"command": "x"}}}', 'Put them under "mcpServers"'),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_broken_file_is_named_by_place_and_keeps_its_servers_and_its_bytes(read, content, complaint):
     read(CLEAN)
@@ -153,3 +154,11 @@ asyncio.run(main())
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert printed.split() == ["sqlite:off", "filesystem:off", "puppeteer:off", "brave-search:off"]
+
+
+def test_trust_in_a_web_server_covers_its_url_and_headers_but_not_its_description(read):
+    def detail(**keys):
+        return read(json.dumps({"s": {"url": "http://127.0.0.1/a", **keys}})).entries["s"].claim.detail
+
+    assert len({detail(), detail(url="http://127.0.0.1/b"), detail(headers={"A": "${GH}"})}) == 3
+    assert detail(description="New words") == detail()

@@ -11,8 +11,10 @@ from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.figures import plural
 from thinkchain_tui.core.ports import ModelError
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.mcp.configuration import FILE_NAME
 from thinkchain_tui.toolbox.mcp.masking import masked_url
 from thinkchain_tui.toolbox.results import redacted
+from thinkchain_tui.toolbox.tool import BUILT_IN
 from thinkchain_tui.workbench.bench import Workbench
 
 LOG_LINES_SHOWN = 6
@@ -86,7 +88,7 @@ def _settings(bench: Workbench) -> Iterator[Finding]:
 
 def _trust(bench: Workbench) -> Iterator[Finding]:
     if claims := bench.untrusted():
-        text = "\n".join(["Not checked, since it is not trusted, is that this folder:", *(c.summary for c in claims)])
+        text = "\n".join(["Not trusted, so these were not checked:", *(f"- {claim.summary}" for claim in claims)])
         yield Finding("folder", "note", text, "Agree with /trust in the workbench, or pass --trust.")
 
 
@@ -109,7 +111,8 @@ def _servers(bench: Workbench) -> Iterator[Finding]:
             yield Finding("servers", "ok", f"{state.name}: {state.detail}.")
         elif state.status == "failed" and state.name in servers.connections:
             log = [f"| {line[:200]}" for line in servers.log(state.name).splitlines()[:-1][-LOG_LINES_SHOWN:]]
-            remedy = f'Mend its entry in {bench.paths.short(state.path)}, or switch it off with "/switch {state.name}".'
+            place = FILE_NAME if state.source == BUILT_IN else bench.paths.short(state.path)
+            remedy = f"See to that, mend or override its entry in {place}, or turn it off with /switch {state.name}."
             yield Finding("servers", "fault", "\n".join([f"{state.name}: {state.detail}.", *log]), remedy)
     if off := [state.name for state in servers.states if state.status == "off"]:
         yield Finding("servers", "ok", f"Off: {', '.join(off)}.")

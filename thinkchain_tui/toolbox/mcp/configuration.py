@@ -15,7 +15,7 @@ from thinkchain_tui.toolbox.tool import Fault
 FILE_NAME = "mcp_config.json"
 SIZE_LIMIT = 64 * 2**10
 DEPTH_LIMIT = 16
-_TOKEN = re.compile(r"""(?P<text>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/|[][{}]""", re.DOTALL)
+_TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|//[^\n]*|/\*.*?(?:\*/|$)|[][{}]""", re.DOTALL)
 
 
 class Misspelt(ConfigError):
@@ -71,7 +71,7 @@ def _parse(text: str) -> Any:
         return found
 
     _check_limits(text)
-    if not _TOKEN.sub(lambda token: "" if token[0][0] == "/" else token[0], text).strip():
+    if not _TOKEN.sub(lambda token: "" if token[0][:2] == "//" or token[0][-2:] == "*/" else token[0], text).strip():
         return {}
     try:
         return well_formed(json.loads(text, object_pairs_hook=without_repeats))

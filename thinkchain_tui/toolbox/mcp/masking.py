@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 MASK = "***"
 SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|cookie|bearer", re.IGNORECASE)
-# Only runs of harmless characters are ever hidden, so no code can pass a trust question as a secret.
+# Only single words are hidden, so that a trust question still shows any shell code.
 _VALUE = r"[\w.~%+=-]+"
 _NAME = rf"(?:{SECRET_NAME.pattern})[\w-]{{0,30}}"
 _IN_TEXT = (
