@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -8,6 +9,7 @@ from tests.support.reading import records
 from tests.support.rules import Request, text_of
 from thinkchain_tui.claude.accumulator import Accumulator
 from thinkchain_tui.claude.sse import EventParser
+from thinkchain_tui.core.ports import ModelError
 from thinkchain_tui.core.records import Options
 from thinkchain_tui.core.records import Reply as SavedReply
 
@@ -53,6 +55,12 @@ def test_calls_that_share_an_id_or_lack_one_each_get_their_own():
     stream = [block(0, used | {"id": "same"}), block(1, used | {"id": "same"}), block(2, used), event("message_stop")]
 
     assert len({each["id"] for each in read(stream).content}) == 3
+
+
+@pytest.mark.parametrize("start", [say(5), think(["Hm."]), {"text": "no type"}], ids=str)
+def test_a_block_that_could_not_be_drawn_is_stopped_before_it_is_stored(start):
+    with pytest.raises(ModelError, match="malformed"):
+        read([block(0, start), event("message_stop")])
 
 
 def test_only_thinking_that_was_really_dropped_is_counted():

@@ -86,6 +86,8 @@ class Accumulator:
 
     def _begin(self, index: int, start: Json) -> None:
         start["type"] = str(start["type"])
+        if not all(isinstance(start.get(name) or "", str) for name in STREAMED_FIELDS.values()):
+            raise TypeError("a streamed field must be text")
         if start["type"] == "tool_use":
             start["name"] = str(start.get("name") or "unnamed")
             taken = {block.start.get("id") for block in self._blocks.values()}
