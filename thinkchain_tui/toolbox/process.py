@@ -60,7 +60,7 @@ class Process:
                     pass_fds=[theirs.fileno()],
                     start_new_session=True,
                 )
-            except OSError as error:
+            except (OSError, ValueError) as error:  # the latter for a variable that the locale cannot encode
                 ours.close()
                 raise WorkerDied(f"The tool's process could not start: {error}") from error
         reaper.watch(self._child.pid)
