@@ -42,4 +42,4 @@ def _workbench(launch: Launch, demo: bool) -> Iterator[Workbench]:
 
 
 def _can_go_full_screen() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM", "") not in ("", "dumb", "unknown")
+    return os.isatty(0) and os.isatty(1) and os.environ.get("TERM", "") not in ("", "dumb", "unknown")

@@ -140,7 +140,7 @@ class Settings:
     agent_tools: bool = _setting(False, "Agent's tools", "Let the thinking agent use read-only tools.", switch)
     bell: bool = _setting(True, "Bell", "Ring when a long turn ends or a call needs approval.", switch)
     tools: dict[str, bool] = _table("Tools", "Switches a tool on or off, by name.", switch)
-    servers: dict[str, bool] = _table("Servers", "Switches a shipped MCP server on or off, by name.", switch)
+    servers: dict[str, bool] = _table("Servers", "Switches an MCP server on or off, by name.", switch)
     guidance: dict[str, str] = _table("Guidance", "Replaces what a tool adds to the system prompt, by name.", _text)
     keys: dict[str, str] = _table("Keys", 'Rebinds an action, as in `settings = "f9"`.', _keys)
 

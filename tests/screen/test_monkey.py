@@ -1,0 +1,85 @@
+"""Random keys, clicks and resizes while replies stream, tools reload and dialogs open. Any fault fails the test."""
+
+import asyncio
+import os
+import random
+
+import pytest
+from textual import events
+
+from tests.support.api import Reply, call, say, think
+from tests.support.screen import on_screen
+from tests.support.waiting import until
+from thinkchain_tui.commands.actions import ACTIONS
+
+SEEDS = range(int(os.environ.get("MONKEY_SEEDS", "2")))
+KEYS = [
+    *["tab", "shift+tab", "enter", "escape", "up", "down"] * 4,
+    *["left", "right", "home", "end", "pageup", "pagedown", "space", "backspace", "slash", "f1", "f5"],
+    *[f"ctrl+{letter}" for letter in "tlospfgrdj"],
+    *"zexrtpbynalc",
+]
+COMMANDS = [name for name in ACTIONS if name not in ("exit", "interrupt", "login", "switch")]
+ARGUMENTS = ["", "", "", "1", "mine", "0", "-1", "[/x]", "²", "2 1", "tools"]
+SIZES = [(160, 48), (80, 24), (20, 5), (119, 13), (120, 30), (40, 60)]
+ANSWER = "## Title\n\nSome *words* 界😀 [/x]\n\n```python\nx = 1\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n" * 3
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setenv("VISUAL", "true")
+    monkeypatch.setattr("thinkchain_tui.ui.screens.dialog.GUARD_SECONDS", 0.05)
+    # Stray keys must not start a real server, tool or connection, or point the app at another endpoint.
+    for name in ("tools", "mcp_config.json"):
+        monkeypatch.setattr(type(project.paths), "layers", _without_built_in(type(project.paths).layers, name))
+    monkeypatch.setattr("thinkchain_tui.workbench.bench.Workbench.base_url", api.url)
+    project.tool("mine", "return kwargs.get('text', '')")
+
+    def reply(request):
+        ending = say(ANSWER) if request.messages[-1]["content"][0]["type"] != "text" else call("mine", text="a\nb")
+        return Reply([think("Let me **think**. " * 5), ending], delay=0.004)
+
+    api.otherwise = reply
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        for step in range(170):
+            await _act(screen, project, chance, step)
+            await asyncio.sleep(chance.choice([0, 0, 0.02]))
+            assert screen.app.is_running
+        await screen.pilot.resize_terminal(160, 48)
+        while screen.app.screen is not screen.main or screen.bench.conversation.activity:
+            await screen.press("escape")
+        outcome = screen.bench.send("still there?")
+        await until(lambda: outcome.done() or screen.app.screen is not screen.main)
+        assert not any("fault in thinkchain-tui" in str(entry) for entry in screen.bench.conversation.tree.branch)
+
+
+def _without_built_in(layers, hidden):
+    def without(paths, name):
+        return layers(paths, name) | ({"built-in": paths.state / "nothing" / name} if name == hidden else {})
+
+    return without
+
+
+async def _act(screen, project, chance, step):
+    app, roll = screen.app, chance.random()
+    if roll < 0.6:
+        key = chance.choice(KEYS)
+        app.post_message(events.Key(key, {"space": " ", "slash": "/"}.get(key, key if len(key) == 1 else None)))
+    elif roll < 0.72:
+        x, y = chance.randrange(app.size.width), chance.randrange(app.size.height)
+        kinds = chance.choice([(events.MouseDown, events.MouseUp), (events.MouseDown,), (events.MouseScrollUp,)])
+        for kind in (events.MouseMove, *kinds):
+            app.post_message(kind(None, x, y, 0, 0, 1, False, False, False, x, y))
+    elif roll < 0.77:
+        await screen.pilot.resize_terminal(*chance.choice(SIZES))
+    elif roll < 0.8:
+        project.tool("mine", chance.choice([f"return '{step}'", "return (", "raise ValueError"]), f"Version {step}.")
+    elif app.screen is not screen.main:
+        app.post_message(events.Key("escape", None))
+    elif roll < 0.87:
+        screen.main.set_focus(screen.main.prompt)
+        screen.burst(" go on\r")
+    else:
+        screen.main.perform(chance.choice(COMMANDS), chance.choice(ARGUMENTS))
