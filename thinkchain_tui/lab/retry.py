@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from dataclasses import dataclass
 
 from thinkchain_tui.core.events import Outcome
@@ -49,7 +50,7 @@ class Attempt:
         """The model's time and the tools', without waits for the user."""
         total = 0.0
         for step in self.steps:
-            total += step.reply.ended - step.reply.started if step.reply else 0
+            total += (step.reply.ended if step.reply else time.time()) - step.started
             reached = 0.0
             for began, ended in sorted((call.result.started, call.result.ended) for call in step.calls if call.result):
                 total, reached = total + max(ended - max(began, reached), 0), max(reached, ended)

@@ -44,7 +44,7 @@ class Purse:
         self.check()
         usage, requests = estimate.usage, figures.plural(estimate.requests, "request")
         cost = "price unknown" if usage.cost is None else f"about {figures.dollars(usage.cost)}"
-        cost = "free, since the model is scripted" if self.bench.launch.demo else cost
+        cost = "free" if self.bench.launch.demo else cost
         facts = {
             "Requests": estimate.requests,
             "Tokens": f"about {figures.tokens(usage.input)} in, {figures.tokens(usage.output)} out",

@@ -79,7 +79,9 @@ def trials_of(tree: Tree, reply_id: str) -> list[Trial]:
     """A retry answers the same question under another id, so steps are matched by what came before them."""
     trials = (entry.record for entry in tree.entries.values() if isinstance(entry.record, Trial))
     question = _question(tree, reply_id)
-    return [each for each in trials if each.step in tree.entries and _question(tree, each.step) == question]
+    return [
+        each for each in trials if each.samples and each.step in tree.entries and _question(tree, each.step) == question
+    ]
 
 
 def samples_of(trial: Trial) -> list[Sample]:

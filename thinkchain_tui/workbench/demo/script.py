@@ -13,7 +13,7 @@ from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.workbench.demo.choosing import Candidate, candidates, draw
 from thinkchain_tui.workbench.demo.reading import Finding, Situation, read_request
-from thinkchain_tui.workbench.demo.story import SUGGESTIONS
+from thinkchain_tui.workbench.demo.story import ADVICE, OVERLOOKED, SUGGESTIONS, VAGUE
 
 LABEL = "*A script wrote this, not Claude. The tools really ran.*"
 CLAUSE_BREAK = re.compile(r",? (?:and )?then |, and ")
@@ -85,10 +85,11 @@ def _answer(situation: Situation) -> str:
     rows = "\n".join(f"| `{tool}` | {said.replace('|', '/')} |" for tool, said in cells)
     first = findings[0]
     command = f"thinkchain-tui tools call {first.tool} \\\n  --args {shlex.quote(json.dumps(first.arguments))}"
-    return (
-        f"Here is what I found.\n\n| Tool | Result |\n|---|---|\n{rows}\n\n"
-        f"In a project of your own, a tool runs from the shell too:\n\n```sh\n{command}\n```\n\n{LABEL}"
-    )
+    tip = f"In a project of your own, a tool runs from the shell too:\n\n```sh\n{command}\n```"
+    is_vague = situation.tools.get(OVERLOOKED, {}).get("description") == VAGUE
+    if is_vague and re.search(r"parcel.*\d", situation.prompt, re.IGNORECASE) and first.tool != OVERLOOKED:
+        tip = ADVICE
+    return f"Here is what I found.\n\n| Tool | Result |\n|---|---|\n{rows}\n\n{tip}\n\n{LABEL}"
 
 
 def _offer() -> str:

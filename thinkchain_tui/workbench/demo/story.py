@@ -5,9 +5,16 @@ SUGGESTIONS = (
     "Where is my parcel? The order number is 1042.",
     "Reserve a copy of Middlemarch for me.",
 )
+OVERLOOKED, VAGUE = "lookup", "Gets a record."
 SHARPER = "Track a parcel: find where an order is, by its number."
 HINT = (
-    "The parcel question goes to the wrong tool, because the right one, lookup, has a vague description.\n"
-    f'/edit lookup and write "{SHARPER}"\n'
-    "Then /retry 1 shows the change, /trials 20 1 measures it, and /pin keeps it as a test."
+    f"The parcel question goes to the wrong tool, because the right one, {OVERLOOKED}, has a vague description.\n"
+    f"Measure that with /trials, mend the sentence with /edit {OVERLOOKED}, and see the change with /retry."
 )
+ADVICE = f"""\
+That was the wrong tool. `{OVERLOOKED}` knows where the parcel is, but its description says only “{VAGUE}”
+
+1. `/trials` measures how often it is chosen.
+2. `/edit {OVERLOOKED}`, and describe it better: “{SHARPER}”
+3. `/retry` asks again, and a second `/trials` tells whether the change was luck.
+4. `/pin` keeps the turn as a test."""

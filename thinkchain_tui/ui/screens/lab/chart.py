@@ -1,4 +1,4 @@
-"""Trials as bars, each over its 95% interval."""
+"""Trials as bars, each over a bracket for its 95% interval."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from thinkchain_tui.core.figures import plural
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.lab.samples import INVALID, NO_TOOL, Tally, rows_of
 from thinkchain_tui.lab.statistics import wilson
-from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, pad, width_of
+from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, pad, width_of
 
 LABELS_ON_BOTH_SIDES = 110
 """From this width each side names its rows, and lines up with the list below it."""
@@ -24,7 +24,7 @@ def style_of(choice: str, tools: Sequence[str]) -> str:
 def chart_rows(
     columns: Sequence[tuple[Sequence[Span], Tally]], tools: Sequence[str], width: int, *, is_tall: bool
 ) -> list[Row]:
-    """Each column has a heading. The interval is drawn only where there is height, and is always written."""
+    """A heading's last span goes if there is no room for it, and the brackets if there is no height."""
     tallies = [tally for _, tally in columns]
     choices = [*tools, *rows_of()]
     label_width = min(max(width_of(one_line(choice)) for choice in choices), width // 4) + 2
@@ -47,7 +47,7 @@ def chart_rows(
         titles = [span for title, _ in columns for span in (*pad(title, label_width + room), (" " * gutter, ""))]
         rows = [Row(tuple(titles[:-1]))]
     else:
-        rows = [row(("", ""), [title for title, _ in columns])]
+        rows = [row(("", ""), [title if cells(title) <= room else title[:-1] for title, _ in columns])]
     rows += [BLANK] * is_tall
     for choice in choices:
         style = style_of(choice, tools)
@@ -72,4 +72,4 @@ def _bar(tally: Tally, choice: str, style: str, width: int, figures: int) -> lis
 
 def _whisker(tally: Tally, choice: str, width: int) -> list[Span]:
     low, high = (round(bound * (width - 1)) for bound in wilson(tally.counts[choice], tally.answered))
-    return [(" " * low + "├" + "─" * (high - low - 1) + "┤", "muted")] if tally.answered else []
+    return [(" " * low + "╰" + "─" * (high - low - 1) + "╯", "muted")] if tally.counts[choice] else []

@@ -77,7 +77,7 @@ class Side(Vertical):
 
 
 class RetryScreen(Experiment):
-    AUTO_FOCUS = ""
+    AUTO_FOCUS = "#new AttemptPane"
     BINDINGS = [
         Binding("o", f"finish('{KEEP_OLD}')", "Keep the old attempt", show=False, id="retry.old"),
         Binding("n", "finish('')", "Keep the new attempt", show=False, id="retry.new"),
@@ -115,7 +115,7 @@ class RetryScreen(Experiment):
             finding = "The same choice, with other arguments.", "accent bold"
         else:
             finding = "The same choice.", "bold"
-        advice = f" One attempt may be luck: {self.keys.label('trials')} measures it."
+        advice = f" Luck? Press {self.keys.label('trials')} for trials."
         if later := self._retry.later_turns:
             advice += f" The old branch keeps its {figures.plural(later, 'later turn')}."
         return [(one_line(finding[0]), finding[1]), (advice, "muted")]

@@ -55,7 +55,7 @@ class TrialsScreen(Experiment):
         tally, done = Tally(sampler.samples), len(sampler.finished)
         title = self._title(len(self._trial.earlier), sampler.options, sampler.purse.spent, done, sampler.wanted)
         if not self.work.done():
-            title = [title[0], (" ", ""), status.spinner(), (f" {done} of {sampler.wanted}", "")]
+            title = [title[0], (" ", ""), status.spinner(), (f" {done} of {sampler.wanted}", ""), title[-1]]
         columns = [(title, tally)]
         if self._earlier:
             old = self._trial.earlier[self._position]
@@ -107,5 +107,5 @@ class TrialsScreen(Experiment):
 
     def _title(self, index: int, options: Options, usage: Usage, done: int, wanted: int) -> list[Span]:
         facts = [one_line(options.model), summary(options), *([figures.dollars(usage.cost)] if usage.cost else [])]
-        stopped = f"  stopped at {done} of {wanted}" if done < wanted else ""
+        stopped = f"  stopped, {done} of {wanted}" if done < wanted else ""
         return [(f"Trial {index + 1}", "heading"), (stopped, "warning"), (f"  {' · '.join(facts)}", "muted")]

@@ -1,0 +1,88 @@
+"""Takes the pictures of docs/lab.md by living its story in the demo: python scripts/lab_pictures.py"""
+
+import asyncio
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+from textual.pilot import Pilot
+
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.ui.app import WorkbenchApp
+from thinkchain_tui.ui.screens.lab.experiment import Experiment
+from thinkchain_tui.workbench.demo import SUGGESTIONS, demo_workbench
+from thinkchain_tui.workbench.demo.story import SHARPER, VAGUE
+from thinkchain_tui.workbench.launch import Launch
+
+IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+PATIENCE = 60
+WEB_FONT = re.compile(r"@font-face\s*\{.*?\}", re.DOTALL)
+
+
+async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
+    bench = app.bench
+
+    async def until(condition: Callable[[], object]) -> None:
+        async with asyncio.timeout(PATIENCE):
+            while not condition():
+                await pilot.pause(0.05)
+
+    async def enter(line: str) -> None:
+        app.main.prompt.set_draft(line)
+        await pilot.press("enter")
+
+    async def finished() -> None:
+        await until(lambda: isinstance(app.screen, Experiment) and app.screen.work.done())
+
+    async def picture(name: str) -> None:
+        await pilot.pause(0.3)
+        (folder / f"lab-{name}.svg").write_text(WEB_FONT.sub("", app.export_screenshot(simplify=True)))
+
+    await until(lambda: "lookup" in bench.registry.tools)
+    await enter(SUGGESTIONS[1])
+    await until(lambda: bench.conversation.transcript.turns and not bench.conversation.activity)
+    await picture("vague")
+
+    await enter("/trials 20")
+    await finished()
+    await pilot.press("escape")
+
+    tool = bench.paths.project / "tools" / "lookup.py"
+    tool.write_text(tool.read_text().replace(VAGUE, SHARPER))
+    await enter("/retry")
+    await finished()
+    await picture("retry")
+    await pilot.press("n")
+
+    await enter("/trials 20")
+    await finished()
+    await picture("trials")
+    await pilot.press("escape")
+
+    await enter("/pin parcel")
+    await until(lambda: app.main.monitor.cases("lookup"))
+    tool.write_text(tool.read_text().replace("on the van", "lost"))
+    await until(lambda: app.main.monitor.cases("lookup")[0].status == "failed")
+    await enter("/test")
+    await picture("test")
+
+
+@click.command()
+@click.option("--size", type=(int, int), default=(132, 38), show_default=True, help="Columns and rows.")
+@click.option("--folder", type=click.Path(file_okay=False, path_type=Path), default=IMAGES)
+def main(size: tuple[int, int], folder: Path) -> None:
+    async def run(scratch: Path) -> None:
+        with demo_workbench(Paths.under(scratch, scratch), Launch(approve_all=True)) as bench:
+            app = WorkbenchApp(bench)
+            async with app.run_test(size=size) as pilot:
+                await tell(app, pilot, folder)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        asyncio.run(run(Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+import asyncio
+import json
+import threading
+
+import pytest
+
+from tests.lab.conftest import shown
+from tests.support.api import Reply, call, raw_call, say, think
+from tests.support.person import ScriptedPerson
+from tests.support.rules import Refusal
+from tests.support.waiting import until
+from thinkchain_tui.commands.handlers import perform
+from thinkchain_tui.core.records import Trial
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.prompts import read_prompts, variants
+from thinkchain_tui.lab.sampling import AT_ONCE
+from thinkchain_tui.lab.statistics import clearest_difference, fisher, wilson
+
+
+def saved_trials(bench):
+    return [entry.record for entry in bench.conversation.tree.entries.values() if isinstance(entry.record, Trial)]
+
+
+def test_the_statistics_match_the_textbook():
+    assert wilson(7, 10) == pytest.approx((0.3968, 0.8922), abs=1e-4)
+    assert wilson(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
+    assert fisher(3, 4, 1, 4) == pytest.approx(34 / 70)  # the lady tasting tea
+    assert fisher(1, 12, 9, 12) == pytest.approx(0.002759, abs=1e-6)
+    assert clearest_difference({"a": 1, "b": 11}, {"a": 9, "b": 3}) == ("a", fisher(1, 12, 9, 12))
+    assert clearest_difference({"a": 1, "b": 6, "c": 5}, {"a": 9, "b": 2, "c": 1}) == ("a", 3 * fisher(1, 12, 9, 12))
+
+
+async def test_a_trial_sorts_every_outcome_runs_nothing_and_sends_only_todays_definitions(talked, project, api):
+    project.tool("mine", "open('ran', 'w')", "Sharper.")
+    api.script(
+        *[[think("Why."), call("mine", text="a")]] * 3,
+        [call("first")],
+        [say("No need.")],
+        [call("mine", text=5)],
+        [raw_call("mine", "{broken")],
+        [call("unheard_of")],
+        Refusal("down"),
+        Reply([think("Cut")], stop="max_tokens"),
+    )
+    report = shown(await perform(talked, "trials", "10 2"))
+
+    for row in ("mine | 3/8 (14–69%)", "first | 1/8", "no tool | 1/8", "invalid arguments | 3/8", "not counted | 2"):
+        assert row in report
+    assert (project.dir / "runs").read_text() == "x" and not (project.dir / "ran").exists()
+    sent = json.dumps(api.requests[-1].body)
+    assert len(api.requests) == 13 and "Sharper." in sent and "Vague." not in sent and "Look." not in sent
+    (trial,) = saved_trials(talked)
+    assert [each["thinking"] for each in trial.samples if each["choice"] == "mine"] == ["Why."] * 3
+    assert trial.usage.output == 900
+
+
+async def test_trials_of_one_step_are_compared_across_a_retry_and_a_restart(talked, project, api):
+    api.otherwise = [call("first")]
+    await perform(talked, "trials", "5 2")
+    api.script([say("Retried.")])
+    await perform(talked, "retry", "2")
+    await talked.close()
+    bench = await project.open(resume="")
+
+    api.script([call("mine")])
+    assert "could be chance" in shown(await perform(bench, "trials", "5 2"))
+    api.otherwise = [call("mine")]
+    assert "mine went from 1/5 to 9/9. That is unlikely" in shown(await perform(bench, "trials", "9 2"))
+    assert "went from" not in shown(await perform(bench, "trials", "1 1"))
+
+
+async def test_a_thought_written_with_a_tool_is_no_choice(talked, api):
+    api.script([think("Hm."), call("think", thought="Aha.")], [call("mine")])
+    assert "mine | 1/1" in shown(await perform(talked, "trials", "1"))
+    assert saved_trials(talked)[0].samples[0]["thinking"] == "Hm.\n\nAha."
+
+
+async def test_a_stopped_trial_is_saved_and_never_had_more_than_a_few_requests_open(talked, api):
+    held = threading.Event()
+    api.script([call("mine")])
+    api.otherwise = [think("Slow."), held]
+    trial = asyncio.create_task(perform(talked, "trials", "50"))
+    await until(lambda: len(api.requests) == 3 + 1 + AT_ONCE)
+    talked.conversation.cancel()
+    assert "stopped after 1 of 50" in shown(await trial)
+    held.set()
+    assert len(api.requests) == 3 + 1 + AT_ONCE and len(saved_trials(talked)[0].samples) == 1
+
+
+async def test_a_trial_asks_first_keeps_to_the_cap_and_gives_up_on_a_dead_endpoint(talked, project, api):
+    await talked.close()
+    asking = await project.open(resume="", yes=False, person=ScriptedPerson())
+    with pytest.raises(UserError, match="no request was sent"):
+        await perform(asking, "trials", "10")
+    assert "10 requests, about $0.030" in asking.person.asked[0].text and len(api.requests) == 3
+    for argument in ("0", "201", "ten", "1 2 3"):
+        with pytest.raises(UserError, match="N from 1 to 200"):
+            await perform(asking, "trials", argument)
+    await asking.close()
+
+    bench = await project.open(resume="", spending_cap=0.02)
+    await perform(bench, "trials", "100")
+    assert "requests failed" in bench.conversation.transcript.items[-1].text and len(api.requests) <= 3 + 3 + AT_ONCE
+    api.otherwise = [call("mine")]
+    await perform(bench, "trials", "100")
+    assert "spending cap" in bench.conversation.transcript.items[-1].text
+    assert 4 <= len(saved_trials(bench)[-1].samples) <= 4 + AT_ONCE
+
+
+def test_the_shell_tries_a_file_of_prompts_in_every_variant(project, api):
+    def choose(request):
+        if not request.tools:
+            return [say("ANALYSIS")]
+        return [call("mine")] if "ANALYSIS" in str(request.messages) else [say("No.")]
+
+    api.otherwise = choose
+    project.tool("mine", "open('ran', 'w')")
+    project.write("prompts.toml", 'samples = 2\npass_rate = 0.9\n[[prompt]]\ntext = "Do it."\nexpect = "mine"\n')
+    axes = ("--vary", "think-first=on,off", "--vary", "model=sonnet,haiku", "--vary", "think=off")
+    done = project.cli("trials", "prompts.toml", *axes, "--trust", "--yes", "--json")
+
+    results = json.loads(done.stdout)["results"]
+    assert [(each["model"], each["chosen"]) for each in results] == [
+        ("claude-sonnet-5-6", 2), ("claude-haiku-5-5", 2), ("claude-sonnet-5-6", 0), ("claude-haiku-5-5", 0),
+    ]  # fmt: skip
+    assert done.returncode == 1 and "could be chance" in done.stderr and not (project.dir / "ran").exists()
+    assert len(api.requests) == 12 and not any("think" in request.tools for request in api.requests)
+    assert json.loads(next((project.paths.state / "trials").iterdir()).read_text())["results"] == results
+
+
+async def test_a_bad_prompt_file_or_axis_names_the_cause(project):
+    bench = await project.open()
+    for text, complaint in {
+        "": "there is no prompt",
+        '[[prompt]]\ntext = "a"': "prompt 1: expect is missing",
+        '[[prompt]]\ntext = "a"\nexpect = "thinc"': "Did you mean think",
+        '[[prompt]]\ntext = "a"\nexpect = "none"\nsamples = 3': "samples is not a known key",
+        'samples = 0\n[[prompt]]\ntext = "a"\nexpect = "none"': "samples must be a number from 1 to 200",
+    }.items():
+        with pytest.raises(UserError, match=complaint):
+            read_prompts(bench, project.write("prompts.toml", text))
+    for axes, complaint in {("effort",): "NAME=VALUE", ("x=1",): "Cannot vary x", ("effort=low",) * 2: "same"}.items():
+        with pytest.raises(UserError, match=complaint):
+            variants(bench, axes)
