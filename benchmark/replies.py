@@ -31,8 +31,8 @@ def markdown(size: int) -> str:
 
 
 def reply_to(request: Request) -> Reply:
-    prompts = [(index, text) for index, each in enumerate(request.messages) if "scene " in (text := text_of(each))]
-    position, prompt = prompts[-1]
+    newest_first = reversed(list(enumerate(request.messages)))
+    position, prompt = next((index, text) for index, each in newest_first if "scene " in (text := text_of(each)))
     kind, scale = prompt.rpartition("scene ")[2].split()[:2]
     steps, size = (len(request.messages) - position) // 2, int(scale)
     if kind == "burst":
@@ -50,10 +50,10 @@ def reply_to(request: Request) -> Reply:
 
 
 class UncheckedApi(Api):
-    """The strict checks take time that grows with the square of the history, and would take it from the app."""
+    """Checking and signing a whole history takes time that would count as the app's, so it does neither."""
 
     def answer(self, request: Request) -> object:
-        return reply_events(request, reply_to(request))
+        return reply_events(Request(request.body | {"messages": []}, request.betas), reply_to(request))
 
 
 def serve(address: Connection) -> None:

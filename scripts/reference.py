@@ -1,21 +1,18 @@
 """Writes docs/reference.md from the tables that the app itself runs on. Run it after changing one of them."""
 
-import importlib
 import inspect
 import json
-import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
-from textual.binding import Binding
 
-from thinkchain_tui import ui
 from thinkchain_tui.cli import INTERRUPTED, main
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.commands.actions import ACTIONS, GROUPS, Action
+from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.help import synopsis
 from thinkchain_tui.config.settings import SCHEMA, Settings
+from thinkchain_tui.ui.bindings import named_bindings
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
 LONGEST_DEFAULT = 40
@@ -24,6 +21,7 @@ EXIT_CODES = {
     click.ClickException.exit_code: "Failed",
     click.UsageError.exit_code: "The command line was wrong",
     INTERRUPTED: "Interrupted by Ctrl+C or a signal",
+    "129, 143": "The full-screen workbench lost its terminal, or was sent SIGTERM",
 }
 
 
@@ -60,16 +58,8 @@ def _action_row(action: Action) -> tuple[str, str, str]:
 def _other_keys() -> Iterator[str]:
     yield "### Keys within panes and dialogs"
     yield "These have no command. They are rebound by name too: `/config keys.view.down j`."
-    bindings = {binding.id: binding for binding in _bindings() if binding.id and binding.id not in ACTIONS}
-    rows = ((_code(name), _code(*each.key.split(",")), each.description) for name, each in sorted(bindings.items()))
+    rows = ((_code(name), _code(*each.key.split(",")), each.description) for name, each in named_bindings().items())
     yield _table(("Name", "Keys", "Does"), rows)
-
-
-def _bindings() -> Iterator[Binding]:
-    for found in pkgutil.walk_packages(ui.__path__, f"{ui.__name__}."):
-        for _, kind in inspect.getmembers(importlib.import_module(found.name), inspect.isclass):
-            if kind.__module__ == found.name:
-                yield from (each for each in vars(kind).get("BINDINGS", ()) if isinstance(each, Binding))
 
 
 def _command_line() -> Iterator[str]:

@@ -30,10 +30,9 @@ def code(source: str, language: str = "") -> Block:
 
 def diff(before: str, after: str, path: str = "") -> Block:
     """The change from one text to another, as the hunks of a unified diff."""
-    import difflib
+    from thinkchain_tui.diffs import hunks
 
-    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
-    return {"type": "diff", "text": "\n".join(lines[2:]), "path": path}
+    return {"type": "diff", "text": "\n".join(hunks(before.splitlines(), after.splitlines())), "path": path}
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Block:

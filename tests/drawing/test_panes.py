@@ -32,8 +32,8 @@ def a_full_turn(script):
     script.within = None
     script.save(Analysis("first", "A plan."))
     script.step(thought("Look it up."), call("weather", city="Oslo"))
-    script.later(3)
-    script.result("weather", "cold\n" * 20 + "the end", intervention="edited")
+    held = (script.now, script.later(3))
+    script.result("weather", "cold\n" * 20 + "the end", intervention="edited", waits=(held,))
     script.step({"type": "redacted_thinking"}, call("ponder", idea="Wear wool."), call("agent", "c2"))
     script.result("ponder", "Noted.")
     started, script.within = script.now, "c2"

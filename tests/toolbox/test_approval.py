@@ -70,7 +70,7 @@ async def test_always_never_covers_code_secrets_or_anything_outside(project, tur
 
 def test_our_own_state_and_cache_are_guarded_even_inside_the_working_folder(tmp_path):
     paths = Paths(tmp_path, tmp_path / ".config/app", tmp_path / ".local/state/app", tmp_path / ".cache/app")
-    approvals = Approvals(paths, None, None, None, approve_all=False)
+    approvals = Approvals(paths, None, None, None, set, approve_all=False)
 
     assert all(approvals.write_risk(folder / "file.json") for folder in (paths.config, paths.state, paths.cache))
     assert not approvals.write_risk(tmp_path / "file.json")

@@ -151,3 +151,21 @@ async def test_inline_dependencies_get_one_cached_environment_with_progress(proj
     assert "installing owl" in progress
     assert len(list(project.paths.cache.glob("environments/*/ready"))) == 1
     assert ["uv could not install" in fault.message for fault in bench.registry.faults] == [True]
+
+
+async def test_a_pattern_that_only_javascript_reads_costs_neither_the_tool_nor_its_other_checks(project):
+    properties = {"name": {"type": "string", "pattern": r"^\p{L}+$"}, "code": {"type": "string", "pattern": "^[0-9]+$"}}
+    project.tool("named", "return 'ran'", input_schema={"type": "object", "properties": properties})
+    bench = await project.open()
+
+    assert (await bench.call("named", {"name": "Zoë", "code": "1"})).status == "ok"
+    assert (await bench.call("named", {"name": "Zoë", "code": "x"})).status == "invalid"
+
+
+async def test_a_file_over_the_size_limit_fails_by_name(project):
+    path = project.tool("huge", "return 'x'")
+    path.write_text(path.read_text() + "#" * 5_000_000)
+    bench = await project.open()
+    assert [str(fault) for fault in bench.registry.faults] == [
+        "huge.py: it, or a file that it imports, is over the limit of 4 MB"
+    ]

@@ -112,3 +112,15 @@ async def test_two_hundred_reloads_leak_no_process_descriptor_or_memory(project)
 
     await until(lambda: in_use()[0] <= processes and in_use()[1] <= descriptors, in_use)
     assert kept < 50 * 4000, "each version may leave its outline in a bounded cache, and no more"
+
+
+async def test_saving_the_target_of_a_linked_tool_file_reloads_it(project, tmp_path):
+    link = project.tool("linked", "return 'x'", "Version 0.")
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    target = link.rename(elsewhere / "real.py")
+    link.symlink_to(target)
+    bench = await project.open(watch=True)
+
+    for number in (1, 2):  # the first could be found by the scan with which watching begins
+        target.write_text(target.read_text().replace(f"Version {number - 1}", f"Version {number}"))
+        await until(lambda wanted=f"Version {number}.": bench.registry.tools["linked"].spec.description == wanted)

@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Iterator, Mapping
 import anthropic
 import httpx2
 
+from thinkchain_tui.claude.bodies import BodyEncoder
 from thinkchain_tui.claude.faults import NO_KEY, status_error
 from thinkchain_tui.claude.sse import EventParser
 from thinkchain_tui.config.environment import BASE_URL, KEY
@@ -48,23 +49,26 @@ class Client:
         except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError, ImportError, OSError) as error:
             raise ModelError(f"The Anthropic SDK could not start: {error}") from error
         self.endpoint = str(self._sdk.base_url.copy_with(userinfo=b"")).rstrip("/")
-        self._messages = self._sdk.messages.with_streaming_response
+        self._bodies = BodyEncoder()
 
     async def events(self, request: Request) -> AsyncGenerator[list[Json], None]:
         parser = EventParser()
+        headers = {"anthropic-beta": ",".join(request.betas)} if request.betas else {}
         with self._translated(request):
-            # The body goes in whole as `extra_body`, so that the SDK drops no field that is newer than itself.
-            async with self._messages.create(
-                model=request.options.model,
-                max_tokens=request.options.max_tokens,
-                messages=[],
+            # As bytes, since `messages.create` would copy and encode the whole history again for every step.
+            response: object = await self._sdk.post(
+                "/v1/messages",
+                cast_to=httpx2.Response,
+                content=self._bodies.encode(request.body),
+                options={"headers": headers},
                 stream=True,
-                extra_body=request.body,
-                extra_headers={"anthropic-beta": ",".join(request.betas)} if request.betas else None,
-            ) as response:
+                stream_cls=anthropic.AsyncStream[object],
+            )
+            assert isinstance(response, httpx2.Response)
+            async with contextlib.aclosing(response):
                 if "event-stream" not in (kind := response.headers.get("content-type", "event-stream")):
                     raise ModelError(f"{self.endpoint} answered with {kind}, not a stream. Is it the right endpoint?")
-                async for chunk in response.iter_bytes():
+                async for chunk in response.aiter_bytes():
                     yield parser.feed(chunk)
         yield parser.feed(b"\n\n")
 

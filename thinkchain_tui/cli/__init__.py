@@ -1,5 +1,6 @@
 """The command line. Each command has a module, which is imported only when it is needed."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -48,6 +49,7 @@ def main(launch: Launch, demo: bool, plain: bool) -> None:
         if demo or plain or launch != Launch():
             raise click.UsageError(f"Flags go after the command, as in: thinkchain-tui {command} --trust")
         return
+    gc.disable()  # until the front end is up: launching makes many objects and next to no garbage
     from thinkchain_tui.cli.interactive import open_workbench
 
     open_workbench(launch, demo=demo, plain=plain)

@@ -1,6 +1,7 @@
 """`thinkchain-tui` with no command: the workbench, full-screen or line by line."""
 
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -12,14 +13,16 @@ from thinkchain_tui.workbench.logs import keep_log
 
 
 def open_workbench(launch: Launch, *, demo: bool, plain: bool) -> None:
-    with _workbench(launch, demo) as bench:
+    with contextlib.ExitStack() as cleanup:
+        bench = cleanup.enter_context(_workbench(launch, demo))
         if plain or not _can_go_full_screen():
             from thinkchain_tui.plain.chat import chat
 
+            gc.enable()
             sys.exit(chat(bench))
         from thinkchain_tui.ui.app import WorkbenchApp
 
-        app = WorkbenchApp(bench)
+        app = WorkbenchApp(bench, on_hang_up=cleanup.close)
         ending = app.run()
     if ending == "demo":
         open_workbench(launch, demo=True, plain=plain)

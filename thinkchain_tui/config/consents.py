@@ -58,7 +58,9 @@ class Consents:
         self._change([(kind, name)], granted=True)
 
     def revoke(self, kind: Kind, name: str) -> None:
-        self._change([(kind, name)], granted=False)
+        """Trust in a folder takes with it the trust in its servers and endpoint."""
+        claims: list[tuple[Kind, str]] = [("claim", each) for each in self._granted.get("claim", ())]
+        self._change([(kind, name), *(claims if kind == "folder" else ())], granted=False)
 
     def _change(self, items: list[tuple[Kind, str]], *, granted: bool, save: bool = True) -> None:
         def apply(consents: dict[str, list[str]]) -> None:

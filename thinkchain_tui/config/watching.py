@@ -1,6 +1,8 @@
 """Noticing saves. Folders are watched, never files, since editors save by renaming."""
 
 import asyncio
+import contextlib
+import os
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
@@ -13,7 +15,8 @@ async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
     watchfiles = await asyncio.to_thread(__import__, "watchfiles")
     polling = None
     while True:
-        folders, fresh = _folders(places), True
+        targets = _targets(places)
+        folders, fresh = _folders(targets), True
         try:
             async for batch in watchfiles.awatch(
                 *folders,
@@ -28,10 +31,10 @@ async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
             ):
                 touched = {Path(name) for _, name in batch}
                 touched |= {path.parent for path in touched}
-                if changed := {place for place in places if fresh or {place, place.resolve()} & touched}:
+                if changed := {place for place in places if fresh or targets[place] & touched}:
                     yield changed
                 fresh = False
-                if _folders(places) != folders:
+                if (now := _targets(places)) != targets or _folders(now) != folders:
                     yield set(places)
                     break
         except FileNotFoundError:
@@ -42,10 +45,19 @@ async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
             polling = True  # the system has run out of watches
 
 
-def _folders(places: Sequence[Path]) -> dict[Path, int]:
+def _targets(places: Sequence[Path]) -> dict[Path, set[Path]]:
+    """For each place, the paths whose change is its change: itself, and wherever it or a link in it leads."""
+    targets = {place: {place, place.resolve()} for place in places}
+    for place, paths in targets.items():
+        with contextlib.suppress(OSError), os.scandir(place) as entries:
+            paths.update(Path(os.path.realpath(entry)) for entry in entries if entry.is_symlink() and entry.is_file())
+    return targets
+
+
+def _folders(targets: dict[Path, set[Path]]) -> dict[Path, int]:
     """The folders to watch, with their inodes: one that was deleted and made again needs a new watch."""
     folders = {}
-    for place in {*places, *(place.resolve() for place in places)}:
+    for place in set().union(*targets.values()):
         nearest = next(parent for parent in place.parents if parent.is_dir())
         for folder in (place, nearest):
             try:

@@ -129,6 +129,8 @@ class Result:
     """What the user did at a breakpoint."""
     arguments: Json | None = None
     """The arguments that the tool ran with, where the user changed the model's."""
+    waits: tuple[tuple[float, float], ...] = ()
+    """When it was held for the user, at an approval or a breakpoint."""
 
     @property
     def is_error(self) -> bool:

@@ -59,6 +59,8 @@ class Call(Part):
     input: Json | None = None
     state: CallState = "writing"
     running_since: float | None = None
+    waits: list[tuple[float, float | None]] = field(default_factory=list)
+    """When it was held for the user. One that has no end is still going on."""
     progress: str = ""
     fraction: float | None = None
     display: tuple[Json, ...] = ()
@@ -77,6 +79,10 @@ class Call(Part):
         return parsed if isinstance(parsed, dict) else {}
 
     def update(self, event: events.CallUpdated) -> None:
+        if self.waits and self.waits[-1][1] is None:
+            self.waits[-1] = (self.waits[-1][0], event.time)
+        if event.state != "running":
+            self.waits.append((event.time, None))
         self.state, self.progress, self.fraction = event.state, event.progress, event.fraction
         if event.state == "running" and self.running_since is None:
             self.running_since = event.time
@@ -86,6 +92,7 @@ class Call(Part):
     def finish(self, result: Result) -> None:
         self.result, self.state, self.display = result, result.status, result.display
         self.running_since, self.progress, self.fraction = result.started, "", None
+        self.waits = list(result.waits)
 
 
 @dataclass(slots=True)

@@ -18,6 +18,7 @@ from thinkchain_tui.core.records import (
     Recovery,
     Reply,
     Result,
+    Trial,
     Undo,
     Usage,
     usage_of,
@@ -100,7 +101,7 @@ class Transcript:
                 self._abandon_live_steps()
 
     def _add(self, entry_id: str, time: float, record: Record) -> None:
-        if self.turns and (usage := usage_of(record)):
+        if self.turns and not isinstance(record, Trial) and (usage := usage_of(record)):
             self.turns[-1].usage += usage
         match record:
             case Prompt():

@@ -142,8 +142,10 @@ async def _replay_unattended(bench: Workbench, case: Case) -> Verdict:
         wanted.append(request)
         raise UserError("This is not on offer to a case that runs on save.")
 
-    approvals = Approvals(bench.paths, bench.consents, lambda: nobody, wanted.append, approve_all=False)
-    services = Services(approvals, bench.checkpoints, refuse, refuse)
+    approvals = Approvals(
+        bench.paths, bench.consents, lambda: nobody, wanted.append, bench.folders.imported, approve_all=False
+    )
+    services = Services(bench.paths.project, approvals, bench.checkpoints, refuse, refuse)
     dispatcher = Dispatcher(bench.registry, services, bench.environment, lambda: bench.settings, lambda: nobody)
 
     async def run(name: str, arguments: Json) -> Result:

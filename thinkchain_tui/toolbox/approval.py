@@ -20,6 +20,7 @@ SECRET_FILES = (
 SAMPLES = (".example", ".sample", ".template", ".py", ".md")
 SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker"}
 CODE_FOLDERS = {".git", ".venv", "site-packages"}
+SECRET, OUTSIDE = "may hold secrets", "is outside the working folder"
 
 
 class Denied(UserError):
@@ -28,10 +29,17 @@ class Denied(UserError):
 
 class Approvals:
     def __init__(
-        self, paths: Paths, consents: Consents, person: Callable[[], Person], emit: Emit, *, approve_all: bool
+        self,
+        paths: Paths,
+        consents: Consents,
+        person: Callable[[], Person],
+        emit: Emit,
+        imported: Callable[[], set[str]],
+        *,
+        approve_all: bool,
     ) -> None:
         self._paths, self._consents, self._person, self._emit = paths, consents, person, emit
-        self._approve_all = approve_all
+        self._imported, self._approve_all = imported, approve_all
         self._asking = asyncio.Lock()
 
     def is_settled(self, standing: tuple[Kind, str] | None = None) -> bool:
@@ -55,8 +63,8 @@ class Approvals:
         """Why reading this needs asking, or nothing."""
         target = path.resolve()
         if any(map(self._is_secret, (path, target))):
-            return "may hold secrets"
-        return "" if target.is_relative_to(self._paths.project) else "is outside the working folder"
+            return SECRET
+        return "" if target.is_relative_to(self._paths.project) else OUTSIDE
 
     def write_risk(self, path: Path) -> str:
         """Why no standing permission covers writing this, or nothing."""
@@ -65,6 +73,8 @@ class Approvals:
         linked = [file for folder in watched for file in folder.glob("*.py") if file.is_symlink()]
         # Without regard to case, as on macOS.
         runs = any(_folded(target).is_relative_to(_folded(place.resolve())) for place in (*watched, *linked))
+        modules = {name.lower() for name in self._imported()}
+        runs |= target.suffix == ".py" and self._inner_parts(target)[0].removesuffix(".py") in modules
         if runs or CODE_FOLDERS.intersection(self._inner_parts(target)):
             return "would be run as code"
         return self.read_risk(path)

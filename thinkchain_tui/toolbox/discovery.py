@@ -51,6 +51,8 @@ class Outline:
 
 @functools.lru_cache(maxsize=4096)
 def outline(source: bytes) -> Outline:
+    if len(source) > SIZE_LIMIT:
+        return Outline()
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(source)))
@@ -98,8 +100,9 @@ def _sources(folder: Path) -> dict[Path, bytes]:
     sources = {}
     for path in folder.glob("[!.#]*.py"):
         try:
-            if path.is_file() and path.stat().st_size <= SIZE_LIMIT:
-                sources[path] = path.read_bytes()
+            if path.is_file():
+                with path.open("rb") as file:
+                    sources[path] = file.read(SIZE_LIMIT + 1)
         except OSError:
             continue
     return sources

@@ -73,9 +73,9 @@ class Dispatcher:
         return await running.run(running.tool.timeout or self._settings().tool_timeout)
 
     async def _pause(self, running: RunningCall) -> tuple[str, Outcome | None]:
-        running.announce("paused")
-        async with self._pausing:
-            choice = await self._person().intervene(running.tool.spec, running.arguments)
+        with running.held("paused"):
+            async with self._pausing:
+                choice = await self._person().intervene(running.tool.spec, running.arguments)
         if choice.result is not None:
             outcome = Outcome.saying("error" if choice.is_error else "ok", choice.result)
             return "error injected" if choice.is_error else "result supplied", outcome
@@ -84,7 +84,7 @@ class Dispatcher:
         return "arguments edited" if edited else "", None
 
     def _result(self, call: Json, outcome: Outcome, running: RunningCall | None, intervention: str) -> Result:
-        now, prints = time.time(), running.prints if running else ""
+        now, prints = time.time(), str(running.prints) if running else ""
         content, full_text = admit(self.storable(outcome.content))
         display, prints, traceback = self.storable([outcome.display, prints, outcome.traceback])
         return Result(
@@ -101,4 +101,5 @@ class Dispatcher:
             running.changes() if running else (),
             intervention,
             running.arguments if running and running.arguments != call["input"] else None,
+            tuple(running.waits) if running else (),
         )

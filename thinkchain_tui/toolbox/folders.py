@@ -11,7 +11,7 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Alert, Changed, Emit
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.toolbox.descriptions import Descriptions, spec_of
-from thinkchain_tui.toolbox.discovery import Snapshot, snapshots
+from thinkchain_tui.toolbox.discovery import SIZE_LIMIT, Snapshot, outline, snapshots
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, Fault, Tool
 from thinkchain_tui.toolbox.workers import FileRunner, LoadError, Workers
 
@@ -56,6 +56,12 @@ class ToolFolders:
     @property
     def faults(self) -> list[Fault]:
         return self._resolve()[1]
+
+    def imported(self) -> set[str]:
+        """The top-level modules that the project's tools import, some of which may be the project's own."""
+        own = (file.snapshot for file in self.files.values() if file.source == PROJECT)
+        imports = (outline(source).imports for snapshot in own for source in snapshot.sources.values())
+        return {name.partition(".")[0] for names in imports for name in names}
 
     async def scan(self, *, afresh: bool = False) -> None:
         """Start loading what has changed, or with `afresh` everything, ignoring the cache."""
@@ -120,6 +126,8 @@ class ToolFolders:
         try:
             if not file.snapshot.source.strip():
                 raise LoadError("the file is empty")
+            if any(len(source) > SIZE_LIMIT for source in file.snapshot.sources.values()):
+                raise LoadError(f"it, or a file that it imports, is over the limit of {SIZE_LIMIT // 2**20} MB")
             self._swap(file, await self.descriptions.load(file.snapshot, progress), saved)
         except LoadError as error:
             file.fault = Fault(path.stem, file.source, str(error), error.path or path, error.line, error.traceback)

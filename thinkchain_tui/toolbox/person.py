@@ -15,6 +15,8 @@ class Question:
     """Display blocks: the diff, the command, or the arguments."""
     always: str = ""
     """What a standing permission would cover. Empty if none is on offer."""
+    from_call: bool = False
+    """A tool call is waiting, so the model will read the reason for a denial."""
 
 
 @dataclass(frozen=True, slots=True)

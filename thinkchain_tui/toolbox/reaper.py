@@ -1,6 +1,7 @@
 """Makes sure that no process group of ours outlives the app, even if the app is killed outright.
 
-A small shell holds the list of groups. Its input closes when the app dies, and it then kills them all.
+A small shell holds the list of groups. Its input closes when the app dies, and it then ends them all: politely at
+first, so that a server can stop what it started in groups of its own.
 """
 
 import contextlib
@@ -17,6 +18,9 @@ while read -r verb group; do
     *" $group "*) groups="${groups%%" $group "*} ${groups#*" $group "}" ;;
   esac
 done
+[ "$groups" = " " ] && exit
+for group in $groups; do kill -s TERM -- "-$group"; done
+sleep 1
 for group in $groups; do kill -s KILL -- "-$group"; done
 """
 
@@ -47,6 +51,6 @@ def _reaper() -> subprocess.Popen[bytes]:
         stderr=subprocess.DEVNULL,
         bufsize=0,
         cwd="/",
-        env={},
+        env={"PATH": os.environ.get("PATH", os.defpath)},
         start_new_session=True,
     )

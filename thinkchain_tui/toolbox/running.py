@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import json
+import os
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,11 +20,12 @@ from thinkchain_tui.core.ports import Thread
 from thinkchain_tui.core.records import FileChange, Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
-from thinkchain_tui.toolbox.approval import Approvals
+from thinkchain_tui.toolbox.approval import OUTSIDE, Approvals
 from thinkchain_tui.toolbox.person import Question
+from thinkchain_tui.toolbox.prints import Prints
 from thinkchain_tui.toolbox.tool import Outcome, Tool
 
-PRINTS_KEPT = 64_000
+LONGEST_PATH = 4096
 REQUESTS = ("progress", "conversation", "ask", "confirm", "before_read", "before_write", "before_fetch", "install_tool")
 Caller = Literal["model", "app", "hand"]
 """A call by hand needs no approval. Breakpoints, undo and the on/off switch apply to the model's calls alone."""
@@ -33,6 +35,7 @@ Caller = Literal["model", "app", "hand"]
 class Services:
     """What a running call can draw on."""
 
+    folder: Path
     approvals: Approvals
     checkpoints: Checkpoints
     consult: Callable[["RunningCall", str, str, bool], Awaitable[str]]
@@ -48,12 +51,12 @@ class RunningCall:
     caller: Caller
     services: Services
     started: float | None = None
+    prints: Prints = field(default_factory=Prints)
+    waits: list[tuple[float, float]] = field(default_factory=list)
     _was_shown: bool = False
     _hosts: set[str] = field(default_factory=set)
+    _readable: set[Path] = field(default_factory=set)
     _before: dict[Path, str | None] = field(default_factory=dict)
-    _prints: deque[str] = field(default_factory=deque)
-    _printed: int = 0
-    _kept: int = 0
     _clock: asyncio.Timeout | None = None
     _pauses: int = 0
     _time_left: float = 0.0
@@ -65,7 +68,7 @@ class RunningCall:
             await self._approve(Question(f"Run {self.tool.name}?", await self._preview(), always), standing)
             self._was_shown = True
         self.started = time.time()
-        self.announce("running")
+        self.progress("")
         try:
             async with asyncio.timeout(seconds) as self._clock:
                 return await self.tool.runner.call(self.tool.name, self.arguments, self)
@@ -76,11 +79,6 @@ class RunningCall:
         finally:
             self._clock = None
 
-    @property
-    def prints(self) -> str:
-        cut = f"[Cut: only the last {PRINTS_KEPT:,} of {self._printed:,} characters were kept.]\n"
-        return cut * (self._printed > PRINTS_KEPT) + "".join(self._prints)[-PRINTS_KEPT:]
-
     def changes(self) -> tuple[FileChange, ...]:
         changes = []
         for path, before in self._before.items():
@@ -88,15 +86,19 @@ class RunningCall:
                 changes.append(FileChange(str(path), before, fingerprint(path)))
         return tuple(change for change in changes if change.before != change.after)
 
-    def announce(self, state: Literal["asking", "paused", "running"]) -> None:
-        self.thread.emit(CallUpdated(self.id, state, time.time()))
+    @contextlib.contextmanager
+    def held(self, state: Literal["asking", "paused"]) -> Iterator[None]:
+        """While the user decides."""
+        self.thread.emit(CallUpdated(self.id, state, began := time.time()))
+        try:
+            yield
+        finally:
+            self.waits.append((began, time.time()))
+            if self.started:
+                self.progress("")
 
     def printed(self, text: str) -> None:
-        self._prints.append(text)
-        self._printed += len(text)
-        self._kept += len(text)
-        while self._kept - len(self._prints[0]) >= PRINTS_KEPT:
-            self._kept -= len(self._prints.popleft())
+        self.prints.add(text)
 
     def show(self, display: Sequence[Json]) -> None:
         self.thread.emit(CallUpdated(self.id, "running", time.time(), display=tuple(display)))
@@ -140,8 +142,13 @@ class RunningCall:
         await self._approve(Question(str(question), details))
 
     async def before_read(self, path: str) -> None:
-        if (risk := self.services.approvals.read_risk(Path(path))) and not self._user_saw(Path(path)):
+        """A folder that the user let it read covers the files within, but not the secrets among them."""
+        risk, target = self.services.approvals.read_risk(Path(path)), Path(path).resolve()
+        is_covered = risk == OUTSIDE and any(map(target.is_relative_to, self._readable))
+        if risk and not is_covered and not self._user_saw(Path(path)):
             await self._approve(Question(f"Let {self.tool.name} read {_named(Path(path))}? It {risk}."))
+        if risk:
+            self._readable.add(target)
 
     async def before_write(self, path: str) -> None:
         risk = self.services.approvals.write_risk(Path(path))
@@ -171,24 +178,29 @@ class RunningCall:
             self._hosts.add(host)
 
     def _user_saw(self, path: Path) -> bool:
-        """The user approved this very call, and no link hid where it leads."""
-        return self._was_shown and not any(each.is_symlink() for each in (path, *path.parents))
+        """The user approved this very call, its arguments name the path, and no link hid where that leads."""
+        named = {os.path.normpath(self.services.folder / text) for text in _texts(self.arguments) if "\0" not in text}
+        return self._was_shown and os.path.normpath(path) in named and Path(os.path.normpath(path)) == path.resolve()
 
     def _must_ask(self, standing: tuple[Kind, str] | None = None) -> bool:
         return self.caller != "hand" and not self.services.approvals.is_settled(standing)
 
     async def _approve(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
         if self._must_ask(standing):
-            self.announce("asking")
-            try:
-                await self.services.approvals.require(question, standing)
-            finally:
-                if self.started:
-                    self.announce("running")
+            with self.held("asking"):
+                await self.services.approvals.require(dataclasses.replace(question, from_call=True), standing)
 
     async def _preview(self) -> list[Json]:
         arguments = toolkit.code(json.dumps(self.arguments, indent=2, ensure_ascii=False), "json")
         return await self.tool.runner.preview(self.tool.name, self.arguments) or [arguments]
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str) and len(value) < LONGEST_PATH:
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 def _named(path: Path) -> str:

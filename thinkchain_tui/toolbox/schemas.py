@@ -1,7 +1,10 @@
 """Checking a definition before the API sees it, and arguments before the tool does."""
 
+import contextlib
+import functools
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from thinkchain_tui.core.records import Json, ToolSpec
@@ -32,7 +35,7 @@ def definition_fault(spec: ToolSpec) -> str:
     if len(json.dumps(schema)) + len(spec.description) > DEFINITION_LIMIT:
         return f"the description and schema are longer than {DEFINITION_LIMIT:,} characters"
     try:
-        _validator_class(schema).check_schema(schema)
+        _validator_class(schema).check_schema(schema, format_checker=None)
     except jsonschema.SchemaError as error:
         return f"input_schema is not valid at {error.json_path}: {error.message[:200]}"
     if odd := [key for key in schema.get("properties", ()) if not PROPERTY.fullmatch(key)]:
@@ -46,7 +49,7 @@ def argument_fault(schema: Json, arguments: Json) -> str:
     import referencing
 
     # An empty registry, so that a $ref is never fetched.
-    validator = _validator_class(schema)(schema, registry=referencing.Registry())
+    validator = _lenient(_validator_class(schema))(schema, registry=referencing.Registry())
     try:
         errors = [jsonschema.exceptions.best_match([error]) for error in validator.iter_errors(arguments)]
     except (referencing.exceptions.Unresolvable, re.error, RecursionError) as error:
@@ -61,6 +64,24 @@ def _validator_class(schema: Json) -> Any:
     if not isinstance(schema.get("$schema"), str):
         return jsonschema.Draft202012Validator
     return jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+
+
+@functools.cache
+def _lenient(validator_class: Any) -> Any:
+    """Patterns are JavaScript's. One that Python cannot read, such as \\p{L}, is left for the tool to check."""
+    import jsonschema
+
+    def where_readable(check: Any) -> Any:
+        def checked(*arguments: Any) -> Iterator[Any]:
+            with contextlib.suppress(re.error):
+                yield from check(*arguments)
+
+        return checked
+
+    keywords = ("pattern", "patternProperties", "additionalProperties")
+    return jsonschema.validators.extend(
+        validator_class, {key: where_readable(validator_class.VALIDATORS[key]) for key in keywords}
+    )  # type: ignore[no-untyped-call]
 
 
 def _brief(message: str) -> str:

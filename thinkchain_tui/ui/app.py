@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import signal
+from collections.abc import Callable
 from functools import partial
 
 from rich.text import Text
@@ -31,13 +33,16 @@ class WorkbenchApp(App[str], inherit_bindings=False):
 
     TITLE = "thinkchain-tui"
     CSS_PATH = ["styles/main.tcss", "styles/dialogs.tcss"]
+    ALLOW_SELECT = False  # the views select by themselves, and Textual's way fails on a widget that has just gone
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, on_hang_up: Callable[[], None] = lambda: None) -> None:
+        """`on_hang_up` is the caller's cleanup for when `run` will never return."""
         super().__init__()
         self.bench, self.animation_level = bench, "none"
+        self._on_hang_up = on_hang_up
         self.appearance = Appearance(self, bench)
         self._subscriptions = contextlib.ExitStack()
 
@@ -49,6 +54,8 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         self.bench.person = PersonAtScreen(self.main)
         self._subscriptions.callback(self.bench.listen(self._hear))
         if not self.is_headless:
+            gc.freeze()
+            gc.enable()
             loop = asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=128 + signal.SIGTERM))
             loop.add_signal_handler(signal.SIGINT, partial(self.exit, return_code=128 + signal.SIGINT))
@@ -79,6 +86,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         """The terminal is gone, so there is nothing to restore, and writing to it could block."""
         with contextlib.suppress(Exception), self.batch_update():
             await asyncio.wait_for(self._close(), 5)
+        self._on_hang_up()
         os._exit(128 + signal.SIGHUP)
 
     def _fatal_error(self) -> None:

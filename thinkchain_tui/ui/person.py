@@ -3,6 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
+from thinkchain_tui import toolkit
 from thinkchain_tui.core.records import Json, ToolSpec
 from thinkchain_tui.toolbox.person import Intervention, Question, Verdict
 
@@ -18,7 +19,11 @@ class PersonAtScreen:
 
     async def approve(self, question: Question) -> Verdict:
         from thinkchain_tui.ui.screens.approval import ApprovalDialog
+        from thinkchain_tui.ui.screens.questions import ConfirmDialog
 
+        if not question.from_call:
+            dialog = ConfirmDialog("Go ahead?", [toolkit.text(question.text), *question.details], "Yes", "No")
+            return Verdict(bool(await self._screen.interrupt_with(dialog)))
         verdict = await self._screen.interrupt_with(ApprovalDialog(question))
         if verdict is None:
             self._screen.bench.conversation.cancel()

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,7 +17,6 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.preferences import Preferences
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.config.watching import changes
 from thinkchain_tui.core.asides import ScratchThread
 from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.compaction import compact
@@ -41,9 +39,8 @@ from thinkchain_tui.toolbox.running import Caller, RunningCall, Services
 from thinkchain_tui.toolbox.workers import Workers
 from thinkchain_tui.workbench.attachments import attachments_in
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.reloading import follow_saves
 from thinkchain_tui.workbench.turns import ToolAccess, Turns
-
-log = logging.getLogger(__name__)
 
 
 class Workbench:
@@ -72,18 +69,24 @@ class Workbench:
         self.folders = ToolFolders(paths, self.consents, Workers(paths, self.environment), self.emit)
         self.servers = Servers(paths, settings, self.consents, self.environment, lambda: self.person, self.emit)
         self.registry = Registry([self.folders, self.servers], settings)
-        self.approvals = Approvals(paths, self.consents, lambda: self.person, self.emit, approve_all=launch.approve_all)
+        self.approvals = Approvals(
+            paths, self.consents, lambda: self.person, self.emit, self.folders.imported, approve_all=launch.approve_all
+        )
         self.turns = Turns(self.service, settings, lambda: self.conversation, self.tool_access)
-        services = Services(self.approvals, self.checkpoints, self.turns.consult, self._install_tool)
+        services = Services(paths.project, self.approvals, self.checkpoints, self.turns.consult, self._install_tool)
         self.dispatcher = Dispatcher(self.registry, services, self.environment, settings, lambda: self.person)
         self._connection = self._connection_settings()
         self.conversation = self._blank() if launch.resume is None else self._open(launch.resume)
 
     async def __aenter__(self) -> Self:
         """For commands, which wait for every tool and server before they begin."""
-        await self.start()
-        await self.folders.settled()
-        await self.servers.settled()
+        try:
+            await self.start()
+            await self.folders.settled()
+            await self.servers.settled()
+        except BaseException:
+            await self.close()
+            raise
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -97,7 +100,7 @@ class Workbench:
 
     def watch(self) -> None:
         """From now on, follow saves of tools, themes, settings, .env and MCP configuration."""
-        self._watching = self._watching or asyncio.create_task(self._follow_saves())
+        self._watching = self._watching or asyncio.create_task(follow_saves(self))
 
     async def close(self) -> None:
         if self._watching:
@@ -215,6 +218,7 @@ class Workbench:
         previous = self.conversation
         self.conversation = self._blank() if conversation_id is None else self._open(conversation_id)
         previous.journal.close()
+        self.attached = []
         self.emit(BranchChanged())
 
     # Tools
@@ -281,20 +285,3 @@ class Workbench:
             if fault not in self._reported:
                 self.emit(Alert("warning", fault))
         self._reported = set(faults)
-
-    async def _follow_saves(self) -> None:
-        tools, themes = set(self.folders.places.values()), set(self.paths.layers("themes").values())
-        others = {self.paths.settings, self.paths.project / ".env", self.paths.config / ".env", *self.servers.places}
-        async for changed in changes([*tools, *themes, *others]):
-            try:
-                if changed & tools:
-                    await self.folders.scan()
-                if changed & others:
-                    self.preferences.reload()
-                    self.apply_settings()
-                if changed & themes:
-                    self.emit(Changed("themes"))
-                if changed - tools:
-                    self.emit(Changed("trust"))
-            except Exception:  # one bad save must not end reloading for the rest of the run
-                log.exception("reloading after a save failed")

@@ -35,13 +35,15 @@ def _is_content(block: Any) -> bool:
     return False
 
 
-def drawn(draw: Callable[[], Any]) -> list[Block]:
+def drawn(draw: Callable[[], Any], *, is_preview: bool = False) -> list[Block]:
     """A view's blocks. One that fails gives none, so the plain text shows, and its traceback joins the prints."""
     try:
         blocks = draw() or []
         blocks = blocks if isinstance(blocks, list | tuple) else [blocks]
         blocks = [{"type": "text", "text": block} if isinstance(block, str) else dict(block) for block in blocks]
         return list(json.loads(json.dumps(blocks, default=str, allow_nan=False)))
+    except ToolError as error:
+        return [{"type": "text", "text": str(error), "style": "error"}] if is_preview else []
     except (Exception, SystemExit) as error:
         print(f"The tool's view failed, so text is shown instead.\n{_traceback(error)}")
         return []

@@ -71,7 +71,7 @@ class Worker:
     def _carry_out(self, order: Message) -> Message:
         tool, arguments = self._tools[order["tool"]], order["arguments"]
         if order["kind"] == "preview":
-            return {"display": drawn(partial(tool.preview, arguments))}
+            return {"display": drawn(partial(tool.preview, arguments), is_preview=True)}
         current_context.set(CallContext(self._channel, order["job"]))
         if pending := drawn(lambda: tool.render(arguments, None)):
             self._channel.send("display", job=order["job"], display=pending)

@@ -1,7 +1,5 @@
 """Steps and calls as lanes of the timeline: what each spent its time on."""
 
-from collections.abc import Sequence
-
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.steps import Call, Step, Thought
 from thinkchain_tui.core.transcript import Consultation
@@ -9,8 +7,6 @@ from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.waterfall import Lane, Phase
 
-NOTICEABLE_WAIT = 0.25
-"""The journal does not say when approval was asked. A call that began this long after it could have was held for it."""
 _ENDINGS = {"tool_use": "calls", "end_turn": "answer", "stop_sequence": "answer", "pause_turn": "paused"}
 _FAULTS = {"max_tokens": "cut short", "refusal": "refused", "model_context_window_exceeded": "context full"}
 
@@ -34,21 +30,11 @@ def step_lane(step: Step, now: float, name: str = "", indent: str = "") -> Lane:
     return Lane(label, phases, ended - step.started, step.reply.usage if step.reply else None)
 
 
-def call_lane(step: Step, call: Call, now: float, holds: Sequence[Phase] = (), indent: str = "   ") -> Lane:
-    """`holds` are the waits for the user that were seen while the call was running."""
+def call_lane(call: Call, now: float, indent: str = "   ") -> Lane:
     started, ended = call.running_since, call.result.ended if call.result else now
-    phases, seconds = [], None
-    if step.reply and _took_time(call):
-        if call.state == "denied":
-            started = None
-        held_until = ended if started is None else started
-        earlier = [each.result.ended for each in step.calls if each is not call and each.result]
-        ready = max([step.reply.ended, *(moment for moment in earlier if moment <= held_until)])
-        if started is None or held_until - ready >= NOTICEABLE_WAIT:
-            phases.append(Phase("approval", ready, held_until))
-        if started is not None:
-            phases += [Phase("tool", started, ended), *holds]
-        seconds = ended - (ready if started is None else started)
+    phases = [Phase("tool", started, ended)] if started is not None and started < ended else []
+    phases += [Phase("approval", began, over or ended) for began, over in call.waits]
+    seconds = ended - (started or ended) if phases and phases[0].kind == "tool" else None
     intervention = call.result.intervention if call.result else ""
     label = [(indent, "muted"), status.glyph_of(call.state), (" ✎" if intervention else "", "warning")]
     label.append((f" {one_line(call.name)}", "tool"))
@@ -60,7 +46,7 @@ def consultation_lanes(consultation: Consultation, now: float, name: str, indent
     lanes = []
     for step in status.steps_of(consultation):
         lanes.append(step_lane(step, now, name, indent))
-        lanes += [call_lane(step, call, now, indent=" " * (len(indent) + 2)) for call in step.calls]
+        lanes += [call_lane(call, now, indent=" " * (len(indent) + 2)) for call in step.calls]
     return lanes
 
 
@@ -68,7 +54,11 @@ def _took_time(call: Call) -> bool:
     """A call that was closed unrun is dated when that happened, which after a crash may be days later."""
     if call.result is None:
         return status.is_active(call)
-    return call.state not in ("skipped", "invalid", "interrupted") or call.result.ended > call.result.started
+    return (
+        call.state not in ("skipped", "invalid", "interrupted")
+        or call.result.ended > call.result.started
+        or bool(call.waits)
+    )
 
 
 def _step_state(step: Step, phase: str) -> tuple[Span, str]:

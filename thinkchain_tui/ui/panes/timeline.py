@@ -13,7 +13,7 @@ from thinkchain_tui.ui.drawing.rows import Row
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.lanes import call_lane, consultation_lanes, step_end, step_lane
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSection, TranscriptPane
-from thinkchain_tui.ui.panes.waterfall import Lane, Phase, lane_row, legend_rows, total_row
+from thinkchain_tui.ui.panes.waterfall import Lane, lane_row, legend_rows, total_row
 from thinkchain_tui.ui.widgets.section import Section
 
 
@@ -70,21 +70,10 @@ class Track(StepSection):
     def __init__(self, item: Step | Consultation, axis: Axis) -> None:
         self.item, self.axis, self.offset = item, axis, 0.0
         self.step = item if isinstance(item, Step) else None
-        self._holds: list[Phase] = []
-        self._held_since: float | None = None
         self._blocks: list[Block] = []
 
     def follow(self, call: Call | None, offset: float) -> None:
-        """Waits for the user in the middle of a call are not in the journal, so they are noted as they are seen."""
         self.call, self.offset = call, offset
-        if call is None:
-            return
-        is_held = call.state in ("asking", "paused") and call.running_since is not None
-        if is_held and self._held_since is None:
-            self._held_since = time.time()
-        elif not is_held and self._held_since is not None:
-            self._holds.append(Phase("approval", self._held_since, call.result.ended if call.result else time.time()))
-            self._held_since = None
 
     def source(self) -> str:
         return " ".join(text for lane in self._lanes(time.time()) for text, _ in [*lane.label, lane.remark])
@@ -98,9 +87,8 @@ class Track(StepSection):
             return consultation_lanes(self.item, now, "think first", " ↳ ")
         if self.call is None:
             return [step_lane(self.item, now)]
-        holds = self._holds if self._held_since is None else [*self._holds, Phase("approval", self._held_since, now)]
         nested = [lane for each in self.call.consultations for lane in consultation_lanes(each, now, "model", "   ↳ ")]
-        return [call_lane(self.item, self.call, now, holds), *nested]
+        return [call_lane(self.call, now), *nested]
 
     def _draw(self, width: int) -> list[Row]:
         now, steps = time.time(), _steps(self.item)

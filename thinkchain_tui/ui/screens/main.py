@@ -5,12 +5,13 @@ import contextlib
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from textual import events as ui
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.screen import Screen
+from textual.timer import Timer
 from textual.widgets import Static
 
 from thinkchain_tui.core import events
@@ -28,13 +29,15 @@ from thinkchain_tui.ui.panes.thinking import ThinkingPane
 from thinkchain_tui.ui.panes.timeline import TimelinePane
 from thinkchain_tui.ui.panes.tool_browser import ToolBrowser
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSelected, TranscriptPane
-from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.find_bar import FindBar
 from thinkchain_tui.ui.widgets.pane_grid import PaneGrid
 from thinkchain_tui.ui.widgets.prompt import Prompt
 from thinkchain_tui.ui.widgets.status_line import StatusLine
 from thinkchain_tui.ui.widgets.tray import Tray
 from thinkchain_tui.workbench.bench import Workbench
+
+if TYPE_CHECKING:
+    from thinkchain_tui.ui.screens.dialog import Dialog
 
 T = TypeVar("T")
 FRAME, IDLE_FRAME = 1 / 30, 1 / 5
@@ -66,6 +69,7 @@ class MainScreen(Screen[None]):
         self.find_bar, self.status, self._tray = FindBar(id="find"), StatusLine(), Tray()
         self._news = asyncio.Event()
         self._has_changed = True
+        self._count_soon: Timer | None = None
         self._banner: list[Json] = []
         self._work_began = self._typed = 0.0
         self._pressed = ("", 0.0)
@@ -118,7 +122,7 @@ class MainScreen(Screen[None]):
         self._pressed = ("", 0.0) if is_second else (action, now)
         return is_second
 
-    async def interrupt_with(self, dialog: Dialog[T]) -> T | None:
+    async def interrupt_with(self, dialog: "Dialog[T]") -> T | None:
         """Open a dialog that the user did not ask for, and may be typing over."""
         is_typing = self.prompt.text and time.monotonic() - self._typed < STILL_TYPING
         dialog.guard(self.prompt.type if is_typing else None)
@@ -130,7 +134,10 @@ class MainScreen(Screen[None]):
 
     def hear(self, event: events.Event) -> None:
         match event:
-            case events.Delta() | events.Within():
+            case events.Delta() | events.BlockStarted() | events.BlockEnded() | events.Within() | events.CallUpdated():
+                return self._news.set()
+            case events.Saved() | events.StepStarted():  # several times a step, which is too often to list every tool
+                self._count_soon = self._count_soon or self.set_timer(IDLE_FRAME, self._count)
                 return self._news.set()
             case events.BranchChanged():
                 self.show_transcript()
@@ -165,6 +172,10 @@ class MainScreen(Screen[None]):
         if (blocks := banner(bench, self.appearance.keys)) != self._banner:
             self._banner = blocks
             self.conversation.set_banner(blocks)
+
+    def _count(self) -> None:
+        self._count_soon = None
+        self.update()
 
     def _ring(self) -> None:
         if self.bench.settings.bell:

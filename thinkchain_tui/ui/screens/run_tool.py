@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -70,7 +71,7 @@ class RunToolDialog(Dialog[None]):
 
     def action_run(self) -> None:
         try:
-            self._call = self.run_worker(self._run(self._form.values()), exclusive=True)
+            self._call = self.run_worker(partial(self._run, self._form.values()), exclusive=True)
         except UserError as error:
             self._outcome.show([styled(str(error), "error")])
 

@@ -26,6 +26,7 @@ class SettingsDialog(Dialog[None]):
     def __init__(self, bench: Workbench, themes: list[str]) -> None:
         super().__init__("Settings", "Enter change · Esc close")
         self._bench, self._themes = bench, themes
+        self._is_changing = False
         self._list, self._about = RowList(), label("", "about -help")
 
     def body(self) -> ComposeResult:
@@ -39,8 +40,9 @@ class SettingsDialog(Dialog[None]):
         self._explain()
 
     def on_row_list_chosen(self, message: RowList.Chosen) -> None:
-        if self.is_active:
-            self.run_worker(self._change(message.key), exclusive=True)
+        if self.is_active and not self._is_changing:
+            self._is_changing = True
+            self.run_worker(self._change(message.key))
 
     def _fill(self) -> None:
         bench = self._bench
@@ -85,6 +87,7 @@ class SettingsDialog(Dialog[None]):
                     await self._revoke(cast(Kind, kind), name)
         except UserError as error:
             self.notify(str(error), severity="error", markup=False)
+        self._is_changing = False
         self._fill()
 
     async def _revoke(self, kind: Kind, name: str) -> None:

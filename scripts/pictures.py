@@ -1,4 +1,4 @@
-"""Takes the pictures of docs/lab.md by living its story in the demo: python scripts/lab_pictures.py"""
+"""Takes the pictures of the README and docs/lab.md by living their stories in the demo: python scripts/lab_pictures.py"""
 
 import asyncio
 import re
@@ -18,11 +18,12 @@ from thinkchain_tui.workbench.launch import Launch
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 PATIENCE = 60
+LARGE = (148, 54)
 WEB_FONT = re.compile(r"@font-face\s*\{.*?\}", re.DOTALL)
 
 
 async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
-    bench = app.bench
+    bench, size = app.bench, app.size
 
     async def until(condition: Callable[[], object]) -> None:
         async with asyncio.timeout(PATIENCE):
@@ -38,12 +39,20 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
 
     async def picture(name: str) -> None:
         await pilot.pause(0.3)
-        (folder / f"lab-{name}.svg").write_text(WEB_FONT.sub("", app.export_screenshot(simplify=True)))
+        (folder / f"{name}.svg").write_text(WEB_FONT.sub("", app.export_screenshot(simplify=True)))
 
     await until(lambda: "lookup" in bench.registry.tools)
+    await pilot.resize_terminal(*LARGE)
+    await enter(SUGGESTIONS[0])
+    await until(lambda: bench.conversation.transcript.turns and not bench.conversation.activity)
+    await picture("workbench")
+    await pilot.resize_terminal(*size)
+    await enter("/new")
+    await until(lambda: not bench.conversation.transcript.turns)
+
     await enter(SUGGESTIONS[1])
     await until(lambda: bench.conversation.transcript.turns and not bench.conversation.activity)
-    await picture("vague")
+    await picture("lab-vague")
 
     await enter("/trials 20")
     await finished()
@@ -53,12 +62,12 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
     tool.write_text(tool.read_text().replace(VAGUE, SHARPER))
     await enter("/retry")
     await finished()
-    await picture("retry")
+    await picture("lab-retry")
     await pilot.press("n")
 
     await enter("/trials 20")
     await finished()
-    await picture("trials")
+    await picture("lab-trials")
     await pilot.press("escape")
 
     await enter("/pin parcel")
@@ -66,7 +75,7 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
     tool.write_text(tool.read_text().replace("on the van", "lost"))
     await until(lambda: app.main.monitor.cases("lookup")[0].status == "failed")
     await enter("/test")
-    await picture("test")
+    await picture("lab-test")
 
 
 @click.command()

@@ -1,0 +1,22 @@
+"""What a call printed. A flood costs no more memory than its end."""
+
+from collections import deque
+
+KEPT = 64_000
+
+
+class Prints:
+    def __init__(self) -> None:
+        self._pieces: deque[str] = deque()
+        self._total = self._held = 0
+
+    def add(self, text: str) -> None:
+        self._pieces.append(text)
+        self._total += len(text)
+        self._held += len(text)
+        while self._held - len(self._pieces[0]) >= KEPT:
+            self._held -= len(self._pieces.popleft())
+
+    def __str__(self) -> str:
+        cut = f"[Cut: only the last {KEPT:,} of {self._total:,} characters were kept.]\n"
+        return cut * (self._total > KEPT) + "".join(self._pieces)[-KEPT:]
