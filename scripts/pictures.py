@@ -1,4 +1,4 @@
-"""Takes the pictures of the README and docs/lab.md by living their stories in the demo: python scripts/lab_pictures.py"""
+"""Takes the pictures of the README and docs/lab.md by living their stories in the demo."""
 
 import asyncio
 import re
@@ -18,7 +18,7 @@ from thinkchain_tui.workbench.launch import Launch
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 PATIENCE = 60
-LARGE = (148, 54)
+LARGE = (160, 44)
 WEB_FONT = re.compile(r"@font-face\s*\{.*?\}", re.DOTALL)
 
 

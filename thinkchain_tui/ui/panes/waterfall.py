@@ -80,7 +80,7 @@ def _values(seconds: float | None, usage: Usage | None) -> dict[str, str]:
             "out": f"↓{figures.tokens(usage.output)}",
             "cached": f"{usage.cache_read / usage.prompt:.0%} cached" if usage.cache_read else "",
             "thinking": f"{figures.tokens(usage.thinking)} think" if usage.thinking else "",
-            "cost": "unknown" if usage.cost is None else figures.dollars(usage.cost),
+            "cost": "" if usage.cost is None else figures.dollars(usage.cost),
         }
     return values
 
