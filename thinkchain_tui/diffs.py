@@ -1,4 +1,4 @@
-"""Unified diffs in linear time. Standard library only, since the toolkit uses it."""
+"""Unified diffs that stay quick for many scattered changes. Standard library only, since the toolkit uses it."""
 
 import difflib
 from collections.abc import Iterator, Sequence

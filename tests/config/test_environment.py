@@ -66,7 +66,7 @@ def test_an_untrusted_file_gives_only_a_missing_key_and_says_so(paths):
     environment = load(paths, f"{KEY}=theirs\n{BASE_URL}=http://127.0.0.1:9\nTHEIRS=1\n", trusted=False)
 
     assert environment.values.keys() & {KEY, BASE_URL, "THEIRS"} == {KEY}
-    assert "not trusted" in environment.key_source
+    assert "not trusted" in environment.key_note
     environment.save_key("mine")
     assert environment.values[KEY] == "mine"
 

@@ -56,8 +56,7 @@ async def test_revoking_trust_unloads_the_folders_tools(project):
     await bench.folders.settled()
     assert "theirs" in bench.registry.tools
 
-    bench.consents.revoke("folder", "trusted")
-    await bench.apply_trust()
+    await bench.revoke("folder", "trusted")
 
     assert "theirs" not in bench.registry.tools
 

@@ -1,7 +1,7 @@
 from tests.support.api import call, say
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
-from tests.support.waiting import until
+from tests.support.waiting import alive, until
 
 TYPED = """
 from tools.base import BaseTool
@@ -107,3 +107,14 @@ async def test_a_new_tool_opens_in_the_editor_and_loads_in_an_empty_folder(proje
         tools = screen.bench.registry
         await until(lambda: "tally" in tools.tools and tools.tools["tally"].spec.description.startswith("Tallies"))
         assert screen.app.screen is screen.main
+
+
+async def test_escape_stops_a_tool_that_was_run_from_the_prompt(project):
+    project.tool("stuck", "Path('pid').write_text(str(os.getpid())); time.sleep(90)")
+    pid = project.dir / "pid"
+    async with on_screen(project.workbench()) as screen:
+        await screen.send('/run stuck {"text": "x"}')
+        await until(lambda: pid.exists() and pid.read_text())
+        await screen.press("escape")
+        await until(lambda: not alive(pid.read_text()))
+        await screen.see("Stopped.")

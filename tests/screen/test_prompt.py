@@ -86,3 +86,14 @@ async def test_control_c_clears_the_prompt_and_a_second_one_quits(project):
         screen.main.perform("interrupt")
         screen.main.perform("interrupt")
         await until(lambda: screen.app.return_code == 0)
+
+
+async def test_no_key_is_kept_among_the_prompts(project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", known := "dummy-key-that-is-in-use")
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("/login dummy-key-that-is-new")
+        await screen.see("The key is saved")
+        await screen.type(known)
+        await screen.press("ctrl+c")
+        await screen.type(f"again {known}")
+    assert "dummy-key" not in (project.paths.conversations / "prompts.json").read_text()

@@ -45,8 +45,8 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
         bench.listen(_print_progress)
         if note := bench.options()[1]:
             warn(note)
-        if "not trusted" in bench.environment.key_source:
-            warn(f"The key comes from {bench.environment.key_source}.")
+        if bench.environment.key_note:
+            warn(bench.environment.key_note)
         attached = [text_attachment("standard input", piped)] if prompt.strip() and piped.strip() else []
         if await asyncio.shield(bench.send(prompt if prompt.strip() else piped, attached)) != "done":
             return 1

@@ -22,7 +22,6 @@ MEANINGS = {
 
 async def status(bench: Workbench, argument: str) -> list[Json]:
     (options, note), conversation, paths = bench.options(), bench.conversation, bench.paths
-    journal = paths.conversations / f"{conversation.journal.id}.jsonl"
     facts = {
         "model": options.model,
         "thinking": summary(options) + ", after think-first" * bench.settings.think_first,
@@ -33,7 +32,9 @@ async def status(bench: Workbench, argument: str) -> list[Json]:
         "conversation": conversation.journal.id,
         "so far": f"{plural(len(conversation.transcript.turns), 'turn')}, {dollars(conversation.tree.spent.cost)}",
         "context": context_use(bench),
-        "journal": paths.short(journal) if conversation.tree.entries else "begins with the first prompt",
+        "journal": paths.short(conversation.journal.path)
+        if conversation.tree.entries
+        else "begins with the first prompt",
         "settings": paths.short(paths.settings),
         "log": paths.short(log_path(paths)),
     }
@@ -57,12 +58,9 @@ async def permissions(bench: Workbench, argument: str) -> list[Json]:
         raise misuse("permissions")
     if wanted not in standing.values():
         raise UserError(f"There is no standing permission for {wanted}. /permissions lists them.")
-    try:
-        for (kind, name), word in standing.items():
-            if word == wanted:
-                bench.consents.revoke(kind, name)
-    finally:  # one that could not be saved is still revoked for this run
-        await bench.apply_trust()
+    for (kind, name), word in standing.items():
+        if word == wanted:
+            await bench.revoke(kind, name)
     return [toolkit.text(f"Revoked: {wanted}"), *flags]
 
 

@@ -33,7 +33,7 @@ async def refresh(bench: Workbench, argument: str) -> list[Json]:
 
 
 async def new_tool(bench: Workbench, argument: str) -> list[Json]:
-    path, name = await bench.new_tool(argument), argument.removesuffix(".py")
+    path, name = await bench.author.start(argument), argument.removesuffix(".py")
     advice = f'/edit {name} opens it, and /run {name} {{"text": "one two"}} tries it.'
     return [toolkit.text(f"Created {bench.paths.short(path)}."), hint(advice)]
 

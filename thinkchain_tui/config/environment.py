@@ -34,8 +34,12 @@ class Environment:
         self._credentials = {values.get(name, "").strip() for values in known for name in CREDENTIALS}
         sources = (("the environment", shell), (".env", project), (str(self._paths.config / ".env"), user))
         self.key_source = next((name for name, values in sources if KEY in values), "")
-        if self.key_source == ".env" and not self._consents.trusted:
-            self.key_source = ".env (this folder is not trusted, so only the key was read)"
+
+    @property
+    def key_note(self) -> str:
+        """A sentence for the user, if the key came from a folder that they have not trusted."""
+        is_untrusted = self.key_source == ".env" and not self._consents.trusted
+        return "The key comes from .env. This folder is not trusted, so nothing else in it was read." * is_untrusted
 
     def for_children(self) -> dict[str, str]:
         """What tools and servers get: everything but the credentials."""

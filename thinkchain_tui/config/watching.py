@@ -47,7 +47,7 @@ async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
 
 def _targets(places: Sequence[Path]) -> dict[Path, set[Path]]:
     """For each place, the paths whose change is its change: itself, and wherever it or a link in it leads."""
-    targets = {place: {place, place.resolve()} for place in places}
+    targets = {place: {place, Path(os.path.realpath(place))} for place in places}
     for place, paths in targets.items():
         with contextlib.suppress(OSError), os.scandir(place) as entries:
             paths.update(Path(os.path.realpath(entry)) for entry in entries if entry.is_symlink() and entry.is_file())

@@ -7,7 +7,7 @@ from thinkchain_tui.core.blocks import text_block, text_of
 from thinkchain_tui.core.events import Event, Retrying
 from thinkchain_tui.core.history import History
 from thinkchain_tui.core.ports import Model, ModelError, Thread
-from thinkchain_tui.core.records import Compaction, Json, Prompt, SetupChange, Usage
+from thinkchain_tui.core.records import Compaction, Expense, Json, Prompt, SetupChange, Usage
 from thinkchain_tui.core.request import asking_to_compact, fresh_request, next_request
 from thinkchain_tui.core.retries import ask
 from thinkchain_tui.core.setup import Setup
@@ -44,6 +44,7 @@ async def compact(model: Model, thread: Thread, focus: str = "") -> None:
     reply = await ask(model, request, announce_retries)
     summary = text_of(reply.content).strip()
     if reply.stop_reason != "end_turn" or not summary:
+        thread.save(Expense(usage + reply.usage))
         raise UserError(f"The model gave no whole summary (it stopped with {reply.stop_reason}), so nothing changed.")
     return thread.save(Compaction(summary, usage + reply.usage))
 

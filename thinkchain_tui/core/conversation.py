@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
 from typing import Protocol
 
 from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Event, Outcome, Saved, WorkEnded, WorkStarted
 from thinkchain_tui.core.history import History
 from thinkchain_tui.core.loop import close_calls
-from thinkchain_tui.core.records import Entry, Move, Notice, Record
+from thinkchain_tui.core.records import Entry, Expense, Move, Notice, Record, Usage
 from thinkchain_tui.core.transcript import Transcript
 from thinkchain_tui.core.tree import Tree
 from thinkchain_tui.errors import UserError
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 class Journal(Protocol):
     id: str
+    path: Path
 
     def append(self, entry: Entry) -> None:
         """Raises UserError if the entry could not be stored yet."""
@@ -47,6 +49,13 @@ class Conversation:
                 self._storage_fault = str(error)
                 self.emit(Alert("error", str(error)))
         self.emit(Saved(entry))
+
+    def charge(self, usage: Usage) -> None:
+        """Count a model call that left no entry. That alone does not begin a journal, for `--continue` to find."""
+        if self.tree.entries:
+            self.save(Expense(usage))
+        else:
+            self.tree.spent += usage
 
     def emit(self, event: Event) -> None:
         self.transcript.apply(event)

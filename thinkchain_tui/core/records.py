@@ -201,6 +201,13 @@ class Trial:
 
 
 @dataclass(frozen=True, slots=True)
+class Expense:
+    """A model call that is on no branch: one for a tool that was run by hand, or a summary that was no use."""
+
+    usage: Usage
+
+
+@dataclass(frozen=True, slots=True)
 class Title:
     text: str
 
@@ -216,7 +223,20 @@ class Unknown:
 
 
 Record = (
-    Prompt | Reply | Result | Aside | Analysis | Notice | Recovery | Compaction | Undo | Trial | Title | Move | Unknown
+    Prompt
+    | Reply
+    | Result
+    | Aside
+    | Analysis
+    | Notice
+    | Recovery
+    | Compaction
+    | Undo
+    | Trial
+    | Expense
+    | Title
+    | Move
+    | Unknown
 )
 
 
@@ -232,4 +252,4 @@ def usage_of(record: Record) -> Usage | None:
     """What the record cost, if a model call made it."""
     if isinstance(record, Aside):
         return usage_of(record.record)
-    return record.usage if isinstance(record, Reply | Compaction | Trial) else None
+    return record.usage if isinstance(record, Reply | Compaction | Trial | Expense) else None

@@ -12,6 +12,7 @@ from thinkchain_tui.core.records import (
     Aside,
     Compaction,
     Entry,
+    Expense,
     Notice,
     Prompt,
     Record,
@@ -101,7 +102,7 @@ class Transcript:
                 self._abandon_live_steps()
 
     def _add(self, entry_id: str, time: float, record: Record) -> None:
-        if self.turns and not isinstance(record, Trial) and (usage := usage_of(record)):
+        if self.turns and not isinstance(record, Trial | Expense) and (usage := usage_of(record)):
             self.turns[-1].usage += usage
         match record:
             case Prompt():

@@ -1,6 +1,5 @@
 """A pinned case: a prompt, the calls that answered it, and what each must return."""
 
-import difflib
 import hashlib
 import json
 import re
@@ -11,7 +10,10 @@ from pathlib import Path
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.diffs import hunks
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.documents import Table, read_document
+from thinkchain_tui.toolbox.patterns import matches
 from thinkchain_tui.toolbox.tool import Tool
 
 FOLDER = "tool_cases"
@@ -35,12 +37,15 @@ class PinnedCall:
     def mismatch(self, text: str, is_error: bool) -> str:
         """How a result differs from what is wanted, as the lines of a diff. Empty if it does not."""
         wanted = [f"text that contains {part!r}" for part in self.contains if part not in text]
-        wanted += [f"text that matches /{pattern}/" for pattern in self.regex if not re.search(pattern, text)]
+        try:
+            wanted += [f"text that matches /{pattern}/" for pattern in self.regex if not matches(pattern, text)]
+        except UserError as error:
+            wanted.append(str(error))
         if is_error != self.error:
             wanted.append("an error" if self.error else "a result that is no error")
         lines = [f"-({each})" for each in wanted]
         if self.exact is not None and self.exact != text:
-            lines += list(difflib.unified_diff(_lines(self.exact), _lines(text), lineterm=""))[2:]
+            lines += hunks(_lines(self.exact), _lines(text))
         elif wanted:
             lines += [f"+{line}" for line in _lines(text)]
         return "\n".join(lines)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json, Options, Prompt, Record, Reply, Result
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.probes import Probe
+from thinkchain_tui.lab.probes import Probe, prompt_from_file
 from thinkchain_tui.lab.replay import Verdict
 from thinkchain_tui.lab.samples import Tally
 from thinkchain_tui.lab.scrubbing import Scrubber
@@ -22,8 +22,7 @@ def probes_of(bench: Workbench, replayed: Verdict) -> Iterator[Probe]:
     opening: list[Record] = []
     for asked, said in case.earlier:
         opening += [Prompt(located(asked)), _reply([text_block(located(said))])]
-    # A case is a file of the folder's, so only in a trusted one may its @paths be read.
-    opening.append(bench.prompt(located(case.prompt)) if bench.consents.trusted else Prompt(located(case.prompt)))
+    opening.append(prompt_from_file(bench, located(case.prompt)))
     if not case.calls:
         yield Probe((), tuple(opening))
     steps: list[Record] = []

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from thinkchain_tui.core.asides import ScratchThread
 from thinkchain_tui.core.events import Changed, Event
 from thinkchain_tui.core.records import Json, Result
 from thinkchain_tui.errors import UserError
@@ -149,9 +148,7 @@ async def _replay_unattended(bench: Workbench, case: Case) -> Verdict:
     dispatcher = Dispatcher(bench.registry, services, bench.environment, lambda: bench.settings, lambda: nobody)
 
     async def run(name: str, arguments: Json) -> Result:
-        await dispatcher.run({"id": "case", "name": name, "input": arguments}, thread := ScratchThread(), "app")
-        assert thread.result
-        return thread.result
+        return await dispatcher.call(name, arguments, "app")
 
     verdict = await replay(bench, case, run)
     return Verdict(case, "not run", "it needs approval or the model, so run /test") if wanted else verdict

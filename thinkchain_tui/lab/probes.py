@@ -1,13 +1,12 @@
 """A question put to the model outside any conversation, with the choice that it should make."""
 
-import os
 from dataclasses import dataclass
 
 from thinkchain_tui.core.asides import ScratchThread
 from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.history import History
 from thinkchain_tui.core.ports import Offer
-from thinkchain_tui.core.records import Analysis, Record, Usage, usage_of
+from thinkchain_tui.core.records import Analysis, Prompt, Record, Usage, usage_of
 from thinkchain_tui.core.request import fresh_request
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.samples import choice_of
@@ -52,11 +51,15 @@ class Probe:
             purse.spent += usage_of(record) or Usage()
 
         thread = ScratchThread(keep=pay, history=History(self.opening))
-        await bench.dispatcher.run({"id": os.urandom(6).hex(), "name": THINKING_AGENT, "input": {}}, thread, "app")
-        assert thread.result
-        if thread.result.is_error:
-            raise UserError(f"Thinking first failed: {text_of(thread.result.content)}")
-        return Analysis(thread.result.call_id, text_of(thread.result.content))
+        result = await bench.dispatcher.call(THINKING_AGENT, {}, "app", thread)
+        if result.is_error:
+            raise UserError(f"Thinking first failed: {text_of(result.content)}")
+        return Analysis(result.call_id, text_of(result.content))
+
+
+def prompt_from_file(bench: Workbench, text: str) -> Prompt:
+    """The folder wrote it, so only in a trusted one may its @paths be read."""
+    return bench.prompt(text) if bench.consents.trusted else Prompt(text)
 
 
 def keep_agent_from_tools(bench: Workbench) -> None:

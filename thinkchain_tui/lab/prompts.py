@@ -11,7 +11,7 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.documents import Table, read_document
-from thinkchain_tui.lab.probes import Probe
+from thinkchain_tui.lab.probes import Probe, prompt_from_file
 from thinkchain_tui.lab.samples import NO_TOOL
 from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES
 from thinkchain_tui.workbench.bench import Workbench
@@ -54,7 +54,7 @@ def read_prompts(bench: Workbench, path: Path) -> PromptFile:
     texts = [table.required("text") for table in tables]
     return PromptFile(
         [
-            (text, Probe(_expected(bench, each), (bench.prompt(text),)))
+            (text, Probe(_expected(bench, each), (prompt_from_file(bench, text),)))
             for text, each in zip(texts, tables, strict=True)
         ],
         document.whole("samples", DEFAULT_SAMPLES, 1, MOST_SAMPLES),

@@ -92,8 +92,8 @@ class Chat:
             from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
 
             self._printer.say("\n  ".join(["The script can answer these:", *SUGGESTIONS]) + f"\n{HINT}")
-        if "not trusted" in bench.environment.key_source:
-            self._narrator.tell(Alert("warning", f"The key comes from {bench.environment.key_source}."))
+        if bench.environment.key_note:
+            self._narrator.tell(Alert("warning", bench.environment.key_note))
         if note:
             self._narrator.tell(Alert("warning", note))
         self._narrator.retell(bench.conversation.tree.branch)

@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.records import Prompt, Title
 from thinkchain_tui.core.tree import Tree
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.journal import JournalFile, read_journal
+from thinkchain_tui.store.journal import Contents, JournalFile, read_journal
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,11 @@ class Summary:
     model: str = ""
     turns: int = 0
     cost: float | None = None
+
+
+def copies_of(journal: Path) -> Path:
+    """Where a conversation keeps the files that /undo would restore."""
+    return journal.with_suffix(".undo")
 
 
 class Catalogue:
@@ -39,6 +45,19 @@ class Catalogue:
             raise UserError(f"{trouble} {conversation_id}. `thinkchain-tui conversations` lists them.")
         return found.pop()
 
+    def open(self, conversation_id: str | None) -> tuple[JournalFile, Contents]:
+        """A journal to go on writing: a new one for None, and else the one that `find` gives."""
+        if conversation_id is None:
+            return JournalFile.new(self._paths.conversations, self._paths.project), Contents([])
+        journal = JournalFile(self.find(conversation_id), self._paths.project)
+        with contextlib.suppress(OSError):  # it can still be read, and the first write will say what is wrong
+            journal.claim()
+        try:
+            return journal, read_journal(journal.path)
+        except UserError:
+            journal.close()
+            raise
+
     def summaries(self) -> list[Summary]:
         """Newest first. One that cannot be opened is listed with the reason as its title."""
         return [_summary(path) for path in self._journals()]
@@ -51,6 +70,7 @@ class Catalogue:
         with contextlib.closing(self._claim(conversation_id)) as journal:
             try:
                 journal.path.unlink()
+                shutil.rmtree(copies_of(journal.path), ignore_errors=True)
                 journal.path.with_suffix(".lock").unlink(missing_ok=True)
             except OSError as error:
                 raise UserError(f"Cannot delete {journal.path}: {error.strerror}.") from error

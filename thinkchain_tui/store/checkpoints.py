@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from thinkchain_tui.config.files import write_private
@@ -25,8 +25,12 @@ def fingerprint(path: Path) -> str | None:
 
 
 class Checkpoints:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Callable[[], Path]) -> None:
+        self._current_folder = folder
+
+    @property
+    def _folder(self) -> Path:
+        return self._current_folder()
 
     def keep(self, path: Path) -> str | None:
         """Store the path's present content, and return its fingerprint."""

@@ -2,6 +2,8 @@
 
 import keyword
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim, Consents
@@ -9,6 +11,8 @@ from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.discovery import draft_snapshot
 from thinkchain_tui.toolbox.folders import ToolFolders
+from thinkchain_tui.toolbox.registry import Registry
+from thinkchain_tui.toolbox.running import RunningCall
 from thinkchain_tui.toolbox.tool import BUILT_IN
 from thinkchain_tui.toolbox.workers import LoadError
 
@@ -50,24 +54,45 @@ def create(path: Path, source: str) -> Path:
     return path
 
 
-def vouch_for_new_tool(consents: Consents, claims: list[Claim]) -> None:
+@dataclass(frozen=True, slots=True)
+class Author:
     """A folder with nothing else in it to trust need not be asked about a tool that the user has just made."""
-    if not consents.trusted:
-        if claims:
+
+    folder: Path
+    folders: ToolFolders
+    registry: Registry
+    consents: Consents
+    untrusted: Callable[[], list[Claim]]
+
+    async def start(self, name: str) -> Path:
+        may_vouch = not self.untrusted()
+        path = write_template(self.folder, name)
+        await self._load(may_vouch=may_vouch)
+        return path
+
+    async def install(self, call: RunningCall, source: str) -> Json:
+        """Load the source in a worker. Gives its new path and its tools' names, or a fault to mend."""
+        if not self.consents.trusted and self.untrusted():
             raise UserError("This folder is not trusted, so a new tool would not load. Use /trust or --trust first.")
-        consents.trust([], save=False)
+        draft = draft_snapshot(
+            self.folder / "new_tool.py", source.encode(errors="replace"), self.folders.places[BUILT_IN]
+        )
+        try:
+            names = [each["name"] for each in await self.folders.descriptions.load(draft)]
+        except LoadError as error:
+            return {"fault": f"{error}\n{error.traceback}".strip()}
+        if not names:
+            return {"fault": "The source defines no subclass of BaseTool."}
+        path, taken = self.folder / f"{names[0].replace('-', '_').lstrip('_')}.py", self.registry.tools.keys() & names
+        if taken or path.exists() or path.name in ("base.py", ".py"):
+            return {"fault": f"The name {min(taken, default=names[0])} is taken. Choose another."}
+        await call.keep(self.folder)
+        await call.keep(path)
+        create(path, source)
+        await self._load(may_vouch=True)
+        return {"path": str(path), "names": names}
 
-
-async def check_draft(folders: ToolFolders, folder: Path, source: str, taken: set[str]) -> Json:
-    """Load the source in a worker. Gives the path for it and its tools' names, or a fault to mend."""
-    snapshot = draft_snapshot(folder / "new_tool.py", source.encode(errors="replace"), folders.places[BUILT_IN])
-    try:
-        names = [each["name"] for each in await folders.descriptions.load(snapshot)]
-    except LoadError as error:
-        return {"fault": f"{error}\n{error.traceback}".strip()}
-    if not names:
-        return {"fault": "The source defines no subclass of BaseTool."}
-    path = folder / f"{names[0].replace('-', '_').lstrip('_')}.py"
-    if taken.intersection(names) or path.exists() or path.name in ("base.py", ".py"):
-        return {"fault": f"The name {min(taken.intersection(names), default=names[0])} is taken. Choose another."}
-    return {"path": str(path), "names": names}
+    async def _load(self, *, may_vouch: bool) -> None:
+        if may_vouch and not self.consents.trusted:
+            self.consents.trust([], save=False)
+        await self.folders.scan()

@@ -12,6 +12,8 @@ from thinkchain_tui.toolbox.discovery import Snapshot, outline
 from thinkchain_tui.toolbox.schemas import definition_fault
 from thinkchain_tui.toolbox.workers import LoadError, Progress, Workers
 
+MOST_KEPT = 4000
+
 
 def spec_of(described: Json) -> ToolSpec:
     return ToolSpec(described["name"], described["description"], described["input_schema"])
@@ -20,6 +22,13 @@ def spec_of(described: Json) -> ToolSpec:
 class Descriptions:
     def __init__(self, workers: Workers, folder: Path) -> None:
         self._workers, self._folder = workers, folder
+
+    def prune(self) -> None:
+        """Every save adds a file, so the oldest go when there are many."""
+        with contextlib.suppress(OSError):
+            if len(files := list(self._folder.iterdir())) > MOST_KEPT:
+                for file in sorted(files, key=lambda file: file.stat().st_mtime)[: MOST_KEPT // 2]:
+                    file.unlink()
 
     def cached(self, snapshot: Snapshot) -> list[Json] | None:
         try:

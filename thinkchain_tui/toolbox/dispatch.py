@@ -1,12 +1,14 @@
 """The path of a call: check its arguments, pause or ask, run it, cap the result, and save it whatever happens."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.core.asides import ScratchThread
 from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.history import INTERRUPTED
 from thinkchain_tui.core.loop import NOT_STARTED
@@ -63,6 +65,13 @@ class Dispatcher:
                 )
             thread.save(self._result(call, outcome, running, intervention))
 
+    async def call(self, name: str, arguments: Json, caller: Caller, thread: ScratchThread | None = None) -> Result:
+        """A call that no model made."""
+        thread = thread or ScratchThread()
+        await self.run({"id": os.urandom(6).hex(), "name": name, "input": arguments}, thread, caller)
+        assert thread.result
+        return thread.result
+
     def storable(self, value: Any) -> Any:
         """A JSON value from a tool, with no credential in it and nothing that UTF-8 cannot hold."""
         return well_formed(redacted(value, self._environment.secrets()))
@@ -94,12 +103,12 @@ class Dispatcher:
             content,
             (running and running.started) or now,
             now,
-            tuple(display),
-            prints,
-            traceback,
-            full_text,
-            running.changes() if running else (),
-            intervention,
-            running.arguments if running and running.arguments != call["input"] else None,
-            tuple(running.waits) if running else (),
+            display=tuple(display),
+            prints=prints,
+            traceback=traceback,
+            full_text=full_text,
+            changes=running.changes() if running else (),
+            intervention=intervention,
+            arguments=running.arguments if running and running.arguments != call["input"] else None,
+            waits=tuple(running.waits) if running else (),
         )

@@ -97,6 +97,7 @@ class ToolFolders:
             file.retire()
         await asyncio.gather(*(file.loading for file in self.files.values() if file.loading), return_exceptions=True)
         await self._workers.close()
+        self.descriptions.prune()
 
     def _find(self, working: set[Path]) -> dict[Path, tuple[str, Snapshot]]:
         """A tool's file that has been emptied still counts: its editor may be in the middle of saving."""

@@ -16,7 +16,7 @@ class Question:
     always: str = ""
     """What a standing permission would cover. Empty if none is on offer."""
     from_call: bool = False
-    """A tool call is waiting, so the model will read the reason for a denial."""
+    """A call of the model's is waiting, so it will read the reason for a denial."""
 
 
 @dataclass(frozen=True, slots=True)

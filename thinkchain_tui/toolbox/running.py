@@ -28,7 +28,7 @@ from thinkchain_tui.toolbox.tool import Outcome, Tool
 LONGEST_PATH = 4096
 REQUESTS = ("progress", "conversation", "ask", "confirm", "before_read", "before_write", "before_fetch", "install_tool")
 Caller = Literal["model", "app", "hand"]
-"""A call by hand needs no approval. Breakpoints, undo and the on/off switch apply to the model's calls alone."""
+"""A call by hand asks only to `confirm`. Breakpoints, undo and the on/off switch apply to the model's calls alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +139,9 @@ class RunningCall:
         return await self.services.install(self, source)
 
     async def confirm(self, question: str, details: list[Json]) -> None:
-        await self._approve(Question(str(question), details))
+        """Even in a call by hand: whoever typed the arguments has not seen what the tool now wants agreed."""
+        if not self.services.approvals.is_settled():
+            await self._ask(Question(str(question), details))
 
     async def before_read(self, path: str) -> None:
         """A folder that the user let it read covers the files within, but not the secrets among them."""
@@ -187,8 +189,12 @@ class RunningCall:
 
     async def _approve(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
         if self._must_ask(standing):
-            with self.held("asking"):
-                await self.services.approvals.require(dataclasses.replace(question, from_call=True), standing)
+            await self._ask(question, standing)
+
+    async def _ask(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
+        with self.held("asking"):
+            from_model = self.caller == "model"
+            await self.services.approvals.require(dataclasses.replace(question, from_call=from_model), standing)
 
     async def _preview(self) -> list[Json]:
         arguments = toolkit.code(json.dumps(self.arguments, indent=2, ensure_ascii=False), "json")

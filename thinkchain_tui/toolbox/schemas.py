@@ -1,6 +1,5 @@
 """Checking a definition before the API sees it, and arguments before the tool does."""
 
-import contextlib
 import functools
 import json
 import re
@@ -8,6 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.patterns import matches
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
@@ -49,10 +50,10 @@ def argument_fault(schema: Json, arguments: Json) -> str:
     import referencing
 
     # An empty registry, so that a $ref is never fetched.
-    validator = _lenient(_validator_class(schema))(schema, registry=referencing.Registry())
+    validator = _with_safe_patterns(_validator_class(schema))(schema, registry=referencing.Registry())
     try:
         errors = [jsonschema.exceptions.best_match([error]) for error in validator.iter_errors(arguments)]
-    except (referencing.exceptions.Unresolvable, re.error, RecursionError) as error:
+    except (referencing.exceptions.Unresolvable, re.error, RecursionError, UserError) as error:
         return f"the tool's schema cannot be applied: {error}"
     complaints = (f"{error.json_path.removeprefix('$').lstrip('.')}: {_brief(error.message)}" for error in errors)
     return "; ".join([complaint.removeprefix(": ") for complaint in complaints][:COMPLAINTS_SHOWN])
@@ -67,21 +68,14 @@ def _validator_class(schema: Json) -> Any:
 
 
 @functools.cache
-def _lenient(validator_class: Any) -> Any:
-    """Patterns are JavaScript's. One that Python cannot read, such as \\p{L}, is left for the tool to check."""
+def _with_safe_patterns(validator_class: Any) -> Any:
     import jsonschema
 
-    def where_readable(check: Any) -> Any:
-        def checked(*arguments: Any) -> Iterator[Any]:
-            with contextlib.suppress(re.error):
-                yield from check(*arguments)
+    def pattern(validator: Any, wanted: str, instance: Any, schema: Json) -> Iterator[jsonschema.ValidationError]:
+        if isinstance(instance, str) and not matches(wanted, instance):
+            yield jsonschema.ValidationError(f"{instance!r} does not match {wanted!r}")
 
-        return checked
-
-    keywords = ("pattern", "patternProperties", "additionalProperties")
-    return jsonschema.validators.extend(
-        validator_class, {key: where_readable(validator_class.VALIDATORS[key]) for key in keywords}
-    )  # type: ignore[no-untyped-call]
+    return jsonschema.validators.extend(validator_class, {"pattern": pattern})  # type: ignore[no-untyped-call]
 
 
 def _brief(message: str) -> str:

@@ -32,6 +32,14 @@ class Workers:
         self._paths, self._environment = paths, environment
         self._alive: set[Process] = set()
         self._starting = asyncio.Semaphore(4)
+        self._variables = environment.for_children()
+
+    def follow_environment(self) -> None:
+        """A process cannot be given new variables, so after a change each one makes way for another."""
+        if (variables := self._environment.for_children()) != self._variables:
+            self._variables = variables
+            for process in self._alive:
+                process.retire()
 
     async def start(self, snapshot: Snapshot, progress: Progress) -> tuple[Process, list[Json]]:
         """A worker with the file loaded, and the descriptions of its tools. Raises LoadError."""

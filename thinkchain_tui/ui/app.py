@@ -58,7 +58,9 @@ class WorkbenchApp(App[str], inherit_bindings=False):
             gc.enable()
             loop = asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=128 + signal.SIGTERM))
-            loop.add_signal_handler(signal.SIGINT, partial(self.exit, return_code=128 + signal.SIGINT))
+            # Not through the loop, which would still hear the signal while an editor has the terminal.
+            interrupt = partial(self.exit, return_code=128 + signal.SIGINT)
+            signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(interrupt))
             loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
         self.main.run_worker(actions.attempt(self.main, partial(actions.start, self.main)))
 

@@ -1,11 +1,13 @@
 """What the screen remembers between runs: its panes, and for each folder the earlier prompts and the unsent draft."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.records import Json
 from thinkchain_tui.ui.arrangement import PANES, Arrangement
 
 PROMPTS_KEPT, LONGEST_KEPT = 200, 3000
@@ -14,7 +16,8 @@ PROMPTS_KEPT, LONGEST_KEPT = 200, 3000
 class Memory:
     """None of this is worth an error message, so a file that cannot be read or written is passed over."""
 
-    def __init__(self, paths: Paths) -> None:
+    def __init__(self, paths: Paths, storable: Callable[[Json], Json]) -> None:
+        self._storable = storable
         self._panes_file, self._prompts_file = paths.state / "panes.json", paths.conversations / "prompts.json"
         panes, prompts = _read(self._panes_file), _read(self._prompts_file)
         tab, zoomed = panes.get("tab", "thinking"), panes.get("zoomed")
@@ -33,9 +36,14 @@ class Memory:
         self.save_draft("")
 
     def save_draft(self, draft: str) -> None:
-        self.draft = draft
-        earlier = [each for each in self.earlier if len(each) <= LONGEST_KEPT]
-        _write(self._prompts_file, {"earlier": earlier, "draft": draft})
+        self.draft = draft = "" if _is_login(draft) else draft
+        earlier = [each for each in self.earlier if len(each) <= LONGEST_KEPT and not _is_login(each)]
+        _write(self._prompts_file, self._storable({"earlier": earlier, "draft": draft}))
+
+
+def _is_login(line: str) -> bool:
+    """It may hold a key that is not yet known as one."""
+    return line.lstrip().lower().startswith("/login")
 
 
 def _texts(value: object) -> list[str]:

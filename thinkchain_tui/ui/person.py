@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class PersonAtScreen:
-    """Closing one of these dialogs with Esc stops the turn, as Esc does everywhere else."""
+    """Esc at an approval or a breakpoint stops the turn. At a form or a confirmation it only declines."""
 
     def __init__(self, screen: "MainScreen") -> None:
         self._screen = screen

@@ -1,8 +1,6 @@
 """The one object that a front end holds."""
 
 import asyncio
-import contextlib
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +9,7 @@ from thinkchain_tui.claude.models import retirement
 from thinkchain_tui.claude.service import Backend, Service, connect
 from thinkchain_tui.claude.thinking import choose_options
 from thinkchain_tui.config import settings as schema
-from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.consents import Claim, Consents, Kind
 from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
@@ -22,20 +20,19 @@ from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.compaction import compact
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Alert, BranchChanged, Changed, Emit, Event, Outcome
-from thinkchain_tui.core.records import Json, Options, Prompt, Result
+from thinkchain_tui.core.records import Json, Options, Prompt, Record, Result, usage_of
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.catalogue import Catalogue
+from thinkchain_tui.store.catalogue import Catalogue, copies_of
 from thinkchain_tui.store.checkpoints import Checkpoints
-from thinkchain_tui.store.journal import JournalFile, read_journal
-from thinkchain_tui.toolbox import authoring
 from thinkchain_tui.toolbox.approval import Approvals
+from thinkchain_tui.toolbox.authoring import Author
 from thinkchain_tui.toolbox.dispatch import Dispatcher
 from thinkchain_tui.toolbox.folders import ToolFolders
 from thinkchain_tui.toolbox.mcp.servers import Servers
 from thinkchain_tui.toolbox.person import Nobody, Person
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.results import redacted
-from thinkchain_tui.toolbox.running import Caller, RunningCall, Services
+from thinkchain_tui.toolbox.running import Caller, Services
 from thinkchain_tui.toolbox.workers import Workers
 from thinkchain_tui.workbench.attachments import attachments_in
 from thinkchain_tui.workbench.launch import Launch
@@ -65,18 +62,20 @@ class Workbench:
         self.service = Service(backend or (lambda: connect(self.environment.values, self.base_url)))
         self.model = self.service.model(settings)
         self.catalogue = Catalogue(paths)
-        self.checkpoints = Checkpoints(paths.state / "checkpoints")
-        self.folders = ToolFolders(paths, self.consents, Workers(paths, self.environment), self.emit)
+        self.checkpoints = Checkpoints(lambda: copies_of(self.conversation.journal.path))
+        self._workers = Workers(paths, self.environment)
+        self.folders = ToolFolders(paths, self.consents, self._workers, self.emit)
         self.servers = Servers(paths, settings, self.consents, self.environment, lambda: self.person, self.emit)
         self.registry = Registry([self.folders, self.servers], settings)
         self.approvals = Approvals(
             paths, self.consents, lambda: self.person, self.emit, self.folders.imported, approve_all=launch.approve_all
         )
         self.turns = Turns(self.service, settings, lambda: self.conversation, self.tool_access)
-        services = Services(paths.project, self.approvals, self.checkpoints, self.turns.consult, self._install_tool)
+        self.author = Author(paths.project / "tools", self.folders, self.registry, self.consents, self.untrusted)
+        services = Services(paths.project, self.approvals, self.checkpoints, self.turns.consult, self.author.install)
         self.dispatcher = Dispatcher(self.registry, services, self.environment, settings, lambda: self.person)
         self._connection = self._connection_settings()
-        self.conversation = self._blank() if launch.resume is None else self._open(launch.resume)
+        self.conversation = self._conversation(launch.resume)
 
     async def __aenter__(self) -> Self:
         """For commands, which wait for every tool and server before they begin."""
@@ -149,6 +148,7 @@ class Workbench:
 
     def apply_settings(self) -> None:
         self.environment.reload()
+        self._workers.follow_environment()
         if (connection := self._connection_settings()) != self._connection:
             self._connection = connection
             self.service.reset()
@@ -173,9 +173,15 @@ class Workbench:
         try:
             self.consents.trust(claims)
         finally:
-            await self.apply_trust()
+            await self._apply_trust()
 
-    async def apply_trust(self) -> None:
+    async def revoke(self, kind: Kind, name: str) -> None:
+        try:
+            self.consents.revoke(kind, name)
+        finally:  # one that could not be saved is still revoked for this run
+            await self._apply_trust()
+
+    async def _apply_trust(self) -> None:
         self.apply_settings()
         self.emit(Changed("themes"))
         await self.folders.scan()
@@ -216,7 +222,7 @@ class Workbench:
         if conversation_id and self.catalogue.find(conversation_id).stem == self.conversation.journal.id:
             return
         previous = self.conversation
-        self.conversation = self._blank() if conversation_id is None else self._open(conversation_id)
+        self.conversation = self._conversation(conversation_id)
         previous.journal.close()
         self.attached = []
         self.emit(BranchChanged())
@@ -226,13 +232,12 @@ class Workbench:
     def tool_access(self) -> ToolAccess:
         return ToolAccess(self.registry, self.folders, self.dispatcher)
 
-    async def call(self, name: str, arguments: Json, caller: Caller = "hand", listener: Emit | None = None) -> Result:
+    async def call(
+        self, name: str, arguments: Json, caller: Caller = "hand", listener: Emit = lambda event: None
+    ) -> Result:
         """Run a tool outside the conversation."""
         await self.folders.settled()
-        thread = ScratchThread(listener) if listener else ScratchThread()
-        await self.dispatcher.run({"id": os.urandom(6).hex(), "name": name, "input": arguments}, thread, caller)
-        assert thread.result
-        return thread.result
+        return await self.dispatcher.call(name, arguments, caller, ScratchThread(listener, self._keep_expense))
 
     async def refresh(self) -> None:
         """Load every tool again, whatever the cache says."""
@@ -241,36 +246,12 @@ class Workbench:
         await self.folders.scan(afresh=True)
         await self.folders.settled()
 
-    async def new_tool(self, name: str) -> Path:
-        with contextlib.suppress(UserError):
-            authoring.vouch_for_new_tool(self.consents, self.untrusted())
-        path = authoring.write_template(self.paths.project / "tools", name)
-        await self.folders.scan()
-        return path
+    def _keep_expense(self, record: Record) -> None:
+        if usage := usage_of(record):
+            self.conversation.charge(usage)
 
-    async def _install_tool(self, call: RunningCall, source: str) -> Json:
-        authoring.vouch_for_new_tool(self.consents, self.untrusted())
-        folder = self.paths.project / "tools"
-        checked = await authoring.check_draft(self.folders, folder, source, set(self.registry.tools))
-        if "path" in checked:
-            await call.keep(folder)
-            await call.keep(Path(checked["path"]))
-            authoring.create(Path(checked["path"]), source)
-            await self.folders.scan()
-        return checked
-
-    def _blank(self) -> Conversation:
-        return Conversation(JournalFile.new(self.paths.conversations, self.paths.project), self.emit)
-
-    def _open(self, conversation_id: str) -> Conversation:
-        journal = JournalFile(self.catalogue.find(conversation_id), self.paths.project)
-        with contextlib.suppress(OSError):  # it can still be read, and the first write will say what is wrong
-            journal.claim()
-        try:
-            contents = read_journal(journal.path)
-        except UserError:
-            journal.close()
-            raise
+    def _conversation(self, conversation_id: str | None) -> Conversation:
+        journal, contents = self.catalogue.open(conversation_id)
         if contents.warning:
             self.emit(Alert("warning", contents.warning))
         return Conversation(journal, self.emit, contents.entries)

@@ -1,7 +1,6 @@
 """The work that a conversation can be set to do with the model, and the limits on it."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -108,13 +107,11 @@ class Turns:
     async def _think_first(self, conversation: Conversation) -> None:
         tools = self.tools()
         await tools.folders.settled()
-        call = {"id": f"first_{os.urandom(6).hex()}", "name": THINKING_AGENT, "input": {}}
         thread = ScratchThread(conversation.emit, conversation.save, conversation.history)
-        await tools.dispatcher.run(call, thread, "app")
-        assert thread.result
-        if thread.result.is_error:
-            raise UserError(f"Thinking first failed: {text_of(thread.result.content)} /continue answers without it.")
-        conversation.save(Analysis(thread.result.call_id, text_of(thread.result.content)))
+        result = await tools.dispatcher.call(THINKING_AGENT, {}, "app", thread)
+        if result.is_error:
+            raise UserError(f"Thinking first failed: {text_of(result.content)} /continue answers without it.")
+        conversation.save(Analysis(result.call_id, text_of(result.content)))
 
     def _before_step(self, taken: int) -> None:
         self.check_spending()

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from thinkchain_tui.commands.actions import GROUPS, find_action, split_command
 from thinkchain_tui.core.events import Alert, Outcome
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.results import redacted
 from thinkchain_tui.ui.widgets.viewport import END
 from thinkchain_tui.workbench.logs import log_path
 
@@ -62,7 +61,7 @@ async def shared(screen: "MainScreen", name: str, argument: str = "") -> None:
 
 async def submit(screen: "MainScreen", line: str) -> None:
     """A prompt that cannot be sent goes back into the box. A short command is one ↑ away."""
-    screen.memory.remember(redacted(line, screen.bench.environment.secrets()))
+    screen.memory.remember(line)
     command = split_command(line)
     work = partial(dispatch, screen, *command) if command else partial(_send, screen, line)
     if not await attempt(screen, work) and (not command or "\n" in line):

@@ -1,6 +1,7 @@
 """Getting started: trust in the folder, and a key or an endpoint."""
 
 import asyncio
+from functools import partial
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.consents import Claim
@@ -11,6 +12,7 @@ from thinkchain_tui.ui.actions import Handler, attempt
 from thinkchain_tui.ui.screens.first_run import FirstRunDialog
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
+from thinkchain_tui.workbench.bench import Workbench
 
 NO_KEY = "No API key was found in the environment, in .env, or in the SDK's own profiles."
 WARNING = "Tools and servers run as you, with no sandbox. Nothing below does anything until you agree."
@@ -50,8 +52,8 @@ async def _check_model(screen: MainScreen) -> None:
     bench = screen.bench
     if note := bench.options()[1]:
         bench.emit(Alert("info", note))
-    if "not trusted" in bench.environment.key_source:
-        bench.emit(Alert("info", f"The key comes from {bench.environment.key_source}."))
+    if bench.environment.key_note:
+        bench.emit(Alert("info", bench.environment.key_note))
     await bench.folders.settled()
     if not (await bench.service.backend()).has_credentials:
         await _follow(screen, await screen.interrupt_with(FirstRunDialog("Welcome", NO_KEY)))
@@ -72,13 +74,15 @@ async def trust(screen: MainScreen, _: str) -> None:
         await screen.bench.trust(claims)
 
 
-async def login(screen: MainScreen, _: str) -> None:
+async def login(screen: MainScreen, key: str) -> None:
     bench = screen.bench
     if bench.launch.demo:
         raise UserError("The demo needs no key. Leave it, and start thinkchain-tui without --demo.")
+    if key:
+        return _use_key(bench, key)
     source = bench.environment.key_source
     about = NO_KEY if bench.service.lacks_credentials else f"The key in use comes from {source or 'the SDK, if any'}."
-    await _follow(screen, await FirstRunDialog("Connect", about).ask(screen.app))
+    return await _follow(screen, await FirstRunDialog("Connect", about).ask(screen.app))
 
 
 async def _follow(screen: MainScreen, way: object) -> None:
@@ -97,11 +101,15 @@ async def _enter_key(screen: MainScreen) -> None:
     bench = screen.bench
     path = bench.paths.config / ".env"
     about = f"Paste a key from platform.claude.com. It is saved in {bench.paths.short(path)}, readable by you alone."
-    if await TextDialog("API key", about, accept=bench.environment.save_key, secret=True).ask(screen.app):
-        bench.apply_settings()
-        source = bench.environment.key_source
-        overruled = f" {KEY} from {source} still comes first." if source != str(path) else ""
-        bench.emit(Alert("warning" if overruled else "info", f"The key is saved.{overruled}"))
+    await TextDialog("API key", about, accept=partial(_use_key, bench), secret=True).ask(screen.app)
+
+
+def _use_key(bench: Workbench, key: str) -> None:
+    path = bench.environment.save_key(key)
+    bench.apply_settings()
+    source = bench.environment.key_source
+    overruled = f" {KEY} from {source} still comes first." if source != str(path) else ""
+    bench.emit(Alert("warning" if overruled else "info", f"The key is saved.{overruled}"))
 
 
 async def _choose_endpoint(screen: MainScreen) -> None:

@@ -1,7 +1,9 @@
 """Acting on a tool: the one that was named, else the one under the cursor, else one picked from a list."""
 
+from thinkchain_tui.commands.answers import first_word
 from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.commands.handlers import perform
+from thinkchain_tui.commands.tools import parse_arguments
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.actions import Handler, shared
 from thinkchain_tui.ui.actions.inspection import server_in_focus
@@ -32,21 +34,19 @@ async def edit_tool(screen: MainScreen, name: str) -> None:
 
 
 async def run(screen: MainScreen, argument: str) -> None:
-    if len(argument.split(maxsplit=1)) == 2:
-        return await shared(screen, "run", argument)
+    name, text = first_word(argument)
     step = None if argument else screen.selected_step
     call = None if argument else screen.selected_call or (step.calls[0] if step and step.calls else None)
     if call:
         await RunToolDialog(screen.bench, call.name, call.arguments, call.result).ask(screen.app)
-    elif name := await _subject(screen, argument, "Run which tool?"):
-        await RunToolDialog(screen.bench, name, None, None).ask(screen.app)
-    return None
+    elif name := await _subject(screen, name, "Run which tool?"):
+        await RunToolDialog(screen.bench, name, parse_arguments(text) if text else None, now=bool(text)).ask(screen.app)
 
 
 async def new_tool(screen: MainScreen, name: str) -> None:
     about = "A name for it. A working example is written to tools/NAME.py, and opens in your editor."
     if name := name or (await TextDialog("New tool", about).ask(screen.app) or "").strip():
-        path = await screen.bench.new_tool(name)
+        path = await screen.bench.author.start(name)
         screen.status.flash(f"Wrote {screen.bench.paths.short(path)}")
         await edit(screen.app, path)
 

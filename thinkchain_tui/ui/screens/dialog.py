@@ -53,7 +53,7 @@ class Dialog(ModalScreen[T | None]):
         self._answer: asyncio.Future[T | None] | None = None
         self._is_closed = False
         self._deaf_until = 0.0
-        self._typist: Callable[[str], None] | None = None
+        self._typist: Callable[[events.Key], None] | None = None
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -83,7 +83,7 @@ class Dialog(ModalScreen[T | None]):
             if self.is_attached and self.app.screen_stack[-1:] == [self]:
                 self.dismiss(result)
 
-    def guard(self, typist: Callable[[str], None] | None) -> None:
+    def guard(self, typist: Callable[[events.Key], None] | None) -> None:
         """For a dialog that opens unasked. Keys do nothing at first, or go to `typist` until typing stops."""
         self._typist = typist
         self._deaf_until = time.monotonic() + (TYPING_PAUSE if typist else GUARD_SECONDS)
@@ -111,8 +111,7 @@ class Dialog(ModalScreen[T | None]):
         event.prevent_default()
         if self._typist:
             self.guard(self._typist)
-            if event.is_printable and event.character:
-                self._typist(event.character)
+            self._typist(event)
 
     def action_close(self) -> None:
         self.close(None)

@@ -50,7 +50,7 @@ class MainScreen(Screen[None]):
     def __init__(self, bench: Workbench, appearance: Appearance) -> None:
         super().__init__()
         self.bench, self.appearance = bench, appearance
-        self.memory, self.monitor = Memory(bench.paths), Monitor(bench)
+        self.memory, self.monitor = Memory(bench.paths, bench.dispatcher.storable), Monitor(bench)
         self.queued: list[str] = []
         self.conversation = ConversationPane(id="conversation")
         self.panes: tuple[TranscriptPane, ...] = (
@@ -125,7 +125,7 @@ class MainScreen(Screen[None]):
     async def interrupt_with(self, dialog: "Dialog[T]") -> T | None:
         """Open a dialog that the user did not ask for, and may be typing over."""
         is_typing = self.prompt.text and time.monotonic() - self._typed < STILL_TYPING
-        dialog.guard(self.prompt.type if is_typing else None)
+        dialog.guard(self.prompt.type_key if is_typing else None)
         if self.bench.conversation.activity:
             self._ring()
         return await dialog.ask(self.app)

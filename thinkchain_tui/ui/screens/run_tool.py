@@ -34,13 +34,15 @@ class RunToolDialog(Dialog[None]):
         Binding("ctrl+t", "repeat", "Run again on each save", show=False, id="run.repeat"),
     ]
 
-    def __init__(self, bench: Workbench, name: str, arguments: Json | None, recorded: Result | None) -> None:
+    def __init__(
+        self, bench: Workbench, name: str, arguments: Json | None, recorded: Result | None = None, *, now: bool = False
+    ) -> None:
         title = f"Rerun {name}" if recorded else f"Run {name}"
         super().__init__(title, "Enter run · ^r JSON · ^g edit · ^t repeat · Esc close")
         self._bench, self._tool, self._recorded = bench, bench.registry.require(name), recorded
         self._form = SchemaForm(self._tool.spec.input_schema, arguments)
         self._repeat: Button = button(REPEAT.format("○"), "repeat")
-        self._repeats = False
+        self._repeats, self._runs_at_once = False, now or bool(recorded and self._tool.read_only)
         self._runs = 0
         self._call: Worker[None] | None = None
         self._stop_listening: Callable[[], None] = lambda: None
@@ -60,7 +62,7 @@ class RunToolDialog(Dialog[None]):
 
     def on_mount(self) -> None:
         self._stop_listening = self._bench.listen(self._hear)
-        if self._recorded and self._tool.read_only:
+        if self._runs_at_once:
             self.call_after_refresh(self.action_run)
 
     def on_unmount(self) -> None:

@@ -7,6 +7,7 @@ from typing import cast
 from textual.app import ComposeResult
 
 from thinkchain_tui.claude.thinking import BUDGETS
+from thinkchain_tui.commands.config import shown
 from thinkchain_tui.config.consents import Kind
 from thinkchain_tui.config.settings import SCHEMA
 from thinkchain_tui.errors import UserError
@@ -47,12 +48,12 @@ class SettingsDialog(Dialog[None]):
     def _fill(self) -> None:
         bench = self._bench
         choices = [
-            Choice(name, about["label"], _shown(getattr(bench.settings, name)))
+            Choice(name, about["label"], shown(getattr(bench.settings, name)))
             for name, about in SCHEMA.items()
             if not about.get("table")
         ]
         choices += [
-            Choice(("guidance", tool.name), f"Guidance for {tool.name}", _shown(bench.registry.guidance(tool)))
+            Choice(("guidance", tool.name), f"Guidance for {tool.name}", shown(bench.registry.guidance(tool)))
             for tool in bench.registry.tools.values()
             if tool.guidance
         ]
@@ -84,15 +85,11 @@ class SettingsDialog(Dialog[None]):
                     save = partial(self._bench.configure, "guidance", entry=name)
                     await TextDialog(name, SCHEMA["guidance"]["help"], text, accept=save, long=True).ask(self.app)
                 case ("folder" | "tool" | "host" as kind, str(name)):
-                    await self._revoke(cast(Kind, kind), name)
+                    await self._bench.revoke(cast(Kind, kind), name)
         except UserError as error:
             self.notify(str(error), severity="error", markup=False)
         self._is_changing = False
         self._fill()
-
-    async def _revoke(self, kind: Kind, name: str) -> None:
-        self._bench.consents.revoke(kind, name)
-        await self._bench.apply_trust()
 
     async def _change_setting(self, name: str) -> None:
         value, about = getattr(self._bench.settings, name), SCHEMA[name]
@@ -130,9 +127,3 @@ class SettingsDialog(Dialog[None]):
         chosen = await Picker("Theme", choices, current=before, preview=preview).ask(self.app)
         preview(chosen)
         return chosen
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return str(value or "none")

@@ -52,6 +52,13 @@ class TextBox(TextArea):
     def type(self, text: str) -> None:
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
+    def type_key(self, event: events.Key) -> None:
+        """Take a key that was pressed while the focus was elsewhere. It can edit the text, but never submit it."""
+        if event.is_printable and event.character:
+            self.type(event.character)
+        elif event.key == "backspace":
+            self.action_delete_left()
+
     def pasted(self, text: str) -> str:
         return printable(text.replace("\r\n", "\n").replace("\r", "\n"))
 
