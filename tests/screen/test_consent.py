@@ -1,4 +1,5 @@
 import threading
+from types import SimpleNamespace
 
 from tests.support.api import call, say
 from tests.support.rules import text_of
@@ -9,7 +10,9 @@ WRITE = call("filecreatortool", files={"path": "new.txt", "content": "fresh line
 
 
 async def test_keys_typed_as_the_dialog_opens_approve_nothing_and_reach_the_draft(api, project, monkeypatch):
-    monkeypatch.setattr("thinkchain_tui.ui.screens.main.STILL_TYPING", 60)
+    monkeypatch.setattr("thinkchain_tui.ui.screens.main.STILL_TYPING", float("inf"))
+    clock = SimpleNamespace(now=1.0, monotonic=lambda: clock.now)  # so that no stall can pass for a pause in typing
+    monkeypatch.setattr("thinkchain_tui.ui.screens.dialog.time", clock)
     gate = threading.Event()
     api.script([gate, WRITE], [say("Ok")])
     async with on_screen(project.workbench(yes=False)) as screen:
@@ -18,6 +21,9 @@ async def test_keys_typed_as_the_dialog_opens_approve_nothing_and_reach_the_draf
         gate.set()
         await until(lambda: screen.app.screen is not screen.main)
         screen.burst("yay\r")
+        await until(lambda: screen.main.prompt.draft == "oh yay", lambda: screen.text)
+        await screen.pilot.pause()
+        clock.now += 60
         await screen.dialog("+fresh line")
         await screen.press("enter")
         assert not (project.dir / "new.txt").exists()
@@ -108,3 +114,23 @@ async def test_another_endpoint_needs_no_key_and_offers_its_models(api, project,
         await screen.back()
         await screen.turn("hi")
         await screen.see("Hello from loopback")
+
+
+async def test_markup_stays_text_in_the_approval_dialog_and_in_a_tool_name_that_the_model_made_up(api, project):
+    odd = "[/x] [b list[int]"
+    project.tool("careful", f"self.context.confirm('q {odd}')")
+    api.script([call(f"n {odd}")], [call("careful", text=f"a {odd}")], [say("All over")])
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        await screen.dialog("Run careful?", f'"text": "a {odd}"')
+        await screen.press("y")
+        await screen.dialog(f"q {odd}")
+        await screen.type(f"nr {odd}")
+        await screen.see(f"r {odd}")
+        await screen.press("enter")
+        await screen.see("All over", f"There is no tool named n {odd}.")
+        await screen.idle()
+        await screen.focus("timeline")
+        await screen.press("up", "up", "up", "enter")
+        await screen.dialog(f"step 1 · n {odd}")
+    assert api.requests[-1].blocks("tool_use")[0]["name"] == f"n {odd}"

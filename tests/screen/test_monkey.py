@@ -8,9 +8,11 @@ import pytest
 from textual import events
 
 from tests.support.api import Reply, call, say, think
+from tests.support.reading import notices, records
 from tests.support.screen import on_screen
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 from thinkchain_tui.commands.actions import ACTIONS
+from thinkchain_tui.core.records import Reply as SavedReply
 
 SEEDS = range(int(os.environ.get("MONKEY_SEEDS", "2")))
 KEYS = [
@@ -48,11 +50,21 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
             await asyncio.sleep(chance.choice([0, 0, 0.02]))
             assert screen.app.is_running
         await screen.pilot.resize_terminal(160, 48)
+        await _escape_until_calm(screen)
+        screen.bench.configure("think_first", False)  # it needs a built-in tool, and those are hidden here
+        api.otherwise = [say("Still here.")]
+        outcome = screen.bench.send("still there?")
+        await until(outcome.done, lambda: screen.text)
+        assert outcome.result() == "done", notices(screen.bench)
+        assert records(screen.bench, SavedReply)[-1].content[-1] == say("Still here.")
+        assert not any("fault in thinkchain-tui" in str(entry) for entry in screen.bench.conversation.tree.branch)
+
+
+async def _escape_until_calm(screen):
+    async with asyncio.timeout(PATIENCE):
+        await screen.pilot.pause()
         while screen.app.screen is not screen.main or screen.bench.conversation.activity:
             await screen.press("escape")
-        outcome = screen.bench.send("still there?")
-        await until(lambda: outcome.done() or screen.app.screen is not screen.main)
-        assert not any("fault in thinkchain-tui" in str(entry) for entry in screen.bench.conversation.tree.branch)
 
 
 def _without_built_in(layers, hidden):

@@ -31,22 +31,23 @@ async def test_killed_at_fifty_moments_it_loses_no_saved_entry_and_leaves_no_pro
     bench = await project.open()
     events = heard(bench, Event)
     await bench.send("go")
-    moments, choose, seen = len(events), random.Random(50), set()
+    choose, seen = random.Random(50), []
+    exact = ["1", "2", "3", "4", "5"]  # the prompt, the first reply, and each of its three results
+    timed = [f"{choose.randrange(1, len(events))} {choose.uniform(0, 0.003)}" for _ in range(50)]
     (project.dir / "pids").write_text("")
 
     with subprocess.Popen(VICTIM, cwd=project.dir, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as victim:
-        for _ in range(50):
-            print(choose.randrange(1, moments), choose.uniform(0, 0.003), file=victim.stdin, flush=True)
+        for moment in exact + timed:
+            print(moment, file=victim.stdin, flush=True)
             lines = map(str.split, victim.stdout)
             reports = list(itertools.takewhile(lambda line: line != ["ended", str(-signal.SIGKILL)], lines))
 
             bench.open_conversation(reports[0][0])
 
             assert {entry for _, entry in reports} <= {entry.id for entry in bench.conversation.tree.branch}
-            seen.add(tuple(statuses(bench)))
+            seen.append(statuses(bench))
             assert await bench.send("again") == "done"
             assert_journal_matches_screen(bench)
 
-    assert len(seen) > 3
-    assert any("interrupted" in each and "ok" in each for each in seen)
+    assert seen[: len(exact)] == [[], *(["ok"] * done + ["interrupted"] * (3 - done) for done in range(4))]
     await until(lambda: not any(map(alive, (project.dir / "pids").read_text().split())))

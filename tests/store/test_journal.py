@@ -1,7 +1,6 @@
 import json
 import random
 import stat
-import threading
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,7 @@ from thinkchain_tui.core.request import next_request
 from thinkchain_tui.core.transcript import Transcript
 from thinkchain_tui.core.tree import Tree
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.journal import JournalFile, read_journal
+from thinkchain_tui.store.journal import LOCK_PATIENCE, JournalFile, read_journal
 
 FORMAT_1 = Path(__file__).parent.parent / "fixtures" / "journal-1.jsonl"
 LINES = FORMAT_1.read_bytes().splitlines(keepends=True)
@@ -94,7 +93,9 @@ async def test_whichever_line_is_lost_the_rest_loads_with_a_warning_and_the_conv
 
         assert "Skipped 1 damaged line" in project.alerts.pop()
         assert await bench.send("again") == "done", notices(bench)
-    api.refused.clear()  # a gap can unbind thinking, which a recovery then mends
+    # One gap loses a tool's definition while a later entry still refers to it, which a recovery then mends.
+    assert api.refused == ["messages.0: tool_reference_unresolved: ratio"]
+    api.refused.clear()
 
 
 async def test_new_entries_start_on_a_fresh_line_after_a_torn_one(project):
@@ -150,10 +151,11 @@ async def test_a_journal_is_private_and_has_one_writer_at_a_time(project):
     assert len((await project.open(resume="")).conversation.transcript.turns) == 1
 
 
-def test_a_lock_that_is_about_to_be_released_is_waited_for(tmp_path):
+def test_a_lock_that_is_about_to_be_released_is_waited_for(tmp_path, monkeypatch):
     dying, next_one = (JournalFile(tmp_path / "one.jsonl", tmp_path) for _ in range(2))
     dying.claim()
-    threading.Timer(0.02, dying.close).start()
+    monkeypatch.setattr("thinkchain_tui.store.journal.LOCK_PATIENCE", LOCK_PATIENCE * 100)
+    monkeypatch.setattr("time.sleep", lambda seconds: dying.close())  # it lets go only once the other is waiting
 
     next_one.append(entry := Tree().add(Prompt("hi")))
 

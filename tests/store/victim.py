@@ -1,5 +1,7 @@
 """For each line of input, forks an app that runs one turn, and kills it a given time after a given event.
 
+With no time given, it counts saved entries alone, and dies on the spot.
+
 Forking spares every run the import of the SDK. The app reports each entry as soon as it has announced it as saved.
 """
 
@@ -18,12 +20,14 @@ from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
 
 
-async def run_until_killed(events, cue):
+async def run_until_killed(events, cue, is_exact):
     def hear(event):
         nonlocal events
         if isinstance(event, Saved):
             os.write(1, f"{bench.conversation.journal.id} {event.entry.id}\n".encode())
-        events -= 1
+        events -= isinstance(event, Saved) or not is_exact
+        if events == 0 and is_exact:
+            os.kill(os.getpid(), signal.SIGKILL)
         if events == 0:
             os.write(cue, b"!")
 
@@ -38,11 +42,11 @@ if __name__ == "__main__":
     backend = connect(os.environ, os.environ["ANTHROPIC_BASE_URL"])
     argument_fault({}, {})
     for line in sys.stdin:
-        (events, delay), (wait, cue) = line.split(), os.pipe()
+        (events, *delay), (wait, cue) = line.split(), os.pipe()
         if not (pid := os.fork()):
-            asyncio.run(run_until_killed(int(events), cue))
+            asyncio.run(run_until_killed(int(events), cue, is_exact=not delay))
         os.close(cue)
         os.read(wait, 1)
-        time.sleep(float(delay))
+        time.sleep(sum(map(float, delay)))
         os.kill(pid, signal.SIGKILL)
         print("ended", os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), flush=True)

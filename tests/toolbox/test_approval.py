@@ -102,19 +102,23 @@ async def test_each_new_host_is_asked_about_once(project, turn):
     assert ([question.always for question in asked], statuses(bench)) == (["b.test in this folder"], ["error"])
 
 
-async def test_the_time_that_the_user_takes_does_not_count_toward_the_timeout(api, project):
+async def test_the_time_that_the_user_takes_does_not_count_toward_the_timeout(api, project, monkeypatch):
+    loop, skipped = asyncio.get_running_loop(), []
+    monkeypatch.setattr(loop, "time", lambda real=loop.time: real() + sum(skipped))
+
     class Slow:
         async def approve(self, question):
-            await asyncio.sleep(1.1)
+            skipped.append(61)
+            await asyncio.sleep(0.001)  # every timer that the jump made due fires before this one
             return ONCE
 
-    project.tool("careful", "self.context.confirm('Sure?')", read_only=True, timeout=1)
+    project.tool("careful", "self.context.confirm('Sure?')", read_only=True, timeout=60)
     api.script([call("careful")], [say("Done.")])
     bench = await project.open(yes=False, person=Slow())
 
     await bench.send("go")
 
-    assert statuses(bench) == ["ok"]
+    assert (statuses(bench), skipped) == (["ok"], [61])
 
 
 async def test_a_breakpoint_can_edit_answer_or_fail_a_call_without_rewriting_what_the_model_said(api, turn):

@@ -97,12 +97,16 @@ async def test_two_tools_of_one_name_are_reported_whichever_loads_first(project)
 
 
 async def test_a_file_that_hangs_at_import_is_stopped_with_its_line(project, monkeypatch):
-    monkeypatch.setattr(workers, "LOAD_SECONDS", 4)
     project.write("tools/slow.py", "import time\ntime.sleep(600)\n" + project.tool("slow", "pass").read_text())
 
-    await project.open()
+    for seconds in (1, 2, 4, 8, 16, 32):  # a busy machine may use up a short limit before it reaches that line
+        monkeypatch.setattr(workers, "LOAD_SECONDS", seconds)
+        await project.open()
+        assert f"it was still loading after {seconds} seconds" in project.alerts[-1]
+        if "line 2" in project.alerts[-1]:
+            break
 
-    assert project.alerts[0].startswith("slow.py, line 2: it was still loading")
+    assert project.alerts[-1].startswith("slow.py, line 2: it was still loading")
 
 
 async def test_the_project_overrides_the_user_who_overrides_what_is_built_in(project):
