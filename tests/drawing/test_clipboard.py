@@ -37,3 +37,13 @@ async def test_nothing_is_called_copied_unless_a_command_said_so(install, monkey
     install("tmux", CAT)
     monkeypatch.setenv("TMUX", "on")
     assert (await copy(App(), "a")).startswith("Put 1 character in the tmux buffer")
+
+
+async def test_over_ssh_the_terminal_is_asked_and_a_copy_is_said_to_be_on_the_remote_machine(install, monkeypatch):
+    monkeypatch.setenv("SSH_CONNECTION", "127.0.0.1 50000 127.0.0.1 22")
+    app = App()
+    assert (await copy(app, "one")).startswith("Asked your terminal to copy 3 characters.")
+    assert app.clipboard == "one"
+    install("xclip", CAT)
+    assert await copy(app, "two") == "Copied 3 characters on the remote machine, and asked your terminal to copy too."
+    assert app.clipboard == "two"

@@ -16,6 +16,7 @@ from tests.support.project import COMMAND
 from tests.support.waiting import alive, wait_for
 
 LEFT_FULL_SCREEN, CURSOR_SHOWN, MOUSE_OFF = b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?1000l"
+SIGNALS = {"interrupt": signal.SIGINT, "terminate": signal.SIGTERM, "hang up": signal.SIGHUP}
 BEFORE_FIRST_PAINT = """
 import sys
 from thinkchain_tui.cli import main
@@ -78,7 +79,7 @@ def terminal(project):
         os.close(each.child)
 
 
-@pytest.mark.parametrize("way", ["quit", "terminate", "hang up"])
+@pytest.mark.parametrize("way", ["quit", "interrupt", "terminate", "hang up"])
 def test_any_exit_in_mid_call_ends_every_process_and_keeps_the_draft(api, project, terminal, way):
     project.tool("stuck", "Path('started').touch(); time.sleep(90)")
     api.script([call("stuck")])
@@ -92,9 +93,9 @@ def test_any_exit_in_mid_call_ends_every_process_and_keeps_the_draft(api, projec
     if way == "quit":
         app.type("\x11")
     else:
-        app.process.send_signal(signal.SIGTERM if way == "terminate" else signal.SIGHUP)
+        app.process.send_signal(SIGNALS[way])
 
-    assert app.ending() == {"quit": 0, "terminate": 143, "hang up": 129}[way]
+    assert app.ending() == {"quit": 0, "interrupt": 130, "terminate": 143, "hang up": 129}[way]
     wait_for(lambda: not any(map(alive, children)))
     assert "my draft" in (project.paths.conversations / "prompts.json").read_text()
     assert '"interrupted"' in next(project.paths.conversations.glob("*.jsonl")).read_text()

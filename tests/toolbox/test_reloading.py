@@ -36,6 +36,28 @@ async def test_saves_are_followed_from_the_folders_birth_to_its_replacement(proj
     assert not project.alerts
 
 
+async def test_a_save_by_temporary_file_and_rename_loads_exactly_once(project):
+    source = "open('loads', 'a').write('.')\n" + project.tool("probe", "pass", "First.").read_text()
+    bench = await project.open(watch=True)
+
+    async def catch_up(words):
+        """Saves are noticed in order, so once another file's is in, every earlier one has been dealt with."""
+        project.tool("marker", "pass", words)
+        await until(lambda: description(bench, "marker") == words)
+        await bench.folders.settled()
+
+    await catch_up("Watching.")
+    swap = project.write("tools/.probe.py.swx", source)
+    draft = project.write("tools/probe.py.tmp", source.replace("First.", "Second."))
+    await catch_up("Drafted.")
+    draft.replace(project.dir / "tools/probe.py")
+    await until(lambda: description(bench) == "Second.")
+    swap.unlink()
+    await catch_up("Saved.")
+
+    assert ((project.dir / "loads").read_text(), project.alerts) == (".", [])
+
+
 async def test_a_broken_save_keeps_the_last_good_version_even_across_a_crash(project):
     path = project.tool("probe", "return os._exit(1) if kwargs else 'good'")
     bench = await project.open(watch=True)

@@ -1,0 +1,48 @@
+"""Real MCP server processes, handled from the screen."""
+
+from tests.mcp_servers.setups import POLISHED, configure, facts, rough
+from tests.support.api import call, say
+from tests.support.rules import text_of
+from tests.support.screen import on_screen
+from tests.support.waiting import alive, until
+
+
+async def test_space_switches_a_server_off_and_on_and_its_log_can_be_read(project):
+    configure(project, shop=rough())
+    async with on_screen(project.workbench()) as screen:
+        await screen.focus("tools")
+        await screen.press("slash")
+        await screen.type("shop\r")
+        await screen.see("● shop", "mcp_shop_echo")
+        first = (await facts(screen.bench, "shop"))["pid"]
+
+        await screen.press("home", "space")
+        await screen.see("○ shop")
+        await screen.miss("mcp_shop_echo")
+        await until(lambda: not alive(first))
+
+        await screen.press("space")
+        await screen.see("● shop", "mcp_shop_echo")
+        assert (await facts(screen.bench, "shop"))["pid"] != first
+
+        await screen.bench.call("mcp_shop_die", {})
+        await screen.see("✗ shop")
+        await screen.press("l")
+        await screen.dialog("Log", "connecting over stdio")
+        assert "Fatal: out of cheese" in screen.text.partition("connecting over stdio")[2]
+
+
+async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project):
+    configure(project, desk=POLISHED)
+    api.script([call("mcp_desk_ask")], [call("mcp_desk_ask")], [say("All over")])
+    async with on_screen(project.workbench()) as screen:
+        await until(lambda: screen.bench.servers.tools)
+        await screen.send("go")
+        await screen.dialog("Who?", "Esc decline")
+        first = screen.app.screen
+        await screen.type("Zoë\r")
+        await until(lambda: screen.app.screen not in (first, screen.main))
+        await screen.dialog("Who?")
+        await screen.press("escape")
+        await screen.see("All over")
+    assert [text_of(result) for result in api.requests[-1].results] == ["accept {'name': 'Zoë'}", "decline None"]
