@@ -29,11 +29,13 @@ async def test_think_first_adds_a_visible_analysis_by_the_agents_model(api, proj
 
 
 async def test_a_failed_analysis_says_how_to_go_on_without_it(api, project):
-    api.script(Refusal("No credit", 402), [say("Unaided.")])
+    api.script(Refusal("No credit", 402), Refusal("No credit", 402), [say("Unaided.")])
     bench = await project.open(think_first=True)
 
     assert await bench.send("go") == "failed"
     assert "No credit" in notices(bench)
+    assert await bench.go_on() == "failed"
+    bench.configure("think_first", False)
     assert await bench.go_on() == "done"
     assert_journal_matches_screen(bench)
 

@@ -118,3 +118,10 @@ async def test_escape_stops_a_tool_that_was_run_from_the_prompt(project):
         await screen.press("escape")
         await until(lambda: not alive(pid.read_text()))
         await screen.see("Stopped.")
+
+
+async def test_a_long_form_opens_at_its_first_field(project):
+    async with on_screen(project.workbench(), (80, 24)) as screen:
+        await screen.send("/run uvpackagemanager")
+        await screen.dialog("Run uvpackagemanager")
+        assert "command  string, required" in screen.text

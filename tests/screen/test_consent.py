@@ -1,6 +1,8 @@
 import threading
 from types import SimpleNamespace
 
+import pytest
+
 from tests.support.api import call, say
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
@@ -33,14 +35,29 @@ async def test_keys_typed_as_the_dialog_opens_approve_nothing_and_reach_the_draf
     assert (project.dir / "new.txt").read_text() == "fresh line\n"
 
 
-async def test_the_model_reads_the_reason_for_a_denial_however_fast_it_is_typed(api, project):
+async def test_the_model_reads_the_reason_for_a_denial(api, project):
     api.script([WRITE], [say("Ok")])
     async with on_screen(project.workbench(yes=False)) as screen:
         await screen.send("go")
         await screen.dialog("Run filecreatortool?")
-        await screen.type("nany day but today\r")
+        await screen.press("n")
+        await screen.see("Why not?")
+        await screen.send("any day but today")
         await screen.see("Ok")
     assert text_of(api.requests[1].results[0]).endswith("any day but today")
+    assert not (project.dir / "new.txt").exists()
+
+
+@pytest.mark.parametrize("words", ["and then", "yes but", "that"])
+async def test_a_word_typed_at_an_open_dialog_answers_nothing(api, project, words):
+    api.script([WRITE])
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        await screen.dialog("Run filecreatortool?")
+        screen.burst(words)
+        await until(lambda: screen.main.prompt.draft == words, lambda: screen.text)
+        await screen.dialog("Run filecreatortool?")
+        assert not screen.bench.consents.standing()
     assert not (project.dir / "new.txt").exists()
 
 
@@ -125,7 +142,9 @@ async def test_markup_stays_text_in_the_approval_dialog_and_in_a_tool_name_that_
         await screen.dialog("Run careful?", f'"text": "a {odd}"')
         await screen.press("y")
         await screen.dialog(f"q {odd}")
-        await screen.type(f"nr {odd}")
+        await screen.press("n")
+        await screen.see("Why not?")
+        await screen.type(f"r {odd}")
         await screen.see(f"r {odd}")
         await screen.press("enter")
         await screen.see("All over", f"There is no tool named n {odd}.")

@@ -1,3 +1,6 @@
+import os
+import threading
+
 from tests.support.api import call, say, think
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
@@ -49,3 +52,32 @@ async def test_escape_twice_rewinds_offers_undo_and_keeps_the_old_branch(api, pr
         await screen.see("Old ending")
     assert [text_of(message) for message in api.requests[-1].messages] == ["one", "First", "two, edited"]
     assert not (project.dir / "made.txt").exists()
+
+
+async def test_a_retry_that_is_stopped_before_it_chooses_leaves_the_old_answer(api, project):
+    gate = threading.Event()
+    api.script([say("Good answer")], [think("Second thoughts."), gate])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("go")
+        await screen.send("/retry")
+        await screen.dialog("Second thoughts.")
+        await screen.press("escape")
+        await screen.see("the old attempt stands")
+        await screen.press("escape")
+        await screen.back()
+        await screen.see("Good answer")
+    gate.set()
+
+
+async def test_renaming_an_old_conversation_does_not_make_it_the_latest(api, project):
+    api.otherwise = [say("Ok")]
+    bench = await project.open()
+    await bench.send("older")
+    older = bench.conversation.journal
+    bench.open_conversation(None)
+    await bench.send("newer")
+    os.utime(older.path, (1, 1))
+
+    bench.catalogue.rename(older.id, "Renamed")
+
+    assert [each.title for each in bench.catalogue.summaries()] == ["newer", "Renamed"]

@@ -112,3 +112,12 @@ async def test_a_theme_of_the_users_own_reloads_on_save(project):
         assert screen.app.current_theme.background == "#101010"
         theme.write_text('background = "#202040"\n')
         await until(lambda: screen.main.styles.background.hex == "#202040")
+
+
+def test_no_action_can_take_a_key_that_the_prompt_needs_and_a_clash_is_named():
+    keys = Keymap({"exit": "enter", "settings": "f9", "find": "f9"})
+    assert keys.label("exit") == "/exit"
+    assert sorted(keys.faults()) == [
+        "[keys] cannot give enter to exit: the prompt needs it.",
+        "[keys] gives f9 to both settings and find, which keeps it.",
+    ]

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.api import say
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
@@ -97,3 +99,35 @@ async def test_no_key_is_kept_among_the_prompts(project, monkeypatch):
         await screen.press("ctrl+c")
         await screen.type(f"again {known}")
     assert "dummy-key" not in (project.paths.conversations / "prompts.json").read_text()
+
+
+@pytest.mark.parametrize("line", ["read it", "/status"])
+async def test_words_typed_at_a_pane_go_to_the_prompt_and_send_nothing(api, project, line):
+    api.script([say("An answer")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("go")
+        await screen.click_on("An answer")
+        assert screen.main.prompt.has_focus
+        await screen.focus("timeline")
+        screen.burst(line)
+        await until(lambda: screen.main.prompt.draft == line, lambda: screen.text)
+    assert len(api.requests) == 1
+
+
+async def test_a_draft_is_saved_while_it_is_typed_and_from_an_editor_that_never_returned(project, monkeypatch):
+    monkeypatch.setattr("thinkchain_tui.ui.screens.main.DRAFT_DELAY", 0.01)
+    saved = project.paths.conversations / "prompts.json"
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("my draft")
+        await until(lambda: saved.exists() and "my draft" in saved.read_text())
+    screen.main.memory.editor_file.write_text("my draft, and more\n")
+    async with on_screen(project.workbench()) as screen:
+        assert screen.main.prompt.draft == "my draft, and more"
+
+
+async def test_a_mistyped_path_is_pointed_out(api, project):
+    api.script([say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("ask @alice about @nope.txt please")
+        await screen.see("@nope.txt is not a file")
+        assert "@alice is not" not in screen.text

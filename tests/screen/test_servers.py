@@ -29,7 +29,7 @@ async def test_space_switches_a_server_off_and_on_and_its_log_can_be_read(projec
         await screen.see("✗ shop")
         await screen.press("l")
         await screen.dialog("Log", "connecting over stdio")
-        assert "Fatal: out of cheese" in screen.text.partition("connecting over stdio")[2]
+        assert "Fatal: out of cheese" in screen.text.partition("connecting over stdio")[0]
 
 
 async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project):
@@ -38,7 +38,7 @@ async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project
     async with on_screen(project.workbench()) as screen:
         await until(lambda: screen.bench.servers.tools)
         await screen.send("go")
-        await screen.dialog("Who?", "Esc decline")
+        await screen.dialog("Who?", "Esc cancel")
         first = screen.app.screen
         await screen.type("Zoë\r")
         await until(lambda: screen.app.screen not in (first, screen.main))

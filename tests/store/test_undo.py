@@ -32,7 +32,7 @@ async def test_undo_goes_back_turn_by_turn_even_after_a_resume_and_tells_the_mod
         bench.undo()
     api.script([say("Noted.")])
     await bench.send("again")
-    assert str(script) in text_of(api.requests[-1].messages[-2])
+    assert f"before: {script.name}, made," in text_of(api.requests[-1].messages[-2])
 
 
 async def test_undo_restores_nothing_if_one_file_has_changed_since(api, project):

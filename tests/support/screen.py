@@ -35,7 +35,12 @@ class Screen:
         await self.pilot.pause()
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """As someone who means each key: a letter has acted before the next is pressed."""
+        for key in keys:
+            await self.pilot.press(key)
+            if gate := getattr(self.app.screen, "_letters", None):
+                gate.release()
+                await self.pilot.pause()
 
     async def click_on(self, text):
         await self.see(text)

@@ -63,7 +63,7 @@ async def test_always_never_covers_code_secrets_or_anything_outside(project, tur
 
     bench, asked = await turn([write(path) for path in risky])
 
-    assert (statuses(bench), len(asked)) == (["error"] * len(risky), len(risky))
+    assert (statuses(bench), len(asked)) == (["denied"] * len(risky), len(risky))
     assert not any(question.always for question in asked)
     assert before == {path: path.read_bytes() for path in project.dir.rglob("*") if path.is_file()}
 
@@ -85,7 +85,7 @@ async def test_reading_asks_outside_the_folder_and_for_secrets_wherever_links_le
 
     bench, asked = await turn([call("filecontentreadertool", file_paths=[name]) for name in names])
 
-    assert sorted(statuses(bench)) == ["error"] * 4 + ["ok"] * 2
+    assert sorted(statuses(bench)) == ["denied"] * 4 + ["ok"] * 2
     reasons = sorted((question.text.split("? ")[1], "really" in question.text) for question in asked)
     assert [reason for reason, _ in reasons] == ["It is outside the working folder."] * 2 + ["It may hold secrets."] * 2
     assert reasons[-1][1]
@@ -99,7 +99,7 @@ async def test_each_new_host_is_asked_about_once(project, turn):
     assert [question.always.split()[0] for question in asked] == ["a.test", "b.test", "c.test"]
 
     bench, asked = await turn([call("announce", text=urls)])
-    assert ([question.always for question in asked], statuses(bench)) == (["b.test in this folder"], ["error"])
+    assert ([question.always for question in asked], statuses(bench)) == (["b.test in this folder"], ["denied"])
 
 
 async def test_the_time_that_the_user_takes_does_not_count_toward_the_timeout(api, project, monkeypatch):

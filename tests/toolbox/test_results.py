@@ -58,7 +58,7 @@ async def test_every_way_to_fail_is_an_error_result_and_the_tool_works_again(pro
         "input()": "no terminal to read from",
         "raise KeyboardInterrupt": "KeyboardInterrupt",
         "os._exit(4)": "exited with code 4",
-        "os.kill(os.getpid(), 9)": "was killed",
+        "os.kill(os.getpid(), 9)": "ended by a signal",
     }
     for code, message in failures.items():
         result = await bench.call("fail", {"text": code})

@@ -69,3 +69,18 @@ def test_revoking_a_folder_forgets_its_servers_too(project):
     consents.revoke("folder", "trusted")
     consents.trust([])
     assert not consents.allows(server)
+
+
+async def test_the_first_question_warns_of_each_risky_path_in_a_list(api, project):
+    files = [{"path": "notes/new.txt", "content": "x"}, {"path": "tools/_helper.py", "content": "X = 1"}]
+
+    _, asked = await answered(api, project, call("filecreatortool", files=files), YES)
+
+    assert len(asked) == 1
+    assert asked[0].details[0]["text"] == f"{project.dir}/tools/_helper.py would be run as code."
+
+
+async def test_a_call_that_is_refused_a_path_ends_as_denied_and_not_as_failed(api, project):
+    project.write("server.pem", "private")
+    bench, _ = await answered(api, project, call("filecontentreadertool", file_paths=["server.pem"]))
+    assert bench.conversation.transcript.turns[0].steps[0].calls[0].state == "denied"

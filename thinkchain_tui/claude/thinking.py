@@ -15,6 +15,8 @@ def choose_options(settings: Settings, info: ModelInfo) -> tuple[Options, str]:
     """Also returns a sentence for the user, where the settings could not be followed to the letter."""
     thinking, effort, note = _thinking(settings.thinking, info)
     max_tokens = min(settings.max_output_tokens, info.max_tokens)
+    if max_tokens < settings.max_output_tokens:
+        note = note or f"gives at most {max_tokens} output tokens"
     betas: tuple[str, ...] = ()
     if thinking and "budget_tokens" in thinking:
         if thinking["budget_tokens"] > (most := info.max_tokens - ROOM_TO_ANSWER):

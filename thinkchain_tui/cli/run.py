@@ -85,7 +85,7 @@ def _print_progress(event: Event) -> None:
         case Retrying(reason, attempt, attempts, seconds):
             warn(f"{reason} Attempt {attempt} of {attempts} in {duration(seconds)}.")
         case Result() as result:
-            warn(f"{result.name}: {result.status} ({duration(result.ended - result.started)})")
+            warn(f"{result.name}: {result.status} ({duration(result.seconds)})")
         case Notice(_, text):
             warn(text)
         case Recovery(remedy):

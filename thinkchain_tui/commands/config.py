@@ -39,9 +39,17 @@ def shown(value: Any) -> str:
     """A setting's value, as /config would take it."""
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:g}" if value else "off"
     if isinstance(value, dict):
         return ", ".join(f"{name} {shown(item)}" for name, item in value.items()) or "(none)"
     return without_login(str(value)) or "(empty)"
+
+
+def no_such_theme(bench: Workbench, name: str, themes: list[str]) -> str:
+    if not bench.consents.trusted and (bench.paths.project / "themes" / f"{name}.toml").exists():
+        return f"The theme {name} is this folder's, so it waits for /trust."
+    return f"There is no theme called {name}. The themes are {', '.join(themes)}."
 
 
 def without_login(url: str) -> str:
@@ -76,7 +84,7 @@ def _explanation(bench: Workbench, name: str, entry: str) -> list[Json]:
 def _change(bench: Workbench, name: str, entry: str | None, value: str) -> list[Json]:
     value = value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
     if name == "theme" and parse(name, value) not in (themes := _themes(bench)):
-        raise UserError(f"There is no theme called {value}. The themes are {', '.join(themes)}.")
+        raise UserError(no_such_theme(bench, value, themes))
     bench.configure(name, value, entry=entry)
     saved = getattr(bench.settings, name)
     change = f"{name}.{entry} is now {shown(saved[entry])}" if entry else f"{name} is now {shown(saved)}"

@@ -34,7 +34,7 @@ _STYLES = {"passed": "success", "failed": "error", "stale": "warning", "not run"
 async def retry_step(bench: Workbench, argument: str) -> list[Json]:
     retried = await retry(bench, find_step(bench, argument))
     await asyncio.shield(retried.task)
-    if not retried.new.steps:
+    if not retried.new.choice:
         await retried.keep_old()
         return [hint("The retry gave no answer, so the old attempt stands.")]
     old, new = _facts(retried.old), _facts(retried.new)

@@ -75,7 +75,7 @@ def parse_arguments(text: str) -> Json:
 
 
 def result_blocks(result: Result) -> list[Json]:
-    blocks = [heading(f"{result.name}: {result.status} in {duration(result.ended - result.started)}")]
+    blocks = [heading(f"{result.name}: {result.status} in {duration(result.seconds)}")]
     blocks += [toolkit.text(result.full_text or text_of(result.content)), *result.display]
     for title, text in (("Prints", result.prints), ("Traceback", result.traceback)):
         blocks += [heading(title), toolkit.code(text.rstrip("\n"))] if text else []

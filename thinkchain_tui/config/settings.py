@@ -70,11 +70,12 @@ def _thinking(value: Any) -> str | int:
 
 def _dollars(value: Any) -> float:
     try:
-        amount = float(str(value).strip().removeprefix("$") or 0)
+        word = str(value).strip().lower().removeprefix("$")
+        amount = 0.0 if word in ("", "off", "none") else float(word)
     except ValueError:
         amount = -1
     if amount < 0 or not math.isfinite(amount):
-        raise ValueError("an amount in dollars, such as 2.50")
+        raise ValueError("an amount in dollars, such as 2.50, or off")
     return amount
 
 
@@ -130,7 +131,7 @@ class Settings:
     )
     max_steps: int = _setting(50, "Step limit", "Model requests in one turn before it pauses.", _whole(1))
     spending_cap: float = _setting(
-        0.0, "Spending cap", "Dollars per conversation, checked before each request. 0 is no cap.", _dollars
+        0.0, "Spending cap", "Dollars per conversation, checked before each request. 0 or off is no cap.", _dollars
     )
     tool_timeout: int = _setting(120, "Tool timeout", "Seconds for a tool that sets no timeout itself.", _whole(1))
     think_first: bool = _setting(False, "Think first", "Run the thinking agent before every answer.", switch)

@@ -1,10 +1,9 @@
 """Making room: a summary takes the place of the messages so far. The journal keeps them all."""
 
-import contextlib
 import dataclasses
 
 from thinkchain_tui.core.blocks import text_block, text_of
-from thinkchain_tui.core.events import Event, Retrying
+from thinkchain_tui.core.events import Alert, Event, Retrying
 from thinkchain_tui.core.history import History
 from thinkchain_tui.core.ports import Model, ModelError, Thread
 from thinkchain_tui.core.records import Compaction, Expense, Json, Prompt, SetupChange, Usage
@@ -32,12 +31,14 @@ async def compact(model: Model, thread: Thread, focus: str = "") -> None:
     instructions = f"{INSTRUCTIONS} Above all: {focus}" if focus else INSTRUCTIONS
     if options.compacts:
         request = asking_to_compact(next_request(history, options, SetupChange()), instructions if focus else "")
-        with contextlib.suppress(ModelError):  # our own summary may still fit, or be accepted, where this was not
+        try:
             reply = await ask(model, request, announce_retries)
             usage = reply.usage
             for block in reply.content:
                 if block.get("type") == "compaction" and block.get("content"):
                     return thread.save(Compaction(block["content"], usage, block))
+        except ModelError as error:  # our own summary may still fit, or be accepted, where this was not
+            thread.emit(Alert("info", f"The API's own compaction failed, so the model is asked for a summary. {error}"))
     # As plain text and without tools, so that the request is smaller than the one that no longer fits.
     story = Prompt(f"<conversation>\n{as_text(history.messages)}\n</conversation>\n\n{instructions}")
     request = fresh_request(History([story]), dataclasses.replace(options, betas=()), Setup())

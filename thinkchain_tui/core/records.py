@@ -136,6 +136,11 @@ class Result:
     def is_error(self) -> bool:
         return self.status != "ok"
 
+    @property
+    def seconds(self) -> float:
+        """How long the tool ran, without its waits for the user."""
+        return self.ended - self.started - sum(end - start for start, end in self.waits if start >= self.started)
+
 
 @dataclass(frozen=True, slots=True)
 class Aside:

@@ -128,7 +128,7 @@ class Transcript:
             case Recovery():
                 self._show(Notice("warning", RECOVERIES.get(record.remedy, record.remedy)))
             case Undo():
-                self._show(Notice("info", f"Restored, and the model will be told: {', '.join(record.paths)}"))
+                self._show(Notice("info", f"Put back as before, and the model will be told: {', '.join(record.paths)}"))
             case Compaction():
                 self._show(record)
                 self.context_tokens = record.usage.output

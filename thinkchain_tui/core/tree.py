@@ -1,5 +1,6 @@
 """The entries of a conversation, as a tree with one current branch."""
 
+import itertools
 import os
 import time
 from collections.abc import Iterable
@@ -30,6 +31,11 @@ class Tree:
     @property
     def model(self) -> str:
         return next((each.record.options.model for each in reversed(self.branch) if isinstance(each.record, Reply)), "")
+
+    @property
+    def last_turn(self) -> list[Entry]:
+        """What follows the branch's latest prompt, newest first."""
+        return list(itertools.takewhile(lambda entry: not isinstance(entry.record, Prompt), reversed(self.branch)))
 
     def add(self, record: Record) -> Entry:
         entry = Entry(os.urandom(6).hex(), self.head, time.time(), record)

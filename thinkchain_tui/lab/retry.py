@@ -54,6 +54,9 @@ class Attempt:
             reached = 0.0
             for began, ended in sorted((call.result.started, call.result.ended) for call in step.calls if call.result):
                 total, reached = total + max(ended - max(began, reached), 0), max(reached, ended)
+            total -= sum(
+                call.result.ended - call.result.started - call.result.seconds for call in step.calls if call.result
+            )
         return total
 
 

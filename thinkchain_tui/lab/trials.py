@@ -10,6 +10,7 @@ from thinkchain_tui.core.records import Analysis, Compaction, Prompt, Result, Tr
 from thinkchain_tui.core.request import fresh_request
 from thinkchain_tui.core.setup import Setup
 from thinkchain_tui.core.steps import Step
+from thinkchain_tui.core.stops import CANCELLED
 from thinkchain_tui.core.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.differences import Difference, differences
@@ -39,7 +40,8 @@ class StepTrial:
         options, offer = await bench.model.options(), await present_offer(bench)
         assert step.reply and step.entry_id
         prompt = step.reply.usage.prompt or estimate(fresh_request(history, options, offer.setup).body)
-        cost = Estimate().add(options.model, wanted, prompt, step.reply.usage.output or TYPICAL_OUTPUT)
+        output = step.reply.usage.output if step.reply.stop_reason != CANCELLED else 0  # it is counted only at the end
+        cost = Estimate().add(options.model, wanted, prompt, output or TYPICAL_OUTPUT)
         purse = Purse(bench)
         await purse.ask_for(f"Sample step {step.number} with {options.model}", cost)
         sampler = Sampler(bench, purse, options, offer, always(history), wanted)

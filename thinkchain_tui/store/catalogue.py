@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,8 +64,12 @@ class Catalogue:
         return [_summary(path) for path in self._journals()]
 
     def rename(self, conversation_id: str, title: str) -> None:
+        """A new title does not make it the latest, which `--continue` opens."""
         with contextlib.closing(self._claim(conversation_id)) as journal:
+            updated = _updated(journal.path)
             journal.append(Tree(read_journal(journal.path).entries).add(Title(title)))
+            with contextlib.suppress(OSError):
+                os.utime(journal.path, (updated, updated))
 
     def delete(self, conversation_id: str) -> None:
         with contextlib.closing(self._claim(conversation_id)) as journal:

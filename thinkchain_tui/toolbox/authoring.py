@@ -65,6 +65,8 @@ class Author:
     untrusted: Callable[[], list[Claim]]
 
     async def start(self, name: str) -> Path:
+        if taken := self.registry.tools.get(name.removesuffix(".py")):
+            raise UserError(f"There is already a tool named {name} ({taken.source}). Choose another name, or /edit it.")
         may_vouch = not self.untrusted()
         path = write_template(self.folder, name)
         await self._load(may_vouch=may_vouch)

@@ -126,7 +126,9 @@ class Process:
             asyncio.get_running_loop().remove_reader(self._pipe)
             self._pipe.close()
         code = await asyncio.to_thread(self._child.wait)
-        cause = cause or (f"was killed ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}")
+        cause = cause or (
+            f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+        )
         for job in self._jobs.values():
             if not job.answer.done():
                 job.answer.set_exception(WorkerDied(f"The tool's process {cause}."))

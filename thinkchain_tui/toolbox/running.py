@@ -3,8 +3,9 @@
 import asyncio
 import contextlib
 import dataclasses
+import itertools
 import json
-import os
+import re
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,12 +21,13 @@ from thinkchain_tui.core.ports import Thread
 from thinkchain_tui.core.records import FileChange, Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
-from thinkchain_tui.toolbox.approval import OUTSIDE, Approvals
+from thinkchain_tui.toolbox.approval import OUTSIDE, Approvals, Denied
 from thinkchain_tui.toolbox.person import Question
 from thinkchain_tui.toolbox.prints import Prints
 from thinkchain_tui.toolbox.tool import Outcome, Tool
 
-LONGEST_PATH = 4096
+PATH_LIKE = re.compile(r"[^\0\n]{1,1000}")
+PATHS_CHECKED = 200
 REQUESTS = ("progress", "conversation", "ask", "confirm", "before_read", "before_write", "before_fetch", "install_tool")
 Caller = Literal["model", "app", "hand"]
 """A call by hand asks only to `confirm`. Breakpoints, undo and the on/off switch apply to the model's calls alone."""
@@ -53,7 +55,8 @@ class RunningCall:
     started: float | None = None
     prints: Prints = field(default_factory=Prints)
     waits: list[tuple[float, float]] = field(default_factory=list)
-    _was_shown: bool = False
+    _warned: set[Path] = field(default_factory=set)
+    _was_denied: bool = False
     _hosts: set[str] = field(default_factory=set)
     _readable: set[Path] = field(default_factory=set)
     _before: dict[Path, str | None] = field(default_factory=dict)
@@ -65,13 +68,18 @@ class RunningCall:
         standing: tuple[Kind, str] = ("tool", self.tool.name)
         if not self.tool.read_only and self._must_ask(standing):
             always = f"{self.tool.name} in this folder"
-            await self._approve(Question(f"Run {self.tool.name}?", await self._preview(), always), standing)
-            self._was_shown = True
+            risks = await asyncio.to_thread(self._named_risks)
+            details = [*await self._preview()]
+            details[:0] = [{**toolkit.text("\n".join(risks.values())), "style": "warning"}] if risks else []
+            await self._approve(Question(f"Run {self.tool.name}?", details, always), standing)
+            self._warned = set(risks)
         self.started = time.time()
         self.progress("")
         try:
             async with asyncio.timeout(seconds) as self._clock:
-                return await self.tool.runner.call(self.tool.name, self.arguments, self)
+                outcome = await self.tool.runner.call(self.tool.name, self.arguments, self)
+            is_denial = self._was_denied and outcome.status == "error"
+            return dataclasses.replace(outcome, status="denied") if is_denial else outcome
         except TimeoutError:
             return Outcome.saying(
                 "timeout", f"Stopped after its timeout of {seconds:g} seconds. The outcome is unknown."
@@ -180,9 +188,18 @@ class RunningCall:
             self._hosts.add(host)
 
     def _user_saw(self, path: Path) -> bool:
-        """The user approved this very call, its arguments name the path, and no link hid where that leads."""
-        named = {os.path.normpath(self.services.folder / text) for text in _texts(self.arguments) if "\0" not in text}
-        return self._was_shown and os.path.normpath(path) in named and Path(os.path.normpath(path)) == path.resolve()
+        """The user approved this very call, and was warned about this path in it."""
+        return path.resolve() in self._warned
+
+    def _named_risks(self) -> dict[Path, str]:
+        """For each argument that could be a path, why writing there would need asking."""
+        named = (self.services.folder / text for text in _texts(self.arguments) if PATH_LIKE.fullmatch(text))
+        risks = {}
+        for path in itertools.islice(named, PATHS_CHECKED):
+            with contextlib.suppress(OSError, RuntimeError):
+                if risk := self.services.approvals.write_risk(path):
+                    risks[path.resolve()] = f"{_named(path)} {risk}."
+        return risks
 
     def _must_ask(self, standing: tuple[Kind, str] | None = None) -> bool:
         return self.caller != "hand" and not self.services.approvals.is_settled(standing)
@@ -194,7 +211,11 @@ class RunningCall:
     async def _ask(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
         with self.held("asking"):
             from_model = self.caller == "model"
-            await self.services.approvals.require(dataclasses.replace(question, from_call=from_model), standing)
+            try:
+                await self.services.approvals.require(dataclasses.replace(question, from_call=from_model), standing)
+            except Denied:
+                self._was_denied = True
+                raise
 
     async def _preview(self) -> list[Json]:
         arguments = toolkit.code(json.dumps(self.arguments, indent=2, ensure_ascii=False), "json")
@@ -202,7 +223,7 @@ class RunningCall:
 
 
 def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str) and len(value) < LONGEST_PATH:
+    if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:

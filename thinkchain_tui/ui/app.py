@@ -11,6 +11,7 @@ from functools import partial
 
 from rich.text import Text
 from textual.app import App
+from textual.events import Key
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
@@ -25,7 +26,7 @@ from thinkchain_tui.workbench.logs import log_path
 
 log = logging.getLogger(__name__)
 SEVERITIES: dict[str, SeverityLevel] = {"info": "information", "warning": "warning", "error": "error"}
-LONGEST_TOAST = 600
+LONGEST_TOAST, ROWS_A_TOAST = 600, 12
 
 
 class WorkbenchApp(App[str], inherit_bindings=False):
@@ -64,23 +65,34 @@ class WorkbenchApp(App[str], inherit_bindings=False):
             loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
         self.main.run_worker(actions.attempt(self.main, partial(actions.start, self.main)))
 
+    def on_key(self, event: Key) -> None:
+        if not event.is_printable and self.appearance.keys.action_for(event) == "exit":  # from within a dialog
+            self.exit()
+
     async def on_unmount(self) -> None:
         await self._close()
 
     def _hear(self, event: events.Event) -> None:
         match event:
             case events.Alert(level, text):
-                seconds = 4 if level == "info" else 10
-                self.notify(printable(text[:LONGEST_TOAST]), severity=SEVERITIES[level], timeout=seconds, markup=False)
+                self._toast(printable(text[:LONGEST_TOAST]), level)
             case events.Changed("themes"):
                 self.appearance.reload_themes()
             case events.Changed("settings"):
                 self.appearance.follow_settings()
         self.main.hear(event)
 
+    def _toast(self, text: str, level: str) -> None:
+        """The newest must show, so it replaces its own repeat, and the oldest where there is no room."""
+        others = [each for each in self._notifications if each.message != text]
+        kept = others[max(len(others) - (self.size.height // ROWS_A_TOAST - 1), 0) :]
+        for each in [each for each in self._notifications if each not in kept]:
+            self._unnotify(each, refresh=False)
+        self.notify(text, severity=SEVERITIES[level], timeout=4 if level == "info" else 8, markup=False)
+
     async def _close(self) -> None:
         self._subscriptions.close()
-        self.main.memory.save_draft("\n\n".join(filter(None, (*self.main.queued, self.main.prompt.draft))))
+        self.main.save_draft()
         self.main.monitor.stop()
         await self.bench.close()
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from textual.app import App
 
+from thinkchain_tui.commands.config import no_such_theme
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.events import Alert
@@ -34,8 +35,8 @@ class Appearance:
         if keys.rebound != self.keys.rebound:
             self._app.set_keymap(keys.rebound)  # for the keys of widgets and dialogs
         self.keys, faults = keys, [*self._theme_faults, *keys.faults()]
-        if settings.theme not in self.themes:
-            faults.append(f"There is no theme called {settings.theme}. The themes are {', '.join(self.themes)}.")
+        if settings.theme not in self._app.available_themes:
+            faults.append(no_such_theme(self._bench, settings.theme, self.themes))
         usable = (
             name for name in (settings.theme, self._wanted, Settings().theme) if name in self._app.available_themes
         )

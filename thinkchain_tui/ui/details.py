@@ -28,7 +28,7 @@ def as_json(value: object) -> Json:
 
 def call_page(call: Call) -> list[Json]:
     result = call.result
-    took = f" after {duration(result.ended - result.started)}" if result else ""
+    took = f" after {duration(result.seconds)}" if result else ""
     facts = {"Status": f"{call.state}{took}", "Call": call.id}
     facts |= {"At the breakpoint": result.intervention} if result and result.intervention else {}
     blocks = [toolkit.fields(facts), heading("Arguments")]

@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 
 from textual import events
-from textual.dom import DOMNode
 
-from thinkchain_tui.commands.actions import ACTIONS
+from thinkchain_tui.commands.actions import ACTIONS, FOR_TYPING
 
 _SHORT = {"escape": "Esc", "enter": "Enter", "space": "Space"}
 
@@ -31,12 +30,11 @@ class Keymap:
             from thinkchain_tui.ui.bindings import named_bindings
 
             unknown -= named_bindings().keys()
-        return [f"[keys] names {name}, but there is no such action. /help lists them." for name in sorted(unknown)]
-
-
-async def run_binding_now(node: DOMNode, event: events.Key) -> None:
-    """Textual runs a binding only once its key has bubbled to the app, so keys typed after it could overtake it."""
-    active = node.screen.active_bindings.get(event.key)
-    if active and active.node is node and await node.app.run_action(active.binding.action, node):
-        event.stop()
-        event.prevent_default()
+        faults = [f"[keys] names {name}, but there is no such action. /help lists them." for name in sorted(unknown)]
+        for name in self.rebound.keys() & ACTIONS.keys():
+            for key in filter(None, self.rebound[name].split(",")):
+                if key in FOR_TYPING:
+                    faults.append(f"[keys] cannot give {key} to {name}: the prompt needs it.")
+                elif self._actions[key] != name:
+                    faults.append(f"[keys] gives {key} to both {name} and {self._actions[key]}, which keeps it.")
+        return faults

@@ -22,6 +22,13 @@ def attachments_in(prompt: str, folder: Path) -> list[Json]:
     return [attach(name, folder) for name in dict.fromkeys(filter(None, found))]
 
 
+def unattached(prompt: str, folder: Path) -> list[str]:
+    """Mentions that look like paths but name no file. In pasted code they are too common to be worth a word."""
+    names = [quoted or bare for quoted, bare in MENTION.findall(prompt)] if prompt.count("\n") < 5 else []
+    like_paths = (name for name in names if re.search(r"\.\w|/", name) or os.path.isdir(_located(name, folder)))  # noqa: PTH112
+    return [name for name in like_paths if "(" not in name and not _existing(name, folder)]
+
+
 def attach(name: str, folder: Path) -> Json:
     path = _located(name, folder)
     try:

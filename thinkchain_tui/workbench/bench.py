@@ -20,7 +20,7 @@ from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.compaction import compact
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Alert, BranchChanged, Changed, Emit, Event, Outcome
-from thinkchain_tui.core.records import Json, Options, Prompt, Record, Result, usage_of
+from thinkchain_tui.core.records import Analysis, Json, Options, Prompt, Record, Reply, Result, Undo, usage_of
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import Catalogue, copies_of
 from thinkchain_tui.store.checkpoints import Checkpoints
@@ -34,7 +34,7 @@ from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.results import redacted
 from thinkchain_tui.toolbox.running import Caller, Services
 from thinkchain_tui.toolbox.workers import Workers
-from thinkchain_tui.workbench.attachments import attachments_in
+from thinkchain_tui.workbench.attachments import attachments_in, unattached
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.reloading import follow_saves
 from thinkchain_tui.workbench.turns import ToolAccess, Turns
@@ -193,6 +193,8 @@ class Workbench:
         self.conversation.require_idle()
         self.conversation.save(self.prompt(text, [*self.attached, *attached]))
         self.attached = []
+        for name in unattached(text, self.paths.project):
+            self.emit(Alert("warning", f"@{name} is not a file, so nothing was attached for it."))
         return self.conversation.start("answering", lambda: self.turns.answer(think_first=self.settings.think_first))
 
     def prompt(self, text: str, attached: Sequence[Json] = ()) -> Prompt:
@@ -206,7 +208,9 @@ class Workbench:
         """Pick up a turn that was stopped, with no new prompt."""
         if not self.conversation.history.awaits_reply:
             raise UserError("There is no unfinished turn to continue.")
-        return self.conversation.start("answering", self.turns.answer)
+        has_begun = any(isinstance(entry.record, Analysis | Reply) for entry in self.conversation.tree.last_turn)
+        think_first = self.settings.think_first and not has_begun
+        return self.conversation.start("answering", lambda: self.turns.answer(think_first=think_first))
 
     def compact(self, focus: str = "") -> asyncio.Task[Outcome]:
         self.turns.check_spending()
@@ -214,7 +218,8 @@ class Workbench:
 
     def undo(self) -> None:
         self.conversation.require_idle()
-        self.conversation.save(self.checkpoints.undo(self.conversation.tree.branch))
+        undone = self.checkpoints.undo(self.conversation.tree.branch)
+        self.conversation.save(Undo(undone.turn, tuple(self.paths.short(Path(path)) for path in undone.paths)))
 
     def open_conversation(self, conversation_id: str | None) -> None:
         """Switch to a saved conversation, or with None to a new one."""

@@ -110,7 +110,9 @@ class Turns:
         thread = ScratchThread(conversation.emit, conversation.save, conversation.history)
         result = await tools.dispatcher.call(THINKING_AGENT, {}, "app", thread)
         if result.is_error:
-            raise UserError(f"Thinking first failed: {text_of(result.content)} /continue answers without it.")
+            raise UserError(
+                f"Thinking first failed: {text_of(result.content)} /continue tries again; /think-first skips it."
+            )
         conversation.save(Analysis(result.call_id, text_of(result.content)))
 
     def _before_step(self, taken: int) -> None:

@@ -60,7 +60,7 @@ def arguments_text(call: Call, indent: int | None = 2) -> str:
 
 
 def outcome(result: Result) -> str:
-    took = f" in {duration(result.ended - result.started)}" if result.ended > result.started else ""
+    took = f" in {duration(result.seconds)}" if result.ended > result.started else ""
     return result.status + took + (f" ({result.intervention} at a breakpoint)" if result.intervention else "")
 
 

@@ -119,7 +119,9 @@ class Child(asyncio.SubprocessProtocol, ObjectSendStream[SessionMessage]):
 
     def _hang_up(self, cause: str) -> None:
         if (code := self._transport.get_returncode()) is not None:
-            cause = f"it was killed ({signal.strsignal(-code)})" if code < 0 else f"it exited with code {code}"
+            cause = (
+                f"it was ended by a signal: {signal.strsignal(-code)}" if code < 0 else f"it exited with code {code}"
+            )
         if not self.cause and not self._is_stopping:
             self.cause = self._log.with_last_words(cause)
         self._inbox.close()

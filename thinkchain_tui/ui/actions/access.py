@@ -56,7 +56,7 @@ async def _check_model(screen: MainScreen) -> None:
         bench.emit(Alert("info", bench.environment.key_note))
     await bench.folders.settled()
     if not (await bench.service.backend()).has_credentials:
-        await _follow(screen, await screen.interrupt_with(FirstRunDialog("Welcome", NO_KEY)))
+        await _offer_ways(screen, await screen.interrupt_with(FirstRunDialog("Welcome", NO_KEY)), NO_KEY)
 
 
 def _trust_dialog(screen: MainScreen, claims: list[Claim]) -> ConfirmDialog:
@@ -82,26 +82,25 @@ async def login(screen: MainScreen, key: str) -> None:
         return _use_key(bench, key)
     source = bench.environment.key_source
     about = NO_KEY if bench.service.lacks_credentials else f"The key in use comes from {source or 'the SDK, if any'}."
-    return await _follow(screen, await FirstRunDialog("Connect", about).ask(screen.app))
+    return await _offer_ways(screen, await FirstRunDialog("Connect", about).ask(screen.app), about)
 
 
-async def _follow(screen: MainScreen, way: object) -> None:
-    if way == "key":
-        await _enter_key(screen)
-    elif way == "endpoint":
-        await _choose_endpoint(screen)
-    elif way == "tools":
+async def _offer_ways(screen: MainScreen, way: object, about: str) -> None:
+    """Esc in the dialog for a key or an endpoint comes back to the list."""
+    while way in ("key", "endpoint") and not await (_enter_key if way == "key" else _choose_endpoint)(screen):
+        way = await FirstRunDialog("Connect", about).ask(screen.app)
+    if way == "tools":
         screen.grid.reveal("tools")
         screen.call_after_refresh(screen.browser.list.focus)
     elif way == "demo":
         screen.app.exit("demo")
 
 
-async def _enter_key(screen: MainScreen) -> None:
+async def _enter_key(screen: MainScreen) -> bool:
     bench = screen.bench
     path = bench.paths.config / ".env"
     about = f"Paste a key from platform.claude.com. It is saved in {bench.paths.short(path)}, readable by you alone."
-    await TextDialog("API key", about, accept=partial(_use_key, bench), secret=True).ask(screen.app)
+    return bool(await TextDialog("API key", about, accept=partial(_use_key, bench), secret=True).ask(screen.app))
 
 
 def _use_key(bench: Workbench, key: str) -> None:
@@ -112,18 +111,19 @@ def _use_key(bench: Workbench, key: str) -> None:
     bench.emit(Alert("warning" if overruled else "info", f"The key is saved.{overruled}"))
 
 
-async def _choose_endpoint(screen: MainScreen) -> None:
+async def _choose_endpoint(screen: MainScreen) -> bool:
     bench = screen.bench
     about = "The server's address, such as http://127.0.0.1:8080. Your key, if you have one, is sent to it."
     dialog = TextDialog("Endpoint", about, bench.settings.base_url, accept=lambda url: bench.configure("base_url", url))
     if await dialog.ask(screen.app) is None:
-        return
+        return False
     if bench.base_url != bench.settings.base_url:
         raise UserError(f"Saved, but {BASE_URL} is set and comes first. Unset it to use this endpoint.")
     from thinkchain_tui.ui.screens.model_picker import pick_model
 
     if model := await pick_model(screen.app, bench, bench.settings.model):
         bench.configure("model", model)
+    return True
 
 
 HANDLERS: dict[str, Handler] = {"trust": trust, "login": login}

@@ -1,11 +1,9 @@
 """Help, the palette, settings, the prompt's editor, and leaving."""
 
-import tempfile
-from pathlib import Path
-
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.help import help_blocks
-from thinkchain_tui.config.files import read_text
+from thinkchain_tui.config.files import read_text, write_private
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.actions import Handler, dispatch, shared
 from thinkchain_tui.ui.editor import edit
 from thinkchain_tui.ui.screens.main import MainScreen
@@ -53,14 +51,18 @@ async def config(screen: MainScreen, argument: str) -> None:
 
 
 async def write_in_editor(screen: MainScreen, _: str) -> None:
-    with tempfile.TemporaryDirectory(prefix="thinkchain-") as folder:
-        path = Path(folder, "prompt.md")
-        path.write_text(screen.prompt.draft, encoding="utf-8", errors="replace")
-        try:
-            await edit(screen.app, path)
-        finally:
-            screen.prompt.set_draft(read_text(path).rstrip("\n"))
-            screen.set_focus(screen.prompt)
+    path = screen.memory.editor_file
+    write_private(path, screen.prompt.draft.encode(errors="replace"))
+    fault = None
+    try:
+        await edit(screen.app, path)
+    except UserError as error:
+        fault = error
+    screen.prompt.set_draft(read_text(path).rstrip("\n"))
+    screen.set_focus(screen.prompt)
+    path.unlink(missing_ok=True)
+    if fault:
+        raise fault
 
 
 async def leave(screen: MainScreen, _: str) -> None:

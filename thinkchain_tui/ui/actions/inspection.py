@@ -29,6 +29,8 @@ async def tools(screen: MainScreen, name: str) -> None:
         )
     elif subject and subject.kind in ("server", "trust"):
         await dispatch(screen, "servers" if subject.kind == "server" else "trust")
+    elif subject and subject.kind == "loading":
+        screen.status.flash(f"{subject.name} is still installing its packages.")
     elif name := name or (subject.name if subject else ""):
         page = partial(details.tool_page, screen.bench, screen.monitor, screen.bench.registry.require(name))
         await _read(
@@ -48,14 +50,14 @@ def server_in_focus(screen: MainScreen) -> str:
 
 async def servers(screen: MainScreen, name: str) -> None:
     def page() -> list[Json]:
-        log = screen.bench.servers.log(name).rstrip("\n")
+        log = "\n".join(reversed(screen.bench.servers.log(name).splitlines()))
         facts = {"Status": server.status, "Detail": server.detail, "Runs": server.target, "From": server.path}
         about = [toolkit.text(server.description)] if server.description else []
         shown = toolkit.code(log) if log else details.styled("Nothing has been logged.", "muted")
         return [
             *about,
             toolkit.fields({key: value for key, value in facts.items() if value}),
-            details.heading("Log"),
+            details.heading("Log, newest first"),
             shown,
         ]
 

@@ -50,7 +50,7 @@ async def _experiment(screen: MainScreen, action: str | None, step: Step, count:
             continue
         retried = await retry(bench, step)
         action = await RetryScreen(retried, keys, edit).ask(screen.app)
-        if action == KEEP_OLD or (retried.task.done() and not retried.new.steps):
+        if action == KEEP_OLD or (retried.task.done() and not retried.new.choice):
             await retried.keep_old()
         elif retried.new.steps:
             step = retried.new.steps[0]

@@ -38,7 +38,10 @@ async def run(screen: MainScreen, argument: str) -> None:
     step = None if argument else screen.selected_step
     call = None if argument else screen.selected_call or (step.calls[0] if step and step.calls else None)
     if call:
-        await RunToolDialog(screen.bench, call.name, call.arguments, call.result).ask(screen.app)
+        edited = call.result.arguments if call.result else None  # at a breakpoint
+        await RunToolDialog(screen.bench, call.name, call.arguments if edited is None else edited, call.result).ask(
+            screen.app
+        )
     elif name := await _subject(screen, name, "Run which tool?"):
         await RunToolDialog(screen.bench, name, parse_arguments(text) if text else None, now=bool(text)).ask(screen.app)
 

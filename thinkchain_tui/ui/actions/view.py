@@ -6,7 +6,7 @@ from thinkchain_tui.ui.arrangement import PANES
 from thinkchain_tui.ui.clipboard import copy
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
 from thinkchain_tui.ui.screens.dialog import selected_text
-from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.screens.main import DOUBLE_PRESS, MainScreen
 
 
 def _toggle(pane: str) -> Handler:
@@ -35,7 +35,7 @@ async def clear(screen: MainScreen, _: str) -> None:
 async def find(screen: MainScreen, query: str) -> None:
     if screen.grid.focused_pane == "tools":
         return screen.browser.action_search()
-    if screen.find_bar.has_focus and not query:
+    if screen.find_bar.has_focus_within and not query:
         return screen.find_bar.action_find(backwards=True)
     pane = screen.focused if isinstance(screen.focused, TranscriptPane) else screen.conversation
     screen.grid.reveal(pane.id or "")
@@ -60,6 +60,7 @@ async def copy_text(screen: MainScreen, _: str) -> None:
 
 
 async def cancel(screen: MainScreen, _: str) -> None:
+    screen.app.clear_notifications()
     if screen.prompt.suggestions.display:
         screen.prompt.dismiss_suggestions()
     elif screen.find_bar.display:
@@ -88,7 +89,7 @@ async def interrupt(screen: MainScreen, _: str) -> None:
         else:
             screen.bench.attached.clear()
         screen.prompt.set_draft("")
-        screen.status.flash(f"{screen.appearance.keys.label('interrupt')} again quits")
+        screen.status.flash(f"{screen.appearance.keys.label('interrupt')} again quits", DOUBLE_PRESS)
 
 
 HANDLERS: dict[str, Handler] = {

@@ -34,7 +34,8 @@ def call_lane(call: Call, now: float, indent: str = "   ") -> Lane:
     started, ended = call.running_since, call.result.ended if call.result else now
     phases = [Phase("tool", started, ended)] if started is not None and started < ended else []
     phases += [Phase("approval", began, over or ended) for began, over in call.waits]
-    seconds = ended - (started or ended) if phases and phases[0].kind == "tool" else None
+    has_run = bool(phases) and phases[0].kind == "tool"
+    seconds = (call.result.seconds if call.result else ended - phases[0].started) if has_run else None
     intervention = call.result.intervention if call.result else ""
     label = [(indent, "muted"), status.glyph_of(call.state), (" ✎" if intervention else "", "warning")]
     label.append((f" {one_line(call.name)}", "tool"))

@@ -97,6 +97,7 @@ class Track(StepSection):
 
 
 class TimelinePane(TranscriptPane):
+    ROWS_TAKE_FOCUS = True
     PLACEHOLDER = "Each turn will appear here as a waterfall of thinking, writing and tool time, with its tokens."
 
     def begin(self) -> list[Section]:

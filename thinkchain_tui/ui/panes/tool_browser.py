@@ -16,6 +16,7 @@ from thinkchain_tui.workbench.bench import Workbench
 
 
 class ToolList(RowList):
+    ROWS_TAKE_FOCUS = True
     PLACEHOLDER = "Tools appear here: built-in ones, and any file that you drop into tools/."
 
     @property

@@ -75,7 +75,7 @@ class ToolCard(StepSection):
         if call.state == "running" and call.running_since is not None:
             return ((figures.duration(time.time() - call.running_since), "muted"),)
         if call.result and call.state in ("ok", "error", "timeout"):
-            return word, (f" {figures.duration(call.result.ended - call.result.started)}", "muted")
+            return word, (f" {figures.duration(call.result.seconds)}", "muted")
         return (word,) if word[0] else ()
 
     def _result_text(self) -> str:

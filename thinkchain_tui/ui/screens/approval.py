@@ -1,15 +1,14 @@
 """May this call go ahead?"""
 
-from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup
 from textual.widgets import Input
 
 from thinkchain_tui.toolbox.person import Question, Verdict
-from thinkchain_tui.ui.keys import run_binding_now
-from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.widgets.controls import Label, button
 
 
 class ApprovalDialog(Dialog[Verdict]):
@@ -31,10 +30,10 @@ class ApprovalDialog(Dialog[Verdict]):
         self._reason.display = False
 
     def body(self) -> ComposeResult:
-        yield label(self._question.text, "question")
+        yield Label(self._question.text, "question")
         yield BlocksView(self._question.details)
         if self._question.always:
-            yield label(f"Always means {self._question.always}.", "about")
+            yield Label(f"Always means {self._question.always}.", "about")
         with HorizontalGroup(classes="buttons"):
             yield button("y  Once", "allow(False)", "-main")
             if self._question.always:
@@ -50,15 +49,5 @@ class ApprovalDialog(Dialog[Verdict]):
         self._reason.display = True
         self.set_focus(self._reason)
 
-    @on(events.Key)
-    async def _in_order(self, event: events.Key) -> None:
-        """Letters typed straight after `n` are already on their way here, and must not be taken for answers."""
-        if not self._reason.display:
-            if self.is_listening:
-                await run_binding_now(self, event)
-        elif event.is_printable and event.character:
-            event.stop()
-            self._reason.insert_text_at_cursor(event.character)
-        elif event.key == "enter" and self.focused is self._reason:
-            event.stop()
-            self.close(Verdict(False, reason=self._reason.value))
+    def on_input_submitted(self, message: Input.Submitted) -> None:
+        self.close(Verdict(False, reason=message.value))

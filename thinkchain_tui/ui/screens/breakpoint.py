@@ -6,7 +6,8 @@ from textual.containers import HorizontalGroup
 from thinkchain_tui.core.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.person import Intervention
-from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.schema_form import SchemaForm
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
@@ -16,13 +17,13 @@ class BreakpointDialog(Dialog[Intervention]):
         super().__init__(f"Paused before {tool.name}", "Enter go on · Tab next · ^r JSON · Esc stop the turn")
         self._arguments, self._form = arguments, SchemaForm(tool.input_schema, arguments)
         self._stand_in = TextBox(placeholder="What the model should be told", id="stand-in")
-        self._fault = label("", "fault")
+        self._fault = Label("", "fault")
 
     def body(self) -> ComposeResult:
         yield self._form
         with HorizontalGroup(classes="buttons"):
             yield button("Run with these arguments", "run", "-main")
-        yield label("Or skip the tool, and answer in its place:", "about -spaced")
+        yield Label("Or skip the tool, and answer in its place:", "about -spaced")
         yield self._stand_in
         with HorizontalGroup(classes="buttons"):
             yield button("Supply as the result", "supply(False)")
@@ -39,7 +40,7 @@ class BreakpointDialog(Dialog[Intervention]):
         try:
             self.close(Intervention(self._form.values()))
         except UserError as error:
-            self._fault.update(label(str(error)).content)
+            self._fault.say(str(error))
 
     def action_supply(self, is_error: bool) -> None:
         text = self._stand_in.text or ("The tool failed." if is_error else "")

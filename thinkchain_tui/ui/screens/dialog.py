@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from textual import events
@@ -11,22 +12,16 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen, Screen
-from textual.widgets import Button, Input, Static, TextArea
+from textual.widget import Widget
+from textual.widgets import Input, TextArea
 
-from thinkchain_tui.core.printable import one_line, printable
+from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.ui.clipboard import copy
+from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.widgets.virtual_view import VirtualView
 
 T = TypeVar("T")
 GUARD_SECONDS, TYPING_PAUSE = 0.4, 1.2
-
-
-def label(text: str, classes: str = "") -> Static:
-    return Static(Content(printable(text)), classes=classes)
-
-
-def button(text: str, action: str, classes: str = "") -> Button:
-    return Button(Content(text), action=f"screen.{action}", compact=True, classes=classes)
 
 
 def selected_text(screen: Screen[Any]) -> str:
@@ -53,7 +48,7 @@ class Dialog(ModalScreen[T | None]):
         self._answer: asyncio.Future[T | None] | None = None
         self._is_closed = False
         self._deaf_until = 0.0
-        self._typist: Callable[[events.Key], None] | None = None
+        self._letters: LetterGate | None = None
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -83,10 +78,15 @@ class Dialog(ModalScreen[T | None]):
             if self.is_attached and self.app.screen_stack[-1:] == [self]:
                 self.dismiss(result)
 
-    def guard(self, typist: Callable[[events.Key], None] | None) -> None:
-        """For a dialog that opens unasked. Keys do nothing at first, or go to `typist` until typing stops."""
-        self._typist = typist
-        self._deaf_until = time.monotonic() + (TYPING_PAUSE if typist else GUARD_SECONDS)
+    def guard(self, typist: Callable[[events.Key], None], *, is_typing: bool) -> None:
+        """For a dialog that opens unasked. Typing never answers it: those keys go to `typist`."""
+
+        def typed(event: events.Key) -> None:
+            self._turn_deaf(TYPING_PAUSE)
+            typist(event)
+
+        self._typed, self._letters = typed, LetterGate(self, typed)
+        self._deaf_until = time.monotonic() + (TYPING_PAUSE if is_typing else GUARD_SECONDS)
 
     @property
     def is_listening(self) -> bool:
@@ -94,24 +94,27 @@ class Dialog(ModalScreen[T | None]):
 
     def on_mount(self) -> None:
         if not self.is_listening:
-            self.frame.disabled = True
-            self._deaf_until = max(self._deaf_until, time.monotonic() + GUARD_SECONDS)
-            if self._typist:
-                self.frame.border_subtitle = Content("what you type still goes to your draft")
-            self._listen_when_due()
+            self._turn_deaf(GUARD_SECONDS)
+
+    def set_focus(self, widget: Widget | None, scroll_visible: bool = True, from_app_focus: bool = False) -> None:
+        """The first focus comes before the layout, so scrolling to it would scroll past it."""
+        super().set_focus(widget, scroll_visible and self.focused is not None, from_app_focus)
 
     def on_screen_resume(self) -> None:
         if self._is_closed and self.app.screen_stack[-1:] == [self]:  # it was closed while another lay over it
             self.dismiss(None)
 
     def on_key(self, event: events.Key) -> None:
-        if self.is_listening or event.key == "escape":
+        if self._letters is None or event.key == "escape":
             return
-        event.stop()
-        event.prevent_default()
-        if self._typist:
-            self.guard(self._typist)
-            self._typist(event)
+        if not self.is_listening:
+            event.stop()
+            event.prevent_default()
+            self._typed(event)
+        elif event.is_printable:
+            active = self.active_bindings.get(event.key)
+            act = active and partial(self.call_later, self.app.run_action, active.binding.action, active.node)
+            self._letters.offer(event, act or None)
 
     def action_close(self) -> None:
         self.close(None)
@@ -124,6 +127,14 @@ class Dialog(ModalScreen[T | None]):
 
     async def copy(self, text: str) -> None:
         self.notify(await copy(self.app, text), markup=False)
+
+    def _turn_deaf(self, seconds: float) -> None:
+        self._deaf_until = max(self._deaf_until, time.monotonic() + seconds)
+        if self._deaf_until - time.monotonic() > GUARD_SECONDS:
+            self.frame.border_subtitle = Content("what you type goes to your draft · pause to answer")
+        if not self.frame.disabled:
+            self.frame.disabled = True
+            self._listen_when_due()
 
     def _listen_when_due(self) -> None:
         if (wait := self._deaf_until - time.monotonic()) > 0:

@@ -4,8 +4,9 @@ from collections.abc import Hashable
 
 from textual.app import ComposeResult
 
-from thinkchain_tui.ui.screens.dialog import Dialog, label
+from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.row_list import RowList
 
 WAYS = (
@@ -23,7 +24,7 @@ class FirstRunDialog(Dialog[Hashable]):
         self._ways.set_rows(choice_rows(WAYS))
 
     def body(self) -> ComposeResult:
-        yield label(self._about, "question")
+        yield Label(self._about, "question")
         yield self._ways
 
     def on_row_list_chosen(self, message: RowList.Chosen) -> None:

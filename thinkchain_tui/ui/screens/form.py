@@ -5,22 +5,23 @@ from textual.containers import HorizontalGroup
 
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.schema_form import SchemaForm
 
 
 class FormDialog(Dialog[Json]):
     def __init__(self, title: str, message: str, schema: Json) -> None:
-        super().__init__(title, "Enter send · Tab next · ^r JSON · Esc decline")
-        self._message, self._form, self._fault = message, SchemaForm(schema), label("", "fault")
+        super().__init__(title, "Enter send · Tab next · ^r JSON · Esc cancel")
+        self._message, self._form, self._fault = message, SchemaForm(schema), Label("", "fault")
 
     def body(self) -> ComposeResult:
-        yield label(self._message, "question")
+        yield Label(self._message, "question")
         yield self._form
         yield self._fault
         with HorizontalGroup(classes="buttons"):
             yield button("Send", "send", "-main")
-            yield button("Decline", "close")
+            yield button("Cancel", "close")
 
     def on_schema_form_submitted(self) -> None:
         self.action_send()
@@ -29,4 +30,4 @@ class FormDialog(Dialog[Json]):
         try:
             self.close(self._form.values())
         except UserError as error:
-            self._fault.update(label(str(error)).content)
+            self._fault.say(str(error))

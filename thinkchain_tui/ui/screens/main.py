@@ -23,6 +23,7 @@ from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.banner import banner
 from thinkchain_tui.ui.completion import completions
 from thinkchain_tui.ui.hints import hints
+from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.thinking import ThinkingPane
@@ -31,7 +32,7 @@ from thinkchain_tui.ui.panes.tool_browser import ToolBrowser
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSelected, TranscriptPane
 from thinkchain_tui.ui.widgets.find_bar import FindBar
 from thinkchain_tui.ui.widgets.pane_grid import PaneGrid
-from thinkchain_tui.ui.widgets.prompt import Prompt
+from thinkchain_tui.ui.widgets.prompt import INVITATION, Prompt
 from thinkchain_tui.ui.widgets.status_line import StatusLine
 from thinkchain_tui.ui.widgets.tray import Tray
 from thinkchain_tui.workbench.bench import Workbench
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 FRAME, IDLE_FRAME = 1 / 30, 1 / 5
-LONG_TURN, STILL_TYPING, DOUBLE_PRESS = 10.0, 3.0, 0.8
+LONG_TURN, STILL_TYPING, DOUBLE_PRESS, DRAFT_DELAY = 10.0, 3.0, 2.0, 2.0
 
 
 class MainScreen(Screen[None]):
@@ -66,10 +67,12 @@ class MainScreen(Screen[None]):
             lambda line: completions(bench, appearance.themes, line),
             lambda key: appearance.keys.action_for(key) is not None,
         )
-        self.find_bar, self.status, self._tray = FindBar(id="find"), StatusLine(), Tray()
+        self.find_bar, self.status, self._tray = FindBar(), StatusLine(), Tray()
+        self._letters = LetterGate(self, self._type)
         self._news = asyncio.Event()
         self._has_changed = True
         self._count_soon: Timer | None = None
+        self._save_soon: Timer | None = None
         self._banner: list[Json] = []
         self._work_began = self._typed = 0.0
         self._pressed = ("", 0.0)
@@ -116,6 +119,10 @@ class MainScreen(Screen[None]):
         self._has_changed = True
         self._news.set()
 
+    def save_draft(self) -> None:
+        self._save_soon = None
+        self.memory.save_draft("\n\n".join(filter(None, (*self.queued, self.prompt.draft))))
+
     def pressed_twice(self, action: str) -> bool:
         (last, when), now = self._pressed, time.monotonic()
         is_second = last == action and now - when < DOUBLE_PRESS
@@ -125,7 +132,7 @@ class MainScreen(Screen[None]):
     async def interrupt_with(self, dialog: "Dialog[T]") -> T | None:
         """Open a dialog that the user did not ask for, and may be typing over."""
         is_typing = self.prompt.text and time.monotonic() - self._typed < STILL_TYPING
-        dialog.guard(self.prompt.type_key if is_typing else None)
+        dialog.guard(self.prompt.type_key, is_typing=bool(is_typing))
         if self.bench.conversation.activity:
             self._ring()
         return await dialog.ask(self.app)
@@ -184,19 +191,29 @@ class MainScreen(Screen[None]):
     # From the user
 
     def on_key(self, event: ui.Key) -> None:
-        if action := self.appearance.keys.action_for(event):
+        action = self.appearance.keys.action_for(event)
+        is_letter = event.is_printable and event.key not in self.active_bindings
+        if is_letter and (event.key != "space" or self._letters.is_holding or self.focused is self.prompt):
+            is_command = action and self.focused is not self.prompt
+            self._letters.offer(event, partial(self.perform, action) if action and is_command else None)
+            return
+        self._letters.release()
+        if action:
             event.stop()
             event.prevent_default()
             self.perform(action)
-        elif event.character == "/" and isinstance(self.focused, TranscriptPane):
-            self.set_focus(self.prompt)
-            self.prompt.type("" if self.prompt.text else "/")
+
+    def _type(self, event: ui.Key) -> None:
+        self.set_focus(self.prompt)
+        self.prompt.type_key(event)
 
     def on_text_box_submitted(self, message: Prompt.Submitted) -> None:
+        self.app.clear_notifications()
         self.run_worker(actions.submit(self, message.text))
 
     def on_text_area_changed(self) -> None:
         self._typed = time.monotonic()
+        self._save_soon = self._save_soon or self.set_timer(DRAFT_DELAY, self.save_draft)
         if self._tray.display:
             self.update()
 
@@ -204,6 +221,7 @@ class MainScreen(Screen[None]):
         self.conversation.scroll_rows(message.direction * max(self.conversation.size.height - 1, 1))
 
     def on_descendant_focus(self) -> None:
+        self.prompt.placeholder = INVITATION if self.prompt.has_focus else "Esc returns here"
         self.update()
 
     def on_step_selected(self, message: StepSelected) -> None:

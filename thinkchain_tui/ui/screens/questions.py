@@ -10,8 +10,9 @@ from textual.widgets import Input
 from thinkchain_tui.core.printable import printable
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
 
@@ -51,10 +52,10 @@ class TextDialog(Dialog[str]):
         super().__init__(title, "Enter save · ^j new line · Esc cancel" if long else "Enter accept · Esc cancel")
         self._about, self._accept = about, accept
         self._field = TextBox(text) if long else Input(printable(text), password=secret, compact=True)
-        self._fault = label("", "fault")
+        self._fault = Label("", "fault")
 
     def body(self) -> ComposeResult:
-        yield label(self._about, "about")
+        yield Label(self._about, "about")
         yield self._field
         yield self._fault
 
@@ -68,6 +69,6 @@ class TextDialog(Dialog[str]):
         try:
             self._accept(text)
         except UserError as error:
-            self._fault.update(label(str(error)).content)
+            self._fault.say(str(error))
         else:
             self.close(text)

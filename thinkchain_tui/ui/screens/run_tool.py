@@ -19,8 +19,9 @@ from thinkchain_tui.core.records import Json, Result
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.details import fault_page, heading, result_blocks, styled
 from thinkchain_tui.ui.editor import edit
-from thinkchain_tui.ui.screens.dialog import Dialog, button, label
+from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.schema_form import SchemaForm
 from thinkchain_tui.workbench.bench import Workbench
 
@@ -53,7 +54,7 @@ class RunToolDialog(Dialog[None]):
         with Container(classes="halves"):
             with Vertical(classes="half"):
                 if not self._tool.read_only:
-                    yield label("This tool may change things, and runs here with no approval.", "about -warning")
+                    yield Label("This tool may change things, and runs here with no approval.", "about -warning")
                 yield self._form
                 with HorizontalGroup(classes="buttons"):
                     yield button("Run", "run", "-main")
@@ -103,7 +104,7 @@ class RunToolDialog(Dialog[None]):
 
         result = await self._bench.call(self._tool.name, arguments, listener=show_progress)
         self._runs += 1
-        verdict = f"{'✗' if result.is_error else '✓'} {result.status} in {duration(result.ended - result.started)}"
+        verdict = f"{'✗' if result.is_error else '✓'} {result.status} in {duration(result.seconds)}"
         blocks = [styled(f"{verdict} · run {self._runs}", "error" if result.is_error else "success")]
         self._outcome.show([*blocks, *self._difference(result), *result_blocks(result)])
 

@@ -11,11 +11,12 @@ from thinkchain_tui.commands.config import shown
 from thinkchain_tui.config.consents import Kind
 from thinkchain_tui.config.settings import SCHEMA
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.screens.dialog import Dialog, label
+from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.screens.model_picker import pick_model
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import TextDialog
 from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.workbench.bench import Workbench
 
@@ -28,7 +29,7 @@ class SettingsDialog(Dialog[None]):
         super().__init__("Settings", "Enter change · Esc close")
         self._bench, self._themes = bench, themes
         self._is_changing = False
-        self._list, self._about = RowList(), label("", "about -help")
+        self._list, self._about = RowList(), Label("", "about -help")
 
     def body(self) -> ComposeResult:
         yield self._list
@@ -73,7 +74,7 @@ class SettingsDialog(Dialog[None]):
                 text = "Added to the system prompt while this tool is on."
             case _:
                 text = "Enter revokes it, so that you are asked again."
-        self._about.update(label(f"{text}\nSaved in {self._bench.paths.short(self._bench.paths.settings)}").content)
+        self._about.say(f"{text}\nSaved in {self._bench.paths.short(self._bench.paths.settings)}")
 
     async def _change(self, key: Hashable) -> None:
         try:

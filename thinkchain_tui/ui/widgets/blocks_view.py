@@ -11,6 +11,7 @@ class BlocksView(VirtualView):
     """Draws the toolkit's blocks, and also a `heading`, and text whose `style` is muted, error, warning or success."""
 
     FOLLOWS = False
+    FOCUS_ON_CLICK = True
 
     def __init__(
         self, blocks: Sequence[Json] = (), *, name: str | None = None, id: str | None = None, classes: str | None = None

@@ -15,6 +15,7 @@ from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
+INVITATION = "Ask Claude. / for commands, @ for files"
 LONG_PASTE_CHARACTERS, LONG_PASTE_LINES = 4000, 40
 _FOLD = re.compile(r"\[pasted #\d+: \d+ lines?\]")
 
@@ -43,7 +44,7 @@ class Prompt(TextBox):
         complete: Callable[[str], list[Completion]],
         is_taken: Callable[[events.Key], bool],
     ) -> None:
-        super().__init__(placeholder="Ask Claude. / for commands, @ for files", id="prompt")
+        super().__init__(placeholder=INVITATION, id="prompt")
         self.suggestions = Suggestions(id="suggestions")
         self.suggestions.display = False
         self._earlier, self._queued, self._complete, self._is_taken = earlier, queued, complete, is_taken

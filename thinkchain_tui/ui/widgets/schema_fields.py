@@ -52,7 +52,7 @@ class Field(VerticalGroup):
     def __init__(self, parameter: str, schema: Any, value: Any, *, required: bool) -> None:
         super().__init__()
         self.parameter, self._schema, self._required = parameter, schema if isinstance(schema, dict) else {}, required
-        self._kind = str(self._schema.get("type", "JSON"))
+        self._kind = _kind(self._schema)
         self._choices = _choices(self._schema)
         self._was_empty = value == ""
         default = f"default {json_text(self._schema['default'])}" if "default" in self._schema else ""
@@ -83,8 +83,17 @@ class Field(VerticalGroup):
             return self._choices[self._editor.value] if isinstance(self._editor.value, int) else ABSENT
         text = self._editor.text
         if self._kind == "string":
-            return text if text or self._was_empty or self._required else ABSENT
+            return text if text or self._was_empty else ABSENT
         return parse_json(text, self.parameter) if text.strip() else ABSENT
+
+
+def _kind(schema: Json) -> str:
+    """An empty field is left out, so that it may also be null makes no difference to how it is filled in."""
+    declared = schema.get("type") or [each.get("type") for each in schema.get("anyOf", ()) if isinstance(each, dict)]
+    kinds = [kind for kind in (declared if isinstance(declared, list) else [declared]) if kind != "null"]
+    if len(kinds) == 1 and isinstance(kinds[0], str):
+        return kinds[0]
+    return "choice" if _choices(schema) else "JSON"
 
 
 def _choices(schema: Json) -> list[Any]:

@@ -11,7 +11,6 @@ from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.turns import NEARLY_FULL
 
 Hint = tuple[str, str]
-FLASH_SECONDS = 4
 
 
 class StatusLine(Lines):
@@ -23,12 +22,12 @@ class StatusLine(Lines):
         self._facts, self._hints = _facts(bench), hints
         self.show(self._draw)
 
-    def flash(self, text: str) -> None:
+    def flash(self, text: str, seconds: float = 4) -> None:
         """Say something in place of the hints, for a few seconds."""
         self._flash = text
         self.show(self._draw)
         if text:
-            self.set_timer(FLASH_SECONDS, lambda: self.flash("") if self._flash == text else None)
+            self.set_timer(seconds, lambda: self.flash("") if self._flash == text else None)
 
     def _draw(self, width: int) -> list[Row]:
         """Where room is short, the last facts and hints give way in turn. The model's id never does."""

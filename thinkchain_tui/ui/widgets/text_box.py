@@ -10,7 +10,6 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from thinkchain_tui.core.printable import printable
-from thinkchain_tui.ui.keys import run_binding_now
 
 
 class TextBox(TextArea):
@@ -29,7 +28,8 @@ class TextBox(TextArea):
         self.cursor_blink = False
 
     def on_mount(self) -> None:
-        self.move_cursor(self.document.end)
+        if self.text:
+            self.move_cursor(self.document.end)
 
     def set_text(self, text: str) -> None:
         """As one edit, which undo can take back."""
@@ -63,8 +63,13 @@ class TextBox(TextArea):
         return printable(text.replace("\r\n", "\n").replace("\r", "\n"))
 
     async def on_key(self, event: events.Key) -> None:
-        if not (event.is_printable or event.key == "ctrl+c" or self.is_taken(event)):
-            await run_binding_now(self, event)
+        """Textual runs a binding only once its key has bubbled to the app, so later letters could overtake it."""
+        if event.is_printable or event.key == "ctrl+c" or self.is_taken(event):
+            return
+        active = self.screen.active_bindings.get(event.key)
+        if active and active.node is self and await self.app.run_action(active.binding.action, self):
+            event.stop()
+            event.prevent_default()
 
     def is_taken(self, event: events.Key) -> bool:
         """Whether the screen has a use of its own for this key."""

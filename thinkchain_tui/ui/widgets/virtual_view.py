@@ -19,6 +19,9 @@ STRIDE = 3
 
 class VirtualView(Canvas, can_focus=True):
     DEFAULT_CSS = "VirtualView { width: 1fr; height: 1fr; }"
+    FOCUS_ON_CLICK = False  # people click to raise the window, or to copy, and then go on typing
+    ROWS_TAKE_FOCUS = False
+    """Whether a click on a row says that the keys are meant for it."""
     BINDINGS = [
         Binding("up", "move(-1)", "Move up", show=False, id="view.up"),
         Binding("down", "move(1)", "Move down", show=False, id="view.down"),
@@ -189,6 +192,8 @@ class VirtualView(Canvas, can_focus=True):
             return
         place = self.viewport.visible[at.y][0]
         if place.block and self.viewport.sections[place.section].selectable:
+            if self.ROWS_TAKE_FOCUS:
+                self.screen.set_focus(self)
             self._put_cursor(place.section)
             self.activate(self.viewport.sections[place.section], event.chain)
             self.redraw()

@@ -65,7 +65,8 @@ class Side(Vertical):
         choice = (one_line(attempt.choice), f"{style} bold")
         if not attempt.choice:
             choice = ("choosing" if is_live else "no choice", "muted")
-        arguments = " ".join(json.dumps(call.arguments, ensure_ascii=False) for call in attempt.calls if call.input)
+        calls = sorted(attempt.calls, key=lambda call: call.name)  # as the choice names them
+        arguments = " ".join(json.dumps(call.arguments, ensure_ascii=False) for call in calls if call.input)
         tokens = f"{figures.tokens(usage.prompt)} in · {figures.tokens(usage.output)} out"
         facts = [figures.duration(attempt.seconds), tokens, figures.plural(len(attempt.steps), "step")]
         facts += [figures.dollars(usage.cost)] if usage.cost else []
@@ -101,11 +102,11 @@ class RetryScreen(Experiment):
 
     def own_hints(self) -> list[str]:
         old, new = (self.keys.rebound.get(f"retry.{name}") or name[0] for name in ("old", "new"))
-        return [f"{new} keep new", f"{old} keep old"] if self._retry.new.steps else []
+        return [f"{new} keep new", f"{old} keep old"] if self._retry.new.choice else []
 
     def verdict(self) -> Sequence[Span]:
         old, new = self._retry.old, self._retry.new
-        if self.work.done() and not new.steps:
+        if self.work.done() and not new.choice:
             return [("The retry gave no answer, so the old attempt stands.", "warning")]
         if not new.choice or any(call.state == "writing" for call in new.calls):
             return [("Earlier calls are not run again. Both attempts stay in /branches.", "muted")]

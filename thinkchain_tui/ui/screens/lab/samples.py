@@ -50,7 +50,10 @@ class SampleSection(Section):
 
     def _outcome(self) -> list[Block]:
         sample = self._sample
-        calls = (f"→ {call.get('name')} {json.dumps(call.get('input'), ensure_ascii=False)}" for call in sample.calls)
+        calls = (
+            f"→ {call.get('name')} {json.dumps(call.get('input'), ensure_ascii=False)}"
+            for call in sorted(sample.calls, key=lambda call: str(call.get("name")))
+        )
         unthought = "No thinking came with this sample." if sample.choice and self._thinking.is_blank else ""
         parts = {"muted italic": unthought, "": sample.text.strip(), "tool": "\n".join(calls), "error": sample.problem}
         return [*(block for style, text in parts.items() if text for block in text_blocks(text, style, _OPEN)), gap()]
