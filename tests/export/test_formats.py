@@ -93,3 +93,13 @@ def test_blocks_of_any_shape_become_aligned_plain_text():
     blocks = [{"type": "heading", "text": "Head"}, ragged, toolkit.fields({"a": "1\n2"}), {"type": "code"}, 7]
     assert plain_text(blocks) == 'Head\n名前  b\nx     1  null\n\n\na:  1\n    2\n\n{"type": "code"}\n\n7'
     assert plain_text([toolkit.table(("a", "b"), [("x" * 60, 1)])]) == f"a:  {'x' * 60}\nb:  1"
+
+
+def test_the_waterfall_shows_a_wait_for_approval_and_leaves_it_out_of_the_tool_s_time():
+    tree = Tree()
+    tree.add(Prompt("Go"))
+    tree.add(reply({"type": "tool_use", "id": "1", "name": "edit", "input": {}}))
+    tree.add(Result("1", "edit", "ok", (), 2, 10, waits=((3, 8),)))
+    lane = BeautifulSoup(export("html", "id", tree), "html.parser").select(".lane")[-1]
+    assert lane.select_one(".approval")["style"] == "left:30.00%;width:50.00%"
+    assert lane.select_one(".note").text == "3.0s"

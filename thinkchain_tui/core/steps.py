@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import jiter
 
@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     from thinkchain_tui.core.transcript import Consultation
 
 CallState = Literal["writing", "queued", "asking", "paused", "running"] | Status
+
+
+class Phase(NamedTuple):
+    """What a step or a call was doing, from when and until when."""
+
+    kind: str
+    started: float
+    ended: float
 
 
 @dataclass(slots=True)
@@ -78,6 +86,15 @@ class Call(Part):
             return {}
         return parsed if isinstance(parsed, dict) else {}
 
+    def phases(self, now: float) -> list[Phase]:
+        """Its run, if it had one, and then its waits for the user.
+
+        A call that never ran is dated when it was closed, which after a crash may be days later. That is no phase.
+        """
+        started, ended = self.running_since, self.result.ended if self.result else now
+        run = [Phase("tool", started, ended)] if started is not None and started < ended else []
+        return run + [Phase("approval", began, over or ended) for began, over in self.waits]
+
     def update(self, event: events.CallUpdated) -> None:
         if self.waits and self.waits[-1][1] is None:
             self.waits[-1] = (self.waits[-1][0], event.time)
@@ -123,6 +140,15 @@ class Step:
     @property
     def words(self) -> str:
         return "\n\n".join(text for part in self.parts if isinstance(part, Words) and (text := part.text).strip())
+
+    def phases(self, now: float) -> list[Phase]:
+        """Of the request alone: each call has its own."""
+        ended = self.reply.ended if self.reply else max(now, self.started)
+        phases = [Phase("waiting", self.started, self.parts[0].started if self.parts else ended)]
+        for part in self.parts:
+            is_thought = isinstance(part, Thought) or (isinstance(part, Call) and bool(part.thought_argument))
+            phases.append(Phase("thinking" if is_thought else "writing", part.started, part.ended or ended))
+        return phases
 
     def begin(self, event: events.StepStarted) -> None:
         self.options, self.started, self._thought_arguments = event.options, event.time, event.thought_arguments

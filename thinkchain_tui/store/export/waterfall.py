@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from thinkchain_tui.core.figures import duration, tokens
-from thinkchain_tui.core.steps import Call, Part, Step, Thought
+from thinkchain_tui.core.steps import Call, Phase, Step
 from thinkchain_tui.core.transcript import Consultation, Item
 from thinkchain_tui.store.export.markup import Html, element
 
-PHASES = ("waiting", "thinking", "writing", "tool")
+PHASES = ("waiting", "thinking", "writing", "tool", "approval")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +16,8 @@ class Lane:
     label: str
     depth: int
     remark: str
-    phases: list[tuple[str, float, float]]
-    """What was done, from when and until when."""
+    phases: list[Phase]
+    seconds: float | None
 
 
 def waterfall(items: Iterable[Item]) -> Html | None:
@@ -35,25 +35,20 @@ def _lanes(items: Iterable[Item], depth: int) -> Iterator[Lane]:
         if isinstance(item, Consultation):
             yield from _lanes(item.transcript.items, depth + 1)
         elif isinstance(item, Step) and (reply := item.reply):
-            phases = [("waiting", reply.started, item.parts[0].started if item.parts else reply.ended)]
-            phases += [(_phase(part), part.started, part.ended or reply.ended) for part in item.parts]
+            phases = item.phases(reply.ended)
+            seconds = phases[-1].ended - phases[0].started
             written = f"{tokens(reply.usage.output)} out" if reply.usage.output else ""
-            yield Lane(f"{'Side step' if depth else 'Step'} {item.number}", depth, written, phases)
+            yield Lane(f"{'Side step' if depth else 'Step'} {item.number}", depth, written, phases, seconds)
             for call in item.calls:
                 yield _call_lane(call, depth + 1)
                 yield from _lanes(call.consultations, depth + 1)
 
 
-def _phase(part: Part) -> str:
-    is_thought = isinstance(part, Thought) or (isinstance(part, Call) and part.thought_argument)
-    return "thinking" if is_thought else "writing"
-
-
 def _call_lane(call: Call, depth: int) -> Lane:
-    """A call that never ran is dated when it was closed, which after a crash may be days later. So it has no bar."""
-    result = call.result
-    phases = [("tool", result.started, result.ended)] if result and result.ended > result.started else []
-    return Lane(call.name, depth, result.status if result else "no result", phases)
+    if not (result := call.result):
+        return Lane(call.name, depth, "no result", [], None)
+    seconds = result.seconds if result.ended > result.started else None
+    return Lane(call.name, depth, result.status, call.phases(result.ended), seconds)
 
 
 def _drawn(lane: Lane, start: float, length: float) -> Html:
@@ -65,7 +60,7 @@ def _drawn(lane: Lane, start: float, length: float) -> Html:
         )
         for phase, began, ended in lane.phases
     )
-    took = duration(lane.phases[-1][2] - lane.phases[0][1]) if lane.phases else ""
+    took = "" if lane.seconds is None else duration(lane.seconds)
     label = element("span.label", lane.label, style=f"padding-left:{lane.depth}em", title=lane.label)
     figures = element("span.note", took), element("span.note", lane.remark)
     return element("div.lane", label, element("span.track", *bars), *figures)

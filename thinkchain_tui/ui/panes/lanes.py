@@ -1,11 +1,11 @@
 """Steps and calls as lanes of the timeline: what each spent its time on."""
 
 from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.steps import Call, Step, Thought
+from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.core.transcript import Consultation
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.panes import status
-from thinkchain_tui.ui.panes.waterfall import Lane, Phase
+from thinkchain_tui.ui.panes.waterfall import Lane
 
 _ENDINGS = {"tool_use": "calls", "end_turn": "answer", "stop_sequence": "answer", "pause_turn": "paused"}
 _FAULTS = {"max_tokens": "cut short", "refusal": "refused", "model_context_window_exceeded": "context full"}
@@ -20,10 +20,7 @@ def step_end(step: Step, now: float) -> float:
 
 def step_lane(step: Step, now: float, name: str = "", indent: str = "") -> Lane:
     ended = step.reply.ended if step.reply else max(now, step.started)
-    phases = [Phase("waiting", step.started, step.parts[0].started if step.parts else ended)]
-    for part in step.parts:
-        is_thought = isinstance(part, Thought) or (isinstance(part, Call) and bool(part.thought_argument))
-        phases.append(Phase("thinking" if is_thought else "writing", part.started, part.ended or ended))
+    phases = step.phases(now)
     glyph, word = _step_state(step, phases[-1].kind)
     number = "" if indent else f"{step.number:>2} "
     label = [(indent, "muted"), (number, "muted"), glyph, (f" {name or word}", "")]
@@ -31,11 +28,9 @@ def step_lane(step: Step, now: float, name: str = "", indent: str = "") -> Lane:
 
 
 def call_lane(call: Call, now: float, indent: str = "   ") -> Lane:
-    started, ended = call.running_since, call.result.ended if call.result else now
-    phases = [Phase("tool", started, ended)] if started is not None and started < ended else []
-    phases += [Phase("approval", began, over or ended) for began, over in call.waits]
+    phases = call.phases(now)
     has_run = bool(phases) and phases[0].kind == "tool"
-    seconds = (call.result.seconds if call.result else ended - phases[0].started) if has_run else None
+    seconds = (call.result.seconds if call.result else now - phases[0].started) if has_run else None
     intervention = call.result.intervention if call.result else ""
     label = [(indent, "muted"), status.glyph_of(call.state), (" ✎" if intervention else "", "warning")]
     label.append((f" {one_line(call.name)}", "tool"))
