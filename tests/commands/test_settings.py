@@ -1,8 +1,8 @@
 import pytest
 
 from thinkchain_tui.commands.help import help_blocks
+from thinkchain_tui.core.plain_text import plain_text
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.export.display import plain_text
 
 
 async def test_help_shows_the_keys_in_force_and_leaves_the_screen_out_of_plain(bench, typed):

@@ -6,10 +6,10 @@ from markdown_it import MarkdownIt
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.codec import decode
+from thinkchain_tui.core.plain_text import plain_text
 from thinkchain_tui.core.records import Aside, Compaction, Notice, Options, Prompt, Reply, Result, Usage
 from thinkchain_tui.core.tree import Tree
 from thinkchain_tui.store.export import export
-from thinkchain_tui.store.export.display import plain_text
 
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
 AWKWARD = [

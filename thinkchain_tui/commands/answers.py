@@ -1,4 +1,4 @@
-"""What a command answers with: the toolkit's display blocks, and these few more."""
+"""The shape of a command's handler, and what handlers share in reading their argument."""
 
 from collections.abc import Awaitable, Callable
 
@@ -8,19 +8,6 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.workbench.bench import Workbench
 
 Handler = Callable[[Workbench, str], Awaitable[list[Json]]]
-
-
-def heading(text: str) -> Json:
-    return {"type": "heading", "text": text}
-
-
-def hint(text: str) -> Json:
-    return {"type": "text", "text": text, "style": "muted"}
-
-
-def warnings(*texts: str) -> list[Json]:
-    """One block for each text that is not empty."""
-    return [{"type": "text", "text": text, "style": "warning"} for text in texts if text]
 
 
 def misuse(name: str) -> UserError:

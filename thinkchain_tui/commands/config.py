@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler, first_word, heading, hint, warnings
+from thinkchain_tui.commands.answers import Handler, first_word
 from thinkchain_tui.config.environment import BASE_URL
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
 from thinkchain_tui.config.themes import load_themes
+from thinkchain_tui.core.display import heading, hint, warning_blocks
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
@@ -59,7 +60,7 @@ def without_login(url: str) -> str:
 def _overview(bench: Workbench) -> list[Json]:
     values = {name: one_line(shown(getattr(bench.settings, name)), 70) for name in SCHEMA}
     advice = f"/config NAME explains one, and /config NAME VALUE saves it in {bench.paths.short(bench.paths.settings)}."
-    return [heading("Settings"), toolkit.fields(values), *warnings(bench.options()[1]), hint(advice)]
+    return [heading("Settings"), toolkit.fields(values), *warning_blocks(bench.options()[1]), hint(advice)]
 
 
 def _explanation(bench: Workbench, name: str, entry: str) -> list[Json]:
@@ -76,7 +77,7 @@ def _explanation(bench: Workbench, name: str, entry: str) -> list[Json]:
         heading(SCHEMA[name]["label"]),
         toolkit.text(SCHEMA[name]["help"]),
         toolkit.fields(facts),
-        *warnings(_caveat(bench, name, entry)),
+        *warning_blocks(_caveat(bench, name, entry)),
         hint(f"/config {key} VALUE changes it."),
     ]
 
@@ -88,7 +89,7 @@ def _change(bench: Workbench, name: str, entry: str | None, value: str) -> list[
     bench.configure(name, value, entry=entry)
     saved = getattr(bench.settings, name)
     change = f"{name}.{entry} is now {shown(saved[entry])}" if entry else f"{name} is now {shown(saved)}"
-    return [toolkit.text(change), *warnings(_caveat(bench, name, entry))]
+    return [toolkit.text(change), *warning_blocks(_caveat(bench, name, entry))]
 
 
 def _caveat(bench: Workbench, name: str, entry: str | None) -> str:

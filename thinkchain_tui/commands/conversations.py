@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler, chosen_number, heading, hint, warnings
+from thinkchain_tui.commands.answers import Handler, chosen_number
 from thinkchain_tui.core.branches import Branch, outline
+from thinkchain_tui.core.display import heading, hint, warning_blocks
 from thinkchain_tui.core.figures import age, dollars, plural
 from thinkchain_tui.core.records import Json, Title
 from thinkchain_tui.store.catalogue import Summary
@@ -85,7 +86,7 @@ async def undo(bench: Workbench, argument: str) -> list[Json]:
     bench.undo()
     made = (Path(change.path) for change in changes if change.before is None)
     kept = (f"{bench.paths.short(path)} stays, since it now holds other files." for path in made if path.exists())
-    return [*warnings(*kept), hint(LIMITS)]
+    return [*warning_blocks(*kept), hint(LIMITS)]
 
 
 HANDLERS: dict[str, Handler] = {

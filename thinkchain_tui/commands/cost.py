@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler, heading, hint
+from thinkchain_tui.commands.answers import Handler
 from thinkchain_tui.commands.status import context_use
 from thinkchain_tui.core.blocks import THINKING
+from thinkchain_tui.core.display import heading, hint
 from thinkchain_tui.core.figures import dollars, tokens
 from thinkchain_tui.core.records import Aside, Entry, Json, Prompt, Record, Reply, Usage, usage_of
 from thinkchain_tui.core.stops import CANCELLED

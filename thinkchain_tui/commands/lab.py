@@ -5,10 +5,11 @@ import json
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.commands.answers import Handler, heading, hint, misuse, warnings
+from thinkchain_tui.commands.answers import Handler, misuse
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.core import figures
 from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.display import heading, hint, styled, warning_blocks
 from thinkchain_tui.core.events import Changed
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json, Trial
@@ -68,7 +69,7 @@ def trial_blocks(trial: StepTrial) -> list[Json]:
         blocks.append(toolkit.text(compare(*tallies)[1]))
     spent = figures.dollars(record.usage.cost)
     note = hint(f"{record.options.model} · {summary(record.options)} · {spent} · 95% intervals in brackets")
-    return [*blocks, *warnings(*dict.fromkeys(tallies[-1].failures)), *(_label(trial.bench) or [note])]
+    return [*blocks, *warning_blocks(*dict.fromkeys(tallies[-1].failures)), *(_label(trial.bench) or [note])]
 
 
 async def pin(bench: Workbench, argument: str) -> list[Json]:
@@ -79,8 +80,8 @@ async def pin_turn(bench: Workbench, turn: Turn, name: str) -> list[Json]:
     path = await pinning.pin(bench, turn, name)
     redacted = "A secret was left out. If a call's arguments held it, edit them, or that call will fail."
     return [
-        {"type": "text", "text": f"Pinned as {bench.paths.short(path)}", "style": "success"},
-        *warnings(redacted if REDACTED in read_text(path) else ""),
+        styled(f"Pinned as {bench.paths.short(path)}", "success"),
+        *warning_blocks(redacted if REDACTED in read_text(path) else ""),
         hint("/test replays it, as does `thinkchain-tui test`, with no key."),
     ]
 
@@ -134,7 +135,7 @@ async def check(bench: Workbench, argument: str) -> list[Json]:
         heading(f"{figures.plural(len(specs), 'tool')} on: {about}{sum(counts)} tokens in every request"),
         toolkit.table(("Tool", "Tokens"), rows),
         hint(source),
-        *(warnings("\n".join(flaws)) or [{"type": "text", "text": "No findings.", "style": "success"}]),
+        *(warning_blocks("\n".join(flaws)) or [styled("No findings.", "success")]),
     ]
 
 
@@ -155,11 +156,11 @@ def _facts(attempt: Attempt) -> dict[str, str]:
 def _verdict_blocks(verdict: Verdict) -> list[Json]:
     line = f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"
     diff = [{"type": "diff", "text": verdict.diff}] if verdict.diff else []
-    return [{"type": "text", "text": line, "style": _STYLES[verdict.status]}, *diff]
+    return [styled(line, _STYLES[verdict.status]), *diff]
 
 
 def _label(bench: Workbench) -> list[Json]:
-    return warnings(SCRIPTED if bench.launch.demo else "")
+    return warning_blocks(SCRIPTED if bench.launch.demo else "")
 
 
 HANDLERS: dict[str, Handler] = {

@@ -4,8 +4,9 @@ import re
 import shlex
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler, hint, warnings
+from thinkchain_tui.commands.answers import Handler
 from thinkchain_tui.core.blocks import text_block, text_of
+from thinkchain_tui.core.display import hint, warning_blocks
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
@@ -21,7 +22,7 @@ LOG_LINES_SHOWN = 200
 async def servers(bench: Workbench, argument: str) -> list[Json]:
     if not (name := argument.strip()):
         rows = [(each.name, each.source, each.status, each.detail or each.description) for each in bench.servers.states]
-        faults = warnings(*map(str, bench.servers.faults))
+        faults = warning_blocks(*map(str, bench.servers.faults))
         return [toolkit.table(("Server", "From", "Status", "Detail"), rows), *faults]
     state = bench.servers.state(name)
     facts = {
@@ -30,7 +31,7 @@ async def servers(bench: Workbench, argument: str) -> list[Json]:
         "Target": state.target,
         "File": bench.paths.short(state.path),
     }
-    faults = warnings(*(str(fault) for fault in bench.servers.faults if fault.source == f"mcp:{name}"))
+    faults = warning_blocks(*(str(fault) for fault in bench.servers.faults if fault.source == f"mcp:{name}"))
     lines = bench.servers.log(name).splitlines()
     cut = [f"[Cut: only the last {LOG_LINES_SHOWN} lines are shown.]"] * (len(lines) > LOG_LINES_SHOWN)
     log = [toolkit.code("\n".join([*cut, *lines[-LOG_LINES_SHOWN:]]))] if lines else []

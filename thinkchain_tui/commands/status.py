@@ -4,9 +4,10 @@ from collections import Counter
 
 from thinkchain_tui import __version__, toolkit
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.commands.answers import Handler, first_word, heading, hint, misuse, warnings
+from thinkchain_tui.commands.answers import Handler, first_word, misuse
 from thinkchain_tui.commands.config import without_login
 from thinkchain_tui.config.environment import CREDENTIALS
+from thinkchain_tui.core.display import heading, hint, warning_blocks
 from thinkchain_tui.core.figures import dollars, plural, tokens
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
@@ -38,12 +39,12 @@ async def status(bench: Workbench, argument: str) -> list[Json]:
         "settings": paths.short(paths.settings),
         "log": paths.short(log_path(paths)),
     }
-    return [heading(f"thinkchain-tui {__version__}"), toolkit.fields(facts), *warnings(note)]
+    return [heading(f"thinkchain-tui {__version__}"), toolkit.fields(facts), *warning_blocks(note)]
 
 
 async def permissions(bench: Workbench, argument: str) -> list[Json]:
     standing = {(kind, name): "folder" if kind == "folder" else name for kind, name in bench.consents.standing()}
-    flags = warnings(
+    flags = warning_blocks(
         "--trust is in force for this run." * bench.launch.trust,
         "--yes is in force for this run, so nothing asks for approval." * bench.launch.approve_all,
     )

@@ -3,10 +3,11 @@
 import json
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler, first_word, heading, hint, misuse, warnings
+from thinkchain_tui.commands.answers import Handler, first_word, misuse
 from thinkchain_tui.commands.status import tool_counts
 from thinkchain_tui.config.settings import parse
 from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.display import heading, hint, prints_and_traceback, warning_blocks
 from thinkchain_tui.core.figures import duration
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json, Result
@@ -77,9 +78,7 @@ def parse_arguments(text: str) -> Json:
 def result_blocks(result: Result) -> list[Json]:
     blocks = [heading(f"{result.name}: {result.status} in {duration(result.seconds)}")]
     blocks += [toolkit.text(result.full_text or text_of(result.content)), *result.display]
-    for title, text in (("Prints", result.prints), ("Traceback", result.traceback)):
-        blocks += [heading(title), toolkit.code(text.rstrip("\n"))] if text else []
-    return blocks
+    return blocks + prints_and_traceback(result)
 
 
 def _state(bench: Workbench, tool: Tool) -> str:
@@ -100,7 +99,7 @@ def _description(bench: Workbench, tool: Tool) -> list[Json]:
     return [
         heading(tool.name),
         toolkit.text(tool.spec.description),
-        *warnings(f"This is its last good version. {tool.stale}" if tool.stale else ""),
+        *warning_blocks(f"This is its last good version. {tool.stale}" if tool.stale else ""),
         toolkit.fields({label: value for label, value in facts.items() if value}),
         toolkit.code(json.dumps(tool.spec.input_schema, indent=2, ensure_ascii=False), "json"),
     ]
@@ -109,7 +108,9 @@ def _description(bench: Workbench, tool: Tool) -> list[Json]:
 def _troubles(bench: Workbench) -> list[Json]:
     faults = [*bench.registry.faults, *(tool.stale for tool in bench.registry.tools.values() if tool.stale)]
     skipped = bench.folders.claims and not bench.consents.trusted
-    return warnings(*dict.fromkeys(map(str, faults)), "This folder's own tools wait for /trust." if skipped else "")
+    return warning_blocks(
+        *dict.fromkeys(map(str, faults)), "This folder's own tools wait for /trust." if skipped else ""
+    )
 
 
 HANDLERS: dict[str, Handler] = {"tools": tools, "refresh": refresh, "new-tool": new_tool, "run": run, "switch": switch}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from thinkchain_tui.claude.thinking import summary
+from thinkchain_tui.core.display import hint
 from thinkchain_tui.core.records import Json, Options
 from thinkchain_tui.core.setup import Setup
 
@@ -25,7 +26,7 @@ def differences(old_options: Options, old: Setup, options: Options, new: Setup) 
 
 def difference_blocks(found: list[Difference]) -> list[Json]:
     if not found:
-        return [{"type": "text", "text": "The model was given the same tools and settings.", "style": "muted"}]
+        return [hint("The model was given the same tools and settings.")]
     brief = [[each.subject, f"{each.before} → {each.after}"] for each in found if not each.is_text]
     texts = [{"type": "diff", "path": each.subject, "text": _changed_lines(each)} for each in found if each.is_text]
     return [{"type": "fields", "fields": brief}, *texts] if brief else list(texts)

@@ -5,13 +5,14 @@ import shutil
 from collections.abc import Awaitable, Callable
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import chosen_number, first_word, heading, hint, misuse, warnings
+from thinkchain_tui.commands.answers import chosen_number, first_word, misuse
 from thinkchain_tui.commands.editor import editor_command, tool_file
 from thinkchain_tui.commands.handlers import perform
 from thinkchain_tui.commands.help import help_blocks
 from thinkchain_tui.commands.rewind import FILES_STAY, rewind
 from thinkchain_tui.commands.tools import result_blocks
 from thinkchain_tui.config.environment import KEY
+from thinkchain_tui.core.display import heading, hint, warning_blocks
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
@@ -63,7 +64,7 @@ class Commands:
         bench.apply_settings()
         source = bench.environment.key_source
         outranked = f"{KEY} from {source} comes first, so it is still the one in use." * (source != str(path))
-        return [toolkit.text(f"Saved the key in {bench.paths.short(path)}, for you alone."), *warnings(outranked)]
+        return [toolkit.text(f"Saved the key in {bench.paths.short(path)}, for you alone."), *warning_blocks(outranked)]
 
     async def _trust(self, argument: str) -> list[Json]:
         if not (claims := self._bench.untrusted()):
@@ -94,7 +95,7 @@ class Commands:
             status = await self._lend_terminal(command)
         await self._bench.folders.scan()
         await self._bench.folders.settled()
-        return warnings(f"{command[0]} ended with status {status}." if status else "")
+        return warning_blocks(f"{command[0]} ended with status {status}." if status else "")
 
     async def _lend_terminal(self, command: list[str]) -> int:
         try:

@@ -3,9 +3,10 @@
 import textwrap
 from collections.abc import Sequence
 
-from thinkchain_tui.core import events
+from thinkchain_tui.core import captions, events
 from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.figures import duration, plural
+from thinkchain_tui.core.plain_text import plain_text, printable_text
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import (
     Aside,
@@ -22,8 +23,6 @@ from thinkchain_tui.core.records import (
 )
 from thinkchain_tui.core.transcript import RECOVERIES
 from thinkchain_tui.plain.printer import Printer
-from thinkchain_tui.store.export import captions
-from thinkchain_tui.store.export.display import as_text, plain_text
 
 LABELS = {"thinking": "Thinking", "redacted_thinking": "Thinking", "text": "Answer"}
 LEVELS = {"info": "Note", "warning": "Warning", "error": "Error"}
@@ -129,7 +128,7 @@ class Narrator:
         if name in self._thought_tools and isinstance(thought := arguments.get(self._thought_tools[name]), str):
             self._say(f"Thinking with {name}", thought)
         else:
-            self._say("Call", f"{name} {one_line(as_text(arguments), 300)}")
+            self._say("Call", f"{name} {one_line(printable_text(arguments), 300)}")
 
     def _result(self, result: Result) -> None:
         if result.name in self._thought_tools and not result.is_error:

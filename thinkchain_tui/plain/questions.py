@@ -10,11 +10,11 @@ from typing import Any
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import first_word
 from thinkchain_tui.commands.tools import parse_arguments
+from thinkchain_tui.core.plain_text import plain_text, printable_text
 from thinkchain_tui.core.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.printer import Printer
-from thinkchain_tui.store.export.display import as_text, plain_text
 from thinkchain_tui.toolbox.person import Intervention, Question, Verdict
 from thinkchain_tui.toolbox.schemas import argument_fault
 
@@ -54,7 +54,7 @@ class Questions:
             return None
 
     async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention:
-        async with self._about(f"Breakpoint: {tool.name}", [toolkit.code(as_text(arguments, 2), "json")]):
+        async with self._about(f"Breakpoint: {tool.name}", [toolkit.code(printable_text(arguments, 2), "json")]):
             while (line := await self._ask(AT_A_BREAKPOINT)) is not None:
                 word, rest = first_word(line)
                 match word.lower():
@@ -111,8 +111,12 @@ def _caption(name: str, field: Json, is_required: bool) -> str:
     choices = field.get("enum") or [each["const"] for each in options if isinstance(each, dict) and "const" in each]
     kinds = {"string": "text", "boolean": "yes or no", "integer": "a whole number", "number": "a number"}
     facts = [
-        f"one of {', '.join(map(as_text, choices))}" if choices else kinds.get(str(field.get("type")), "JSON"),
-        f"default {as_text(field['default'])}" if "default" in field else "required" if is_required else "optional",
+        f"one of {', '.join(map(printable_text, choices))}" if choices else kinds.get(str(field.get("type")), "JSON"),
+        f"default {printable_text(field['default'])}"
+        if "default" in field
+        else "required"
+        if is_required
+        else "optional",
     ]
     about = f"{field['description']} " if field.get("description") else ""
     return f"{field.get('title') or name}: {about}({'; '.join(facts)}) "

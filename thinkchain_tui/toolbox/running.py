@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.consents import Kind
+from thinkchain_tui.core.display import warning_blocks
 from thinkchain_tui.core.events import CallUpdated
 from thinkchain_tui.core.history import without_thinking
 from thinkchain_tui.core.ports import Thread
@@ -69,8 +70,7 @@ class RunningCall:
         if not self.tool.read_only and self._must_ask(standing):
             always = f"{self.tool.name} in this folder"
             risks = await asyncio.to_thread(self._named_risks)
-            details = [*await self._preview()]
-            details[:0] = [{**toolkit.text("\n".join(risks.values())), "style": "warning"}] if risks else []
+            details = [*warning_blocks("\n".join(risks.values())), *await self._preview()]
             await self._approve(Question(f"Run {self.tool.name}?", details, always), standing)
             self._warned = set(risks)
         self.started = time.time()

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from thinkchain_tui import __version__, toolkit
+from thinkchain_tui.core.display import heading, hint, styled
 from thinkchain_tui.core.figures import plural
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.ui.keys import Keymap
@@ -14,20 +15,17 @@ def banner(bench: Workbench, keys: Keymap) -> list[Json]:
     sources = ", ".join(f"{count} {source}" for source, count in counts.items())
     tools = f"{plural(counts.total(), 'tool')} on: {sources}" if counts else "No tool is on yet"
     tools += f" · {len(faults)} failed to load" if (faults := bench.registry.faults) else ""
-    title = [{"type": "heading", "text": f"thinkchain-tui {__version__}"}, {**toolkit.text(tools), "style": "muted"}]
+    title = [heading(f"thinkchain-tui {__version__}"), hint(tools)]
     if bench.conversation.transcript.items and not bench.launch.demo:
         return title
     if bench.launch.demo:
         from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
 
-        label = {
-            **toolkit.text("This is a demo: the model is a script. The loop and the tools are real."),
-            "style": "warning",
-        }
+        label = styled("This is a demo: the model is a script. The loop and the tools are real.", "warning")
         if bench.conversation.transcript.items:
             return [title[0], label]
         asks = toolkit.text("\n".join(f"❯ {suggestion}" for suggestion in SUGGESTIONS))
-        return [*title, label, asks, {**toolkit.text(f"↑ recalls these prompts. {HINT}"), "style": "muted"}]
+        return [*title, label, asks, hint(f"↑ recalls these prompts. {HINT}")]
     things = {
         "Ask": "What is this project about? Read its files.",
         "/new-tool NAME": "starts a tool; save it, and it reloads",

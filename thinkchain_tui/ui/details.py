@@ -4,6 +4,7 @@ import json
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.display import heading, prints_and_traceback, styled
 from thinkchain_tui.core.figures import dollars, duration, plural
 from thinkchain_tui.core.records import Json, Result
 from thinkchain_tui.core.request import request_behind
@@ -12,14 +13,6 @@ from thinkchain_tui.core.tree import Tree
 from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.toolbox.tool import Fault, Tool
 from thinkchain_tui.workbench.bench import Workbench
-
-
-def heading(text: str) -> Json:
-    return {"type": "heading", "text": text}
-
-
-def styled(text: str, style: str) -> Json:
-    return {**toolkit.text(text), "style": style}
 
 
 def as_json(value: object) -> Json:
@@ -44,11 +37,7 @@ def result_blocks(result: Result) -> list[Json]:
     if result.full_text:
         blocks.append(styled("The model was sent only the start of this.", "warning"))
     blocks.append(styled(result.full_text or text_of(result.content), "error" if result.is_error else ""))
-    if result.prints:
-        blocks += [heading("Prints"), toolkit.code(result.prints.rstrip("\n"))]
-    if result.traceback:
-        blocks += [heading("Traceback"), toolkit.code(result.traceback.rstrip("\n"), "pytb")]
-    return blocks
+    return blocks + prints_and_traceback(result)
 
 
 def step_page(step: Step) -> list[Json]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from markdown_it import MarkdownIt
 
+from thinkchain_tui.core import captions
+from thinkchain_tui.core.plain_text import plain_text, printable_block
 from thinkchain_tui.core.printable import printable
 from thinkchain_tui.core.records import Compaction, Notice
 from thinkchain_tui.core.steps import Call, Part, Step, Thought, Words
 from thinkchain_tui.core.transcript import Consultation, Item, Transcript, Turn
 from thinkchain_tui.core.tree import Tree
-from thinkchain_tui.store.export import captions
-from thinkchain_tui.store.export.display import plain_text, sound
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#~|]")
 _READERS = (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table"))
@@ -62,7 +62,7 @@ def _call(call: Call) -> Iterator[str]:
     yield f"**Call:** {_escaped(call.name)}, {_escaped(outcome)}"
     yield _fenced(captions.arguments_text(call), "json")
     yield from map(_consultation, call.consultations)
-    for block in map(sound, call.display):
+    for block in map(printable_block, call.display):
         yield _fenced(plain_text([block]), block.get("language") or ("diff" if block["type"] == "diff" else "text"))
     for caption, text in captions.result_texts(call.result).items() if call.result else ():
         yield f"{caption}:"

@@ -10,9 +10,9 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from thinkchain_tui.core.plain_text import printable_block
 from thinkchain_tui.core.printable import printable
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.store.export.display import sound
 
 LONGEST_HIGHLIGHT = 100_000
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -54,7 +54,7 @@ def images(content: Iterable[Json]) -> list[Html]:
 
 
 def display(block: object) -> Html:
-    match sound(block):
+    match printable_block(block):
         case {"type": "heading", "text": text}:
             return element("h4", text)
         case {"type": "markdown", "text": text}:

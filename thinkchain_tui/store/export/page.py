@@ -3,14 +3,14 @@
 from importlib import resources
 
 from thinkchain_tui import __version__
+from thinkchain_tui.core import captions
 from thinkchain_tui.core.figures import duration
+from thinkchain_tui.core.plain_text import printable_text
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Compaction, Json, Notice, Prompt
 from thinkchain_tui.core.steps import Call, Part, Step, Thought, Words
 from thinkchain_tui.core.transcript import Consultation, Item, Transcript, Turn
 from thinkchain_tui.core.tree import Tree
-from thinkchain_tui.store.export import captions
-from thinkchain_tui.store.export.display import as_text
 from thinkchain_tui.store.export.markup import Html, code, display, element, images, prose
 from thinkchain_tui.store.export.waterfall import waterfall
 
@@ -102,7 +102,7 @@ def _thought(title: str, step: Step, part: Part, text: str) -> Html:
 def _card(call: Call) -> Html:
     """What the tool drew is in view. The raw call is one click away, or in view too if it failed."""
     result = call.result
-    gist = one_line(", ".join(map(as_text, call.arguments.values())), 160)
+    gist = one_line(", ".join(map(printable_text, call.arguments.values())), 160)
     outcome = element("span.outcome", captions.outcome(result) if result else "no result")
     summary = element("summary", element("b", call.name), element("span.gist", gist), outcome)
     raw = [element("h4", "Arguments"), code(captions.arguments_text(call), "json")]

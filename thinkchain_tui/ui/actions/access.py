@@ -6,6 +6,7 @@ from functools import partial
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.environment import BASE_URL, KEY
+from thinkchain_tui.core.display import hint
 from thinkchain_tui.core.events import Alert, Changed, Event
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.actions import Handler, attempt
@@ -62,7 +63,7 @@ async def _check_model(screen: MainScreen) -> None:
 def _trust_dialog(screen: MainScreen, claims: list[Claim]) -> ConfirmDialog:
     # Commands and endpoints first, so that a long list of files cannot push them out of sight.
     listed = "\n".join(f"• {claim.summary}" for claim in sorted(claims, key=lambda claim: not claim.detail))
-    details = [toolkit.text(str(screen.bench.paths.project)), {**toolkit.text(WARNING), "style": "muted"}]
+    details = [toolkit.text(str(screen.bench.paths.project)), hint(WARNING)]
     return ConfirmDialog("Trust this folder?", [*details, toolkit.text(listed)], "Trust", "Not now")
 
 

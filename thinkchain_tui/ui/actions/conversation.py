@@ -6,12 +6,12 @@ from pathlib import Path
 
 from thinkchain_tui.commands.rewind import rewind as rewind_to
 from thinkchain_tui.core.branches import Branch, outline
+from thinkchain_tui.core.display import styled
 from thinkchain_tui.core.figures import age, plural
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.checkpoints import last_changes
 from thinkchain_tui.ui.actions import Handler, shared
-from thinkchain_tui.ui.details import styled
 from thinkchain_tui.ui.screens.conversations import ConversationPicker
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.picker import Picker

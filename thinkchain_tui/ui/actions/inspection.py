@@ -3,6 +3,7 @@
 from functools import partial
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.core.display import heading, styled
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.errors import UserError
@@ -53,11 +54,11 @@ async def servers(screen: MainScreen, name: str) -> None:
         log = "\n".join(reversed(screen.bench.servers.log(name).splitlines()))
         facts = {"Status": server.status, "Detail": server.detail, "Runs": server.target, "From": server.path}
         about = [toolkit.text(server.description)] if server.description else []
-        shown = toolkit.code(log) if log else details.styled("Nothing has been logged.", "muted")
+        shown = toolkit.code(log) if log else styled("Nothing has been logged.", "muted")
         return [
             *about,
             toolkit.fields({key: value for key, value in facts.items() if value}),
-            details.heading("Log, newest first"),
+            heading("Log, newest first"),
             shown,
         ]
 

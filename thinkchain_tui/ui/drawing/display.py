@@ -1,9 +1,10 @@
-"""The display blocks of the toolkit. They come from tools and from old journals, so any shape may turn up."""
+"""Drawing display blocks."""
 
-import json
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from thinkchain_tui.core.display import as_text, sound
+from thinkchain_tui.core.records import Json
 from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset, batches, gap, text_blocks
 from thinkchain_tui.ui.drawing.code import code_blocks
 from thinkchain_tui.ui.drawing.diff import diff_blocks
@@ -20,53 +21,38 @@ def display_blocks(display: Iterable[object], inset: Inset = FLUSH) -> list[Bloc
     """A blank row parts each block from the next, but a heading stays with what it heads."""
     blocks: list[Block] = []
     wants_gap = False
-    for each in display:
+    for each in map(sound, display):
         if wants_gap:
             blocks.append(gap(inset))
         blocks += _blocks(each, inset)
-        wants_gap = not (isinstance(each, dict) and each.get("type") == "heading")
+        wants_gap = each["type"] != "heading"
     return blocks
 
 
-def as_text(value: object, indent: int | None = None) -> str:
-    if isinstance(value, str):
-        return value
-    try:
-        return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
-    except (TypeError, ValueError, RecursionError):
-        return f"({type(value).__name__} that cannot be shown)"
-
-
-def _blocks(block: object, inset: Inset) -> Sequence[Block]:
+def _blocks(block: Json, inset: Inset) -> Sequence[Block]:
     match block:
-        case {"type": "heading", "text": str(text), **rest}:
-            return text_blocks(text, _style(rest.get("style")) or "heading", inset)
-        case {"type": "markdown", "text": str(text)} if len(text) <= LARGEST_MARKDOWN:
+        case {"type": "heading", "text": text, "style": style}:
+            return text_blocks(text, _style(style) or "heading", inset)
+        case {"type": "markdown", "text": text} if len(text) <= LARGEST_MARKDOWN:
             return markdown_blocks(text, inset)
-        case {"type": "code", "text": str(text), **rest}:
-            return code_blocks(text, as_text(rest.get("language", "")), inset)
-        case {"type": "diff", "text": str(text), **rest}:
+        case {"type": "code", "text": text, "language": language}:
+            return code_blocks(text, language, inset)
+        case {"type": "diff", "text": text, "path": path}:
             changes = diff_blocks(text, inset) if text else text_blocks("No change.", "muted", inset)
-            return _title(rest.get("path"), inset) + changes
-        case {"type": "table", "columns": [_, *_] as columns, "rows": [*rows]} if all(map(_is_list, rows)):
+            return _title(path, inset) + changes
+        case {"type": "table", "columns": columns, "rows": rows}:
             return _table(columns, rows, inset)
-        case {"type": "fields", "fields": [*pairs], **rest} if all(_is_list(pair) and len(pair) == 2 for pair in pairs):
-            return _title(rest.get("title"), inset) + _fields(pairs, inset)
-        case {"text": str(text), **rest}:
-            return text_blocks(text, _style(rest.get("style")), inset)
-    return text_blocks(as_text(block), "", inset)
+        case {"type": "fields", "fields": pairs, "title": title}:
+            return _title(title, inset) + _fields(pairs, inset)
+    return text_blocks(block["text"], _style(block["style"]), inset)
 
 
-def _style(name: object) -> str:
-    return str(name) if name in _TEXT_STYLES else ""
+def _style(name: str) -> str:
+    return name if name in _TEXT_STYLES else ""
 
 
-def _is_list(value: object) -> bool:
-    return isinstance(value, list | tuple)
-
-
-def _title(title: object, inset: Inset) -> list[Block]:
-    return text_blocks(as_text(title), "text bold", inset) if title else []
+def _title(title: str, inset: Inset) -> list[Block]:
+    return text_blocks(title, "text bold", inset) if title else []
 
 
 def _one_line(value: object) -> str:

@@ -6,11 +6,12 @@ from functools import partial
 
 from thinkchain_tui.core import figures
 from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.display import as_text, hint
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
-from thinkchain_tui.ui.drawing.display import as_text, display_blocks
+from thinkchain_tui.ui.drawing.display import display_blocks
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.growing import Arguments
@@ -141,7 +142,7 @@ def _listed(arguments: Json) -> list[Json]:
             listing = {"type": "code", "text": as_text(value, 2), "language": "" if isinstance(value, str) else "json"}
             long += [{"type": "heading", "text": name, "style": "muted"}, listing]
     fields = [{"type": "fields", "fields": short}] if short else []
-    return [*fields, *long] or [{"type": "text", "text": "(none)", "style": "muted"}]
+    return [*fields, *long] or [hint("(none)")]
 
 
 def _meter(fraction: float | None) -> list[Span]:

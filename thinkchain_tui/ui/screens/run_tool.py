@@ -13,11 +13,12 @@ from textual.worker import Worker
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.display import heading, styled
 from thinkchain_tui.core.events import CallUpdated, Changed, Event
 from thinkchain_tui.core.figures import duration
 from thinkchain_tui.core.records import Json, Result
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.details import fault_page, heading, result_blocks, styled
+from thinkchain_tui.ui.details import fault_page, result_blocks
 from thinkchain_tui.ui.editor import edit
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView

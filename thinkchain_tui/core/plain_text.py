@@ -1,12 +1,12 @@
-"""Display blocks away from the screen: checked, since tools make them, and written as plain text."""
+"""Display blocks away from the screen: made printable, and written as plain text."""
 
-import json
 import textwrap
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.core.display import as_text, sound
 from thinkchain_tui.core.printable import printable
 from thinkchain_tui.core.records import Json
 
@@ -14,35 +14,32 @@ WIDEST_COLUMN = 48
 """A table with a wider one, unless that is its last, is written as a card for each row."""
 
 
-def sound(block: object) -> Json:
-    """The block in the toolkit's own shape, with printable text throughout. Any other value becomes a text block."""
-    match block:
-        case {"type": "code", "text": str(text), **rest}:
-            return toolkit.code(printable(text), _cell(rest.get("language", "")))
-        case {"type": "diff", "text": str(text), **rest}:
-            return {"type": "diff", "text": printable(text) or "No change.", "path": _cell(rest.get("path", ""))}
-        case {"type": "table", "columns": [_, *_] as columns, "rows": [*rows]} if all(map(_is_list, rows)):
+def printable_block(block: object) -> Json:
+    """A sound block with printable text throughout, and with rows of one length."""
+    match checked := sound(block):
+        case {"type": "code", "text": text, "language": language}:
+            return toolkit.code(printable(text), _cell(language))
+        case {"type": "diff", "text": text, "path": path}:
+            return {"type": "diff", "text": printable(text) or "No change.", "path": _cell(path)}
+        case {"type": "table", "columns": columns, "rows": rows}:
             count = max(map(len, [columns, *rows]))
             head, *body = ([*map(_cell, row), *[""] * (count - len(row))] for row in [columns, *rows])
             return toolkit.table(head, body)
-        case {"type": "fields", "fields": [*pairs], **rest} if all(_is_list(pair) and len(pair) == 2 for pair in pairs):
-            fields = [[_cell(label), as_text(value)] for label, value in pairs]
-            return {"type": "fields", "title": _cell(rest.get("title", "")), "fields": fields}
-        case {"type": "heading" | "markdown" as kind, "text": str(text)}:
-            return {"type": kind, "text": printable(text)}
-        case {"text": str(text)}:
-            return toolkit.text(printable(text))
-    return toolkit.text(as_text(block))
+        case {"type": "fields", "fields": pairs, "title": title}:
+            fields = [[_cell(label), printable_text(value)] for label, value in pairs]
+            return {"type": "fields", "title": _cell(title), "fields": fields}
+    return {"type": checked["type"], "text": printable(checked["text"])}
 
 
-def as_text(value: object, indent: int | None = None) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent, default=str)
-    return printable(text)
+def printable_text(value: object, indent: int | None = None) -> str:
+    return printable(as_text(value, indent))
 
 
 def plain_text(blocks: Iterable[object]) -> str:
     """A blank line parts each block from the next, but a heading stays with what it heads."""
-    pieces = [_plain(block) + ("\n" if block["type"] == "heading" else "\n\n") for block in map(sound, blocks)]
+    pieces = [
+        _plain(block) + ("\n" if block["type"] == "heading" else "\n\n") for block in map(printable_block, blocks)
+    ]
     return "".join(pieces).rstrip("\n")
 
 
@@ -76,8 +73,4 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _cell(value: object) -> str:
-    return " ".join(as_text(value).split())
-
-
-def _is_list(value: object) -> bool:
-    return isinstance(value, list | tuple)
+    return " ".join(printable_text(value).split())

@@ -4,11 +4,11 @@ import time
 
 from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.figures import dollars, duration, plural, tokens
+from thinkchain_tui.core.plain_text import printable_text
 from thinkchain_tui.core.records import Prompt, Result, Usage
 from thinkchain_tui.core.steps import Call, Step, Thought
 from thinkchain_tui.core.transcript import Consultation, Transcript
 from thinkchain_tui.core.tree import Tree
-from thinkchain_tui.store.export.display import as_text
 
 UNTITLED = "Untitled conversation"
 COMPACTED = "Compacted: from here on the model sees this summary"
@@ -56,7 +56,7 @@ def spoken_thought(call: Call) -> str:
 
 
 def arguments_text(call: Call, indent: int | None = 2) -> str:
-    return as_text(call.text if call.input is None else call.input, indent)
+    return printable_text(call.text if call.input is None else call.input, indent)
 
 
 def outcome(result: Result) -> str:
@@ -67,7 +67,7 @@ def outcome(result: Result) -> str:
 def result_texts(result: Result) -> dict[str, str]:
     """All that a call left as text, by caption."""
     texts = {
-        "Arguments as edited": "" if result.arguments is None else as_text(result.arguments, 2),
+        "Arguments as edited": "" if result.arguments is None else printable_text(result.arguments, 2),
         "Result (the model got only its start)" if result.full_text else "Result": result.full_text
         or text_of(result.content),
         "Prints": result.prints,
