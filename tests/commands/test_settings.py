@@ -45,6 +45,7 @@ async def test_bad_input_names_the_cause_and_changes_nothing(bench, typed):
         "/export": "nothing to export",
         "/run think {": "not valid JSON",
         "/run think []": "JSON object",
+        '/run think {"thought": NaN}': "not valid JSON",
         "/switch thnk": "Did you mean think",
         "/zoom": "full-screen",
     }.items():

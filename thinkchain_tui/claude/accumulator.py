@@ -1,16 +1,15 @@
 """Builds a reply from raw stream events, keeping every block and field, known or not."""
 
-import json
 import os
 import time
 from dataclasses import dataclass, field
-from typing import NoReturn
 
 from thinkchain_tui.claude.faults import stream_error
 from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.events import BlockEnded, BlockStarted, Delta, Emit
 from thinkchain_tui.core.ports import ModelError
 from thinkchain_tui.core.records import Json, Options, Reply, Usage
+from thinkchain_tui.core.values import is_deeper_than, strict_json
 
 STREAMED_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 ARGUMENT_DEPTH = 100
@@ -119,20 +118,11 @@ class Accumulator:
 
 def _arguments(raw: str) -> object:
     """The parsed arguments, or None unless they could be sent back as JSON."""
-
-    def refuse(word: str) -> NoReturn:
-        raise ValueError(word)
-
     try:
-        arguments = json.loads(raw, parse_constant=refuse)
-        json.dumps(arguments, allow_nan=False)
-    except (ValueError, RecursionError):
+        arguments = strict_json(raw)
+    except ValueError:
         return None
-    level = [arguments]
-    for _ in range(ARGUMENT_DEPTH):
-        nested = (each for each in level if isinstance(each, dict | list))
-        level = [item for each in nested for item in (each.values() if isinstance(each, dict) else each)]
-    return None if level else arguments
+    return None if is_deeper_than(arguments, ARGUMENT_DEPTH) else arguments
 
 
 def _usage(counts: Json) -> Usage:

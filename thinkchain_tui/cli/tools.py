@@ -10,6 +10,8 @@ from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.values import parse_arguments
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.authoring import write_template
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.bench import Workbench
@@ -51,11 +53,9 @@ def list_tools(launch: Launch, as_json: bool) -> None:
 def call(launch: Launch, name: str, arguments: str) -> None:
     """Run a tool by hand, with no approval, and print its result."""
     try:
-        parsed = json.loads(arguments)
-    except (ValueError, RecursionError) as error:
-        raise click.BadParameter(f"not valid JSON: {error}", param_hint="--args") from error
-    if not isinstance(parsed, dict):
-        raise click.BadParameter('it must be an object, such as {"text": "hi"}', param_hint="--args")
+        parsed = parse_arguments(arguments)
+    except UserError as error:
+        raise click.BadParameter(str(error), param_hint="--args") from error
 
     async def run(bench: Workbench) -> int:
         bench.registry.require(name)

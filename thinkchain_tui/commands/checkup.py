@@ -7,18 +7,16 @@ from typing import Literal
 
 from thinkchain_tui.claude.models import retirement
 from thinkchain_tui.config.environment import BASE_URL, CREDENTIALS, KEY
+from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_url, redacted
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.figures import plural
 from thinkchain_tui.core.ports import ModelError
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.configuration import FILE_NAME
-from thinkchain_tui.toolbox.mcp.masking import masked_url
-from thinkchain_tui.toolbox.results import redacted
 from thinkchain_tui.toolbox.tool import BUILT_IN
 from thinkchain_tui.workbench.bench import Workbench
 
 LOG_LINES_SHOWN = 6
-SHORTEST_SECRET = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +31,7 @@ async def examine(bench: Workbench) -> list[Finding]:
     """For a workbench whose tools and servers have settled."""
     findings = [*await _access(bench), *_settings(bench), *_trust(bench), *_tools(bench), *_servers(bench)]
     values = [bench.environment.values.get(name, "").strip() for name in CREDENTIALS]
-    secrets = [value for value in values if len(value) >= SHORTEST_SECRET]
+    secrets = [value for value in values if len(value) >= SHORTEST_IN_LOG]
 
     def hidden(text: str) -> str:
         return re.sub(r"\w+://\S+", lambda url: masked_url(url[0]), redacted(text, secrets))

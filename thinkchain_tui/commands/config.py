@@ -6,6 +6,7 @@ from typing import Any
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler, first_word
 from thinkchain_tui.config.environment import BASE_URL
+from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.display import heading, hint, warning_blocks
@@ -15,7 +16,6 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.workbench.bench import Workbench
 
 SHAPE_THE_REQUEST = ("model", "thinking", "max_output_tokens")
-_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 
 
 async def config(bench: Workbench, argument: str) -> list[Json]:
@@ -51,10 +51,6 @@ def no_such_theme(bench: Workbench, name: str, themes: list[str]) -> str:
     if not bench.consents.trusted and (bench.paths.project / "themes" / f"{name}.toml").exists():
         return f"The theme {name} is this folder's, so it waits for /trust."
     return f"There is no theme called {name}. The themes are {', '.join(themes)}."
-
-
-def without_login(url: str) -> str:
-    return _LOGIN.sub("", url)
 
 
 def _overview(bench: Workbench) -> list[Json]:

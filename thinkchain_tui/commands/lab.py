@@ -7,6 +7,7 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.answers import Handler, misuse
 from thinkchain_tui.config.files import read_text
+from thinkchain_tui.config.secrets import REDACTED
 from thinkchain_tui.core import figures
 from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.display import heading, hint, styled, warning_blocks
@@ -22,7 +23,6 @@ from thinkchain_tui.lab.lint import Lint
 from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, replay, totals
 from thinkchain_tui.lab.retry import Attempt, retry
 from thinkchain_tui.lab.samples import compare, rows_of
-from thinkchain_tui.lab.scrubbing import REDACTED
 from thinkchain_tui.lab.steps import find_step, last_turn
 from thinkchain_tui.lab.tokens import counted_tokens, estimated_tokens
 from thinkchain_tui.lab.trials import StepTrial, differences_between, parse_request, tally_of

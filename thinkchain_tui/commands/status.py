@@ -5,8 +5,8 @@ from collections import Counter
 from thinkchain_tui import __version__, toolkit
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.answers import Handler, first_word, misuse
-from thinkchain_tui.commands.config import without_login
 from thinkchain_tui.config.environment import CREDENTIALS
+from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.core.display import heading, hint, warning_blocks
 from thinkchain_tui.core.figures import dollars, plural, tokens
 from thinkchain_tui.core.records import Json

@@ -11,7 +11,7 @@ from thinkchain_tui.core.display import heading, hint, prints_and_traceback, war
 from thinkchain_tui.core.figures import duration
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json, Result
-from thinkchain_tui.errors import UserError
+from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.bench import Workbench
 
@@ -63,16 +63,6 @@ async def switch(bench: Workbench, argument: str) -> list[Json]:
     on = parse(table, wanted) if wanted else not is_on
     bench.configure(table, on, entry=name)
     return [toolkit.text(f"{name} is {'on' if on else 'off'}.")]
-
-
-def parse_arguments(text: str) -> Json:
-    try:
-        arguments = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"The arguments are not valid JSON: {error}.") from error
-    if not isinstance(arguments, dict):
-        raise UserError('The arguments must be a JSON object, such as {"text": "hi"}.')
-    return arguments
 
 
 def result_blocks(result: Result) -> list[Json]:

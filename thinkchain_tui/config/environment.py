@@ -8,6 +8,7 @@ from pathlib import Path
 from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.files import ConfigError, read_text, write_private
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.secrets import SHORTEST_IN_JOURNAL
 
 KEY, TOKEN, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
 CREDENTIALS = (KEY, TOKEN, "ANTHROPIC_IDENTITY_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
@@ -46,8 +47,10 @@ class Environment:
         return {name: value for name, value in self.values.items() if name not in CREDENTIALS}
 
     def secrets(self) -> list[str]:
-        """Values that must never be stored or logged. Short ones are placeholders, and would match ordinary words."""
-        return sorted((value for value in self._credentials if len(value) >= 16), key=len, reverse=True)
+        """Values that must never be stored or logged."""
+        return sorted(
+            (value for value in self._credentials if len(value) >= SHORTEST_IN_JOURNAL), key=len, reverse=True
+        )
 
     def save_key(self, key: str) -> Path:
         key = key.strip().strip("\"'")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from thinkchain_tui.core.records import Json, Reply
+from thinkchain_tui.core.values import map_texts
 
 THINKING = ("thinking", "redacted_thinking")
 
@@ -50,10 +51,8 @@ def _is_accepted(block: Json) -> bool:
 
 def well_formed(value: Any) -> Any:
     """The same JSON value with no lone surrogate, which no UTF-8 file or request can hold."""
-    if isinstance(value, str):
-        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, dict):
-        return {well_formed(key): well_formed(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(well_formed, value))
-    return value
+    return map_texts(_without_surrogates, value)
+
+
+def _without_surrogates(text: str) -> str:
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

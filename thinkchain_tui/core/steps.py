@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import jiter
 
@@ -78,13 +78,7 @@ class Call(Part):
     @property
     def arguments(self) -> Json:
         """The model's arguments, or as much of them as has arrived. The latter parses all the text on each use."""
-        if self.input is not None:
-            return self.input
-        try:
-            parsed: Any = jiter.from_json(self.text.encode(errors="replace"), partial_mode="trailing-strings")
-        except ValueError:
-            return {}
-        return parsed if isinstance(parsed, dict) else {}
+        return partial_arguments(self.text) if self.input is None else self.input
 
     def phases(self, now: float) -> list[Phase]:
         """Its run, if it had one, and then its waits for the user.
@@ -193,3 +187,12 @@ class Step:
                 started, id=block.get("id", ""), name=name, thought_argument=self._thought_arguments.get(name, "")
             )
         return Other(started, kind=kind)
+
+
+def partial_arguments(text: str) -> Json:
+    """As much of a JSON object as its start gives. Empty if the text is no such start."""
+    try:
+        parsed = jiter.from_json(text.encode(errors="replace"), partial_mode="trailing-strings")
+    except ValueError:
+        return {}
+    return parsed if isinstance(parsed, dict) else {}

@@ -10,6 +10,7 @@ from pathlib import Path
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.diffs import hunks
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.documents import Table, read_document
@@ -126,8 +127,7 @@ def _arguments(table: Table) -> Json:
     """TOML has no null, so arguments may also be given as JSON text."""
     written = table.get("arguments")
     try:
-        arguments = json.loads(written) if isinstance(written, str) else {} if written is None else written
-        json.dumps(arguments, allow_nan=False)
+        arguments = {} if written is None else strict_json(written if isinstance(written, str) else json.dumps(written))
     except (ValueError, TypeError, RecursionError) as error:
         table.refuse(f"arguments must hold only JSON values, with dates in quotes: {error}.")
     if not isinstance(arguments, dict):

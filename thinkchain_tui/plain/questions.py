@@ -9,9 +9,9 @@ from typing import Any
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import first_word
-from thinkchain_tui.commands.tools import parse_arguments
 from thinkchain_tui.core.plain_text import plain_text, printable_text
 from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.printer import Printer

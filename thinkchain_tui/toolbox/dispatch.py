@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from thinkchain_tui.config.environment import Environment
+from thinkchain_tui.config.secrets import redacted
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.asides import ScratchThread
 from thinkchain_tui.core.blocks import well_formed
@@ -18,7 +19,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.approval import Denied
 from thinkchain_tui.toolbox.person import Person
 from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.results import admit, redacted
+from thinkchain_tui.toolbox.results import admit
 from thinkchain_tui.toolbox.running import Caller, RunningCall, Services
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.toolbox.tool import Outcome

@@ -3,7 +3,6 @@
 import base64
 import binascii
 from collections.abc import Sequence
-from typing import Any
 
 from thinkchain_tui.core.blocks import text_block, text_of, well_formed
 from thinkchain_tui.core.records import Json
@@ -49,18 +48,6 @@ def admit(content: Sequence[Json]) -> tuple[tuple[Json, ...], str]:
     notes = [f"[Cut: only the first {TEXT_LIMIT:,} of {len(text):,} characters are shown.]"] * (len(text) > TEXT_LIMIT)
     notes += [f"[Cut: only the first {MEDIA_COUNT} of {len(media)} files are shown.]"] * (len(media) > MEDIA_COUNT)
     return (text_block("\n".join([text[:TEXT_LIMIT], *notes])), *media[:MEDIA_COUNT]), text[:KEPT_LIMIT]
-
-
-def redacted(value: Any, secrets: Sequence[str]) -> Any:
-    """The same JSON value with none of the secrets in it."""
-    if isinstance(value, str):
-        for secret in secrets:
-            value = value.replace(secret, "[redacted]")
-    elif isinstance(value, dict):
-        return {key: redacted(item, secrets) for key, item in value.items()}
-    elif isinstance(value, list | tuple):
-        return [redacted(item, secrets) for item in value]
-    return value
 
 
 def _checked(block: Json) -> Json:

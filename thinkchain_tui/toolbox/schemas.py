@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.patterns import matches
 
@@ -31,7 +32,7 @@ def definition_fault(spec: ToolSpec) -> str:
         return 'input_schema must be a dict with "type": "object"'
     if unions := [word for word in UNIONS if word in schema]:
         return f"the API takes no {unions[0]} at the root of input_schema: move it into a property"
-    if _is_too_deep(schema):
+    if is_deeper_than(schema, DEPTH_LIMIT):
         return f"input_schema is nested more than {DEPTH_LIMIT} levels deep"
     if len(json.dumps(schema)) + len(spec.description) > DEFINITION_LIMIT:
         return f"the description and schema are longer than {DEFINITION_LIMIT:,} characters"
@@ -80,14 +81,3 @@ def _with_safe_patterns(validator_class: Any) -> Any:
 
 def _brief(message: str) -> str:
     return message if len(message) <= 300 else f"{message[:150]} … {message[-150:]}"
-
-
-def _is_too_deep(schema: Json) -> bool:
-    level: list[Any] = [schema]
-    for _ in range(DEPTH_LIMIT):
-        level = [item for each in level if isinstance(each, dict | list) for item in _members(each)]
-    return bool(level)
-
-
-def _members(container: dict[str, Any] | list[Any]) -> Any:
-    return container.values() if isinstance(container, dict) else container

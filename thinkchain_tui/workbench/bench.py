@@ -14,6 +14,7 @@ from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.preferences import Preferences
+from thinkchain_tui.config.secrets import redacted
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.asides import ScratchThread
 from thinkchain_tui.core.blocks import well_formed
@@ -31,7 +32,6 @@ from thinkchain_tui.toolbox.folders import ToolFolders
 from thinkchain_tui.toolbox.mcp.servers import Servers
 from thinkchain_tui.toolbox.person import Nobody, Person
 from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.results import redacted
 from thinkchain_tui.toolbox.running import Caller, Services
 from thinkchain_tui.toolbox.workers import Workers
 from thinkchain_tui.workbench.attachments import attachments_in, unattached

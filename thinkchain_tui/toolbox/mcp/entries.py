@@ -10,9 +10,9 @@ from typing import Any
 
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.secrets import masked_command, masked_url
 from thinkchain_tui.config.settings import switch
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.toolbox.mcp.masking import masked_command, masked_url
 
 KEYS = (
     *("command", "args", "env", "envfile", "cwd", "url", "headers", "type"),

@@ -13,12 +13,11 @@ from urllib.parse import urlsplit
 from thinkchain_tui.config.environment import CREDENTIALS
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.secrets import SECRET_NAME, SHORTEST_IN_LOG, secrets_in
 from thinkchain_tui.toolbox.mcp.entries import Address, Entry
-from thinkchain_tui.toolbox.mcp.masking import SECRET_NAME, secrets_in
 from thinkchain_tui.toolbox.tool import PROJECT
 
 VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w/-]+)(?::-((?:\$\{[^{}]*\}|[^}])*))?\}")
-SHORTEST_SECRET = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +44,7 @@ class Expansion:
         named = {**self.variables, **address.env, **address.headers}
         found = [word for name, value in named.items() if SECRET_NAME.search(name) for word in value.split()[-1:]]
         found += secrets_in([*address.command, address.url, *address.env.values()])
-        return sorted({each for each in found if len(each) >= SHORTEST_SECRET and each[0] != "/"}, key=len)[::-1]
+        return sorted({each for each in found if len(each) >= SHORTEST_IN_LOG and each[0] != "/"}, key=len)[::-1]
 
     def _words(self, command: tuple[str, ...], cwd: Path) -> list[str]:
         """Some clients take a whole command line as `command`."""

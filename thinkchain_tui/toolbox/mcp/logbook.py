@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from thinkchain_tui.toolbox.results import redacted
+from thinkchain_tui.config.secrets import redacted
 
 KEPT = 64_000
 LINES_SEARCHED = 40

@@ -3,7 +3,7 @@
 from thinkchain_tui.commands.answers import first_word
 from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.commands.handlers import perform
-from thinkchain_tui.commands.tools import parse_arguments
+from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.actions import Handler, shared
 from thinkchain_tui.ui.actions.inspection import server_in_focus

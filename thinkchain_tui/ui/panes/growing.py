@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import jiter
-
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.steps import Call, Part
+from thinkchain_tui.core.steps import Call, Part, partial_arguments
 from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset
 from thinkchain_tui.ui.drawing.stream import MarkdownStream, is_due
 
@@ -85,13 +83,5 @@ class Arguments:
         unread = min(self.size, self._limit) - self._parsed_size
         if is_due(unread, self._parsed_size) or (unread and call.ended is not None):
             self._parsed_size += unread
-            self._parsed = _parse(call.text[: self._limit]) or self._parsed
+            self._parsed = partial_arguments(call.text[: self._limit]) or self._parsed
         return self._parsed
-
-
-def _parse(text: str) -> Json | None:
-    try:
-        parsed = jiter.from_json(text.encode(errors="replace"), partial_mode="trailing-strings")
-    except ValueError:
-        return None
-    return parsed if isinstance(parsed, dict) else None

@@ -12,6 +12,7 @@ from textual.widgets import Select, Static
 
 from thinkchain_tui.core.printable import one_line, printable
 from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
@@ -27,11 +28,9 @@ def json_text(value: object, indent: int | None = None) -> str:
 
 def parse_json(text: str, what: str) -> Any:
     try:
-        value = json.loads(text)
-        json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError) as error:
+        return strict_json(text)
+    except ValueError as error:
         raise UserError(f"{what} is not valid JSON: {error}") from error
-    return value
 
 
 class ChoiceBox(Select[int]):

@@ -1,0 +1,49 @@
+"""JSON values: reading them strictly, measuring them, and changing their text."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
+
+
+def strict_json(text: str) -> Any:
+    """Raises ValueError unless the value could be sent on. Python alone takes NaN, and reads 1e999 as infinity."""
+    try:
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)
+    except RecursionError as error:
+        raise ValueError(error) from error
+    return value
+
+
+def parse_arguments(text: str) -> Json:
+    """A tool's arguments, as the user typed them."""
+    try:
+        arguments = strict_json(text)
+    except ValueError as error:
+        raise UserError(f"The arguments are not valid JSON: {error}.") from error
+    if not isinstance(arguments, dict):
+        raise UserError('The arguments must be a JSON object, such as {"text": "hi"}.')
+    return arguments
+
+
+def is_deeper_than(value: object, levels: int) -> bool:
+    level = [value]
+    for _ in range(levels):
+        nested = (each for each in level if isinstance(each, dict | list))
+        level = [item for each in nested for item in (each.values() if isinstance(each, dict) else each)]
+    return bool(level)
+
+
+def map_texts(change: Callable[[str], str], value: Any) -> Any:
+    """The same value with every string changed, keys too."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {map_texts(change, key): map_texts(change, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(partial(map_texts, change), value))
+    return value
