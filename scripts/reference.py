@@ -7,11 +7,12 @@ from pathlib import Path
 
 import click
 
-from thinkchain_tui.cli import INTERRUPTED, main
+from thinkchain_tui.cli import main
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.help import synopsis
 from thinkchain_tui.config.settings import SCHEMA, Settings
+from thinkchain_tui.errors import EXIT_INTERRUPTED
 from thinkchain_tui.ui.bindings import named_bindings
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
@@ -20,7 +21,7 @@ EXIT_CODES = {
     0: "Done",
     click.ClickException.exit_code: "Failed",
     click.UsageError.exit_code: "The command line was wrong",
-    INTERRUPTED: "Interrupted by Ctrl+C or a signal",
+    EXIT_INTERRUPTED: "Interrupted by Ctrl+C or a signal",
     "129, 143": "The full-screen workbench lost its terminal, or was sent SIGTERM",
 }
 

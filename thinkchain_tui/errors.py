@@ -1,4 +1,6 @@
-"""The one kind of error that reaches the user as a plain message."""
+"""The one kind of error that reaches the user as a plain message, and the exit code of an interruption."""
+
+EXIT_INTERRUPTED = 130
 
 
 class UserError(Exception):

@@ -9,11 +9,10 @@ import click
 from thinkchain_tui import __version__
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.core.printable import printable
-from thinkchain_tui.errors import UserError
+from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.workbench.launch import Launch
 
 COMMANDS = ("run", "tools", "serve", "test", "trials", "export", "conversations", "doctor")
-INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -32,7 +31,7 @@ class Commands(click.Group):
         except UserError as error:
             raise click.ClickException(printable(str(error))) from error
         except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
+            ctx.exit(EXIT_INTERRUPTED)
 
 
 @click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

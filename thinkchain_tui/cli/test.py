@@ -12,10 +12,10 @@ from thinkchain_tui.core.printable import printable
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab import pinning
 from thinkchain_tui.lab.junit import junit_xml
-from thinkchain_tui.lab.ledger import Ledger
+from thinkchain_tui.lab.ledger import replay_all
 from thinkchain_tui.lab.live import check_live, probes_of
 from thinkchain_tui.lab.probes import keep_agent_from_tools
-from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, replay, totals
+from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, totals
 from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES
 from thinkchain_tui.lab.spending import Estimate, Purse
 from thinkchain_tui.workbench.bench import Workbench
@@ -49,13 +49,11 @@ def command(
         raise click.UsageError("--samples, --pass-rate and --renew go with --live.")
 
     async def test(bench: Workbench) -> int:
-        verdicts, ledger = [], Ledger(bench)
-        for case in find_cases(bench, names):
-            verdicts.append(verdict := await replay(bench, case))
-            ledger.note(verdict)
+        verdicts = []
+        async for verdict in replay_all(bench, find_cases(bench, names)):
+            verdicts.append(verdict)
             if verdict.status == "failed" or not live:
                 _report(verdict)
-        ledger.save()
         if live:
             verdicts = await _ask_the_model(bench, verdicts, samples or DEFAULT_SAMPLES, pass_rate, renew)
         output(f"\n{totals(verdicts)}")

@@ -1,5 +1,6 @@
-"""Which file to edit, and the command that opens the user's editor on it."""
+"""Which file to edit, and running the user's editor on it."""
 
+import asyncio
 import os
 import shlex
 import shutil
@@ -23,6 +24,20 @@ def editor_command(path: Path, line: int | None = None) -> list[str]:
     editor = _editor()
     forms = (form for names, form in LINE_ARGUMENTS.items() if line and Path(editor[0]).name in names.split())
     return [*editor, *(word.format(path=path.absolute(), line=line) for word in next(forms, "{path}").split())]
+
+
+async def run_editor(command: list[str]) -> str:
+    """Wait for it to end, and say so if it ended badly. Cancelling ends it."""
+    try:
+        process = await asyncio.create_subprocess_exec(*command)
+    except OSError as error:
+        raise UserError(f"Cannot start {command[0]}: {error.strerror}. Set $EDITOR to your editor.") from error
+    try:
+        code = await process.wait()
+    finally:
+        if process.returncode is None:
+            process.terminate()
+    return f"{command[0]} exited with code {code}." if code else ""
 
 
 def _editor() -> list[str]:

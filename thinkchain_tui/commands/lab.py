@@ -18,9 +18,9 @@ from thinkchain_tui.core.transcript import Turn
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab import pinning
 from thinkchain_tui.lab.differences import difference_blocks
-from thinkchain_tui.lab.ledger import Ledger
+from thinkchain_tui.lab.ledger import replay_all
 from thinkchain_tui.lab.lint import Lint
-from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, replay, totals
+from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, totals
 from thinkchain_tui.lab.retry import Attempt, retry
 from thinkchain_tui.lab.samples import compare, rows_of
 from thinkchain_tui.lab.steps import find_step, last_turn
@@ -91,15 +91,12 @@ async def test(bench: Workbench, argument: str) -> list[Json]:
     await bench.folders.settled()
     cases, verdicts = find_cases(bench, argument.split()), []
 
-    async def replay_all() -> None:
-        ledger = Ledger(bench)
-        for case in cases:
-            verdicts.append(await replay(bench, case))
-            ledger.note(verdicts[-1])
-        ledger.save()
+    async def gather_verdicts() -> None:
+        async for verdict in replay_all(bench, cases):
+            verdicts.append(verdict)  # one by one, so that a run that is stopped keeps them
         bench.emit(Changed("tools"))
 
-    await asyncio.shield(bench.conversation.start("testing", replay_all))
+    await asyncio.shield(bench.conversation.start("testing", gather_verdicts))
     stopped = f"stopped after {len(verdicts)} of {len(cases)}" if len(verdicts) < len(cases) else totals(verdicts)
     return [heading(f"Cases: {stopped}"), *(block for verdict in verdicts for block in _verdict_blocks(verdict))]
 

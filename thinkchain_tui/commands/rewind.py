@@ -2,7 +2,7 @@
 
 from thinkchain_tui.commands.answers import chosen_number
 from thinkchain_tui.core.records import Prompt
-from thinkchain_tui.workbench.attachments import MENTION
+from thinkchain_tui.workbench.attachments import mentions, readings
 from thinkchain_tui.workbench.bench import Workbench
 
 FILES_STAY = "Rewinding does not undo changes to files. /undo does, on the branch that made them."
@@ -15,8 +15,7 @@ def rewind(bench: Workbench, turn_number: int) -> Prompt:
     turn = turns[chosen_number(str(turn_number), len(turns), "turn") - 1]
     conversation.fork(conversation.tree.entries[turn.entry_id].parent)
     # A file that the text names is read afresh when the text is sent. The others have no source to go back to.
-    mentions = [quoted or bare for quoted, bare in MENTION.findall(turn.prompt.text)]
-    named = {name for mention in mentions for name in (mention, mention.rstrip(".,;:!?)'\""))}
+    named = {name for mention in mentions(turn.prompt.text) for name in readings(mention)}
     kept = [each for each in turn.prompt.attachments if each["name"] not in named]
     bench.attached = list({each["name"]: each for each in (*kept, *bench.attached)}.values())
     return turn.prompt

@@ -24,6 +24,15 @@ async def servers(bench: Workbench, argument: str) -> list[Json]:
         rows = [(each.name, each.source, each.status, each.detail or each.description) for each in bench.servers.states]
         faults = warning_blocks(*map(str, bench.servers.faults))
         return [toolkit.table(("Server", "From", "Status", "Detail"), rows), *faults]
+    about = server_blocks(bench, name, title=name)
+    lines = bench.servers.log(name).splitlines()
+    cut = [f"[Cut: only the last {LOG_LINES_SHOWN} lines are shown.]"] * (len(lines) > LOG_LINES_SHOWN)
+    log = [toolkit.code("\n".join([*cut, *lines[-LOG_LINES_SHOWN:]]))] if lines else []
+    return [*about, *log]
+
+
+def server_blocks(bench: Workbench, name: str, title: str = "") -> list[Json]:
+    """Its state, and the faults of its tools."""
     state = bench.servers.state(name)
     facts = {
         "Status": ": ".join(filter(None, (state.status, state.detail))),
@@ -32,10 +41,7 @@ async def servers(bench: Workbench, argument: str) -> list[Json]:
         "File": bench.paths.short(state.path),
     }
     faults = warning_blocks(*(str(fault) for fault in bench.servers.faults if fault.source == f"mcp:{name}"))
-    lines = bench.servers.log(name).splitlines()
-    cut = [f"[Cut: only the last {LOG_LINES_SHOWN} lines are shown.]"] * (len(lines) > LOG_LINES_SHOWN)
-    log = [toolkit.code("\n".join([*cut, *lines[-LOG_LINES_SHOWN:]]))] if lines else []
-    return [toolkit.fields({label: value for label, value in facts.items() if value}, name), *faults, *log]
+    return [toolkit.fields({label: value for label, value in facts.items() if value}, title), *faults]
 
 
 async def reconnect(bench: Workbench, argument: str) -> list[Json]:

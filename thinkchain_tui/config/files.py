@@ -1,8 +1,12 @@
 """Reading the files that people edit, and writing ours without ever leaving half of one."""
 
 import codecs
+import contextlib
 import json
 import os
+import re
+import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,18 +44,38 @@ def decode(data: bytes) -> str:
         return data.decode("cp1252", "replace")
 
 
+def parse_toml(text: str, shown: str | Path) -> dict[str, Any]:
+    """An error quotes the line as a literal, which shows a character that only looks like a space."""
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        lines, place = text.split("\n"), re.search(r"at line (\d+)", str(error))
+        quoted = f" The line is {lines[int(place[1]) - 1][:80]!r}." if place else ""
+        cause = "values are nested too deeply" if isinstance(error, RecursionError) else error
+        raise ConfigError(f"{shown} is not valid TOML: {cause}.{quoted}") from error
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write a draft to. Unless the block raises, the draft then takes the file's place in one step."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def write_private(path: Path, content: str | bytes) -> None:
     """Replace the file in one step, readable by its owner alone. A symbolic link to it stays a link."""
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        try:
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with (
+            replacing(target) as draft,
+            os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file,
+        ):
+            file.write(content.encode() if isinstance(content, str) else content)
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error
 

@@ -1,11 +1,9 @@
 """The settings in force: the user's file, and over it this run's flags."""
 
-import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
-from thinkchain_tui.config.files import ConfigError, read_text, write_private
+from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, write_private
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
 
 FORMAT = 1
@@ -59,11 +57,7 @@ class Preferences:
         self.current = Settings(**values)
 
     def _document(self) -> dict[str, Any]:
-        text = read_text(self.path)
-        try:
-            document = tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise ConfigError(f"{self.path} is not valid TOML: {error}.{_quoted_line(text, error)}") from error
+        document = parse_toml(read_text(self.path), self.path)
         version = document.pop("format", FORMAT)
         if str(version).strip() != str(FORMAT):
             raise ConfigError(f"{self.path} has format {version}, and this version reads {FORMAT}. Upgrade the app.")
@@ -108,12 +102,6 @@ class Preferences:
                 document[key] = tomlkit.table()
             document[key][entry] = item
         write_private(self.path, tomlkit.dumps(document))
-
-
-def _quoted_line(text: str, error: Exception) -> str:
-    """As a literal, which shows a character that only looks like a space."""
-    lines, place = text.split("\n"), re.search(r"at line (\d+)", str(error))
-    return f" The line is {lines[int(place[1]) - 1][:80]!r}." if place else ""
 
 
 def _flattened(table: dict[str, Any]) -> dict[str, Any]:

@@ -86,14 +86,17 @@ def switch(value: Any) -> bool:
     return word in ("true", "on", "yes", "1")
 
 
-def _url(value: Any) -> str:
-    url = _word(value).rstrip("/").removesuffix("/v1")
+def is_http_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
     except ValueError:
-        sound = False
-    if url and not sound:
+        return False
+
+
+def _url(value: Any) -> str:
+    url = _word(value).rstrip("/").removesuffix("/v1")
+    if url and not is_http_url(url):
         raise ValueError("a URL such as http://127.0.0.1:8080")
     return url
 

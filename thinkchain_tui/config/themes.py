@@ -1,13 +1,12 @@
 """Theme files: a few named colours in TOML, from which the rest are derived."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
 
 DEFAULT_THEME = "ink"
 
@@ -75,12 +74,11 @@ def load_themes(folders: Sequence[Path]) -> tuple[dict[str, ThemeFile], list[str
 
 
 def read_theme(path: Path) -> ThemeFile:
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        document = tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f'{path}: {error}. Each line should read like: primary = "#86a9f0"') from None
-    except RecursionError:
-        raise ConfigError(f"{path}: values are nested too deeply for a theme") from None
+        document = parse_toml(text, path)
+    except ConfigError as error:
+        raise ConfigError(f'{error} Each line should read like: primary = "#86a9f0"') from None
     colors: dict[str, str] = {}
     for key, value in document.items():
         name = key.strip().lower()

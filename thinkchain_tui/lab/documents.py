@@ -2,13 +2,11 @@
 
 import difflib
 import math
-import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
 from thinkchain_tui.config.settings import switch
 
 FORMAT = 1
@@ -81,14 +79,7 @@ class Table:
 
 
 def read_document(path: Path, shown: str, keys: Sequence[str]) -> Table:
-    text = read_text(path)
-    try:
-        values = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        # Quoted with escapes, since the culprit may be an invisible character.
-        at = re.search(r"at line (\d+)", str(error))
-        line = " That line is " + repr(text.split("\n")[int(at[1]) - 1][:80]) if at else ""
-        raise ConfigError(f"{shown} is not valid TOML: {error}.{line}") from error
+    values = parse_toml(read_text(path), shown)
     version = next((value for key, value in values.items() if key.strip().lower() == "format"), FORMAT)
     if str(version).strip().removesuffix(".0") != str(FORMAT):
         raise ConfigError(f"{shown} has format {version}, and this version reads {FORMAT}.")

@@ -2,11 +2,12 @@
 
 import contextlib
 import hashlib
+from collections.abc import AsyncIterator, Sequence
 
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.lab.cases import Case
-from thinkchain_tui.lab.replay import Verdict
+from thinkchain_tui.lab.replay import Verdict, replay
 from thinkchain_tui.workbench.bench import Workbench
 
 
@@ -42,3 +43,13 @@ class Ledger:
             file = self._bench.folders.files.get(tool.path) if tool and tool.path else None
             self._digests[name] = file.snapshot.digest if file else repr(tool and tool.spec)
         return self._digests[name]
+
+
+async def replay_all(bench: Workbench, cases: Sequence[Case]) -> AsyncIterator[Verdict]:
+    """Each verdict as it is reached. The ledger is saved after the last."""
+    ledger = Ledger(bench)
+    for case in cases:
+        verdict = await replay(bench, case)
+        ledger.note(verdict)
+        yield verdict
+    ledger.save()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.config.files import read_text
+from thinkchain_tui.config.files import read_text, replacing
 from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.events import Changed
 from thinkchain_tui.core.records import Json
@@ -86,11 +86,10 @@ def renew(bench: Workbench, case: Case) -> None:
 
 
 def _write(path: Path, text: str) -> None:
-    unfinished = path.with_name(f".{path.name}.new")
     try:
         path.parent.mkdir(exist_ok=True)
-        unfinished.write_text(text, encoding="utf-8")
-        unfinished.replace(path)
+        with replacing(path) as unfinished:
+            unfinished.write_text(text, encoding="utf-8")
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 

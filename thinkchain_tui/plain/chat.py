@@ -15,7 +15,7 @@ from thinkchain_tui.commands.actions import find_action, split_command
 from thinkchain_tui.commands.servers import send_prompt
 from thinkchain_tui.commands.status import tool_counts
 from thinkchain_tui.core.events import Alert, Changed, Event, WorkEnded
-from thinkchain_tui.errors import UserError
+from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.plain.commands import Commands
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.narration import Narrator
@@ -24,7 +24,6 @@ from thinkchain_tui.plain.questions import Questions
 from thinkchain_tui.workbench.bench import Workbench
 
 log = logging.getLogger(__name__)
-INTERRUPTED = 130
 
 
 def chat(bench: Workbench) -> int:
@@ -60,7 +59,7 @@ class Chat:
         try:
             await self._talk
         except asyncio.CancelledError:
-            return INTERRUPTED
+            return EXIT_INTERRUPTED
         finally:
             await self._bench.close()
             self._part()

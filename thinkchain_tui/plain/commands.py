@@ -1,12 +1,11 @@
 """The commands that need the keyboard or the terminal, and so differ from those of the full screen."""
 
-import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import chosen_number, first_word, misuse
-from thinkchain_tui.commands.editor import editor_command, tool_file
+from thinkchain_tui.commands.editor import editor_command, run_editor, tool_file
 from thinkchain_tui.commands.handlers import perform
 from thinkchain_tui.commands.help import help_blocks
 from thinkchain_tui.commands.rewind import FILES_STAY, rewind
@@ -92,23 +91,17 @@ class Commands:
         command = editor_command(path, line)
         self._printer.say(f"Editing {self._bench.paths.short(path)}")
         with self._printer.reserved():
-            status = await self._lend_terminal(command)
+            fault = await self._lend_terminal(command)
         await self._bench.folders.scan()
         await self._bench.folders.settled()
-        return warning_blocks(f"{command[0]} ended with status {status}." if status else "")
+        return warning_blocks(fault)
 
-    async def _lend_terminal(self, command: list[str]) -> int:
-        try:
-            editor = await asyncio.create_subprocess_exec(*command)
-        except OSError as error:
-            raise UserError(f"Cannot start {command[0]}: {error.strerror}.") from error
+    async def _lend_terminal(self, command: list[str]) -> str:
         self.is_editing = True
         try:
-            return await editor.wait()
+            return await run_editor(command)
         finally:
             self.is_editing = False
-            if editor.returncode is None:
-                editor.terminate()
 
     async def _rewind(self, argument: str) -> list[Json]:
         turns = self._bench.conversation.transcript.turns

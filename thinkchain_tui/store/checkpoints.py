@@ -2,12 +2,11 @@
 
 import contextlib
 import hashlib
-import os
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from thinkchain_tui.config.files import write_private
+from thinkchain_tui.config.files import replacing, write_private
 from thinkchain_tui.core.records import Aside, Entry, FileChange, Prompt, Result, Undo
 from thinkchain_tui.errors import UserError
 
@@ -92,10 +91,6 @@ def _overwrite(path: Path, copy: Path) -> None:
     if not path.exists() or path.stat().st_nlink > 1:  # a rename would part it from its other hard links
         path.write_bytes(copy.read_bytes())
         return
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
+    with replacing(path) as draft:
         shutil.copyfile(copy, draft)
         shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

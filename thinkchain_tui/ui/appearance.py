@@ -7,7 +7,6 @@ from textual.app import App
 from thinkchain_tui.commands.config import no_such_theme
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.themes import load_themes
-from thinkchain_tui.core.events import Alert
 from thinkchain_tui.ui.keys import Keymap
 from thinkchain_tui.ui.theming import register_themes
 from thinkchain_tui.workbench.bench import Workbench
@@ -19,7 +18,6 @@ class Appearance:
         self.themes: list[str] = []
         self.keys = Keymap({})
         self._theme_faults: list[str] = []
-        self._reported: set[str] = set()
         self._wanted = ""
         self.reload_themes()
 
@@ -42,7 +40,4 @@ class Appearance:
         )
         if (wanted := next(usable, self._app.theme)) != self._wanted:  # so that a theme on preview is left alone
             self._app.theme = self._wanted = wanted
-        for fault in faults:
-            if fault not in self._reported:
-                self._bench.emit(Alert("warning", fault))
-        self._reported = set(faults)
+        self._bench.report_faults("appearance", faults)

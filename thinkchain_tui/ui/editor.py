@@ -8,7 +8,7 @@ from typing import Any
 
 from textual.app import App
 
-from thinkchain_tui.commands.editor import editor_command
+from thinkchain_tui.commands.editor import editor_command, run_editor
 from thinkchain_tui.errors import UserError
 
 
@@ -28,11 +28,8 @@ async def edit(app: App[Any], path: Path, line: int | None = None) -> None:
 
 async def _run(command: list[str]) -> str:
     try:
-        process = await asyncio.create_subprocess_exec(*command)
-    except OSError as error:
-        return f"Cannot start {command[0]}: {error.strerror}. Set $EDITOR to your editor."
-    try:
-        return f"{command[0]} exited with code {code}." if (code := await process.wait()) else ""
+        return await run_editor(command)
+    except UserError as error:
+        return str(error)
     except asyncio.CancelledError:
-        process.terminate()
         return "The app is closing."

@@ -16,15 +16,24 @@ MEDIA_BYTES = MEDIA_LIMIT * 3 // 4
 COMPLETIONS = 50
 
 
+def mentions(prompt: str) -> list[str]:
+    return [quoted or bare for quoted, bare in MENTION.findall(prompt)]
+
+
+def readings(mention: str) -> tuple[str, str]:
+    """The names that it may stand for: punctuation at its end may be the sentence's."""
+    return mention, mention.rstrip(".,;:!?)'\"")
+
+
 def attachments_in(prompt: str, folder: Path) -> list[Json]:
     """An @word that names no file is left alone: it may be a decorator or a handle."""
-    found = (_existing(quoted or bare, folder) for quoted, bare in MENTION.findall(prompt))
+    found = (_existing(name, folder) for name in mentions(prompt))
     return [attach(name, folder) for name in dict.fromkeys(filter(None, found))]
 
 
 def unattached(prompt: str, folder: Path) -> list[str]:
     """Mentions that look like paths but name no file. In pasted code they are too common to be worth a word."""
-    names = [quoted or bare for quoted, bare in MENTION.findall(prompt)] if prompt.count("\n") < 5 else []
+    names = mentions(prompt) if prompt.count("\n") < 5 else []
     like_paths = (name for name in names if re.search(r"\.\w|/", name) or os.path.isdir(_located(name, folder)))  # noqa: PTH112
     return [name for name in like_paths if "(" not in name and not _existing(name, folder)]
 
@@ -70,5 +79,4 @@ def _located(name: str, folder: Path) -> Path:
 
 
 def _existing(name: str, folder: Path) -> str | None:
-    candidates = (name, name.rstrip(".,;:!?)'\""))
-    return next((each for each in candidates if os.path.isfile(_located(each, folder))), None)  # noqa: PTH113
+    return next((each for each in readings(name) if os.path.isfile(_located(each, folder))), None)  # noqa: PTH113

@@ -50,7 +50,7 @@ class Workbench:
         """Attachments that go with the next prompt."""
         self._listeners: list[Emit] = []
         self._unheard: list[Event] = []
-        self._reported: set[str] = set()
+        self._reported: dict[str, Sequence[str]] = {}
         self._watching: asyncio.Task[None] | None = None
 
         def settings() -> Settings:
@@ -92,7 +92,7 @@ class Workbench:
         await self.close()
 
     async def start(self) -> None:
-        self._report_faults()
+        self._report_file_faults()
         if self.launch.starts_servers:
             self.servers.sync()
         await self.folders.scan()
@@ -120,6 +120,13 @@ class Workbench:
             self._unheard.append(event)
         for listener in tuple(self._listeners):
             listener(event)
+
+    def report_faults(self, topic: str, faults: Sequence[str]) -> None:
+        """Warn of each that was not among the topic's faults last time."""
+        for fault in faults:
+            if fault not in self._reported.get(topic, ()):
+                self.emit(Alert("warning", fault))
+        self._reported[topic] = faults
 
     # Settings and trust
 
@@ -152,7 +159,7 @@ class Workbench:
         if (connection := self._connection_settings()) != self._connection:
             self._connection = connection
             self.service.reset()
-        self._report_faults()
+        self._report_file_faults()
         if self.launch.starts_servers:
             self.servers.sync()
         self.emit(Changed("settings"))
@@ -265,9 +272,5 @@ class Workbench:
         variables = self.environment.values
         return self.settings.base_url, *(variables.get(name) for name in (KEY, BASE_URL, "ANTHROPIC_AUTH_TOKEN"))
 
-    def _report_faults(self) -> None:
-        faults = [*self.preferences.faults, *self.consents.faults, *self.environment.faults]
-        for fault in faults:
-            if fault not in self._reported:
-                self.emit(Alert("warning", fault))
-        self._reported = set(faults)
+    def _report_file_faults(self) -> None:
+        self.report_faults("files", [*self.preferences.faults, *self.consents.faults, *self.environment.faults])

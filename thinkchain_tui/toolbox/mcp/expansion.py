@@ -8,12 +8,12 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from thinkchain_tui.config.environment import CREDENTIALS
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import SECRET_NAME, SHORTEST_IN_LOG, secrets_in
+from thinkchain_tui.config.settings import is_http_url
 from thinkchain_tui.toolbox.mcp.entries import Address, Entry
 from thinkchain_tui.toolbox.tool import PROJECT
 
@@ -32,7 +32,9 @@ class Expansion:
             headers = {name: self._text(value).strip() for name, value in at.headers.items()}
             if odd := [name for name, value in headers.items() if not re.fullmatch(r"[ -~]*", name + value)]:
                 raise ConfigError(f"the header {odd[0]} holds a character that no header may. Paste it again")
-            return replace(at, url=_checked_url(self._text(at.url)), headers=headers)
+            if not is_http_url(url := self._text(at.url)):
+                raise ConfigError("its url must be like http://127.0.0.1:8000/mcp")
+            return replace(at, url=url, headers=headers)
         # npx and `python -m` run code from the folder they start in, so only a project's own servers start in it.
         home = self.paths.project if entry.source == PROJECT else neutral_folder(self.paths)
         cwd = self.paths.project / self._path(at.cwd) if at.cwd else home
@@ -102,13 +104,3 @@ def program(address: Address, variables: Mapping[str, str]) -> list[str]:
 
         return [uv.find_uv_bin(), *(["tool", "run"] if name == "uvx" else []), *arguments]
     return [name, *arguments]
-
-
-def _checked_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
-            return url
-    except ValueError:
-        pass
-    raise ConfigError("its url must be like http://127.0.0.1:8000/mcp")

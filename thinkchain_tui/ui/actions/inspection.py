@@ -3,10 +3,10 @@
 from functools import partial
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.commands.servers import server_blocks
 from thinkchain_tui.core.display import heading, styled
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.core.steps import Call, Step
-from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui import details
 from thinkchain_tui.ui.actions import Handler, dispatch, shared
 from thinkchain_tui.ui.screens.main import MainScreen
@@ -52,21 +52,12 @@ def server_in_focus(screen: MainScreen) -> str:
 async def servers(screen: MainScreen, name: str) -> None:
     def page() -> list[Json]:
         log = "\n".join(reversed(screen.bench.servers.log(name).splitlines()))
-        facts = {"Status": server.status, "Detail": server.detail, "Runs": server.target, "From": server.path}
-        about = [toolkit.text(server.description)] if server.description else []
         shown = toolkit.code(log) if log else styled("Nothing has been logged.", "muted")
-        return [
-            *about,
-            toolkit.fields({key: value for key, value in facts.items() if value}),
-            heading("Log, newest first"),
-            shown,
-        ]
+        return [*server_blocks(screen.bench, name), heading("Log, newest first"), shown]
 
     if not (name := name or server_in_focus(screen)):
         return await shared(screen, "servers")
-    if not (found := [each for each in screen.bench.servers.states if each.name == name]):
-        raise UserError(f"There is no server named {name}. /servers lists them.")
-    server = found[0]
+    screen.bench.servers.state(name)  # an unknown name is refused before the dialog opens
     return await _read(screen, name, {"": page}, {"switch": "on/off", "reconnect": "reconnect"}, name)
 
 
