@@ -6,7 +6,8 @@ from tests.mcp_servers.setups import configure, rough
 from tests.support.api import say
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import until
-from thinkchain_tui.commands.servers import HANDLERS, prompt_commands, send_prompt
+from thinkchain_tui.commands.prompts import prompt_commands, send_prompt
+from thinkchain_tui.commands.servers import HANDLERS
 from thinkchain_tui.errors import UserError
 
 

@@ -3,7 +3,7 @@
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.answers import Handler
-from thinkchain_tui.commands.servers import prompt_commands
+from thinkchain_tui.commands.prompts import prompt_commands
 from thinkchain_tui.core.display import heading, hint
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.workbench.bench import Workbench

@@ -12,7 +12,7 @@ from typing import Any
 from thinkchain_tui import __version__
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.actions import find_action, split_command
-from thinkchain_tui.commands.servers import send_prompt
+from thinkchain_tui.commands.prompts import send_prompt
 from thinkchain_tui.commands.status import tool_counts
 from thinkchain_tui.core.events import Alert, Changed, Event, WorkEnded
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError

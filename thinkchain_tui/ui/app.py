@@ -18,6 +18,7 @@ from textual.screen import Screen
 from thinkchain_tui.core import events
 from thinkchain_tui.core.printable import printable
 from thinkchain_tui.ui import actions
+from thinkchain_tui.ui.actions.startup import start
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.person import PersonAtScreen
 from thinkchain_tui.ui.screens.main import MainScreen
@@ -63,7 +64,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
             interrupt = partial(self.exit, return_code=128 + signal.SIGINT)
             signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(interrupt))
             loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
-        self.main.run_worker(actions.attempt(self.main, partial(actions.start, self.main)))
+        self.main.run_worker(actions.attempt(self.main, partial(start, self.main)))
 
     def on_key(self, event: Key) -> None:
         if not event.is_printable and self.appearance.keys.action_for(event) == "exit":  # from within a dialog

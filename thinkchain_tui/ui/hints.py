@@ -1,9 +1,6 @@
 """The keys worth knowing at this moment, the most useful first."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.keys import Keymap
 
 BY_SUBJECT = {
     "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"},
@@ -12,11 +9,12 @@ BY_SUBJECT = {
 }
 
 
-def hints(screen: "MainScreen") -> list[tuple[str, str]]:
-    key, pane = screen.appearance.keys.label, screen.grid.focused_pane
-    stop = [(key("cancel"), "stop")] if screen.bench.conversation.activity else []
+def hints(keys: Keymap, pane: str | None, subject: str, *, is_busy: bool) -> list[tuple[str, str]]:
+    """`pane` has the focus, and `subject` is the kind of the tool browser's current row."""
+    key = keys.label
+    stop = [(key("cancel"), "stop")] if is_busy else []
     if pane == "tools":
-        acts = BY_SUBJECT.get(screen.browser.subject.kind if screen.browser.subject else "", {})
+        acts = BY_SUBJECT.get(subject, {})
         others = [("/", "search"), ("Enter", "details"), (key("new-tool"), "new"), (key("zoom"), "zoom")]
         return [*stop, *((key(action), does) for action, does in acts.items()), *others]
     if pane:

@@ -8,7 +8,7 @@ from thinkchain_tui.config.files import decode
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.results import MEDIA_LIMIT, media_block, media_type
+from thinkchain_tui.toolbox.media import MEDIA_LIMIT, media_block, media_type
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|(\S+))')
 TEXT_LIMIT = 2**20

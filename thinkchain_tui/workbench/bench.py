@@ -36,7 +36,6 @@ from thinkchain_tui.toolbox.running import Caller, Services
 from thinkchain_tui.toolbox.workers import Workers
 from thinkchain_tui.workbench.attachments import attachments_in, unattached
 from thinkchain_tui.workbench.launch import Launch
-from thinkchain_tui.workbench.reloading import follow_saves
 from thinkchain_tui.workbench.turns import ToolAccess, Turns
 
 
@@ -99,7 +98,11 @@ class Workbench:
 
     def watch(self) -> None:
         """From now on, follow saves of tools, themes, settings, .env and MCP configuration."""
-        self._watching = self._watching or asyncio.create_task(follow_saves(self))
+        from thinkchain_tui.workbench.reloading import follow_saves
+
+        self._watching = self._watching or asyncio.create_task(
+            follow_saves(self.paths, self.folders, self.servers.places, self._reload_settings, self.emit)
+        )
 
     async def close(self) -> None:
         if self._watching:
@@ -253,10 +256,13 @@ class Workbench:
 
     async def refresh(self) -> None:
         """Load every tool again, whatever the cache says."""
-        self.preferences.reload()
-        self.apply_settings()
+        self._reload_settings()
         await self.folders.scan(afresh=True)
         await self.folders.settled()
+
+    def _reload_settings(self) -> None:
+        self.preferences.reload()
+        self.apply_settings()
 
     def _keep_expense(self, record: Record) -> None:
         if usage := usage_of(record):

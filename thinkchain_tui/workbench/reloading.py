@@ -1,31 +1,31 @@
 """Following saves of tools, themes, settings, .env and MCP configuration."""
 
 import logging
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.watching import changes
-from thinkchain_tui.core.events import Changed
-
-if TYPE_CHECKING:
-    from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.core.events import Changed, Emit
+from thinkchain_tui.toolbox.folders import ToolFolders
 
 log = logging.getLogger(__name__)
 
 
-async def follow_saves(bench: "Workbench") -> None:
-    paths = bench.paths
-    tools, themes = set(bench.folders.places.values()), set(paths.layers("themes").values())
-    others = {paths.settings, paths.project / ".env", paths.config / ".env", *bench.servers.places}
+async def follow_saves(
+    paths: Paths, folders: ToolFolders, server_files: Sequence[Path], reload_settings: Callable[[], None], emit: Emit
+) -> None:
+    tools, themes = set(folders.places.values()), set(paths.layers("themes").values())
+    others = {paths.settings, paths.project / ".env", paths.config / ".env", *server_files}
     async for changed in changes([*tools, *themes, *others]):
         try:
             if changed & tools:
-                await bench.folders.scan()
+                await folders.scan()
             if changed & others:
-                bench.preferences.reload()
-                bench.apply_settings()
+                reload_settings()
             if changed & themes:
-                bench.emit(Changed("themes"))
+                emit(Changed("themes"))
             if changed - tools:
-                bench.emit(Changed("trust"))
+                emit(Changed("trust"))
         except Exception:  # one bad save must not end reloading for the rest of the run
             log.exception("reloading after a save failed")

@@ -6,7 +6,7 @@ import json
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.toolbox.results import media_block
+from thinkchain_tui.toolbox.media import media_block
 from thinkchain_tui.toolbox.tool import Outcome
 
 SHOWN_LIMIT = 20_000

@@ -38,14 +38,6 @@ class ServerState:
     path: Path
 
 
-@dataclass(frozen=True, slots=True)
-class Resource:
-    server: str
-    uri: str
-    name: str
-    description: str
-
-
 class Servers:
     def __init__(
         self,
@@ -118,21 +110,6 @@ class Servers:
         if (state := self.state(name)).status != "connected":
             raise UserError(f"The MCP server {name} is not connected: {state.detail or state.status}.")
         return self.connections[name]
-
-    async def resources(self) -> list[Resource]:
-        """Of every connected server. One that cannot list its own is left out, with an alert."""
-
-        async def listed(name: str) -> list[Resource]:
-            try:
-                async with self.connected(name).asking() as session:
-                    found = await session.resources()
-            except UserError as error:
-                self._emit(Alert("warning", f"The resources of {name} could not be listed: {error}"))
-                return []
-            return [Resource(name, each["uri"], each["name"], each.get("description", "")) for each in found]
-
-        names = [state.name for state in self.states if state.status == "connected"]
-        return [resource for found in await asyncio.gather(*map(listed, names)) for resource in found]
 
     def _chosen(self) -> dict[str, Entry]:
         """The strongest entry of each name. An untrusted one hides nothing but a shipped entry that is off."""

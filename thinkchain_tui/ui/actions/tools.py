@@ -5,6 +5,7 @@ from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.commands.handlers import perform
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.mcp.resources import list_resources
 from thinkchain_tui.ui.actions import Handler, shared
 from thinkchain_tui.ui.actions.inspection import server_in_focus
 from thinkchain_tui.ui.editor import edit
@@ -73,7 +74,7 @@ async def reconnect(screen: MainScreen, name: str) -> None:
 
 async def resources(screen: MainScreen, argument: str) -> None:
     if not argument:
-        if not (found := await screen.bench.servers.resources()):
+        if not (found := await list_resources(screen.bench.servers, screen.bench.emit)):
             raise UserError("No connected MCP server offers a resource.")
         choices = [
             Choice(f"{each.server} {each.uri}", each.name, each.description or each.uri, each.server) for each in found

@@ -5,8 +5,8 @@ from thinkchain_tui.ui.actions import Handler, dispatch
 from thinkchain_tui.ui.arrangement import PANES
 from thinkchain_tui.ui.clipboard import copy
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
-from thinkchain_tui.ui.screens.dialog import selected_text
 from thinkchain_tui.ui.screens.main import DOUBLE_PRESS, MainScreen
+from thinkchain_tui.ui.selected import selected_text
 
 
 def _toggle(pane: str) -> Handler:

@@ -11,23 +11,16 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
-from textual.screen import ModalScreen, Screen
+from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Input, TextArea
 
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.ui.clipboard import copy
 from thinkchain_tui.ui.letters import LetterGate
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.selected import selected_text
 
 T = TypeVar("T")
 GUARD_SECONDS, TYPING_PAUSE = 0.4, 1.2
-
-
-def selected_text(screen: Screen[Any]) -> str:
-    focused = screen.focused.selected_text if isinstance(screen.focused, Input | TextArea) else ""
-    in_views = (view.selected_text for view in screen.query(VirtualView))
-    return focused or next(filter(None, in_views), "") or screen.get_selected_text() or ""
 
 
 class Dialog(ModalScreen[T | None]):

@@ -19,6 +19,7 @@ from thinkchain_tui.core.records import Json
 from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.ui import actions
+from thinkchain_tui.ui.actions.sending import send_queued, submit
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.banner import banner
 from thinkchain_tui.ui.completion import completions
@@ -153,7 +154,7 @@ class MainScreen(Screen[None]):
             case events.WorkEnded(outcome):
                 if outcome != "cancelled" and time.monotonic() - self._work_began > LONG_TURN:
                     self._ring()
-                self.run_worker(actions.attempt(self, partial(actions.send_queued, self, outcome)))
+                self.run_worker(actions.attempt(self, partial(send_queued, self, outcome)))
         return self.update()
 
     async def _draw_frames(self) -> None:
@@ -175,7 +176,9 @@ class MainScreen(Screen[None]):
         self.browser.reload()
         self.grid.set_title("tools", f"Tools {len(bench.registry.switched_on)}")
         self._tray.report(self.queued, bench.attached, bench.conversation.activity)
-        self.status.report(bench, hints(self))
+        subject, is_busy = self.browser.subject, bool(bench.conversation.activity)
+        keys = hints(self.appearance.keys, self.grid.focused_pane, subject.kind if subject else "", is_busy=is_busy)
+        self.status.report(bench, keys)
         if (blocks := banner(bench, self.appearance.keys)) != self._banner:
             self._banner = blocks
             self.conversation.set_banner(blocks)
@@ -209,7 +212,7 @@ class MainScreen(Screen[None]):
 
     def on_text_box_submitted(self, message: Prompt.Submitted) -> None:
         self.app.clear_notifications()
-        self.run_worker(actions.submit(self, message.text))
+        self.run_worker(submit(self, message.text))
 
     def on_text_area_changed(self) -> None:
         self._typed = time.monotonic()
