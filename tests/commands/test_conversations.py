@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.api import call, say, think
+from tests.support.reading import leaves
 from tests.support.waiting import until
 from thinkchain_tui.commands.rewind import rewind
 from thinkchain_tui.core.branches import outline
@@ -64,7 +65,7 @@ def test_the_outline_says_where_each_branch_forked():
         (3, 1, "turn 1", "afresh", False),
         (4, 1, "turn 2, step 2", second.record.text, False),
     ]
-    assert {each.leaf for each in branches} == {leaf.id for leaf in tree.leaves()} and branches[-1].model == "retried"
+    assert {each.leaf for each in branches} == {leaf.id for leaf in leaves(tree)} and branches[-1].model == "retried"
 
 
 def test_an_outline_may_be_deeper_than_the_call_stack():

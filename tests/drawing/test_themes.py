@@ -2,7 +2,8 @@ import pytest
 
 from tests.drawing.stage import THEMES, staged, strips
 from thinkchain_tui import toolkit
-from thinkchain_tui.config.themes import COLORS, DEFAULT_THEME, load_themes
+from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.config.themes import COLORS, load_themes
 from thinkchain_tui.ui.theming import register_themes
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 
@@ -15,7 +16,7 @@ def luminance(color):
 
 def test_all_text_in_the_built_in_themes_has_the_contrast_that_wcag_asks():
     themes, faults = load_themes([THEMES])
-    assert not faults and themes[DEFAULT_THEME].dark and not themes["paper"].dark
+    assert not faults and themes[Settings().theme].dark and not themes["paper"].dark
     for theme in themes.values():
         for text in set(COLORS) - {"background", "surface", "panel", "faint", "selection", "added", "removed"}:
             for ground in ("background", "surface"):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import api as scripted
 from tests.support.api import call, raw_call, say, search, think
-from tests.support.reading import assert_journal_matches_screen, notices
+from tests.support.reading import assert_journal_matches_screen, leaves, notices
 from tests.support.rules import MODELS, Refusal
 from thinkchain_tui.core.blocks import sendable
 from thinkchain_tui.core.events import Saved
@@ -103,7 +103,7 @@ async def test_after_any_mix_of_moves_every_request_is_valid_and_rebuilt_from_th
     for entry_id, sent in walk.answered.items():
         rebuilt = request_behind(tree.path_to(entry_id))
         assert (rebuilt.body, set(rebuilt.betas)) == (sent.body, sent.betas - {""})
-    for leaf in tree.leaves():
+    for leaf in leaves(tree):
         assert_requests_only_grow(tree.path_to(leaf.id), walk.answered)
 
 

@@ -67,10 +67,10 @@ def test_other_clients_switches_and_timeouts_are_understood(read, keys, enabled,
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        ('{"mcpServers": {\n  "s": {"command": "x"\n   "args": []}}}', "line 3: column 4: '\"' was not expected"),
-        ('{"mcpServers": {', "line 1: column 17: the end of the file was not expected"),
-        ('{"mcpServers": {},\n"mcpServers": {}}', "line 2: column 1: mcpServers is given twice"),
-        ("[" * 5000, f"line 1: column {DEPTH_LIMIT + 1}: it is nested more than {DEPTH_LIMIT} levels"),
+        ('{"mcpServers": {\n  "s": {"command": "x"\n   "args": []}}}', "line 3, column 4: '\"' was not expected"),
+        ('{"mcpServers": {', "line 1, column 17: the end of the file was not expected"),
+        ('{"mcpServers": {},\n"mcpServers": {}}', "line 2, column 1: mcpServers is given twice"),
+        ("[" * 5000, f"line 1, column {DEPTH_LIMIT + 1}: it is nested more than {DEPTH_LIMIT} levels"),
         (" " * SIZE_LIMIT + "{}", "longer than the limit of 65,536 characters"),
         ('"\\' * 30_000, "the end of the file was not expected"),
         ("[]", "it must hold an object"),
@@ -99,7 +99,7 @@ def test_a_broken_file_is_named_by_place_and_keeps_its_servers_and_its_bytes(rea
 )
 def test_a_bad_entry_costs_only_itself(read, written, complaint):
     file = read(f'{{"mcpServers": {{"s": {ENTRY},\n  "bad": {json.dumps(written)}}}}}')
-    assert f"line 2: column 3: the server bad: {complaint}" in str(file.faults[0])
+    assert f"line 2, column 3: the server bad: {complaint}" in str(file.faults[0])
     assert not file.entries["s"].fault
 
 

@@ -46,3 +46,9 @@ def assert_journal_matches_screen(bench):
     loaded = Tree(read_journal(bench.conversation.journal.path).entries)
     assert loaded.branch == bench.conversation.tree.branch
     assert shown(Transcript(loaded.branch)) == shown(bench.conversation.transcript)
+
+
+def leaves(tree):
+    """The end of every branch, oldest first."""
+    parents = {entry.parent for entry in tree.entries.values()}
+    return [entry for entry in tree.entries.values() if entry.id not in parents]

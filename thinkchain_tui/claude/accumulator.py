@@ -98,7 +98,9 @@ class Accumulator:
     def _extend(self, index: int, delta: Json) -> None:
         block = self._blocks[index]
         if name := STREAMED_FIELDS.get(delta["type"]):
-            block.pieces.setdefault(name, []).append(piece := "" + delta[name])
+            if not isinstance(piece := delta[name], str):
+                raise TypeError("a streamed field must be text")
+            block.pieces.setdefault(name, []).append(piece)
             self._emit(Delta(index, piece))
         elif delta["type"] == "citations_delta":
             block.start["citations"] = [*(block.start.get("citations") or ()), delta["citation"]]

@@ -19,7 +19,12 @@ def stream_error(event: Json) -> ModelError:
 
 
 def status_error(status: int, body: object, retry_after: str | None, request: Request | None) -> ModelError:
-    message = _message(body)
+    error = _explained(status, _message(body), retry_after, request)
+    error.status = status
+    return error
+
+
+def _explained(status: int, message: str, retry_after: str | None, request: Request | None) -> ModelError:
     if status in (408, 409, 429) or status >= 500:
         wait = float(retry_after) if retry_after and re.fullmatch(r"\d+(\.\d+)?", retry_after) else None
         cause = {429: "Rate limited", 529: "The API is overloaded"}.get(status, "The server failed")

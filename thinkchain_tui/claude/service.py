@@ -65,10 +65,10 @@ class Service:
         is_open = opening and opening.done() and not opening.cancelled() and not opening.exception()
         return bool(is_open and opening and not opening.result().has_credentials)
 
-    def reset(self, open_backend: Callable[[], Backend] | None = None) -> None:
+    def reset(self) -> None:
         """The key or the endpoint has changed. A reply that is arriving finishes on the old connection."""
         self._retired += [self._opening] if self._opening else []
-        self._open_backend, self._opening, self._listed = open_backend or self._open_backend, None, None
+        self._opening, self._listed = None, None
 
     async def list_models(self) -> list[str]:
         self._listed = await (await self.backend()).models()

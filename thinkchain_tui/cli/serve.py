@@ -75,8 +75,8 @@ async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening 
         return [tool for tool in bench.registry.switched_on if tool.source != BUILT_IN]
 
     def ready(place: str) -> None:
-        advice = "" if offered() else " Add one to tools/, or name a built-in one with --tool."
-        warn(f"Serving {plural(len(offered()), 'tool')} on {place}{advice and '.'}{advice}")
+        advice = "" if offered() else ". Add one to tools/, or name a built-in one with --tool."
+        warn(f"Serving {plural(len(offered()), 'tool')} on {place}{advice}")
 
     guidance = bench.registry.offer(offered(), system="").setup.system
     server = ToolServer(offered, lambda name, arguments, heard: bench.call(name, arguments, listener=heard), guidance)

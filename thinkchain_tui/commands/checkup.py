@@ -42,7 +42,7 @@ async def examine(bench: Workbench) -> list[Finding]:
 async def _access(bench: Workbench) -> list[Finding]:
     try:
         backend = await bench.service.backend()
-    except (ModelError, UserError) as error:
+    except UserError as error:
         return [Finding("endpoint", "fault", str(error))]
     if not backend.has_credentials:
         remedy = f"Set {KEY} in the environment or in .env, or enter one in the workbench with /login."
@@ -55,10 +55,9 @@ async def _access(bench: Workbench) -> list[Finding]:
     try:
         models = await bench.service.list_models()
     except ModelError as error:
-        status = getattr(error.__cause__, "status_code", None)
-        if status in (401, 403):
+        if error.status in (401, 403):
             return [Finding("key", "fault", str(error)), Finding("endpoint", "ok", f"{backend.endpoint} answers.")]
-        if status in (404, 405, 501):
+        if error.status in (404, 405, 501):
             remedy = "Some local servers have none. If requests fail too, check the URL."
             return [key, Finding("endpoint", "note", f"{backend.endpoint} answers, but lists no models.", remedy)]
         remedy = f"Check the network, and the URL in {BASE_URL}, --base-url or the base_url setting."

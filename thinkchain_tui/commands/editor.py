@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+from thinkchain_tui.config.paths import is_installed
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.tool import BUILT_IN
 from thinkchain_tui.workbench.bench import Workbench
@@ -65,8 +66,8 @@ def tool_file(bench: Workbench, name: str) -> tuple[Path, int | None]:
     place = tool.stale if tool and tool is found and tool.stale else found
     if place.path is None:
         raise UserError(f"{name} comes from {place.source}, so it has no file to edit here.")
-    is_installed = place.source == BUILT_IN and place.path.parent.parent.name == "_bundled"
-    return _own_copy(bench, place.path) if is_installed else place.path, place.line
+    needs_copy = place.source == BUILT_IN and is_installed()
+    return _own_copy(bench, place.path) if needs_copy else place.path, place.line
 
 
 def _own_copy(bench: Workbench, path: Path) -> Path:

@@ -21,7 +21,8 @@ def key_name(written: str) -> str:
     """A single character keeps its case, since `R` is not `r`."""
     if len(written) == 1:
         return written
-    words = re.split(r"[+\-\s]+", written.lower().replace("^", "ctrl+", written.startswith("^")))
+    spelt_out = f"ctrl+{written[1:]}" if written.startswith("^") else written
+    words = re.split(r"[+\-\s]+", spelt_out.lower())
     *modifiers, key = (SPELLINGS.get(word, word) for word in words)
     if not MODIFIERS.issuperset(modifiers) or not (len(key) == 1 or NAMED.fullmatch(key)):
         raise ValueError("keys such as ctrl+y or f9, with commas between them")

@@ -11,6 +11,11 @@ BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAG
 """Holds the shipped tools/, themes/ and mcp_config.json: inside an installed package, or beside it in a checkout."""
 
 
+def is_installed() -> bool:
+    """The shipped files are inside the package, where an upgrade replaces them."""
+    return BUNDLED != _PACKAGE.parent
+
+
 @dataclass(frozen=True, slots=True)
 class Paths:
     project: Path

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
 
-DEFAULT_THEME = "ink"
-
 _BASE = {  # on a dark background, and on a light one
     "background": ("#14161c", "#faf8f3"),
     "foreground": ("#d5d9e3", "#2b2d33"),

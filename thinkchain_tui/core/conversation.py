@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Protocol
 
-from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Event, Outcome, Saved, WorkEnded, WorkStarted
+from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Ending, Event, Saved, WorkEnded, WorkStarted
 from thinkchain_tui.core.history import History
 from thinkchain_tui.core.loop import close_calls
 from thinkchain_tui.core.records import Entry, Expense, Move, Notice, Record, Usage
@@ -33,7 +33,7 @@ class Conversation:
         self.tree = Tree(entries)
         self.activity = ""
         """What the running task is doing. Empty when there is none."""
-        self._task: asyncio.Task[Outcome] | None = None
+        self._task: asyncio.Task[Ending] | None = None
         self._storage_fault = ""
         self._read_branch()
         close_calls(self)  # those that a crash left open
@@ -77,7 +77,7 @@ class Conversation:
         if self.activity:
             raise UserError(f"Still {self.activity}. Wait for it, or cancel it first.")
 
-    def start(self, activity: str, work: Callable[[], Awaitable[object]]) -> asyncio.Task[Outcome]:
+    def start(self, activity: str, work: Callable[[], Awaitable[object]]) -> asyncio.Task[Ending]:
         """Run `work` as the conversation's one task. However it ends, the history is left valid."""
         self.require_idle()
         self.activity = activity
@@ -96,8 +96,8 @@ class Conversation:
             await asyncio.wait([self._task])
         self.journal.close()
 
-    async def _attend(self, work: Callable[[], Awaitable[object]]) -> Outcome:
-        outcome: Outcome = "failed"
+    async def _attend(self, work: Callable[[], Awaitable[object]]) -> Ending:
+        outcome: Ending = "failed"
         notice = None
         try:
             await work()

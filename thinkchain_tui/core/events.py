@@ -77,7 +77,7 @@ class WorkStarted:
 
 @dataclass(frozen=True, slots=True)
 class WorkEnded:
-    outcome: "Outcome"
+    outcome: "Ending"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +98,7 @@ class Changed:
     topic: Literal["tools", "settings", "themes", "trust"]
 
 
-Outcome = Literal["done", "failed", "cancelled"]
+Ending = Literal["done", "failed", "cancelled"]
 Event = (
     Saved
     | StepStarted

@@ -19,6 +19,8 @@ class ModelError(UserError):
     ) -> None:
         super().__init__(message)
         self.passing, self.retry_after, self.remedy = passing, retry_after, remedy
+        self.status: int | None = None
+        """The HTTP status, if that is how the server refused."""
 
 
 class Exchange(Protocol):

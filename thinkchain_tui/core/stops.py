@@ -38,7 +38,7 @@ def read_stop(reply: Reply) -> Stop:
             )
         case "refusal":
             details = reply.stop_details or {}
-            reason = " ".join(str(details[key]) for key in ("explanation",) if details.get(key))
+            reason = details.get("explanation") or ""
             category = f" ({details['category']})" if details.get("category") else ""
             return _failure(
                 f"The model declined to answer{category}. {reason} Rephrase, or /rewind.".replace("  ", " ")

@@ -54,8 +54,3 @@ class Tree:
             path.append(self.entries[entry_id])
             entry_id = path[-1].parent
         return path[::-1]
-
-    def leaves(self) -> list[Entry]:
-        """The end of every branch, oldest first."""
-        parents = {entry.parent for entry in self.entries.values()}
-        return [entry for entry in self.entries.values() if entry.id not in parents]

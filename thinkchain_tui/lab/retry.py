@@ -5,7 +5,7 @@ import itertools
 import time
 from dataclasses import dataclass
 
-from thinkchain_tui.core.events import Outcome
+from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.records import Analysis, Prompt, Usage
 from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.core.transcript import Transcript
@@ -68,7 +68,7 @@ class Retry:
     differences: list[Difference]
     later_turns: int
     """How many turns followed the old attempt. They stay on its branch."""
-    task: asyncio.Task[Outcome]
+    task: asyncio.Task[Ending]
     old_head: str
 
     async def keep_old(self) -> None:

@@ -5,7 +5,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from thinkchain_tui.core.blocks import well_formed
-from thinkchain_tui.core.events import Outcome
+from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.records import Analysis, Compaction, Prompt, Result, Trial, Undo
 from thinkchain_tui.core.request import fresh_request
 from thinkchain_tui.core.setup import Setup
@@ -55,7 +55,7 @@ class StepTrial:
         tools, spent = tuple(setup.tools.values()), sampler.purse.spent
         return Trial(str(self.step.entry_id), sampler.options, tools, samples, spent, setup.system, sampler.wanted)
 
-    def start(self) -> asyncio.Task[Outcome]:
+    def start(self) -> asyncio.Task[Ending]:
         return self.bench.conversation.start("sampling", self._run)
 
     async def _run(self) -> None:

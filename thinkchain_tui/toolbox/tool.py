@@ -59,10 +59,15 @@ class Fault:
     path: Path | None = None
     line: int | None = None
     traceback: str = ""
+    column: int | None = None
+
+    @property
+    def position(self) -> str:
+        """To follow a file's name."""
+        return (f", line {self.line}" if self.line else "") + (f", column {self.column}" if self.column else "")
 
     def __str__(self) -> str:
-        place = f"{self.path.name if self.path else self.name}{f', line {self.line}' if self.line else ''}"
-        return f"{place}: {self.message}"
+        return f"{self.path.name if self.path else self.name}{self.position}: {self.message}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,8 +85,6 @@ def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
 
 
 def fault_page(bench: Workbench, fault: Fault) -> list[Json]:
-    place = (bench.paths.short(fault.path) if fault.path else fault.name) + (
-        f", line {fault.line}" if fault.line else ""
-    )
+    place = (bench.paths.short(fault.path) if fault.path else fault.name) + fault.position
     trace = [toolkit.code(fault.traceback.rstrip("\n"), "pytb")] if fault.traceback else []
     return [styled(f"{place}\n{fault.message}", "error"), *trace]

@@ -20,7 +20,7 @@ from thinkchain_tui.core.asides import ScratchThread
 from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.compaction import compact
 from thinkchain_tui.core.conversation import Conversation
-from thinkchain_tui.core.events import Alert, BranchChanged, Changed, Emit, Event, Outcome
+from thinkchain_tui.core.events import Alert, BranchChanged, Changed, Emit, Ending, Event
 from thinkchain_tui.core.records import Analysis, Json, Options, Prompt, Record, Reply, Result, Undo, usage_of
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import Catalogue, copies_of
@@ -198,7 +198,7 @@ class Workbench:
 
     # The conversation
 
-    def send(self, text: str, attached: Sequence[Json] = ()) -> asyncio.Task[Outcome]:
+    def send(self, text: str, attached: Sequence[Json] = ()) -> asyncio.Task[Ending]:
         """Begin a turn. If this raises, nothing was saved and the front end still holds the draft."""
         self.conversation.require_idle()
         self.conversation.save(self.prompt(text, [*self.attached, *attached]))
@@ -214,7 +214,7 @@ class Workbench:
         text, attachments = well_formed(redacted([text, list(files.values())], self.environment.secrets()))
         return Prompt(text, tuple(attachments))
 
-    def go_on(self) -> asyncio.Task[Outcome]:
+    def go_on(self) -> asyncio.Task[Ending]:
         """Pick up a turn that was stopped, with no new prompt."""
         if not self.conversation.history.awaits_reply:
             raise UserError("There is no unfinished turn to continue.")
@@ -222,7 +222,7 @@ class Workbench:
         think_first = self.settings.think_first and not has_begun
         return self.conversation.start("answering", lambda: self.turns.answer(think_first=think_first))
 
-    def compact(self, focus: str = "") -> asyncio.Task[Outcome]:
+    def compact(self, focus: str = "") -> asyncio.Task[Ending]:
         self.turns.check_spending()
         return self.conversation.start("compacting", lambda: compact(self.model, self.conversation, focus))
 

@@ -18,14 +18,12 @@ DEPTH_LIMIT = 16
 _TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|//[^\n]*|/\*.*?(?:\*/|$)|[][{}]""", re.DOTALL)
 
 
-class Misspelt(ConfigError):
-    def __init__(self, message: str, line: int, column: int) -> None:
-        super().__init__(f"column {column}: {message}")
-        self.line = line
+class PlacedError(ConfigError):
+    """A fault at a known place in the file's text."""
 
-    @classmethod
-    def at(cls, message: str, text: str, offset: int) -> "Misspelt":
-        return cls(message, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+    def __init__(self, message: str, text: str, offset: int) -> None:
+        super().__init__(message)
+        self.line, self.column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
 
 
 class ConfigFile:
@@ -53,11 +51,13 @@ class ConfigFile:
             return parse_entry(name.strip(), self.source, self.path, written)
         except ConfigError as error:
             offset = next(iter(_places_of(name, text)), 0)
-            self.faults.append(self._fault(name, Misspelt.at(f"the server {name}: {error}", text, offset)))
+            self.faults.append(self._fault(name, PlacedError(f"the server {name}: {error}", text, offset)))
             return Entry(name.strip(), self.source, self.path, fault=str(error))
 
     def _fault(self, name: str, error: ConfigError) -> Fault:
-        return Fault(name, self.source, str(error), self.path, error.line if isinstance(error, Misspelt) else None)
+        if isinstance(error, PlacedError):
+            return Fault(name, self.source, str(error), self.path, error.line, column=error.column)
+        return Fault(name, self.source, str(error), self.path)
 
 
 def _parse(text: str) -> Any:
@@ -66,7 +66,7 @@ def _parse(text: str) -> Any:
         for key, value in pairs:
             if key in found and not key.startswith(("/", "_", "#")):  # such keys serve as comments
                 offset = [0, *_places_of(key, text)][-1]
-                raise Misspelt.at(f"{key} is given twice in one object. Merge them, or remove one", text, offset)
+                raise PlacedError(f"{key} is given twice in one object. Merge them, or remove one", text, offset)
             found[key] = value
         return found
 
@@ -81,7 +81,7 @@ def _parse(text: str) -> Any:
     value, error, offset = json5.parse(text, object_pairs_hook=without_repeats)
     if error:
         found = repr(text[offset]) if offset < len(text) else "the end of the file"
-        raise Misspelt.at(f"{found} was not expected. Look for a missing comma, quote or bracket", text, offset)
+        raise PlacedError(f"{found} was not expected. Look for a missing comma, quote or bracket", text, offset)
     return well_formed(value)
 
 
@@ -92,7 +92,7 @@ def _check_limits(text: str) -> None:
     for token in _TOKEN.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth > DEPTH_LIMIT:
-            raise Misspelt.at(f"it is nested more than {DEPTH_LIMIT} levels deep", text, token.start())
+            raise PlacedError(f"it is nested more than {DEPTH_LIMIT} levels deep", text, token.start())
 
 
 def _servers_in(document: Any) -> Json:

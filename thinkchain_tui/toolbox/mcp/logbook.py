@@ -27,7 +27,8 @@ class Logbook:
         self._latest = (self._latest + text)[-KEPT:]
 
     def note(self, text: str) -> None:
-        self._text += "\n" * (self._text[-1:] not in "\n")
+        if self._text and not self._text.endswith("\n"):
+            self._text += "\n"
         self.write(f"[{time.strftime('%H:%M:%S')}] {text}\n")
         self._latest = ""
 

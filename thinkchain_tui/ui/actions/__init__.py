@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import GROUPS, find_action, split_command
-from thinkchain_tui.core.events import Alert, Outcome
+from thinkchain_tui.core.events import Alert, Ending
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.widgets.viewport import END
 from thinkchain_tui.workbench.logs import log_path

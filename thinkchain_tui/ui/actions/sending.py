@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import split_command
-from thinkchain_tui.core.events import Outcome
+from thinkchain_tui.core.events import Ending
 from thinkchain_tui.ui.actions import attempt, dispatch
 from thinkchain_tui.ui.widgets.viewport import END
 
@@ -21,7 +21,7 @@ async def submit(screen: "MainScreen", line: str) -> None:
         screen.prompt.restore(line)
 
 
-async def send_queued(screen: "MainScreen", outcome: Outcome) -> None:
+async def send_queued(screen: "MainScreen", outcome: Ending) -> None:
     """After a turn that did not finish, what was queued may no longer apply, so it returns to the prompt."""
     if screen.queued and outcome != "done":
         screen.prompt.restore(*screen.queued)

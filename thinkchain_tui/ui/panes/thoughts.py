@@ -146,15 +146,15 @@ class ConsultedThought(StepSection):
         self.step, self.call, self._consultation = step, call, consultation
         self._head = _heading(self._title)
         self._parts: list[Part] = []
-        self._proses: dict[int, Prose] = {}
+        self._proses: dict[tuple[int, Inset], Prose] = {}
 
     def follow(self) -> Self:
         steps = status.steps_of(self._consultation)
         self._parts = [part for step in steps for part in step.parts if not isinstance(part, Other)]
         before, self._proses = self._proses, {}
         for index, part in enumerate(self._parts):
-            key = index if isinstance(part, Thought) else ~index
-            prose = self._proses[key] = before.get(key) or Prose(_BY_TOOL if key >= 0 else _BY_TOOL_WORDS)
+            inset = _BY_TOOL if isinstance(part, Thought) else _BY_TOOL_WORDS
+            prose = self._proses[index, inset] = before.get((index, inset)) or Prose(inset)
             if isinstance(part, Call):
                 prose.become(f"→ `{one_line(part.name).replace('`', '')}`", is_whole=True)
             else:

@@ -102,7 +102,7 @@ def _tool(bench: Workbench, monitor: Monitor, tool: Tool) -> Listing:
     glyph = ("●", "success") if bench.registry.is_on(tool) else ("○", "muted")
     if tool.stale:
         glyph = (glyph[0], "warning")
-    group = tool.category or BUILT_IN if tool.source == BUILT_IN else _group(tool.source)
+    group = (tool.category or BUILT_IN) if tool.source == BUILT_IN else _group(tool.source)
     about = str(tool.stale) if tool.stale else tool.spec.description
     about = f"{tool.category} · {about}" if tool.category and tool.source in (PROJECT, USER) else about
     return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tool), about, 2 * (group == "mcp"))
@@ -113,6 +113,7 @@ def _state(bench: Workbench, monitor: Monitor, tool: Tool) -> Span:
         return f"stale · {_brief(tool.stale)[0]}", "warning"
     cases, findings = [case.status for case in monitor.cases(tool.name)], monitor.findings(tool.name)
     calls, since = bench.conversation.transcript.call_counts[tool.name], time.time() - (tool.reloaded or 0)
+    tally = f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case")
     facts = [
         (f"{plural(cases.count('failed'), 'case')} failed", "error", "failed" in cases),
         ("breakpoint", "warning", tool.name in bench.registry.breakpoints),
@@ -120,10 +121,9 @@ def _state(bench: Workbench, monitor: Monitor, tool: Tool) -> Span:
         (f"{len(findings)} lint", "warning", findings and tool.source in (PROJECT, USER)),
         (f"{plural(cases.count('stale'), 'case')} stale", "warning", "stale" in cases),
         ("off", "muted", not bench.registry.is_on(tool)),
-        (f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case"), "muted",
-         cases and not {"failed", "stale"} & {*cases}),
+        (tally, "muted", cases and "failed" not in cases and "stale" not in cases),
         (plural(calls, "call"), "muted", calls),
-    ]  # fmt: skip
+    ]
     shown = [(text, style) for text, style, holds in facts if holds]
     return " · ".join(text for text, _ in shown), shown[0][1] if shown else ""
 

@@ -36,7 +36,7 @@ class Picker(Dialog[Hashable]):
         preview: Callable[[Hashable], None] = lambda key: None,
     ) -> None:
         super().__init__(title, hints)
-        self._choices, self._typed_is, self._preview = choices, typed, preview
+        self._choices, self._takes_typed, self._preview = choices, bool(typed), preview
         self._search = Input(placeholder=f"Search, or type {typed}" if typed else "Search", compact=True)
         self._query = ""
         self.matches = Matches()
@@ -74,7 +74,7 @@ class Picker(Dialog[Hashable]):
         shown = [each for each in self._choices if not query or (each.key is not None and each.matches(query))]
         if query:
             shown.sort(key=lambda each: (each.key != query, query.lower() not in each.label.lower()))
-        if self._typed_is and query and all(str(each.key) != query for each in shown):
+        if self._takes_typed and query and all(str(each.key) != query for each in shown):
             shown.append(Choice(query, query, "as typed"))
         self.matches.set_rows(choice_rows(shown), current)
         self.matches.refresh(layout=True)

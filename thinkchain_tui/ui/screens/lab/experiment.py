@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from thinkchain_tui.commands.lab import SCRIPTED
-from thinkchain_tui.core.events import Outcome
+from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.steps import Step
 from thinkchain_tui.lab.differences import Difference, difference_blocks
@@ -40,7 +40,7 @@ class Experiment(Dialog[str]):
         bench: Workbench,
         keys: Keymap,
         step: Step,
-        task: asyncio.Task[Outcome],
+        task: asyncio.Task[Ending],
         edit: Callable[[], object],
     ) -> None:
         prompt = bench.conversation.transcript.turns[step.turn - 1].prompt.text

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.core import figures
-from thinkchain_tui.core.events import Outcome
+from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Options, Usage
 from thinkchain_tui.lab.samples import Tally, compare, rows_of
@@ -31,7 +31,7 @@ class TrialsScreen(Experiment):
     BINDINGS = [Binding("c", "compare", "Compare with another earlier trial", show=False, id="trials.compare")]
     ONWARD = {"trials": "again", "retry": "retry", "pin": "pin"}
 
-    def __init__(self, trial: StepTrial, task: asyncio.Task[Outcome], keys: Keymap, edit: Callable[[], object]) -> None:
+    def __init__(self, trial: StepTrial, task: asyncio.Task[Ending], keys: Keymap, edit: Callable[[], object]) -> None:
         super().__init__("Trials", trial.bench, keys, trial.step, task, edit)
         self._trial, self._position = trial, len(trial.earlier)
         self._earlier: Tally | None = None
