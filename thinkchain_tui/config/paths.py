@@ -13,7 +13,7 @@ BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAG
 
 def is_installed() -> bool:
     """The shipped files are inside the package, where an upgrade replaces them."""
-    return BUNDLED != _PACKAGE.parent
+    return _PACKAGE.parent != BUNDLED
 
 
 @dataclass(frozen=True, slots=True)

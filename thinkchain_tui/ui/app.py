@@ -18,7 +18,6 @@ from textual.screen import Screen
 from thinkchain_tui.core import events
 from thinkchain_tui.core.printable import printable
 from thinkchain_tui.ui import actions
-from thinkchain_tui.ui.actions.startup import start
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.person import PersonAtScreen
 from thinkchain_tui.ui.screens.main import MainScreen
@@ -64,6 +63,8 @@ class WorkbenchApp(App[str], inherit_bindings=False):
             interrupt = partial(self.exit, return_code=128 + signal.SIGINT)
             signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(interrupt))
             loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
+        from thinkchain_tui.ui.actions.startup import start
+
         self.main.run_worker(actions.attempt(self.main, partial(start, self.main)))
 
     def on_key(self, event: Key) -> None:

@@ -1,16 +1,13 @@
 """Carrying out what the user asks. Each topic is a module here with `HANDLERS`, and is imported on first use."""
 
-import asyncio
 import importlib
 import logging
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import TYPE_CHECKING
 
-from thinkchain_tui.commands.actions import GROUPS, find_action, split_command
-from thinkchain_tui.core.events import Alert, Ending
+from thinkchain_tui.commands.actions import find_action
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.widgets.viewport import END
 from thinkchain_tui.workbench.logs import log_path
 
 if TYPE_CHECKING:

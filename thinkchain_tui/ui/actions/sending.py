@@ -1,18 +1,15 @@
 """Sending what was typed: at once, or from the queue when the turn has ended."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import split_command
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.ui.actions import attempt, dispatch
+from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.widgets.viewport import END
 
-if TYPE_CHECKING:
-    from thinkchain_tui.ui.screens.main import MainScreen
 
-
-async def submit(screen: "MainScreen", line: str) -> None:
+async def submit(screen: MainScreen, line: str) -> None:
     """A prompt that cannot be sent goes back into the box. A short command is one ↑ away."""
     screen.memory.remember(line)
     command = split_command(line)
@@ -21,7 +18,7 @@ async def submit(screen: "MainScreen", line: str) -> None:
         screen.prompt.restore(line)
 
 
-async def send_queued(screen: "MainScreen", outcome: Ending) -> None:
+async def send_queued(screen: MainScreen, outcome: Ending) -> None:
     """After a turn that did not finish, what was queued may no longer apply, so it returns to the prompt."""
     if screen.queued and outcome != "done":
         screen.prompt.restore(*screen.queued)
@@ -33,7 +30,7 @@ async def send_queued(screen: "MainScreen", outcome: Ending) -> None:
             await send_queued(screen, "failed")
 
 
-async def _send(screen: "MainScreen", line: str) -> None:
+async def _send(screen: MainScreen, line: str) -> None:
     if screen.bench.conversation.activity:
         screen.queued.append(line)
     elif screen.bench.service.lacks_credentials:

@@ -19,7 +19,6 @@ from thinkchain_tui.core.records import Json
 from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.ui import actions
-from thinkchain_tui.ui.actions.sending import send_queued, submit
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.banner import banner
 from thinkchain_tui.ui.completion import completions
@@ -152,6 +151,8 @@ class MainScreen(Screen[None]):
             case events.WorkStarted():
                 self._work_began = time.monotonic()
             case events.WorkEnded(outcome):
+                from thinkchain_tui.ui.actions.sending import send_queued
+
                 if outcome != "cancelled" and time.monotonic() - self._work_began > LONG_TURN:
                     self._ring()
                 self.run_worker(actions.attempt(self, partial(send_queued, self, outcome)))
@@ -211,6 +212,8 @@ class MainScreen(Screen[None]):
         self.prompt.type_key(event)
 
     def on_text_box_submitted(self, message: Prompt.Submitted) -> None:
+        from thinkchain_tui.ui.actions.sending import submit
+
         self.app.clear_notifications()
         self.run_worker(submit(self, message.text))
 
