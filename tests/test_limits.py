@@ -82,6 +82,7 @@ async def test_a_call_is_not_run_past_100_levels_of_arguments(api, project):
     assert await bench.send("go") == "done"
 
     assert ((project.dir / "runs").read_text(), statuses(bench)) == (".", ["ok", "invalid"])
+    assert "100 levels" in api.requests[-1].results[1]["content"][0]["text"]
 
 
 def test_a_result_is_cut_past_100_000_characters_and_ten_million_stay_viewable():

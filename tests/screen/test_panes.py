@@ -93,6 +93,15 @@ async def test_a_rebound_key_works_at_once_and_help_shows_it(project):
         await screen.back()
 
 
+async def test_the_keys_that_move_the_focus_can_be_rebound(project):
+    project.paths.settings.write_text('[keys]\n"focus.next" = "f9"\n')
+    async with on_screen(project.workbench()) as screen:
+        await screen.press("tab")
+        assert screen.main.prompt.has_focus
+        await screen.press("f9")
+        assert screen.main.grid.focused_pane == "conversation"
+
+
 async def test_a_bad_key_or_action_is_named_and_the_default_stays(project):
     project.paths.settings.write_text('[keys]\nsettings = "hyper+banana"\nsttings = "f9"\n')
     async with on_screen(project.workbench()) as screen:

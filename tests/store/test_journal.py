@@ -21,7 +21,7 @@ FORMAT_1 = Path(__file__).parent.parent / "fixtures" / "journal-1.jsonl"
 LINES = FORMAT_1.read_bytes().splitlines(keepends=True)
 KINDS_OF_FORMAT_1 = {
     *("prompt", "reply", "result", "aside", "analysis", "notice", "recovery", "compaction", "undo", "trial"),
-    *("title", "move"),
+    *("expense", "title", "move"),
 }
 
 

@@ -9,10 +9,9 @@ from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.events import BlockEnded, BlockStarted, Delta, Emit
 from thinkchain_tui.core.ports import ModelError
 from thinkchain_tui.core.records import Json, Options, Reply, Usage
-from thinkchain_tui.core.values import is_deeper_than, strict_json
+from thinkchain_tui.core.values import ARGUMENT_DEPTH, is_deeper_than, strict_json
 
 STREAMED_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
-ARGUMENT_DEPTH = 100
 
 
 @dataclass(slots=True)

@@ -14,10 +14,11 @@ from thinkchain_tui.core.records import Json, Recovery, Remedy, Reply, Result, S
 from thinkchain_tui.core.request import next_request
 from thinkchain_tui.core.retries import ask
 from thinkchain_tui.core.stops import CANCELLED, read_stop
+from thinkchain_tui.core.values import ARGUMENT_DEPTH
 from thinkchain_tui.errors import UserError
 
 CUTS_IN_A_ROW = 2
-NOT_JSON = "Not run: the arguments were not a valid JSON object. They began: {}"
+NOT_JSON = "Not run: the arguments were not a valid JSON object of at most {} levels. They began: {}"
 NOT_STARTED = "Not run: the turn was cancelled before this call started."
 
 
@@ -87,7 +88,7 @@ class Loop:
     async def _run_calls(self, reply: Reply) -> None:
         for call in self.thread.history.open_calls:
             if call["id"] in reply.unparsed:
-                _close(self.thread, call, "invalid", NOT_JSON.format(reply.unparsed[call["id"]][:200]))
+                _close(self.thread, call, "invalid", NOT_JSON.format(ARGUMENT_DEPTH, reply.unparsed[call["id"]][:200]))
         calls = self.thread.history.open_calls if calls_in(reply) else []
         try:
             for overlap, group in itertools.groupby(calls, lambda call: self.tools.may_overlap(call["name"])):

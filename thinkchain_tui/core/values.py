@@ -8,6 +8,8 @@ from typing import Any
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
 
+ARGUMENT_DEPTH = 100
+
 
 def strict_json(text: str) -> Any:
     """Raises ValueError unless the value could be sent on. Python alone takes NaN, and reads 1e999 as infinity."""

@@ -4,9 +4,14 @@ import re
 from collections.abc import Mapping
 
 from textual import events
+from textual.binding import Binding
 
 from thinkchain_tui.commands.actions import ACTIONS, FOR_TYPING
 
+FOCUS_KEYS = (
+    Binding("tab", "app.focus_next", "Go to the next pane or field", show=False, id="focus.next"),
+    Binding("shift+tab", "app.focus_previous", "Go to the previous one", show=False, id="focus.previous"),
+)
 _SHORT = {"escape": "Esc", "enter": "Enter", "space": "Space"}
 
 

@@ -31,8 +31,8 @@ class ToolList(RowList):
 class ToolBrowser(Widget):
     BINDINGS = [
         Binding("slash", "search", "Search the tools", show=False, id="tools.search"),
-        Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
+        Binding("up", "move(-1)", "Move up", show=False, id="view.up"),
+        Binding("down", "move(1)", "Move down", show=False, id="view.down"),
     ]
 
     def __init__(self, bench: Workbench, monitor: Monitor, id: str) -> None:

@@ -16,6 +16,7 @@ from textual.widget import Widget
 
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.ui.clipboard import copy
+from thinkchain_tui.ui.keys import FOCUS_KEYS
 from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.selected import selected_text
 
@@ -28,7 +29,8 @@ class Dialog(ModalScreen[T | None]):
 
     BINDINGS = [
         Binding("escape", "close", "Close the dialog", show=False, id="dialog.close"),
-        Binding("ctrl+c", "copy_or_close", show=False, priority=True),
+        Binding("ctrl+c", "copy_or_close", "Copy, else close the dialog", show=False, priority=True, id="dialog.copy"),
+        *FOCUS_KEYS,
     ]
     SIZE: ClassVar[str] = "medium"
     """small, medium or large."""

@@ -23,6 +23,7 @@ from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.banner import banner
 from thinkchain_tui.ui.completion import completions
 from thinkchain_tui.ui.hints import hints
+from thinkchain_tui.ui.keys import FOCUS_KEYS
 from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.conversation import ConversationPane
@@ -47,6 +48,7 @@ LONG_TURN, STILL_TYPING, DOUBLE_PRESS, DRAFT_DELAY = 10.0, 3.0, 2.0, 2.0
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "#prompt"
+    BINDINGS = [*FOCUS_KEYS]
 
     def __init__(self, bench: Workbench, appearance: Appearance) -> None:
         super().__init__()

@@ -19,10 +19,10 @@ class Picker(Dialog[Hashable]):
     """With `typed`, whatever is in the search box can be chosen too, and that word describes it."""
 
     BINDINGS = [
-        Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
-        Binding("pageup", "move(-10)", show=False),
-        Binding("pagedown", "move(10)", show=False),
+        Binding("up", "move(-1)", "Move up", show=False, id="view.up"),
+        Binding("down", "move(1)", "Move down", show=False, id="view.down"),
+        Binding("pageup", "move(-10)", "Scroll up a page", show=False, id="view.page_up"),
+        Binding("pagedown", "move(10)", "Scroll down a page", show=False, id="view.page_down"),
     ]
 
     def __init__(

@@ -36,7 +36,7 @@ def parse_json(text: str, what: str) -> Any:
 class ChoiceBox(Select[int]):
     """Enter submits the form, as it does in every other field. Space and the arrows open the list."""
 
-    BINDINGS = [Binding("enter", "submit", show=False)]
+    BINDINGS = [Binding("enter", "submit", "Send", show=False, id="text.submit")]
 
     class Submitted(Message):
         pass
