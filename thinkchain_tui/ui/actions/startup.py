@@ -2,6 +2,7 @@
 
 import asyncio
 
+from thinkchain_tui.ui.drawing.markdown import markdown_rows
 from thinkchain_tui.ui.screens.main import MainScreen
 
 
@@ -12,4 +13,11 @@ async def start(screen: MainScreen) -> None:
     await screen.bench.start()
     screen.bench.watch()
     screen.monitor.start()
+    screen.run_worker(_warm_up(screen))
     await greet(screen)
+
+
+async def _warm_up(screen: MainScreen) -> None:
+    """Load the Markdown parser and a lexer while the user types, so that the first answer does not stall for them."""
+    await screen.bench.folders.settled()
+    await asyncio.to_thread(markdown_rows, ["```python", "pass", "```"], 80)

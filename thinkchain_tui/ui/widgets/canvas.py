@@ -1,8 +1,10 @@
 """The painting half of a virtual view: from the rows of a viewport to the cells on screen."""
 
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.segment import Segment
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -87,6 +89,10 @@ class Canvas(Widget):
         if (size := self.size) != self._frame_size and size:
             self._compose_frame(size)
         return super().render_lines(crop)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """A palette holds no ANSI colour, so converting them would copy every row for nothing."""
+        return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
 
     def render_line(self, y: int) -> Strip:
         width = self._frame_size.width
