@@ -70,6 +70,11 @@ def test_deep_nesting_loses_no_text():
     assert "kept" in "".join(shown(markdown_blocks("> " * 200 + "kept")))
 
 
+def test_a_narrow_table_wraps_between_words_before_it_breaks_one():
+    table = "| Cache read | Cache write | Thinking |\n|---|---|---|\n| 0 | 0 | unknown |"
+    assert shown(markdown_blocks(table), 22)[:2] == ["Cache  Cache  Thinking", "read   write"]
+
+
 def test_a_table_is_aligned_and_becomes_cards_where_it_cannot_fit():
     table = "| Place | Price |\n|---|--:|\n| 日本 | 7 |"
     assert shown(markdown_blocks(table)) == ["Place  Price", "─────  ─────", "日本       7"]

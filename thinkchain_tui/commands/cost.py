@@ -25,7 +25,7 @@ async def cost(bench: Workbench, argument: str) -> list[Json]:
     rows = [row for number, records in enumerate(_by_turn(tree.branch), 1) for row in _turn_rows(number, records)]
     if len(everything) > len(on_branch):
         rows.append(["this branch", "", *_figures(on_branch)])
-    rows.append(["conversation", "", *_figures(everything)])
+    rows.append(["total", "", *_figures(everything)])
     cap = bench.settings.spending_cap
     limits = {"context": context_use(bench), "spending cap": dollars(cap) if cap else "none"}
     return [heading("Cost"), toolkit.table(COLUMNS, rows), toolkit.fields(limits), hint(LEGEND)]

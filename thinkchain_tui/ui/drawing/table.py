@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, Spans, cells, cut, pad, plain, wrap
+from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, Spans, cells, cut, pad, plain, width_of, wrap
 
 Cell = Sequence[Span]
 _GAP = 2
-_NARROWEST = 6
+_NARROWEST, _LONGEST_WORD = 6, 24
 
 
 class Table:
@@ -15,7 +15,9 @@ class Table:
 
     def __init__(self, header: Sequence[Cell], sample: Sequence[Sequence[Cell]], aligns: Sequence[str] = ()) -> None:
         self._header = [[(text, f"{style} bold") for text, style in cell] for cell in header]
-        self._natural = [max(1, *map(cells, column)) for column in zip_longest(header, *sample, fillvalue=())]
+        columns = list(zip_longest(header, *sample, fillvalue=()))
+        self._natural = [max(1, *map(cells, column)) for column in columns]
+        self._unbroken = [max(map(_longest_word, column)) for column in columns]
         self._aligns = [*aligns, *["left"] * len(self._natural)]
 
     def head(self, width: int) -> list[Row]:
@@ -30,14 +32,16 @@ class Table:
         return [row for record in records for row in self._line(record, widths)]
 
     def _widths(self, width: int) -> list[int] | None:
-        """The widest columns give way first. None if they cannot all stand side by side."""
+        """The widest columns give way first, and words break last. None if the columns cannot stand side by side."""
         room = width - _GAP * (len(self._natural) - 1)
         if sum(min(each, _NARROWEST) for each in self._natural) > room:
             return None
-        widths = list(self._natural)
-        for done, column in enumerate(sorted(range(len(widths)), key=widths.__getitem__)):
-            widths[column] = min(widths[column], room // (len(widths) - done))
-            room -= widths[column]
+        widths = list(self._unbroken) if sum(self._unbroken) <= room else [0] * len(self._natural)
+        wanted = [natural - least for natural, least in zip(self._natural, widths, strict=True)]
+        room -= sum(widths)
+        for done, column in enumerate(sorted(range(len(widths)), key=wanted.__getitem__)):
+            share = min(wanted[column], room // (len(widths) - done))
+            widths[column], room = widths[column] + share, room - share
         return widths
 
     def _line(self, record: Sequence[Cell], widths: Sequence[int]) -> list[Row]:
@@ -70,6 +74,11 @@ def field_rows(fields: Sequence[tuple[str, Sequence[str]]], label_width: int, wi
             rows += wrap(name, width)
         rows += [row._replace(gutter=margin) for row in value]
     return rows
+
+
+def _longest_word(cell: Cell) -> int:
+    """Up to a length beyond which a word, such as a URL, may as well break."""
+    return min(max(map(width_of, plain(cell).split()), default=1), _LONGEST_WORD)
 
 
 def _trimmed(spans: Sequence[Span]) -> Spans:
