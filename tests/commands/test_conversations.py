@@ -87,7 +87,7 @@ async def test_cost_adds_up_and_never_calls_the_unknown_zero(bench, typed):
         "1 2 100 300 0 75% 50 20 $0.010",
         "1 all 200 600 0 75% 100 40 $0.020",
         "2 1 10 0 0 0% 5 unknown unknown",
-        "conversation 210 600 0 74% 105 ≥40 $0.020 + unknown",
+        "total 210 600 0 74% 105 ≥40 $0.020 + unknown",
     ]
     rewind(bench, 2)
     assert "this branch" in await typed("/cost")
