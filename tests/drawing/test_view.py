@@ -1,8 +1,11 @@
+import pytest
 from textual import events
 
 from tests.drawing.stage import lines, screen, staged, strips
 from thinkchain_tui import toolkit
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.widgets.section import DisplaySection
+from thinkchain_tui.ui.widgets.virtual_view import VirtualView
 
 NUMBERED = [toolkit.text("\n".join(f"line {number}" for number in range(1000)))]
 
@@ -40,6 +43,55 @@ async def test_the_wheel_scrolls_and_so_does_a_selection_dragged_past_the_edge()
             await pilot.pause()
         await pilot.mouse_up(offset=(5, 9))
         assert view.selected_text.startswith("line 3\nline 4") and pilot.app.mouse_captured is None
+
+
+def lose_sections(view):
+    view.viewport.replace(1, [])
+
+
+def lose_everything(view):
+    view.viewport.replace(0, [])
+
+
+def lose_blocks(view):
+    for section in view.viewport.sections:
+        section.blocks().clear()
+
+
+def press_the_mouse(view, x):
+    at = (view, x, 3, 0, 0, 1, False, False, False, x, 3)
+    view.on_mouse_down(events.MouseDown(*at))
+    view.on_mouse_up()
+
+
+BETWEEN_FRAMES = [
+    lambda view: press_the_mouse(view, 2),
+    lambda view: press_the_mouse(view, 29),
+    lambda view: view.on_click(events.Click(view, 2, 3, 0, 0, 1, False, False, False, 2, 3)),
+    lambda view: view.action_move(1),
+    lambda view: view.action_move(-1),
+    lambda view: view.action_activate(),
+    lambda view: view.action_page_down(),
+    lambda view: view.find("line 7", backwards=True),
+    lambda view: view.watch_has_focus(True),
+]
+
+
+@pytest.mark.parametrize("shrink", [lose_sections, lose_everything, lose_blocks])
+async def test_input_that_comes_after_the_content_shrank_and_before_the_next_frame_is_harmless(shrink):
+    view = VirtualView()
+    async with staged(view, size=(30, 10)):
+        for act in BETWEEN_FRAMES:
+            sections = [DisplaySection([toolkit.text(f"line {number}")]) for number in range(40)]
+            for section in sections:
+                section.selectable = section.collapsible = True
+            view.set_sections(sections)
+            view.find("line 20")
+            view.cursor = sections[20]
+            shrink(view)
+            act(view)
+            view.redraw()
+            assert screen(view) == ("line 0" if shrink is lose_sections else "")
 
 
 async def test_a_selection_is_copied_without_wraps_gutters_or_padding():

@@ -117,7 +117,6 @@ class Canvas(Widget):
         viewport.resize(max(size.width - MARGINS, 1), size.height)
         self.catch_up()
         viewport.lay_out()
-        thumb = viewport.thumb()
-        lines = [self.line_for(place, row, y in thumb) for y, (place, row) in enumerate(viewport.visible)]
+        lines = [self.line_for(place, row, y in viewport.thumb) for y, (place, row) in enumerate(viewport.visible)]
         lines = lines or [Line(row) for row in wrap([(self.PLACEHOLDER, "muted")], viewport.width)[: size.height]]
         self._frame = lines + [Line()] * (size.height - len(lines))

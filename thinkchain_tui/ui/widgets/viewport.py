@@ -1,5 +1,6 @@
 """A window on a list of sections. It is anchored to a row, so nothing above or below it is ever measured."""
 
+import operator
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice, takewhile
@@ -28,12 +29,17 @@ END = Place(_FAR)
 
 
 class Viewport:
+    """Sections change between frames. So `visible` and `thumb` keep what the last frame showed, which is what a
+    user aims at, and nothing measures by them without a fresh `lay_out`."""
+
     def __init__(self, *, follows: bool) -> None:
         self.sections: list[Section] = []
         self.width = self.height = 0
         self.top = START
         self.following = self._follows = follows
         self.visible: list[Placed] = []
+        self.thumb = range(0)
+        """The rows of the scroll thumb. Empty if everything is visible."""
         self.at_start = self.at_end = True
         self._offsets = [0]  # the guessed height of all that is above each section, and then of the whole
 
@@ -41,7 +47,10 @@ class Viewport:
         """Put these in place of all from `start` on. If the top row's section is among them, it stays on top."""
         if start <= self.top.section < len(self.sections) and (anchor := self.sections[self.top.section]) in sections:
             self.top = self.top._replace(section=start + sections.index(anchor))
+        before = self.sections[start:]
         self.sections[start:] = sections
+        unmoved = start + sum(takewhile(bool, map(operator.is_, before, sections)))
+        self.visible = [each for each in self.visible if each[0].section < unmoved]
         self._offsets[start:] = accumulate((max(each.lines, 1) for each in sections), initial=self._offsets[start])
 
     def blocks(self, section: int) -> list[Block]:
@@ -79,6 +88,7 @@ class Viewport:
         else:
             self.visible, self.at_start = ahead[:-1], next(self.rows_before(ahead[0][0]), None) is None
         self.top = self.visible[0][0] if self.visible else START
+        self.thumb = self._measure_thumb()
 
     def resize(self, width: int, height: int) -> None:
         if width != self.width and self.width and not self.following and self.top.row:
@@ -98,6 +108,8 @@ class Viewport:
     def reveal(self, section: int, *, end_first: bool = False) -> None:
         """Scroll no further than it takes to show a section, or as much as fits from its start or its end."""
         start, after = Place(section, 1), Place(section + 1)
+        if self.height:
+            self.lay_out()
         if not self.visible:
             self.go_to(start)
             return
@@ -117,19 +129,6 @@ class Viewport:
             beyond = next(islice(self.rows_from(self.visible[-1][0]), 1, None), None)
         return beyond is not None and beyond[0].section == section and beyond[0].block > 0
 
-    def thumb(self) -> range:
-        """The rows of the scroll thumb, by guesswork but for the two ends. Empty if everything is visible."""
-        if (self.at_start and self.at_end) or self.height < 2:
-            return range(0)
-        size = max(1, min(self.height * self.height // self._offsets[-1], self.height * 3 // 4))
-        travel = self.height - size
-        if self.at_start or self.at_end:
-            start = travel if self.at_end else 0
-        else:
-            above, below = self._offset(self.top), self._offsets[-1] - self._offset(self.visible[-1][0])
-            start = max(1, min(round(travel * above / (above + below)), travel - 1))
-        return range(start, start + size)
-
     def go_to_fraction(self, fraction: float) -> None:
         if not 0 < fraction < 1 or not self.sections:
             self.go_to(START if fraction <= 0 else END)
@@ -142,6 +141,19 @@ class Viewport:
         block = min(bisect_right(ends, share * ends[-1]), len(blocks) - 1)
         within = 1 - (ends[block] - share * ends[-1]) / max(blocks[block].lines, 1)
         self.go_to(Place(section, block, int(within * len(blocks[block].rows(self.width)))))
+
+    def _measure_thumb(self) -> range:
+        """By guesswork, but for the two ends."""
+        if (self.at_start and self.at_end) or self.height < 2:
+            return range(0)
+        size = max(1, min(self.height * self.height // self._offsets[-1], self.height * 3 // 4))
+        travel = self.height - size
+        if self.at_start or self.at_end:
+            start = travel if self.at_end else 0
+        else:
+            above, below = self._offset(self.top), self._offsets[-1] - self._offset(self.visible[-1][0])
+            start = max(1, min(round(travel * above / (above + below)), travel - 1))
+        return range(start, start + size)
 
     def _offset(self, place: Place) -> float:
         blocks = self.blocks(place.section)

@@ -161,16 +161,16 @@ class VirtualView(Canvas, can_focus=True):
         if event.button != 1 or (at := event.get_content_offset(self)) is None or not self.viewport.visible:
             return
         self.capture_mouse()
-        self._pointer, thumb = at, self.viewport.thumb()
+        self._pointer, thumb = at, self.viewport.thumb
         if thumb and at.x == self.size.width - 1:
             self._thumb_grip = at.y - thumb.start if at.y in thumb else len(thumb) // 2
             self._has_dragged = True
             if at.y not in thumb:
                 self._drag()
         else:
+            self._pressed = cell_at(self.viewport, at.x - 1, at.y)  # first, since clearing draws a new frame
             for view in self.screen.query(VirtualView):  # one selection a screen, so that it is plain what gets copied
                 view.clear_selection()
-            self._pressed = cell_at(self.viewport, at.x - 1, at.y)
             self._drag_timer = self._drag_timer or self.set_interval(0.05, self._drag_past_edge)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
@@ -206,7 +206,7 @@ class VirtualView(Canvas, can_focus=True):
     def _drag(self) -> None:
         viewport, (x, y) = self.viewport, self._pointer
         if self._thumb_grip is not None:
-            viewport.go_to_fraction((y - self._thumb_grip) / max(viewport.height - len(viewport.thumb()), 1))
+            viewport.go_to_fraction((y - self._thumb_grip) / max(viewport.height - len(viewport.thumb), 1))
         elif self._pressed and viewport.visible:
             reached = cell_at(viewport, x - 1, y)
             self._selected = Stretch(min(self._pressed.start, reached.start), max(self._pressed.end, reached.end))
@@ -227,7 +227,7 @@ class VirtualView(Canvas, can_focus=True):
 
     def _visible_stops(self) -> list[int]:
         sections = self.viewport.sections
-        shown = {place.section for place, _ in self.viewport.visible if place.block and place.section < len(sections)}
+        shown = {place.section for place, _ in self.viewport.visible if place.block}
         return sorted(index for index in shown if sections[index].selectable)
 
     def _put_cursor(self, index: int) -> None:
