@@ -13,7 +13,7 @@ from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.help import synopsis
 from thinkchain_tui.config.settings import SCHEMA, Settings
 from thinkchain_tui.errors import EXIT_INTERRUPTED
-from thinkchain_tui.ui.bindings import named_bindings
+from thinkchain_tui.ui import bindings
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
 LONGEST_DEFAULT = 40
@@ -57,10 +57,12 @@ def _action_row(action: Action) -> tuple[str, str, str]:
 
 
 def _other_keys() -> Iterator[str]:
-    yield "### Keys within panes and dialogs"
+    yield "## Other keys"
     yield "These have no command. They are rebound by name too: `/config keys.view.down j`."
-    rows = ((_code(name), _code(*each.key.split(",")), each.description) for name, each in named_bindings().items())
-    yield _table(("Name", "Keys", "Does"), rows)
+    for title, group in bindings.GROUPS.items():
+        yield f"### {title}"
+        rows = ((_code(name), _code(*use.keys.split(",")), use.does) for name, use in group.items())
+        yield _table(("Name", "Keys", "Does"), rows)
 
 
 def _command_line() -> Iterator[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+import time
 
 import pytest
 from textual import events
@@ -61,10 +62,11 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
 
 
 async def _escape_until_calm(screen):
-    async with asyncio.timeout(PATIENCE):
-        await screen.pilot.pause()
-        while screen.app.screen is not screen.main or screen.bench.conversation.activity:
-            await screen.press("escape")
+    deadline = time.monotonic() + PATIENCE
+    await screen.pilot.pause()
+    while screen.app.screen is not screen.main or screen.bench.conversation.activity:
+        assert time.monotonic() < deadline, f"Esc gives no way out of {screen.app.screen_stack}:\n{screen.text}"
+        await screen.press("escape")
 
 
 def _without_built_in(layers, hidden):

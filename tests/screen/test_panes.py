@@ -1,4 +1,6 @@
 import itertools
+import re
+from pathlib import Path
 
 import pytest
 from textual.geometry import Size
@@ -6,6 +8,7 @@ from textual.geometry import Size
 from tests.support.api import call, say, think
 from tests.support.screen import on_screen
 from tests.support.waiting import until
+from thinkchain_tui.ui import bindings
 from thinkchain_tui.ui.arrangement import PANES, Arrangement
 from thinkchain_tui.ui.keys import Keymap
 
@@ -100,6 +103,39 @@ async def test_the_keys_that_move_the_focus_can_be_rebound(project):
         assert screen.main.prompt.has_focus
         await screen.press("f9")
         assert screen.main.grid.focused_pane == "conversation"
+
+
+async def test_editing_keys_can_be_rebound_in_the_prompt_and_in_a_search_box(project):
+    project.paths.settings.write_text('[keys]\n"text.delete_word_left" = "f9"\n')
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("one two three")
+        await screen.press("ctrl+w", "f9")
+        assert screen.main.prompt.text == "one two "
+        await screen.press("ctrl+p")
+        await screen.dialog("Commands")
+        await screen.type("one two three")
+        await screen.press("ctrl+w", "f9")
+        assert screen.app.focused.value == "one two "
+
+
+async def test_a_dialog_shows_and_obeys_the_keys_in_force(api, project):
+    project.paths.settings.write_text('[keys]\n"approval.once" = "o"\n"dialog.close" = "f9"\n')
+    project.tool("mine", "return 'it ran'")
+    api.script([call("mine")], [say("Done.")])
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send("go")
+        await screen.dialog("o  Once", "F9 deny and stop")
+        await screen.press("o")
+        await screen.see("it ran", "Done.")
+
+
+def test_every_key_of_a_widget_is_bound_and_every_hint_names_a_key():
+    source = "".join(path.read_text() for path in Path(bindings.__file__).parent.rglob("*.py"))
+    assert set(re.findall(r'bind\("([\w.]+)"', source)) == set(bindings.USES)
+    assert source.count("Binding(") == 1, "a binding made without `bind` has no name to be rebound by"
+    families = "|".join({name.partition(".")[0] for name in bindings.USES})
+    hinted = re.findall(rf"\{{((?:{families})\.\w+)\}}+ ", source)
+    assert hinted and set(hinted) <= set(bindings.USES)
 
 
 async def test_a_bad_key_or_action_is_named_and_the_default_stays(project):

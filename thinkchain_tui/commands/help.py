@@ -9,8 +9,8 @@ from thinkchain_tui.core.records import Json
 from thinkchain_tui.workbench.bench import Workbench
 
 ON_SCREEN = (
-    "Enter sends. Ctrl+J, Shift+Enter or \\ then Enter starts a new line. @path attaches a file. "
-    "Tab moves to a pane, where the plain letters work. /config keys.NAME KEY rebinds a key."
+    "@path attaches a file. A key that is a plain letter works in a pane, and not in the prompt. "
+    "/config keys.NAME KEY rebinds a key."
 )
 LINE_BY_LINE = (
     "Enter sends. A line that ends in \\ goes on in the next. @path attaches a file. "

@@ -19,6 +19,7 @@ from thinkchain_tui.core import events
 from thinkchain_tui.core.printable import printable
 from thinkchain_tui.ui import actions
 from thinkchain_tui.ui.appearance import Appearance
+from thinkchain_tui.ui.keys import Keymap
 from thinkchain_tui.ui.person import PersonAtScreen
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.workbench.bench import Workbench
@@ -47,6 +48,10 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         self.appearance = Appearance(self, bench)
         self._subscriptions = contextlib.ExitStack()
 
+    @property
+    def keys(self) -> Keymap:
+        return self.appearance.keys
+
     def get_default_screen(self) -> Screen[None]:
         self.main = MainScreen(self.bench, self.appearance)
         return self.main
@@ -68,7 +73,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         self.main.run_worker(actions.attempt(self.main, partial(start, self.main)))
 
     def on_key(self, event: Key) -> None:
-        if not event.is_printable and self.appearance.keys.action_for(event) == "exit":  # from within a dialog
+        if not event.is_printable and self.keys.action_for(event) == "exit":  # from within a dialog
             self.exit()
 
     async def on_unmount(self) -> None:

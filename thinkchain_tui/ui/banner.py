@@ -25,11 +25,11 @@ def banner(bench: Workbench, keys: Keymap) -> list[Json]:
         if bench.conversation.transcript.items:
             return [title[0], label]
         asks = toolkit.text("\n".join(f"❯ {suggestion}" for suggestion in SUGGESTIONS))
-        return [*title, label, asks, hint(f"↑ recalls these prompts. {HINT}")]
+        return [*title, label, asks, hint(f"{keys.label('prompt.earlier')} recalls these prompts. {HINT}")]
     things = {
         "Ask": "What is this project about? Read its files.",
         "/new-tool NAME": "starts a tool; save it, and it reloads",
-        "Tab": "moves to a pane, where plain letters act",
+        keys.label("focus.next"): "moves to a pane, where plain letters act",
         keys.label("help"): "lists every key and command",
     }
     return [*title, toolkit.fields(things)]

@@ -15,11 +15,12 @@ def hints(keys: Keymap, pane: str | None, subject: str, *, is_busy: bool) -> lis
     stop = [(key("cancel"), "stop")] if is_busy else []
     if pane == "tools":
         acts = BY_SUBJECT.get(subject, {})
-        others = [("/", "search"), ("Enter", "details"), (key("new-tool"), "new"), (key("zoom"), "zoom")]
-        return [*stop, *((key(action), does) for action, does in acts.items()), *others]
+        others = {"tools.search": "search", "view.activate": "details", "new-tool": "new", "zoom": "zoom"}
+        return [*stop, *((key(action), does) for action, does in (acts | others).items())]
     if pane:
         acts = {"retry": "retry", "trials": "trials", "run": "rerun", "pin": "pin", "zoom": "zoom"}
-        opens = ("Enter", "open" if pane == "timeline" else "expand")
+        opens = (key("view.activate"), "open" if pane == "timeline" else "expand")
         return [*stop, opens, *((key(action), does) for action, does in acts.items())]
     panes = " ".join(key(action) for action in ("thinking", "timeline", "browser"))
-    return [*stop, (key("help"), "help"), (panes, "panes"), (key("settings"), "settings"), ("Tab", "focus")]
+    rest = [(key("settings"), "settings"), (key("focus.next"), "focus")]
+    return [*stop, (key("help"), "help"), (panes, "panes"), *rest]

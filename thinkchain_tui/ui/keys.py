@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from typing import Protocol, cast
 
 from textual import events
-from textual.binding import Binding
+from textual.dom import DOMNode
 
 from thinkchain_tui.commands.actions import ACTIONS, FOR_TYPING
+from thinkchain_tui.ui.bindings import USES
 
-FOCUS_KEYS = (
-    Binding("tab", "app.focus_next", "Go to the next pane or field", show=False, id="focus.next"),
-    Binding("shift+tab", "app.focus_previous", "Go to the previous one", show=False, id="focus.previous"),
-)
-_SHORT = {"escape": "Esc", "enter": "Enter", "space": "Space"}
+_SHORT = {"up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/", "escape": "Esc"}
+_NAMES = ACTIONS.keys() | USES.keys()
+_NAME_IN_BRACES = re.compile(r"\{([a-z._-]+)\}")
 
 
 class Keymap:
@@ -24,17 +24,20 @@ class Keymap:
         names = (*event.aliases, event.character if event.is_printable else None)
         return next((self._actions[name] for name in names if name in self._actions), None)
 
-    def label(self, action: str) -> str:
-        """The action's first key as a hint shows it, or its slash command."""
-        key = next((key for key, name in self._actions.items() if name == action), f"/{action}")
-        return key.upper() if re.fullmatch(r"f\d+", key) else _SHORT.get(key, key.replace("ctrl+", "^"))
+    def label(self, name: str) -> str:
+        """The first key of an action or a binding as a hint shows it, or else the slash command."""
+        if name in USES:
+            key = (self.rebound.get(name) or USES[name].keys).partition(",")[0]
+        else:
+            key = next((key for key, action in self._actions.items() if action == name), f"/{name}")
+        return _SHORT.get(key) or (key.capitalize() if key.isalnum() and key[1:] else key.replace("ctrl+", "^"))
+
+    def fill(self, hint: str) -> str:
+        """Put the key in force in place of each name in braces, as in "{dialog.close} close"."""
+        return _NAME_IN_BRACES.sub(lambda name: self.label(name[1]) if name[1] in _NAMES else name[0], hint)
 
     def faults(self) -> list[str]:
-        unknown = self.rebound.keys() - ACTIONS.keys()
-        if unknown:
-            from thinkchain_tui.ui.bindings import named_bindings
-
-            unknown -= named_bindings().keys()
+        unknown = self.rebound.keys() - _NAMES
         faults = [f"[keys] names {name}, but there is no such action. /help lists them." for name in sorted(unknown)]
         for name in self.rebound.keys() & ACTIONS.keys():
             for key in filter(None, self.rebound[name].split(",")):
@@ -43,3 +46,11 @@ class Keymap:
                 elif self._actions[key] != name:
                     faults.append(f"[keys] gives {key} to both {name} and {self._actions[key]}, which keeps it.")
         return faults
+
+
+class _HasKeys(Protocol):
+    keys: Keymap
+
+
+def keys_of(node: DOMNode) -> Keymap:
+    return cast(_HasKeys, node.app).keys

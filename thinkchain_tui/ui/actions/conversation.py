@@ -39,7 +39,8 @@ async def rewind(screen: MainScreen, argument: str) -> None:
     if argument and not argument.isdecimal():
         raise UserError(f"/rewind takes a turn's number, from 1 to {len(turns)}.")
     choices = [Choice(turn.number, f"{turn.number}  {one_line(turn.prompt.text)}") for turn in turns]
-    picker = Picker("Rewind to", choices, current=len(turns), hints="files stay as they are · Enter edit · Esc close")
+    hints = "files stay as they are · {line.submit} edit · {dialog.close} close"
+    picker = Picker("Rewind to", choices, current=len(turns), hints=hints)
     if not isinstance(number := int(argument) if argument else await picker.ask(screen.app), int):
         return
     await _offer_undo(screen, {turn.entry_id for turn in turns if turn.number >= number > 0})

@@ -3,8 +3,10 @@
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.help import help_blocks
 from thinkchain_tui.config.files import read_text, write_private
+from thinkchain_tui.core.display import hint
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.actions import Handler, dispatch, shared
+from thinkchain_tui.ui.bindings import binding_blocks
 from thinkchain_tui.ui.editor import edit
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.picker import Picker
@@ -12,16 +14,16 @@ from thinkchain_tui.ui.screens.reader import Reader
 from thinkchain_tui.ui.screens.settings import SettingsDialog
 from thinkchain_tui.ui.widgets.choices import Choice
 
+BASICS = "{text.submit} sends, {text.new_line} starts a new line, and {focus.next} moves to a pane."
+
 
 async def show_help(screen: MainScreen, _: str) -> None:
-    from thinkchain_tui.ui.bindings import binding_blocks
-
     keys = screen.appearance.keys
     pages = {
-        "Commands": lambda: help_blocks(screen.bench, screen=True),
+        "Commands": lambda: [hint(keys.fill(BASICS)), *help_blocks(screen.bench, screen=True)],
         "Other keys": lambda: binding_blocks(keys.rebound),
     }
-    await Reader("Help", pages, keys).ask(screen.app)
+    await Reader("Help", pages).ask(screen.app)
 
 
 async def palette(screen: MainScreen, _: str) -> None:

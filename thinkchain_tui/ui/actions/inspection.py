@@ -62,7 +62,7 @@ async def servers(screen: MainScreen, name: str) -> None:
 
 
 async def _read(screen: MainScreen, title: str, pages: dict[str, Page], offered: dict[str, str], on: str = "") -> None:
-    if action := await Reader(title, pages, screen.appearance.keys, offered).ask(screen.app):
+    if action := await Reader(title, pages, offered).ask(screen.app):
         await dispatch(screen, action, on)
 
 

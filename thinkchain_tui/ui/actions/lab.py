@@ -37,7 +37,7 @@ def _step(screen: MainScreen, number: str) -> Step:
 
 
 async def _experiment(screen: MainScreen, action: str | None, step: Step, count: int = DEFAULT_SAMPLES) -> None:
-    bench, keys = screen.bench, screen.appearance.keys
+    bench = screen.bench
 
     def edit() -> None:
         screen.run_worker(attempt(screen, partial(_edit, screen)))
@@ -45,11 +45,11 @@ async def _experiment(screen: MainScreen, action: str | None, step: Step, count:
     while action in ("retry", "trials"):
         if action == "trials":
             trial = await StepTrial.agreed(bench, step, count)
-            action = await TrialsScreen(trial, trial.start(), keys, edit).ask(screen.app)
+            action = await TrialsScreen(trial, trial.start(), edit).ask(screen.app)
             screen.note(trial_blocks(trial))
             continue
         retried = await retry(bench, step)
-        action = await RetryScreen(retried, keys, edit).ask(screen.app)
+        action = await RetryScreen(retried, edit).ask(screen.app)
         if action == KEEP_OLD or (retried.task.done() and not retried.new.choice):
             await retried.keep_old()
         elif retried.new.steps:

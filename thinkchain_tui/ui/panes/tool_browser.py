@@ -4,12 +4,12 @@ import time
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.widget import Widget
-from textual.widgets import Input
 
 from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.panes.tool_rows import RECENT, Subject, listings, rows_for
+from thinkchain_tui.ui.widgets.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.ui.widgets.section import Section
 from thinkchain_tui.workbench.bench import Workbench
@@ -30,15 +30,15 @@ class ToolList(RowList):
 
 class ToolBrowser(Widget):
     BINDINGS = [
-        Binding("slash", "search", "Search the tools", show=False, id="tools.search"),
-        Binding("up", "move(-1)", "Move up", show=False, id="view.up"),
-        Binding("down", "move(1)", "Move down", show=False, id="view.down"),
+        bind("tools.search", "search"),
+        bind("view.up", "move(-1)"),
+        bind("view.down", "move(1)"),
     ]
 
     def __init__(self, bench: Workbench, monitor: Monitor, id: str) -> None:
         super().__init__(id=id)
         self._bench, self._monitor = bench, monitor
-        self._search = Input(placeholder="Search the tools", compact=True)
+        self._search = LineBox(placeholder="Search the tools")
         self._is_ageing = self._has_been_used = False
         self.list = ToolList()
 

@@ -63,7 +63,7 @@ def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
             by_source.setdefault(file.source, []).insert(0, row)
     if bench.folders.claims and not bench.consents.trusted:
         subject = Subject("trust", plural(len(bench.folders.claims), "file"))
-        yield Listing(subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Enter reviews them.")
+        yield Listing(subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Open this row to review them.")
     for source in (PROJECT, USER, BUILT_IN):
         yield from by_source.pop(source, ())
     for server in bench.servers.states:

@@ -1,14 +1,14 @@
 """May this call go ahead?"""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import HorizontalGroup
-from textual.widgets import Input
 
 from thinkchain_tui.toolbox.person import Question, Verdict
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
+from thinkchain_tui.ui.widgets.line_box import LineBox
 
 
 class ApprovalDialog(Dialog[Verdict]):
@@ -16,18 +16,16 @@ class ApprovalDialog(Dialog[Verdict]):
 
     AUTO_FOCUS = "BlocksView"
     BINDINGS = [
-        Binding("y", "allow(False)", "Allow once", show=False, id="approval.once"),
-        Binding("a", "allow(True)", "Allow always", show=False, id="approval.always"),
-        Binding("n", "deny", "Deny, with a reason", show=False, id="approval.deny"),
+        bind("approval.once", "allow(False)"),
+        bind("approval.always", "allow(True)"),
+        bind("approval.deny", "deny"),
     ]
 
     def __init__(self, question: Question) -> None:
-        super().__init__("Approval", "Esc deny and stop the turn")
+        super().__init__("Approval", "{dialog.close} deny and stop the turn")
         self._question = question
-        self._reason = Input(
-            placeholder="Why not? The model reads this. Enter denies.", compact=True, select_on_focus=False
-        )
-        self._reason.display = False
+        self._reason = LineBox(placeholder=self.keys.fill("Why not? The model reads this. {line.submit} denies."))
+        self._reason.display = self._reason.select_on_focus = False
 
     def body(self) -> ComposeResult:
         yield Label(self._question.text, "question")
@@ -35,10 +33,10 @@ class ApprovalDialog(Dialog[Verdict]):
         if self._question.always:
             yield Label(f"Always means {self._question.always}.", "about")
         with HorizontalGroup(classes="buttons"):
-            yield button("y  Once", "allow(False)", "-main")
+            yield button(self.keys.fill("{approval.once}  Once"), "allow(False)", "-main")
             if self._question.always:
-                yield button("a  Always", "allow(True)")
-            yield button("n  Deny…", "deny")
+                yield button(self.keys.fill("{approval.always}  Always"), "allow(True)")
+            yield button(self.keys.fill("{approval.deny}  Deny…"), "deny")
         yield self._reason
 
     def action_allow(self, always: bool) -> None:
@@ -49,5 +47,5 @@ class ApprovalDialog(Dialog[Verdict]):
         self._reason.display = True
         self.set_focus(self._reason)
 
-    def on_input_submitted(self, message: Input.Submitted) -> None:
+    def on_input_submitted(self, message: LineBox.Submitted) -> None:
         self.close(Verdict(False, reason=message.value))

@@ -14,7 +14,8 @@ from thinkchain_tui.ui.widgets.text_box import TextBox
 
 class BreakpointDialog(Dialog[Intervention]):
     def __init__(self, tool: ToolSpec, arguments: Json) -> None:
-        super().__init__(f"Paused before {tool.name}", "Enter go on · Tab next · ^r JSON · Esc stop the turn")
+        hints = "{text.submit} go on · {focus.next} next · {form.json} JSON · {dialog.close} stop the turn"
+        super().__init__(f"Paused before {tool.name}", hints)
         self._arguments, self._form = arguments, SchemaForm(tool.input_schema, arguments)
         self._stand_in = TextBox(placeholder="What the model should be told", id="stand-in")
         self._fault = Label("", "fault")

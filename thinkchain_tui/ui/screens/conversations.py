@@ -4,13 +4,12 @@ import asyncio
 import time
 from functools import partial
 
-from textual.binding import Binding
-
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.figures import age, dollars
 from thinkchain_tui.core.records import Title
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import Summary
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
 from thinkchain_tui.ui.widgets.choices import Choice
@@ -19,13 +18,14 @@ from thinkchain_tui.workbench.bench import Workbench
 
 class ConversationPicker(Picker):
     BINDINGS = [
-        Binding("ctrl+r", "rename", "Rename the conversation", show=False, priority=True, id="resume.rename"),
-        Binding("ctrl+d", "delete", "Delete the conversation", show=False, priority=True, id="resume.delete"),
+        bind("resume.rename", "rename", priority=True),
+        bind("resume.delete", "delete", priority=True),
     ]
 
     def __init__(self, bench: Workbench, summaries: list[Summary]) -> None:
         self._bench, self._summaries = bench, summaries
-        super().__init__("Conversations", self._listed(), hints="Enter open · ^r rename · ^d delete · Esc close")
+        hints = "{line.submit} open · {resume.rename} rename · {resume.delete} delete · {dialog.close} close"
+        super().__init__("Conversations", self._listed(), hints=hints)
 
     def action_rename(self) -> None:
         self.run_worker(self._change(delete=False))

@@ -8,19 +8,20 @@ from typing import Any, ClassVar, TypeVar
 
 from textual import events
 from textual.app import App, ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind
 from thinkchain_tui.ui.clipboard import copy
-from thinkchain_tui.ui.keys import FOCUS_KEYS
+from thinkchain_tui.ui.keys import keys_of
 from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.selected import selected_text
 
 T = TypeVar("T")
+CLOSE = "{dialog.close} close"
 GUARD_SECONDS, TYPING_PAUSE = 0.4, 1.2
 
 
@@ -28,15 +29,17 @@ class Dialog(ModalScreen[T | None]):
     """Esc gives None."""
 
     BINDINGS = [
-        Binding("escape", "close", "Close the dialog", show=False, id="dialog.close"),
-        Binding("ctrl+c", "copy_or_close", "Copy, else close the dialog", show=False, priority=True, id="dialog.copy"),
+        bind("dialog.close", "close"),
+        bind("dialog.copy", "copy_or_close", priority=True),
         *FOCUS_KEYS,
     ]
     SIZE: ClassVar[str] = "medium"
     """small, medium or large."""
 
-    def __init__(self, title: str, hints: str = "Esc close") -> None:
+    def __init__(self, title: str, hints: str = CLOSE) -> None:
+        """In `hints`, a name in braces stands for its key."""
         super().__init__()
+        self.keys = keys_of(self)
         self.frame = Vertical(classes=f"dialog -{self.SIZE}")
         self.frame.border_title = Content(one_line(title))
         self.set_hints(hints)
@@ -54,7 +57,7 @@ class Dialog(ModalScreen[T | None]):
 
     def set_hints(self, hints: str) -> None:
         self._hints = hints
-        self.frame.border_subtitle = Content(hints)
+        self.frame.border_subtitle = Content(self.keys.fill(hints))
 
     async def ask(self, app: App[Any]) -> T | None:
         """Open it and wait for its answer. If the one who asked is cancelled, it closes."""

@@ -19,7 +19,7 @@ WAYS = (
 
 class FirstRunDialog(Dialog[Hashable]):
     def __init__(self, title: str, about: str) -> None:
-        super().__init__(title, "Enter choose · Esc close")
+        super().__init__(title, "{view.activate} choose · {dialog.close} close")
         self._about, self._ways = about, RowList()
         self._ways.set_rows(choice_rows(WAYS))
 

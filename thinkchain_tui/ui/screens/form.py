@@ -12,7 +12,7 @@ from thinkchain_tui.ui.widgets.schema_form import SchemaForm
 
 class FormDialog(Dialog[Json]):
     def __init__(self, title: str, message: str, schema: Json) -> None:
-        super().__init__(title, "Enter send · Tab next · ^r JSON · Esc cancel")
+        super().__init__(title, "{text.submit} send · {focus.next} next · {form.json} JSON · {dialog.close} cancel")
         self._message, self._form, self._fault = message, SchemaForm(schema), Label("", "fault")
 
     def body(self) -> ComposeResult:

@@ -21,9 +21,9 @@ from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.ui import actions
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.banner import banner
+from thinkchain_tui.ui.bindings import FOCUS_KEYS
 from thinkchain_tui.ui.completion import completions
 from thinkchain_tui.ui.hints import hints
-from thinkchain_tui.ui.keys import FOCUS_KEYS
 from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.conversation import ConversationPane
@@ -229,7 +229,8 @@ class MainScreen(Screen[None]):
         self.conversation.scroll_rows(message.direction * max(self.conversation.size.height - 1, 1))
 
     def on_descendant_focus(self) -> None:
-        self.prompt.placeholder = INVITATION if self.prompt.has_focus else "Esc returns here"
+        way_back = self.appearance.keys.fill("{cancel} returns here")
+        self.prompt.placeholder = INVITATION if self.prompt.has_focus else way_back
         self.update()
 
     def on_step_selected(self, message: StepSelected) -> None:

@@ -10,7 +10,7 @@ from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.config.settings import ALIASES
 from thinkchain_tui.core.figures import plural, tokens
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.screens.picker import Picker
+from thinkchain_tui.ui.screens.picker import CHOOSE, Picker
 from thinkchain_tui.ui.widgets.choices import Choice
 from thinkchain_tui.workbench.bench import Workbench
 
@@ -30,7 +30,7 @@ async def pick_model(app: App[Any], bench: Workbench, current: str, *, may_be_em
             picker.set_hints(f"built-in list · {error}")
         else:
             picker.set_choices(choices(models))
-            picker.set_hints(f"{plural(len(models), 'model')} at the endpoint · Enter choose · Esc close")
+            picker.set_hints(f"{plural(len(models), 'model')} at the endpoint · {CHOOSE}")
 
     picker = Picker("Model", choices(list(MODELS)), current=current, typed="any id", hints="built-in list")
     listing = asyncio.create_task(go_live())

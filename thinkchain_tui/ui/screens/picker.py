@@ -3,12 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.widgets import Input
 
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
+
+CHOOSE = "{line.submit} choose · {dialog.close} close"
 
 
 class Matches(RowList, can_focus=False):
@@ -19,10 +21,10 @@ class Picker(Dialog[Hashable]):
     """With `typed`, whatever is in the search box can be chosen too, and that word describes it."""
 
     BINDINGS = [
-        Binding("up", "move(-1)", "Move up", show=False, id="view.up"),
-        Binding("down", "move(1)", "Move down", show=False, id="view.down"),
-        Binding("pageup", "move(-10)", "Scroll up a page", show=False, id="view.page_up"),
-        Binding("pagedown", "move(10)", "Scroll down a page", show=False, id="view.page_down"),
+        bind("view.up", "move(-1)"),
+        bind("view.down", "move(1)"),
+        bind("view.page_up", "move(-10)"),
+        bind("view.page_down", "move(10)"),
     ]
 
     def __init__(
@@ -32,12 +34,12 @@ class Picker(Dialog[Hashable]):
         *,
         current: Hashable = None,
         typed: str = "",
-        hints: str = "Enter choose · Esc close",
+        hints: str = CHOOSE,
         preview: Callable[[Hashable], None] = lambda key: None,
     ) -> None:
         super().__init__(title, hints)
         self._choices, self._takes_typed, self._preview = choices, bool(typed), preview
-        self._search = Input(placeholder=f"Search, or type {typed}" if typed else "Search", compact=True)
+        self._search = LineBox(placeholder=f"Search, or type {typed}" if typed else "Search")
         self._query = ""
         self.matches = Matches()
         self._filter(current)

@@ -3,23 +3,22 @@
 from collections.abc import Callable, Sequence
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import HorizontalGroup
-from textual.widgets import Input
 
-from thinkchain_tui.core.printable import printable
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
+from thinkchain_tui.ui.widgets.line_box import LineBox
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
 
 class ConfirmDialog(Dialog[bool]):
     BINDINGS = [
-        Binding("y", "answer(True)", "Yes", show=False, id="confirm.yes"),
-        Binding("n", "answer(False)", "No", show=False, id="confirm.no"),
+        bind("confirm.yes", "answer(True)"),
+        bind("confirm.no", "answer(False)"),
     ]
 
     def __init__(self, title: str, details: Sequence[Json], yes: str, no: str) -> None:
@@ -29,8 +28,8 @@ class ConfirmDialog(Dialog[bool]):
     def body(self) -> ComposeResult:
         yield BlocksView(self._details)
         with HorizontalGroup(classes="buttons"):
-            yield button(f"y  {self._yes}", "answer(True)", "-main")
-            yield button(f"n  {self._no}", "answer(False)")
+            yield button(f"{self.keys.label('confirm.yes')}  {self._yes}", "answer(True)", "-main")
+            yield button(f"{self.keys.label('confirm.no')}  {self._no}", "answer(False)")
 
     def action_answer(self, answer: bool) -> None:
         self.close(answer)
@@ -49,9 +48,10 @@ class TextDialog(Dialog[str]):
         secret: bool = False,
         long: bool = False,
     ) -> None:
-        super().__init__(title, "Enter save · ^j new line · Esc cancel" if long else "Enter accept · Esc cancel")
+        hints = "{text.submit} save · {text.new_line} new line" if long else "{line.submit} accept"
+        super().__init__(title, hints + " · {dialog.close} cancel")
         self._about, self._accept = about, accept
-        self._field = TextBox(text) if long else Input(printable(text), password=secret, compact=True)
+        self._field = TextBox(text) if long else LineBox(text, secret=secret)
         self._fault = Label("", "fault")
 
     def body(self) -> ComposeResult:
@@ -59,7 +59,7 @@ class TextDialog(Dialog[str]):
         yield self._field
         yield self._fault
 
-    def on_input_submitted(self, message: Input.Submitted) -> None:
+    def on_input_submitted(self, message: LineBox.Submitted) -> None:
         self._submit(message.value)
 
     def on_text_box_submitted(self, message: TextBox.Submitted) -> None:

@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Static
 
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.ui.keys import Keymap
-from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 
 Page = Callable[[], Sequence[Json]]
@@ -21,16 +20,16 @@ class Reader(Dialog[str]):
 
     SIZE = "large"
     BINDINGS = [
-        Binding("right,tab", "turn(1)", "Next page", show=False, id="reader.next"),
-        Binding("left,shift+tab", "turn(-1)", "Previous page", show=False, id="reader.previous"),
+        bind("reader.next", "turn(1)"),
+        bind("reader.previous", "turn(-1)"),
     ]
 
-    def __init__(
-        self, title: str, pages: Mapping[str, Page], keys: Keymap, actions: Mapping[str, str] | None = None
-    ) -> None:
-        self._pages, self._keys, self._actions = pages, keys, actions or {}
-        hints = [f"{keys.label(name)} {does}" for name, does in {**self._actions, "copy": "copy"}.items()]
-        super().__init__(title, " · ".join([*["←→ pages"] * (len(pages) > 1), *hints, "Esc close"]))
+    def __init__(self, title: str, pages: Mapping[str, Page], actions: Mapping[str, str] | None = None) -> None:
+        self._pages, self._actions = pages, actions or {}
+        hints = [f"{{{name}}} {does}" for name, does in {**self._actions, "copy": "copy"}.items()]
+        super().__init__(
+            title, " · ".join([*["{reader.previous}{reader.next} pages"] * (len(pages) > 1), *hints, CLOSE])
+        )
         self._position = 0
         self._blocks: Sequence[Json] = ()
         self._tabs, self._view = Static(classes="tabs"), BlocksView()
@@ -58,7 +57,7 @@ class Reader(Dialog[str]):
         self._tabs.update(Content(" ").join(tabs))
 
     def on_key(self, event: events.Key) -> None:
-        action = self._keys.action_for(event)
+        action = self.keys.action_for(event)
         if action in self._actions:
             event.stop()
             self.close(action)

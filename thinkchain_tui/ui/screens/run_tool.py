@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, HorizontalGroup, Vertical
 from textual.widgets import Button
 from textual.worker import Worker
@@ -18,6 +17,7 @@ from thinkchain_tui.core.events import CallUpdated, Changed, Event
 from thinkchain_tui.core.figures import duration
 from thinkchain_tui.core.records import Json, Result
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.details import fault_page, result_blocks
 from thinkchain_tui.ui.editor import edit
 from thinkchain_tui.ui.screens.dialog import Dialog
@@ -26,21 +26,22 @@ from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.schema_form import SchemaForm
 from thinkchain_tui.workbench.bench import Workbench
 
+HINTS = "{text.submit} run · {form.json} JSON · {run.edit} edit · {run.repeat} repeat · {dialog.close} close"
 REPEAT = "{} Repeat on save"
 
 
 class RunToolDialog(Dialog[None]):
     SIZE = "large"
     BINDINGS = [
-        Binding("ctrl+g", "edit", "Edit the tool", show=False, id="run.edit"),
-        Binding("ctrl+t", "repeat", "Run again on each save", show=False, id="run.repeat"),
+        bind("run.edit", "edit"),
+        bind("run.repeat", "repeat"),
     ]
 
     def __init__(
         self, bench: Workbench, name: str, arguments: Json | None, recorded: Result | None = None, *, now: bool = False
     ) -> None:
         title = f"Rerun {name}" if recorded else f"Run {name}"
-        super().__init__(title, "Enter run · ^r JSON · ^g edit · ^t repeat · Esc close")
+        super().__init__(title, HINTS)
         self._bench, self._tool, self._recorded = bench, bench.registry.require(name), recorded
         self._form = SchemaForm(self._tool.spec.input_schema, arguments)
         self._repeat: Button = button(REPEAT.format("○"), "repeat")
@@ -99,9 +100,8 @@ class RunToolDialog(Dialog[None]):
     async def _run(self, arguments: Json) -> None:
         def show_progress(event: Event) -> None:
             if isinstance(event, CallUpdated):
-                self._outcome.show(
-                    [styled(f"◐ {event.progress or 'Running'} · Esc stops", "muted"), *(event.display or ())]
-                )
+                state = f"◐ {event.progress or 'Running'} · {self.keys.label('dialog.close')} stops"
+                self._outcome.show([styled(state, "muted"), *(event.display or ())])
 
         result = await self._bench.call(self._tool.name, arguments, listener=show_progress)
         self._runs += 1

@@ -26,7 +26,7 @@ STANDING = {"folder": "This folder is", "tool": "Always run", "host": "Always fe
 
 class SettingsDialog(Dialog[None]):
     def __init__(self, bench: Workbench, themes: list[str]) -> None:
-        super().__init__("Settings", "Enter change · Esc close")
+        super().__init__("Settings", "{view.activate} change · {dialog.close} close")
         self._bench, self._themes = bench, themes
         self._is_changing = False
         self._list, self._about = RowList(), Label("", "about -help")
@@ -73,7 +73,7 @@ class SettingsDialog(Dialog[None]):
             case ("guidance", _):
                 text = "Added to the system prompt while this tool is on."
             case _:
-                text = "Enter revokes it, so that you are asked again."
+                text = self.keys.fill("{view.activate} revokes it, so that you are asked again.")
         self._about.say(f"{text}\nSaved in {self._bench.paths.short(self._bench.paths.settings)}")
 
     async def _change(self, key: Hashable) -> None:

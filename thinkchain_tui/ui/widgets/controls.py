@@ -4,6 +4,7 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from thinkchain_tui.core.printable import printable
+from thinkchain_tui.ui.bindings import bind
 
 
 class Label(Static):
@@ -14,5 +15,9 @@ class Label(Static):
         self.update(Content(printable(text)))
 
 
+class _Button(Button):
+    BINDINGS = [bind("view.activate", "press")]
+
+
 def button(text: str, action: str, classes: str = "") -> Button:
-    return Button(Content(text), action=f"screen.{action}", compact=True, classes=classes)
+    return _Button(Content(text), action=f"screen.{action}", compact=True, classes=classes)

@@ -1,26 +1,27 @@
 """Searching within a pane."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import HorizontalGroup
-from textual.widgets import Input
 
+from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys import keys_of
 from thinkchain_tui.ui.widgets.controls import Label
+from thinkchain_tui.ui.widgets.line_box import LineBox
 from thinkchain_tui.ui.widgets.virtual_view import VirtualView
 
-KEYS = "↑ earlier  ↓ later  Esc close"
+KEYS = "{find.previous} earlier  {find.next} later  {cancel} close"
 
 
 class FindBar(HorizontalGroup):
     BINDINGS = [
-        Binding("up", "find(True)", "Find the match before", show=False, id="find.previous"),
-        Binding("down", "find(False)", "Find the match after", show=False, id="find.next"),
+        bind("find.previous", "find(True)"),
+        bind("find.next", "find(False)"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self._view: VirtualView | None = None
-        self._query, self._state = Input(compact=True), Label(KEYS, "state")
+        self._query, self._state = LineBox(), Label("", "state")
 
     def compose(self) -> ComposeResult:
         yield Label("Find", "name")
@@ -30,6 +31,7 @@ class FindBar(HorizontalGroup):
     def open(self, view: VirtualView, query: str) -> None:
         self._view, self.display = view, True
         self._query.placeholder, self._query.value = f"in the {view.id}", query
+        self._state.say(keys_of(self).fill(KEYS))
         self.screen.set_focus(self._query)
 
     def close(self) -> None:
@@ -41,7 +43,7 @@ class FindBar(HorizontalGroup):
         query = self._query.value
         is_missing = bool(self._view and not self._view.find(query, backwards) and query.strip())
         self.set_class(is_missing, "-missing")
-        self._state.say("no match" if is_missing else KEYS)
+        self._state.say("no match" if is_missing else keys_of(self).fill(KEYS))
 
     def on_input_changed(self) -> None:
         if self._view:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from textual import events
 from textual.actions import SkipAction
-from textual.binding import Binding
 from textual.message import Message
 
 from thinkchain_tui.core.figures import plural
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.completion import Completion
 from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
 from thinkchain_tui.ui.widgets.row_list import RowList
@@ -26,11 +26,11 @@ class Suggestions(RowList, can_focus=False):
 
 class Prompt(TextBox):
     BINDINGS = [
-        Binding("tab", "complete", "Accept the suggestion", show=False, id="prompt.complete"),
-        Binding("up", "up", "Earlier prompt, or take back a queued one", show=False, id="prompt.earlier"),
-        Binding("down", "down", "Later prompt", show=False, id="prompt.later"),
-        Binding("pageup", "page(-1)", "Scroll the conversation up", show=False, id="prompt.page_up"),
-        Binding("pagedown", "page(1)", "Scroll the conversation down", show=False, id="prompt.page_down"),
+        bind("prompt.complete", "complete"),
+        bind("prompt.earlier", "up"),
+        bind("prompt.later", "down"),
+        bind("prompt.page_up", "page(-1)"),
+        bind("prompt.page_down", "page(1)"),
     ]
 
     @dataclass

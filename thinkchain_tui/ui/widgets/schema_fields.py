@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.message import Message
@@ -14,6 +13,8 @@ from thinkchain_tui.core.printable import one_line, printable
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys import keys_of
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
 ABSENT: Any = object()
@@ -36,7 +37,7 @@ def parse_json(text: str, what: str) -> Any:
 class ChoiceBox(Select[int]):
     """Enter submits the form, as it does in every other field. Space and the arrows open the list."""
 
-    BINDINGS = [Binding("enter", "submit", "Send", show=False, id="text.submit")]
+    BINDINGS = [bind("text.submit", "submit"), bind("form.choose", "show_overlay")]
 
     class Submitted(Message):
         pass
@@ -60,7 +61,8 @@ class Field(VerticalGroup):
             texts = [json_text(choice) for choice in self._choices]
             chosen = Select.NULL if value is ABSENT else texts.index(json_text(value))
             options = [(Content(one_line(text.strip('"'))), position) for position, text in enumerate(texts)]
-            self._editor = ChoiceBox(options, prompt="not set (Space opens)", value=chosen, compact=True)
+            unset = keys_of(self).fill("not set ({form.choose} opens)")
+            self._editor = ChoiceBox(options, prompt=unset, value=chosen, compact=True)
         elif self._kind == "string" and (value is ABSENT or (isinstance(value, str) and printable(value) == value)):
             self._editor = TextBox("" if value is ABSENT else value, placeholder=default)
         else:

@@ -4,7 +4,6 @@ import contextlib
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.message import Message
@@ -13,6 +12,7 @@ from textual.widgets import Static
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.widgets.schema_fields import ABSENT, ChoiceBox, Field, json_text, parse_json
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
@@ -20,7 +20,7 @@ MOST_FIELDS = 40
 
 
 class SchemaForm(VerticalScroll, can_focus=False):
-    BINDINGS = [Binding("ctrl+r", "switch_view", "Switch between the form and JSON", show=False, id="form.json")]
+    BINDINGS = [bind("form.json", "switch_view")]
 
     class Submitted(Message):
         pass

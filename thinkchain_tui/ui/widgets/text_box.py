@@ -4,18 +4,47 @@ from dataclasses import dataclass
 from typing import Any
 
 from textual import events
-from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import TextArea
 
 from thinkchain_tui.core.printable import printable
+from thinkchain_tui.ui.bindings import bind
 
 
-class TextBox(TextArea):
+class TextBox(TextArea, inherit_bindings=False):
     BINDINGS = [
-        Binding("enter", "submit", "Send", show=False, id="text.submit"),
-        Binding("shift+enter,ctrl+j", "new_line", "New line (also \\ then Enter)", show=False, id="text.new_line"),
+        bind("text.submit", "submit"),
+        bind("text.new_line", "new_line"),
+        bind("text.left", "cursor_left"),
+        bind("text.right", "cursor_right"),
+        bind("text.up", "cursor_up"),
+        bind("text.down", "cursor_down"),
+        bind("text.word_left", "cursor_word_left"),
+        bind("text.word_right", "cursor_word_right"),
+        bind("text.start", "cursor_line_start"),
+        bind("text.end", "cursor_line_end"),
+        bind("text.select_left", "cursor_left(True)"),
+        bind("text.select_right", "cursor_right(True)"),
+        bind("text.select_up", "cursor_up(True)"),
+        bind("text.select_down", "cursor_down(True)"),
+        bind("text.select_word_left", "cursor_word_left(True)"),
+        bind("text.select_word_right", "cursor_word_right(True)"),
+        bind("text.select_to_start", "cursor_line_start(True)"),
+        bind("text.select_to_end", "cursor_line_end(True)"),
+        bind("text.select_all", "select_all"),
+        bind("text.delete_left", "delete_left"),
+        bind("text.delete_right", "delete_right"),
+        bind("text.delete_word_left", "delete_word_left"),
+        bind("text.delete_word_right", "delete_word_right"),
+        bind("text.delete_to_start", "delete_to_start_of_line"),
+        bind("text.delete_to_end", "delete_to_end_of_line_or_delete_line"),
+        bind("text.cut", "cut"),
+        bind("text.paste", "paste"),
+        bind("text.undo", "undo"),
+        bind("text.redo", "redo"),
+        bind("view.page_up", "cursor_page_up"),
+        bind("view.page_down", "cursor_page_down"),
     ]
 
     @dataclass
@@ -64,7 +93,7 @@ class TextBox(TextArea):
 
     async def on_key(self, event: events.Key) -> None:
         """Textual runs a binding only once its key has bubbled to the app, so later letters could overtake it."""
-        if event.is_printable or event.key == "ctrl+c" or self.is_taken(event):
+        if event.is_printable or self.is_taken(event):
             return
         active = self.screen.active_bindings.get(event.key)
         if active and active.node is self and await self.app.run_action(active.binding.action, self):

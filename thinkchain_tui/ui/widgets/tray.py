@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.ui.drawing.rows import Spans, spread
+from thinkchain_tui.ui.keys import keys_of
 from thinkchain_tui.ui.widgets.lines import Lines
 
 QUEUED_SHOWN = 3
@@ -15,14 +16,15 @@ class Tray(Lines):
 
     def report(self, queued: Sequence[str], attached: Sequence[Json], activity: str) -> None:
         lines: list[tuple[Spans, Spans]] = []
+        keys = keys_of(self)
         if activity and activity != "answering":  # an answer shows its own progress
             lines.append((((f"◐ {activity.capitalize()}…", "primary"),), ()))
         for number, text in list(enumerate(queued, 1))[-QUEUED_SHOWN:]:
-            hint = (("↑ takes it back", "muted"),) if number == len(queued) else ()
+            hint = ((keys.fill("{prompt.earlier} takes it back"), "muted"),) if number == len(queued) else ()
             lines.append((((f"queued {number}  ", "accent"), (one_line(text), "muted")), hint))
         if attached:
             names = one_line(", ".join(each["name"] for each in attached))
-            lines.append(((("attached  ", "accent"), (names, "muted")), (("^c removes", "muted"),)))
+            lines.append(((("attached  ", "accent"), (names, "muted")), ((keys.fill("{interrupt} removes"), "muted"),)))
         if lines != list(self._lines):
             self._lines, self.display, self.styles.height = lines, bool(lines), len(lines)
             self.show(lambda width: [spread(left, right, width) for left, right in lines])

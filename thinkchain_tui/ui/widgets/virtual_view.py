@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Offset
 from textual.timer import Timer
 
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span
 from thinkchain_tui.ui.widgets.canvas import NO_EDGE, Canvas, Line
 from thinkchain_tui.ui.widgets.section import Section
@@ -23,13 +23,13 @@ class VirtualView(Canvas, can_focus=True):
     ROWS_TAKE_FOCUS = False
     """Whether a click on a row says that the keys are meant for it."""
     BINDINGS = [
-        Binding("up", "move(-1)", "Move up", show=False, id="view.up"),
-        Binding("down", "move(1)", "Move down", show=False, id="view.down"),
-        Binding("pageup", "page_up", "Scroll up a page", show=False, id="view.page_up"),
-        Binding("pagedown", "page_down", "Scroll down a page", show=False, id="view.page_down"),
-        Binding("home", "scroll_home", "Go to the start", show=False, id="view.home"),
-        Binding("end", "scroll_end", "Go to the end", show=False, id="view.end"),
-        Binding("enter", "activate", "Expand or open", show=False, id="view.activate"),
+        bind("view.up", "move(-1)"),
+        bind("view.down", "move(1)"),
+        bind("view.page_up", "page_up"),
+        bind("view.page_down", "page_down"),
+        bind("view.home", "scroll_home"),
+        bind("view.end", "scroll_end"),
+        bind("view.activate", "activate"),
     ]
 
     def __init__(self, *, name: str | None = None, id: str | None = None, classes: str | None = None) -> None:

@@ -5,16 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 
 from thinkchain_tui.commands.lab import SCRIPTED
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.steps import Step
 from thinkchain_tui.lab.differences import Difference, difference_blocks
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span, wrap
-from thinkchain_tui.ui.keys import Keymap
-from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.workbench.bench import Workbench
@@ -28,24 +27,18 @@ class Experiment(Dialog[str]):
     SIZE = "whole"
     CSS_PATH = "lab.tcss"
     BINDINGS = [
-        Binding("right", "app.focus_next", "Go to the next part", show=False, id="lab.next"),
-        Binding("left", "app.focus_previous", "Go to the previous part", show=False, id="lab.previous"),
+        bind("lab.next", "app.focus_next"),
+        bind("lab.previous", "app.focus_previous"),
     ]
     ONWARD: Mapping[str, str] = {}
     """The actions on offer once the work is done, and a word for each."""
 
     def __init__(
-        self,
-        kind: str,
-        bench: Workbench,
-        keys: Keymap,
-        step: Step,
-        task: asyncio.Task[Ending],
-        edit: Callable[[], object],
+        self, kind: str, bench: Workbench, step: Step, task: asyncio.Task[Ending], edit: Callable[[], object]
     ) -> None:
         prompt = bench.conversation.transcript.turns[step.turn - 1].prompt.text
         super().__init__(f"{kind} of step {step.number} · {one_line(prompt, 100)}")
-        self.bench, self.keys, self.work, self._edit = bench, keys, task, edit
+        self.bench, self.work, self._edit = bench, task, edit
         self._changes, self._verdict = BlocksView(id="changes"), Lines(id="verdict")
         self._said: Sequence[Span] = ()
 
@@ -92,8 +85,8 @@ class Experiment(Dialog[str]):
             self._said = said
             self._verdict.show(self._verdict_rows)
             self._verdict.refresh(layout=True)
-        onward = [f"{self.keys.label(name)} {does}" for name, does in {"edit": "edit", **self.ONWARD}.items()]
-        hints = " · ".join([*self.own_hints(), *onward, "Esc close"] if self.work.done() else ["Esc stop"])
+        onward = [f"{{{name}}} {does}" for name, does in {"edit": "edit", **self.ONWARD}.items()]
+        hints = " · ".join([*self.own_hints(), *onward, CLOSE] if self.work.done() else ["{dialog.close} stop"])
         if hints != self._hints:
             self.set_hints(hints)
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
@@ -13,8 +12,8 @@ from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.steps import Step
 from thinkchain_tui.core.transcript import Item
 from thinkchain_tui.lab.retry import Attempt, Retry
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread
-from thinkchain_tui.ui.keys import Keymap
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.messages import WorkingSection
@@ -80,13 +79,13 @@ class Side(Vertical):
 class RetryScreen(Experiment):
     AUTO_FOCUS = "#new AttemptPane"
     BINDINGS = [
-        Binding("o", f"finish('{KEEP_OLD}')", "Keep the old attempt", show=False, id="retry.old"),
-        Binding("n", "finish('')", "Keep the new attempt", show=False, id="retry.new"),
+        bind("retry.old", f"finish('{KEEP_OLD}')"),
+        bind("retry.new", "finish('')"),
     ]
     ONWARD = {"retry": "again", "trials": "trials", "pin": "pin"}
 
-    def __init__(self, retry: Retry, keys: Keymap, edit: Callable[[], object]) -> None:
-        super().__init__("Retry", retry.bench, keys, retry.old.steps[0], retry.task, edit)
+    def __init__(self, retry: Retry, edit: Callable[[], object]) -> None:
+        super().__init__("Retry", retry.bench, retry.old.steps[0], retry.task, edit)
         self._retry = retry
         self._old, self._new = Side("Old", retry.old, "old"), Side("New", retry.new, "new")
         self.show_changes(retry.differences)
@@ -101,8 +100,7 @@ class RetryScreen(Experiment):
         self._new.draw("text" if self._retry.old.choice == self._retry.new.choice else "accent", not self.work.done())
 
     def own_hints(self) -> list[str]:
-        old, new = (self.keys.rebound.get(f"retry.{name}") or name[0] for name in ("old", "new"))
-        return [f"{new} keep new", f"{old} keep old"] if self._retry.new.choice else []
+        return ["{retry.new} keep new", "{retry.old} keep old"] if self._retry.new.choice else []
 
     def verdict(self) -> Sequence[Span]:
         old, new = self._retry.old, self._retry.new

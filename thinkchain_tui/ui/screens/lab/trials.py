@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 
@@ -15,8 +14,8 @@ from thinkchain_tui.core.printable import one_line
 from thinkchain_tui.core.records import Options, Usage
 from thinkchain_tui.lab.samples import Tally, compare, rows_of
 from thinkchain_tui.lab.trials import StepTrial, differences_between, samples_of, tally_of
+from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Span
-from thinkchain_tui.ui.keys import Keymap
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.screens.lab.chart import chart_rows, style_of
 from thinkchain_tui.ui.screens.lab.experiment import Experiment
@@ -28,11 +27,11 @@ TALL = 36
 
 class TrialsScreen(Experiment):
     AUTO_FOCUS = "#now"
-    BINDINGS = [Binding("c", "compare", "Compare with another earlier trial", show=False, id="trials.compare")]
+    BINDINGS = [bind("trials.compare", "compare")]
     ONWARD = {"trials": "again", "retry": "retry", "pin": "pin"}
 
-    def __init__(self, trial: StepTrial, task: asyncio.Task[Ending], keys: Keymap, edit: Callable[[], object]) -> None:
-        super().__init__("Trials", trial.bench, keys, trial.step, task, edit)
+    def __init__(self, trial: StepTrial, task: asyncio.Task[Ending], edit: Callable[[], object]) -> None:
+        super().__init__("Trials", trial.bench, trial.step, task, edit)
         self._trial, self._position = trial, len(trial.earlier)
         self._earlier: Tally | None = None
         self._tools: list[str] = []
@@ -72,8 +71,8 @@ class TrialsScreen(Experiment):
         self._now.follow(sampler.samples, lambda: not self.work.done())
 
     def own_hints(self) -> list[str]:
-        others = [f"{self.keys.rebound.get('trials.compare') or 'c'} compare"] if self._trial.earlier[1:] else []
-        return ["Enter thinking", *others]
+        others = ["{trials.compare} compare"] if self._trial.earlier[1:] else []
+        return ["{view.activate} thinking", *others]
 
     def verdict(self) -> Sequence[Span]:
         if self._trial.problem:
