@@ -7,6 +7,7 @@ import pytest
 
 from tests.mcp_servers.setups import configure, rough, said
 from tests.support.api import raw_call, say
+from tests.support.images import picture
 from tests.support.reading import statuses, words
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.errors import UserError
@@ -18,7 +19,7 @@ from thinkchain_tui.toolbox.results import admit
 from thinkchain_tui.ui.drawing.stream import markdown_blocks
 
 MB = 2**20
-PNG, PDF = b"\x89PNG\r\n\x1a\n", b"%PDF-"
+PNG, PDF = picture(), b"%PDF-"
 
 
 def nested(levels):

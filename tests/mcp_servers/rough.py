@@ -3,7 +3,6 @@
 Its arguments name its vices.
 """
 
-import base64
 import json
 import os
 import signal
@@ -15,7 +14,7 @@ from pathlib import Path
 VICES = sys.argv[1:]
 TEXT = {"type": "string"}
 PLAIN = {"type": "object", "properties": {"text": TEXT}}
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(16)).decode()
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="  # one pixel
 SCHEMAS = {
     **dict.fromkeys(("echo", "whoami", "die", "hang", "refuse", "garble", "everything", "counted", "ask"), PLAIN),
     **dict.fromkeys(("a.b", "a_b", "find files", "x" * 140), PLAIN),

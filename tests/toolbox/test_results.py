@@ -1,13 +1,19 @@
 import base64
+import io
+
+import pytest
+from PIL import Image
 
 from tests.support.api import call, say
+from tests.support.images import picture
 from tests.support.reading import records, words
 from tests.support.rules import text_of
 from tests.support.waiting import alive, until
 from thinkchain_tui.core.records import Result
-from thinkchain_tui.toolbox.results import TEXT_LIMIT
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.results import TEXT_LIMIT, admit
 
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(20)).decode()
+PNG = base64.b64encode(picture()).decode()
 EVALUATE = "return eval(kwargs['text'])"
 
 
@@ -33,6 +39,37 @@ async def test_whatever_a_tool_returns_the_api_accepts(api, project):
 
     assert [text_of(result) for result in api.requests[1].results] == list(expected.values())
     assert api.requests[1].results[-1]["content"][1] == image(PNG, "image/png")
+
+
+def admitted(data):
+    ((block,), _) = admit([image(base64.b64encode(data).decode())])
+    return block.get("text") or base64.b64decode(block["source"]["data"])
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "gif", "webp"])
+def test_an_image_is_sent_as_it_is_or_scaled_down_and_never_damaged(kind):
+    whole = picture(kind, (2000, 300))
+
+    assert admitted(whole) == whole
+    for length in (16, len(whole) // 2):
+        assert admitted(whole[:length]) == "[A file was left out: the image is damaged or cut short.]"
+    with Image.open(io.BytesIO(admitted(picture(kind, (300, 9000))))) as scaled:
+        assert (scaled.format.lower(), scaled.size) == (kind, (67, 2000))
+
+
+@pytest.mark.parametrize("side", [8001, 20_000])
+def test_a_small_file_that_holds_a_vast_image_is_refused_unread(side):
+    claim = b"GIF89a" + side.to_bytes(2, "little") * 2 + picture("gif")[10:]
+
+    assert admitted(claim) == "[A file was left out: it is over the limit of 64 megapixels.]"
+
+
+async def test_a_prompt_is_not_sent_with_a_damaged_image(api, project):
+    project.write("cut.png", picture(size=(300, 300))[:100])
+
+    with pytest.raises(UserError, match=r"Cannot attach cut\.png: the image is damaged or cut short\."):
+        (await project.open()).send("What is in @cut.png?")
+    assert not api.requests
 
 
 async def test_a_huge_result_is_cut_for_the_model_and_kept_for_the_user(api, project):

@@ -1,11 +1,19 @@
-"""Images and PDFs, in the form that the API takes."""
+"""Images and PDFs, in the form that the API takes. One that it refused would fail every later request too."""
 
 import base64
+import io
+import warnings
 
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
 
 MEDIA_LIMIT = 5 * 2**20
+MEDIA_BYTES = MEDIA_LIMIT * 3 // 4
+"""The same limit, before encoding."""
+MEGAPIXELS = 64
+LONGEST_SIDE = 2000
+"""The API takes longer ones only until the conversation holds more than 20 images."""
 SIGNATURES = {
     b"\x89PNG\r\n\x1a\n": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
@@ -22,11 +30,41 @@ def media_type(data: bytes) -> str | None:
 
 
 def media_block(data: bytes) -> Json:
-    """An image or PDF as the API takes it, or a line of text that says why it was left out."""
-    kind, encoded = media_type(data), base64.b64encode(data).decode()
-    if kind is None:
-        return text_block("[A file was left out: it is not a JPEG, PNG, GIF, WebP or PDF.]")
-    if len(encoded) > MEDIA_LIMIT:
-        return text_block(f"[A file was left out: encoded, it is over the limit of {MEDIA_LIMIT // 2**20} MB.]")
-    source = {"type": "base64", "media_type": kind, "data": encoded}
-    return {"type": "image" if kind.startswith("image/") else "document", "source": source}
+    """Raises UserError, with a clause that says why, if the API would not take it."""
+    if (kind := media_type(data)) is None:
+        raise UserError("it is not a JPEG, PNG, GIF, WebP or PDF")
+    is_image = kind.startswith("image/")
+    if is_image and len(data) <= MEDIA_BYTES:
+        data = _fitted(data, kind.removeprefix("image/"))
+    if len(data) > MEDIA_BYTES:
+        raise UserError(f"encoded, it is over the limit of {MEDIA_LIMIT // 2**20} MB")
+    source = {"type": "base64", "media_type": kind, "data": base64.b64encode(data).decode()}
+    return {"type": "image" if is_image else "document", "source": source}
+
+
+def media_or_note(data: bytes) -> Json:
+    try:
+        return media_block(data)
+    except UserError as error:
+        return text_block(f"[A file was left out: {error}.]")
+
+
+def _fitted(data: bytes, kind: str) -> bytes:
+    """The same bytes, unless the image has to be scaled down."""
+    from PIL import Image, ImageOps
+
+    too_large = UserError(f"it is over the limit of {MEGAPIXELS} megapixels")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=[kind]) as image:
+            if image.width * image.height > MEGAPIXELS * 10**6:
+                raise too_large
+            if max(image.size) <= LONGEST_SIDE:
+                image.load()
+                return data
+            image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+            ImageOps.exif_transpose(image).save(smaller := io.BytesIO(), kind)
+            return smaller.getvalue()
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise UserError("the image is damaged or cut short") from error

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from thinkchain_tui.core.blocks import text_block, text_of, well_formed
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.toolbox.media import media_block
+from thinkchain_tui.toolbox.media import media_or_note
 
 TEXT_LIMIT = 100_000
 KEPT_LIMIT = 10_000_000
@@ -32,7 +32,7 @@ def _checked(block: Json) -> Json:
             return text_block(text)
         case {"source": {"type": "base64", "data": str(data)}}:
             try:
-                return media_block(base64.b64decode(data))
+                return media_or_note(base64.b64decode(data))
             except (binascii.Error, ValueError):
                 return text_block("[A file was left out: its data is not base64.]")
         case {"source": {"type": "url", "url": str(url)}}:  # one dead link would fail every later request

@@ -8,11 +8,10 @@ from thinkchain_tui.config.files import decode
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.media import MEDIA_LIMIT, media_block, media_type
+from thinkchain_tui.toolbox.media import MEDIA_BYTES, media_block, media_type
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|(\S+))')
 TEXT_LIMIT = 2**20
-MEDIA_BYTES = MEDIA_LIMIT * 3 // 4
 COMPLETIONS = 50
 
 
@@ -49,7 +48,10 @@ def attach(name: str, folder: Path) -> Json:
     if len(data) > limit:
         raise UserError(f"Cannot attach {name}: it is over the limit of {limit / 2**20:g} MB for its kind.")
     if media_type(data):
-        return {"name": name, "blocks": [media_block(data)]}
+        try:
+            return {"name": name, "blocks": [media_block(data)]}
+        except UserError as error:
+            raise UserError(f"Cannot attach {name}: {error}.") from error
     if "\0" in (text := decode(data)):
         raise UserError(f"Cannot attach {name}: it is not text, a PDF, or a JPEG, PNG, GIF or WebP image.")
     return text_attachment(name, text)

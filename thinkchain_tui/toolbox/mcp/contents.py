@@ -6,7 +6,7 @@ import json
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.toolbox.media import media_block
+from thinkchain_tui.toolbox.media import media_or_note
 from thinkchain_tui.toolbox.tool import Outcome
 
 SHOWN_LIMIT = 20_000
@@ -59,7 +59,7 @@ def item_of(block: Json) -> Json:
 
 
 def _decoded(data: str) -> Json:
-    return media_block(_bytes(data))
+    return media_or_note(_bytes(data))
 
 
 def _bytes(data: str) -> bytes:
