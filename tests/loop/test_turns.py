@@ -112,6 +112,18 @@ async def test_cost_counts_cached_tokens_at_their_own_prices(api, project):
     assert api.requests[0].body["cache_control"] == {"type": "ephemeral"}
 
 
+async def test_a_stream_that_breaks_off_is_still_paid_for_after_a_resume_too(api, project):
+    api.script([say("Hal"), "overloaded"], [say("Whole.")])
+    bench = await project.open()
+
+    assert await bench.send("go") == "done"
+    await bench.close()
+
+    spent = (await project.open(resume="")).conversation.tree.spent
+    assert (spent.input, spent.output) == (2000, 101)
+    assert spent == bench.conversation.tree.spent
+
+
 async def test_the_spending_cap_stops_the_loop_before_the_next_request(api, project):
     api.script([call("think", thought="1")], [call("think", thought="2")], [say("Done.")])
     bench = await project.open(spending_cap=0.005)

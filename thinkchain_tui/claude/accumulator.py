@@ -132,7 +132,8 @@ def _usage(counts: Json) -> Usage:
 
     def total(name: str) -> int:
         """A compaction's tokens are billed, but are listed only among the iterations."""
-        compactions = [each for each in counts.get("iterations") or () if each.get("type") == "compaction"]
+        listed = iterations if isinstance(iterations := counts.get("iterations"), list) else []
+        compactions = [each for each in listed if isinstance(each, dict) and each.get("type") == "compaction"]
         return count(counts, name) + sum(count(each, name) for each in compactions)
 
     return Usage(

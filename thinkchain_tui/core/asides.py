@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from thinkchain_tui.core.events import Emit, Event, Within
 from thinkchain_tui.core.history import History
 from thinkchain_tui.core.ports import Thread
-from thinkchain_tui.core.records import Aside, Notice, Prompt, Record, Recovery, Reply, Result
+from thinkchain_tui.core.records import Aside, Expense, Notice, Prompt, Record, Recovery, Reply, Result
 
 
 @dataclass(slots=True)
@@ -19,6 +19,9 @@ class SideThread:
     history: History = field(default_factory=History)
 
     def save(self, record: Record) -> None:
+        if isinstance(record, Expense):
+            self.parent.save(record)
+            return
         assert isinstance(record, Prompt | Reply | Result | Notice | Recovery)
         self.history.add(record)
         self.parent.save(Aside(self.call_id, self.as_thinking, record))

@@ -25,29 +25,32 @@ async def compact(model: Model, thread: Thread, focus: str = "") -> None:
         if isinstance(event, Retrying):  # the rest would draw a step that no reply ends
             thread.emit(event)
 
-    history, options, usage = thread.history, await model.options(), Usage()
+    def charge(usage: Usage) -> None:
+        thread.save(Expense(usage))
+
+    history, options = thread.history, await model.options()
     if history.frozen is None or len(history.messages) < 2:
         raise UserError("There is nothing to compact yet.")
     instructions = f"{INSTRUCTIONS} Above all: {focus}" if focus else INSTRUCTIONS
     if options.compacts:
         request = asking_to_compact(next_request(history, options, SetupChange()), instructions if focus else "")
         try:
-            reply = await ask(model, request, announce_retries)
-            usage = reply.usage
+            reply = await ask(model, request, announce_retries, charge=charge)
             for block in reply.content:
                 if block.get("type") == "compaction" and block.get("content"):
-                    return thread.save(Compaction(block["content"], usage, block))
+                    return thread.save(Compaction(block["content"], reply.usage, block))
+            charge(reply.usage)
         except ModelError as error:  # our own summary may still fit, or be accepted, where this was not
             thread.emit(Alert("info", f"The API's own compaction failed, so the model is asked for a summary. {error}"))
     # As plain text and without tools, so that the request is smaller than the one that no longer fits.
     story = Prompt(f"<conversation>\n{as_text(history.messages)}\n</conversation>\n\n{instructions}")
     request = fresh_request(History([story]), dataclasses.replace(options, betas=()), Setup())
-    reply = await ask(model, request, announce_retries)
+    reply = await ask(model, request, announce_retries, charge=charge)
     summary = text_of(reply.content).strip()
     if reply.stop_reason != "end_turn" or not summary:
-        thread.save(Expense(usage + reply.usage))
+        charge(reply.usage)
         raise UserError(f"The model gave no whole summary (it stopped with {reply.stop_reason}), so nothing changed.")
-    return thread.save(Compaction(summary, usage + reply.usage))
+    return thread.save(Compaction(summary, reply.usage))
 
 
 def as_text(messages: list[Json]) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from thinkchain_tui.core.blocks import calls_in, text_block
 from thinkchain_tui.core.history import INTERRUPTED, History, without_thinking
 from thinkchain_tui.core.ports import Model, ModelError, Thread, ToolSource
-from thinkchain_tui.core.records import Json, Recovery, Remedy, Reply, Result, SetupChange, Status
+from thinkchain_tui.core.records import Expense, Json, Recovery, Remedy, Reply, Result, SetupChange, Status
 from thinkchain_tui.core.request import next_request
 from thinkchain_tui.core.retries import ask
 from thinkchain_tui.core.stops import CANCELLED, read_stop
@@ -64,9 +64,8 @@ class Loop:
             return reply
 
         def save_partial(reply: Reply) -> None:
-            if reply.content:
-                save(dataclasses.replace(reply, stop_reason=CANCELLED))
-                close_calls(self.thread, "skipped", NOT_STARTED)
+            save(dataclasses.replace(reply, stop_reason=CANCELLED))
+            close_calls(self.thread, "skipped", NOT_STARTED)
 
         while True:
             request = next_request(history, options, change)
@@ -76,8 +75,9 @@ class Loop:
                         self.model,
                         request,
                         self.thread.emit,
+                        charge=lambda usage: self.thread.save(Expense(usage)),
                         thought_arguments=offer.thought_arguments,
-                        on_cancel=save_partial,
+                        keep_partial=save_partial,
                     )
                 )
             except ModelError as error:

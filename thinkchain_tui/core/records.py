@@ -207,7 +207,7 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Expense:
-    """A model call that is on no branch: one for a tool that was run by hand, or a summary that was no use."""
+    """A model call that left no reply: one that broke off, one for a tool run by hand, a summary that was no use."""
 
     usage: Usage
 

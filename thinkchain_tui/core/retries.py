@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from thinkchain_tui.core.events import Emit, Retrying, StepStarted
 from thinkchain_tui.core.ports import Model, ModelError
-from thinkchain_tui.core.records import Reply
+from thinkchain_tui.core.records import Reply, Usage
 from thinkchain_tui.core.request import Request
 
 ATTEMPTS = 6
@@ -18,11 +18,18 @@ LONGEST_WAIT = 120.0
 async def ask(
     model: Model,
     request: Request,
-    emit: Emit = lambda event: None,
+    emit: Emit,
     *,
+    charge: Callable[[Usage], None],
     thought_arguments: dict[str, str] | None = None,
-    on_cancel: Callable[[Reply], None] = lambda partial: None,
+    keep_partial: Callable[[Reply], None] | None = None,
 ) -> Reply:
+    """An attempt that yields no reply may still have cost something, which goes to `charge`."""
+
+    def write_off(partial: Reply) -> None:
+        if partial.usage.prompt or partial.usage.output:
+            charge(partial.usage)
+
     attempt = 1
     while True:
         emit(StepStarted(request.options, time.time(), thought_arguments or {}))
@@ -31,9 +38,11 @@ async def ask(
             await exchange.complete()
             return exchange.reply()
         except asyncio.CancelledError:
-            on_cancel(exchange.reply())
+            partial = exchange.reply()
+            (keep_partial if keep_partial and partial.content else write_off)(partial)
             raise
         except ModelError as error:
+            write_off(exchange.reply())
             if not error.passing:
                 raise
             if attempt == ATTEMPTS:

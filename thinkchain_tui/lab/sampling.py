@@ -77,8 +77,8 @@ class Sampler:
         try:
             request = fresh_request(await self.history(), self.options, self.offer.setup)
             for _ in range(THOUGHTS_IN_A_ROW + 1):
-                reply = await ask(self.bench.model, request, self._listener(sample), on_cancel=self._pay)
-                self._pay(reply)
+                reply = await ask(self.bench.model, request, self._listener(sample), charge=self._pay)
+                self._pay(reply.usage)
                 written = [call["input"].get(thoughts[call["name"]], "") for call in _thought_calls(reply, thoughts)]
                 sample.thinking = "\n\n".join(filter(None, [sample.thinking, *map(str, written)]))
                 if not written or real_calls(reply, thoughts) or reply.stop_reason != "tool_use":
@@ -89,9 +89,9 @@ class Sampler:
         except UserError as error:
             sample.problem = str(error)
 
-    def _pay(self, reply: Reply) -> None:
-        if reply.usage != Usage(cost=reply.usage.cost):
-            self.purse.spent += reply.usage
+    def _pay(self, usage: Usage) -> None:
+        if usage.prompt or usage.output:
+            self.purse.spent += usage
 
     def _listener(self, sample: Sample) -> Emit:
         kept = sample.thinking
