@@ -120,6 +120,18 @@ async def test_escape_stops_a_tool_that_was_run_from_the_prompt(project):
         await screen.see("Stopped.")
 
 
+async def test_a_run_that_is_stopped_before_it_began_does_not_hold_its_dialog_open(project):
+    project.tool("mine", "return 'x'")
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("/run mine")
+        await screen.dialog("Run mine")
+        screen.app.screen.action_run()
+        screen.app.screen.action_close()
+        await screen.see("Stopped.")
+        await screen.press("escape")
+        assert screen.app.screen is screen.main
+
+
 async def test_a_long_form_opens_at_its_first_field(project):
     async with on_screen(project.workbench(), (80, 24)) as screen:
         await screen.send("/run uvpackagemanager")

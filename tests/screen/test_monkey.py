@@ -19,8 +19,9 @@ SEEDS = range(int(os.environ.get("MONKEY_SEEDS", "2")))
 KEYS = [
     *["tab", "shift+tab", "enter", "escape", "up", "down"] * 4,
     *["left", "right", "home", "end", "pageup", "pagedown", "space", "backspace", "slash", "f1", "f5"],
-    *[f"ctrl+{letter}" for letter in "tlospfgrdj"],
-    *"zexrtpbynalc",
+    *[f"ctrl+{letter}" for letter in "tlospfgrdjzyxvwuk"],
+    *["delete", "shift+left", "shift+up", "f7"],
+    *"zexrtpbynalco@",
 ]
 COMMANDS = [name for name in ACTIONS if name not in ("exit", "interrupt", "login", "switch")]
 ARGUMENTS = ["", "", "", "1", "mine", "0", "-1", "[/x]", "²", "2 1", "tools"]
@@ -45,6 +46,7 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
 
     api.otherwise = reply
     async with on_screen(project.workbench(yes=False)) as screen:
+        monkeypatch.setattr(screen.app, "exit", lambda *_: None)  # stray keys may pick /exit; a fault still ends it
         await screen.send("go")
         for step in range(170):
             await _act(screen, project, chance, step)
@@ -81,6 +83,8 @@ async def _act(screen, project, chance, step):
     if roll < 0.6:
         key = chance.choice(KEYS)
         app.post_message(events.Key(key, {"space": " ", "slash": "/"}.get(key, key if len(key) == 1 else None)))
+    elif roll < 0.62:
+        app.post_message(events.Paste(chance.choice(["界\r\n[/x]\x1b[2J", ANSWER, "long\n" * 50])))
     elif roll < 0.72:
         x, y = chance.randrange(app.size.width), chance.randrange(app.size.height)
         kinds = chance.choice([(events.MouseDown, events.MouseUp), (events.MouseDown,), (events.MouseScrollUp,)])

@@ -91,7 +91,8 @@ class RunToolDialog(Dialog[None]):
             self.notify(str(error), severity="error", markup=False)
 
     def action_close(self) -> None:
-        if self._call and self._call.is_running:
+        # A worker that is cancelled before its first step counts as running for ever.
+        if self._call and self._call.is_running and not self._call.is_cancelled:
             self._call.cancel()
             self._outcome.show([styled("Stopped. The outcome is unknown.", "warning")])
         else:
