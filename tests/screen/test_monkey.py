@@ -25,7 +25,7 @@ KEYS = [
 ]
 COMMANDS = [name for name in ACTIONS if name not in ("exit", "interrupt", "login", "switch")]
 ARGUMENTS = ["", "", "", "1", "mine", "0", "-1", "[/x]", "²", "2 1", "tools"]
-SIZES = [(160, 48), (80, 24), (20, 5), (119, 13), (120, 30), (40, 60)]
+SIZES = [(160, 48), (80, 24), (20, 5), (119, 13), (120, 30), (40, 60), (4, 2)]
 ANSWER = "## Title\n\nSome *words* 界😀 [/x]\n\n```python\nx = 1\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n" * 3
 
 

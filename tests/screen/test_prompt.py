@@ -1,9 +1,13 @@
+import random
+
 import pytest
+from textual import events
 
 from tests.support.api import say
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
 from tests.support.waiting import until
+from thinkchain_tui.ui.bindings import GROUPS
 
 
 async def test_new_lines_and_fast_corrections_arrive_as_typed(api, project):
@@ -131,3 +135,41 @@ async def test_a_mistyped_path_is_pointed_out(api, project):
         await screen.turn("ask @alice about @nope.txt please")
         await screen.see("@nope.txt is not a file")
         assert "@alice is not" not in screen.text
+
+
+async def test_undo_takes_back_a_paste_that_was_taller_than_the_prompt(project):
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("mine")
+        await screen.paste("\nline" * 30)
+        await screen.press("ctrl+z")
+        assert screen.main.prompt.text == "mine"
+        await screen.press("ctrl+y")
+        assert screen.main.prompt.text == "mine" + "\nline" * 30
+
+
+async def test_a_click_accepts_a_suggestion_unless_it_has_just_gone(project):
+    async with on_screen(project.workbench()) as screen:
+        prompt = screen.main.prompt
+        await screen.type("/refr")
+        await screen.click_on("/refresh")
+        await until(lambda: prompt.text.strip() == "/refresh")
+        prompt.suggestions.activate(prompt.suggestions.cursor, 1)
+        prompt.set_draft("other")
+        await screen.pilot.pause()
+        assert prompt.text == "other" and screen.app.screen is screen.main
+
+
+async def test_any_run_of_editing_keys_can_be_undone_to_the_empty_prompt(project):
+    chance = random.Random(0)
+    keys = [use.keys.partition(",")[0] for use in GROUPS["Editing text"].values()] + ["ctrl+z", "ctrl+y", "ctrl+j"] * 5
+    async with on_screen(project.workbench(), (30, 10)) as screen:
+        prompt = screen.main.prompt
+        for _ in range(12):
+            screen.app.post_message(events.Paste(chance.choice(["a\tb\n" * 9, "x" * 90, "界 " * 30 + "\r\n"])))
+            for key in chance.choices(keys, k=8):
+                screen.app.post_message(events.Key(key, None))
+        await screen.pilot.pause()
+        assert prompt.text
+        while prompt.history.undo_stack:
+            prompt.undo()
+        assert prompt.text == ""

@@ -246,10 +246,10 @@ class MainScreen(Screen[None]):
         self.update()
 
     def on_row_list_chosen(self) -> None:
-        if self.prompt.has_focus:
-            self.prompt.action_complete()
-        else:
-            self.perform("tools")
+        self.perform("tools")
+
+    def on_suggestions_clicked(self) -> None:
+        self.prompt.accept_suggestion()
 
     def action_reveal(self, pane: str) -> None:
         self.grid.reveal(pane)

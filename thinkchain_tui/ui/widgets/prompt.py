@@ -13,6 +13,7 @@ from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.completion import Completion
 from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
 from thinkchain_tui.ui.widgets.row_list import RowList
+from thinkchain_tui.ui.widgets.section import Section
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
 INVITATION = "Ask Claude. / for commands, @ for files"
@@ -21,7 +22,11 @@ _FOLD = re.compile(r"\[pasted #\d+: \d+ lines?\]")
 
 
 class Suggestions(RowList, can_focus=False):
-    pass
+    class Clicked(Message):
+        pass
+
+    def activate(self, section: Section, clicks: int) -> None:
+        self.post_message(self.Clicked())
 
 
 class Prompt(TextBox):
@@ -82,7 +87,7 @@ class Prompt(TextBox):
 
     def submit(self) -> None:
         if (completion := self._highlighted()) and completion.finishes(self._before_cursor()):
-            self.action_complete()
+            self.accept_suggestion()
             if not completion.sends:
                 return
         if (draft := self.draft).strip():
@@ -90,11 +95,15 @@ class Prompt(TextBox):
             self.set_draft("")
             self.post_message(self.Submitted(draft))
 
+    def accept_suggestion(self) -> None:
+        if completion := self._highlighted():
+            row, column = self.cursor_location
+            self.replace(completion.text, (row, completion.start), (row, column), maintain_selection_offset=False)
+
     def action_complete(self) -> None:
-        if not (completion := self._highlighted()):
+        if not self._highlighted():
             raise SkipAction
-        row, column = self.cursor_location
-        self.replace(completion.text, (row, completion.start), (row, column), maintain_selection_offset=False)
+        self.accept_suggestion()
 
     def action_up(self) -> None:
         if self._highlighted():

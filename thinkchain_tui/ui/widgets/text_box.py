@@ -1,10 +1,12 @@
 """A text field that grows with its text. Enter submits it, and pasted text never does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from textual import events
 from textual.content import Content
+from textual.geometry import Offset
 from textual.message import Message
 from textual.widgets import TextArea
 
@@ -52,6 +54,7 @@ class TextBox(TextArea, inherit_bindings=False):
         text: str
 
     def __init__(self, text: str = "", *, placeholder: str = "", **options: Any) -> None:
+        self._is_replaying = False
         hint = Content(printable(placeholder))
         super().__init__(printable(text), placeholder=hint, compact=True, highlight_cursor_line=False, **options)
         self.cursor_blink = False
@@ -100,6 +103,15 @@ class TextBox(TextArea, inherit_bindings=False):
             event.stop()
             event.prevent_default()
 
+    def undo(self) -> None:
+        self._replay(super().undo)
+
+    def redo(self) -> None:
+        self._replay(super().redo)
+
+    def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
+        return Offset() if self._is_replaying else super().scroll_cursor_visible(center, animate)
+
     def is_taken(self, event: events.Key) -> bool:
         """Whether the screen has a use of its own for this key."""
         return False
@@ -108,3 +120,13 @@ class TextBox(TextArea, inherit_bindings=False):
         event.stop()
         event.prevent_default()
         self.type(self.pasted(event.text))
+
+    def _replay(self, edits: Callable[[], None]) -> None:
+        """Textual fails on a cursor in lines that have just gone, and may wrap too few of those that came."""
+        self._is_replaying = True
+        try:
+            edits()
+        finally:
+            self._is_replaying = False
+        self._rewrap_and_refresh_virtual_size()
+        self.scroll_cursor_visible()
