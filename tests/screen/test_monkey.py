@@ -54,7 +54,10 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
             assert screen.app.is_running
         await screen.pilot.resize_terminal(160, 48)
         await _escape_until_calm(screen)
-        screen.bench.configure("think_first", False)  # it needs a built-in tool, and those are hidden here
+        # Stray keys may have chosen a model that does not exist, or think-first, whose tool is hidden here.
+        api.refused = [reason for reason in api.refused if not reason.startswith("model: ")]
+        project.paths.settings.write_text("")
+        await screen.bench.refresh()
         api.otherwise = [say("Still here.")]
         outcome = screen.bench.send("still there?")
         await until(outcome.done, lambda: screen.text)
