@@ -27,8 +27,8 @@ def nested(levels):
     return {"not": nested(levels - 1)} if levels > 1 else {}
 
 
-def image(size):
-    data = base64.b64encode(PNG.ljust(size)).decode()
+def image(size, start=PNG):
+    data = base64.b64encode(start.ljust(size)).decode()
     return {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}
 
 
@@ -95,14 +95,15 @@ def test_a_result_is_cut_past_100_000_characters_and_ten_million_stay_viewable()
     assert len(viewable) == 10_000_000
 
 
-def test_a_results_files_are_left_out_past_20_or_past_5_mb_each():
+def test_a_results_files_are_left_out_past_20_or_past_the_size_for_their_kind():
     small, largest = image(20), image(5 * MB * 3 // 4)
     assert admit([small] * 19 + [largest])[0] == (*[small] * 19, largest)
 
     note, *kept = admit([small] * 21)[0]
     assert (note["text"].strip(), kept) == ("[Cut: only the first 20 of 21 files are shown.]", [small] * 20)
-    note, kept = admit([image(5 * MB * 3 // 4 + 1), small])[0]
-    assert "over the limit of 5 MB" in note["text"] and kept == small
+    for large, limit in ((image(32 * MB + 1), 32), (image(5 * MB * 3 // 4 + 1, PDF), 5)):
+        note, kept = admit([large, small])[0]
+        assert f"over the limit of {limit} MB" in note["text"] and kept == small
 
 
 async def test_the_end_of_a_calls_prints_is_kept_past_64_000_characters(project):
@@ -113,7 +114,7 @@ async def test_the_end_of_a_calls_prints_is_kept_past_64_000_characters(project)
     assert result.prints == "[Cut: only the last 64,000 of 64,001 characters were kept.]\n" + "b" * 63_999 + "c"
 
 
-@pytest.mark.parametrize(("start", "limit"), [(b"words", 1), (PNG, 3.75), (PDF, 3.75)], ids=["text", "image", "pdf"])
+@pytest.mark.parametrize(("start", "limit"), [(b"words", 1), (PNG, 32), (PDF, 3.75)], ids=["text", "image", "pdf"])
 async def test_a_prompt_is_not_sent_with_an_attachment_past_its_limit(api, project, start, limit):
     project.write("fits", start.ljust(int(limit * MB)))
     project.write("over", start.ljust(int(limit * MB) + 1))

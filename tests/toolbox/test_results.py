@@ -1,5 +1,6 @@
 import base64
 import io
+import random
 
 import pytest
 from PIL import Image
@@ -55,6 +56,14 @@ def test_an_image_is_sent_as_it_is_or_scaled_down_and_never_damaged(kind):
         assert admitted(whole[:length]) == "[A file was left out: the image is damaged or cut short.]"
     with Image.open(io.BytesIO(admitted(picture(kind, (300, 9000))))) as scaled:
         assert (scaled.format.lower(), scaled.size) == (kind, (67, 2000))
+
+
+def test_an_image_of_too_many_bytes_is_compressed():
+    Image.frombytes("RGB", (1300, 1300), random.Random(0).randbytes(3 * 1300**2)).save(file := io.BytesIO(), "png")
+
+    ((block,), _) = admit([image(base64.b64encode(file.getvalue()).decode(), "image/png")])
+
+    assert file.tell() > 4 * 2**20 > len(block["source"]["data"]) and block["source"]["media_type"] == "image/jpeg"
 
 
 @pytest.mark.parametrize("side", [8001, 20_000])

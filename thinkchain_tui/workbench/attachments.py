@@ -8,7 +8,7 @@ from thinkchain_tui.config.files import decode
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.media import MEDIA_BYTES, media_block, media_type
+from thinkchain_tui.toolbox.media import IMAGE_BYTES, MEDIA_BYTES, media_block, media_type
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|(\S+))')
 TEXT_LIMIT = 2**20
@@ -41,10 +41,10 @@ def attach(name: str, folder: Path) -> Json:
     path = _located(name, folder)
     try:
         with path.open("rb") as file:
-            data = file.read(MEDIA_BYTES + 1)
+            data = file.read(IMAGE_BYTES + 1)
     except OSError as error:
         raise UserError(f"Cannot attach {name}: {error.strerror}.") from error
-    limit = MEDIA_BYTES if media_type(data) else TEXT_LIMIT
+    limit = {None: TEXT_LIMIT, "application/pdf": MEDIA_BYTES}.get(media_type(data), IMAGE_BYTES)
     if len(data) > limit:
         raise UserError(f"Cannot attach {name}: it is over the limit of {limit / 2**20:g} MB for its kind.")
     if media_type(data):
