@@ -123,9 +123,21 @@ def test_the_shell_tries_a_file_of_prompts_in_every_variant(project, api):
     assert [(each["model"], each["chosen"]) for each in results] == [
         ("claude-sonnet-5-6", 2), ("claude-haiku-5-5", 2), ("claude-sonnet-5-6", 0), ("claude-haiku-5-5", 0),
     ]  # fmt: skip
-    assert done.returncode == 1 and "could be chance" in done.stderr and not (project.dir / "ran").exists()
+    assert results[1]["variant"] == {"think-first": "on", "model": "haiku", "think": "off"}
+    assert (results[1]["expected"], results[1]["effort"]) == (["mine"], "high")
+    assert "No difference: mine was 2/2" in done.stderr and "mine went from 2/2 to 0/2. That could be" in done.stderr
+    assert done.returncode == 1 and not (project.dir / "ran").exists()
     assert len(api.requests) == 12 and not any("think" in request.tools for request in api.requests)
     assert json.loads(next((project.paths.state / "trials").iterdir()).read_text())["results"] == results
+
+
+def test_the_shell_says_why_requests_failed(project, api):
+    api.otherwise = Refusal("Not for you.", 403, "permission_error")
+    project.write("prompts.toml", 'format = 1\nsamples = 2\n[[prompt]]\ntext = "Hello."\nexpect = []\n')
+
+    done = project.cli("trials", "prompts.toml", "--yes")
+
+    assert done.returncode == 1 and done.stdout.count("failed: The API refused the request (403): Not for you.") == 1
 
 
 async def test_a_bad_prompt_file_or_axis_names_the_cause(project):

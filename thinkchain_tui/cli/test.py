@@ -83,6 +83,7 @@ async def _ask_the_model(
         _report(verdict)
         if renew and offline.status == "stale" and verdict.status == "passed":
             pinning.renew(bench, verdict.case)
+            warn(f"Renewed {bench.paths.short(verdict.case.path)}")
     warn(f"Asked {bench.settings.model}: {dollars(purse.spent.cost)}")
     return verdicts
 

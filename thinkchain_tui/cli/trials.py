@@ -1,8 +1,10 @@
 """`thinkchain-tui trials`: how often each prompt of a file draws the tool that it should."""
 
+import asyncio
 import dataclasses
 import json
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -25,6 +27,7 @@ from thinkchain_tui.lab.statistics import wilson
 from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
 
+FORMAT = 1
 VARY = "Try each value: model=sonnet,haiku, effort=low,high, think-first=on,off, or a tool, as in think=on,off."
 
 
@@ -52,6 +55,7 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
                     probe.add_cost(bench, cost, count)
         await purse.ask_for(f"Try {plural(len(prompts.probes), 'prompt')} in {plural(len(grid), 'variant')}", cost)
         results: list[Json] = []
+        width = max(len(variant.label) for variant in grid)
         show = warn if as_json else output
         try:
             for text, probe in prompts.probes:
@@ -61,17 +65,15 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
                     with variant.in_force(bench):
                         sampler = await probe.sampler(bench, purse, count)
                         try:
-                            await sampler.run()
+                            await _with_progress(sampler)
                         finally:
                             results.append(_result(text, probe, variant, sampler, prompts.pass_rate))
-                    tallies.append(tally := Tally(sampler.samples))
-                    mark = "✗" if not results[-1]["passed"] else "✓" if prompts.pass_rate else "·"
-                    label = variant.label or f"{sampler.options.model}, {summary(sampler.options)}"
-                    show(f"  {mark} {label:{max(len(each.label) for each in grid)}}  {tally.summary(probe.choice)}")
-                    if tallies[1:]:
-                        show(f"      against the first: {compare(tallies[0], tally)[1]}")
+                            tallies.append(Tally(sampler.samples))
+                            mark = "✗" if not results[-1]["passed"] else "✓" if prompts.pass_rate else "·"
+                            label = variant.label or f"{sampler.options.model}, {summary(sampler.options)}"
+                            show(_report(f"{mark} {label:{width}}", probe.choice, tallies))
         finally:
-            _save(bench, {"file": str(file), "cost": purse.spent.cost, "results": results}, as_json)
+            _save(bench, {"format": FORMAT, "file": str(file), "cost": purse.spent.cost, "results": results}, as_json)
         return int(not all(result["passed"] for result in results))
 
     run_headless(launch, run)
@@ -84,14 +86,39 @@ def _variants(bench: Workbench, axes: tuple[str, ...]) -> list[Variant]:
         raise click.BadParameter(str(error), param_hint="--vary") from error
 
 
+async def _with_progress(sampler: Sampler) -> None:
+    """A count on one line of a terminal, which is wiped at the end."""
+
+    async def count() -> None:
+        while sys.stderr.isatty():
+            click.echo(f"\r  {len(sampler.finished)} of {sampler.wanted}", nl=False, err=True)
+            await asyncio.sleep(0.2)
+
+    counting = asyncio.create_task(count())
+    try:
+        await sampler.run()
+    finally:
+        if counting.cancel() and sys.stderr.isatty():
+            click.echo(f"\r{'':20}\r", nl=False, err=True)
+
+
+def _report(title: str, expected: str, tallies: list[Tally]) -> str:
+    """On the last of a prompt's variants so far."""
+    notes = [f"failed: {one_line(reason, 300)}" for reason in dict.fromkeys(tallies[-1].failures)]
+    if tallies[1:]:
+        notes.append(f"against the first: {compare(tallies[0], tallies[-1], expected)[1]}")
+    return "\n      ".join([f"  {title}  {tallies[-1].summary(expected)}", *notes])
+
+
 def _result(text: str, probe: Probe, variant: Variant, sampler: Sampler, pass_rate: float) -> Json:
     tally = Tally(sampler.samples)
     return {
         "prompt": text,
-        "expected": probe.choice,
-        "variant": variant.label,
+        "expected": list(probe.expected),
+        "variant": variant.values,
         "model": sampler.options.model,
-        "thinking": summary(sampler.options),
+        "thinking": sampler.options.thinking,
+        "effort": sampler.options.effort,
         "chosen": tally.counts[probe.choice],
         "answered": tally.answered,
         "failed_requests": len(tally.failures),

@@ -66,7 +66,7 @@ def trial_blocks(trial: StepTrial) -> list[Json]:
     blocks = [heading(f"Trial of step {trial.step.number}{stopped}"), toolkit.table(("Choice", *shown), rows)]
     if trial.earlier:
         blocks += difference_blocks(differences_between(trial.earlier[-1], record))
-        blocks.append(toolkit.text(compare(*tallies)[1]))
+        blocks.append(toolkit.text(compare(tallies[0], tallies[1])[1]))
     spent = figures.dollars(record.usage.cost)
     note = hint(f"{record.options.model} · {summary(record.options)} · {spent} · 95% intervals in brackets")
     return [*blocks, *warning_blocks(*dict.fromkeys(tallies[-1].failures)), *(_label(trial.bench) or [note])]

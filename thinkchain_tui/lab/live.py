@@ -49,7 +49,7 @@ async def check_live(bench: Workbench, replayed: Verdict, purse: Purse, samples:
             await sampler.run()
         except UserError as error:
             passed = False
-            reports.append(f"step {number}: {error}")
+            reports.append(f"step {number}: {error}".removesuffix("."))
             break
         tally = Tally(sampler.samples)
         passed &= tally.reaches(probe.choice, rate)

@@ -30,9 +30,14 @@ class PromptFile:
 
 @dataclass(frozen=True, slots=True)
 class Variant:
-    label: str
+    values: dict[str, str]
+    """By axis, as the user wrote them."""
     settings: Json
     tools: dict[str, bool]
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{axis}={value}" for axis, value in self.values.items())
 
     @contextlib.contextmanager
     def in_force(self, bench: Workbench) -> Iterator[None]:
@@ -70,7 +75,7 @@ def variants(bench: Workbench, axes: Sequence[str]) -> list[Variant]:
         tools = {key: value for each in chosen for key, value in each.tools.items()}
         if len(merged) + len(tools) < len(chosen):
             raise ConfigError("Two axes vary the same thing. Join their values with a comma.")
-        found.append(Variant(" ".join(each.label for each in chosen), merged, tools))
+        found.append(Variant({axis: value for each in chosen for axis, value in each.values.items()}, merged, tools))
     return found
 
 
@@ -79,10 +84,10 @@ def _axis(bench: Workbench, axis: str) -> list[Variant]:
     if not (values := [value.strip() for value in listed.split(",") if value.strip()]):
         raise ConfigError(f"Write NAME=VALUE,VALUE, such as effort=low,high, not {axis!r}.")
     if key := AXES.get(name.lower().replace("_", "-")):
-        return [Variant(f"{name}={value}", {key: settings.parse(key, value)}, {}) for value in values]
+        return [Variant({name: value}, {key: settings.parse(key, value)}, {}) for value in values]
     if name not in bench.registry.tools:
         raise ConfigError(f"Cannot vary {name}. Give {', '.join(AXES)}, or the name of a tool.")
-    return [Variant(f"{name}={value}", {}, {name: settings.parse("tools", value)}) for value in values]
+    return [Variant({name: value}, {}, {name: settings.parse("tools", value)}) for value in values]
 
 
 def _expected(bench: Workbench, table: Table) -> tuple[str, ...]:

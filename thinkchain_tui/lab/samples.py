@@ -102,11 +102,16 @@ def rows_of(*tallies: Tally) -> list[str]:
     return [*(choice for choice, _ in counts.most_common() if choice not in (NO_TOOL, INVALID)), NO_TOOL, INVALID]
 
 
-def compare(before: Tally, after: Tally) -> tuple[bool, str]:
-    """Whether two trials differ by more than chance would explain, and a sentence that says so."""
+def compare(before: Tally, after: Tally, expected: str = "") -> tuple[bool, str]:
+    """Whether two trials differ by more than chance would explain, and a sentence that says so.
+
+    Where one choice is `expected`, that alone is tested.
+    """
     if not (before.answered and after.answered):
         return False, "There is nothing to compare: one of the trials has no answers."
-    choice, p = clearest_difference(before.counts, after.counts)
+    choice, p = clearest_difference(before.counts, after.counts, expected)
+    if before.share(choice) == after.share(choice):
+        return False, f"No difference: {choice} was {after.share(choice)} both times."
     figure = "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
     change = f"{choice} went from {before.share(choice)} to {after.share(choice)}"
     if p < SIGNIFICANT:

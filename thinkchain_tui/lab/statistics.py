@@ -23,12 +23,12 @@ def fisher(count: int, total: int, other_count: int, other_total: int) -> float:
     return sum(each for each in ways if each <= ways[count]) / sum(ways)
 
 
-def clearest_difference(first: Mapping[str, int], second: Mapping[str, int]) -> tuple[str, float]:
+def clearest_difference(first: Mapping[str, int], second: Mapping[str, int], only: str = "") -> tuple[str, float]:
     """The choice whose share differs most surely, and the p-value of that.
 
     The best of several tests flatters, so p is multiplied by their number (Bonferroni). Two choices make one test.
     """
-    choices = list(dict.fromkeys([*second, *first]))
+    choices = [only] if only else list(dict.fromkeys([*second, *first]))
     totals = sum(first.values()), sum(second.values())
     tested = {each: fisher(first.get(each, 0), totals[0], second.get(each, 0), totals[1]) for each in choices}
     choice = min(

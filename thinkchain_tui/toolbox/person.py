@@ -51,7 +51,8 @@ class Nobody:
     emit: Emit
 
     async def approve(self, question: Question) -> Verdict:
-        self.emit(Alert("warning", f"Denied, since nobody can be asked: {question.text} Pass --yes to approve."))
+        refusal = "Denied, since nobody can be asked: " if question.from_call else ""
+        self.emit(Alert("warning", f"{refusal}{question.text} Pass --yes to approve."))
         return Verdict(False, reason="It needs approval, and this run cannot ask for it.")
 
     async def fill_in(self, title: str, message: str, schema: Json) -> Json | None:
