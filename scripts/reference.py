@@ -9,11 +9,11 @@ import click
 
 from thinkchain_tui.cli import main
 from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.commands import key_uses
 from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.help import synopsis
 from thinkchain_tui.config.settings import SCHEMA, Settings
 from thinkchain_tui.errors import EXIT_INTERRUPTED
-from thinkchain_tui.ui import bindings
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
 LONGEST_DEFAULT = 40
@@ -59,7 +59,7 @@ def _action_row(action: Action) -> tuple[str, str, str]:
 def _other_keys() -> Iterator[str]:
     yield "## Other keys"
     yield "These have no command. They are rebound by name too: `/config keys.view.down j`."
-    for title, group in bindings.GROUPS.items():
+    for title, group in key_uses.GROUPS.items():
         yield f"### {title}"
         rows = ((_code(name), _code(*use.keys.split(",")), use.does) for name, use in group.items())
         yield _table(("Name", "Keys", "Does"), rows)

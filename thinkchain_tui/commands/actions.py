@@ -7,9 +7,6 @@ from dataclasses import dataclass
 
 from thinkchain_tui.errors import UserError
 
-FOR_TYPING = ("enter", "tab", "backspace", "up", "down", "left", "right")
-"""An action on one of these would leave no way to send the command that takes it back."""
-
 
 @dataclass(frozen=True, slots=True)
 class Action:
@@ -29,7 +26,7 @@ class Action:
     def keys_in_force(self, rebound: Mapping[str, str]) -> list[str]:
         """A key that the user gave to another action is lost to this one."""
         if self.name in rebound:
-            return [key for key in rebound[self.name].split(",") if key and key not in FOR_TYPING]
+            return [key for key in rebound[self.name].split(",") if key]
         taken = {key for name, keys in rebound.items() if name in ACTIONS for key in keys.split(",")}
         return [key for key in self.keys.split(",") if key and key not in taken]
 

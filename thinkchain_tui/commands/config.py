@@ -5,6 +5,7 @@ from typing import Any
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler, first_word
+from thinkchain_tui.commands.rebinding import DEFAULTS, honoured
 from thinkchain_tui.config.environment import BASE_URL
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
@@ -82,10 +83,19 @@ def _change(bench: Workbench, name: str, entry: str | None, value: str) -> list[
     value = value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
     if name == "theme" and parse(name, value) not in (themes := _themes(bench)):
         raise UserError(no_such_theme(bench, value, themes))
+    if name == "keys" and entry:
+        value = _usable_keys(bench, entry, value)
     bench.configure(name, value, entry=entry)
     saved = getattr(bench.settings, name)
     change = f"{name}.{entry} is now {shown(saved[entry])}" if entry else f"{name} is now {shown(saved)}"
     return [toolkit.text(change), *warning_blocks(_caveat(bench, name, entry))]
+
+
+def _usable_keys(bench: Workbench, name: str, written: str) -> str:
+    keys: str = DEFAULTS.get(name, "") if written.lower() == "default" else parse("keys", written)
+    if fault := honoured(honoured(bench.settings.keys)[0] | {name: keys})[1].get(name):
+        raise UserError(fault)
+    return keys
 
 
 def _caveat(bench: Workbench, name: str, entry: str | None) -> str:

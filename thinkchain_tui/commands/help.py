@@ -4,6 +4,7 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.answers import Handler
 from thinkchain_tui.commands.prompts import prompt_commands
+from thinkchain_tui.commands.rebinding import honoured
 from thinkchain_tui.core.display import heading, hint
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.workbench.bench import Workbench
@@ -20,10 +21,11 @@ LINE_BY_LINE = (
 
 def help_blocks(bench: Workbench, screen: bool) -> list[Json]:
     """Without a `screen` there are no keys, and none of the actions that need one."""
+    rebound, _ = honoured(bench.settings.keys)
     blocks = [hint(ON_SCREEN if screen else LINE_BY_LINE)]
     for title, group in GROUPS.items():
         lines = {
-            synopsis(action): _described(action, action.keys_in_force(bench.settings.keys) if screen else [])
+            synopsis(action): _described(action, action.keys_in_force(rebound) if screen else [])
             for action in group
             if screen or not action.needs_screen
         }

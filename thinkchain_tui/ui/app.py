@@ -11,7 +11,7 @@ from functools import partial
 
 from rich.text import Text
 from textual.app import App
-from textual.events import Key
+from textual.events import Event, Key
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
@@ -27,6 +27,7 @@ from thinkchain_tui.workbench.logs import log_path
 
 log = logging.getLogger(__name__)
 SEVERITIES: dict[str, SeverityLevel] = {"info": "information", "warning": "warning", "error": "error"}
+TOAST_SECONDS = {"info": 4, "warning": 8, "error": 8}
 LONGEST_TOAST, ROWS_A_TOAST = 600, 12
 
 
@@ -72,6 +73,11 @@ class WorkbenchApp(App[str], inherit_bindings=False):
 
         self.main.run_worker(actions.attempt(self.main, partial(start, self.main)))
 
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key) and event.key.startswith("alt+") and self.keys.is_given(event.key):
+            event.character = None  # or a text field would type the letter
+        await super().on_event(event)
+
     def on_key(self, event: Key) -> None:
         if not event.is_printable and self.keys.action_for(event) == "exit":  # from within a dialog
             self.exit()
@@ -95,7 +101,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         kept = others[max(len(others) - (self.size.height // ROWS_A_TOAST - 1), 0) :]
         for each in [each for each in self._notifications if each not in kept]:
             self._unnotify(each, refresh=False)
-        self.notify(text, severity=SEVERITIES[level], timeout=4 if level == "info" else 8, markup=False)
+        self.notify(text, severity=SEVERITIES[level], timeout=TOAST_SECONDS[level], markup=False)
 
     async def _close(self) -> None:
         self._subscriptions.close()

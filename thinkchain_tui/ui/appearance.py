@@ -32,7 +32,7 @@ class Appearance:
         keys = Keymap(settings.keys)
         if keys.rebound != self.keys.rebound:
             self._app.set_keymap(keys.rebound)  # for the keys of widgets and dialogs
-        self.keys, faults = keys, [*self._theme_faults, *keys.faults()]
+        self.keys, faults = keys, [*self._theme_faults, *keys.faults]
         if settings.theme not in self._app.available_themes:
             faults.append(no_such_theme(self._bench, settings.theme, self.themes))
         usable = (

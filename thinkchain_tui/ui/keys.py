@@ -7,22 +7,26 @@ from typing import Protocol, cast
 from textual import events
 from textual.dom import DOMNode
 
-from thinkchain_tui.commands.actions import ACTIONS, FOR_TYPING
-from thinkchain_tui.ui.bindings import USES
+from thinkchain_tui.commands.actions import ACTIONS
+from thinkchain_tui.commands.key_uses import USES
+from thinkchain_tui.commands.rebinding import DEFAULTS, honoured
 
 _SHORT = {"up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/", "escape": "Esc"}
-_NAMES = ACTIONS.keys() | USES.keys()
 _NAME_IN_BRACES = re.compile(r"\{([a-z._-]+)\}")
 
 
 class Keymap:
     def __init__(self, rebound: Mapping[str, str]) -> None:
-        self.rebound = dict(rebound)
-        self._actions = {key: name for name, action in ACTIONS.items() for key in action.keys_in_force(rebound)}
+        self.rebound, refused = honoured(rebound)
+        self.faults = [f"[keys] {fault}" for fault in refused.values()]
+        self._actions = {key: name for name, each in ACTIONS.items() for key in each.keys_in_force(self.rebound)}
 
     def action_for(self, event: events.Key) -> str | None:
         names = (*event.aliases, event.character if event.is_printable else None)
         return next((self._actions[name] for name in names if name in self._actions), None)
+
+    def is_given(self, key: str) -> bool:
+        return any(key in keys.split(",") for keys in self.rebound.values())
 
     def label(self, name: str) -> str:
         """The first key of an action or a binding as a hint shows it, or else the slash command."""
@@ -34,18 +38,7 @@ class Keymap:
 
     def fill(self, hint: str) -> str:
         """Put the key in force in place of each name in braces, as in "{dialog.close} close"."""
-        return _NAME_IN_BRACES.sub(lambda name: self.label(name[1]) if name[1] in _NAMES else name[0], hint)
-
-    def faults(self) -> list[str]:
-        unknown = self.rebound.keys() - _NAMES
-        faults = [f"[keys] names {name}, but there is no such action. /help lists them." for name in sorted(unknown)]
-        for name in self.rebound.keys() & ACTIONS.keys():
-            for key in filter(None, self.rebound[name].split(",")):
-                if key in FOR_TYPING:
-                    faults.append(f"[keys] cannot give {key} to {name}: the prompt needs it.")
-                elif self._actions[key] != name:
-                    faults.append(f"[keys] gives {key} to both {name} and {self._actions[key]}, which keeps it.")
-        return faults
+        return _NAME_IN_BRACES.sub(lambda name: self.label(name[1]) if name[1] in DEFAULTS else name[0], hint)
 
 
 class _HasKeys(Protocol):
