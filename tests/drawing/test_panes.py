@@ -1,10 +1,12 @@
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.drawing.stage import OPTIONS, Script, call, lines, screen, staged, strips, thought, words
+from tests.support.waiting import until
 from thinkchain_tui import toolkit
 from thinkchain_tui.core import events
 from thinkchain_tui.core.records import Analysis, Compaction, Notice
@@ -100,7 +102,7 @@ async def test_a_card_fills_in_shows_progress_and_expands_to_the_whole_result():
         assert pane.find("the end") and "the end" in screen(pane)
 
 
-async def test_a_retry_is_visible_and_voids_what_had_streamed():
+async def test_a_retry_is_visible_and_voids_what_had_streamed(monkeypatch):
     pane = ConversationPane()
     async with staged(pane):
         script = Script(pane)
@@ -108,6 +110,7 @@ async def test_a_retry_is_visible_and_voids_what_had_streamed():
         script.begin()
         script.open(words(""))
         script.delta("lost")
+        monkeypatch.setattr("thinkchain_tui.ui.panes.messages.time", SimpleNamespace(time=lambda: 100.0))
         script.emit(events.Retrying("overloaded", 2, 6, 4))
         assert "retrying in 4s (2/6): overloaded" in screen(pane) and "lost" not in screen(pane)
 
@@ -218,6 +221,7 @@ async def test_random_keys_and_sizes_never_break_a_row():
         for size in [(1, 3), (3, 3), (20, 5), (9, 30), (40, 24), (100, 24)]:
             a_full_turn(script)
             await pilot.resize_terminal(*size)
+            await until(lambda size=size: all(pane.outer_size.width == size[0] for pane in panes))
             for pane in chance.choices(panes, k=60):
                 await pane.run_action(chance.choice(actions))
                 pane.viewport.go_to_fraction(chance.random()) if chance.random() < 0.2 else pane.sync()

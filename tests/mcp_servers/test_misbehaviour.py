@@ -71,7 +71,10 @@ async def test_switching_a_server_off_ends_its_running_call(project):
     assert "switched off" in await calling and not project.alerts
 
 
-async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(project):
+async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(project, monkeypatch):
+    loop, skipped = asyncio.get_running_loop(), []
+    monkeypatch.setattr(loop, "time", lambda real=loop.time: real() + sum(skipped))
+
     class Away(ScriptedPerson):
         async def fill_in(self, title, message, schema):
             self.asked.append(message)
@@ -81,9 +84,11 @@ async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(
                 self.asked.append("closed")
 
     configure(project, s=rough())
-    bench = await project.open(person=Away(), tool_timeout=1)
+    bench = await project.open(person=Away(), tool_timeout=60)
     asking = asyncio.create_task(bench.call("mcp_s_ask", {}))
     await until(lambda: bench.person.asked)
+    skipped.append(61)
+    bench.configure("tool_timeout", "1")
     assert (await bench.call("mcp_s_hang", {})).status == "timeout"
     assert not asking.done()
     asking.cancel()

@@ -18,3 +18,9 @@ def editor(monkeypatch, tmp_path):
         monkeypatch.setenv("EDITOR", f"{sys.executable} {script}")
 
     return install
+
+
+@pytest.fixture(autouse=True)
+def lasting_toasts(monkeypatch):
+    """So that a slow machine does not miss one."""
+    monkeypatch.setattr("thinkchain_tui.ui.app.TOAST_SECONDS", dict.fromkeys(("info", "warning", "error"), 600))

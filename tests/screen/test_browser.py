@@ -57,7 +57,12 @@ async def test_a_tool_runs_from_a_form_with_no_key(project, monkeypatch):
         await screen.press("enter")
         await screen.see("'count' is a required property")
         await screen.type("3")
-        await screen.press("tab", "space", "down", "down", "enter", "tab")
+        await screen.press("tab", "space")
+        choice = screen.app.screen.query_one("ChoiceBox")
+        await until(lambda: choice.expanded and not choice.has_focus)
+        await screen.press("down", "down", "enter")
+        await until(lambda: choice.value == 1 and choice.has_focus)
+        await screen.press("tab")
         await screen.type('["a"]\r')
         await screen.see('{"count": 3, "unit": "ft", "tags": ["a"]}')
         await screen.press("ctrl+r")
@@ -129,7 +134,7 @@ async def test_a_run_that_is_stopped_before_it_began_does_not_hold_its_dialog_op
         screen.app.screen.action_close()
         await screen.see("Stopped.")
         await screen.press("escape")
-        assert screen.app.screen is screen.main
+        await screen.back()
 
 
 async def test_a_long_form_opens_at_its_first_field(project):

@@ -26,6 +26,7 @@ KEYS = [
 COMMANDS = [name for name in ACTIONS if name not in ("exit", "interrupt", "login", "switch")]
 ARGUMENTS = ["", "", "", "1", "mine", "0", "-1", "[/x]", "²", "2 1", "tools"]
 SIZES = [(160, 48), (80, 24), (20, 5), (119, 13), (120, 30), (40, 60), (4, 2)]
+SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}, "unit": {"enum": ["m", "ft"]}}}
 ANSWER = "## Title\n\nSome *words* 界😀 [/x]\n\n```python\nx = 1\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n" * 3
 
 
@@ -38,7 +39,7 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
     for name in ("tools", "mcp_config.json"):
         monkeypatch.setattr(type(project.paths), "layers", _without_built_in(type(project.paths).layers, name))
     monkeypatch.setattr("thinkchain_tui.workbench.bench.Workbench.base_url", api.url)
-    project.tool("mine", "return kwargs.get('text', '')")
+    project.tool("mine", "return kwargs.get('text', '')", input_schema=SCHEMA)
 
     def reply(request):
         ending = say(ANSWER) if request.messages[-1]["content"][0]["type"] != "text" else call("mine", text="a\nb")
@@ -96,7 +97,8 @@ async def _act(screen, project, chance, step):
     elif roll < 0.77:
         await screen.pilot.resize_terminal(*chance.choice(SIZES))
     elif roll < 0.8:
-        project.tool("mine", chance.choice([f"return '{step}'", "return (", "raise ValueError"]), f"Version {step}.")
+        body = chance.choice([f"return '{step}'", "return (", "raise ValueError"])
+        project.tool("mine", body, f"Version {step}.", **chance.choice([{}, {"input_schema": SCHEMA}]))
     elif app.screen is not screen.main:
         app.post_message(events.Key("escape", None))
     elif roll < 0.87:

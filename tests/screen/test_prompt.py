@@ -7,7 +7,7 @@ from tests.support.api import say
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
 from tests.support.waiting import until
-from thinkchain_tui.ui.bindings import GROUPS
+from thinkchain_tui.commands.key_uses import GROUPS
 
 
 async def test_new_lines_and_fast_corrections_arrive_as_typed(api, project):
@@ -83,13 +83,15 @@ async def test_the_prompt_can_be_written_in_the_editor(project, editor):
         await until(lambda: screen.main.prompt.draft == "polished\nand longer")
 
 
-async def test_control_c_clears_the_prompt_and_a_second_one_quits(project):
+async def test_control_c_clears_the_prompt_and_a_second_one_quits(project, monkeypatch):
+    for module in ("actions.view", "screens.main"):
+        monkeypatch.setattr(f"thinkchain_tui.ui.{module}.DOUBLE_PRESS", 600)
     async with on_screen(project.workbench()) as screen:
         await screen.type("never mind")
         await screen.press("ctrl+c")
         await screen.see("again quits")
         assert (screen.main.prompt.draft, screen.main.memory.earlier) == ("", ["never mind"])
-        screen.main.perform("interrupt")
+        assert screen.app.return_code is None
         screen.main.perform("interrupt")
         await until(lambda: screen.app.return_code == 0)
 
@@ -124,9 +126,9 @@ async def test_a_draft_is_saved_while_it_is_typed_and_from_an_editor_that_never_
     async with on_screen(project.workbench()) as screen:
         await screen.type("my draft")
         await until(lambda: saved.exists() and "my draft" in saved.read_text())
-    screen.main.memory.editor_file.write_text("my draft, and more\n")
+    screen.main.memory.editor_file.write_text("from the editor\n")
     async with on_screen(project.workbench()) as screen:
-        assert screen.main.prompt.draft == "my draft, and more"
+        assert screen.main.prompt.draft == "from the editor\n\nmy draft"
 
 
 async def test_a_mistyped_path_is_pointed_out(api, project):
@@ -173,3 +175,14 @@ async def test_any_run_of_editing_keys_can_be_undone_to_the_empty_prompt(project
         while prompt.history.undo_stack:
             prompt.undo()
         assert prompt.text == ""
+
+
+async def test_a_path_is_completed_through_a_folder_with_a_space_in_its_name(api, project):
+    project.write("my dir/notes.txt", "the notes")
+    api.script([say("Ok")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("Read (@my")
+        await screen.press("tab", "tab")
+        await until(lambda: screen.main.prompt.text == 'Read (@"my dir/notes.txt" ', lambda: screen.text)
+        await screen.turn(")")
+    assert "the notes" in text_of(api.requests[0].messages[0])

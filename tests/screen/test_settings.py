@@ -16,7 +16,7 @@ async def test_changes_reach_the_next_request_and_keep_the_files_comments(api, p
         await screen.press("down", "enter")
         await screen.dialog("token budget")
         await screen.send("5000")
-        await screen.miss("token budget\n")
+        await screen.dialog("Settings", "5000")
         await until(lambda: screen.bench.settings.thinking == 5000)
         await screen.press("down", "enter")
         await screen.dialog("Enter accept")

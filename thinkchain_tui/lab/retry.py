@@ -81,10 +81,10 @@ class Retry:
 
 async def retry(bench: Workbench, step: Step) -> Retry:
     conversation = bench.conversation
-    conversation.require_idle()
-    bench.turns.check_spending()
-    path, history = path_to(bench, step), history_before(bench, step)
-    options, offer = await bench.model.options(), await present_offer(bench)
+    with bench.unmoved():
+        bench.turns.check_spending()
+        path, history = path_to(bench, step), history_before(bench, step)
+        options, offer = await bench.model.options(), await present_offer(bench)
     assert step.reply and conversation.tree.head
     found = differences(step.options, history.current.after(step.reply.change), options, offer.setup)
 

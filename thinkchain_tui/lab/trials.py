@@ -35,15 +35,15 @@ class StepTrial:
     @classmethod
     async def agreed(cls, bench: Workbench, step: Step, wanted: int) -> "StepTrial":
         """Ready to start, once the user has agreed to the cost."""
-        bench.conversation.require_idle()
-        history = history_before(bench, step)
-        options, offer = await bench.model.options(), await present_offer(bench)
-        assert step.reply and step.entry_id
-        prompt = step.reply.usage.prompt or estimate(fresh_request(history, options, offer.setup).body)
-        output = step.reply.usage.output if step.reply.stop_reason != CANCELLED else 0  # it is counted only at the end
-        cost = Estimate().add(options.model, wanted, prompt, output or TYPICAL_OUTPUT)
-        purse = Purse(bench)
-        await purse.ask_for(f"Sample step {step.number} with {options.model}", cost)
+        with bench.unmoved():
+            history = history_before(bench, step)
+            options, offer = await bench.model.options(), await present_offer(bench)
+            assert step.reply and step.entry_id
+            prompt = step.reply.usage.prompt or estimate(fresh_request(history, options, offer.setup).body)
+            output = step.reply.usage.output if step.reply.stop_reason != CANCELLED else 0  # counted only at the end
+            cost = Estimate().add(options.model, wanted, prompt, output or TYPICAL_OUTPUT)
+            purse = Purse(bench)
+            await purse.ask_for(f"Sample step {step.number} with {options.model}", cost)
         sampler = Sampler(bench, purse, options, offer, always(history), wanted)
         return cls(bench, step, sampler, trials_of(bench.conversation.tree, step.entry_id))
 

@@ -30,8 +30,8 @@ class Completion:
 def completions(bench: Workbench, themes: Iterable[str], line: str) -> list[Completion]:
     if re.fullmatch(r"/[\w:.-]*", line):
         return _commands(bench, line[1:].lower())
-    if mention := re.search(r"(?<!\S)@(\S*)$", line):
-        paths = complete_path(mention[1], bench.paths.project)
+    if mention := re.search(r'(?<![^\s(])@(?:"([^"]*)|(\S*))$', line):
+        paths = complete_path(mention[1] or mention[2] or "", bench.paths.project)
         return [Completion(mention.start(), _mention(path), path) for path in paths]
     if line.startswith("/") and " " in line:
         *words, typed = line[1:].split(" ")
@@ -44,7 +44,9 @@ def completions(bench: Workbench, themes: Iterable[str], line: str) -> list[Comp
 
 
 def _mention(path: str) -> str:
-    return f'@"{path}" ' if " " in path else f"@{path}{'' if path.endswith('/') else ' '}"
+    """A folder is left open, to go on into."""
+    quote = '"' * (" " in path)
+    return f"@{quote}{path}" + ("" if path.endswith("/") else f"{quote} ")
 
 
 def _commands(bench: Workbench, typed: str) -> list[Completion]:

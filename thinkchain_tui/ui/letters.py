@@ -19,10 +19,6 @@ class LetterGate:
         self._owner, self._typed = owner, typed
         self._held: tuple[events.Key, Callable[[], object], Timer] | None = None
 
-    @property
-    def is_holding(self) -> bool:
-        return self._held is not None
-
     def offer(self, event: events.Key, act: Callable[[], object] | None) -> None:
         """`act` is what the letter would do, if anything."""
         event.stop()

@@ -29,7 +29,7 @@ class Memory:
         self.editor_file = paths.conversations / "prompt.md"
         """Holds the draft while an editor has it. If it is there at launch, the app never got it back."""
         with contextlib.suppress(ConfigError, OSError):
-            self.draft = read_text(self.editor_file).rstrip("\n") or self.draft
+            self.draft = "\n\n".join(filter(None, (read_text(self.editor_file).rstrip("\n"), self.draft)))
             self.editor_file.unlink(missing_ok=True)
 
     def save_panes(self) -> None:

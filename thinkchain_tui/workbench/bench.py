@@ -1,7 +1,8 @@
 """The one object that a front end holds."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -241,6 +242,16 @@ class Workbench:
         previous.journal.close()
         self.attached = []
         self.emit(BranchChanged())
+
+    @contextlib.contextmanager
+    def unmoved(self) -> Iterator[None]:
+        """Around a wait, for work that only makes sense if the conversation is afterwards as it was, and idle."""
+        self.conversation.require_idle()
+        conversation, head = self.conversation, self.conversation.tree.head
+        yield
+        if self.conversation is not conversation or conversation.tree.head != head:
+            raise UserError("The conversation changed meanwhile, so nothing was sent. Try it again.")
+        conversation.require_idle()
 
     # Tools
 

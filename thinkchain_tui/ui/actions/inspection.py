@@ -1,4 +1,4 @@
-"""Opening a step, a call, a tool or a server to read about it."""
+"""Opening a tool or a server to read about it."""
 
 from functools import partial
 
@@ -6,20 +6,10 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.commands.servers import server_blocks
 from thinkchain_tui.core.display import heading, styled
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.steps import Call, Step
 from thinkchain_tui.ui import details
 from thinkchain_tui.ui.actions import Handler, dispatch, shared
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.reader import Page, Reader
-
-
-async def open_step(screen: MainScreen, step: Step, call: Call | None) -> None:
-    pages: dict[str, Page] = {"Call": partial(details.call_page, call)} if call else {}
-    pages["Reply"] = partial(details.step_page, step)
-    pages["Request"] = partial(details.request_page, screen.bench.conversation.tree, step)
-    title = f"Turn {step.turn} · step {step.number}" + (f" · {call.name}" if call else "")
-    offered = {"retry": "retry", "trials": "trials"} | ({"run": "rerun", "edit": "edit"} if call else {})
-    await _read(screen, title, pages, offered)
 
 
 async def tools(screen: MainScreen, name: str) -> None:

@@ -19,12 +19,12 @@ from thinkchain_tui.ui.widgets.choices import Choice
 
 
 async def retry_step(screen: MainScreen, argument: str) -> None:
-    await _experiment(screen, "retry", _step(screen, argument))
+    await experiment(screen, "retry", _step(screen, argument))
 
 
 async def trials(screen: MainScreen, argument: str) -> None:
     count, step = parse_request(argument)
-    await _experiment(screen, "trials", _step(screen, step), count)
+    await experiment(screen, "trials", _step(screen, step), count)
 
 
 async def pin(screen: MainScreen, name: str) -> None:
@@ -36,7 +36,7 @@ def _step(screen: MainScreen, number: str) -> Step:
     return (None if number else screen.selected_step) or find_step(screen.bench, number)
 
 
-async def _experiment(screen: MainScreen, action: str | None, step: Step, count: int = DEFAULT_SAMPLES) -> None:
+async def experiment(screen: MainScreen, action: str | None, step: Step, count: int = DEFAULT_SAMPLES) -> None:
     bench = screen.bench
 
     def edit() -> None:

@@ -3,6 +3,7 @@
 from thinkchain_tui.commands.answers import first_word
 from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.commands.handlers import perform
+from thinkchain_tui.core.steps import Call
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.resources import list_resources
@@ -39,12 +40,15 @@ async def run(screen: MainScreen, argument: str) -> None:
     step = None if argument else screen.selected_step
     call = None if argument else screen.selected_call or (step.calls[0] if step and step.calls else None)
     if call:
-        edited = call.result.arguments if call.result else None  # at a breakpoint
-        await RunToolDialog(screen.bench, call.name, call.arguments if edited is None else edited, call.result).ask(
-            screen.app
-        )
+        await rerun(screen, call)
     elif name := await _subject(screen, name, "Run which tool?"):
         await RunToolDialog(screen.bench, name, parse_arguments(text) if text else None, now=bool(text)).ask(screen.app)
+
+
+async def rerun(screen: MainScreen, call: Call) -> None:
+    edited = call.result.arguments if call.result else None  # at a breakpoint
+    arguments = call.arguments if edited is None else edited
+    await RunToolDialog(screen.bench, call.name, arguments, call.result).ask(screen.app)
 
 
 async def new_tool(screen: MainScreen, name: str) -> None:

@@ -73,13 +73,13 @@ class Dialog(ModalScreen[T | None]):
             self._answer.set_result(result)
         if not self._is_closed:
             self._is_closed = True
-            if self.is_attached and self.app.screen_stack[-1:] == [self]:
+            if self.is_mounted and self.is_attached and self.app.screen_stack[-1:] == [self]:
                 self.dismiss(result)
 
-    def guard(self, typist: Callable[[events.Key], None], *, is_typing: bool) -> None:
+    def guard(self, typist: Callable[[events.Key | events.Paste], None], *, is_typing: bool) -> None:
         """For a dialog that opens unasked. Typing never answers it: those keys go to `typist`."""
 
-        def typed(event: events.Key) -> None:
+        def typed(event: events.Key | events.Paste) -> None:
             self._turn_deaf(TYPING_PAUSE)
             typist(event)
 
@@ -99,7 +99,8 @@ class Dialog(ModalScreen[T | None]):
         super().set_focus(widget, scroll_visible and self.focused is not None, from_app_focus)
 
     def on_screen_resume(self) -> None:
-        if self._is_closed and self.app.screen_stack[-1:] == [self]:  # it was closed while another lay over it
+        """It may have been closed while another lay over it, or while it mounted, which some widgets must finish."""
+        if self._is_closed and self.app.screen_stack[-1:] == [self]:
             self.dismiss(None)
 
     def on_key(self, event: events.Key) -> None:
@@ -113,6 +114,10 @@ class Dialog(ModalScreen[T | None]):
             active = self.active_bindings.get(event.key)
             act = active and partial(self.call_later, self.app.run_action, active.binding.action, active.node)
             self._letters.offer(event, act or None)
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self._letters:
+            self._typed(event)
 
     def action_close(self) -> None:
         self.close(None)

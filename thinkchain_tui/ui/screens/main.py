@@ -123,7 +123,7 @@ class MainScreen(Screen[None]):
 
     def save_draft(self) -> None:
         self._save_soon = None
-        self.memory.save_draft("\n\n".join(filter(None, (*self.queued, self.prompt.draft))))
+        self.memory.save_draft("\n\n".join(filter(None, (*self.queued, *self.prompt.unsent))))
 
     def pressed_twice(self, action: str) -> bool:
         (last, when), now = self._pressed, time.monotonic()
@@ -134,7 +134,7 @@ class MainScreen(Screen[None]):
     async def interrupt_with(self, dialog: "Dialog[T]") -> T | None:
         """Open a dialog that the user did not ask for, and may be typing over."""
         is_typing = self.prompt.text and time.monotonic() - self._typed < STILL_TYPING
-        dialog.guard(self.prompt.type_key, is_typing=bool(is_typing))
+        dialog.guard(self.prompt.take, is_typing=bool(is_typing))
         if self.bench.conversation.activity:
             self._ring()
         return await dialog.ask(self.app)
@@ -198,8 +198,7 @@ class MainScreen(Screen[None]):
 
     def on_key(self, event: ui.Key) -> None:
         action = self.appearance.keys.action_for(event)
-        is_letter = event.is_printable and event.key not in self.active_bindings
-        if is_letter and (event.key != "space" or self._letters.is_holding or self.focused is self.prompt):
+        if event.is_printable and event.key not in self.active_bindings:
             is_command = action and self.focused is not self.prompt
             self._letters.offer(event, partial(self.perform, action) if action and is_command else None)
             return
@@ -209,9 +208,12 @@ class MainScreen(Screen[None]):
             event.prevent_default()
             self.perform(action)
 
-    def _type(self, event: ui.Key) -> None:
+    def on_paste(self, event: ui.Paste) -> None:
+        self._type(event)
+
+    def _type(self, event: ui.Key | ui.Paste) -> None:
         self.set_focus(self.prompt)
-        self.prompt.type_key(event)
+        self.prompt.take(event)
 
     def on_text_box_submitted(self, message: Prompt.Submitted) -> None:
         from thinkchain_tui.ui.actions.sending import submit
@@ -238,7 +240,7 @@ class MainScreen(Screen[None]):
             pane.select_step(message.step)
 
     def on_step_opened(self, message: StepOpened) -> None:
-        from thinkchain_tui.ui.actions.inspection import open_step
+        from thinkchain_tui.ui.actions.steps import open_step
 
         self.run_worker(actions.attempt(self, partial(open_step, self, message.step, message.call)))
 

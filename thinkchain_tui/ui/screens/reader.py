@@ -7,7 +7,9 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
+from thinkchain_tui.core.display import styled
 from thinkchain_tui.core.records import Json
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
@@ -46,7 +48,11 @@ class Reader(Dialog[str]):
         self.action_open((self._position + pages) % len(self._pages))
 
     def action_open(self, position: int) -> None:
-        self._position, self._blocks = position, list(self._pages.values())[position]()
+        self._position = position
+        try:
+            self._blocks = list(self._pages.values())[position]()
+        except UserError as error:  # what it is about has gone
+            self._blocks = [styled(str(error), "error")]
         self._view.show(self._blocks)
         tabs = (
             Content(f" {name} ").stylize("reverse bold")

@@ -57,11 +57,18 @@ class Prompt(TextBox):
         self._offered_for = ""
         self._folded: dict[str, str] = {}
         self._recalled: int | None = None
-        self._unsent = ""
+        self._set_aside = ""
 
     @property
     def draft(self) -> str:
         return _FOLD.sub(lambda fold: self._folded.get(fold[0], fold[0]), self.text)
+
+    @property
+    def unsent(self) -> list[str]:
+        """The user's own words: while an earlier prompt is recalled, those that it stands in for."""
+        if self._recalled is None:
+            return [self.draft]
+        return [self._set_aside] + [self.draft] * (self.draft not in self._earlier)
 
     def set_draft(self, text: str) -> None:
         self.set_text(self.pasted(text))
@@ -114,7 +121,7 @@ class Prompt(TextBox):
             self.restore(self._queued.pop())
         elif self._earlier and self._recalled != 0:
             if self._recalled is None:
-                self._unsent, self._recalled = self.draft, len(self._earlier)
+                self._set_aside, self._recalled = self.draft, len(self._earlier)
             self._recall(self._recalled - 1)
 
     def action_down(self) -> None:
@@ -136,7 +143,7 @@ class Prompt(TextBox):
 
     def _recall(self, position: int) -> None:
         self._recalled = position if position < len(self._earlier) else None
-        self.set_draft(self._unsent if self._recalled is None else self._earlier[position])
+        self.set_draft(self._set_aside if self._recalled is None else self._earlier[position])
 
     def _before_cursor(self) -> str:
         row, column = self.cursor_location

@@ -29,6 +29,7 @@ class SchemaForm(VerticalScroll, can_focus=False):
         super().__init__()
         self._schema, self._values = schema, values or {}
         self._is_raw = not self._fits(self._values)
+        self._rebuilds = 0
 
     def compose(self) -> ComposeResult:
         if self._is_raw:
@@ -77,7 +78,11 @@ class SchemaForm(VerticalScroll, can_focus=False):
         return self._schema.get("properties") or {}
 
     async def _rebuild(self) -> None:
-        await self.recompose()
+        self._rebuilds += 1
+        try:
+            await self.recompose()
+        finally:
+            self._rebuilds -= 1
         for editor in self.query("TextBox, Select")[:1]:
             editor.focus()
 
@@ -85,6 +90,8 @@ class SchemaForm(VerticalScroll, can_focus=False):
         return 0 < len(self._properties) <= MOST_FIELDS and values.keys() <= self._properties.keys()
 
     def _entered(self) -> Json:
+        if self._rebuilds:  # the fields are half gone, or half made
+            return self._values
         if not self._is_raw:
             return {field.parameter: value for field in self.query(Field) if (value := field.value) is not ABSENT}
         values = parse_json(self.query_one(TextBox).text.strip() or "{}", "That")

@@ -6,8 +6,9 @@ from typing import Any
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Offset
+from textual.geometry import Offset, Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from thinkchain_tui.core.printable import printable
@@ -84,9 +85,11 @@ class TextBox(TextArea, inherit_bindings=False):
     def type(self, text: str) -> None:
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
-    def type_key(self, event: events.Key) -> None:
-        """Take a key that was pressed while the focus was elsewhere. It can edit the text, but never submit it."""
-        if event.is_printable and event.character:
+    def take(self, event: events.Key | events.Paste) -> None:
+        """What was typed or pasted while the focus was elsewhere. It can edit the text, but never submit it."""
+        if isinstance(event, events.Paste):
+            self.on_paste(event)
+        elif event.is_printable and event.character:
             self.type(event.character)
         elif event.key == "backspace":
             self.action_delete_left()
@@ -111,6 +114,10 @@ class TextBox(TextArea, inherit_bindings=False):
 
     def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
         return Offset() if self._is_replaying else super().scroll_cursor_visible(center, animate)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """A mouse that moves before the next layout may still find it, once it has been removed and has no styles."""
+        return super().render_lines(crop) if self.is_attached else [Strip.blank(crop.width)] * crop.height
 
     def is_taken(self, event: events.Key) -> bool:
         """Whether the screen has a use of its own for this key."""

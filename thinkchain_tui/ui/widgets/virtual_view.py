@@ -183,6 +183,11 @@ class VirtualView(Canvas, can_focus=True):
         self.release_mouse()
         self._let_go()
 
+    def on_mouse_release(self) -> None:
+        """A dialog that opens in mid-drag gets the MouseUp."""
+        if self.app.mouse_captured is not self:
+            self._let_go()
+
     def on_hide(self) -> None:
         self.on_mouse_up()
 
