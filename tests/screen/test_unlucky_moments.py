@@ -6,13 +6,16 @@ import threading
 
 import pytest
 from textual import events
+from textual.geometry import Region
 
+from tests.drawing.stage import staged
 from tests.mcp_servers.setups import configure, rough
 from tests.support.api import call, say
 from tests.support.rules import Refusal, text_of
 from tests.support.screen import on_screen
 from tests.support.waiting import until
 from thinkchain_tui.ui.screens.run_tool import RunToolDialog
+from thinkchain_tui.ui.widgets.text_box import TextBox
 
 CHOICES = {"type": "object", "properties": {"unit": {"enum": ["m", "ft"]}, "deep": {"type": "boolean"}}}
 WAITS = "import os, time\nopen('waiting', 'a').write('x')\nwhile not os.path.exists('go-on'): time.sleep(0.01)\n"
@@ -155,8 +158,13 @@ async def test_a_form_that_is_sent_as_it_changes_its_view_keeps_its_values(proje
             switch = asyncio.create_task(form.action_switch_view())
             while not switch.done():
                 assert form.values() == {"unit": "m"}
-                assert "Run choosy" in screen.text  # which draws the fields as they go, as a moving mouse would
                 await asyncio.sleep(0)
+
+
+async def test_a_text_box_that_has_just_been_removed_is_drawn_blank():
+    async with staged(box := TextBox("words")):
+        await box.remove()
+        assert [strip.text for strip in box.render_lines(Region(0, 0, 5, 1))] == ["     "]
 
 
 async def test_a_page_whose_server_is_removed_as_it_opens_says_so(project):
