@@ -18,7 +18,7 @@ FOCUS_KEYS = (bind("focus.next", "app.focus_next"), bind("focus.previous", "app.
 
 
 def binding_blocks(rebound: Mapping[str, str]) -> list[Json]:
-    blocks = [hint("These have no command. Rebind one by its name: /config keys.view.up k")]
+    blocks = [hint("These have no command. Rebind one by its name: /config keys.view.down down,j")]
     for title, group in GROUPS.items():
         rows = [((rebound.get(name) or use.keys).replace(",", ", "), use.does, name) for name, use in group.items()]
         blocks += [heading(title), toolkit.table(("Key", "Does", "Name"), rows)]
