@@ -1,9 +1,11 @@
 import base64
 import io
 import random
+import struct
+import threading
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tests.support.api import call, say
 from tests.support.images import picture
@@ -12,6 +14,7 @@ from tests.support.rules import text_of
 from tests.support.waiting import alive, until
 from thinkchain_tui.core.records import Result
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox import media
 from thinkchain_tui.toolbox.results import TEXT_LIMIT, admit
 
 PNG = base64.b64encode(picture()).decode()
@@ -54,8 +57,62 @@ def test_an_image_is_sent_as_it_is_or_scaled_down_and_never_damaged(kind):
     assert admitted(whole) == whole
     for length in (16, len(whole) // 2):
         assert admitted(whole[:length]) == "[A file was left out: the image is damaged or cut short.]"
-    with Image.open(io.BytesIO(admitted(picture(kind, (300, 9000))))) as scaled:
-        assert (scaled.format.lower(), scaled.size) == (kind, (67, 2000))
+    with Image.open(io.BytesIO(admitted(picture(kind, (300, 9000))))) as smaller:
+        assert (smaller.format.lower(), smaller.size) == (kind, (67, 2000))
+
+
+def scaled(original, kind="png", **options):
+    original.save(file := io.BytesIO(), kind, **options)
+    return Image.open(io.BytesIO(admitted(file.getvalue())))
+
+
+@pytest.mark.parametrize("mode", ["RGB", "LA", "P", "1", "I;16"])
+def test_thin_lines_survive_scaling_in_every_colour_mode(mode):
+    lines = Image.new("L", (8200, 100), "white")
+    for x in range(100, 8200, 100):
+        lines.paste("black", (x, 0, x + 1, 100))
+    if mode == "I;16":
+        lines = lines.convert("I").point(lambda level: level * 257)
+
+    smaller = scaled(lines.convert(mode))
+
+    darkest, lightest = smaller.convert("L").getextrema()
+    assert smaller.width == 2000 and darkest < 220 and lightest == 255
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_is_set_upright_even_if_another_of_its_tags_is_mistyped(orientation):
+    photo = Image.new("L", (4000, 400))
+    photo.paste("white", (0, 0, 800, 80))
+    resolution_as_text = struct.pack("<HHI4s", 0x11A, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IHHHII", 8, 2, 0x112, 3, 1, orientation) + resolution_as_text + bytes(4)
+    expected = photo.resize((2000, 200))
+    expected.getexif()[0x112] = orientation
+    ImageOps.exif_transpose(expected, in_place=True)
+
+    white_corners = [
+        each.point(lambda level: level > 128).getbbox() for each in (scaled(photo, "jpeg", exif=exif), expected)
+    ]
+
+    assert white_corners[0] == white_corners[1]
+
+
+async def test_a_result_is_kept_if_the_turn_is_cancelled_while_its_image_is_scaled(api, project, monkeypatch):
+    scaling, cancelled, fitted = threading.Event(), threading.Event(), media._fitted
+    monkeypatch.setattr(media, "_fitted", lambda *image: scaling.set() or (cancelled.wait(20) and fitted(*image)))
+    project.tool("give", EVALUATE)
+    api.script([call("give", text=repr([image(PNG)]))])
+    bench = await project.open()
+    turn = bench.send("go")
+    await until(scaling.is_set)
+
+    bench.conversation.cancel()
+    cancelled.set()
+
+    assert await turn == "cancelled"
+    assert [(result.status, result.content) for result in records(bench, Result)] == [
+        ("ok", (image(PNG, "image/png"),))
+    ]
 
 
 def test_an_image_of_too_many_bytes_is_compressed():

@@ -9,7 +9,7 @@ from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.connection import Connection
 from thinkchain_tui.toolbox.mcp.contents import block_of
-from thinkchain_tui.toolbox.results import admit
+from thinkchain_tui.toolbox.results import admit_aside
 from thinkchain_tui.workbench.attachments import MENTION
 from thinkchain_tui.workbench.bench import Workbench
 
@@ -38,7 +38,7 @@ async def send_prompt(bench: Workbench, word: str, argument: str) -> None:
         messages = await session.prompt(prompt["name"], values)
     if not messages:
         raise UserError(f"The prompt /{word} is empty.")
-    blocks, _ = admit([_as_spoken(message) for message in messages])
+    blocks, _ = await admit_aside([_as_spoken(message) for message in messages])
     if all(block["type"] == "text" for block in blocks) and not MENTION.search(text := text_of(blocks, "\n\n")):
         bench.send(text)
     else:  # in the prompt itself, a server's @path would attach one of the user's files

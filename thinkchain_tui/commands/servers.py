@@ -8,7 +8,7 @@ from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.contents import resource_block
 from thinkchain_tui.toolbox.mcp.resources import list_resources
-from thinkchain_tui.toolbox.results import admit
+from thinkchain_tui.toolbox.results import admit_aside
 from thinkchain_tui.workbench.bench import Workbench
 
 LOG_LINES_SHOWN = 200
@@ -56,7 +56,7 @@ async def resources(bench: Workbench, argument: str) -> list[Json]:
         bench.servers.connected(server or argument.split()[0])
     if uri := argument.removeprefix(server).strip():
         async with bench.servers.connected(server).asking() as session:
-            blocks, whole = admit([resource_block(each) for each in await session.read(uri)])
+            blocks, whole = await admit_aside([resource_block(each) for each in await session.read(uri)])
         name = f"{server}:{uri}"
         bench.attached.append({"name": name, "blocks": list(blocks)})
         return [toolkit.text(f"{name} goes with your next prompt." + " It was too long, and was cut." * bool(whole))]

@@ -19,7 +19,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.approval import Denied
 from thinkchain_tui.toolbox.person import Person
 from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.results import admit
+from thinkchain_tui.toolbox.results import Admitted, admit, admit_aside
 from thinkchain_tui.toolbox.running import Caller, RunningCall, Services
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.toolbox.tool import Outcome
@@ -43,7 +43,7 @@ class Dispatcher:
     ) -> None:
         running: RunningCall | None = None
         intervention = ""
-        outcome = None
+        outcome = admitted = None
         try:
             tool = self._registry.require(call["name"])
             if caller == "model" and not self._registry.is_on(tool):
@@ -54,6 +54,7 @@ class Dispatcher:
             if caller == "model" and tool.name in self._registry.breakpoints:
                 intervention, outcome = await self._pause(running)
             outcome = outcome or await self._execute(running)
+            admitted = await admit_aside(self.storable(outcome.content))
         except Denied as error:
             outcome = Outcome.saying("denied", str(error))
         except UserError as error:
@@ -64,7 +65,8 @@ class Dispatcher:
                 outcome = (
                     Outcome.saying("interrupted", INTERRUPTED) if began else Outcome.saying("skipped", NOT_STARTED)
                 )
-            thread.save(self._result(call, outcome, running, intervention))
+            admitted = admitted or admit(self.storable(outcome.content))
+            thread.save(self._result(call, outcome, admitted, running, intervention))
 
     async def call(self, name: str, arguments: Json, caller: Caller, thread: ScratchThread | None = None) -> Result:
         """A call that no model made."""
@@ -93,9 +95,11 @@ class Dispatcher:
         running.tool = self._registry.require(running.tool.name)  # its file may have been edited during the pause
         return "arguments edited" if edited else "", None
 
-    def _result(self, call: Json, outcome: Outcome, running: RunningCall | None, intervention: str) -> Result:
+    def _result(
+        self, call: Json, outcome: Outcome, admitted: Admitted, running: RunningCall | None, intervention: str
+    ) -> Result:
         now, prints = time.time(), str(running.prints) if running else ""
-        content, full_text = admit(self.storable(outcome.content))
+        content, full_text = admitted
         display, prints, traceback = self.storable([outcome.display, prints, outcome.traceback])
         return Result(
             call["id"],

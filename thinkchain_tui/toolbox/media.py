@@ -3,10 +3,13 @@
 import base64
 import io
 import warnings
+from typing import TYPE_CHECKING
 
-from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.errors import UserError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MEDIA_LIMIT = 5 * 2**20
 MEDIA_BYTES = MEDIA_LIMIT * 3 // 4
@@ -22,6 +25,13 @@ SIGNATURES = {
     b"GIF89a": "image/gif",
     b"%PDF-": "application/pdf",
 }
+ORIENTATION_TAG = 0x112
+TURNS = dict(
+    enumerate(
+        ("FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", "TRANSPOSE", "ROTATE_270", "TRANSVERSE", "ROTATE_90"), 2
+    )
+)
+"""What sets a photo upright. Pillow's `exif_transpose` also rewrites the other tags, and fails on a mistyped one."""
 
 
 def media_type(data: bytes) -> str | None:
@@ -43,34 +53,39 @@ def media_block(data: bytes) -> Json:
     return {"type": "image" if is_image else "document", "source": source}
 
 
-def media_or_note(data: bytes) -> Json:
-    try:
-        return media_block(data)
-    except UserError as error:
-        return text_block(f"[A file was left out: {error}.]")
-
-
 def _fitted(data: bytes, kind: str) -> bytes:
     """The same bytes, unless the image has to be scaled down or compressed."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
     if len(data) > IMAGE_BYTES:
         raise UserError(f"it is over the limit of {IMAGE_BYTES // 2**20} MB")
-    too_large = UserError(f"it is over the limit of {MEGAPIXELS} megapixels")
+    warnings.filterwarnings("ignore", module="PIL")  # `catch_warnings` is not safe in a thread
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=[kind]) as image:
+        with Image.open(io.BytesIO(data), formats=[kind]) as image:
             if image.width * image.height > MEGAPIXELS * 10**6:
-                raise too_large
-            if max(image.size) <= LONGEST_SIDE and len(data) <= MEDIA_BYTES:
-                image.load()
-                return data
-            image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-            upright = ImageOps.exif_transpose(image)
-            upright.save(smaller := io.BytesIO(), kind)
-            if smaller.tell() > MEDIA_BYTES:
-                upright.convert("RGB").save(smaller := io.BytesIO(), "jpeg")
-            return smaller.getvalue()
+                raise Image.DecompressionBombError
+            if max(image.size) > LONGEST_SIDE or len(data) > MEDIA_BYTES:
+                return _reduced(image, kind)
+            image.load()
+            return data
     except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise UserError(f"it is over the limit of {MEGAPIXELS} megapixels") from None
+    except Exception as error:  # Pillow's decoders raise errors of every kind
         raise UserError("the image is damaged or cut short") from error
+
+
+def _reduced(image: "Image", kind: str) -> bytes:
+    from PIL.Image import Transpose
+
+    turn = TURNS.get(image.getexif().get(ORIENTATION_TAG, 1))
+    if image.mode.startswith("I"):  # 16 bits a pixel
+        image = image.convert("I").point(lambda level: level / 256).convert("L")
+    elif image.mode in ("1", "P"):  # scaled as they are, these would lose thin lines
+        image = image.convert("RGBA")
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    if turn:
+        image = image.transpose(Transpose[turn])
+    image.save(smaller := io.BytesIO(), kind)
+    if smaller.tell() > MEDIA_BYTES:
+        image.convert("RGB").save(smaller := io.BytesIO(), "jpeg")
+    return smaller.getvalue()

@@ -6,7 +6,6 @@ import json
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.blocks import text_block
 from thinkchain_tui.core.records import Json
-from thinkchain_tui.toolbox.media import media_or_note
 from thinkchain_tui.toolbox.tool import Outcome
 
 SHOWN_LIMIT = 20_000
@@ -30,7 +29,7 @@ def block_of(item: Json) -> Json:
         case {"type": "text", "text": text}:
             return text_block(text)
         case {"type": "image", "data": data}:
-            return _decoded(data)
+            return _file_block(data)
         case {"type": "resource", "resource": resource}:
             return resource_block(resource)
         case {"type": "resource_link", "uri": uri}:
@@ -42,7 +41,7 @@ def block_of(item: Json) -> Json:
 def resource_block(resource: Json) -> Json:
     text, kind = resource.get("text"), resource.get("mimeType", "")
     if text is None and not kind.startswith(("text/", "application/json")):
-        return _decoded(resource["blob"])
+        return _file_block(resource["blob"])
     if text is None:
         text = _bytes(resource["blob"]).decode(errors="replace")
     return text_block(f'<resource uri="{resource["uri"]}">\n{text}\n</resource>')
@@ -58,8 +57,9 @@ def item_of(block: Json) -> Json:
     return text_block(block["text"])
 
 
-def _decoded(data: str) -> Json:
-    return media_or_note(_bytes(data))
+def _file_block(data: str) -> Json:
+    """`admit` finds out from the bytes what kind of file it is."""
+    return {"type": "document", "source": {"type": "base64", "data": data}}
 
 
 def _bytes(data: str) -> bytes:
