@@ -146,3 +146,19 @@ async def test_saving_the_target_of_a_linked_tool_file_reloads_it(project, tmp_p
     for number in (1, 2):  # the first could be found by the scan with which watching begins
         target.write_text(target.read_text().replace(f"Version {number - 1}", f"Version {number}"))
         await until(lambda wanted=f"Version {number}.": bench.registry.tools["linked"].spec.description == wanted)
+
+
+async def test_a_call_whose_worker_is_starting_when_env_is_saved_runs_with_the_new_values(project):
+    project.slow_to_load("probe", "return os.environ.get('MOOD', 'unset')")
+    await (await project.open()).close()  # now its outline is cached, and the call starts the first worker
+    (loading := project.dir / "loading").unlink()
+    hold = project.write("hold", "")
+    bench = await project.open()
+    calling = asyncio.create_task(bench.call("probe", {}))
+    await until(loading.exists)
+
+    project.write(".env", "MOOD=calm\n")
+    bench.apply_settings()
+    hold.unlink()
+
+    assert words(await calling) == "calm"

@@ -53,6 +53,9 @@ class Workers:
                 answer = await self._load(process, snapshot)
         except (UserError, OSError) as error:
             raise error if isinstance(error, LoadError) else LoadError(str(error)) from None
+        if variables != self._environment.for_children():  # .env was saved meanwhile
+            process.kill()
+            return await self.start(snapshot, progress)
         if "failure" in answer:
             process.kill()
             raise LoadError(**answer["failure"])
