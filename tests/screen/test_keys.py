@@ -113,6 +113,8 @@ async def test_config_refuses_an_unusable_key_unsaved_and_restores_a_default(pro
     await perform(bench, "config", "keys.thinking f9")
     await perform(bench, "config", "keys.thinking default")
     assert bench.settings.keys == {"thinking": "ctrl+t,f2"}
+    await perform(bench, "config", "keys.help f2")  # as with any default, a command may take it
+    assert Keymap(bench.settings.keys).rebound == {"help": "f2"}
 
 
 async def test_alt_with_a_letter_acts_once_it_is_bound(project):

@@ -29,7 +29,8 @@ _PLACES = (
 
 def honoured(rebound: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
     """The keys that hold, and by name why each of the others does not."""
-    kept, refused = dict(rebound), dict[str, str]()
+    kept = {name: keys for name, keys in rebound.items() if keys != DEFAULTS.get(name)}
+    refused: dict[str, str] = {}
     while faults := {name: fault for name in kept if (fault := _fault(name, kept))}:  # a default that returns may clash
         refused |= faults
         kept = {name: keys for name, keys in kept.items() if name not in faults}
