@@ -3,6 +3,7 @@ import signal
 import threading
 
 from tests.support.api import call, say, think
+from tests.support.waiting import until
 
 
 def last_sent(api):
@@ -85,3 +86,23 @@ async def test_a_form_checks_its_values_and_a_key_is_not_shown(project, terminal
     await terminal.see("Saved the key")
     assert await terminal.leave() == 0
     assert "dummy-typed-key" in (project.home / ".env").read_text() and "dummy-typed-key" not in terminal.text
+
+
+async def test_ctrl_c_gives_up_a_continued_line(api, project, terminal):
+    api.script([say("Ok")])
+    terminal.open(project.workbench())
+    await terminal.after("You: ", "delete everything in \\")
+    await terminal.see("... ")
+    signal.raise_signal(signal.SIGINT)
+    await terminal.after("leaves.\n\nYou: ", "hello")
+    await terminal.see("Answer: Ok")
+    assert "hello" in last_sent(api) and "delete" not in last_sent(api)
+
+
+async def test_ctrl_c_leaves_while_tools_still_load(project, terminal):
+    project.slow_to_load("slow")
+    project.write("hold", "")
+    terminal.open(project.workbench())
+    await until((project.dir / "loading").exists)
+    signal.raise_signal(signal.SIGINT)
+    assert await terminal.task == 130

@@ -43,6 +43,7 @@ class Chat:
             bench.person = questions
         self._talk: asyncio.Task[None] | None = None
         self._job: asyncio.Task[None] | None = None
+        self._typing: asyncio.Task[str | None] | None = None
         self._idle = asyncio.Event()
         self._is_leaving = False
         self._reloads: dict[str, float | None] = {}
@@ -110,6 +111,17 @@ class Chat:
             self._printer.say(f"To go on with this conversation: thinkchain-tui --resume {conversation.journal.id}")
 
     async def _next_message(self) -> str | None:
+        """Ctrl+C gives up the lines so far, and asks again."""
+        while True:
+            self._typing = asyncio.create_task(self._read_message())
+            try:
+                return await self._typing
+            except asyncio.CancelledError:
+                if self._talk and self._talk.cancelling():
+                    raise
+                self._printer.say("Ctrl+D or /exit leaves.")
+
+    async def _read_message(self) -> str | None:
         """A line that ends in a backslash goes on in the next, and a paste stays together."""
         lines: list[str] = []
         while (line := await self._next_line("... " if lines else "\nYou: ")) is not None:
@@ -188,14 +200,14 @@ class Chat:
     def _interrupt(self) -> None:
         if self._commands.is_editing:  # the key was meant for the editor
             return
-        if not self._keyboard.is_terminal:
+        if not self._keyboard.is_terminal or not (self._job or self._typing):  # the latter while tools still load
             self._stop()
         elif self._job:
             self._keyboard.ahead.clear()
             # A command that waits for the conversation goes on, to report how far that got.
             (self._bench.conversation if self._bench.conversation.activity else self._job).cancel()
-        else:
-            self._printer.say("Ctrl+D or /exit leaves.")
+        elif self._typing:
+            self._typing.cancel()
 
     def _stop(self) -> None:
         if self._talk:
