@@ -126,9 +126,10 @@ async def test_a_draft_is_saved_while_it_is_typed_and_from_an_editor_that_never_
     async with on_screen(project.workbench()) as screen:
         await screen.type("my draft")
         await until(lambda: saved.exists() and "my draft" in saved.read_text())
-    screen.main.memory.editor_file.write_text("from the editor\n")
+    (project.paths.conversations / "prompt-abc.md").write_text("from the editor\n")
     async with on_screen(project.workbench()) as screen:
         assert screen.main.prompt.draft == "from the editor\n\nmy draft"
+    assert not list(project.paths.conversations.glob("prompt-*"))
 
 
 async def test_a_mistyped_path_is_pointed_out(api, project):

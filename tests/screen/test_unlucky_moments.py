@@ -14,6 +14,7 @@ from tests.support.api import call, say
 from tests.support.rules import Refusal, text_of
 from tests.support.screen import on_screen
 from tests.support.waiting import until
+from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.screens.run_tool import RunToolDialog
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
@@ -55,9 +56,22 @@ async def test_the_editor_opens_once_and_gives_back_the_draft_beside_what_was_qu
         gate.set()
         await until(lambda: not screen.main.queued)
         (project.dir / "go-on").touch()
-        await until(lambda: not screen.main.memory.editor_file.exists())
+        await until(lambda: not list(project.paths.conversations.glob("prompt-*")))
         assert screen.main.prompt.draft == "my draft\n\nqueued words"
         assert (project.dir / "waiting").read_text() == "x"
+
+
+async def test_a_second_instance_leaves_alone_the_draft_that_an_editor_has(project, slow_editor):
+    async with on_screen(project.workbench()) as screen:
+        await screen.type("my draft")
+        post_keys(screen, "ctrl+g")
+        await until((project.dir / "waiting").exists)
+        (file,) = project.paths.conversations.glob("prompt-*.md")
+        file.write_text("my draft, rewritten")
+        assert Memory(project.paths, lambda value: value).draft == ""
+        (project.dir / "go-on").touch()
+        await until(lambda: screen.main.prompt.draft)
+        assert screen.main.prompt.draft == "my draft, rewritten"
 
 
 async def test_the_draft_outlives_quitting_while_an_earlier_prompt_is_recalled(api, project):

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from thinkchain_tui.config.files import ConfigError, read_object, read_text, write_object
+from thinkchain_tui.config.files import ConfigError, read_object, write_object
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.records import Json
 from thinkchain_tui.ui.arrangement import PANES, Arrangement
+from thinkchain_tui.ui.lent_drafts import abandoned
 
 PROMPTS_KEPT, LONGEST_KEPT = 200, 3000
 
@@ -26,11 +27,8 @@ class Memory:
         )
         self.earlier = _texts(prompts.get("earlier"))
         self.draft = str(prompts.get("draft") or "")
-        self.editor_file = paths.conversations / "prompt.md"
-        """Holds the draft while an editor has it. If it is there at launch, the app never got it back."""
-        with contextlib.suppress(ConfigError, OSError):
-            self.draft = "\n\n".join(filter(None, (read_text(self.editor_file).rstrip("\n"), self.draft)))
-            self.editor_file.unlink(missing_ok=True)
+        for draft in abandoned(paths.conversations):
+            self.save_draft("\n\n".join(filter(None, (draft, self.draft))))
 
     def save_panes(self) -> None:
         panes = self.arrangement

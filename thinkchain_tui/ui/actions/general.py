@@ -2,11 +2,12 @@
 
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.help import help_blocks
-from thinkchain_tui.config.files import read_text, write_private
+from thinkchain_tui.config.files import read_text
 from thinkchain_tui.core.display import hint
 from thinkchain_tui.ui.actions import Handler, dispatch, shared
 from thinkchain_tui.ui.bindings import binding_blocks
 from thinkchain_tui.ui.editor import edit, terminal_lent
+from thinkchain_tui.ui.lent_drafts import lent
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.reader import Reader
@@ -55,17 +56,16 @@ async def write_in_editor(screen: MainScreen, _: str) -> None:
     """The draft moves to the file and back, so whatever reaches the prompt meanwhile is kept too."""
     if terminal_lent.locked():
         return
-    path, draft = screen.memory.editor_file, screen.prompt.draft
-    write_private(path, draft.encode(errors="replace"))
-    screen.prompt.set_draft("")
-    screen.save_draft()
-    try:
-        await edit(screen.app, path)
-    finally:
-        screen.prompt.restore(read_text(path).rstrip("\n") if path.exists() else draft)
-        screen.set_focus(screen.prompt)
+    with lent(draft := screen.prompt.draft, screen.bench.paths.conversations) as path:
+        screen.prompt.set_draft("")
         screen.save_draft()
-        path.unlink(missing_ok=True)
+        try:
+            await edit(screen.app, path)
+        finally:
+            screen.prompt.restore(read_text(path).rstrip("\n") if path.exists() else draft)
+            screen.set_focus(screen.prompt)
+            screen.save_draft()
+            path.unlink(missing_ok=True)
 
 
 async def leave(screen: MainScreen, _: str) -> None:
