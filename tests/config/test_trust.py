@@ -1,11 +1,13 @@
 import shutil
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from tests.conftest import CLOSED_PORT
 from tests.support.api import call, say
+from tests.support.waiting import until
 from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.files import ConfigError
 
@@ -59,6 +61,29 @@ async def test_revoking_trust_unloads_the_folders_tools(project):
     await bench.revoke("folder", "trusted")
 
     assert "theirs" not in bench.registry.tools
+
+
+async def test_what_one_instance_revokes_is_revoked_in_another(project):
+    project.tool("theirs", "pass")
+    one = await project.open(trust=False)
+    await one.trust(one.untrusted())
+    one.consents.grant("tool", "fileedittool")
+    other = await project.open(trust=False, watch=True)
+    assert "theirs" in other.registry.tools and other.consents.has("tool", "fileedittool")
+
+    await one.revoke("tool", "fileedittool")
+    await until(lambda: not other.consents.has("tool", "fileedittool"))
+    await one.revoke("folder", "trusted")
+    await until(lambda: "theirs" not in other.registry.tools)
+
+
+def test_grants_made_at_the_same_moment_are_all_kept(tmp_path):
+    path, names = tmp_path / "permissions.json", [f"tool{number}" for number in range(4)]
+
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda name: Consents(path, tmp_path).grant("tool", name), names))
+
+    assert sorted(Consents(path, tmp_path).standing()) == [("tool", name) for name in names]
 
 
 def test_two_instances_keep_each_others_grants_each_for_its_own_folder(tmp_path):

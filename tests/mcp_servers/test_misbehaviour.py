@@ -8,6 +8,7 @@ from tests.mcp_servers.setups import configure, facts, rough, said
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import alive, until, wait_for
 from thinkchain_tui.toolbox.mcp.logbook import KEPT
+from thinkchain_tui.workbench import reloading
 
 
 async def test_each_failure_costs_only_its_own_tools_and_names_its_cause(project, capfd):
@@ -116,6 +117,23 @@ async def test_a_save_restarts_only_the_servers_whose_entries_changed(project):
     project.write("mcp_config.json", "{ oops")
     await until(lambda: bench.servers.faults)
     assert (await facts(bench, "kept"))["pid"] == before["kept"]
+
+
+@pytest.mark.parametrize("first_step", [lambda path: path.write_text(""), lambda path: path.rename(f"{path}~")])
+async def test_a_save_in_two_steps_stops_no_server(project, monkeypatch, first_step):
+    noticed, refilled = asyncio.Event(), reloading._refilled
+    monkeypatch.setattr(reloading, "MID_SAVE_SECONDS", 60)
+    configure(project, kept=rough())
+    bench = await project.open(watch=True)
+    before = (await facts(bench, "kept"))["pid"]
+    monkeypatch.setattr(reloading, "_refilled", lambda files: noticed.set() or refilled(files))
+
+    first_step(project.dir / "mcp_config.json")
+    await until(noticed.is_set)
+    configure(project, kept=rough(), added=rough())
+
+    await until(lambda: "mcp_added_echo" in bench.registry.tools)
+    assert (await facts(bench, "kept"))["pid"] == before
 
 
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])

@@ -1,6 +1,8 @@
 """What the user has agreed to in one folder: trust in its files, and standing permissions for tools and hosts."""
 
+import contextlib
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,7 +10,9 @@ from typing import Literal
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
 
 FORMAT = 1
+LOCK_PATIENCE = 2.0
 Kind = Literal["folder", "claim", "tool", "host"]
+Grant = tuple[Kind, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +33,20 @@ class Claim:
 class Consents:
     def __init__(self, path: Path, folder: Path, *, trust_all: bool = False) -> None:
         self._path, self._folder, self._trust_all = path, str(folder), trust_all
-        self._granted: dict[str, list[str]] = {}
+        self._stored: dict[str, list[str]] = {}
+        self._unsaved: dict[Grant, bool] = {}
+        """What is granted or revoked for this run alone."""
         self.faults: list[str] = []
+        self.reload()
+
+    def reload(self) -> bool:
+        """Whether the file now says something else of this folder, as after a change in another instance."""
+        before = self._stored, self.faults
         try:
-            self._granted = self._read().get(self._folder, {})
+            self._stored, self.faults = self._read().get(self._folder, {}), []
         except ConfigError as error:
-            self.faults.append(str(error))
+            self._stored, self.faults = {}, [str(error)]
+        return before != (self._stored, self.faults)
 
     @property
     def trusted(self) -> bool:
@@ -44,13 +56,13 @@ class Consents:
         return self._trust_all or (self.trusted and (not claim.detail or self.has("claim", claim.fingerprint)))
 
     def trust(self, claims: list[Claim], *, save: bool = True) -> None:
-        grants: list[tuple[Kind, str]] = [("claim", claim.fingerprint) for claim in claims if claim.detail]
+        grants: list[Grant] = [("claim", claim.fingerprint) for claim in claims if claim.detail]
         self._change([("folder", "trusted"), *grants], granted=True, save=save)
 
     def has(self, kind: Kind, name: str) -> bool:
         return name in self._granted.get(kind, ())
 
-    def standing(self) -> list[tuple[Kind, str]]:
+    def standing(self) -> list[Grant]:
         kinds: tuple[Kind, ...] = ("folder", "tool", "host")
         return [(kind, name) for kind in kinds for name in self._granted.get(kind, ())]
 
@@ -59,20 +71,23 @@ class Consents:
 
     def revoke(self, kind: Kind, name: str) -> None:
         """Trust in a folder takes with it the trust in its servers and endpoint."""
-        claims: list[tuple[Kind, str]] = [("claim", each) for each in self._granted.get("claim", ())]
+        claims: list[Grant] = [("claim", each) for each in self._granted.get("claim", ())]
         self._change([(kind, name), *(claims if kind == "folder" else ())], granted=False)
 
-    def _change(self, items: list[tuple[Kind, str]], *, granted: bool, save: bool = True) -> None:
-        def apply(consents: dict[str, list[str]]) -> None:
-            for kind, name in items:
-                others = [each for each in consents.get(kind, []) if each != name]
-                consents[kind] = [*others, name] if granted else others
+    @property
+    def _granted(self) -> dict[str, list[str]]:
+        return _changed(self._stored, self._unsaved)
 
-        apply(self._granted)
+    def _change(self, items: list[Grant], *, granted: bool, save: bool = True) -> None:
+        changes = dict.fromkeys(items, granted)
+        self._unsaved |= changes
         if save:
-            folders = self._read()  # another instance may have written since
-            apply(folders.setdefault(self._folder, {}))
-            write_object(self._path, {"format": FORMAT, "folders": folders})
+            with _locked(self._path):
+                folders = self._read()  # another instance may have written since
+                folders[self._folder] = _changed(folders.get(self._folder, {}), changes)
+                write_object(self._path, {"format": FORMAT, "folders": folders})
+            self._stored = _changed(self._stored, changes)
+            self._unsaved = {item: state for item, state in self._unsaved.items() if item not in changes}
 
     def _read(self) -> dict[str, dict[str, list[str]]]:
         stored = read_object(self._path)
@@ -85,3 +100,23 @@ class Consents:
         ):
             raise ConfigError(f"{self._path} is damaged. Mend or delete it.")
         return folders
+
+
+def _changed(consents: dict[str, list[str]], changes: dict[Grant, bool]) -> dict[str, list[str]]:
+    consents = dict(consents)
+    for (kind, name), granted in changes.items():
+        others = [each for each in consents.get(kind, []) if each != name]
+        consents[kind] = [*others, name] if granted else others
+    return consents
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    import filelock
+
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with filelock.FileLock(path.with_suffix(".lock"), timeout=LOCK_PATIENCE, mode=0o600):
+            yield
+    except OSError as error:  # a timeout is one
+        raise ConfigError(f"Cannot write {path}: {error.strerror or 'another thinkchain-tui holds it'}.") from error

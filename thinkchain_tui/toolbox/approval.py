@@ -5,7 +5,7 @@ import fnmatch
 from collections.abc import Callable
 from pathlib import Path
 
-from thinkchain_tui.config.consents import Consents, Kind
+from thinkchain_tui.config.consents import Consents, Grant
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Alert, Emit
@@ -42,10 +42,10 @@ class Approvals:
         self._imported, self._approve_all = imported, approve_all
         self._asking = asyncio.Lock()
 
-    def is_settled(self, standing: tuple[Kind, str] | None = None) -> bool:
+    def is_settled(self, standing: Grant | None = None) -> bool:
         return self._approve_all or bool(standing and self._consents.has(*standing))
 
-    async def require(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
+    async def require(self, question: Question, standing: Grant | None = None) -> None:
         """Raises Denied, with words for the model, unless the user agrees. One question is open at a time."""
         async with self._asking:
             if self.is_settled(standing):

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.config.consents import Kind
+from thinkchain_tui.config.consents import Grant
 from thinkchain_tui.core.display import warning_blocks
 from thinkchain_tui.core.events import CallUpdated
 from thinkchain_tui.core.history import without_thinking
@@ -66,7 +66,7 @@ class RunningCall:
     _time_left: float = 0.0
 
     async def run(self, seconds: float) -> Outcome:
-        standing: tuple[Kind, str] = ("tool", self.tool.name)
+        standing: Grant = ("tool", self.tool.name)
         if not self.tool.read_only and self._must_ask(standing):
             always = f"{self.tool.name} in this folder"
             risks = await asyncio.to_thread(self._named_risks)
@@ -201,14 +201,14 @@ class RunningCall:
                     risks[path.resolve()] = f"{_named(path)} {risk}."
         return risks
 
-    def _must_ask(self, standing: tuple[Kind, str] | None = None) -> bool:
+    def _must_ask(self, standing: Grant | None = None) -> bool:
         return self.caller != "hand" and not self.services.approvals.is_settled(standing)
 
-    async def _approve(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
+    async def _approve(self, question: Question, standing: Grant | None = None) -> None:
         if self._must_ask(standing):
             await self._ask(question, standing)
 
-    async def _ask(self, question: Question, standing: tuple[Kind, str] | None = None) -> None:
+    async def _ask(self, question: Question, standing: Grant | None = None) -> None:
         with self.held("asking"):
             from_model = self.caller == "model"
             try:

@@ -98,11 +98,11 @@ class Workbench:
         await self.folders.scan()
 
     def watch(self) -> None:
-        """From now on, follow saves of tools, themes, settings, .env and MCP configuration."""
+        """From now on, follow saves of tools, themes, settings, permissions, .env and MCP configuration."""
         from thinkchain_tui.workbench.reloading import follow_saves
 
         self._watching = self._watching or asyncio.create_task(
-            follow_saves(self.paths, self.folders, self.servers.places, self._reload_settings, self.emit)
+            follow_saves(self.paths, self.folders, self.servers.places, self._reload_files, self.emit)
         )
 
     async def close(self) -> None:
@@ -267,13 +267,16 @@ class Workbench:
 
     async def refresh(self) -> None:
         """Load every tool again, whatever the cache says."""
-        self._reload_settings()
+        await self._reload_files()
         await self.folders.scan(afresh=True)
         await self.folders.settled()
 
-    def _reload_settings(self) -> None:
+    async def _reload_files(self) -> None:
         self.preferences.reload()
-        self.apply_settings()
+        if self.consents.reload():
+            await self._apply_trust()
+        else:
+            self.apply_settings()
 
     def _keep_expense(self, record: Record) -> None:
         if usage := usage_of(record):
