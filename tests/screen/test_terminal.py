@@ -23,7 +23,7 @@ from thinkchain_tui.cli import main
 from thinkchain_tui.ui.app import WorkbenchApp
 
 def report(app):
-    heavy = {"anthropic", "mcp", "genai_prices", "jsonschema", "watchfiles", "tomlkit", "requests", "json5"}
+    heavy = {"anthropic", "mcp", "genai_prices", "jsonschema", "watchfiles", "tomlkit", "requests", "json5", "PIL"}
     open("imported", "w").write(repr(sorted(heavy & sys.modules.keys())))
     app.exit()
 
