@@ -97,6 +97,22 @@ def test_a_photo_is_set_upright_even_if_another_of_its_tags_is_mistyped(orientat
     assert white_corners[0] == white_corners[1]
 
 
+def test_a_png_whose_colour_profile_is_damaged_is_sent_without_it():
+    original = Image.new("P", (20, 20))
+    original.putpalette([200, 0, 0, 0, 0, 200])
+    original.paste(1, (0, 0, 10, 20))
+    original.save(file := io.BytesIO(), "png", icc_profile=b"any", transparency=0)
+
+    with Image.open(io.BytesIO(admitted(file.getvalue().replace(b"ICC Profile", b"ICC Pr0file")))) as sent:
+        assert "icc_profile" not in sent.info
+        assert sent.convert("RGBA").tobytes() == Image.open(file).convert("RGBA").tobytes()
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "webp"])
+def test_an_image_whose_tags_are_unreadable_is_still_scaled(kind):
+    assert scaled(Image.new("RGB", (4000, 400)), kind, exif=b"Exif\0\0not tags at all").size == (2000, 200)
+
+
 async def test_a_result_is_kept_if_the_turn_is_cancelled_while_its_image_is_scaled(api, project, monkeypatch):
     scaling, cancelled, fitted = threading.Event(), threading.Event(), media._fitted
     monkeypatch.setattr(media, "_fitted", lambda *image: scaling.set() or (cancelled.wait(20) and fitted(*image)))

@@ -1,6 +1,7 @@
 """Images and PDFs, in the form that the API takes. One that it refused would fail every later request too."""
 
 import base64
+import contextlib
 import io
 import warnings
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ SIGNATURES = {
     b"GIF89a": "image/gif",
     b"%PDF-": "application/pdf",
 }
+PNG_PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 ORIENTATION_TAG = 0x112
 TURNS = dict(
     enumerate(
@@ -71,13 +73,29 @@ def _fitted(data: bytes, kind: str) -> bytes:
     except Image.DecompressionBombError:
         raise UserError(f"it is over the limit of {MEGAPIXELS} megapixels") from None
     except Exception as error:  # Pillow's decoders raise errors of every kind
+        if kind == "png" and (bare := _without_metadata(data)) != data:
+            return _fitted(bare, kind)
         raise UserError("the image is damaged or cut short") from error
+
+
+def _without_metadata(png: bytes) -> bytes:
+    """Viewers pass over a damaged colour profile or comment, for which Pillow refuses the whole picture."""
+    start = 8
+    kept = bytearray(png[:start])
+    while start < len(png):
+        end = start + 12 + int.from_bytes(png[start : start + 4])  # a chunk is its length, name, data and checksum
+        if png[start + 4 : start + 8] in PNG_PICTURE_CHUNKS:
+            kept += png[start:end]
+        start = end
+    return bytes(kept)
 
 
 def _reduced(image: "Image", kind: str) -> bytes:
     from PIL.Image import Transpose
 
-    turn = TURNS.get(image.getexif().get(ORIENTATION_TAG, 1))
+    turn = None
+    with contextlib.suppress(Exception):  # damaged tags must not cost the picture
+        turn = TURNS.get(image.getexif().get(ORIENTATION_TAG, 1))
     if image.mode.startswith("I"):  # 16 bits a pixel
         image = image.convert("I").point(lambda level: level / 256).convert("L")
     elif image.mode in ("1", "P"):  # scaled as they are, these would lose thin lines
