@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.config.files import ConfigError, lock_for, read_object, write_object
 
 FORMAT = 1
 LOCK_PATIENCE = 2.0
@@ -112,11 +112,8 @@ def _changed(consents: dict[str, list[str]], changes: dict[Grant, bool]) -> dict
 
 @contextlib.contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    import filelock
-
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with filelock.FileLock(path.with_suffix(".lock"), timeout=LOCK_PATIENCE, mode=0o600):
+        with lock_for(path, LOCK_PATIENCE):
             yield
     except OSError as error:  # a timeout is one
         raise ConfigError(f"Cannot write {path}: {error.strerror or 'another thinkchain-tui holds it'}.") from error

@@ -8,9 +8,12 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thinkchain_tui.errors import UserError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 SIZE_LIMIT = 4 * 2**20
 
@@ -78,6 +81,14 @@ def write_private(path: Path, content: str | bytes) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def lock_for(path: Path, patience: float) -> "BaseFileLock":
+    """A lock that other instances respect. Acquiring it raises TimeoutError after `patience` seconds."""
+    import filelock
+
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return filelock.FileLock(path.with_suffix(".lock"), timeout=patience, mode=0o600, thread_local=False)
 
 
 def read_object(path: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from thinkchain_tui.config.files import lock_for
 from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.codec import decode, encode
 from thinkchain_tui.core.figures import plural
@@ -81,14 +82,11 @@ class JournalFile:
 
     def claim(self) -> None:
         """Become the only writer. Raises UserError if another instance is, and OSError if nobody can be."""
-        import filelock
-
         if self._lock is None:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = filelock.FileLock(self.path.with_suffix(".lock"), mode=0o600, thread_local=False)
+            lock = lock_for(self.path, LOCK_PATIENCE)
             try:
-                lock.acquire(timeout=LOCK_PATIENCE)
-            except filelock.Timeout:
+                lock.acquire()
+            except TimeoutError:
                 raise UserError(
                     f"Conversation {self.id} is open in another thinkchain-tui. Close it there, or start a new one."
                 ) from None

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from thinkchain_tui.config.files import ConfigError, read_text, write_private
+from thinkchain_tui.config.files import ConfigError, lock_for, read_text, write_private
 
 
 @contextlib.contextmanager
@@ -29,11 +29,8 @@ def abandoned(folder: Path) -> Iterator[str]:
 @contextlib.contextmanager
 def _held(path: Path) -> Iterator[None]:
     """Raises OSError if another instance holds it."""
-    import filelock
-
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with filelock.FileLock(lock := path.with_suffix(".lock"), timeout=0, mode=0o600):
+    with (lock := lock_for(path, patience=0)):
         try:
             yield
         finally:
-            lock.unlink(missing_ok=True)
+            Path(lock.lock_file).unlink(missing_ok=True)
