@@ -153,3 +153,10 @@ async def test_markup_stays_text_in_the_approval_dialog_and_in_a_tool_name_that_
         await screen.press("up", "up", "up", "enter")
         await screen.dialog(f"step 1 · n {odd}")
     assert api.requests[-1].blocks("tool_use")[0]["name"] == f"n {odd}"
+
+
+async def test_a_narrow_screen_still_says_that_every_call_is_approved(api, project):
+    api.script([say("Ok")])
+    async with on_screen(project.workbench(yes=True), size=(80, 24)) as screen:
+        await screen.turn("go")
+        await screen.see("Ok", "approving all")

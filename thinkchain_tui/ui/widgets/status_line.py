@@ -43,11 +43,11 @@ class StatusLine(Lines):
 def _facts(bench: Workbench) -> list[Span]:
     options, spent, share = bench.options()[0], bench.conversation.tree.spent, bench.turns.context_share()
     facts = [("scripted, not Claude", "warning") if bench.launch.demo else (summary(options), "muted")]
+    facts += [("approving all", "warning")] * bench.launch.approve_all
     if spent.prompt:
         used = f"{share:.0%}" if share is not None else tokens(bench.conversation.transcript.context_tokens)
         facts.append((f"context {used}", "warning" if share and share >= NEARLY_FULL else "muted"))
         facts += [] if bench.launch.demo else [(dollars(spent.cost), "muted")]
         facts.append((f"cache {spent.cache_read / spent.prompt:.0%}", "muted"))
     facts += [("think-first", "accent")] * bench.settings.think_first
-    facts += [("approving all", "warning")] * bench.launch.approve_all
     return [(one_line(options.model), "bold"), *((" · " + text, style) for text, style in facts)]
