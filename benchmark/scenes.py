@@ -13,10 +13,10 @@ from pathlib import Path
 from benchmark.replies import END, markdown
 from benchmark.terminal import Terminal, now
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.blocks import text_block
-from thinkchain_tui.core.codec import encode
-from thinkchain_tui.core.records import Options, Prompt, Reply, Usage
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.codec import encode
+from thinkchain_tui.core.journal.records import Options, Prompt, Reply, Usage
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.store.journal import JournalFile, json_line
 
 MODEL, LAST_SAVED = "claude-sonnet-5-5", "Ѭ"

@@ -9,7 +9,7 @@ import click
 
 from thinkchain_tui.cli import main
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.commands import key_uses
+from thinkchain_tui.commands import widget_keys as key_uses
 from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.help import synopsis
 from thinkchain_tui.config.settings import SCHEMA, Settings

@@ -7,8 +7,8 @@ import pytest
 from tests.support.api import Api
 from tests.support.project import Project
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 CLOSED_PORT = "http://127.0.0.1:9"
 

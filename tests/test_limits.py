@@ -11,11 +11,11 @@ from tests.support.images import picture
 from tests.support.reading import statuses, words
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases import read_case
-from thinkchain_tui.lab.prompts import read_prompts
-from thinkchain_tui.toolbox import process
-from thinkchain_tui.toolbox.mcp import pipes
-from thinkchain_tui.toolbox.results import admit
+from thinkchain_tui.lab.formats.cases import read_case
+from thinkchain_tui.lab.formats.prompt_files import read_prompts
+from thinkchain_tui.toolbox.calls.results import admit
+from thinkchain_tui.toolbox.mcp.client import stdio as pipes
+from thinkchain_tui.toolbox.processes import process
 from thinkchain_tui.ui.drawing.stream import markdown_blocks
 
 MB = 2**20

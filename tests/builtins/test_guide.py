@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from thinkchain_tui.toolbox.environments import requirements
+from thinkchain_tui.toolbox.processes.environments import requirements
 
 ROOT = Path(__file__).parents[2]
 

@@ -3,7 +3,7 @@
 from tests.support.api import call, say
 from tests.support.person import ScriptedPerson
 from tests.support.rules import text_of
-from thinkchain_tui.toolbox.person import Verdict
+from thinkchain_tui.toolbox.user_prompts import Verdict
 
 YES = Verdict(True)
 DOUBLER = """\

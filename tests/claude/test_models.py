@@ -8,7 +8,7 @@ from thinkchain_tui.claude.faults import status_error
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.thinking import choose_options, summary
 from thinkchain_tui.config.settings import EFFORTS, Settings
-from thinkchain_tui.core.records import Usage
+from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 
 

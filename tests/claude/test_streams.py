@@ -9,9 +9,9 @@ from tests.support.reading import records
 from tests.support.rules import Request, text_of
 from thinkchain_tui.claude.accumulator import Accumulator
 from thinkchain_tui.claude.sse import EventParser
-from thinkchain_tui.core.ports import ModelError
-from thinkchain_tui.core.records import Options
-from thinkchain_tui.core.records import Reply as SavedReply
+from thinkchain_tui.core.journal.records import Options
+from thinkchain_tui.core.journal.records import Reply as SavedReply
+from thinkchain_tui.core.loop.ports import ModelError
 
 TEXT = "naïve 漢字 🦉 \u2028 data: x\r\n\r\n"
 REQUEST = Request({"model": "claude-haiku-4-5", "messages": []}, set())

@@ -11,7 +11,7 @@ from thinkchain_tui import __version__
 LISTING = """
 import asyncio, pathlib, sys
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 from thinkchain_tui.workbench.launch import Launch
 
 async def main():

@@ -2,7 +2,7 @@ import pytest
 
 from thinkchain_tui.commands.actions import find_action, split_command
 from thinkchain_tui.commands.handlers import perform
-from thinkchain_tui.core.plain_text import plain_text
+from thinkchain_tui.core.display.plain_text import plain_text
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from tests.support.api import call, say, think
 from tests.support.reading import leaves
 from tests.support.waiting import until
 from thinkchain_tui.commands.rewind import rewind
-from thinkchain_tui.core.branches import outline
-from thinkchain_tui.core.records import Options, Prompt, Reply, Usage
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.branches import outline
+from thinkchain_tui.core.journal.records import Options, Prompt, Reply, Usage
+from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.checkpoints import LIMITS
 from thinkchain_tui.workbench.attachments import text_attachment

@@ -1,7 +1,7 @@
 import pytest
 
 from thinkchain_tui.commands.help import help_blocks
-from thinkchain_tui.core.plain_text import plain_text
+from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 
 

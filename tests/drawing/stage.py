@@ -10,8 +10,8 @@ from textual.geometry import Region
 
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core import events
-from thinkchain_tui.core.records import Aside, Entry, Options, Prompt, Reply, Result, Usage
-from thinkchain_tui.core.transcript import Transcript
+from thinkchain_tui.core.journal.records import Aside, Entry, Options, Prompt, Reply, Result, Usage
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.theming import register_themes
 
 THEMES = Path(__file__).parents[2] / "themes"

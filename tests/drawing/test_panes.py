@@ -9,8 +9,8 @@ from tests.drawing.stage import OPTIONS, Script, call, lines, screen, staged, st
 from tests.support.waiting import until
 from thinkchain_tui import toolkit
 from thinkchain_tui.core import events
-from thinkchain_tui.core.records import Analysis, Compaction, Notice
-from thinkchain_tui.core.transcript import Transcript
+from thinkchain_tui.core.journal.records import Analysis, Compaction, Notice
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.thinking import ThinkingPane
 from thinkchain_tui.ui.panes.timeline import TimelinePane

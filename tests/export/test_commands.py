@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from thinkchain_tui.cli import main
-from thinkchain_tui.core.records import Prompt
+from thinkchain_tui.core.journal.records import Prompt
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.codec import decode
-from thinkchain_tui.core.plain_text import plain_text
-from thinkchain_tui.core.records import Aside, Compaction, Notice, Options, Prompt, Reply, Result, Usage
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.core.journal.codec import decode
+from thinkchain_tui.core.journal.records import Aside, Compaction, Notice, Options, Prompt, Reply, Result, Usage
+from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.store.export import export
 
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}

@@ -9,7 +9,7 @@ from tests.support.rules import text_of
 from tests.support.waiting import until
 from thinkchain_tui.commands.handlers import perform
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases import read_case
+from thinkchain_tui.lab.formats.cases import read_case
 from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.lab.replay import replay
 

@@ -1,5 +1,5 @@
 from tests.lab.conftest import sharpen
-from thinkchain_tui.core.records import Compaction
+from thinkchain_tui.core.journal.records import Compaction
 from thinkchain_tui.workbench.demo import SUGGESTIONS
 
 

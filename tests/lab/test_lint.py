@@ -2,7 +2,7 @@ import re
 
 from tests.lab.conftest import shown
 from thinkchain_tui.commands.handlers import perform
-from thinkchain_tui.lab.lint import Lint
+from thinkchain_tui.lab.lint.findings import Lint
 
 FLAWED = """
 from tools.base import BaseTool

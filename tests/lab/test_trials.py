@@ -10,11 +10,11 @@ from tests.support.person import ScriptedPerson
 from tests.support.rules import Refusal
 from tests.support.waiting import until
 from thinkchain_tui.commands.handlers import perform
-from thinkchain_tui.core.records import Trial
+from thinkchain_tui.core.journal.records import Trial
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.prompts import read_prompts, variants
+from thinkchain_tui.lab.formats.prompt_files import read_prompts, variants
+from thinkchain_tui.lab.report.statistics import clearest_difference, fisher, wilson
 from thinkchain_tui.lab.sampling import AT_ONCE
-from thinkchain_tui.lab.statistics import clearest_difference, fisher, wilson
 
 
 def saved_trials(bench):

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from thinkchain_tui.core import retries
+from thinkchain_tui.core.loop import retries
 
 
 @pytest.fixture(autouse=True)

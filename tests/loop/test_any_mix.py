@@ -9,10 +9,10 @@ from tests.support import api as scripted
 from tests.support.api import call, raw_call, say, search, think
 from tests.support.reading import assert_journal_matches_screen, leaves, notices
 from tests.support.rules import MODELS, Refusal
-from thinkchain_tui.core.blocks import sendable
 from thinkchain_tui.core.events import Saved
-from thinkchain_tui.core.records import Compaction, Prompt, Reply
-from thinkchain_tui.core.request import request_behind
+from thinkchain_tui.core.journal.records import Compaction, Prompt, Reply
+from thinkchain_tui.core.request.blocks import sendable
+from thinkchain_tui.core.request.building import request_behind
 
 MOVES = 45
 FROZEN = ("system", "tools")

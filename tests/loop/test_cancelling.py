@@ -5,7 +5,7 @@ from tests.support.reading import assert_journal_matches_screen, heard, records,
 from tests.support.rules import text_of
 from tests.support.waiting import alive, until
 from thinkchain_tui.core.events import Event, Saved, WorkEnded
-from thinkchain_tui.core.records import Reply
+from thinkchain_tui.core.journal.records import Reply
 
 HANG = """
     import subprocess

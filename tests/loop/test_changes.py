@@ -5,7 +5,7 @@ import pytest
 from tests.support.api import call, say, think
 from tests.support.reading import notices, records
 from tests.support.rules import BINDING_CONTROLS, INLINE_TOOLS, Refusal, text_of
-from thinkchain_tui.core.records import Recovery, Reply
+from thinkchain_tui.core.journal.records import Recovery, Reply
 
 BOUND = Refusal("messages.1.content.0: Invalid `signature`. The block is bound to a different conversation.")
 FOREIGN = Refusal("messages.1.content.0: Invalid `signature` in `thinking` block")

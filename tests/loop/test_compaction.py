@@ -4,7 +4,7 @@ from tests.support.api import Reply, call, say, think
 from tests.support.reading import assert_journal_matches_screen, heard, notices, records
 from tests.support.rules import Refusal, text_of
 from thinkchain_tui.core.events import Retrying
-from thinkchain_tui.core.records import Compaction
+from thinkchain_tui.core.journal.records import Compaction
 
 
 async def talked(api, project, **settings):

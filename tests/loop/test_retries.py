@@ -7,7 +7,7 @@ from tests.support.reading import assert_journal_matches_screen, heard, notices,
 from tests.support.rules import Refusal
 from tests.support.waiting import until
 from thinkchain_tui.core.events import Retrying
-from thinkchain_tui.core.records import Reply, Result
+from thinkchain_tui.core.journal.records import Reply, Result
 
 OVERLOADED = Refusal("Overloaded", 529, "overloaded_error")
 

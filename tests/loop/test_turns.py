@@ -4,7 +4,7 @@ from tests.support.api import Reply, call, raw_call, say, think
 from tests.support.reading import notices, records
 from tests.support.rules import text_of
 from tests.support.waiting import until
-from thinkchain_tui.core.records import Prompt, Result, Usage
+from thinkchain_tui.core.journal.records import Prompt, Result, Usage
 from thinkchain_tui.errors import UserError
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from thinkchain_tui.core.blocks import text_of
+from thinkchain_tui.core.request.blocks import text_of
 
 POLISHED = {"command": sys.executable, "args": [str(Path(__file__).with_name("polished.py"))]}
 TOKEN = "sesame-0123456789"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from thinkchain_tui.toolbox.mcp.definitions import alias
+from thinkchain_tui.toolbox.mcp.client.definitions import alias
 
 PIECES = ["a", "b", "A", "_", "_", ".", " ", "-", "/", "é", "界", "s" * 23, "x" * 70]
 

@@ -7,8 +7,8 @@ import pytest
 
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.toolbox.mcp.configuration import DEPTH_LIMIT, SIZE_LIMIT, ConfigFile
-from thinkchain_tui.toolbox.mcp.expansion import Expansion
+from thinkchain_tui.toolbox.mcp.config.config_file import DEPTH_LIMIT, SIZE_LIMIT, ConfigFile
+from thinkchain_tui.toolbox.mcp.config.expansion import Expansion
 
 ENTRY = '{"command": "npx", "args": ["-y", "café"]}'
 CLEAN = f'{{"mcpServers": {{"s": {ENTRY}}}}}'

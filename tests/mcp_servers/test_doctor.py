@@ -1,5 +1,5 @@
 from tests.mcp_servers.setups import configure, rough
-from thinkchain_tui.commands.checkup import examine
+from thinkchain_tui.commands.diagnostics import examine
 
 
 def faults_in(findings):

@@ -7,7 +7,7 @@ import pytest
 from tests.mcp_servers.setups import configure, facts, rough, said
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import alive, until, wait_for
-from thinkchain_tui.toolbox.mcp.logbook import KEPT
+from thinkchain_tui.toolbox.mcp.client.server_log import KEPT
 from thinkchain_tui.workbench import reloading
 
 

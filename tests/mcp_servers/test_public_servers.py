@@ -18,7 +18,7 @@ from tests.support.person import ScriptedPerson
 from tests.support.waiting import alive, until
 from thinkchain_tui.commands.prompts import prompt_commands
 from thinkchain_tui.commands.servers import HANDLERS
-from thinkchain_tui.toolbox.mcp.resources import list_resources
+from thinkchain_tui.toolbox.mcp.client.resources import list_resources
 
 pytestmark = [pytest.mark.public_servers, pytest.mark.timeout(600)]
 

@@ -3,7 +3,7 @@ import json
 from tests.mcp_servers.setups import configure, rough, said
 from tests.support.api import call, say, think
 from tests.support.person import ScriptedPerson
-from thinkchain_tui.toolbox.mcp.definitions import alias
+from thinkchain_tui.toolbox.mcp.client.definitions import alias
 from thinkchain_tui.toolbox.schemas import NAME
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.mcp_servers.setups import POLISHED, TOKEN, configure, said, web_server
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import until
-from thinkchain_tui.toolbox.person import Verdict
+from thinkchain_tui.toolbox.user_prompts import Verdict
 
 
 @pytest.mark.parametrize(

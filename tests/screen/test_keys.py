@@ -8,7 +8,7 @@ from tests.support.api import call, say
 from tests.support.screen import on_screen
 from tests.support.waiting import until
 from thinkchain_tui.commands.handlers import perform
-from thinkchain_tui.commands.key_uses import USES
+from thinkchain_tui.commands.widget_keys import USES
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui import bindings
 from thinkchain_tui.ui.keys import Keymap

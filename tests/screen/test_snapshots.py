@@ -5,8 +5,8 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from tests.support.api import call
 from tests.support.screen import on_screen
-from thinkchain_tui.core.blocks import text_block
-from thinkchain_tui.core.records import Options, Prompt, Reply, Result, Usage
+from thinkchain_tui.core.journal.records import Options, Prompt, Reply, Result, Usage
+from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.toolkit import fields
 
 OPTIONS = Options("claude-sonnet-5-6", 32000, {"type": "adaptive"}, "high")

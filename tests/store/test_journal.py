@@ -8,12 +8,12 @@ import pytest
 from tests.support.api import call, say, think
 from tests.support.reading import assert_journal_matches_screen, notices
 from tests.support.rules import Request, check
-from thinkchain_tui.core.codec import KINDS, encode
-from thinkchain_tui.core.history import History
-from thinkchain_tui.core.records import Options, Prompt, SetupChange, Unknown
-from thinkchain_tui.core.request import next_request
-from thinkchain_tui.core.transcript import Transcript
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.codec import KINDS, encode
+from thinkchain_tui.core.journal.records import Options, Prompt, SetupChange, Unknown
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.request.building import next_request
+from thinkchain_tui.core.request.history import History
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import LOCK_PATIENCE, JournalFile, read_journal
 

@@ -16,8 +16,8 @@ from thinkchain_tui.claude.service import connect
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Saved
 from thinkchain_tui.toolbox.schemas import argument_fault
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 async def run_until_killed(events, cue, is_exact):

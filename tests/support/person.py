@@ -1,6 +1,6 @@
 """Someone at the keyboard, with prepared answers."""
 
-from thinkchain_tui.toolbox.person import Intervention, Verdict
+from thinkchain_tui.toolbox.user_prompts import Intervention, Verdict
 
 
 class ScriptedPerson:

@@ -6,8 +6,8 @@ import textwrap
 
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Alert
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 COMMAND = (sys.executable, "-P", "-m", "thinkchain_tui")
 TOOL = """\

@@ -1,9 +1,9 @@
 """What a workbench has saved and shown, in the forms that tests compare."""
 
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.records import Notice, Result
-from thinkchain_tui.core.transcript import Transcript
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.records import Notice, Result
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.store.journal import read_journal
 
 

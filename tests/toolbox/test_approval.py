@@ -7,9 +7,9 @@ from tests.support.person import ScriptedPerson
 from tests.support.reading import records, statuses
 from tests.support.rules import text_of
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.records import Result
-from thinkchain_tui.toolbox.approval import Approvals
-from thinkchain_tui.toolbox.person import Intervention, Verdict
+from thinkchain_tui.core.journal.records import Result
+from thinkchain_tui.toolbox.calls.approval import Approvals
+from thinkchain_tui.toolbox.user_prompts import Intervention, Verdict
 
 ONCE, ALWAYS = Verdict(True), Verdict(True, always=True)
 

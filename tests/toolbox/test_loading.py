@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from tests.support.reading import words
-from thinkchain_tui.toolbox import workers
+from thinkchain_tui.toolbox.processes import workers
 
 SCHEMA = '{"type": "object", "properties": {}}'
 OLDER_FILES = {

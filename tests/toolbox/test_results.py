@@ -12,10 +12,10 @@ from tests.support.images import picture
 from tests.support.reading import records, words
 from tests.support.rules import text_of
 from tests.support.waiting import alive, until
-from thinkchain_tui.core.records import Result
+from thinkchain_tui.core.journal.records import Result
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox import media
-from thinkchain_tui.toolbox.results import TEXT_LIMIT, admit
+from thinkchain_tui.toolbox.calls import media
+from thinkchain_tui.toolbox.calls.results import TEXT_LIMIT, admit
 
 PNG = base64.b64encode(picture()).decode()
 EVALUATE = "return eval(kwargs['text'])"

@@ -5,10 +5,10 @@ import time
 from dataclasses import dataclass, field
 
 from thinkchain_tui.claude.faults import stream_error
-from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.events import BlockEnded, BlockStarted, Delta, Emit
-from thinkchain_tui.core.ports import ModelError
-from thinkchain_tui.core.records import Json, Options, Reply, Usage
+from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.core.values import ARGUMENT_DEPTH, is_deeper_than, strict_json
 
 STREAMED_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}

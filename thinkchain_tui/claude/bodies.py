@@ -2,7 +2,7 @@
 
 import json
 
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 

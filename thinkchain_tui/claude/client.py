@@ -11,9 +11,9 @@ from thinkchain_tui.claude.bodies import BodyEncoder
 from thinkchain_tui.claude.faults import NO_KEY, status_error
 from thinkchain_tui.claude.sse import EventParser
 from thinkchain_tui.config.environment import BASE_URL, KEY
-from thinkchain_tui.core.ports import ModelError
-from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.request import Request
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.request.building import Request
 
 USUAL_ENDPOINT = "https://api.anthropic.com"
 TIMEOUT = httpx2.Timeout(600, connect=10)

@@ -3,10 +3,10 @@
 import re
 
 from thinkchain_tui.claude.models import retirement, successor
-from thinkchain_tui.core.ports import ModelError
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json, Remedy
-from thinkchain_tui.core.request import Request
+from thinkchain_tui.core.journal.records import Json, Remedy
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.request.building import Request
+from thinkchain_tui.core.text.printable import one_line
 
 NO_KEY = "No API key was found. Set ANTHROPIC_API_KEY in the environment or in .env, or enter one with /login."
 PASSING_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error", "server_error")

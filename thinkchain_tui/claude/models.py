@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from thinkchain_tui.config.settings import ALIASES, EFFORTS
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from thinkchain_tui.core.records import Usage
+from thinkchain_tui.core.journal.records import Usage
 
 # Models that genai-prices may not know yet, each with one that has the same input and output prices.
 PRICED_LIKE = {"claude-sonnet-5-6": "claude-sonnet-5-5", "claude-opus-5-6": "claude-opus-5-5"}

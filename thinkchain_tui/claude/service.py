@@ -13,9 +13,9 @@ from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.thinking import choose_options
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.events import Emit
-from thinkchain_tui.core.ports import ModelError
-from thinkchain_tui.core.records import Json, Options, Reply, Usage
-from thinkchain_tui.core.request import Request
+from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.request.building import Request
 
 
 class Backend(Protocol):

@@ -2,8 +2,8 @@
 
 import json
 
-from thinkchain_tui.core.ports import ModelError
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.loop.ports import ModelError
 
 
 class EventParser:

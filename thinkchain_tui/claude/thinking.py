@@ -4,7 +4,7 @@ import math
 
 from thinkchain_tui.claude.models import ModelInfo, undated
 from thinkchain_tui.config.settings import EFFORTS, Settings
-from thinkchain_tui.core.records import Json, Options
+from thinkchain_tui.core.journal.records import Json, Options
 
 BUDGETS = {"low": 2048, "medium": 4096, "high": 16000, "xhigh": 32000, "max": 60000}
 ROOM_TO_ANSWER = 4096

@@ -8,7 +8,7 @@ import click
 
 from thinkchain_tui import __version__
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.workbench.launch import Launch
 

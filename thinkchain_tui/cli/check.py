@@ -4,12 +4,12 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.printable import printable
-from thinkchain_tui.lab.lint import Lint
-from thinkchain_tui.lab.tokens import counted_tokens, estimated_tokens
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import printable
+from thinkchain_tui.lab.lint.findings import Lint
+from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.command("check")

@@ -4,11 +4,11 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless
-from thinkchain_tui.commands.checkup import examine
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.printable import printable
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.commands.diagnostics import examine
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.command("doctor")

@@ -4,7 +4,7 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, warn
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.store.catalogue import Catalogue
 from thinkchain_tui.store.export import FORMATS, export
 from thinkchain_tui.store.journal import read_journal

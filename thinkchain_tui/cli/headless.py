@@ -11,11 +11,11 @@ import click
 
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Alert, Event
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.logs import keep_log
+from thinkchain_tui.workbench.workbench import Workbench
 
 CLAIMS_SHOWN = 3
 

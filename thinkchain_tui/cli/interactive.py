@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 
 from thinkchain_tui.cli.headless import find_paths
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.logs import keep_log
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 def open_workbench(launch: Launch, *, demo: bool, plain: bool) -> None:

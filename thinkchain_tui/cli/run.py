@@ -11,16 +11,16 @@ import click
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
 from thinkchain_tui.config.files import decode
-from thinkchain_tui.core.codec import encode
 from thinkchain_tui.core.events import Event, Retrying, Saved
-from thinkchain_tui.core.figures import duration
-from thinkchain_tui.core.records import Notice, Recovery, Result
-from thinkchain_tui.core.transcript import RECOVERIES
+from thinkchain_tui.core.journal.codec import encode
+from thinkchain_tui.core.journal.records import Notice, Recovery, Result
+from thinkchain_tui.core.text.figures import duration
+from thinkchain_tui.core.transcript.transcript import RECOVERIES
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import json_line
 from thinkchain_tui.workbench.attachments import TEXT_LIMIT, text_attachment
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 PIPE_PATIENCE = 3.0
 

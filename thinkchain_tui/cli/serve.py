@@ -11,13 +11,13 @@ import click
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
 from thinkchain_tui.core.events import Changed
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.listening import TOKEN_VARIABLE, Listening
+from thinkchain_tui.toolbox.mcp.server.address import TOKEN_VARIABLE, Listening
 from thinkchain_tui.toolbox.tool import BUILT_IN, Tool
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 HOST, PORT = "127.0.0.1", 8765
 
@@ -67,7 +67,7 @@ def command(
 
 
 async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening | None) -> None:
-    from thinkchain_tui.toolbox.mcp.serving import ToolServer
+    from thinkchain_tui.toolbox.mcp.server.tool_server import ToolServer
 
     def offered() -> list[Tool]:
         if names:
@@ -83,7 +83,7 @@ async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening 
     bench.listen(lambda event: server.announce_changes() if isinstance(event, Changed) else None)
     bench.watch()
     if listening:
-        from thinkchain_tui.toolbox.mcp.hosting import run_on_http
+        from thinkchain_tui.toolbox.mcp.server.http import run_on_http
 
         await run_on_http(server, listening, ready)
     else:

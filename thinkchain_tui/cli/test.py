@@ -7,19 +7,19 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
-from thinkchain_tui.core.figures import dollars, plural
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.figures import dollars, plural
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab import pinning
-from thinkchain_tui.lab.junit import junit_xml
-from thinkchain_tui.lab.ledger import replay_all
 from thinkchain_tui.lab.live import check_live, probes_of
 from thinkchain_tui.lab.probes import keep_agent_from_tools
 from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, totals
+from thinkchain_tui.lab.report.junit import junit_xml
+from thinkchain_tui.lab.report.verdict_cache import replay_all
 from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES
 from thinkchain_tui.lab.spending import Estimate, Purse
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.command("test")

@@ -7,15 +7,15 @@ import click
 from thinkchain_tui.cli import check
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.authoring import write_template
+from thinkchain_tui.toolbox.sources.authoring import write_template
 from thinkchain_tui.toolbox.tool import Tool
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.group("tools")

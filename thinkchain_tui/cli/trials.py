@@ -14,18 +14,18 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
 from thinkchain_tui.config.files import ConfigError, write_object
-from thinkchain_tui.core.figures import dollars, plural
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.figures import dollars, plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.formats.prompt_files import Variant, read_prompts, variants
 from thinkchain_tui.lab.probes import Probe, keep_agent_from_tools
-from thinkchain_tui.lab.prompts import Variant, read_prompts, variants
+from thinkchain_tui.lab.report.statistics import wilson
 from thinkchain_tui.lab.samples import Tally, compare
 from thinkchain_tui.lab.sampling import MOST_SAMPLES, Sampler
 from thinkchain_tui.lab.spending import Estimate, Purse
-from thinkchain_tui.lab.statistics import wilson
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 FORMAT = 1
 VARY = "Try each value: model=sonnet,haiku, effort=low,high, think-first=on,off, or a tool, as in think=on,off."

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 Handler = Callable[[Workbench, str], Awaitable[list[Json]]]
 

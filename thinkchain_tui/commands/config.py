@@ -10,11 +10,11 @@ from thinkchain_tui.config.environment import BASE_URL
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
 from thinkchain_tui.config.themes import load_themes
-from thinkchain_tui.core.display import heading, hint, warning_blocks
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 SHAPE_THE_REQUEST = ("model", "thinking", "max_output_tokens")
 

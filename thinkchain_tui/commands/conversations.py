@@ -7,13 +7,13 @@ from pathlib import Path
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler, chosen_number
-from thinkchain_tui.core.branches import Branch, outline
-from thinkchain_tui.core.display import heading, hint, warning_blocks
-from thinkchain_tui.core.figures import age, dollars, plural
-from thinkchain_tui.core.records import Json, Title
+from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
+from thinkchain_tui.core.journal.branches import Branch, outline
+from thinkchain_tui.core.journal.records import Json, Title
+from thinkchain_tui.core.text.figures import age, dollars, plural
 from thinkchain_tui.store.catalogue import Summary
 from thinkchain_tui.store.checkpoints import LIMITS, last_changes
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 LISTED = 30
 DEEPEST_INDENT = 8

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler
 from thinkchain_tui.commands.status import context_use
-from thinkchain_tui.core.blocks import THINKING
-from thinkchain_tui.core.display import heading, hint
-from thinkchain_tui.core.figures import dollars, tokens
-from thinkchain_tui.core.records import Aside, Entry, Json, Prompt, Record, Reply, Usage, usage_of
-from thinkchain_tui.core.stops import CANCELLED
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.core.display.blocks import heading, hint
+from thinkchain_tui.core.journal.records import Aside, Entry, Json, Prompt, Record, Reply, Usage, usage_of
+from thinkchain_tui.core.loop.stops import CANCELLED
+from thinkchain_tui.core.request.blocks import THINKING
+from thinkchain_tui.core.text.figures import dollars, tokens
+from thinkchain_tui.workbench.workbench import Workbench
 
 COLUMNS = ("Turn", "Step", "Input", "Cache read", "Cache write", "Hits", "Output", "Thinking", "Cost")
 UNKNOWN = "unknown"

@@ -9,7 +9,7 @@ from pathlib import Path
 from thinkchain_tui.config.paths import is_installed
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.tool import BUILT_IN
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 FALLBACKS = ("sensible-editor", "nano", "vim", "vi")
 LINE_ARGUMENTS = {

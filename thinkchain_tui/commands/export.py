@@ -6,10 +6,10 @@ from pathlib import Path
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler, first_word
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.export import FORMATS, export
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 SPELLINGS = {**{kind: kind for kind in FORMATS}, "markdown": "md", "htm": "html"}
 

@@ -3,9 +3,9 @@
 from thinkchain_tui.commands import config, conversations, cost, export, help, lab, servers, status, tools
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.answers import Handler, misuse
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 HANDLERS: dict[str, Handler] = {
     **help.HANDLERS,

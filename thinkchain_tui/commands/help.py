@@ -5,9 +5,9 @@ from thinkchain_tui.commands.actions import GROUPS, Action
 from thinkchain_tui.commands.answers import Handler
 from thinkchain_tui.commands.prompts import prompt_commands
 from thinkchain_tui.commands.rebinding import honoured
-from thinkchain_tui.core.display import heading, hint
-from thinkchain_tui.core.records import Json
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.core.display.blocks import heading, hint
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.workbench.workbench import Workbench
 
 ON_SCREEN = (
     "@path attaches a file. A key that is a plain letter works in a pane, and not in the prompt. "

@@ -8,25 +8,25 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.answers import Handler, misuse
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.config.secrets import REDACTED
-from thinkchain_tui.core import figures
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.display import heading, hint, styled, warning_blocks
+from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_blocks
 from thinkchain_tui.core.events import Changed
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json, Trial
-from thinkchain_tui.core.transcript import Turn
+from thinkchain_tui.core.journal.records import Json, Trial
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.transcript import Turn
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab import pinning
 from thinkchain_tui.lab.differences import difference_blocks
-from thinkchain_tui.lab.ledger import replay_all
-from thinkchain_tui.lab.lint import Lint
+from thinkchain_tui.lab.lint.findings import Lint
+from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
 from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, totals
+from thinkchain_tui.lab.report.verdict_cache import replay_all
 from thinkchain_tui.lab.retry import Attempt, retry
 from thinkchain_tui.lab.samples import compare, rows_of
 from thinkchain_tui.lab.steps import find_step, last_turn
-from thinkchain_tui.lab.tokens import counted_tokens, estimated_tokens
 from thinkchain_tui.lab.trials import StepTrial, differences_between, parse_request, tally_of
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 SCRIPTED = "These figures come from the demo's script, not from Claude."
 _STYLES = {"passed": "success", "failed": "error", "stale": "warning", "not run": "muted"}

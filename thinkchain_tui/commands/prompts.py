@@ -3,15 +3,15 @@
 import re
 import shlex
 
-from thinkchain_tui.core.blocks import text_block, text_of
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_block, text_of
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.connection import Connection
+from thinkchain_tui.toolbox.calls.results import admit_aside
+from thinkchain_tui.toolbox.mcp.client.connection import Connection
 from thinkchain_tui.toolbox.mcp.contents import block_of
-from thinkchain_tui.toolbox.results import admit_aside
 from thinkchain_tui.workbench.attachments import MENTION
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 def prompt_commands(bench: Workbench) -> dict[str, str]:

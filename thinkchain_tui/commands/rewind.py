@@ -1,9 +1,9 @@
 """Going back to before a prompt, to send it differently. Each front end offers the prompt for editing in its way."""
 
 from thinkchain_tui.commands.answers import chosen_number
-from thinkchain_tui.core.records import Prompt
+from thinkchain_tui.core.journal.records import Prompt
 from thinkchain_tui.workbench.attachments import mentions, readings
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 FILES_STAY = "Rewinding does not undo changes to files. /undo does, on the branch that made them."
 

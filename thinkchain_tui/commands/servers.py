@@ -2,14 +2,14 @@
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler
-from thinkchain_tui.core.display import hint, warning_blocks
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.blocks import hint, warning_blocks
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.calls.results import admit_aside
+from thinkchain_tui.toolbox.mcp.client.resources import list_resources
 from thinkchain_tui.toolbox.mcp.contents import resource_block
-from thinkchain_tui.toolbox.mcp.resources import list_resources
-from thinkchain_tui.toolbox.results import admit_aside
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 LOG_LINES_SHOWN = 200
 

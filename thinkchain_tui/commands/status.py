@@ -7,12 +7,12 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.answers import Handler, first_word, misuse
 from thinkchain_tui.config.environment import CREDENTIALS
 from thinkchain_tui.config.secrets import without_login
-from thinkchain_tui.core.display import heading, hint, warning_blocks
-from thinkchain_tui.core.figures import dollars, plural, tokens
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.figures import dollars, plural, tokens
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.logs import log_path
+from thinkchain_tui.workbench.workbench import Workbench
 
 MEANINGS = {
     "folder": "its tools, servers, themes and .env are trusted",

@@ -6,14 +6,14 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler, first_word, misuse
 from thinkchain_tui.commands.status import tool_counts
 from thinkchain_tui.config.settings import parse
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.display import heading, hint, prints_and_traceback, warning_blocks
-from thinkchain_tui.core.figures import duration
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.core.display.blocks import heading, hint, prints_and_traceback, warning_blocks
+from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text.figures import duration
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.toolbox.tool import Tool
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 async def tools(bench: Workbench, argument: str) -> list[Json]:

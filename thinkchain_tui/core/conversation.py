@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Protocol
 
 from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Ending, Event, Saved, WorkEnded, WorkStarted
-from thinkchain_tui.core.history import History
-from thinkchain_tui.core.loop import close_calls
-from thinkchain_tui.core.records import Entry, Expense, Move, Notice, Record, Usage
-from thinkchain_tui.core.transcript import Transcript
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.records import Entry, Expense, Move, Notice, Record, Usage
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.loop.agent_loop import close_calls
+from thinkchain_tui.core.request.history import History
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 
 log = logging.getLogger(__name__)

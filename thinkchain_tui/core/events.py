@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from thinkchain_tui.core.records import Entry, Json, Level, Options
+from thinkchain_tui.core.journal.records import Entry, Json, Level, Options
 
 
 @dataclass(frozen=True, slots=True)

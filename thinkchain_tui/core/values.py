@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 
 ARGUMENT_DEPTH = 100

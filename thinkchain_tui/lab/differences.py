@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.core.display import hint
-from thinkchain_tui.core.records import Json, Options
-from thinkchain_tui.core.setup import Setup
+from thinkchain_tui.core.display.blocks import hint
+from thinkchain_tui.core.journal.records import Json, Options
+from thinkchain_tui.core.request.setup import Setup
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,15 +5,15 @@ import itertools
 import time
 from collections.abc import Iterator
 
-from thinkchain_tui.core.blocks import text_block
-from thinkchain_tui.core.records import Json, Options, Prompt, Record, Reply, Result
+from thinkchain_tui.core.journal.records import Json, Options, Prompt, Record, Reply, Result
+from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.formats.scrubbing import Scrubber
 from thinkchain_tui.lab.probes import Probe, prompt_from_file
 from thinkchain_tui.lab.replay import Verdict
 from thinkchain_tui.lab.samples import Tally
-from thinkchain_tui.lab.scrubbing import Scrubber
 from thinkchain_tui.lab.spending import Purse
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 def probes_of(bench: Workbench, replayed: Verdict) -> Iterator[Probe]:

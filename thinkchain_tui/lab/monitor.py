@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import NoReturn
 
 from thinkchain_tui.core.events import Changed, Event
-from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases import Case, case_files, read_case
-from thinkchain_tui.lab.ledger import Ledger
-from thinkchain_tui.lab.lint import Lint
+from thinkchain_tui.lab.formats.cases import Case, case_files, read_case
+from thinkchain_tui.lab.lint.findings import Lint
+from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.lab.replay import CaseStatus, Verdict, replay, staleness
-from thinkchain_tui.lab.tokens import estimated_tokens
-from thinkchain_tui.toolbox.approval import Approvals
-from thinkchain_tui.toolbox.dispatch import Dispatcher
-from thinkchain_tui.toolbox.person import Nobody
-from thinkchain_tui.toolbox.running import Services
+from thinkchain_tui.lab.report.verdict_cache import Ledger
+from thinkchain_tui.toolbox.calls.approval import Approvals
+from thinkchain_tui.toolbox.calls.dispatch import Dispatcher
+from thinkchain_tui.toolbox.calls.running import Services
 from thinkchain_tui.toolbox.tool import Tool
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.toolbox.user_prompts import Nobody
+from thinkchain_tui.workbench.workbench import Workbench
 
 log = logging.getLogger(__name__)
 

@@ -9,18 +9,18 @@ from typing import Any
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.files import read_text, replacing
-from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.events import Changed
-from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.transcript import Turn
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.transcript.transcript import Turn
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases import FOLDER, PASS_RATE, Case, fingerprint
-from thinkchain_tui.lab.documents import FORMAT
-from thinkchain_tui.lab.scrubbing import Scrubber
+from thinkchain_tui.lab.formats.cases import FOLDER, PASS_RATE, Case, fingerprint
+from thinkchain_tui.lab.formats.documents import FORMAT
+from thinkchain_tui.lab.formats.scrubbing import Scrubber
 from thinkchain_tui.lab.steps import history_after
-from thinkchain_tui.toolbox.approval import Denied
-from thinkchain_tui.toolbox.person import Question
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.toolbox.calls.approval import Denied
+from thinkchain_tui.toolbox.user_prompts import Question
+from thinkchain_tui.workbench.workbench import Workbench
 
 EARLIER_TURNS = 3
 LONGEST_INLINE = 80

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
-from thinkchain_tui.core.asides import ScratchThread
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.history import History
-from thinkchain_tui.core.ports import Offer
-from thinkchain_tui.core.records import Analysis, Prompt, Record, Usage, usage_of
-from thinkchain_tui.core.request import fresh_request
+from thinkchain_tui.core.journal.records import Analysis, Prompt, Record, Usage, usage_of
+from thinkchain_tui.core.loop.ports import Offer
+from thinkchain_tui.core.loop.side_threads import ScratchThread
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.request.building import fresh_request
+from thinkchain_tui.core.request.history import History
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.lint.tokens import estimate
 from thinkchain_tui.lab.samples import choice_of
 from thinkchain_tui.lab.sampling import Sampler
 from thinkchain_tui.lab.spending import Estimate, Purse
-from thinkchain_tui.lab.tokens import estimate
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.turns import THINKING_AGENT
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @dataclass(frozen=True, slots=True)

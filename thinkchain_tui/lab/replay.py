@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases import FOLDER, Case, case_files, read_case
-from thinkchain_tui.lab.scrubbing import Scrubber
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.lab.formats.cases import FOLDER, Case, case_files, read_case
+from thinkchain_tui.lab.formats.scrubbing import Scrubber
+from thinkchain_tui.workbench.workbench import Workbench
 
 CaseStatus = Literal["passed", "failed", "stale", "not run"]
 RunCall = Callable[[str, Json], Awaitable[Result]]

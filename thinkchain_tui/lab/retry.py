@@ -6,13 +6,13 @@ import time
 from dataclasses import dataclass
 
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.records import Analysis, Prompt, Usage
-from thinkchain_tui.core.steps import Call, Step
-from thinkchain_tui.core.transcript import Transcript
+from thinkchain_tui.core.journal.records import Analysis, Prompt, Usage
+from thinkchain_tui.core.transcript.steps import Call, Step
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.samples import choice_of
 from thinkchain_tui.lab.steps import history_before, path_to, present_offer
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @dataclass(frozen=True, slots=True)

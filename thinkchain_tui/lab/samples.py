@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from thinkchain_tui.core.blocks import calls_in, text_of
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.records import Json, Reply, ToolSpec
-from thinkchain_tui.lab.statistics import SIGNIFICANT, clearest_difference, wilson
+from thinkchain_tui.core.journal.records import Json, Reply, ToolSpec
+from thinkchain_tui.core.request.blocks import calls_in, text_of
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.lab.report.statistics import SIGNIFICANT, clearest_difference, wilson
 from thinkchain_tui.toolbox.schemas import argument_fault
 
 NO_TOOL, INVALID = "no tool", "invalid arguments"

@@ -5,17 +5,17 @@ import dataclasses
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from thinkchain_tui.core.blocks import calls_in, sendable, text_block
 from thinkchain_tui.core.events import BlockStarted, Delta, Emit, Event, Retrying, StepStarted
-from thinkchain_tui.core.history import History
-from thinkchain_tui.core.ports import Offer
-from thinkchain_tui.core.records import Json, Options, Reply, Usage
-from thinkchain_tui.core.request import Request, fresh_request
-from thinkchain_tui.core.retries import ask
+from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
+from thinkchain_tui.core.loop.ports import Offer
+from thinkchain_tui.core.loop.retries import ask
+from thinkchain_tui.core.request.blocks import calls_in, sendable, text_block
+from thinkchain_tui.core.request.building import Request, fresh_request
+from thinkchain_tui.core.request.history import History
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.samples import Sample, Tally, real_calls
 from thinkchain_tui.lab.spending import Purse
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 DEFAULT_SAMPLES, MOST_SAMPLES = 10, 200
 AT_ONCE = 4

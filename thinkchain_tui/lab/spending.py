@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.claude.prices import priced
-from thinkchain_tui.core import figures
-from thinkchain_tui.core.records import Usage
+from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.core.text import figures
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.approval import Denied
-from thinkchain_tui.toolbox.person import Question
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.toolbox.calls.approval import Denied
+from thinkchain_tui.toolbox.user_prompts import Question
+from thinkchain_tui.workbench.workbench import Workbench
 
 TYPICAL_OUTPUT = 400
 

@@ -1,13 +1,13 @@
 """Finding the step that the user means, and the conversation as it stood around it."""
 
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.history import History
-from thinkchain_tui.core.ports import Offer
-from thinkchain_tui.core.records import Entry
-from thinkchain_tui.core.steps import Step
-from thinkchain_tui.core.transcript import Turn
+from thinkchain_tui.core.journal.records import Entry
+from thinkchain_tui.core.loop.ports import Offer
+from thinkchain_tui.core.request.history import History
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.transcript.steps import Step
+from thinkchain_tui.core.transcript.transcript import Turn
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 def last_turn(bench: Workbench) -> Turn:

@@ -4,22 +4,22 @@ import asyncio
 import dataclasses
 from dataclasses import dataclass
 
-from thinkchain_tui.core.blocks import well_formed
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.records import Analysis, Compaction, Prompt, Result, Trial, Undo
-from thinkchain_tui.core.request import fresh_request
-from thinkchain_tui.core.setup import Setup
-from thinkchain_tui.core.steps import Step
-from thinkchain_tui.core.stops import CANCELLED
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.records import Analysis, Compaction, Prompt, Result, Trial, Undo
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.loop.stops import CANCELLED
+from thinkchain_tui.core.request.blocks import well_formed
+from thinkchain_tui.core.request.building import fresh_request
+from thinkchain_tui.core.request.setup import Setup
+from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.differences import Difference, differences
+from thinkchain_tui.lab.lint.tokens import estimate
 from thinkchain_tui.lab.samples import Sample, Tally
 from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES, Sampler, always
 from thinkchain_tui.lab.spending import TYPICAL_OUTPUT, Estimate, Purse
 from thinkchain_tui.lab.steps import history_before, present_offer
-from thinkchain_tui.lab.tokens import estimate
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @dataclass(slots=True)

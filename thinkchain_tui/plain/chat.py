@@ -21,7 +21,7 @@ from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.narration import Narrator
 from thinkchain_tui.plain.printer import Printer
 from thinkchain_tui.plain.questions import Questions
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 log = logging.getLogger(__name__)
 

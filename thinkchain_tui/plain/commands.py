@@ -11,15 +11,15 @@ from thinkchain_tui.commands.help import help_blocks
 from thinkchain_tui.commands.rewind import FILES_STAY, rewind
 from thinkchain_tui.commands.tools import result_blocks
 from thinkchain_tui.config.environment import KEY
-from thinkchain_tui.core.display import heading, hint, warning_blocks
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.narration import Narrator
 from thinkchain_tui.plain.printer import Printer
 from thinkchain_tui.plain.questions import Questions
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 class Commands:

@@ -3,12 +3,9 @@
 import textwrap
 from collections.abc import Sequence
 
-from thinkchain_tui.core import captions, events
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.figures import duration, plural
-from thinkchain_tui.core.plain_text import plain_text, printable_text
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import (
+from thinkchain_tui.core import events
+from thinkchain_tui.core.display.plain_text import plain_text, printable_text
+from thinkchain_tui.core.journal.records import (
     Aside,
     Compaction,
     Entry,
@@ -21,7 +18,11 @@ from thinkchain_tui.core.records import (
     Result,
     Undo,
 )
-from thinkchain_tui.core.transcript import RECOVERIES
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text.figures import duration, plural
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript import captions
+from thinkchain_tui.core.transcript.transcript import RECOVERIES
 from thinkchain_tui.plain.printer import Printer
 
 LABELS = {"thinking": "Thinking", "redacted_thinking": "Thinking", "text": "Answer"}

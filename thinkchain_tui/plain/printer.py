@@ -5,9 +5,9 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from thinkchain_tui.core.plain_text import plain_text
-from thinkchain_tui.core.printable import printable
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.printable import printable
 
 
 class Printer:

@@ -9,14 +9,14 @@ from typing import Any
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import first_word
-from thinkchain_tui.core.plain_text import plain_text, printable_text
-from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.core.display.plain_text import plain_text, printable_text
+from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.printer import Printer
-from thinkchain_tui.toolbox.person import Intervention, Question, Verdict
 from thinkchain_tui.toolbox.schemas import argument_fault
+from thinkchain_tui.toolbox.user_prompts import Intervention, Question, Verdict
 
 YES, NO = ("y", "yes"), ("n", "no")
 AT_A_BREAKPOINT = "Type go, edit and new JSON arguments, result and its text, or error and its text: "

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.records import Prompt, Title
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.records import Prompt, Title
+from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import Contents, JournalFile, read_journal
 

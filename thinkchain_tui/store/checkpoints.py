@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from thinkchain_tui.config.files import replacing, write_private
-from thinkchain_tui.core.records import Aside, Entry, FileChange, Prompt, Result, Undo
+from thinkchain_tui.core.journal.records import Aside, Entry, FileChange, Prompt, Result, Undo
 from thinkchain_tui.errors import UserError
 
 FOLDER = "folder"

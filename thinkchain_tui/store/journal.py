@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from thinkchain_tui.config.files import lock_for
-from thinkchain_tui.core.blocks import well_formed
-from thinkchain_tui.core.codec import decode, encode
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.records import Entry, Json
+from thinkchain_tui.core.journal.codec import decode, encode
+from thinkchain_tui.core.journal.records import Entry, Json
+from thinkchain_tui.core.request.blocks import well_formed
+from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 
 if TYPE_CHECKING:

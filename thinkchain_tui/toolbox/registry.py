@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.ports import Offer
-from thinkchain_tui.core.setup import Setup
+from thinkchain_tui.core.loop.ports import Offer
+from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.tool import Fault, Provider, Tool
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.patterns import matches

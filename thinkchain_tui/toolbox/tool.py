@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from thinkchain_tui.core.blocks import text_block
-from thinkchain_tui.core.records import Json, Status, ToolSpec
+from thinkchain_tui.core.journal.records import Json, Status, ToolSpec
+from thinkchain_tui.core.request.blocks import text_block
 
 PROJECT, USER, BUILT_IN = "project", "user", "built-in"
 
@@ -35,7 +35,7 @@ class Host(Protocol):
 
     def progress(self, message: str, fraction: float | None = None) -> None: ...
 
-    def unhurried(self) -> AbstractContextManager[None]:
+    def without_deadline(self) -> AbstractContextManager[None]:
         """Stops the call's clock."""
 
     async def request(self, method: str, arguments: Json) -> Any:

@@ -16,14 +16,14 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from thinkchain_tui.core import events
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui import actions
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.keys import Keymap
-from thinkchain_tui.ui.person import PersonAtScreen
 from thinkchain_tui.ui.screens.main import MainScreen
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.ui.user_prompts import ScreenPrompts
 from thinkchain_tui.workbench.logs import log_path
+from thinkchain_tui.workbench.workbench import Workbench
 
 log = logging.getLogger(__name__)
 SEVERITIES: dict[str, SeverityLevel] = {"info": "information", "warning": "warning", "error": "error"}
@@ -58,7 +58,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         return self.main
 
     def on_ready(self) -> None:
-        self.bench.person = PersonAtScreen(self.main)
+        self.bench.person = ScreenPrompts(self.main)
         self._subscriptions.callback(self.bench.listen(self._hear))
         if not self.is_headless:
             gc.freeze()

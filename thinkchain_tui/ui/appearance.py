@@ -9,7 +9,7 @@ from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.ui.keys import Keymap
 from thinkchain_tui.ui.theming import register_themes
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 class Appearance:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from textual.binding import Binding
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.key_uses import GROUPS, USES
-from thinkchain_tui.core.display import heading, hint
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.commands.widget_keys import GROUPS, USES
+from thinkchain_tui.core.display.blocks import heading, hint
+from thinkchain_tui.core.journal.records import Json
 
 
 def bind(name: str, action: str, *, priority: bool = False) -> Binding:

@@ -10,7 +10,7 @@ from typing import Any
 
 from textual.app import App
 
-from thinkchain_tui.core.figures import plural
+from thinkchain_tui.core.text.figures import plural
 
 PATIENCE = 2.0
 _SYSTEM = (

@@ -9,7 +9,7 @@ from thinkchain_tui.commands.actions import ACTIONS, BY_WORD
 from thinkchain_tui.config.settings import ALIASES, EFFORTS, SCHEMA
 from thinkchain_tui.ui.arrangement import PANES
 from thinkchain_tui.workbench.attachments import complete_path
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,16 +3,16 @@
 import json
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.display import heading, prints_and_traceback, styled
-from thinkchain_tui.core.figures import dollars, duration, plural
-from thinkchain_tui.core.records import Json, Result
-from thinkchain_tui.core.request import request_behind
-from thinkchain_tui.core.steps import Call, Step
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.display.blocks import heading, prints_and_traceback, styled
+from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.request.building import request_behind
+from thinkchain_tui.core.text.figures import dollars, duration, plural
+from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.toolbox.tool import Fault, Tool
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 def as_json(value: object) -> Json:

@@ -8,8 +8,8 @@ from textual import events
 from textual.dom import DOMNode
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.commands.key_uses import USES
 from thinkchain_tui.commands.rebinding import DEFAULTS, honoured
+from thinkchain_tui.commands.widget_keys import USES
 
 _SHORT = {"up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/", "escape": "Esc"}
 _NAME_IN_BRACES = re.compile(r"\{([a-z._-]+)\}")

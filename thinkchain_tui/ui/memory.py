@@ -7,7 +7,7 @@ from typing import Any
 
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui.arrangement import PANES, Arrangement
 from thinkchain_tui.ui.lent_drafts import abandoned
 

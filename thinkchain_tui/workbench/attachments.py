@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from thinkchain_tui.config.files import decode
-from thinkchain_tui.core.blocks import text_block
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.media import IMAGE_BYTES, MEDIA_BYTES, media_block, media_type
+from thinkchain_tui.toolbox.calls.media import IMAGE_BYTES, MEDIA_BYTES, media_block, media_type
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|(\S+))')
 TEXT_LIMIT = 2**20

@@ -9,7 +9,7 @@ from pathlib import Path
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.watching import changes
 from thinkchain_tui.core.events import Changed, Emit
-from thinkchain_tui.toolbox.folders import ToolFolders
+from thinkchain_tui.toolbox.sources.folders import ToolFolders
 
 log = logging.getLogger(__name__)
 MID_SAVE_SECONDS = 1.0

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 from thinkchain_tui.claude.service import Service
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.asides import ScratchThread, SideThread
-from thinkchain_tui.core.blocks import text_of
 from thinkchain_tui.core.conversation import Conversation
-from thinkchain_tui.core.figures import dollars, plural
-from thinkchain_tui.core.loop import Loop
-from thinkchain_tui.core.ports import Offer, Thread
-from thinkchain_tui.core.records import Analysis, Json, Notice, Prompt
+from thinkchain_tui.core.journal.records import Analysis, Json, Notice, Prompt
+from thinkchain_tui.core.loop.agent_loop import Loop
+from thinkchain_tui.core.loop.ports import Offer, Thread
+from thinkchain_tui.core.loop.side_threads import ScratchThread, SideThread
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.dispatch import Dispatcher
-from thinkchain_tui.toolbox.folders import ToolFolders
+from thinkchain_tui.toolbox.calls.dispatch import Dispatcher
+from thinkchain_tui.toolbox.calls.running import RunningCall
 from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.running import RunningCall
+from thinkchain_tui.toolbox.sources.folders import ToolFolders
 
 THINKING_AGENT = "thinkingagent"
 AGENT_STEPS = 12

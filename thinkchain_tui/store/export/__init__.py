@@ -3,9 +3,9 @@
 import json
 
 from thinkchain_tui import __version__
-from thinkchain_tui.core.blocks import well_formed
-from thinkchain_tui.core.codec import encode
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.journal.codec import encode
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.store.journal import FORMAT
 
 FORMATS = ("md", "html", "json")

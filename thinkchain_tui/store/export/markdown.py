@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from markdown_it import MarkdownIt
 
-from thinkchain_tui.core import captions
-from thinkchain_tui.core.plain_text import plain_text, printable_block
-from thinkchain_tui.core.printable import printable
-from thinkchain_tui.core.records import Compaction, Notice
-from thinkchain_tui.core.steps import Call, Part, Step, Thought, Words
-from thinkchain_tui.core.transcript import Consultation, Item, Transcript, Turn
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.display.plain_text import plain_text, printable_block
+from thinkchain_tui.core.journal.records import Compaction, Notice
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.text.printable import printable
+from thinkchain_tui.core.transcript import captions
+from thinkchain_tui.core.transcript.steps import Call, Part, Step, Thought, Words
+from thinkchain_tui.core.transcript.transcript import Consultation, Item, Transcript, Turn
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#~|]")
 _READERS = (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table"))

@@ -10,9 +10,9 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from thinkchain_tui.core.plain_text import printable_block
-from thinkchain_tui.core.printable import printable
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.plain_text import printable_block
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.printable import printable
 
 LONGEST_HIGHLIGHT = 100_000
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")

@@ -3,14 +3,14 @@
 from importlib import resources
 
 from thinkchain_tui import __version__
-from thinkchain_tui.core import captions
-from thinkchain_tui.core.figures import duration
-from thinkchain_tui.core.plain_text import printable_text
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Compaction, Json, Notice, Prompt
-from thinkchain_tui.core.steps import Call, Part, Step, Thought, Words
-from thinkchain_tui.core.transcript import Consultation, Item, Transcript, Turn
-from thinkchain_tui.core.tree import Tree
+from thinkchain_tui.core.display.plain_text import printable_text
+from thinkchain_tui.core.journal.records import Compaction, Json, Notice, Prompt
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.text.figures import duration
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript import captions
+from thinkchain_tui.core.transcript.steps import Call, Part, Step, Thought, Words
+from thinkchain_tui.core.transcript.transcript import Consultation, Item, Transcript, Turn
 from thinkchain_tui.store.export.markup import Html, code, display, element, images, prose
 from thinkchain_tui.store.export.waterfall import waterfall
 

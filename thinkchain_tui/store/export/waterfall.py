@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from thinkchain_tui.core.figures import duration, tokens
-from thinkchain_tui.core.steps import Call, Phase, Step
-from thinkchain_tui.core.transcript import Consultation, Item
+from thinkchain_tui.core.text.figures import duration, tokens
+from thinkchain_tui.core.transcript.steps import Call, Phase, Step
+from thinkchain_tui.core.transcript.transcript import Consultation, Item
 from thinkchain_tui.store.export.markup import Html, element
 
 PHASES = ("waiting", "thinking", "writing", "tool", "approval")

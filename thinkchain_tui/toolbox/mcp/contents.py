@@ -4,8 +4,8 @@ import base64
 import json
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.blocks import text_block
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.toolbox.tool import Outcome
 
 SHOWN_LIMIT = 20_000

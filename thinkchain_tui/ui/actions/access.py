@@ -6,14 +6,14 @@ from functools import partial
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.environment import BASE_URL, KEY
-from thinkchain_tui.core.display import hint
+from thinkchain_tui.core.display.blocks import hint
 from thinkchain_tui.core.events import Alert, Changed, Event
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.actions import Handler, attempt
 from thinkchain_tui.ui.screens.first_run import FirstRunDialog
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 NO_KEY = "No API key was found in the environment, in .env, or in the SDK's own profiles."
 WARNING = "Tools and servers run as you, with no sandbox. Nothing below does anything until you agree."

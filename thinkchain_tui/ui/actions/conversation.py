@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 
 from thinkchain_tui.commands.rewind import rewind as rewind_to
-from thinkchain_tui.core.branches import Branch, outline
-from thinkchain_tui.core.display import styled
-from thinkchain_tui.core.figures import age, plural
-from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.display.blocks import styled
+from thinkchain_tui.core.journal.branches import Branch, outline
+from thinkchain_tui.core.text.figures import age, plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.checkpoints import last_changes
 from thinkchain_tui.ui.actions import Handler, shared

@@ -3,7 +3,7 @@
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.help import help_blocks
 from thinkchain_tui.config.files import read_text
-from thinkchain_tui.core.display import hint
+from thinkchain_tui.core.display.blocks import hint
 from thinkchain_tui.ui.actions import Handler, dispatch, shared
 from thinkchain_tui.ui.bindings import binding_blocks
 from thinkchain_tui.ui.editor import edit, terminal_lent

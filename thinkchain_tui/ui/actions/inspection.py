@@ -4,8 +4,8 @@ from functools import partial
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.servers import server_blocks
-from thinkchain_tui.core.display import heading, styled
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.blocks import heading, styled
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui import details
 from thinkchain_tui.ui.actions import Handler, dispatch, shared
 from thinkchain_tui.ui.screens.main import MainScreen

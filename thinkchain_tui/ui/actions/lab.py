@@ -3,7 +3,7 @@
 from functools import partial
 
 from thinkchain_tui.commands.lab import pin_turn, trial_blocks
-from thinkchain_tui.core.steps import Step
+from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.lab import pinning
 from thinkchain_tui.lab.retry import retry
 from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES

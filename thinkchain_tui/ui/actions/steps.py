@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.ui import details
 from thinkchain_tui.ui.actions.tools import edit_tool, rerun
 from thinkchain_tui.ui.screens.main import MainScreen

@@ -3,10 +3,10 @@
 from thinkchain_tui.commands.answers import first_word
 from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.commands.handlers import perform
-from thinkchain_tui.core.steps import Call
+from thinkchain_tui.core.transcript.steps import Call
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.resources import list_resources
+from thinkchain_tui.toolbox.mcp.client.resources import list_resources
 from thinkchain_tui.ui.actions import Handler, shared
 from thinkchain_tui.ui.actions.inspection import server_in_focus
 from thinkchain_tui.ui.editor import edit

@@ -43,7 +43,7 @@ async def find(screen: MainScreen, query: str) -> None:
 
 
 async def copy_text(screen: MainScreen, _: str) -> None:
-    from thinkchain_tui.core.blocks import text_of
+    from thinkchain_tui.core.request.blocks import text_of
 
     call, step, turns = screen.selected_call, screen.selected_step, screen.bench.conversation.transcript.turns
     text = selected_text(screen)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from thinkchain_tui.core.display import as_text, sound
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.blocks import as_text, sound
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset, batches, gap, text_blocks
 from thinkchain_tui.ui.drawing.code import code_blocks
 from thinkchain_tui.ui.drawing.diff import diff_blocks

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.drawing.code import caption_rows, code_rows
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, hang, plain, wrap
 from thinkchain_tui.ui.drawing.table import Table

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, get_character_cell_size, split_graphemes
 
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 
 Span = tuple[str, str]
 """Printable text, and the names of its styles in the palette, such as "muted italic"."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from thinkchain_tui.core.records import Compaction, Json, Notice
-from thinkchain_tui.core.steps import Call, Step, Words
-from thinkchain_tui.core.transcript import Consultation, Item, Turn
+from thinkchain_tui.core.journal.records import Compaction, Json, Notice
+from thinkchain_tui.core.transcript.steps import Call, Step, Words
+from thinkchain_tui.core.transcript.transcript import Consultation, Item, Turn
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.messages import (
     CompactionSection,

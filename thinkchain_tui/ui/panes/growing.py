@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.steps import Call, Part, partial_arguments
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.transcript.steps import Call, Part, partial_arguments
 from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset
 from thinkchain_tui.ui.drawing.stream import MarkdownStream, is_due
 

@@ -1,8 +1,8 @@
 """Steps and calls as lanes of the timeline: what each spent its time on."""
 
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.steps import Call, Step
-from thinkchain_tui.core.transcript import Consultation
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.steps import Call, Step
+from thinkchain_tui.core.transcript.transcript import Consultation
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.waterfall import Lane

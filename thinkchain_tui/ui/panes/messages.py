@@ -5,11 +5,12 @@ import time
 from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 
-from thinkchain_tui.core import events, figures
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Compaction, Notice
-from thinkchain_tui.core.steps import Part, Step, Thought
-from thinkchain_tui.core.transcript import Consultation, Turn
+from thinkchain_tui.core import events
+from thinkchain_tui.core.journal.records import Compaction, Notice
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.steps import Part, Step, Thought
+from thinkchain_tui.core.transcript.transcript import Consultation, Turn
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, batches, lines_block, text_blocks, text_rows
 from thinkchain_tui.ui.drawing.rows import Row, Span, clean_lines, clip, hang, wrap
 from thinkchain_tui.ui.drawing.stream import markdown_blocks

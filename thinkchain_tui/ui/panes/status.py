@@ -2,8 +2,8 @@
 
 import time
 
-from thinkchain_tui.core.steps import Call, Step
-from thinkchain_tui.core.transcript import Consultation, Transcript
+from thinkchain_tui.core.transcript.steps import Call, Step
+from thinkchain_tui.core.transcript.transcript import Consultation, Transcript
 from thinkchain_tui.ui.drawing.rows import Span
 
 TICKS_A_SECOND = 5

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from thinkchain_tui.core.steps import Step
-from thinkchain_tui.core.transcript import Consultation, Item, Turn
+from thinkchain_tui.core.transcript.steps import Step
+from thinkchain_tui.core.transcript.transcript import Consultation, Item, Turn
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.thoughts import ArgumentThought, ConsultedThought, StepThoughts, TurnHeading
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane

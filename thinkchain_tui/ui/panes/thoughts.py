@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Self
 
-from thinkchain_tui.core import figures
-from thinkchain_tui.core.display import as_text
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.steps import Call, Other, Part, Step, Thought
-from thinkchain_tui.core.transcript import Consultation, Turn
+from thinkchain_tui.core.display.blocks import as_text
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.steps import Call, Other, Part, Step, Thought
+from thinkchain_tui.core.transcript.transcript import Consultation, Turn
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip, wrap
 from thinkchain_tui.ui.panes import status

@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Hashable, Iterator, Sequence
 
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.steps import Call, Step
-from thinkchain_tui.core.transcript import Consultation, Item, Transcript, Turn
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.steps import Call, Step
+from thinkchain_tui.core.transcript.transcript import Consultation, Item, Transcript, Turn
 from thinkchain_tui.ui.drawing.blocks import Block
 from thinkchain_tui.ui.drawing.rows import Row
 from thinkchain_tui.ui.panes import status

@@ -12,7 +12,7 @@ from thinkchain_tui.ui.panes.tool_rows import RECENT, Subject, listings, rows_fo
 from thinkchain_tui.ui.widgets.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.ui.widgets.section import Section
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 class ToolList(RowList):

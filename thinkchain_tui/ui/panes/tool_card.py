@@ -4,12 +4,12 @@ import time
 from collections.abc import Hashable, Sequence
 from functools import partial
 
-from thinkchain_tui.core import figures
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.display import as_text, hint
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.core.display.blocks import as_text, hint
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.display import display_blocks
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread

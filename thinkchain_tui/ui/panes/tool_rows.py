@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from thinkchain_tui.core.figures import age, plural
-from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.text.figures import age, plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, Tool
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, hang, pad, spread, width_of, wrap
 from thinkchain_tui.ui.widgets.row_list import ListRow
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 RECENT = 60
 SERVER_GLYPHS = {

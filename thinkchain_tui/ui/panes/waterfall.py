@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from thinkchain_tui.core import figures
-from thinkchain_tui.core.records import Usage
-from thinkchain_tui.core.steps import Phase
+from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.transcript.steps import Phase
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, pad
 
 GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "█", "tool": "━", "approval": "╌"}

@@ -3,7 +3,7 @@
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
-from thinkchain_tui.toolbox.person import Question, Verdict
+from thinkchain_tui.toolbox.user_prompts import Question, Verdict
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView

@@ -3,9 +3,9 @@
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
-from thinkchain_tui.core.records import Json, ToolSpec
+from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.person import Intervention
+from thinkchain_tui.toolbox.user_prompts import Intervention
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.schema_form import SchemaForm

@@ -5,15 +5,15 @@ import time
 from functools import partial
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.figures import age, dollars
-from thinkchain_tui.core.records import Title
+from thinkchain_tui.core.journal.records import Title
+from thinkchain_tui.core.text.figures import age, dollars
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import Summary
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
 from thinkchain_tui.ui.widgets.choices import Choice
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 class ConversationPicker(Picker):

@@ -13,12 +13,12 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind
 from thinkchain_tui.ui.clipboard import copy
 from thinkchain_tui.ui.keys import keys_of
-from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.selected import selected_text
+from thinkchain_tui.ui.typing_guard import TypingGuard
 
 T = TypeVar("T")
 CLOSE = "{dialog.close} close"
@@ -46,7 +46,7 @@ class Dialog(ModalScreen[T | None]):
         self._answer: asyncio.Future[T | None] | None = None
         self._is_closed = False
         self._deaf_until = 0.0
-        self._letters: LetterGate | None = None
+        self._letters: TypingGuard | None = None
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -83,7 +83,7 @@ class Dialog(ModalScreen[T | None]):
             self._turn_deaf(TYPING_PAUSE)
             typist(event)
 
-        self._typed, self._letters = typed, LetterGate(self, typed)
+        self._typed, self._letters = typed, TypingGuard(self, typed)
         self._deaf_until = time.monotonic() + (TYPING_PAUSE if is_typing else GUARD_SECONDS)
 
     @property

@@ -3,7 +3,7 @@
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.controls import Label, button

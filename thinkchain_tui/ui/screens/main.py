@@ -15,8 +15,8 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from thinkchain_tui.core import events
-from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.steps import Call, Step
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.lab.monitor import Monitor
 from thinkchain_tui.ui import actions
 from thinkchain_tui.ui.appearance import Appearance
@@ -24,19 +24,19 @@ from thinkchain_tui.ui.banner import banner
 from thinkchain_tui.ui.bindings import FOCUS_KEYS
 from thinkchain_tui.ui.completion import completions
 from thinkchain_tui.ui.hints import hints
-from thinkchain_tui.ui.letters import LetterGate
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.thinking import ThinkingPane
 from thinkchain_tui.ui.panes.timeline import TimelinePane
 from thinkchain_tui.ui.panes.tool_browser import ToolBrowser
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSelected, TranscriptPane
+from thinkchain_tui.ui.typing_guard import TypingGuard
 from thinkchain_tui.ui.widgets.find_bar import FindBar
 from thinkchain_tui.ui.widgets.pane_grid import PaneGrid
 from thinkchain_tui.ui.widgets.prompt import INVITATION, Prompt
 from thinkchain_tui.ui.widgets.status_line import StatusLine
 from thinkchain_tui.ui.widgets.tray import Tray
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
     from thinkchain_tui.ui.screens.dialog import Dialog
@@ -70,7 +70,7 @@ class MainScreen(Screen[None]):
             lambda key: appearance.keys.action_for(key) is not None,
         )
         self.find_bar, self.status, self._tray = FindBar(), StatusLine(), Tray()
-        self._letters = LetterGate(self, self._type)
+        self._letters = TypingGuard(self, self._type)
         self._news = asyncio.Event()
         self._has_changed = True
         self._count_soon: Timer | None = None

@@ -8,11 +8,11 @@ from textual.app import App
 
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.config.settings import ALIASES
-from thinkchain_tui.core.figures import plural, tokens
+from thinkchain_tui.core.text.figures import plural, tokens
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.screens.picker import CHOOSE, Picker
 from thinkchain_tui.ui.widgets.choices import Choice
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 
 async def pick_model(app: App[Any], bench: Workbench, current: str, *, may_be_empty: bool = False) -> Hashable:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog

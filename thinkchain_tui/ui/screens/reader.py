@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
-from thinkchain_tui.core.display import styled
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.display.blocks import styled
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog

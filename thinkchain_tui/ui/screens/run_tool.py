@@ -11,11 +11,11 @@ from textual.worker import Worker
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.editor import tool_file
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.display import heading, styled
+from thinkchain_tui.core.display.blocks import heading, styled
 from thinkchain_tui.core.events import CallUpdated, Changed, Event
-from thinkchain_tui.core.figures import duration
-from thinkchain_tui.core.records import Json, Result
+from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.text.figures import duration
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.details import fault_page, result_blocks
@@ -24,7 +24,7 @@ from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.schema_form import SchemaForm
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 HINTS = "{text.submit} run · {form.json} JSON · {run.edit} edit · {run.repeat} repeat · {dialog.close} close"
 REPEAT = "{} Repeat on save"

@@ -18,7 +18,7 @@ from thinkchain_tui.ui.screens.questions import TextDialog
 from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.row_list import RowList
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 BUDGET_STEPS = (1024, 2048, 4096, 8192, 16000, 32000)
 STANDING = {"folder": "This folder is", "tool": "Always run", "host": "Always fetch from"}

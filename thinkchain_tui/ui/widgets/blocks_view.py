@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui.widgets.section import DisplaySection
 from thinkchain_tui.ui.widgets.virtual_view import VirtualView
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from thinkchain_tui.core.printable import one_line, printable
+from thinkchain_tui.core.text.printable import one_line, printable
 from thinkchain_tui.ui.drawing.rows import Row, pad, spread, width_of
 from thinkchain_tui.ui.widgets.row_list import ListRow
 

@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widgets import Button, Static
 
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.bindings import bind
 
 

@@ -2,7 +2,7 @@
 
 from textual.widgets import Input
 
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.bindings import bind
 
 

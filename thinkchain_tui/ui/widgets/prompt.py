@@ -8,7 +8,7 @@ from textual import events
 from textual.actions import SkipAction
 from textual.message import Message
 
-from thinkchain_tui.core.figures import plural
+from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.completion import Completion
 from thinkchain_tui.ui.widgets.choices import Choice, choice_rows

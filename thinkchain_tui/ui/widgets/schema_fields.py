@@ -9,8 +9,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Select, Static
 
-from thinkchain_tui.core.printable import one_line, printable
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.printable import one_line, printable
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.ui.bindings import bind

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.core.figures import dollars, tokens
-from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.text.figures import dollars, tokens
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip
 from thinkchain_tui.ui.widgets.lines import Lines
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.turns import NEARLY_FULL
+from thinkchain_tui.workbench.workbench import Workbench
 
 Hint = tuple[str, str]
 

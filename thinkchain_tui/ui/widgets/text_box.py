@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widgets import TextArea
 
-from thinkchain_tui.core.printable import printable
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.bindings import bind
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from thinkchain_tui.config.paths import BUNDLED, Paths
 from thinkchain_tui.config.preferences import Preferences
-from thinkchain_tui.workbench.bench import Workbench
 from thinkchain_tui.workbench.demo.backend import MODEL, ScriptedBackend
 from thinkchain_tui.workbench.demo.story import HINT, SUGGESTIONS
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 __all__ = ["HINT", "SUGGESTIONS", "demo_workbench"]
 

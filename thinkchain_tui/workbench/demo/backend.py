@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import AsyncGenerator, Collection, Iterator
 
-from thinkchain_tui.core.ports import ModelError
-from thinkchain_tui.core.records import Json
-from thinkchain_tui.core.request import Request
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.workbench.demo.script import Script
 
 MODEL = "scripted-demo"

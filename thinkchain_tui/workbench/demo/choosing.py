@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
 
 KEENNESS = 1.5
 """Each shared word multiplies a tool's odds by e to this power."""

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from thinkchain_tui.core.blocks import text_of
-from thinkchain_tui.core.history import ANALYSIS
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.request.history import ANALYSIS
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,10 @@ import shlex
 from collections import Counter
 from collections.abc import Collection
 
-from thinkchain_tui.core.blocks import text_block
-from thinkchain_tui.core.compaction import INSTRUCTIONS
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Json
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.loop.compaction import INSTRUCTIONS
+from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.workbench.demo.choosing import Candidate, candidates, draw
 from thinkchain_tui.workbench.demo.reading import Finding, Situation, read_request
 from thinkchain_tui.workbench.demo.story import ADVICE, OVERLOOKED, SUGGESTIONS, VAGUE

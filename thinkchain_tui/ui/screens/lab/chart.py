@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from thinkchain_tui.core.figures import plural
-from thinkchain_tui.core.printable import one_line
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.lab.report.statistics import wilson
 from thinkchain_tui.lab.samples import INVALID, NO_TOOL, Tally, rows_of
-from thinkchain_tui.lab.statistics import wilson
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, pad, width_of
 
 LABELS_ON_BOTH_SIDES = 110

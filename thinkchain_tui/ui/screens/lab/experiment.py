@@ -8,15 +8,15 @@ from textual.app import ComposeResult
 
 from thinkchain_tui.commands.lab import SCRIPTED
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.steps import Step
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.lab.differences import Difference, difference_blocks
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span, wrap
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.lines import Lines
-from thinkchain_tui.workbench.bench import Workbench
+from thinkchain_tui.workbench.workbench import Workbench
 
 FRAME = 1 / 20
 

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
-from thinkchain_tui.core import figures
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.steps import Step
-from thinkchain_tui.core.transcript import Item
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.steps import Step
+from thinkchain_tui.core.transcript.transcript import Item
 from thinkchain_tui.lab.retry import Attempt, Retry
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread

@@ -8,10 +8,10 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.core import figures
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.printable import one_line
-from thinkchain_tui.core.records import Options, Usage
+from thinkchain_tui.core.journal.records import Options, Usage
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.samples import Tally, compare, rows_of
 from thinkchain_tui.lab.trials import StepTrial, differences_between, samples_of, tally_of
 from thinkchain_tui.ui.bindings import bind

@@ -1,0 +1,115 @@
+"""The doctor's checks. None shows a secret, and the only request is for the list of models, which is free."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from thinkchain_tui.claude.models import retirement
+from thinkchain_tui.config.environment import BASE_URL, CREDENTIALS, KEY
+from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_url, redacted
+from thinkchain_tui.config.themes import load_themes
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.mcp.config.config_file import FILE_NAME
+from thinkchain_tui.toolbox.tool import BUILT_IN
+from thinkchain_tui.workbench.workbench import Workbench
+
+LOG_LINES_SHOWN = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    topic: str
+    verdict: Literal["ok", "note", "fault"]
+    text: str
+    remedy: str = ""
+
+
+async def examine(bench: Workbench) -> list[Finding]:
+    """For a workbench whose tools and servers have settled."""
+    findings = [*await _access(bench), *_settings(bench), *_trust(bench), *_tools(bench), *_servers(bench)]
+    values = [bench.environment.values.get(name, "").strip() for name in CREDENTIALS]
+    secrets = [value for value in values if len(value) >= SHORTEST_IN_LOG]
+
+    def hidden(text: str) -> str:
+        return re.sub(r"\w+://\S+", lambda url: masked_url(url[0]), redacted(text, secrets))
+
+    return [replace(each, text=hidden(each.text), remedy=hidden(each.remedy)) for each in findings]
+
+
+async def _access(bench: Workbench) -> list[Finding]:
+    try:
+        backend = await bench.service.backend()
+    except UserError as error:
+        return [Finding("endpoint", "fault", str(error))]
+    if not backend.has_credentials:
+        remedy = f"Set {KEY} in the environment or in .env, or enter one in the workbench with /login."
+        return [
+            Finding("key", "fault", "No API key was found.", remedy),
+            Finding("endpoint", "note", f"{backend.endpoint} was not tried, for lack of a key."),
+        ]
+    source = bench.environment.key_source
+    key = Finding("key", "ok", f"Found in {source}.") if source else Finding("key", "note", f"{KEY} is not set.")
+    try:
+        models = await bench.service.list_models()
+    except ModelError as error:
+        if error.status in (401, 403):
+            return [Finding("key", "fault", str(error)), Finding("endpoint", "ok", f"{backend.endpoint} answers.")]
+        if error.status in (404, 405, 501):
+            remedy = "Some local servers have none. If requests fail too, check the URL."
+            return [key, Finding("endpoint", "note", f"{backend.endpoint} answers, but lists no models.", remedy)]
+        remedy = f"Check the network, and the URL in {BASE_URL}, --base-url or the base_url setting."
+        return [key, Finding("endpoint", "fault", str(error), remedy)]
+    findings = [key, Finding("endpoint", "ok", f"{backend.endpoint} lists {plural(len(models), 'model')}.")]
+    if models and not any(name.startswith(bench.settings.model) for name in models):
+        remedy = f"If it is refused, choose another with --model or /config model, such as {models[0]}."
+        findings.append(Finding("endpoint", "note", f"{bench.settings.model} is not among them.", remedy))
+    return findings
+
+
+def _settings(bench: Workbench) -> Iterator[Finding]:
+    faults = [*bench.preferences.faults, *bench.consents.faults, *bench.environment.faults]
+    faults += load_themes(bench.theme_folders)[1]
+    for fault in faults:
+        yield Finding("settings", "fault", fault, "Mend the file. Until then, the default is in force.")
+    if retired := retirement(bench.settings.model):
+        yield Finding("settings", "fault", retired)
+    elif note := bench.options()[1]:
+        yield Finding("settings", "note", note)
+    elif not faults:
+        place = bench.paths.short(bench.paths.settings) if bench.paths.settings.exists() else "The defaults"
+        yield Finding("settings", "ok", f"{place}, with the model {bench.settings.model}.")
+
+
+def _trust(bench: Workbench) -> Iterator[Finding]:
+    if claims := bench.untrusted():
+        text = "\n".join(["Not trusted, so these were not checked:", *(f"- {claim.summary}" for claim in claims)])
+        yield Finding("folder", "note", text, "Agree with /trust in the workbench, or pass --trust.")
+
+
+def _tools(bench: Workbench) -> Iterator[Finding]:
+    yield Finding("tools", "ok", f"{plural(len(bench.folders.tools), 'tool')} loaded.")
+    for fault in bench.folders.faults:
+        place = bench.paths.short(fault.path) if fault.path else fault.name
+        yield Finding("tools", "fault", str(fault), f"Mend or remove {place}.")
+
+
+def _servers(bench: Workbench) -> Iterator[Finding]:
+    servers = bench.servers
+    for fault in servers.faults:
+        if fault.path:
+            yield Finding("servers", "fault", str(fault), f"Mend {bench.paths.short(fault.path)}.")
+        else:
+            yield Finding("servers", "note", str(fault), "Only the server's author can mend that.")
+    for state in servers.states:
+        if state.status == "connected":
+            yield Finding("servers", "ok", f"{state.name}: {state.detail}.")
+        elif state.status == "failed" and state.name in servers.connections:
+            log = [f"| {line[:200]}" for line in servers.log(state.name).splitlines()[:-1][-LOG_LINES_SHOWN:]]
+            place = FILE_NAME if state.source == BUILT_IN else bench.paths.short(state.path)
+            remedy = f"See to that, mend or override its entry in {place}, or turn it off with /switch {state.name}."
+            yield Finding("servers", "fault", "\n".join([f"{state.name}: {state.detail}.", *log]), remedy)
+    if off := [state.name for state in servers.states if state.status == "off"]:
+        yield Finding("servers", "ok", f"Off: {', '.join(off)}.")

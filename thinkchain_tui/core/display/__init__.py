@@ -1,0 +1,1 @@
+"""Display blocks, which every front end and export can draw."""

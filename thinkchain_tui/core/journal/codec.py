@@ -1,0 +1,74 @@
+"""Entries to and from the JSON objects of a journal, which `run --json` prints too."""
+
+import dataclasses
+import functools
+import types
+import typing
+from collections.abc import Callable
+from typing import Any
+
+from thinkchain_tui.core.journal.records import Entry, Json, Record, Unknown
+
+Reader = Callable[[Any], Any]
+KINDS: dict[str, type] = {kind.__name__.lower(): kind for kind in typing.get_args(Record)}
+_NAMES = {kind: name for name, kind in KINDS.items()}
+
+
+def encode(entry: Entry) -> Json:
+    record = to_json(entry.record)
+    return {"type": record["type"], "id": entry.id, "parent": entry.parent, "time": entry.time, **record}
+
+
+def decode(data: Any) -> Entry:
+    """Raises ValueError unless every field has the type that its record declares."""
+    try:
+        parent = None if data["parent"] is None else _text(data["parent"])
+        return Entry(_text(data["id"]), parent, _number(data["time"]), _record(data))
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"not a journal entry: {error}") from error
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [to_json(each) for each in value]
+    if not dataclasses.is_dataclass(value):
+        return value
+    data = {field.name: to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    return {"type": _NAMES[type(value)], **data} if type(value) in _NAMES else data
+
+
+def _record(data: Json) -> Record:
+    return typing.cast(Record, _reader(KINDS.get(data["type"], Unknown))(data))
+
+
+def _instance_of(*kinds: type) -> Reader:
+    def check(value: Any) -> Any:
+        if not isinstance(value, kinds):
+            raise TypeError(f"expected {kinds[0].__name__}, found {type(value).__name__}")
+        return value
+
+    return check
+
+
+_text, _number, _list = _instance_of(str), _instance_of(float, int), _instance_of(list)
+
+
+@functools.cache
+def _reader(annotation: Any) -> Reader:
+    """Compiles a type annotation into a function that checks and converts its JSON form."""
+    origin, members = typing.get_origin(annotation), typing.get_args(annotation)
+    if dataclasses.is_dataclass(annotation):
+        build: Callable[..., Any] = typing.cast(type, annotation)
+        readers = {name: _reader(hint) for name, hint in typing.get_type_hints(annotation).items()}
+        return lambda data: build(**{name: read(data[name]) for name, read in readers.items() if name in data})
+    if origin is tuple:
+        read = _reader(members[0])
+        return lambda items: tuple(map(read, _list(items)))
+    if origin in (types.UnionType, typing.Union):
+        if type(None) not in members:
+            return _record
+        read = _reader(members[0])
+        return lambda value: None if value is None else read(value)
+    if origin is typing.Literal:
+        return _text
+    return _number if annotation is float else _instance_of(origin or annotation)

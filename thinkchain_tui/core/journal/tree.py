@@ -1,0 +1,56 @@
+"""The entries of a conversation, as a tree with one current branch."""
+
+import itertools
+import os
+import time
+from collections.abc import Iterable
+
+from thinkchain_tui.core.journal.records import Entry, Prompt, Record, Reply, Title, Usage, usage_of
+from thinkchain_tui.core.text.printable import one_line
+
+
+class Tree:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.entries: dict[str, Entry] = {entry.id: entry for entry in entries}
+        self.branch = self.path_to(next(reversed(self.entries), None))
+        """From the root to the head."""
+        self.spent = sum(filter(None, (usage_of(entry.record) for entry in self.entries.values())), Usage())
+        """Over every branch, since all were paid for."""
+
+    @property
+    def head(self) -> str | None:
+        return self.branch[-1].id if self.branch else None
+
+    @property
+    def title(self) -> str:
+        records = [entry.record for entry in self.entries.values()]
+        given = (record.text for record in reversed(records) if isinstance(record, Title))
+        prompts = (record.text for record in records if isinstance(record, Prompt))
+        return one_line(next(given, None) or next(prompts, ""), 80)
+
+    @property
+    def model(self) -> str:
+        return next((each.record.options.model for each in reversed(self.branch) if isinstance(each.record, Reply)), "")
+
+    @property
+    def last_turn(self) -> list[Entry]:
+        """What follows the branch's latest prompt, newest first."""
+        return list(itertools.takewhile(lambda entry: not isinstance(entry.record, Prompt), reversed(self.branch)))
+
+    def add(self, record: Record) -> Entry:
+        entry = Entry(os.urandom(6).hex(), self.head, time.time(), record)
+        self.entries[entry.id] = entry
+        self.branch.append(entry)
+        if usage := usage_of(record):
+            self.spent += usage
+        return entry
+
+    def move_to(self, entry_id: str | None) -> None:
+        self.branch = self.path_to(entry_id)
+
+    def path_to(self, entry_id: str | None) -> list[Entry]:
+        path = []
+        while entry_id is not None:
+            path.append(self.entries[entry_id])
+            entry_id = path[-1].parent
+        return path[::-1]

@@ -1,0 +1,1 @@
+"""The agent loop: ask the model, run its calls, and recover from what goes wrong."""

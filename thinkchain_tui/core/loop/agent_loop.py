@@ -1,0 +1,121 @@
+"""Ask, run the calls, feed the results back, and repeat until the model is done."""
+
+import asyncio
+import dataclasses
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from thinkchain_tui.core.journal.records import Expense, Json, Recovery, Remedy, Reply, Result, SetupChange, Status
+from thinkchain_tui.core.loop.ports import Model, ModelError, Thread, ToolSource
+from thinkchain_tui.core.loop.retries import ask
+from thinkchain_tui.core.loop.stops import CANCELLED, read_stop
+from thinkchain_tui.core.request.blocks import calls_in, text_block
+from thinkchain_tui.core.request.building import next_request
+from thinkchain_tui.core.request.history import INTERRUPTED, History, without_thinking
+from thinkchain_tui.core.values import ARGUMENT_DEPTH
+from thinkchain_tui.errors import UserError
+
+CUTS_IN_A_ROW = 2
+NOT_JSON = "Not run: the arguments were not a valid JSON object of at most {} levels. They began: {}"
+NOT_STARTED = "Not run: the turn was cancelled before this call started."
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    model: Model
+    tools: ToolSource
+    thread: Thread
+    before_step: Callable[[int], None]
+    """Given the number of steps taken; raises UserError to end the turn."""
+
+    async def run(self) -> Reply:
+        """Returns the last reply. Raises UserError if the turn could not be finished."""
+        cuts = 0
+        for taken in itertools.count():
+            self.before_step(taken)
+            reply = await self._step()
+            stop = read_stop(reply)
+            if stop.why_not_run:
+                close_calls(self.thread, "skipped", stop.why_not_run)
+            if stop.notice and stop.failed:
+                raise UserError(stop.notice.text)
+            if stop.notice:
+                self.thread.save(stop.notice)
+            await self._run_calls(reply)
+            if not stop.goes_on:
+                break
+            cuts = cuts + 1 if reply.stop_reason == "max_tokens" else 0
+            if cuts == CUTS_IN_A_ROW:
+                raise UserError(f"Stopped after {cuts} cut replies in a row. Raise max_output_tokens, then /continue.")
+        return reply
+
+    async def _step(self) -> Reply:
+        options, offer = await self.model.options(), await self.tools.offer()
+        history = self.thread.history
+        # A change may only follow a user turn, so after `pause_turn` it waits for the next one.
+        change = history.current.change_to(offer.setup) if history.ends_with_user else SetupChange()
+
+        def save(reply: Reply) -> Reply:
+            called = {block.get("name") for block in reply.content}
+            thoughts = {name: argument for name, argument in offer.thought_arguments.items() if name in called}
+            self.thread.save(reply := dataclasses.replace(reply, change=change, thought_arguments=thoughts))
+            return reply
+
+        def save_partial(reply: Reply) -> None:
+            save(dataclasses.replace(reply, stop_reason=CANCELLED))
+            close_calls(self.thread, "skipped", NOT_STARTED)
+
+        while True:
+            request = next_request(history, options, change)
+            try:
+                return save(
+                    await ask(
+                        self.model,
+                        request,
+                        self.thread.emit,
+                        charge=lambda usage: self.thread.save(Expense(usage)),
+                        thought_arguments=offer.thought_arguments,
+                        keep_partial=save_partial,
+                    )
+                )
+            except ModelError as error:
+                if not (remedy := _untried(error.remedy, history)):
+                    raise
+                self.thread.save(Recovery(remedy))
+
+    async def _run_calls(self, reply: Reply) -> None:
+        for call in self.thread.history.open_calls:
+            if call["id"] in reply.unparsed:
+                _close(self.thread, call, "invalid", NOT_JSON.format(ARGUMENT_DEPTH, reply.unparsed[call["id"]][:200]))
+        calls = self.thread.history.open_calls if calls_in(reply) else []
+        try:
+            for overlap, group in itertools.groupby(calls, lambda call: self.tools.may_overlap(call["name"])):
+                for batch in [list(group)] if overlap else [[call] for call in group]:
+                    async with asyncio.TaskGroup() as running:
+                        for call in batch:
+                            running.create_task(self.tools.run(call, self.thread))
+        except asyncio.CancelledError:
+            close_calls(self.thread, "skipped", NOT_STARTED)
+            raise
+
+
+def _untried(remedy: Remedy | None, history: History) -> Remedy | None:
+    """Not every endpoint can drop thinking on request, but none minds its absence, so that is the last resort."""
+    if remedy == "drop" and history.remedies & {"drop", "strip"}:
+        remedy = "strip"
+    if remedy == "strip" and without_thinking(history.messages) != history.messages:
+        return remedy
+    return None if remedy in history.remedies else remedy
+
+
+def close_calls(thread: Thread, status: Status = "interrupted", reason: str = INTERRUPTED) -> None:
+    """Give a result to every call that has none. Nothing is run."""
+    for call in thread.history.open_calls:
+        _close(thread, call, status, reason)
+
+
+def _close(thread: Thread, call: Json, status: Status, reason: str) -> None:
+    now = time.time()
+    thread.save(Result(call["id"], call["name"], status, (text_block(reason),), now, now))

@@ -1,0 +1,67 @@
+"""What the loop needs from the world around it."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from thinkchain_tui.core.events import Emit, Event
+from thinkchain_tui.core.journal.records import Json, Options, Record, Remedy, Reply
+from thinkchain_tui.core.request.building import Request
+from thinkchain_tui.core.request.history import History
+from thinkchain_tui.core.request.setup import Setup
+from thinkchain_tui.errors import UserError
+
+
+class ModelError(UserError):
+    """A request that failed. It may be worth repeating as it is (`passing`), or after a `remedy`."""
+
+    def __init__(
+        self, message: str, *, passing: bool = False, retry_after: float | None = None, remedy: Remedy | None = None
+    ) -> None:
+        super().__init__(message)
+        self.passing, self.retry_after, self.remedy = passing, retry_after, remedy
+        self.status: int | None = None
+        """The HTTP status, if that is how the server refused."""
+
+
+class Exchange(Protocol):
+    """One request and its streamed answer."""
+
+    async def complete(self) -> None:
+        """Send the request and read the answer to its end, or raise ModelError."""
+
+    def reply(self) -> Reply:
+        """As much as has arrived."""
+
+
+class Model(Protocol):
+    async def options(self) -> Options:
+        """The model and settings in force now."""
+
+    def exchange(self, request: Request, emit: Emit) -> Exchange: ...
+
+
+class Thread(Protocol):
+    """Where a loop keeps its records: a conversation's current branch, or a side call within it."""
+
+    @property
+    def history(self) -> History: ...
+
+    def save(self, record: Record) -> None: ...
+
+    def emit(self, event: Event) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    setup: Setup
+    thought_arguments: dict[str, str] = field(default_factory=dict)
+
+
+class ToolSource(Protocol):
+    async def offer(self) -> Offer:
+        """The system prompt and tools for the next request."""
+
+    def may_overlap(self, name: str) -> bool: ...
+
+    async def run(self, call: Json, thread: Thread) -> None:
+        """Carry out a `tool_use` block and save its Result, even when cancelled."""

@@ -1,0 +1,1 @@
+"""From a branch of the journal to the request that the API gets."""

@@ -1,0 +1,93 @@
+"""The whole request, as a pure function of a branch."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from thinkchain_tui.core.journal.records import Entry, Json, Options, Reply, SetupChange
+from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.core.request.history import SUMMARY, History, change_message, definition, without_thinking
+from thinkchain_tui.core.request.setup import Setup
+
+INLINE_TOOLS = "inline-tools-2026-09-15"
+BINDING_CONTROLS = "thinking-binding-controls-2026-08-01"
+COMPACTION = "compact-2026-09-04"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    options: Options
+    body: Json
+    betas: tuple[str, ...]
+
+
+def next_request(history: History, options: Options, change: SetupChange) -> Request:
+    """On one branch and model each request is a prefix of the next, so signed thinking and the cache survive."""
+    inline = options.takes_changes and "rewrite" not in history.remedies
+    messages = history.messages
+    if inline and history.frozen:
+        setup = history.frozen
+        messages += [change_message(change)] if change else []
+    else:
+        setup = history.current.after(change)
+        messages = [message for message in messages if message["role"] != "system"]
+    if (block := _compaction_block(messages)) and not (options.compacts and (inline or not block.get("tool_changes"))):
+        messages[0] = _plain_summary(block)
+    mismatched = "drop" in history.remedies or ("rewrite" in history.remedies and options.binds_thinking)
+    if mismatched and "strip" not in history.remedies:
+        if options.thinking and options.thinking["type"] in ("adaptive", "enabled"):
+            thinking = {**options.thinking, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+            return _request(options, setup, messages, thinking, BINDING_CONTROLS)
+        messages = without_thinking(messages)
+    return _request(options, setup, messages, options.thinking)
+
+
+def fresh_request(history: History, options: Options, setup: Setup) -> Request:
+    """What a production client would send: today's definitions in `tools`, and no trace of older ones or of thought."""
+    messages = without_thinking(message for message in history.messages if message["role"] != "system")
+    if block := _compaction_block(messages):
+        messages[0] = _plain_summary(block)
+    return _request(options, setup, messages, options.thinking)
+
+
+def request_behind(path: Sequence[Entry]) -> Request:
+    """The request that drew the reply at the end of `path`."""
+    reply = path[-1].record
+    assert isinstance(reply, Reply)
+    return next_request(History(entry.record for entry in path[:-1]), reply.options, reply.change)
+
+
+def asking_to_compact(request: Request, instructions: str) -> Request:
+    compaction = {"type": "summarize", **({"instructions": instructions} if instructions else {})}
+    betas = tuple(dict.fromkeys([*request.betas, COMPACTION]))
+    return dataclasses.replace(request, body={**request.body, "compaction": compaction}, betas=betas)
+
+
+def _request(options: Options, setup: Setup, messages: list[Json], thinking: Json | None, *extra: str) -> Request:
+    betas = [*options.betas, *extra]
+    block = _compaction_block(messages)
+    if any(message["role"] == "system" for message in messages) or (block and block.get("tool_changes")):
+        betas.append(INLINE_TOOLS)
+    if block:
+        betas.append(COMPACTION)
+    body = {
+        "model": options.model,
+        "max_tokens": options.max_tokens,
+        "thinking": thinking,
+        "output_config": options.effort and {"effort": options.effort},
+        "cache_control": {"type": "ephemeral"},
+        "stream": True,
+        "system": setup.system,
+        "tools": [definition(spec) for spec in setup.tools.values()],
+        "messages": messages,
+    }
+    return Request(options, {key: value for key, value in body.items() if value}, tuple(betas))
+
+
+def _compaction_block(messages: list[Json]) -> Json | None:
+    first: Json = messages[0]["content"][0] if messages else {}
+    return first if first.get("type") == "compaction" else None
+
+
+def _plain_summary(block: Json) -> Json:
+    return {"role": "user", "content": [text_block(SUMMARY.format(block.get("content")))]}

@@ -1,0 +1,1 @@
+"""Text and numbers, made fit to show."""

@@ -1,0 +1,1 @@
+"""A branch as people read it: turns, steps and calls."""

@@ -1,0 +1,181 @@
+"""A branch as people see it. Panes and exports draw this, and it is the same whether lived through or loaded."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from thinkchain_tui.core import events
+from thinkchain_tui.core.journal.records import (
+    Analysis,
+    Aside,
+    Compaction,
+    Entry,
+    Expense,
+    Notice,
+    Prompt,
+    Record,
+    Recovery,
+    Reply,
+    Result,
+    Trial,
+    Undo,
+    Usage,
+    usage_of,
+)
+from thinkchain_tui.core.transcript.steps import Call, Step
+
+RECOVERIES = {
+    "drop": "Earlier thinking no longer matches this conversation, so the API was asked to drop it.",
+    "rewrite": "This model or endpoint takes no tool changes in mid-conversation, so the whole list is sent instead. "
+    "Earlier thinking may be dropped.",
+    "strip": "This endpoint does not accept the earlier thinking, so it is no longer sent. It stays on screen.",
+}
+
+
+@dataclass(slots=True)
+class Turn:
+    """A prompt and the steps that answered it."""
+
+    entry_id: str
+    number: int
+    prompt: Prompt
+    started: float
+    steps: list[Step] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(slots=True)
+class Consultation:
+    """A separate model call: one that a tool asked for, or the analysis that think-first adds to a turn."""
+
+    call_id: str
+    as_thinking: bool
+    transcript: Transcript
+    analysis: str | None = None
+    """For think-first, the text that joined the turn."""
+
+
+Item = Turn | Step | Consultation | Notice | Compaction
+
+
+class Transcript:
+    """Folds entries and live events into `items`, in the order of reading. A Turn stands where its prompt does."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.items: list[Item] = []
+        self.turns: list[Turn] = []
+        self.call_counts: Counter[str] = Counter()
+        self.context_tokens = 0
+        """The size of the latest request and its reply."""
+        self.settled = 0
+        """Items before this index will never change again."""
+        self.revision = 0
+        self._step: Step | None = None
+        self._think_first: Consultation | None = None
+        for entry in entries:
+            self._add(entry.id, entry.time, entry.record)
+
+    @property
+    def live_step(self) -> Step | None:
+        """The step whose reply is still arriving."""
+        return self._step if self._step and self._step.reply is None else None
+
+    def apply(self, event: events.Event) -> None:
+        self.revision += 1
+        match event:
+            case events.Delta() | events.BlockStarted() | events.BlockEnded() | events.Retrying():
+                if step := self.live_step:
+                    step.apply(event)
+            case events.Saved(entry):
+                self._add(entry.id, entry.time, entry.record)
+            case events.StepStarted():
+                (self.live_step or self._begin_step()).begin(event)
+            case events.CallUpdated(call_id):
+                if call := self._call(call_id):
+                    call.update(event)
+            case events.Within(call_id, inner):
+                if consultation := self._consultation(call_id):
+                    consultation.transcript.apply(inner)
+            case events.WorkEnded():
+                self._abandon_live_steps()
+
+    def _add(self, entry_id: str, time: float, record: Record) -> None:
+        if self.turns and not isinstance(record, Trial | Expense) and (usage := usage_of(record)):
+            self.turns[-1].usage += usage
+        match record:
+            case Prompt():
+                self._abandon_live_steps()
+                self.settled, self._step, self._think_first = len(self.items), None, None
+                self.turns.append(Turn(entry_id, len(self.turns) + 1, record, time))
+                self.items.append(self.turns[-1])
+            case Reply():
+                (self.live_step or self._begin_step()).finish(entry_id, record)
+                self.context_tokens = (record.usage.prompt + record.usage.output) or self.context_tokens
+            case Result():
+                if call := self._call(record.call_id):
+                    call.finish(record)
+                    self.call_counts[record.name] += 1
+                    for consultation in call.consultations:
+                        consultation.transcript._abandon_live_steps()
+            case Aside():
+                self._add_aside(entry_id, time, record)
+            case Analysis() if self._think_first:
+                self._think_first.analysis = record.text
+            case Notice():
+                self._show(record)
+            case Recovery():
+                self._show(Notice("warning", RECOVERIES.get(record.remedy, record.remedy)))
+            case Undo():
+                self._show(Notice("info", f"Put back as before, and the model will be told: {', '.join(record.paths)}"))
+            case Compaction():
+                self._show(record)
+                self.context_tokens = record.usage.output
+
+    def _show(self, item: Item) -> None:
+        """A live step stays last, since that is where its reply will stand in the journal."""
+        self.items.insert(len(self.items) - bool(self.live_step), item)
+
+    def _begin_step(self) -> Step:
+        follows = tuple(call.name for call in self._step.calls) if self._step else ()
+        steps = self.turns[-1].steps if self.turns else []
+        self._step = Step(len(self.turns), len(steps) + 1, follows)
+        steps.append(self._step)
+        self.settled = len(self.items)
+        self.items.append(self._step)
+        return self._step
+
+    def _abandon_live_steps(self) -> None:
+        """A request that failed leaves no entry, so it leaves no step."""
+        if self.live_step:
+            self.items.pop()
+            steps = self.turns[-1].steps if self.turns else [self.live_step]
+            steps.pop()
+            self._step = steps[-1] if steps else None
+        for consultation in self._consultations():
+            consultation.transcript._abandon_live_steps()
+
+    def _add_aside(self, entry_id: str, time: float, aside: Aside) -> None:
+        if isinstance(aside.record, Prompt):
+            consultation = Consultation(aside.call_id, aside.as_thinking, Transcript())
+            if call := self._call(aside.call_id):
+                call.consultations.append(consultation)
+            else:
+                self._think_first = consultation
+                self._show(consultation)
+        if found := self._consultation(aside.call_id):
+            found.transcript.revision += 1
+            found.transcript._add(entry_id, time, aside.record)
+            if isinstance(aside.record, Notice):
+                found.transcript._abandon_live_steps()
+
+    def _call(self, call_id: str) -> Call | None:
+        return next((call for call in self._step.calls if call.id == call_id), None) if self._step else None
+
+    def _consultations(self) -> list[Consultation]:
+        by_tools = [each for call in self._step.calls for each in call.consultations] if self._step else []
+        return [self._think_first, *by_tools] if self._think_first else by_tools
+
+    def _consultation(self, call_id: str) -> Consultation | None:
+        return next((each for each in reversed(self._consultations()) if each.call_id == call_id), None)

@@ -1,0 +1,24 @@
+"""Making a case fit to commit: no secrets, and no path that holds on one machine only."""
+
+import re
+from typing import Any
+
+from thinkchain_tui.config.secrets import REDACTED, case_secrets
+from thinkchain_tui.core.values import map_texts
+from thinkchain_tui.workbench.workbench import Workbench
+
+PROJECT = "<project>"
+
+
+class Scrubber:
+    def __init__(self, bench: Workbench) -> None:
+        self._secret = case_secrets(bench.environment.values, bench.environment.secrets())
+        self._folder = str(bench.paths.project)
+        self._project = re.compile(rf"(?<![\w.-]){re.escape(self._folder)}(?![\w-]|\.\w)")
+
+    def scrubbed(self, value: Any) -> Any:
+        return map_texts(lambda text: self._project.sub(PROJECT, self._secret.sub(REDACTED, text)), value)
+
+    def located(self, value: Any) -> Any:
+        """With this machine's folder put back. A secret never is."""
+        return map_texts(lambda text: text.replace(PROJECT, self._folder), value)

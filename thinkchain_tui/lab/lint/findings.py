@@ -1,0 +1,53 @@
+"""Flaws in a definition that the API lets through, but that cost the model a right choice or a right call."""
+
+from collections.abc import Iterator
+
+from thinkchain_tui.lab.lint.parameters import arguments_read
+from thinkchain_tui.lab.lint.similar_descriptions import find_similar
+from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+class Lint:
+    """Of the tools as they are when it is made."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self.tools, self._files = bench.registry.tools, bench.folders.files
+        stale = (tool.stale for tool in self.tools.values() if tool.stale)
+        self.faults = list(dict.fromkeys([*bench.registry.faults, *stale]))
+        """What does not load. An invalid schema is among these."""
+        self._found: dict[str, list[str]] = {}
+        self._twins = find_similar(tuple((tool.name, tool.spec.description) for tool in bench.registry.switched_on))
+
+    def findings(self, name: str) -> list[str]:
+        if name not in self._found and (tool := self.tools.get(name)):
+            self._found[name] = list(self._examine(tool))
+        return self._found.get(name, [])
+
+    def _examine(self, tool: Tool) -> Iterator[str]:
+        schema = tool.spec.input_schema
+        declared = schema.get("properties", {})
+        if not tool.spec.description.strip():
+            yield "It has no description, and the model chooses by that."
+        for name in _undescribed(schema):
+            yield f"The parameter {name} has no description."
+        for name in schema.get("required", ()):
+            if name not in declared:
+                yield f"{name} is required, but is not among the schema's properties."
+        if tool.path in self._files and tool.path and tool.line and not tool.stale:
+            for name in arguments_read(self._files[tool.path].snapshot.source).get(tool.line, ()):
+                if name not in declared:
+                    yield f"execute reads {name}, which the schema does not declare, so the model will not send it."
+        if twins := self._twins.get(tool.name):
+            yield f"Its description is nearly that of {', '.join(twins)}. Say when to use each."
+
+
+def _undescribed(schema: object, within: str = "") -> Iterator[str]:
+    """A described parameter may explain its own members, so only those of the others are examined."""
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    for name, parameter in properties.items() if isinstance(properties, dict) else ():
+        if not isinstance(parameter, dict):
+            yield within + name
+        elif not (str(parameter.get("description") or "").strip() or "$ref" in parameter):
+            yield within + name
+            yield from _undescribed(parameter.get("items", parameter), f"{within}{name}.")

@@ -1,0 +1,1 @@
+"""What an evaluation found: its statistics, its stored form and its exports."""

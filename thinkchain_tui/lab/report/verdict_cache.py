@@ -1,0 +1,55 @@
+"""Each case's latest verdict, which stands for as long as neither the case nor its tools' code changes."""
+
+import contextlib
+import hashlib
+from collections.abc import AsyncIterator, Sequence
+
+from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.lab.formats.cases import Case
+from thinkchain_tui.lab.replay import Verdict, replay
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+class Ledger:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._path = bench.paths.cache / "verdicts" / f"{bench.paths.conversations.name}.json"
+        self._tools = bench.registry.tools
+        self._digests: dict[str, str] = {}
+        self._noted: Json = {}
+        with contextlib.suppress(ConfigError):
+            self._noted = read_object(self._path)
+
+    def recall(self, case: Case) -> Verdict | None:
+        match self._noted.get(case.name):
+            case [mark, "passed" | "failed" | "stale" | "not run" as status, str(detail), str(diff)]:
+                return Verdict(case, status, detail, diff) if mark == self._mark(case) else None
+        return None
+
+    def note(self, verdict: Verdict) -> None:
+        self._noted[verdict.case.name] = [self._mark(verdict.case), verdict.status, verdict.detail, verdict.diff[:4000]]
+
+    def save(self) -> None:
+        with contextlib.suppress(ConfigError):  # without it the browser only says "not run"
+            write_object(self._path, self._noted)
+
+    def _mark(self, case: Case) -> str:
+        return hashlib.sha256(repr((case, list(map(self._digest, case.tools)))).encode()).hexdigest()
+
+    def _digest(self, name: str) -> str:
+        if name not in self._digests:
+            tool = self._tools.get(name)
+            file = self._bench.folders.files.get(tool.path) if tool and tool.path else None
+            self._digests[name] = file.snapshot.digest if file else repr(tool and tool.spec)
+        return self._digests[name]
+
+
+async def replay_all(bench: Workbench, cases: Sequence[Case]) -> AsyncIterator[Verdict]:
+    """Each verdict as it is reached. The ledger is saved after the last."""
+    ledger = Ledger(bench)
+    for case in cases:
+        verdict = await replay(bench, case)
+        ledger.note(verdict)
+        yield verdict
+    ledger.save()

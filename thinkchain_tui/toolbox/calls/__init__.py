@@ -1,0 +1,1 @@
+"""The path of a call: order, approval, running, and the checks on its result."""

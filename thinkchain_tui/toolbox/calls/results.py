@@ -1,0 +1,50 @@
+"""The one gate that every result passes before it is stored, so that none can make a request invalid."""
+
+import asyncio
+import base64
+from collections.abc import Sequence
+
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_block, text_of, well_formed
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.calls.media import media_block
+
+TEXT_LIMIT = 100_000
+KEPT_LIMIT = 10_000_000
+MEDIA_COUNT = 20
+Admitted = tuple[tuple[Json, ...], str]
+"""The blocks to send, and the whole text if they hold only part of it."""
+
+
+async def admit_aside(content: Sequence[Json]) -> Admitted:
+    """Scaling an image takes long enough to freeze the screen."""
+    is_text = all(block.get("type") == "text" for block in content)
+    return admit(content) if is_text else await asyncio.to_thread(admit, content)
+
+
+def admit(content: Sequence[Json]) -> Admitted:
+    blocks = [_checked(block) for block in well_formed(list(content))]
+    blocks = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+    media = [block for block in blocks if block["type"] != "text"]
+    text = text_of(block for block in blocks if block["type"] == "text")
+    if len(text) <= TEXT_LIMIT and len(media) <= MEDIA_COUNT:
+        return tuple(blocks) or (text_block("(no output)"),), ""
+    notes = [f"[Cut: only the first {TEXT_LIMIT:,} of {len(text):,} characters are shown.]"] * (len(text) > TEXT_LIMIT)
+    notes += [f"[Cut: only the first {MEDIA_COUNT} of {len(media)} files are shown.]"] * (len(media) > MEDIA_COUNT)
+    return (text_block("\n".join([text[:TEXT_LIMIT], *notes])), *media[:MEDIA_COUNT]), text[:KEPT_LIMIT]
+
+
+def _checked(block: Json) -> Json:
+    match block:
+        case {"type": "text", "text": str(text)} | {"type": "document", "source": {"type": "text", "data": str(text)}}:
+            return text_block(text)
+        case {"source": {"type": "base64", "data": str(data)}}:
+            try:
+                return media_block(base64.b64decode(data))
+            except UserError as error:
+                return text_block(f"[A file was left out: {error}.]")
+            except ValueError:
+                return text_block("[A file was left out: its data is not base64.]")
+        case {"source": {"type": "url", "url": str(url)}}:  # one dead link would fail every later request
+            return text_block(f"[A file at {url}]")
+    return text_block(f"[A block of type {block.get('type')} was left out: the API does not take it.]")

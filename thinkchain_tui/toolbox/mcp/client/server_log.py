@@ -1,0 +1,44 @@
+"""The end of what a server has written, with our own notes among it."""
+
+import re
+import time
+from collections.abc import Sequence
+
+from thinkchain_tui.config.secrets import redacted
+
+KEPT = 64_000
+LINES_SEARCHED = 40
+_COMPLAINT = re.compile(r"error|exception|fatal|failed|cannot|denied|not found|required|missing|invalid", re.IGNORECASE)
+
+
+class ServerLog:
+    def __init__(self, secrets: Sequence[str] = ()) -> None:
+        self._secrets = secrets
+        self._text = self._latest = ""
+
+    @property
+    def text(self) -> str:
+        if len(self._text) <= KEPT:
+            return self.redacted(self._text)
+        return f"[Cut: only the last {KEPT:,} characters were kept.]\n{self.redacted(self._text)[-KEPT:]}"
+
+    def write(self, text: str) -> None:
+        self._text = (self._text + text)[-2 * KEPT :]
+        self._latest = (self._latest + text)[-KEPT:]
+
+    def note(self, text: str) -> None:
+        if self._text and not self._text.endswith("\n"):
+            self._text += "\n"
+        self.write(f"[{time.strftime('%H:%M:%S')}] {text}\n")
+        self._latest = ""
+
+    def redacted(self, text: str) -> str:
+        return str(redacted(text, self._secrets))
+
+    def with_last_words(self, cause: str) -> str:
+        """Adds the line that best explains a failure. A stack trace or a launcher's advice often follows it."""
+        lines = [line for line in self._latest.splitlines() if line.strip()][-LINES_SEARCHED:]
+        complaints = [line for line in lines if _COMPLAINT.search(line) and not line.startswith(("  ", "\t"))]
+        launcher = [line for line in complaints if line.startswith("npm ")]
+        best = launcher[:3] or complaints[-1:] or lines[-1:]
+        return f"{cause}: {' '.join(line.strip() for line in best)}" if best else cause

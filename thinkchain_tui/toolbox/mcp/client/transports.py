@@ -1,0 +1,65 @@
+"""The ways to try a server, in order, and what went wrong in words."""
+
+import contextlib
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from mcp.client.oauth import OAuthError
+from pydantic import ValidationError
+
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.mcp.client.connection import Connection
+from thinkchain_tui.toolbox.mcp.client.http import Remote
+from thinkchain_tui.toolbox.mcp.client.oauth import browser_auth
+from thinkchain_tui.toolbox.mcp.client.stdio import Child
+from thinkchain_tui.toolbox.mcp.config.expansion import neutral_folder, program
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    label: str
+    link: Child | Remote
+    streams: AbstractAsyncContextManager[Any]
+    legacy: bool
+
+
+def routes(connection: Connection, pauses: ExitStack) -> Iterator[Route]:
+    """Some older programs exit at the new protocol's first message, and a bare URL may be of either kind."""
+    address = connection.address
+    if address.url:
+        auth = browser_auth(connection, pauses)
+        for kind in [address.type] if address.type else ["http", "sse"]:
+            remote = Remote(address, auth)
+            yield Route(kind, remote, remote.streams(kind), address.legacy or kind == "sse")
+        return
+    with contextlib.suppress(OSError):
+        neutral_folder(connection.surroundings.paths).mkdir(mode=0o700, parents=True, exist_ok=True)
+    variables = connection.surroundings.variables() | {"PWD": address.cwd} | address.env
+    for legacy in [True] if address.legacy else [False, True]:
+        child = Child(connection.log)
+        streams = child.running(program(address, variables), Path(address.cwd), variables)
+        yield Route("stdio with the older handshake" if legacy else "stdio", child, streams, legacy)
+
+
+def explained(error: BaseException, observed: str = "") -> str:
+    """The SDK nests the real cause in groups and wrappers, or leaves out what the link itself `observed`."""
+    chain = [error]
+    while inner := (error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__):
+        chain.append(error := inner)
+    if ours := [each for each in chain if isinstance(each, UserError)]:
+        return str(ours[0])
+    for each in chain:
+        if isinstance(each, OAuthError):
+            return f"it wants a token, and signing in failed: {each}. A fixed token goes under headers"
+        if isinstance(each, ValidationError):
+            first = each.errors()[0]
+            return f"its answer does not follow the protocol: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+        if isinstance(each, httpx2.ConnectError | httpx2.ConnectTimeout):
+            reason = str(each) or "timed out"
+            return f"{each.request.url.netloc.decode()} could not be reached ({reason}). Is the server running?"
+    messages = (str(each) for each in chain if not isinstance(each, BaseExceptionGroup))
+    return observed or next(filter(None, messages), repr(error))

@@ -1,0 +1,1 @@
+"""Reading mcp_config.json."""

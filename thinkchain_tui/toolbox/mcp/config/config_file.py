@@ -1,0 +1,123 @@
+"""Reading an mcp_config.json. The app never writes one."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import well_formed
+from thinkchain_tui.toolbox.mcp.config.entries import KEYS, SYNONYMS, Entry, parse_entry, plain
+from thinkchain_tui.toolbox.tool import Fault
+
+FILE_NAME = "mcp_config.json"
+SIZE_LIMIT = 64 * 2**10
+DEPTH_LIMIT = 16
+_TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|//[^\n]*|/\*.*?(?:\*/|$)|[][{}]""", re.DOTALL)
+
+
+class PlacedError(ConfigError):
+    """A fault at a known place in the file's text."""
+
+    def __init__(self, message: str, text: str, offset: int) -> None:
+        super().__init__(message)
+        self.line, self.column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+
+class ConfigFile:
+    """While the file is broken, `entries` stay as they last were, so that a slip stops no server."""
+
+    def __init__(self, source: str, path: Path) -> None:
+        self.source, self.path = source, path
+        self.entries: dict[str, Entry] = {}
+        self.faults: list[Fault] = []
+        self._text: str | None = None
+
+    def read(self) -> None:
+        before, self._text = self._text, None
+        try:
+            self._text = text = read_text(self.path)
+            if text != before:
+                servers = _servers_in(_parse(text))
+                self.faults = []
+                self.entries = {name.strip(): self._entry(name, each, text) for name, each in servers.items()}
+        except ConfigError as error:
+            self.faults = [self._fault(FILE_NAME, error)]
+
+    def _entry(self, name: str, written: Any, text: str) -> Entry:
+        try:
+            return parse_entry(name.strip(), self.source, self.path, written)
+        except ConfigError as error:
+            offset = next(iter(_places_of(name, text)), 0)
+            self.faults.append(self._fault(name, PlacedError(f"the server {name}: {error}", text, offset)))
+            return Entry(name.strip(), self.source, self.path, fault=str(error))
+
+    def _fault(self, name: str, error: ConfigError) -> Fault:
+        if isinstance(error, PlacedError):
+            return Fault(name, self.source, str(error), self.path, error.line, column=error.column)
+        return Fault(name, self.source, str(error), self.path)
+
+
+def _parse(text: str) -> Any:
+    def without_repeats(pairs: Iterable[tuple[str, Any]]) -> Json:
+        found: Json = {}
+        for key, value in pairs:
+            if key in found and not key.startswith(("/", "_", "#")):  # such keys serve as comments
+                offset = [0, *_places_of(key, text)][-1]
+                raise PlacedError(f"{key} is given twice in one object. Merge them, or remove one", text, offset)
+            found[key] = value
+        return found
+
+    _check_limits(text)
+    if not _TOKEN.sub(lambda token: "" if token[0][:2] == "//" or token[0][-2:] == "*/" else token[0], text).strip():
+        return {}
+    try:
+        return well_formed(json.loads(text, object_pairs_hook=without_repeats))
+    except ValueError:
+        import json5
+
+    value, error, offset = json5.parse(text, object_pairs_hook=without_repeats)
+    if error:
+        found = repr(text[offset]) if offset < len(text) else "the end of the file"
+        raise PlacedError(f"{found} was not expected. Look for a missing comma, quote or bracket", text, offset)
+    return well_formed(value)
+
+
+def _check_limits(text: str) -> None:
+    if len(text) > SIZE_LIMIT:
+        raise ConfigError(f"it is longer than the limit of {SIZE_LIMIT:,} characters")
+    depth = 0
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth > DEPTH_LIMIT:
+            raise PlacedError(f"it is nested more than {DEPTH_LIMIT} levels deep", text, token.start())
+
+
+def _servers_in(document: Any) -> Json:
+    """Under `mcpServers` or `servers`, under `mcp` as in VS Code's settings, or bare."""
+    if not isinstance(document, dict):
+        raise ConfigError('it must hold an object, such as {"mcpServers": {}}')
+    sections = {key: value for key, value in document.items() if plain(key) in ("mcpservers", "servers", "mcp")}
+    servers: Json = {}
+    for key, section in sections.items():
+        if not isinstance(section := section or {}, dict):
+            raise ConfigError(f"{key} must be an object that holds each server under its name")
+        found = _servers_in(section) if plain(key) == "mcp" else section
+        if both := sorted(servers.keys() & found.keys()):
+            raise ConfigError(f"the server {both[0]} is given twice. Remove one")
+        servers |= found
+    if not sections:
+        servers = {name: each for name, each in document.items() if _is_entry(each)}
+        if document and not servers:
+            raise ConfigError('it names no servers. Put them under "mcpServers"')
+    return {name: each for name, each in servers.items() if not (isinstance(each, str) and name[:1] in "/_#$")}
+
+
+def _is_entry(value: Any) -> bool:
+    return isinstance(value, dict) and any(plain(key) in (*KEYS, *SYNONYMS) for key in value)
+
+
+def _places_of(key: str, text: str) -> list[int]:
+    return [found.start() for found in re.finditer(rf"""(?<![\w"'])(["']?){re.escape(key)}\1\s*:""", text)]

@@ -1,0 +1,106 @@
+"""From an entry as written to what is really run: variables, `~`, relative paths and the program."""
+
+import io
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from thinkchain_tui.config.environment import CREDENTIALS
+from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.secrets import SECRET_NAME, SHORTEST_IN_LOG, secrets_in
+from thinkchain_tui.config.settings import is_http_url
+from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
+from thinkchain_tui.toolbox.tool import PROJECT
+
+VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w/-]+)(?::-((?:\$\{[^{}]*\}|[^}])*))?\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Expansion:
+    paths: Paths
+    variables: Mapping[str, str]
+    folder_is_trusted: bool
+
+    def address(self, entry: Entry) -> Address:
+        at = entry.address
+        if at.url:
+            headers = {name: self._text(value).strip() for name, value in at.headers.items()}
+            if odd := [name for name, value in headers.items() if not re.fullmatch(r"[ -~]*", name + value)]:
+                raise ConfigError(f"the header {odd[0]} holds a character that no header may. Paste it again")
+            if not is_http_url(url := self._text(at.url)):
+                raise ConfigError("its url must be like http://127.0.0.1:8000/mcp")
+            return replace(at, url=url, headers=headers)
+        # npx and `python -m` run code from the folder they start in, so only a project's own servers start in it.
+        home = self.paths.project if entry.source == PROJECT else neutral_folder(self.paths)
+        cwd = self.paths.project / self._path(at.cwd) if at.cwd else home
+        env = self._env_file(at.env_file) | {name: self._path(value) for name, value in at.env.items()}
+        return replace(at, command=tuple(map(self._path, self._words(at.command, cwd))), env=env, cwd=str(cwd))
+
+    def secrets(self, address: Address) -> list[str]:
+        """What to keep out of the server's log and status, longest first."""
+        named = {**self.variables, **address.env, **address.headers}
+        found = [word for name, value in named.items() if SECRET_NAME.search(name) for word in value.split()[-1:]]
+        found += secrets_in([*address.command, address.url, *address.env.values()])
+        return sorted({each for each in found if len(each) >= SHORTEST_IN_LOG and each[0] != "/"}, key=len)[::-1]
+
+    def _words(self, command: tuple[str, ...], cwd: Path) -> list[str]:
+        """Some clients take a whole command line as `command`."""
+        program = self._path(command[0])
+        if " " not in command[0] or os.path.exists(cwd / program):  # noqa: PTH110 (Path's own raises on a long name)
+            return list(command)
+        try:
+            return [*shlex.split(command[0]), *command[1:]]
+        except ValueError:
+            raise ConfigError("its command has a quote that is never closed") from None
+
+    def _env_file(self, name: str) -> dict[str, str]:
+        path = self.paths.project / self._path(name)
+        if not name or (path.is_relative_to(self.paths.project) and not self.folder_is_trusted):
+            return {}
+        if not os.path.isfile(path):  # noqa: PTH113
+            raise ConfigError(f"its envFile {path} does not exist")
+        from dotenv import dotenv_values
+
+        values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
+        return {name: value for name, value in values.items() if value and name.upper() not in CREDENTIALS}
+
+    def _path(self, text: str) -> str:
+        return self._text(re.sub(r"^(--?[\w-]+=)?~(?=/|$)", r"\1${userHome}", text))
+
+    def _text(self, text: str) -> str:
+        return VARIABLE.sub(self._value, text)
+
+    def _value(self, found: re.Match[str]) -> str:
+        kind, name, default = found.groups()
+        project = self.paths.project
+        places = {"workspaceFolder": project, "workspaceFolderBasename": project.name, "userHome": Path.home()}
+        places |= {"CLAUDE_PROJECT_DIR": project, "pathSeparator": os.sep, "/": os.sep}
+        if not kind and name in places:
+            return str(places[name])
+        name = name.upper().replace("-", "_") if kind == "input" else name
+        if default is not None:
+            return self.variables.get(name) or self._text(default)
+        if name in CREDENTIALS:
+            raise ConfigError(f"it asks for {name}, which is never given to a server")
+        if name not in self.variables:
+            raise ConfigError(f"it needs the variable {name}. Set it in the environment or in .env")
+        return self.variables[name]
+
+
+def neutral_folder(paths: Paths) -> Path:
+    return paths.state / "servers"
+
+
+def program(address: Address, variables: Mapping[str, str]) -> list[str]:
+    """The command to run. Our own uv stands in for one that is not on PATH."""
+    name, *arguments = address.command
+    if name in ("uv", "uvx") and not shutil.which(name, path=variables.get("PATH")):
+        import uv
+
+        return [uv.find_uv_bin(), *(["tool", "run"] if name == "uvx" else []), *arguments]
+    return [name, *arguments]

@@ -1,0 +1,1 @@
+"""Our tools, offered as an MCP server."""

@@ -1,0 +1,80 @@
+"""A cached uv environment for each set of inline dependencies (PEP 723)."""
+
+import asyncio
+import hashlib
+import re
+import shutil
+import sys
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.processes import reaper
+
+METADATA = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$", re.MULTILINE)
+OLDEST_PYTHON = ">=3.11"
+
+
+def requirements(source: bytes) -> tuple[list[str], str]:
+    """The file's dependencies and the Python that it asks for."""
+    if not (found := METADATA.search(source.decode("utf-8-sig", "replace").replace("\r\n", "\n"))):
+        return [], ""
+    try:
+        metadata = tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"the `# /// script` block is not valid TOML: {error}") from error
+    packages = metadata.get("dependencies", [])
+    if not isinstance(packages, list) or not all(isinstance(each, str) for each in packages):
+        raise UserError('dependencies in the `# /// script` block must be a list such as ["requests"]')
+    return packages, str(metadata.get("requires-python", ""))
+
+
+async def python_for(source: bytes, cache: Path, variables: Mapping[str, str], progress: Callable[[str], None]) -> str:
+    """The interpreter for a tool file, once what it declares is installed."""
+    packages, python = requirements(source)
+    if not packages:
+        return sys.executable
+    import filelock
+    import uv
+
+    home = cache / hashlib.sha256(repr((sorted(packages), python, sys.version)).encode()).hexdigest()[:16]
+    interpreter, ready = home / "bin" / "python", home / "ready"
+    cache.mkdir(parents=True, exist_ok=True)
+    async with filelock.AsyncFileLock(home.with_suffix(".lock")):
+        if not (ready.exists() and interpreter.exists()):
+            progress(f"installing {', '.join(packages)}")
+            shutil.rmtree(home, ignore_errors=True)
+            wanted = f"{python},{OLDEST_PYTHON}" if python else sys.executable
+            for arguments in (
+                ["venv", "--no-project", "--quiet", f"--python={wanted}", str(home)],
+                ["pip", "install", "--compile-bytecode", f"--python={interpreter}", "--", *packages],
+            ):
+                await _run([uv.find_uv_bin(), "--color=never", *arguments], cache, variables, progress)
+            ready.touch()
+    return str(interpreter)
+
+
+async def _run(command: list[str], folder: Path, variables: Mapping[str, str], progress: Callable[[str], None]) -> None:
+    pipes = asyncio.subprocess
+    process = await asyncio.create_subprocess_exec(
+        *command,
+        cwd=folder,
+        env=variables,
+        stdin=pipes.DEVNULL,
+        stdout=pipes.PIPE,
+        stderr=pipes.STDOUT,
+        start_new_session=True,
+    )
+    reaper.watch(process.pid)
+    lines = []
+    try:
+        assert process.stdout
+        async for line in process.stdout:
+            lines.append(line.decode(errors="replace").strip())
+            progress(f"installing: {lines[-1]}")
+        if await process.wait():
+            raise UserError("uv could not install its dependencies: " + " ".join(lines[-8:]))
+    finally:
+        reaper.kill(process.pid)
+        await process.wait()

@@ -1,0 +1,63 @@
+"""What the toolbox asks of whoever is at the keyboard. Each front end answers in its own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from thinkchain_tui.core.events import Alert, Emit
+from thinkchain_tui.core.journal.records import Json, ToolSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    details: Sequence[Json] = ()
+    """Display blocks: the diff, the command, or the arguments."""
+    always: str = ""
+    """What a standing permission would cover. Empty if none is on offer."""
+    from_call: bool = False
+    """A call of the model's is waiting, so it will read the reason for a denial."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    allowed: bool
+    always: bool = False
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Intervention:
+    """How a paused call goes on: with these arguments, or not at all, with a result or an error in its place."""
+
+    arguments: Json
+    result: str | None = None
+    is_error: bool = False
+
+
+class UserPrompts(Protocol):
+    async def approve(self, question: Question) -> Verdict: ...
+
+    async def fill_in(self, title: str, message: str, schema: Json) -> Json | None:
+        """Values that fit the schema, or None if the user declines."""
+
+    async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Nobody:
+    """For commands, which never prompt."""
+
+    emit: Emit
+
+    async def approve(self, question: Question) -> Verdict:
+        refusal = "Denied, since nobody can be asked: " if question.from_call else ""
+        self.emit(Alert("warning", f"{refusal}{question.text} Pass --yes to approve."))
+        return Verdict(False, reason="It needs approval, and this run cannot ask for it.")
+
+    async def fill_in(self, title: str, message: str, schema: Json) -> Json | None:
+        self.emit(Alert("warning", f"Declined, since nobody can be asked: {title}: {message}"))
+        return None
+
+    async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention:
+        return Intervention(arguments)
