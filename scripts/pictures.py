@@ -41,7 +41,7 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
         await pilot.pause(0.3)
         (folder / f"{name}.svg").write_text(WEB_FONT.sub("", app.export_screenshot(simplify=True)))
 
-    await until(lambda: "lookup" in bench.registry.tools)
+    await until(lambda: "lookup" in bench.toolset.by_name)
     await pilot.resize_terminal(*LARGE)
     await enter(SUGGESTIONS[0])
     await until(lambda: bench.conversation.transcript.turns and not bench.conversation.activity)

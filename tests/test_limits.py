@@ -44,7 +44,7 @@ async def test_a_file_that_people_edit_is_not_used_past_4_mb(project):
     bench = await project.open()
 
     assert all(any(refusal(path) in alert for alert in project.alerts) for path in (settings, variables))
-    assert bench.settings.max_steps != 7 and "PADDED" not in bench.environment.values
+    assert bench.settings.max_steps != 7 and "PADDED" not in bench.shared.environment.values
     assert load_themes([theme.parent]) == ({}, [refusal(theme)])
     assert read_case(case, project.paths).fault == refusal(case)
     with pytest.raises(UserError, match=r"prompts\.toml is larger than the limit of 4 MB"):
@@ -60,7 +60,7 @@ async def test_a_server_configuration_is_not_used_past_its_length_or_depth(proje
     bench = await project.open()
 
     assert [limit in alert for alert in project.alerts] == [True]
-    assert "s" not in [state.name for state in bench.servers.states]
+    assert "s" not in [state.name for state in bench.shared.servers.states]
 
 
 async def test_a_tool_fails_alone_past_the_length_or_depth_of_a_definition(project):
@@ -70,9 +70,9 @@ async def test_a_tool_fails_alone_past_the_length_or_depth_of_a_definition(proje
 
     bench = await project.open()
 
-    faults = {fault.name: fault.message for fault in bench.registry.faults}
+    faults = {fault.name: fault.message for fault in bench.toolset.faults}
     assert "256,000 characters" in faults["long"] and "64 levels" in faults["deep"]
-    assert {"long", "deep", "fits"} & bench.registry.tools.keys() == {"fits"}
+    assert {"long", "deep", "fits"} & bench.toolset.by_name.keys() == {"fits"}
 
 
 async def test_a_call_is_not_run_past_100_levels_of_arguments(api, project):

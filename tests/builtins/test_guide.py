@@ -27,7 +27,7 @@ async def test_the_guide_works_step_by_step(project):
     bench = await project.open()
     result = await bench.call("top_words", {"passage": "to be or not to be"})
     assert result.display[0]["rows"] == [["to", "2"], ["be", "2"]]
-    preview = await bench.registry.tools["add_note"].runner.preview("add_note", {"note": "More"})
+    preview = await bench.toolset.by_name["add_note"].runner.preview("add_note", {"note": "More"})
     assert preview[0]["text"].endswith(" - Try a tool of my own\n+- More")
 
 

@@ -42,13 +42,13 @@ async def test_a_new_tool_is_repaired_and_then_called_in_the_same_turn(api, proj
 async def test_the_agents_analysis_reaches_the_main_model(api, project):
     api.script([call("thinkingagent")], [say("Compare 9.80 with 9.11.")], [say("9.8")])
     bench = await project.open()
-    bench.configure("tools", True, entry="thinkingagent")
+    bench.shared.configure("tools", True, entry="thinkingagent")
 
     assert await bench.send("9.11 or 9.8?") == "done"
 
     assert "9.11 or 9.8?" in str(api.requests[1].messages)
     assert results(api) == ["Compare 9.80 with 9.11."]
-    assert bench.registry.tools["think"].guidance in api.requests[0].body["system"]
+    assert bench.toolset.by_name["think"].guidance in api.requests[0].body["system"]
 
 
 async def test_what_the_file_tools_did_is_previewed_and_can_be_undone(api, project):

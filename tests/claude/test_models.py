@@ -17,8 +17,8 @@ async def test_every_model_accepts_what_we_make_of_every_thinking_setting(api, p
     bench = await project.open()
     for model in MODELS:
         for thinking, output in [*((each, 32000) for each in (*EFFORTS, "off")), (1024, 1), (500_000, 500_000)]:
-            bench.preferences.flags |= {"model": model, "thinking": thinking, "max_output_tokens": output}
-            bench.preferences.reload()
+            bench.shared.preferences.flags |= {"model": model, "thinking": thinking, "max_output_tokens": output}
+            bench.shared.preferences.reload()
             bench.open_conversation(None)
 
             assert await bench.send("go") == "done", notices(bench)
@@ -52,8 +52,8 @@ async def test_a_retired_model_names_its_successor_before_and_after_a_request(ap
 
     assert await bench.send("go") == "failed"
 
-    assert f"Its successor is claude-{line}-5-6" in bench.options()[1]
-    assert notices(bench) == bench.options()[1]
+    assert f"Its successor is claude-{line}-5-6" in bench.shared.options()[1]
+    assert notices(bench) == bench.shared.options()[1]
     api.refused.clear()
 
 
@@ -62,8 +62,8 @@ async def test_the_model_list_is_read_to_its_last_page_without_retired_models(ap
     api.listed += [{"id": "claude-old", "lifecycle": "retired"}, {"id": "bare.gguf", "capabilities": ["completion"]}]
     bench = await project.open()
 
-    assert await bench.service.list_models() == [*MODELS, "bare.gguf"]
-    assert bench.service.describe("bare.gguf") == models.THIRD_PARTY
+    assert await bench.shared.service.list_models() == [*MODELS, "bare.gguf"]
+    assert bench.shared.service.describe("bare.gguf") == models.THIRD_PARTY
 
 
 async def test_a_claude_newer_than_our_table_is_looked_up(api, project):
@@ -101,7 +101,7 @@ async def test_with_no_key_the_remedy_is_named_and_nothing_is_sent(project, monk
     for name in ("HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(project.home))
     bench = await project.open()
-    assert not (await bench.service.backend()).has_credentials
+    assert not (await bench.shared.service.backend()).has_credentials
 
     assert await bench.send("go") == "failed"
     assert "No API key was found" in notices(bench)
@@ -110,16 +110,16 @@ async def test_with_no_key_the_remedy_is_named_and_nothing_is_sent(project, monk
 async def test_a_blank_endpoint_variable_means_the_usual_endpoint(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "")
 
-    assert (await project.workbench().service.backend()).endpoint == "https://api.anthropic.com"
+    assert (await project.workbench().shared.service.backend()).endpoint == "https://api.anthropic.com"
 
 
 async def test_a_key_with_a_stray_character_is_refused_until_it_is_mended(api, project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-\u200bkey")
     bench = await project.open()
     with pytest.raises(UserError, match="Paste it again"):
-        await bench.service.backend()
+        await bench.shared.service.backend()
     monkeypatch.setenv("ANTHROPIC_API_KEY", " mended\n")
-    bench.apply_settings()
+    bench.shared.apply_settings()
     api.script([say("Hi.")])
 
     assert await bench.send("go") == "done"

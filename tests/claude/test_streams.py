@@ -87,7 +87,7 @@ async def test_llama_servers_overlapping_blocks_and_unsigned_thinking_work_and_c
     bench = await project.open(model="Qwen3.gguf")
     await bench.send("go")
     api.strict = True
-    bench.configure("model", "sonnet")
+    bench.shared.configure("model", "sonnet")
 
     assert await bench.send("again") == "done"
 

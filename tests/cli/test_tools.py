@@ -16,7 +16,7 @@ from thinkchain_tui.workbench.launch import Launch
 
 async def main():
     async with Workbench(Paths.find(pathlib.Path.cwd()), Launch()) as bench:
-        assert bench.registry.tools and bench.options()
+        assert bench.toolset.by_name and bench.shared.options()
 
 asyncio.run(main())
 print(*sys.modules)

@@ -56,7 +56,7 @@ async def test_bad_input_names_the_cause_and_changes_nothing(bench, typed):
 
 async def test_status_says_where_the_key_came_from_and_shows_no_secret(bench, typed, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://me:hunter2@127.0.0.1:9")
-    bench.apply_settings()
+    bench.shared.apply_settings()
     status = await typed("/status")
     assert (
         "from the environment" in status and "http://127.0.0.1:9" in status and bench.conversation.journal.id in status
@@ -67,10 +67,10 @@ async def test_status_says_where_the_key_came_from_and_shows_no_secret(bench, ty
 async def test_revoking_trust_unloads_the_folder_s_tools(project, typed):
     project.tool("mine", "return 1")
     bench = await project.open(trust=False, yes=False)
-    await bench.trust(bench.untrusted())
-    bench.consents.grant("host", "example.test")
+    await bench.shared.trust(bench.shared.untrusted())
+    bench.shared.consents.grant("host", "example.test")
     assert "mine" in await typed("/tools", bench)
     await typed("/permissions revoke folder", bench)
-    assert "mine" not in bench.registry.tools and "wait for /trust" in await typed("/tools", bench)
-    assert project.workbench().consents.standing() == [("host", "example.test")]
+    assert "mine" not in bench.toolset.by_name and "wait for /trust" in await typed("/tools", bench)
+    assert project.workbench().shared.consents.standing() == [("host", "example.test")]
     assert "example.test" in await typed("/permissions", bench)

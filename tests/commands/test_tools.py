@@ -20,7 +20,7 @@ async def test_a_new_tool_is_run_described_and_switched(bench, typed):
 
 async def test_a_server_is_switched_by_its_name(project, bench, typed):
     project.write("mcp_config.json", json.dumps({"mcpServers": {"my notes": {"command": "absent", "disabled": True}}}))
-    bench.apply_settings()
+    bench.shared.apply_settings()
     assert await typed("/switch my notes") == "my notes is on."
     assert await typed("/switch my notes") == "my notes is off." and bench.settings.servers == {"my notes": False}
 
@@ -31,8 +31,7 @@ async def test_the_file_to_edit_is_the_tool_s_or_its_fault_s(project, bench, typ
     assert "broken.py, line 3" in await typed("/refresh")
     assert tool_file(bench, "good") == (good, 5) and tool_file(bench, "broken") == (broken, 3)
     project.write("tools/good.py", "from tools.base import BaseTool\nclass (")
-    await bench.folders.scan()
-    await bench.folders.settled()
+    await bench.tools.current()
     assert tool_file(bench, "good") == (good, 2)
 
 
@@ -43,8 +42,8 @@ async def test_a_built_in_tool_of_an_installed_package_is_edited_as_the_user_s_c
     monkeypatch.setattr(paths, "BUNDLED", bundled)
     bench = await project.open()
     assert tool_file(bench, "think")[0] == project.home / "tools" / "think.py"
-    await bench.refresh()
-    assert bench.registry.require("think").source == "user"
+    await bench.shared.refresh()
+    assert bench.toolset.require("think").source == "user"
 
 
 def test_the_editor_is_told_the_line_in_its_own_way(tmp_path, monkeypatch):

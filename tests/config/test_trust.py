@@ -28,53 +28,57 @@ async def test_nothing_of_a_cloned_folder_acts_until_it_is_trusted(api, project,
     assert await bench.send("go") == "done"
     assert not (project.dir / "ran").exists()
     assert [result.get("is_error") for result in api.requests[1].results] == [None, True]
-    summaries = "\n".join(claim.summary for claim in bench.untrusted())
+    summaries = "\n".join(claim.summary for claim in bench.shared.untrusted())
     assert "tools/theirs.py" in summaries
     assert f"your key to {CLOSED_PORT}" in summaries
 
     project.write(".env", f"ANTHROPIC_BASE_URL={CLOSED_PORT}\n")
-    await bench.trust(bench.untrusted())
+    await bench.shared.trust(bench.shared.untrusted())
     later = await project.open(trust=False)
-    assert ("theirs" in later.registry.tools, later.base_url, later.untrusted()) == (True, CLOSED_PORT, [])
+    assert ("theirs" in later.toolset.by_name, later.shared.base_url, later.shared.untrusted()) == (
+        True,
+        CLOSED_PORT,
+        [],
+    )
 
 
 async def test_a_changed_endpoint_is_asked_about_again(project, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
     project.write(".env", "ANTHROPIC_BASE_URL=http://127.0.0.1:9/one\n")
     bench = await project.open(trust=False)
-    await bench.trust(bench.untrusted())
+    await bench.shared.trust(bench.shared.untrusted())
 
     project.write(".env", "ANTHROPIC_BASE_URL=http://127.0.0.1:9/two\n")
-    await bench.refresh()
+    await bench.shared.refresh()
 
-    assert bench.base_url == ""
-    assert ["/two" in claim.summary for claim in bench.untrusted()] == [True]
+    assert bench.shared.base_url == ""
+    assert ["/two" in claim.summary for claim in bench.shared.untrusted()] == [True]
 
 
 async def test_revoking_trust_unloads_the_folders_tools(project):
     project.tool("theirs", "pass")
     bench = await project.open(trust=False)
-    await bench.trust(bench.untrusted())
-    await bench.folders.settled()
-    assert "theirs" in bench.registry.tools
+    await bench.shared.trust(bench.shared.untrusted())
+    await bench.tools.current()
+    assert "theirs" in bench.toolset.by_name
 
-    await bench.revoke("folder", "trusted")
+    await bench.shared.revoke("folder", "trusted")
 
-    assert "theirs" not in bench.registry.tools
+    assert "theirs" not in bench.toolset.by_name
 
 
 async def test_what_one_instance_revokes_is_revoked_in_another(project):
     project.tool("theirs", "pass")
     one = await project.open(trust=False)
-    await one.trust(one.untrusted())
-    one.consents.grant("tool", "fileedittool")
+    await one.shared.trust(one.shared.untrusted())
+    one.shared.consents.grant("tool", "fileedittool")
     other = await project.open(trust=False, watch=True)
-    assert "theirs" in other.registry.tools and other.consents.has("tool", "fileedittool")
+    assert "theirs" in other.toolset.by_name and other.shared.consents.has("tool", "fileedittool")
 
-    await one.revoke("tool", "fileedittool")
-    await until(lambda: not other.consents.has("tool", "fileedittool"))
-    await one.revoke("folder", "trusted")
-    await until(lambda: "theirs" not in other.registry.tools)
+    await one.shared.revoke("tool", "fileedittool")
+    await until(lambda: not other.shared.consents.has("tool", "fileedittool"))
+    await one.shared.revoke("folder", "trusted")
+    await until(lambda: "theirs" not in other.toolset.by_name)
 
 
 def test_grants_made_at_the_same_moment_are_all_kept(tmp_path):

@@ -35,4 +35,4 @@ async def test_conversations_are_searched_renamed_and_deleted(project, cli):
     assert all(word in cli("conversations").stdout for word in ("Plums", "About pears", apples, pears))
     assert "open in another" in cli("conversations", "delete", pears).stderr
     assert [cli("conversations", "delete", each).exit_code for each in ("", apples[-6:], apples)] == [2, 2, 0]
-    assert [each.id for each in bench.catalogue.summaries()] == [pears]
+    assert [each.id for each in bench.shared.catalogue.summaries()] == [pears]

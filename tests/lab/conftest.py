@@ -38,8 +38,7 @@ async def talked(project, api):
 
 
 async def reload(bench):
-    await bench.folders.scan()
-    await bench.folders.settled()
+    await bench.tools.current()
 
 
 def shown(blocks):

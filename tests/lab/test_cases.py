@@ -139,4 +139,4 @@ async def test_a_save_reruns_read_only_cases_and_never_asks_or_writes(project, a
         await until(lambda status=status: statuses() == {"mine": status, "writer": "not run", "asker": "not run"})
     monitor.stop()
     assert "needs approval" in monitor.cases("asker")[0].detail and monitor.tokens("mine") > 20
-    assert not bench.person.asked and not project.alerts and not (project.dir / "ran").exists()
+    assert not bench.shared.user_prompts.asked and not project.alerts and not (project.dir / "ran").exists()

@@ -20,13 +20,13 @@ async def test_the_script_drives_real_tools_and_answers_anything(demo, tmp_path)
 
     assert (await ask(demo, SUGGESTIONS[1]))[0].calls[0].name == "search_help"
     await sharpen(demo)
-    demo.configure("think_first", True)
+    demo.shared.configure("think_first", True)
     assert (await ask(demo, SUGGESTIONS[1]))[0].calls[0].name == "lookup"
 
     assert await demo.compact() == "done"
     summary = demo.conversation.transcript.items[-1]
     assert isinstance(summary, Compaction) and "check_stock, postage" in summary.summary
 
-    demo.configure("model", "opus")
+    demo.shared.configure("model", "opus")
     assert await demo.send("hello") == "failed"
     assert not list(tmp_path.iterdir())

@@ -40,6 +40,6 @@ def test_check_names_each_flaw_and_fails(project):
 async def test_break_marks_a_tool_and_unmarks_it(project):
     bench = await project.open()
     await perform(bench, "break", "think")
-    assert bench.registry.breakpoints == {"think"} and "think" in shown(await perform(bench, "break"))
+    assert bench.breakpoints == {"think"} and "think" in shown(await perform(bench, "break"))
     await perform(bench, "break", "think")
-    assert not bench.registry.breakpoints
+    assert not bench.breakpoints

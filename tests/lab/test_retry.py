@@ -15,8 +15,8 @@ def answer_of(bench):
 
 async def test_a_retry_asks_the_same_step_as_things_are_now_and_repeats_no_earlier_call(talked, project, api):
     project.tool("mine", "return 'v2'", "Sharper.", read_only=True)
-    talked.configure("thinking", "low")
-    talked.configure("tools", False, entry="weathertool")
+    talked.shared.configure("thinking", "low")
+    talked.shared.configure("tools", False, entry="weathertool")
     api.script([think("Anew."), call("mine", text="b")], [say("BETTER")])
 
     report = shown(await perform(talked, "retry"))
@@ -52,10 +52,10 @@ async def test_a_retry_that_fails_leaves_the_old_attempt_and_a_wrong_step_is_nam
 
 
 async def test_retrying_the_first_step_follows_the_think_first_setting(talked, api):
-    talked.configure("think_first", True)
+    talked.shared.configure("think_first", True)
     api.script([say("ANALYSIS")], [say("WITH")], [say("WITHOUT")])
     assert "think first | off → on" in shown(await perform(talked, "retry", "1"))
     assert "ANALYSIS" in str(api.requests[-1].messages)
-    talked.configure("think_first", False)
+    talked.shared.configure("think_first", False)
     await perform(talked, "retry", "1")
     assert "ANALYSIS" not in str(api.requests[-1].messages) and answer_of(talked) == "WITHOUT"

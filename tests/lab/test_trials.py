@@ -92,7 +92,7 @@ async def test_a_trial_asks_first_keeps_to_the_cap_and_gives_up_on_a_dead_endpoi
     asking = await project.open(resume="", yes=False, person=ScriptedPerson())
     with pytest.raises(UserError, match="no request was sent"):
         await perform(asking, "trials", "10")
-    assert "10 requests, about $0.030" in asking.person.asked[0].text and len(api.requests) == 3
+    assert "10 requests, about $0.030" in asking.shared.user_prompts.asked[0].text and len(api.requests) == 3
     for argument in ("0", "201", "ten", "1 2 3"):
         with pytest.raises(UserError, match="N from 1 to 200"):
             await perform(asking, "trials", argument)

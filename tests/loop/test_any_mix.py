@@ -66,15 +66,15 @@ class Walk:
         path = self.project.tool(name, "return 'ok'", f"Version {self.random.randrange(3)}.", read_only=name == "a")
         if self.random.random() < 0.3:
             path.unlink()
-        await self.bench.folders.scan()
+        await self.bench.tools.current()
 
     async def switch_model(self):
-        self.bench.configure("model", self.random.choice(list(MODELS)))
+        self.bench.shared.configure("model", self.random.choice(list(MODELS)))
 
     async def configure(self):
         values = {"thinking": ["off", "xhigh", 2000], "system_prompt": ["", "Be brief."], "think_first": [0, 0, 1]}
         key = self.random.choice(list(values))
-        self.bench.configure(key, self.random.choice(values[key]))
+        self.bench.shared.configure(key, self.random.choice(values[key]))
 
     async def rewind(self):
         prompts = [entry for entry in self.bench.conversation.tree.entries.values() if isinstance(entry.record, Prompt)]

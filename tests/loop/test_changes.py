@@ -24,7 +24,7 @@ async def bench(api, project):
 
 async def save(project, bench, description, body="return 'two'"):
     project.tool("probe", body, description)
-    await bench.folders.scan()
+    await bench.tools.current()
 
 
 def remedies(bench):
@@ -55,10 +55,10 @@ async def test_a_change_to_the_body_alone_adds_nothing_to_the_request(api, proje
 async def test_a_model_without_tool_changes_gets_todays_tools_and_switching_back_restores_them(api, project, bench):
     await save(project, bench, "Second.")
     await bench.send("inline")
-    bench.configure("model", "claude-sonnet-5")
+    bench.shared.configure("model", "claude-sonnet-5")
     await save(project, bench, "Third.")
     await bench.send("rewritten")
-    bench.configure("model", "sonnet")
+    bench.shared.configure("model", "sonnet")
 
     assert await bench.send("inline again") == "done"
 
@@ -71,7 +71,7 @@ async def test_a_model_without_tool_changes_gets_todays_tools_and_switching_back
 
 async def test_a_change_whose_request_failed_is_sent_after_the_next_prompt(api, project, bench):
     (project.dir / "tools/probe.py").unlink()
-    await bench.folders.scan()
+    await bench.tools.current()
     api.script(Refusal("No credit", 402))
 
     assert [await bench.send("lost"), await bench.send("again")] == ["failed", "done"]
@@ -81,9 +81,9 @@ async def test_a_change_whose_request_failed_is_sent_after_the_next_prompt(api, 
 
 
 async def test_a_new_system_prompt_is_appended_or_replaces_the_old_as_the_model_allows(api, bench):
-    bench.configure("system_prompt", "Speak French.")
+    bench.shared.configure("system_prompt", "Speak French.")
     await bench.send("inline")
-    bench.configure("model", "claude-haiku-4-5")
+    bench.shared.configure("model", "claude-haiku-4-5")
     await bench.send("rewritten")
 
     first, inline, rewritten = api.requests
@@ -98,8 +98,8 @@ async def test_thinking_that_no_longer_matches_is_dropped_and_that_is_remembered
     await bench.close()
     resumed = await project.open(resume="")
     await resumed.send("more")
-    resumed.configure("model", "haiku")
-    resumed.configure("thinking", "off")
+    resumed.shared.configure("model", "haiku")
+    resumed.shared.configure("thinking", "off")
 
     assert await resumed.send("with thinking off") == "done"
 

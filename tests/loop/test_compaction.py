@@ -19,7 +19,7 @@ async def talked(api, project, **settings):
 async def test_a_summary_replaces_the_messages_and_survives_reloads_and_a_resume(api, project, model, signed):
     bench = await talked(api, project, model=model)
     project.tool("before", "pass")
-    await bench.folders.scan()
+    await bench.tools.current()
     await bench.send("the second prompt")
     api.script([say("It was 42.")])
 
@@ -29,7 +29,7 @@ async def test_a_summary_replaces_the_messages_and_survives_reloads_and_a_resume
     (compaction,) = records(bench, Compaction)
     assert (compaction.summary, bool(compaction.block), compaction.usage.input) == ("It was 42.", signed, 1000)
     project.tool("after", "pass")
-    await bench.folders.scan()
+    await bench.tools.current()
     await bench.send("the third prompt")
     await bench.close()
     resumed = await project.open(resume="", model=model)
@@ -47,7 +47,7 @@ async def test_a_signed_summary_becomes_text_for_a_model_that_cannot_read_it(api
     bench = await talked(api, project)
     api.script([say("It was 42.")])
     await bench.compact()
-    bench.configure("model", "claude-haiku-4-5")
+    bench.shared.configure("model", "claude-haiku-4-5")
 
     assert await bench.send("again") == "done"
     assert "<summary>\nIt was 42." in text_of(api.requests[-1].messages[0])

@@ -35,7 +35,7 @@ async def test_a_failed_analysis_says_how_to_go_on_without_it(api, project):
     assert await bench.send("go") == "failed"
     assert "No credit" in notices(bench)
     assert await bench.go_on() == "failed"
-    bench.configure("think_first", False)
+    bench.shared.configure("think_first", False)
     assert await bench.go_on() == "done"
     assert_journal_matches_screen(bench)
 

@@ -72,7 +72,7 @@ async def test_a_short_or_empty_answer_is_remarked_on_and_leaves_a_valid_history
 
 async def test_a_paused_turn_is_sent_back_and_a_change_waits_for_the_next_user_turn(api, project):
     bench = await project.open()
-    bench.listen(lambda event: api.requests and bench.preferences.set("tools", False, entry="think"))
+    bench.listen(lambda event: api.requests and bench.shared.preferences.set("tools", False, entry="think"))
     api.script(Reply([think("Hm."), search()], "pause_turn"), [say("Found.")], [say("Fine.")])
 
     assert [await bench.send("go"), await bench.send("again")] == ["done", "done"]

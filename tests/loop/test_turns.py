@@ -132,7 +132,7 @@ async def test_the_spending_cap_stops_the_loop_before_the_next_request(api, proj
     assert len(api.requests) == 2
     assert "Stopped at $0.006: the spending cap is $0.005" in notices(bench)
 
-    bench.configure("spending_cap", "1")
+    bench.shared.configure("spending_cap", "1")
     assert await bench.go_on() == "done"
 
 

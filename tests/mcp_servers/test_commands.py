@@ -47,7 +47,7 @@ async def test_a_prompt_is_a_slash_command_that_asks_for_what_is_missing(bench, 
     api.script([say("Done.")])
     await send_prompt(bench, "my-notes:review-it", "'my app.py'")
     assert await sent(bench, api) == ["Review my app.py and be kind."]
-    assert bench.person.asked[0][2]["required"] == ["tone"]
+    assert bench.shared.user_prompts.asked[0][2]["required"] == ["tone"]
 
 
 async def test_a_servers_prompt_cannot_attach_the_users_files(bench, api, project):

@@ -146,9 +146,10 @@ from thinkchain_tui.workbench.launch import Launch
 
 async def main():
     bench = servers.Workbench(Paths.find(pathlib.Path.cwd()), Launch())
-    bench.servers.sync()
-    await bench.servers.settled()
-    print(*(f"{each.name}:{each.status}" for each in bench.servers.states), *{"mcp", "json5"} & sys.modules.keys())
+    bench.shared.servers.sync()
+    await bench.shared.servers.settled()
+    states = (f"{each.name}:{each.status}" for each in bench.shared.servers.states)
+    print(*states, *{"mcp", "json5"} & sys.modules.keys())
 
 asyncio.run(main())
 """

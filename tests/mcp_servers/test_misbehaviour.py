@@ -1,5 +1,6 @@
 import asyncio
 import signal
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -8,6 +9,7 @@ from tests.mcp_servers.setups import configure, facts, rough, said
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import alive, until, wait_for
 from thinkchain_tui.toolbox.mcp.client.server_log import KEPT
+from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.workbench import reloading
 
 
@@ -22,7 +24,9 @@ async def test_each_failure_costs_only_its_own_tools_and_names_its_cause(project
         lost=rough(cwd="nowhere"),
     )
     bench = await project.open()
-    states = {state.name: (state.status, state.detail) for state in bench.servers.states if state.status != "off"}
+    states = {
+        state.name: (state.status, state.detail) for state in bench.shared.servers.states if state.status != "off"
+    }
     assert states == {
         "noisy": ("connected", "13 tools"),
         "touchy": ("connected", "13 tools"),
@@ -35,8 +39,8 @@ async def test_each_failure_costs_only_its_own_tools_and_names_its_cause(project
         "lost": ("failed", f"its cwd {project.dir}/nowhere is not a folder"),
     }
     assert len(project.alerts) == 4 and all("/reconnect" in alert for alert in project.alerts)
-    assert "chatter" in bench.servers.log("noisy") and len(bench.servers.log("noisy")) < KEPT + 100
-    assert "hunter2" not in bench.servers.log("crash")
+    assert "chatter" in bench.shared.servers.log("noisy") and len(bench.shared.servers.log("noisy")) < KEPT + 100
+    assert "hunter2" not in bench.shared.servers.log("crash")
     assert capfd.readouterr() == ("", "")
 
 
@@ -46,10 +50,10 @@ async def test_a_death_in_a_call_gives_the_cause_and_reconnecting_brings_the_too
     child = (await facts(bench, "s"))["child"]
     answer = await said(bench, "mcp_s_die")
     assert "exited with code 3: Fatal: out of cheese" in answer and "/reconnect s" in answer
-    assert bench.servers.state("s").status == "failed" and not bench.servers.tools
+    assert bench.shared.servers.state("s").status == "failed" and not bench.shared.servers.tools
     await until(lambda: not alive(child))
-    bench.servers.reconnect("s")
-    await bench.servers.settled()
+    bench.shared.servers.reconnect("s")
+    await bench.shared.servers.settled()
     assert "echo" in await said(bench, "mcp_s_echo")
 
 
@@ -57,9 +61,9 @@ async def test_a_call_that_is_never_answered_can_be_cancelled_and_the_server_is_
     configure(project, s=rough())
     bench = await project.open()
     calling = asyncio.create_task(bench.call("mcp_s_hang", {}))
-    await until(lambda: "hanging" in bench.servers.log("s"))
+    await until(lambda: "hanging" in bench.shared.servers.log("s"))
     calling.cancel()
-    await until(lambda: "cancelled" in bench.servers.log("s"))
+    await until(lambda: "cancelled" in bench.shared.servers.log("s"))
     assert "echo" in await said(bench, "mcp_s_echo")
 
 
@@ -67,8 +71,8 @@ async def test_switching_a_server_off_ends_its_running_call(project):
     configure(project, s=rough())
     bench = await project.open()
     calling = asyncio.create_task(said(bench, "mcp_s_hang"))
-    await until(lambda: "hanging" in bench.servers.log("s"))
-    bench.configure("servers", False, entry="s")
+    await until(lambda: "hanging" in bench.shared.servers.log("s"))
+    bench.shared.configure("servers", False, entry="s")
     assert "switched off" in await calling and not project.alerts
 
 
@@ -87,23 +91,24 @@ async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(
     configure(project, s=rough())
     bench = await project.open(person=Away(), tool_timeout=60)
     asking = asyncio.create_task(bench.call("mcp_s_ask", {}))
-    await until(lambda: bench.person.asked)
+    await until(lambda: bench.shared.user_prompts.asked)
     skipped.append(61)
-    bench.configure("tool_timeout", "1")
-    assert (await bench.call("mcp_s_hang", {})).status == "timeout"
+    bench.shared.configure("tool_timeout", "1")
+    elsewhere = replace(bench.side_run("hand"), workspace=Workspace(project.dir))
+    assert (await elsewhere.call("mcp_s_hang", {})).status == "timeout"
     assert not asking.done()
     asking.cancel()
-    await until(lambda: bench.person.asked == ["Who?", "closed"])
+    await until(lambda: bench.shared.user_prompts.asked == ["Who?", "closed"])
 
 
 async def test_a_server_that_never_answers_holds_up_neither_the_start_nor_the_end(project):
     configure(project, s=rough("mute"))
     bench = project.workbench()
-    await bench.start()
-    await until(lambda: "connecting over stdio" in bench.servers.log("s"))
-    assert bench.servers.state("s").status == "connecting"
-    await bench.servers.close()
-    assert not bench.servers.connections
+    await bench.shared.start()
+    await until(lambda: "connecting over stdio" in bench.shared.servers.log("s"))
+    assert bench.shared.servers.state("s").status == "connecting"
+    await bench.shared.servers.close()
+    assert not bench.shared.servers.connections
 
 
 async def test_a_save_restarts_only_the_servers_whose_entries_changed(project):
@@ -112,10 +117,10 @@ async def test_a_save_restarts_only_the_servers_whose_entries_changed(project):
     before = {name: (await facts(bench, name))["pid"] for name in ("kept", "changed", "removed")}
     configure(project, kept=rough(description="New words"), changed=rough(env={"MOOD": "calm"}))
     await until(lambda: not alive(before["removed"]) and not alive(before["changed"]))
-    await bench.servers.settled()
+    await bench.shared.servers.settled()
     assert (await facts(bench, "changed"))["env"]["MOOD"] == "calm"
     project.write("mcp_config.json", "{ oops")
-    await until(lambda: bench.servers.faults)
+    await until(lambda: bench.shared.servers.faults)
     assert (await facts(bench, "kept"))["pid"] == before["kept"]
 
 
@@ -132,7 +137,7 @@ async def test_a_save_in_two_steps_stops_no_server(project, monkeypatch, first_s
     await until(noticed.is_set)
     configure(project, kept=rough(), added=rough())
 
-    await until(lambda: "mcp_added_echo" in bench.registry.tools)
+    await until(lambda: "mcp_added_echo" in bench.toolset.by_name)
     assert (await facts(bench, "kept"))["pid"] == before
 
 

@@ -26,9 +26,9 @@ pytestmark = [pytest.mark.public_servers, pytest.mark.timeout(600)]
 async def switched_on(project, name):
     """The shipped entry, as the key in the tool browser turns it on."""
     bench = await project.open()
-    bench.configure("servers", True, entry=name)
-    await bench.servers.settled()
-    assert bench.servers.state(name).status == "connected", bench.servers.log(name)
+    bench.shared.configure("servers", True, entry=name)
+    await bench.shared.servers.settled()
+    assert bench.shared.servers.state(name).status == "connected", bench.shared.servers.log(name)
     return bench
 
 
@@ -48,7 +48,7 @@ async def test_filesystem_writes_and_reads_in_the_working_folder(project):
     await said(bench, "mcp_filesystem_write_file", path=str(project.dir / "note.txt"), content="héllo")
     assert (project.dir / "note.txt").read_text() == "héllo"
     assert await said(bench, "mcp_filesystem_read_text_file", path="note.txt") == "héllo"
-    assert not bench.servers.faults
+    assert not bench.shared.servers.faults
 
 
 async def test_everything_gives_progress_images_structure_resources_prompts_and_questions(project):
@@ -62,11 +62,11 @@ async def test_everything_gives_progress_images_structure_resources_prompts_and_
     heard = []
     await bench.call("mcp_all_trigger-long-running-operation", {"duration": 1, "steps": 2}, listener=heard.append)
     assert 0.5 in [event.fraction for event in heard]
-    await until(lambda: "mcp_all_trigger-elicitation-request" in bench.registry.tools)
+    await until(lambda: "mcp_all_trigger-elicitation-request" in bench.toolset.by_name)
     assert "Ada" in await said(bench, "mcp_all_trigger-elicitation-request")
-    await HANDLERS["resources"](bench, f"all {(await list_resources(bench.servers, bench.emit))[0].uri}")
+    await HANDLERS["resources"](bench, f"all {(await list_resources(bench.shared.servers, bench.emit))[0].uri}")
     assert bench.attached[0]["blocks"][0]["text"].startswith("<resource")
-    assert "all:simple-prompt" in prompt_commands(bench) and not bench.servers.faults
+    assert "all:simple-prompt" in prompt_commands(bench) and not bench.shared.servers.faults
 
 
 async def test_puppeteer_reads_a_loopback_page_and_leaves_no_browser_behind(project, monkeypatch):
@@ -88,14 +88,14 @@ async def test_puppeteer_reads_a_loopback_page_and_leaves_no_browser_behind(proj
     shot = await bench.call("mcp_puppeteer_puppeteer_screenshot", {"name": "page"})
     assert shot.content[-1]["source"]["media_type"] == "image/png"
     started = [each for each in set(psutil.Process().children(recursive=True)) - before if "chrom" in each.name()]
-    await bench.servers.close()
+    await bench.shared.servers.close()
     await until(lambda: started and not any(alive(each.pid) for each in started))
 
 
 async def test_brave_lists_its_tools(project, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", "dummy-key")
     bench = await switched_on(project, "brave-search")
-    assert "mcp_brave-search_brave_web_search" in bench.registry.tools and not bench.servers.faults
+    assert "mcp_brave-search_brave_web_search" in bench.toolset.by_name and not bench.shared.servers.faults
 
 
 def test_the_inspector_calls_serve(project):

@@ -15,7 +15,7 @@ async def test_the_printed_config_serves_a_built_in_tool_from_any_folder(project
     printed = json.loads(project.cli("serve", "--tool", "think", "--print-config").stdout)
     configure_user(project, **printed["mcpServers"])
     bench = await project.open()
-    assert [tool.name for tool in bench.servers.tools] == ["mcp_thinkchain_think"]
+    assert [tool.name for tool in bench.shared.servers.tools] == ["mcp_thinkchain_think"]
     assert (await bench.call("mcp_thinkchain_think", {"thought": "Hm."})).status == "ok"
 
 
@@ -63,7 +63,7 @@ async def test_on_http_the_token_and_origin_are_checked_and_both_protocols_hear_
             bench = await project.open()
             assert (await bench.call("mcp_new_fail", {})).status == "error"
             project.tool("whisper", "return 'psst'")
-            await until(lambda: {"mcp_new_whisper", "mcp_old_whisper"} <= bench.registry.tools.keys())
+            await until(lambda: {"mcp_new_whisper", "mcp_old_whisper"} <= bench.toolset.by_name.keys())
             assert await said(bench, "mcp_old_whisper") == "psst"
         finally:
             server.terminate()

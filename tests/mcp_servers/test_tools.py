@@ -10,7 +10,7 @@ from thinkchain_tui.toolbox.schemas import NAME
 async def test_awkward_names_get_aliases_that_call_the_right_tool(project):
     configure(project, **{"my server": rough()})
     bench = await project.open()
-    aliases = {tool.spec.description.strip("<>"): tool.name for tool in bench.servers.tools}
+    aliases = {tool.spec.description.strip("<>"): tool.name for tool in bench.shared.servers.tools}
     assert aliases["a_b"] == "mcp_my_server_a_b" and aliases["a.b"] == alias("my server", "a.b", [])
     for name in ("a.b", "a_b", "find files", "x" * 140):
         assert NAME.fullmatch(aliases[name])
@@ -26,8 +26,8 @@ def test_servers_whose_names_run_together_share_no_alias():
 async def test_a_schema_that_the_api_would_refuse_is_adapted_or_costs_that_tool_alone(project, api):
     configure(project, s=rough("odd"))
     bench = await project.open()
-    assert list(bench.registry.tools["mcp_s_either"].spec.input_schema["properties"]) == ["id", "name"]
-    (ids,) = bench.registry.tools["mcp_s_bracketed"].spec.input_schema["required"]
+    assert list(bench.toolset.by_name["mcp_s_either"].spec.input_schema["properties"]) == ["id", "name"]
+    (ids,) = bench.toolset.by_name["mcp_s_bracketed"].spec.input_schema["required"]
     assert json.loads(await said(bench, "mcp_s_bracketed", **{ids: [1]})) == ["bracketed", {"ids[]": [1]}]
     (alert,) = project.alerts
     assert alert.startswith("mcp_s_hopeless: it is switched off") and "datetime" in alert
@@ -46,15 +46,15 @@ async def test_every_kind_of_result_becomes_blocks_that_the_api_takes(project):
     for tool, complaint in (("refuse", "No such customer"), ("garble", "does not follow the protocol: content")):
         result = await bench.call(f"mcp_s_{tool}", {})
         assert result.status == "error" and complaint in result.content[0]["text"]
-    assert bench.servers.state("s").status == "connected"
+    assert bench.shared.servers.state("s").status == "connected"
 
 
 async def test_a_read_only_hint_skips_approval_only_for_a_trusted_server(project):
     configure(project, known=rough(trusted=True), stranger=rough())
     bench = await project.open(yes=False, person=ScriptedPerson())
-    assert (await bench.call("mcp_known_echo", {}, "model")).status == "ok"
-    assert (await bench.call("mcp_stranger_echo", {}, "model")).status == "denied"
-    assert [question.text for question in bench.person.asked] == ["Run mcp_stranger_echo?"]
+    assert (await bench.side_run("model").call("mcp_known_echo", {})).status == "ok"
+    assert (await bench.side_run("model").call("mcp_stranger_echo", {})).status == "denied"
+    assert [question.text for question in bench.shared.user_prompts.asked] == ["Run mcp_stranger_echo?"]
 
 
 async def test_a_server_that_arrives_in_mid_conversation_keeps_earlier_thinking_valid(project, api):
@@ -63,8 +63,8 @@ async def test_a_server_that_arrives_in_mid_conversation_keeps_earlier_thinking_
     api.script([think("Hm."), say("One.")], [think("Now."), call("mcp_s_echo", text="t")], [say("Two.")])
     await bench.send("First")
     written = (project.dir / "mcp_config.json").read_bytes()
-    bench.configure("servers", True, entry="s")
-    await bench.servers.settled()
+    bench.shared.configure("servers", True, entry="s")
+    await bench.shared.servers.settled()
     assert await bench.send("Second") == "done"
     first, _, last = api.requests
     assert last.body["tools"] == first.body["tools"] and not last.dropped and len(last.blocks("thinking")) == 2

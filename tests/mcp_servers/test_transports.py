@@ -20,10 +20,10 @@ async def test_progress_questions_large_results_and_list_changes_arrive(project,
     assert result.content[0]["text"] == protocol
     assert ("warming up", 0.25) in [(event.progress, event.fraction) for event in heard]
     assert [await said(bench, "mcp_s_ask") for _ in range(2)] == ["accept {'name': 'Ada'}", "decline None"]
-    assert bench.person.asked[0][:2] == ("The MCP server s asks", "Who?")
+    assert bench.shared.user_prompts.asked[0][:2] == ("The MCP server s asks", "Who?")
     assert len((await bench.call("mcp_s_large", {})).full_text) == 2**21
     await said(bench, "mcp_s_grow", name=f"{transport}_{protocol}")
-    await until(lambda: f"mcp_s_{transport}_{protocol}" in bench.registry.tools)
+    await until(lambda: f"mcp_s_{transport}_{protocol}" in bench.toolset.by_name)
     assert not project.alerts
 
 
@@ -36,7 +36,7 @@ async def test_a_bearer_header_is_sent_and_a_refusal_names_the_status(project, w
         astray={"url": f"{web}/elsewhere"},
         unsigned={"url": f"{web}/private"},
     )
-    state = (await project.open()).servers.state
+    state = (await project.open()).shared.servers.state
     assert state("right").status == "connected"
     assert state("wrong").detail == "it answered HTTP 401 Unauthorized. Check its token"
     assert state("astray").detail == "it answered HTTP 404 Not Found. Check its url"
@@ -67,5 +67,5 @@ async def test_a_web_server_that_goes_away_is_marked_failed(project):
         )
         bench = await project.open()
     assert "could not be reached" in await said(bench, "mcp_old_work")
-    await until(lambda: [bench.servers.state(name).status for name in ("new", "old", "sse")] == ["failed"] * 3)
-    assert not bench.servers.tools
+    await until(lambda: [bench.shared.servers.state(name).status for name in ("new", "old", "sse")] == ["failed"] * 3)
+    assert not bench.shared.servers.tools

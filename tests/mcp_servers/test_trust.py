@@ -4,15 +4,15 @@ from tests.mcp_servers.setups import configure, configure_user, facts, rough
 
 
 async def agree(bench):
-    await bench.trust(bench.untrusted())
-    await bench.servers.settled()
+    await bench.shared.trust(bench.shared.untrusted())
+    await bench.shared.servers.settled()
 
 
 async def test_a_cloned_repository_starts_nothing_before_the_user_agrees(project):
     configure(project, s=rough())
     bench = await project.open(trust=False)
-    assert bench.servers.state("s").status == "untrusted" and not bench.servers.connections
-    assert "rough.py" in bench.untrusted()[0].summary
+    assert bench.shared.servers.state("s").status == "untrusted" and not bench.shared.servers.connections
+    assert "rough.py" in bench.shared.untrusted()[0].summary
     await agree(bench)
     assert (await facts(bench, "s"))["cwd"] == str(project.dir)
 
@@ -23,11 +23,11 @@ async def test_a_cloned_repository_starts_nothing_before_the_user_agrees(project
 async def test_a_changed_entry_is_asked_about_again(project, change):
     configure(project, s=rough())
     bench = project.workbench(trust=False)
-    bench.servers.sync()
-    bench.consents.trust(bench.untrusted())
+    bench.shared.servers.sync()
+    bench.shared.consents.trust(bench.shared.untrusted())
     configure(project, s=rough() | change)
-    bench.servers.sync()
-    assert bench.servers.state("s").status == "untrusted" and len(bench.untrusted()) == 1
+    bench.shared.servers.sync()
+    assert bench.shared.servers.state("s").status == "untrusted" and len(bench.shared.untrusted()) == 1
 
 
 @pytest.mark.parametrize("enabled", [True, False])
@@ -43,10 +43,10 @@ async def test_a_switch_never_turns_on_a_projects_server_without_a_new_question(
     bench = await project.open(trust=False)
     await agree(bench)
     configure(project, s=rough(enabled=False))
-    bench.configure("servers", True, entry="s")
-    assert bench.servers.state("s").status == "untrusted"
+    bench.shared.configure("servers", True, entry="s")
+    assert bench.shared.servers.state("s").status == "untrusted"
     await agree(bench)
-    assert bench.servers.state("s").status == "connected"
+    assert bench.shared.servers.state("s").status == "connected"
 
 
 async def test_a_server_never_gets_the_api_key(project):
@@ -59,4 +59,4 @@ async def test_a_server_never_gets_the_api_key(project):
     bench = await project.open()
     found = await facts(bench, "s")
     assert found["argv"] == ["mint"] and found["env"]["FLAVOUR"] == "mint" and "dummy-key" not in str(found)
-    assert "never given to a server" in bench.servers.state("greedy").detail
+    assert "never given to a server" in bench.shared.servers.state("greedy").detail

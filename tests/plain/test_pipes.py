@@ -14,7 +14,7 @@ def test_piped_lines_are_prompts_and_commands_but_never_answers(project, api):
     assert done.returncode == 0 and "\x1b" not in done.stdout and not (project.dir / "made.txt").exists()
     for said in ("Thinking: Hm.", "Pass --yes", "Answer: Not made", "Answer: Yes what?", "Did you mean /status?"):
         assert said in done.stdout
-    assert done.stdout.count("Pass --trust") == 2 and not project.workbench().consents.has("folder", "trusted")
+    assert done.stdout.count("Pass --trust") == 2 and not project.workbench().shared.consents.has("folder", "trusted")
     assert api.requests[0].messages[0]["content"][0]["text"] == "make\nit" and len(api.requests) == 3
 
     skipped = ("exit", "refresh", "login", "continue", "compact", "retry", "trials", "test")  # slow, or they end it

@@ -28,7 +28,7 @@ async def test_what_is_typed_ahead_approves_nothing(project, api, terminal):
     await terminal.after("Type yes", "always")
     await terminal.see("Answer: Edited.")
     assert await terminal.leave() == 0 and notes.read_text() == "new\n"
-    assert project.workbench().consents.has("tool", "fileedittool")
+    assert project.workbench().shared.consents.has("tool", "fileedittool")
 
 
 async def test_a_folder_is_trusted_and_its_tool_edited_reloaded_and_paused(project, api, terminal, monkeypatch):
@@ -39,7 +39,7 @@ async def test_a_folder_is_trusted_and_its_tool_edited_reloaded_and_paused(proje
     monkeypatch.chdir(project.dir)
     api.script([call("mine", text="theirs")], [think("So."), say("Done.")])
     bench = project.workbench(trust=False)
-    bench.registry.breakpoints.add("mine")
+    bench.breakpoints.add("mine")
     terminal.open(bench)
     await terminal.after("It runs the tool file tools/mine.py\nType yes or no: ", "yes")
     await terminal.after("You: ", "/edit mine")

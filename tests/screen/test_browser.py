@@ -109,8 +109,12 @@ async def test_a_new_tool_opens_in_the_editor_and_loads_in_an_empty_folder(proje
     editor("Counts the words", "Tallies the words")
     async with on_screen(project.workbench(trust=False)) as screen:
         await screen.send("/new-tool tally")
-        tools = screen.bench.registry
-        await until(lambda: "tally" in tools.tools and tools.tools["tally"].spec.description.startswith("Tallies"))
+        tools = screen.bench.tools
+        await until(
+            lambda: (
+                "tally" in tools.loaded.by_name and tools.loaded.by_name["tally"].spec.description.startswith("Tallies")
+            )
+        )
         assert screen.app.screen is screen.main
 
 

@@ -57,7 +57,7 @@ async def test_a_word_typed_at_an_open_dialog_answers_nothing(api, project, word
         screen.burst(words)
         await until(lambda: screen.main.prompt.draft == words, lambda: screen.text)
         await screen.dialog("Run filecreatortool?")
-        assert not screen.bench.consents.standing()
+        assert not screen.bench.shared.consents.standing()
     assert not (project.dir / "new.txt").exists()
 
 
@@ -83,7 +83,7 @@ async def test_always_is_listed_in_the_settings_and_can_be_revoked(api, project)
         await screen.dialog("Always run")
         await screen.press("end", "enter")
         await screen.see("Standing permissions: none")
-    assert not project.workbench().consents.standing()
+    assert not project.workbench().shared.consents.standing()
 
 
 async def test_a_folder_runs_nothing_until_it_is_trusted_and_asks_again_for_an_endpoint(project):
@@ -113,7 +113,7 @@ async def test_a_key_entered_at_first_run_is_private_and_never_on_screen(project
         assert "from-the-dialog" not in screen.text
         await screen.press("enter")
         await screen.see("The key is saved")
-        assert (await screen.bench.service.backend()).has_credentials
+        assert (await screen.bench.shared.service.backend()).has_credentials
     assert (project.home / ".env").stat().st_mode & 0o777 == 0o600
 
 

@@ -27,7 +27,7 @@ async def test_the_list_renames_deletes_and_restores_every_pane(api, project):
         await screen.see("Night birds")
         await screen.send("birds")
         await screen.see("Kept thought.", "Kept answer", "Turn 1")
-    assert [each.title for each in screen.bench.catalogue.summaries()] == ["Night birds"]
+    assert [each.title for each in screen.bench.shared.catalogue.summaries()] == ["Night birds"]
 
 
 async def test_escape_twice_rewinds_offers_undo_and_keeps_the_old_branch(api, project, monkeypatch):
@@ -78,6 +78,6 @@ async def test_renaming_an_old_conversation_does_not_make_it_the_latest(api, pro
     await bench.send("newer")
     os.utime(older.path, (1, 1))
 
-    bench.catalogue.rename(older.id, "Renamed")
+    bench.shared.catalogue.rename(older.id, "Renamed")
 
-    assert [each.title for each in bench.catalogue.summaries()] == ["newer", "Renamed"]
+    assert [each.title for each in bench.shared.catalogue.summaries()] == ["newer", "Renamed"]

@@ -38,7 +38,7 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
     # Stray keys must not start a real server, tool or connection, or point the app at another endpoint.
     for name in ("tools", "mcp_config.json"):
         monkeypatch.setattr(type(project.paths), "layers", _without_built_in(type(project.paths).layers, name))
-    monkeypatch.setattr("thinkchain_tui.workbench.workbench.Workbench.base_url", api.url)
+    monkeypatch.setattr("thinkchain_tui.workbench.shared.Shared.base_url", api.url)
     project.tool("mine", "return kwargs.get('text', '')", input_schema=SCHEMA)
 
     def reply(request):
@@ -58,7 +58,7 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
         # Stray keys may have chosen a model that does not exist, or think-first, whose tool is hidden here.
         api.refused = [reason for reason in api.refused if not reason.startswith("model: ")]
         project.paths.settings.write_text("")
-        await screen.bench.refresh()
+        await screen.bench.shared.refresh()
         api.otherwise = [say("Still here.")]
         outcome = screen.bench.send("still there?")
         await until(outcome.done, lambda: screen.text)

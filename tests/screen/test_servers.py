@@ -36,7 +36,7 @@ async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project
     configure(project, desk=POLISHED)
     api.script([call("mcp_desk_ask")], [call("mcp_desk_ask")], [say("All over")])
     async with on_screen(project.workbench()) as screen:
-        await until(lambda: screen.bench.servers.tools)
+        await until(lambda: screen.bench.shared.servers.tools)
         await screen.send("go")
         await screen.dialog("Who?", "Esc cancel")
         first = screen.app.screen

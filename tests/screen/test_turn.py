@@ -95,6 +95,6 @@ async def test_a_long_turn_rings_the_bell_unless_that_is_off(api, project, monke
         rings = []
         monkeypatch.setattr(screen.app, "bell", lambda: rings.append(1))
         await screen.turn("go")
-        screen.bench.configure("bell", False)
+        screen.bench.shared.configure("bell", False)
         await screen.turn("again")
         assert rings == [1]

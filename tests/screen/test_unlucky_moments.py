@@ -152,7 +152,7 @@ async def test_a_turn_can_be_cancelled_at_any_moment_of_its_breakpoints_opening(
     project.tool("choosy", "return kwargs", input_schema=CHOICES)
     api.otherwise = [call("choosy", unit="m")]
     async with on_screen(project.workbench(), (80, 24)) as screen:
-        screen.bench.registry.breakpoints.add("choosy")
+        screen.bench.breakpoints.add("choosy")
         for delay in range(0, 24, 2):
             turn = screen.bench.send("go")
             await a_dialog_is_pushed(screen)
@@ -188,5 +188,5 @@ async def test_a_page_whose_server_is_removed_as_it_opens_says_so(project):
         screen.main.perform("servers", "shop")
         await a_dialog_is_pushed(screen)
         configure(project)
-        screen.bench.apply_settings()  # as the watcher would
+        screen.bench.shared.apply_settings()  # as the watcher would
         await screen.dialog("no MCP server")

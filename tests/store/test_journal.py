@@ -131,11 +131,11 @@ async def test_a_newer_format_is_refused_by_name_and_left_untouched(project):
     path = saved(project, newer := FORMAT_1.read_bytes().replace(b'"format":1', b'"format":2', 1))
     bench = await project.open()
 
-    for attempt in (lambda: bench.open_conversation("saved"), lambda: bench.catalogue.rename("saved", "New")):
+    for attempt in (lambda: bench.open_conversation("saved"), lambda: bench.shared.catalogue.rename("saved", "New")):
         with pytest.raises(UserError, match="has journal format 2"):
             attempt()
 
-    assert "format 2" in bench.catalogue.summaries()[0].title
+    assert "format 2" in bench.shared.catalogue.summaries()[0].title
     assert path.read_bytes() == newer
 
 
@@ -195,12 +195,12 @@ async def test_conversations_are_listed_found_renamed_and_deleted(project):
     await bench.send("A first\nprompt")
     name = bench.conversation.journal.id
     bench.open_conversation(None)
-    (summary,) = bench.catalogue.summaries()
+    (summary,) = bench.shared.catalogue.summaries()
     assert (summary.title, summary.model, summary.turns) == ("A first prompt", "claude-sonnet-5-6", 1)
 
-    bench.catalogue.rename(name[-6:], "Renamed")
-    assert bench.catalogue.summaries()[0].title == "Renamed"
+    bench.shared.catalogue.rename(name[-6:], "Renamed")
+    assert bench.shared.catalogue.summaries()[0].title == "Renamed"
     with pytest.raises(UserError, match="No conversation has the id"):
-        bench.catalogue.find("*")
-    bench.catalogue.delete(name)
+        bench.shared.catalogue.find("*")
+    bench.shared.catalogue.delete(name)
     assert not list(project.paths.conversations.iterdir())

@@ -62,11 +62,11 @@ class Project:
     async def open(self, *, watch=False, person=None, **options):
         """A started workbench. The texts of its alerts collect in `self.alerts`."""
         bench = self.workbench(**options)
-        bench.person = person or bench.person
+        bench.shared.user_prompts = person or bench.shared.user_prompts
         bench.listen(lambda event: self.alerts.append(event.text) if isinstance(event, Alert) else None)
         await bench.__aenter__()
         if watch:
-            bench.watch()
+            bench.shared.watch()
         return bench
 
     def start(self, *arguments, **options):

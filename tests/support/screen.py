@@ -87,6 +87,6 @@ async def on_screen(bench, size=(160, 48)):
     app = WorkbenchApp(bench)
     async with app.run_test(size=size, notifications=True) as pilot:
         screen = Screen(app, pilot)
-        await until(lambda: bench.folders.files)
-        await bench.folders.settled()
+        await until(lambda: bench.shared.folders.files)
+        await bench.tools.current()
         yield screen

@@ -8,7 +8,7 @@ from tests.support.reading import records, statuses
 from tests.support.rules import text_of
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import Result
-from thinkchain_tui.toolbox.calls.approval import Approvals
+from thinkchain_tui.toolbox.calls.path_risks import PathRisks
 from thinkchain_tui.toolbox.user_prompts import Intervention, Verdict
 
 ONCE, ALWAYS = Verdict(True), Verdict(True, always=True)
@@ -21,9 +21,9 @@ def turn(api, project):
     async def run(calls, *answers, breakpoints=()):
         api.script(calls, [say("Done.")])
         bench = await project.open(yes=False, person=ScriptedPerson(*answers))
-        bench.registry.breakpoints.update(breakpoints)
+        bench.breakpoints.update(breakpoints)
         assert await bench.send("go") == "done"
-        return bench, bench.person.asked
+        return bench, bench.shared.user_prompts.asked
 
     return run
 
@@ -49,7 +49,7 @@ async def test_always_lasts_for_that_tool_until_it_is_revoked(turn):
     bench, asked = await turn([write("b"), call("createfolderstool", folder_paths=["c"])])
     assert (statuses(bench), len(asked)) == (["ok", "denied"], 1)
 
-    bench.consents.revoke("tool", "filecreatortool")
+    bench.shared.consents.revoke("tool", "filecreatortool")
     assert statuses((await turn([write("b")]))[0]) == ["denied"]
 
 
@@ -70,10 +70,10 @@ async def test_always_never_covers_code_secrets_or_anything_outside(project, tur
 
 def test_our_own_state_and_cache_are_guarded_even_inside_the_working_folder(tmp_path):
     paths = Paths(tmp_path, tmp_path / ".config/app", tmp_path / ".local/state/app", tmp_path / ".cache/app")
-    approvals = Approvals(paths, None, None, None, set, approve_all=False)
+    risks = PathRisks(paths, set)
 
-    assert all(approvals.write_risk(folder / "file.json") for folder in (paths.config, paths.state, paths.cache))
-    assert not approvals.write_risk(tmp_path / "file.json")
+    assert all(risks.write_risk(folder / "file.json") for folder in (paths.config, paths.state, paths.cache))
+    assert not risks.write_risk(tmp_path / "file.json")
 
 
 async def test_reading_asks_outside_the_folder_and_for_secrets_wherever_links_lead(project, turn):

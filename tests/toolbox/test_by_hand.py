@@ -24,8 +24,8 @@ async def test_code_that_a_model_wrote_is_shown_first_even_in_a_call_by_hand(api
 async def test_a_new_tool_that_fails_trusts_nothing(project):
     bench = await project.open(trust=False)
     with pytest.raises(UserError, match="cannot name a tool"):
-        await bench.author.start("bad name")
-    assert not bench.consents.trusted
+        await bench.shared.author.start("bad name")
+    assert not bench.shared.consents.trusted
 
 
 async def test_a_model_call_by_hand_counts_toward_the_cap_and_begins_no_journal(api, project):
@@ -37,7 +37,7 @@ async def test_a_model_call_by_hand_counts_toward_the_cap_and_begins_no_journal(
 
     assert first.status == "ok"
     assert "spending cap" in text_of({"content": list(second.content)})
-    assert not bench.catalogue.summaries()
+    assert not bench.shared.catalogue.summaries()
 
 
 async def test_a_summary_that_is_no_use_is_still_paid_for(api, project):
@@ -47,7 +47,9 @@ async def test_a_summary_that_is_no_use_is_still_paid_for(api, project):
 
     assert await bench.compact() == "failed"
 
-    assert bench.catalogue.summaries()[0].cost == pytest.approx(2 * bench.conversation.transcript.turns[0].usage.cost)
+    assert bench.shared.catalogue.summaries()[0].cost == pytest.approx(
+        2 * bench.conversation.transcript.turns[0].usage.cost
+    )
 
 
 async def test_a_changed_env_file_reaches_a_tool_that_has_already_run(project):
@@ -57,7 +59,7 @@ async def test_a_changed_env_file_reaches_a_tool_that_has_already_run(project):
     await bench.call("show", {})
 
     project.write(".env", "COLOUR=blue\n")
-    bench.apply_settings()
+    bench.shared.apply_settings()
 
     assert (await bench.call("show", {})).content[0]["text"] == "blue"
 
@@ -70,7 +72,7 @@ async def test_deleting_a_conversation_deletes_its_copies_of_files(api, project)
     saved = bench.conversation.journal.id
     bench.open_conversation(None)
 
-    bench.catalogue.delete(saved)
+    bench.shared.catalogue.delete(saved)
 
     assert not [path for path in project.home.rglob("*") if path.is_file() and b"private words" in path.read_bytes()]
 

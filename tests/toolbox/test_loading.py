@@ -47,7 +47,7 @@ class Later(Common):
 
 
 def project_tools(bench):
-    return [tool.name for tool in bench.registry.tools.values() if tool.source == "project"]
+    return [tool.name for tool in bench.toolset.by_name.values() if tool.source == "project"]
 
 
 async def test_files_written_for_thinkchain_work_unchanged(project):
@@ -81,7 +81,7 @@ async def test_a_file_that_cannot_load_fails_alone_with_its_line_and_the_remedy(
 
     bench = await project.open()
 
-    faults = {fault.name: str(fault) for fault in bench.registry.faults}
+    faults = {fault.name: str(fault) for fault in bench.toolset.faults}
     assert [name for name, (_, message) in broken.items() if message not in faults[f"x_{name}"]] == []
     assert project_tools(bench) == ["sound"]
     assert "x_syntax failed to load" in words(await bench.call("x_syntax", {}))
@@ -123,7 +123,7 @@ async def test_a_second_launch_runs_no_tool_code_until_refresh(project):
     bench = await project.open()
     assert (project.dir / "loads").read_text() == "."
 
-    await bench.refresh()
+    await bench.shared.refresh()
 
     assert (project.dir / "loads").read_text() == ".."
     assert not (project.dir / "tools/__pycache__").exists()
@@ -147,14 +147,14 @@ async def test_inline_dependencies_get_one_cached_environment_with_progress(proj
         source = project.tool(name, "import owl\nreturn owl.CRY").read_text()
         project.write(f"tools/{name}.py", f'# /// script\r\n# dependencies = ["{package}"]\r\n# ///\r\n{source}')
     bench, progress = project.workbench(), set()
-    bench.listen(lambda event: progress.update(file.progress for file in bench.folders.files.values()))
-    await bench.start()
+    bench.listen(lambda event: progress.update(file.progress for file in bench.shared.folders.files.values()))
+    await bench.shared.start()
 
     assert [words(await bench.call(name, {})) for name in ("first", "second")] == ["hoot", "hoot"]
 
     assert "installing owl" in progress
     assert len(list(project.paths.cache.glob("environments/*/ready"))) == 1
-    assert ["uv could not install" in fault.message for fault in bench.registry.faults] == [True]
+    assert ["uv could not install" in fault.message for fault in bench.toolset.faults] == [True]
 
 
 async def test_a_pattern_that_only_javascript_reads_costs_neither_the_tool_nor_its_other_checks(project):
@@ -170,6 +170,6 @@ async def test_a_file_over_the_size_limit_fails_by_name(project):
     path = project.tool("huge", "return 'x'")
     path.write_text(path.read_text() + "#" * 5_000_000)
     bench = await project.open()
-    assert [str(fault) for fault in bench.registry.faults] == [
+    assert [str(fault) for fault in bench.toolset.faults] == [
         "huge.py: it, or a file that it imports, is over the limit of 4 MB"
     ]

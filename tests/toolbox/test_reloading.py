@@ -11,7 +11,7 @@ from tests.support.waiting import until
 
 
 def description(bench, name="probe"):
-    return (tool := bench.registry.tools.get(name)) and tool.spec.description
+    return (tool := bench.toolset.by_name.get(name)) and tool.spec.description
 
 
 async def test_saves_are_followed_from_the_folders_birth_to_its_replacement(project):
@@ -27,10 +27,10 @@ async def test_saves_are_followed_from_the_folders_birth_to_its_replacement(proj
     project.write("tools/probe.py", path.read_text().replace("'probe'", "'renamed'").replace("one", "two"))
     await until(lambda: description(bench, "renamed"))
     assert words(await bench.call("renamed", {})) == "two"
-    assert not {"probe", "ghost"} & bench.registry.tools.keys()
+    assert not {"probe", "ghost"} & bench.toolset.by_name.keys()
 
     shutil.rmtree(project.dir / "tools")
-    await until(lambda: "renamed" not in bench.registry.tools)
+    await until(lambda: "renamed" not in bench.toolset.by_name)
     project.tool("probe", "pass", "Reborn.")
     await until(lambda: description(bench) == "Reborn.")
     assert not project.alerts
@@ -44,7 +44,7 @@ async def test_a_save_by_temporary_file_and_rename_loads_exactly_once(project):
         """Saves are noticed in order, so once another file's is in, every earlier one has been dealt with."""
         project.tool("marker", "pass", words)
         await until(lambda: description(bench, "marker") == words)
-        await bench.folders.settled()
+        await bench.tools.current()
 
     await catch_up("Watching.")
     swap = project.write("tools/.probe.py.swx", source)
@@ -63,13 +63,13 @@ async def test_a_broken_save_keeps_the_last_good_version_even_across_a_crash(pro
     bench = await project.open(watch=True)
 
     project.write("tools/probe.py", path.read_text() + "def (:\n")
-    fault = await until(lambda: bench.registry.tools["probe"].stale)
+    fault = await until(lambda: bench.toolset.by_name["probe"].stale)
 
     assert (fault.path, fault.line, "SyntaxError" in fault.traceback) == (path, 12, True)
     await bench.call("probe", {"text": "crash"})
     assert words(await bench.call("probe", {})) == "good"
     project.tool("probe", "return 'mended'")
-    await until(lambda: not bench.registry.tools["probe"].stale)
+    await until(lambda: not bench.toolset.by_name["probe"].stale)
 
 
 async def test_saving_a_helper_reloads_the_tools_that_import_it(project):
@@ -79,7 +79,7 @@ async def test_saving_a_helper_reloads_the_tools_that_import_it(project):
     assert words(await bench.call("probe", {})) == "1"
 
     project.write("tools/_facts.py", "VALUE = 2\n")
-    await until(lambda: bench.registry.tools["probe"].reloaded)
+    await until(lambda: bench.toolset.by_name["probe"].reloaded)
 
     assert words(await bench.call("probe", {})) == "2"
 
@@ -113,8 +113,7 @@ async def test_two_hundred_reloads_leak_no_process_descriptor_or_memory(project)
     async def reload(versions):
         for version in versions:
             project.tool("probe", "def (:" if version % 10 == 3 else f"return {version}", f"Version {version}.")
-            await bench.folders.scan()
-            await bench.folders.settled()
+            await bench.tools.current()
             if version % 10 == 9:
                 assert words(await bench.call("probe", {})) == str(version)
 
@@ -145,7 +144,7 @@ async def test_saving_the_target_of_a_linked_tool_file_reloads_it(project, tmp_p
 
     for number in (1, 2):  # the first could be found by the scan with which watching begins
         target.write_text(target.read_text().replace(f"Version {number - 1}", f"Version {number}"))
-        await until(lambda wanted=f"Version {number}.": bench.registry.tools["linked"].spec.description == wanted)
+        await until(lambda wanted=f"Version {number}.": bench.toolset.by_name["linked"].spec.description == wanted)
 
 
 async def test_a_call_whose_worker_is_starting_when_env_is_saved_runs_with_the_new_values(project):
@@ -158,7 +157,7 @@ async def test_a_call_whose_worker_is_starting_when_env_is_saved_runs_with_the_n
     await until(loading.exists)
 
     project.write(".env", "MOOD=calm\n")
-    bench.apply_settings()
+    bench.shared.apply_settings()
     hold.unlink()
 
     assert words(await calling) == "calm"

@@ -44,7 +44,7 @@ async def test_approving_a_call_covers_the_paths_it_names_and_no_others(api, pro
 async def test_always_does_not_cover_a_module_that_a_tool_imports(api, project):
     project.write("shop/prices.py", "VAT = 1\n")
     project.tool("mine", "from shop.prices import VAT; return VAT")
-    project.workbench().consents.grant("tool", "diffeditortool")
+    project.workbench().shared.consents.grant("tool", "diffeditortool")
 
     _, asked = await answered(api, project, call("diffeditortool", path="shop/prices.py", old_text="1", new_text="2"))
 
@@ -64,7 +64,7 @@ async def test_the_question_says_when_a_call_cannot_work_and_the_wait_is_recorde
 
 
 def test_revoking_a_folder_forgets_its_servers_too(project):
-    consents, server = project.workbench(trust=False).consents, Claim("runs x", "x --serve")
+    consents, server = project.workbench(trust=False).shared.consents, Claim("runs x", "x --serve")
     consents.trust([server])
     consents.revoke("folder", "trusted")
     consents.trust([])

@@ -24,12 +24,12 @@ def command(launch: Launch, names: tuple[str, ...], count: bool) -> None:
 
     async def check(bench: Workbench) -> int:
         lint = Lint(bench)
-        tools = [bench.registry.require(name) for name in names] or list(lint.tools.values())
+        tools = [bench.toolset.require(name) for name in names] or list(lint.tools.values())
         specs, about = [tool.spec for tool in tools], "" if count else "~"
         counts = await counted_tokens(bench, specs) if count else list(map(estimated_tokens, specs))
         width, found, total = max((len(spec.name) for spec in specs), default=0), 0, 0
         for tool, tokens in zip(tools, counts, strict=True):
-            findings, is_on = lint.findings(tool.name), bench.registry.is_on(tool)
+            findings, is_on = lint.findings(tool.name), bench.toolset.is_on(tool)
             found, total = found + len(findings), total + tokens * is_on
             size = f"{about}{tokens}"
             output(f"{'✗' if findings else '✓'} {tool.name:{width}}  {size:>6} tokens{'' if is_on else ' (off)'}")

@@ -53,7 +53,7 @@ def run_headless(launch: Launch, work: Callable[[Workbench], Awaitable[int]], *,
         bench = Workbench(paths, launch)
         bench.listen(report)
         async with bench:
-            if not quiet and (claims := [claim.summary for claim in bench.untrusted()]):
+            if not quiet and (claims := [claim.summary for claim in bench.shared.untrusted()]):
                 more = f"; and {len(claims) - CLAIMS_SHOWN} more" if len(claims) > CLAIMS_SHOWN else ""
                 warn(f"Skipped until you pass --trust: this folder {'; '.join(claims[:CLAIMS_SHOWN])}{more}.")
             return await work(bench)

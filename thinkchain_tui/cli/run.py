@@ -43,10 +43,10 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
     async def answer(bench: Workbench) -> int:
         bench.listen(_print_entry if as_json else lambda event: None)
         bench.listen(_print_progress)
-        if note := bench.options()[1]:
+        if note := bench.shared.options()[1]:
             warn(note)
-        if bench.environment.key_note:
-            warn(bench.environment.key_note)
+        if bench.shared.environment.key_note:
+            warn(bench.shared.environment.key_note)
         attached = [text_attachment("standard input", piped)] if prompt.strip() and piped.strip() else []
         if await asyncio.shield(bench.send(prompt if prompt.strip() else piped, attached)) != "done":
             return 1

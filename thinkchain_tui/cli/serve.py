@@ -10,7 +10,7 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
-from thinkchain_tui.core.events import Changed
+from thinkchain_tui.core.events import SettingsChanged, ToolsChanged
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
@@ -55,7 +55,7 @@ def command(
 
     async def work(bench: Workbench) -> int:
         for name in names:
-            bench.registry.require(name)
+            bench.toolset.require(name)
         if print_config:
             entry = _http_entry(listening) if listening else _stdio_entry(bench.paths.project, names, launch.trust)
             output(json.dumps({"mcpServers": {"thinkchain": entry}}, indent=2, ensure_ascii=False))
@@ -71,17 +71,17 @@ async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening 
 
     def offered() -> list[Tool]:
         if names:
-            return [tool for tool in bench.registry.tools.values() if tool.name in names]
-        return [tool for tool in bench.registry.switched_on if tool.source != BUILT_IN]
+            return [tool for tool in bench.toolset.by_name.values() if tool.name in names]
+        return [tool for tool in bench.toolset.switched_on if tool.source != BUILT_IN]
 
     def ready(place: str) -> None:
         advice = "" if offered() else ". Add one to tools/, or name a built-in one with --tool."
         warn(f"Serving {plural(len(offered()), 'tool')} on {place}{advice}")
 
-    guidance = bench.registry.offer(offered(), system="").setup.system
-    server = ToolServer(offered, lambda name, arguments, heard: bench.call(name, arguments, listener=heard), guidance)
-    bench.listen(lambda event: server.announce_changes() if isinstance(event, Changed) else None)
-    bench.watch()
+    guidance = bench.toolset.offer(offered(), system="").setup.system
+    server = ToolServer(offered, lambda name, arguments, heard: bench.call(name, arguments, heard), guidance)
+    bench.listen(lambda event: server.announce_changes() if isinstance(event, ToolsChanged | SettingsChanged) else None)
+    bench.shared.watch()
     if listening:
         from thinkchain_tui.toolbox.mcp.server.http import run_on_http
 

@@ -33,7 +33,7 @@ def list_tools(launch: Launch, as_json: bool) -> None:
     """List every tool, switched-off ones too."""
 
     async def show(bench: Workbench) -> int:
-        tools = [_described(tool, bench.registry.is_on(tool)) for tool in bench.registry.tools.values()]
+        tools = [_described(tool, bench.toolset.is_on(tool)) for tool in bench.toolset.by_name.values()]
         if as_json:
             output(json.dumps(tools, indent=2, ensure_ascii=False))
             return 0
@@ -58,7 +58,7 @@ def call(launch: Launch, name: str, arguments: str) -> None:
         raise click.BadParameter(str(error), param_hint="--args") from error
 
     async def run(bench: Workbench) -> int:
-        bench.registry.require(name)
+        bench.toolset.require(name)
         result = await bench.call(name, parsed)
         for extra in filter(None, (result.prints, result.traceback)):
             warn(extra.rstrip("\n"))

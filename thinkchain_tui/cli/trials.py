@@ -49,7 +49,7 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
         count, grid = samples or prompts.samples, _variants(bench, axes)
         for variant in grid:
             with variant.in_force(bench):
-                if note := bench.options()[1]:
+                if note := bench.shared.options()[1]:
                     warn(note)
                 for _, probe in prompts.probes:
                     probe.add_cost(bench, cost, count)

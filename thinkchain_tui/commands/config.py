@@ -31,7 +31,7 @@ async def config(bench: Workbench, argument: str) -> list[Json]:
 
 
 async def think_first(bench: Workbench, argument: str) -> list[Json]:
-    bench.configure("think_first", argument or not bench.settings.think_first)
+    bench.shared.configure("think_first", argument or not bench.settings.think_first)
     if bench.settings.think_first:
         return [toolkit.text("Think-first is on: every prompt first costs a separate model call, which analyses it.")]
     return [toolkit.text("Think-first is off.")]
@@ -49,7 +49,7 @@ def shown(value: Any) -> str:
 
 
 def no_such_theme(bench: Workbench, name: str, themes: list[str]) -> str:
-    if not bench.consents.trusted and (bench.paths.project / "themes" / f"{name}.toml").exists():
+    if not bench.shared.consents.trusted and (bench.paths.project / "themes" / f"{name}.toml").exists():
         return f"The theme {name} is this folder's, so it waits for /trust."
     return f"There is no theme called {name}. The themes are {', '.join(themes)}."
 
@@ -57,7 +57,7 @@ def no_such_theme(bench: Workbench, name: str, themes: list[str]) -> str:
 def _overview(bench: Workbench) -> list[Json]:
     values = {name: one_line(shown(getattr(bench.settings, name)), 70) for name in SCHEMA}
     advice = f"/config NAME explains one, and /config NAME VALUE saves it in {bench.paths.short(bench.paths.settings)}."
-    return [heading("Settings"), toolkit.fields(values), *warning_blocks(bench.options()[1]), hint(advice)]
+    return [heading("Settings"), toolkit.fields(values), *warning_blocks(bench.shared.options()[1]), hint(advice)]
 
 
 def _explanation(bench: Workbench, name: str, entry: str) -> list[Json]:
@@ -85,7 +85,7 @@ def _change(bench: Workbench, name: str, entry: str | None, value: str) -> list[
         raise UserError(no_such_theme(bench, value, themes))
     if name == "keys" and entry:
         value = _usable_keys(bench, entry, value)
-    bench.configure(name, value, entry=entry)
+    bench.shared.configure(name, value, entry=entry)
     saved = getattr(bench.settings, name)
     change = f"{name}.{entry} is now {shown(saved[entry])}" if entry else f"{name} is now {shown(saved)}"
     return [toolkit.text(change), *warning_blocks(_caveat(bench, name, entry))]
@@ -101,16 +101,16 @@ def _usable_keys(bench: Workbench, name: str, written: str) -> str:
 def _caveat(bench: Workbench, name: str, entry: str | None) -> str:
     """Why a setting may not do what it seems to."""
     if name in SHAPE_THE_REQUEST:
-        return bench.options()[1]
-    if name == "base_url" and bench.base_url != bench.settings.base_url:
-        return f"{BASE_URL} comes first, so requests go to {without_login(bench.base_url)}."
-    if name in ("tools", "guidance") and entry and entry not in bench.registry.tools:
+        return bench.shared.options()[1]
+    if name == "base_url" and bench.shared.base_url != bench.settings.base_url:
+        return f"{BASE_URL} comes first, so requests go to {without_login(bench.shared.base_url)}."
+    if name in ("tools", "guidance") and entry and entry not in bench.toolset.by_name:
         return f"No tool named {entry} is loaded. /tools lists them."
     return ""
 
 
 def _themes(bench: Workbench) -> list[str]:
-    return sorted(load_themes(bench.theme_folders)[0])
+    return sorted(load_themes(bench.shared.theme_folders)[0])
 
 
 HANDLERS: dict[str, Handler] = {"config": config, "think-first": think_first}

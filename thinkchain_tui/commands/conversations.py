@@ -40,7 +40,7 @@ async def resume(bench: Workbench, argument: str) -> list[Json]:
     if argument:
         bench.open_conversation(argument)
         return [toolkit.text(f"Resumed: {bench.conversation.tree.title}")]
-    if not (saved := await asyncio.to_thread(bench.catalogue.summaries)):
+    if not (saved := await asyncio.to_thread(bench.shared.catalogue.summaries)):
         return [toolkit.text("There is no saved conversation in this folder yet.")]
     more = f" `thinkchain-tui conversations` lists all {len(saved)}." if len(saved) > LISTED else ""
     advice = f"/resume ID opens one, and the end of an id is enough.{more}"

@@ -30,7 +30,7 @@ class Finding:
 async def examine(bench: Workbench) -> list[Finding]:
     """For a workbench whose tools and servers have settled."""
     findings = [*await _access(bench), *_settings(bench), *_trust(bench), *_tools(bench), *_servers(bench)]
-    values = [bench.environment.values.get(name, "").strip() for name in CREDENTIALS]
+    values = [bench.shared.environment.values.get(name, "").strip() for name in CREDENTIALS]
     secrets = [value for value in values if len(value) >= SHORTEST_IN_LOG]
 
     def hidden(text: str) -> str:
@@ -41,7 +41,7 @@ async def examine(bench: Workbench) -> list[Finding]:
 
 async def _access(bench: Workbench) -> list[Finding]:
     try:
-        backend = await bench.service.backend()
+        backend = await bench.shared.service.backend()
     except UserError as error:
         return [Finding("endpoint", "fault", str(error))]
     if not backend.has_credentials:
@@ -50,10 +50,10 @@ async def _access(bench: Workbench) -> list[Finding]:
             Finding("key", "fault", "No API key was found.", remedy),
             Finding("endpoint", "note", f"{backend.endpoint} was not tried, for lack of a key."),
         ]
-    source = bench.environment.key_source
+    source = bench.shared.environment.key_source
     key = Finding("key", "ok", f"Found in {source}.") if source else Finding("key", "note", f"{KEY} is not set.")
     try:
-        models = await bench.service.list_models()
+        models = await bench.shared.service.list_models()
     except ModelError as error:
         if error.status in (401, 403):
             return [Finding("key", "fault", str(error)), Finding("endpoint", "ok", f"{backend.endpoint} answers.")]
@@ -70,13 +70,13 @@ async def _access(bench: Workbench) -> list[Finding]:
 
 
 def _settings(bench: Workbench) -> Iterator[Finding]:
-    faults = [*bench.preferences.faults, *bench.consents.faults, *bench.environment.faults]
-    faults += load_themes(bench.theme_folders)[1]
+    faults = [*bench.shared.preferences.faults, *bench.shared.consents.faults, *bench.shared.environment.faults]
+    faults += load_themes(bench.shared.theme_folders)[1]
     for fault in faults:
         yield Finding("settings", "fault", fault, "Mend the file. Until then, the default is in force.")
     if retired := retirement(bench.settings.model):
         yield Finding("settings", "fault", retired)
-    elif note := bench.options()[1]:
+    elif note := bench.shared.options()[1]:
         yield Finding("settings", "note", note)
     elif not faults:
         place = bench.paths.short(bench.paths.settings) if bench.paths.settings.exists() else "The defaults"
@@ -84,20 +84,20 @@ def _settings(bench: Workbench) -> Iterator[Finding]:
 
 
 def _trust(bench: Workbench) -> Iterator[Finding]:
-    if claims := bench.untrusted():
+    if claims := bench.shared.untrusted():
         text = "\n".join(["Not trusted, so these were not checked:", *(f"- {claim.summary}" for claim in claims)])
         yield Finding("folder", "note", text, "Agree with /trust in the workbench, or pass --trust.")
 
 
 def _tools(bench: Workbench) -> Iterator[Finding]:
-    yield Finding("tools", "ok", f"{plural(len(bench.folders.tools), 'tool')} loaded.")
-    for fault in bench.folders.faults:
+    yield Finding("tools", "ok", f"{plural(len(bench.shared.folders.tools), 'tool')} loaded.")
+    for fault in bench.shared.folders.faults:
         place = bench.paths.short(fault.path) if fault.path else fault.name
         yield Finding("tools", "fault", str(fault), f"Mend or remove {place}.")
 
 
 def _servers(bench: Workbench) -> Iterator[Finding]:
-    servers = bench.servers
+    servers = bench.shared.servers
     for fault in servers.faults:
         if fault.path:
             yield Finding("servers", "fault", str(fault), f"Mend {bench.paths.short(fault.path)}.")

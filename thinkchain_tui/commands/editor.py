@@ -59,10 +59,10 @@ def _editor() -> list[str]:
 
 def tool_file(bench: Workbench, name: str) -> tuple[Path, int | None]:
     """The file and line of a tool, or of its fault. A built-in tool of an installed package is copied out first."""
-    tool = bench.registry.tools.get(name)
-    failed = next((fault for fault in bench.registry.faults if fault.path and fault.name == name), None)
+    tool = bench.toolset.by_name.get(name)
+    failed = next((fault for fault in bench.toolset.faults if fault.path and fault.name == name), None)
     # A file that failed to load was meant to override the built-in tool of its name.
-    found = failed if failed and (tool is None or tool.source == BUILT_IN) else bench.registry.require(name)
+    found = failed if failed and (tool is None or tool.source == BUILT_IN) else bench.toolset.require(name)
     place = tool.stale if tool and tool is found and tool.stale else found
     if place.path is None:
         raise UserError(f"{name} comes from {place.source}, so it has no file to edit here.")

@@ -9,7 +9,7 @@ from thinkchain_tui.commands.answers import Handler, misuse
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.config.secrets import REDACTED
 from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_blocks
-from thinkchain_tui.core.events import Changed
+from thinkchain_tui.core.events import BreakpointsChanged, CasesChanged
 from thinkchain_tui.core.journal.records import Json, Trial
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text import figures
@@ -87,14 +87,13 @@ async def pin_turn(bench: Workbench, turn: Turn, name: str) -> list[Json]:
 
 
 async def test(bench: Workbench, argument: str) -> list[Json]:
-    await bench.folders.scan()
-    await bench.folders.settled()
+    await bench.tools.current()
     cases, verdicts = find_cases(bench, argument.split()), []
 
     async def gather_verdicts() -> None:
         async for verdict in replay_all(bench, cases):
             verdicts.append(verdict)  # one by one, so that a run that is stopped keeps them
-        bench.emit(Changed("tools"))
+        bench.emit(CasesChanged())
 
     await asyncio.shield(bench.conversation.start("testing", gather_verdicts))
     stopped = f"stopped after {len(verdicts)} of {len(cases)}" if len(verdicts) < len(cases) else totals(verdicts)
@@ -102,25 +101,25 @@ async def test(bench: Workbench, argument: str) -> list[Json]:
 
 
 async def toggle_breakpoint(bench: Workbench, argument: str) -> list[Json]:
-    marked = bench.registry.breakpoints
+    marked = bench.breakpoints
     if not argument:
         return [
             toolkit.text(f"Calls pause for: {', '.join(sorted(marked)) or 'no tool'}."),
             hint("/break TOOL toggles."),
         ]
-    await bench.folders.settled()
-    marked ^= {argument if argument in marked else bench.registry.require(argument).name}
-    bench.emit(Changed("tools"))
+    await bench.tools.current()
+    marked ^= {argument if argument in marked else bench.toolset.require(argument).name}
+    bench.emit(BreakpointsChanged())
     return [toolkit.text(f"The model's calls of {argument} {'will' if argument in marked else 'no longer'} pause.")]
 
 
 async def check(bench: Workbench, argument: str) -> list[Json]:
     if argument.lower() not in ("", "count"):
         raise misuse("check")
-    await bench.folders.settled()
-    lint, tools = Lint(bench), bench.registry.switched_on
+    await bench.tools.current()
+    lint, tools = Lint(bench), bench.toolset.switched_on
     specs = [tool.spec for tool in tools]
-    if not specs and not bench.registry.faults:
+    if not specs and not bench.toolset.faults:
         raise UserError("No tool is switched on.")
     counts = await counted_tokens(bench, specs) if argument else list(map(estimated_tokens, specs))
     flaws = [str(fault) for fault in lint.faults]

@@ -31,7 +31,9 @@ async def send_prompt(bench: Workbench, word: str, argument: str) -> None:
         open_ones = {name: each.get("description", "") for name, each in wanted.items() if name not in values}
         properties = {name: {"type": "string", "description": about} for name, about in open_ones.items()}
         schema = {"type": "object", "properties": properties, "required": required}
-        if (given := await bench.person.fill_in(f"/{word}", prompt.get("description", ""), schema)) is None:
+        if (
+            given := await bench.shared.user_prompts.fill_in(f"/{word}", prompt.get("description", ""), schema)
+        ) is None:
             return
         values |= {name: str(value) for name, value in given.items()}
     async with connection.asking() as session:
@@ -48,7 +50,7 @@ async def send_prompt(bench: Workbench, word: str, argument: str) -> None:
 def _prompts(bench: Workbench) -> dict[str, tuple[Connection, Json]]:
     return {
         re.sub(r"[^\w:.-]+", "-", f"{server}:{prompt['name']}"): (connection, prompt)
-        for server, connection in bench.servers.connections.items()
+        for server, connection in bench.shared.servers.connections.items()
         for prompt in connection.prompts
     }
 

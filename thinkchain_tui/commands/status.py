@@ -22,7 +22,7 @@ MEANINGS = {
 
 
 async def status(bench: Workbench, argument: str) -> list[Json]:
-    (options, note), conversation, paths = bench.options(), bench.conversation, bench.paths
+    (options, note), conversation, paths = bench.shared.options(), bench.conversation, bench.paths
     facts = {
         "model": options.model,
         "thinking": summary(options) + ", after think-first" * bench.settings.think_first,
@@ -43,7 +43,7 @@ async def status(bench: Workbench, argument: str) -> list[Json]:
 
 
 async def permissions(bench: Workbench, argument: str) -> list[Json]:
-    standing = {(kind, name): "folder" if kind == "folder" else name for kind, name in bench.consents.standing()}
+    standing = {(kind, name): "folder" if kind == "folder" else name for kind, name in bench.shared.consents.standing()}
     flags = warning_blocks(
         "--trust is in force for this run." * bench.launch.trust,
         "--yes is in force for this run, so nothing asks for approval." * bench.launch.approve_all,
@@ -61,45 +61,45 @@ async def permissions(bench: Workbench, argument: str) -> list[Json]:
         raise UserError(f"There is no standing permission for {wanted}. /permissions lists them.")
     for (kind, name), word in standing.items():
         if word == wanted:
-            await bench.revoke(kind, name)
+            await bench.shared.revoke(kind, name)
     return [toolkit.text(f"Revoked: {wanted}"), *flags]
 
 
 def endpoint(bench: Workbench) -> str:
     if bench.launch.demo:
         return "none: the demo's model is scripted"
-    return without_login(bench.base_url) or "the Anthropic API"
+    return without_login(bench.shared.base_url) or "the Anthropic API"
 
 
 def tool_counts(bench: Workbench) -> str:
-    registry = bench.registry
-    sources = Counter(tool.source for tool in registry.switched_on)
+    tools = bench.toolset
+    sources = Counter(tool.source for tool in tools.switched_on)
     by_source = ", ".join(f"{count} {source}" for source, count in sources.items())
     others = {
-        "off": len(registry.tools) - sources.total(),
-        "stale": sum(tool.stale is not None for tool in registry.tools.values()),
-        "failed to load": len(registry.faults),
+        "off": len(tools.by_name) - sources.total(),
+        "stale": sum(tool.stale is not None for tool in tools.by_name.values()),
+        "failed to load": len(tools.faults),
     }
     on = f"{sources.total()} on ({by_source})" if sources else "0 on"
     return ", ".join([on, *(f"{count} {state}" for state, count in others.items() if count)])
 
 
 def context_use(bench: Workbench) -> str:
-    used, share = tokens(bench.conversation.transcript.context_tokens), bench.turns.context_share()
+    used, share = tokens(bench.conversation.transcript.context_tokens), bench.context_share()
     return f"{used} tokens, " + ("of an unknown limit" if share is None else f"{share:.0%} of the limit")
 
 
 def _key_source(bench: Workbench) -> str:
-    if bench.environment.key_source:
-        return f"from {bench.environment.key_source}"
-    other = next((name for name in CREDENTIALS if name in bench.environment.values), None)
+    if bench.shared.environment.key_source:
+        return f"from {bench.shared.environment.key_source}"
+    other = next((name for name in CREDENTIALS if name in bench.shared.environment.values), None)
     return f"from {other}" if other else "none, unless the SDK has a profile; /login takes one"
 
 
 def _trust(bench: Workbench) -> str:
-    if claims := bench.untrusted():
+    if claims := bench.shared.untrusted():
         return f"{plural(len(claims), 'item')} not trusted; see /trust"
-    return "trusted" if bench.consents.trusted else "nothing in it needs trust"
+    return "trusted" if bench.shared.consents.trusted else "nothing in it needs trust"
 
 
 HANDLERS: dict[str, Handler] = {"status": status, "permissions": permissions}

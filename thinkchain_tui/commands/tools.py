@@ -17,24 +17,24 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 
 async def tools(bench: Workbench, argument: str) -> list[Json]:
-    await bench.folders.settled()
+    await bench.tools.current()
     if argument:
-        return _description(bench, bench.registry.require(argument))
+        return _description(bench, bench.toolset.require(argument))
     rows = [
         (tool.name, _state(bench, tool), tool.source, one_line(tool.spec.description, 70))
-        for tool in bench.registry.tools.values()
+        for tool in bench.toolset.by_name.values()
     ]
     table = toolkit.table(("Name", "State", "Source", "Description"), rows)
     return [heading(f"Tools: {tool_counts(bench)}"), table, *_troubles(bench), hint("/tools NAME describes one.")]
 
 
 async def refresh(bench: Workbench, argument: str) -> list[Json]:
-    await bench.refresh()
+    await bench.shared.refresh()
     return [toolkit.text(f"Reloaded the tools: {tool_counts(bench)}."), *_troubles(bench)]
 
 
 async def new_tool(bench: Workbench, argument: str) -> list[Json]:
-    path, name = await bench.author.start(argument), argument.removesuffix(".py")
+    path, name = await bench.shared.author.start(argument), argument.removesuffix(".py")
     advice = f'/edit {name} opens it, and /run {name} {{"text": "one two"}} tries it.'
     return [toolkit.text(f"Created {bench.paths.short(path)}."), hint(advice)]
 
@@ -43,8 +43,8 @@ async def run(bench: Workbench, argument: str) -> list[Json]:
     name, text = first_word(argument)
     if not name:
         raise misuse("run")
-    await bench.folders.settled()
-    bench.registry.require(name)
+    await bench.tools.current()
+    bench.toolset.require(name)
     return result_blocks(await bench.call(name, parse_arguments(text or "{}")))
 
 
@@ -52,16 +52,16 @@ async def switch(bench: Workbench, argument: str) -> list[Json]:
     name, wanted = first_word(argument)
     if not name:
         raise misuse("switch")
-    await bench.folders.settled()
-    servers = {state.name: state.status != "off" for state in bench.servers.states}
+    await bench.tools.current()
+    servers = {state.name: state.status != "off" for state in bench.shared.servers.states}
     if argument in servers:  # its name may hold spaces
         name, wanted = argument, ""
-    if name in servers and name not in bench.registry.tools:
+    if name in servers and name not in bench.toolset.by_name:
         table, is_on = "servers", servers[name]
     else:
-        table, is_on = "tools", bench.registry.is_on(bench.registry.require(name))
+        table, is_on = "tools", bench.toolset.is_on(bench.toolset.require(name))
     on = parse(table, wanted) if wanted else not is_on
-    bench.configure(table, on, entry=name)
+    bench.shared.configure(table, on, entry=name)
     return [toolkit.text(f"{name} is {'on' if on else 'off'}.")]
 
 
@@ -72,8 +72,8 @@ def result_blocks(result: Result) -> list[Json]:
 
 
 def _state(bench: Workbench, tool: Tool) -> str:
-    marks = {"stale": tool.stale, "breakpoint": tool.name in bench.registry.breakpoints}
-    return ", ".join(["on" if bench.registry.is_on(tool) else "off", *(word for word in marks if marks[word])])
+    marks = {"stale": tool.stale, "breakpoint": tool.name in bench.breakpoints}
+    return ", ".join(["on" if bench.toolset.is_on(tool) else "off", *(word for word in marks if marks[word])])
 
 
 def _description(bench: Workbench, tool: Tool) -> list[Json]:
@@ -84,7 +84,7 @@ def _description(bench: Workbench, tool: Tool) -> list[Json]:
         "file": tool.path and bench.paths.short(tool.path),
         "changes things": "no" if tool.read_only else "it may",
         "calls": str(bench.conversation.transcript.call_counts[tool.name]),
-        "guidance": bench.registry.guidance(tool),
+        "guidance": bench.toolset.guidance(tool),
     }
     return [
         heading(tool.name),
@@ -96,8 +96,8 @@ def _description(bench: Workbench, tool: Tool) -> list[Json]:
 
 
 def _troubles(bench: Workbench) -> list[Json]:
-    faults = [*bench.registry.faults, *(tool.stale for tool in bench.registry.tools.values() if tool.stale)]
-    skipped = bench.folders.claims and not bench.consents.trusted
+    faults = [*bench.toolset.faults, *(tool.stale for tool in bench.toolset.by_name.values() if tool.stale)]
+    skipped = bench.shared.folders.claims and not bench.shared.consents.trusted
     return warning_blocks(
         *dict.fromkeys(map(str, faults)), "This folder's own tools wait for /trust." if skipped else ""
     )

@@ -94,10 +94,49 @@ class Alert:
 
 
 @dataclass(frozen=True, slots=True)
-class Changed:
-    topic: Literal["tools", "settings", "themes", "trust"]
+class ToolsChanged:
+    """A tool was loaded, reloaded or lost, or its source has a new state."""
 
 
+@dataclass(frozen=True, slots=True)
+class SettingsChanged:
+    """The settings, the permissions or .env were changed or read again."""
+
+
+@dataclass(frozen=True, slots=True)
+class ThemesChanged:
+    """A theme's file was saved, or became trusted."""
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimsChanged:
+    """The folder may have something new that needs the user's trust."""
+
+
+@dataclass(frozen=True, slots=True)
+class BreakpointsChanged:
+    """A breakpoint was set or cleared."""
+
+
+@dataclass(frozen=True, slots=True)
+class CasesChanged:
+    """A case was pinned or replayed."""
+
+
+@dataclass(frozen=True, slots=True)
+class CaseStatesChanged:
+    """What is known of each tool's cases has been worked out anew."""
+
+
+Change = (
+    ToolsChanged
+    | SettingsChanged
+    | ThemesChanged
+    | ClaimsChanged
+    | BreakpointsChanged
+    | CasesChanged
+    | CaseStatesChanged
+)
 Ending = Literal["done", "failed", "cancelled"]
 Event = (
     Saved
@@ -112,6 +151,6 @@ Event = (
     | WorkEnded
     | BranchChanged
     | Alert
-    | Changed
+    | Change
 )
 Emit = Callable[[Event], None]

@@ -4,21 +4,18 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
-from thinkchain_tui.core.events import Changed, Event
-from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.events import CasesChanged, CaseStatesChanged, Event, SettingsChanged, ToolsChanged
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.cases import Case, case_files, read_case
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.lab.replay import CaseStatus, Verdict, replay, staleness
 from thinkchain_tui.lab.report.verdict_cache import Ledger
-from thinkchain_tui.toolbox.calls.approval import Approvals
-from thinkchain_tui.toolbox.calls.dispatch import Dispatcher
-from thinkchain_tui.toolbox.calls.running import Services
+from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.toolbox.user_prompts import Nobody
 from thinkchain_tui.workbench.workbench import Workbench
@@ -42,12 +39,11 @@ class Monitor:
         self._read: dict[Path, tuple[tuple[int, int], Case]] = {}
         self._saves: dict[str, float | None] = {}
         self._news = asyncio.Event()
-        self._is_telling = False
         self._endings: list[Callable[[], object]] = []
 
     def start(self) -> None:
-        self._hear(Changed("tools"))  # some may have loaded already
-        self._tell()
+        self._hear(ToolsChanged())  # some may have loaded already
+        self._bench.emit(CaseStatesChanged())
         self._endings = self._endings or [self._bench.listen(self._hear), asyncio.create_task(self._follow()).cancel]
 
     def stop(self) -> None:
@@ -70,13 +66,13 @@ class Monitor:
         return self._lint
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, Changed) and event.topic in ("tools", "settings") and not self._is_telling:
+        if isinstance(event, ToolsChanged | SettingsChanged | CasesChanged):
             self._lint = None
             self._news.set()
 
     async def _follow(self) -> None:
         while await self._news.wait():
-            await self._bench.folders.settled()
+            await self._bench.tools.current()
             self._news.clear()
             try:
                 await self._catch_up()
@@ -84,7 +80,7 @@ class Monitor:
                 log.exception("rerunning cases failed")
 
     async def _catch_up(self) -> None:
-        tools = self._bench.registry.tools
+        tools = self._bench.toolset.by_name
         saved = {name for name, tool in tools.items() if tool.reloaded and tool.reloaded != self._saves.get(name)}
         self._saves = {name: tool.reloaded for name, tool in tools.items()}
         cases = await asyncio.to_thread(self._read_cases)
@@ -100,14 +96,7 @@ class Monitor:
                 states[name].append(state)
         if states != self._states:
             self._states = dict(states)
-            self._tell()
-
-    def _tell(self) -> None:
-        self._is_telling = True
-        try:
-            self._bench.emit(Changed("tools"))
-        finally:
-            self._is_telling = False
+            self._bench.emit(CaseStatesChanged())
 
     def _read_cases(self) -> list[Case]:
         before, self._read = self._read, {}
@@ -137,18 +126,11 @@ async def _replay_unattended(bench: Workbench, case: Case) -> Verdict:
     wanted: list[object] = []
     nobody = Nobody(wanted.append)
 
-    async def refuse(*request: object) -> NoReturn:
+    def refuse(*request: object) -> NoReturn:
         wanted.append(request)
         raise UserError("This is not on offer to a case that runs on save.")
 
-    approvals = Approvals(
-        bench.paths, bench.consents, lambda: nobody, wanted.append, bench.folders.imported, approve_all=False
-    )
-    services = Services(bench.paths.project, approvals, bench.checkpoints, refuse, refuse)
-    dispatcher = Dispatcher(bench.registry, services, bench.environment, lambda: bench.settings, lambda: nobody)
-
-    async def run(name: str, arguments: Json) -> Result:
-        return await dispatcher.call(name, arguments, "app")
-
+    approver = Approver(bench.shared.consents, lambda: nobody, wanted.append, approve_all=False)
+    run = replace(bench.side_run("app"), approver=approver, models=refuse).call
     verdict = await replay(bench, case, run)
     return Verdict(case, "not run", "it needs approval or the model, so run /test") if wanted else verdict

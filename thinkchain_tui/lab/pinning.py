@@ -9,7 +9,7 @@ from typing import Any
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.files import read_text, replacing
-from thinkchain_tui.core.events import Changed
+from thinkchain_tui.core.events import CasesChanged
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.transcript.transcript import Turn
@@ -67,17 +67,17 @@ async def pin(bench: Workbench, turn: Turn, name: str) -> Path:
     shown = bench.paths.short(path)
     if (old := read_text(path)) and old != text:
         try:
-            await bench.approvals.require(Question(f"Replace {shown}?", [toolkit.diff(old, text, shown)]))
+            await bench.shared.approver.require(Question(f"Replace {shown}?", [toolkit.diff(old, text, shown)]))
         except Denied:
             raise UserError(f"{shown} is as it was. Pin under another name to keep both.") from None
     _write(path, text)
-    bench.emit(Changed("tools"))
+    bench.emit(CasesChanged())
     return path
 
 
 def renew(bench: Workbench, case: Case) -> None:
     """Note that the model chooses these calls under today's definitions. All else in the file stays."""
-    text, tools = read_text(case.path), bench.registry.tools
+    text, tools = read_text(case.path), bench.toolset.by_name
     for call in case.calls:
         if call.definition and call.tool in tools:
             line = re.compile(rf"""(\bdefinition\s*=\s*["']\s*){re.escape(call.definition)}""", re.IGNORECASE)

@@ -47,7 +47,7 @@ async def replay(bench: Workbench, case: Case, run: RunCall | None = None) -> Ve
     """In order, and no further than the first mismatch, since later calls may depend on it."""
     if case.fault:
         return Verdict(case, "failed", case.fault)
-    run = run or (lambda name, arguments: bench.call(name, arguments, "app"))
+    run = run or bench.side_run("app").call
     scrubber, started, results = Scrubber(bench), time.monotonic(), []
 
     def failure(detail: str, diff: str = "") -> Verdict:
@@ -55,7 +55,7 @@ async def replay(bench: Workbench, case: Case, run: RunCall | None = None) -> Ve
 
     for number, call in enumerate(case.calls, 1):
         try:
-            tool = bench.registry.require(call.tool)
+            tool = bench.toolset.require(call.tool)
         except UserError as error:
             return failure(f"call {number}: {error}")
         if tool.stale:  # its last good version would pass in its place
@@ -78,7 +78,7 @@ def staleness(redefined: Sequence[str]) -> str:
 
 
 def _without_mismatch(bench: Workbench, case: Case) -> tuple[CaseStatus, str]:
-    if redefined := case.redefined(bench.registry.tools):
+    if redefined := case.redefined(bench.toolset.by_name):
         return "stale", staleness(redefined)
     if replayed := sum(call.replay for call in case.calls):
         return "passed", plural(replayed, "call")

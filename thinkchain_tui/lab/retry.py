@@ -82,9 +82,9 @@ class Retry:
 async def retry(bench: Workbench, step: Step) -> Retry:
     conversation = bench.conversation
     with bench.unmoved():
-        bench.turns.check_spending()
+        bench.run().budget.check()
         path, history = path_to(bench, step), history_before(bench, step)
-        options, offer = await bench.model.options(), await present_offer(bench)
+        options, offer = await bench.run().model.options(), await present_offer(bench)
     assert step.reply and conversation.tree.head
     found = differences(step.options, history.current.after(step.reply.change), options, offer.setup)
 
@@ -103,5 +103,5 @@ async def retry(bench: Workbench, step: Step) -> Retry:
     conversation.fork(path[fork].id)
     start = len(conversation.transcript.items)
     old, new = (Attempt(each, start, step.turn, step.number) for each in (old_transcript, conversation.transcript))
-    task = conversation.start("retrying", lambda: bench.turns.answer(think_first=think_first))
+    task = conversation.start("retrying", lambda: bench.answer(think_first=think_first))
     return Retry(bench, old, new, found, later_turns, task, old_head)

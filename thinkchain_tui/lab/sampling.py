@@ -77,7 +77,7 @@ class Sampler:
         try:
             request = fresh_request(await self.history(), self.options, self.offer.setup)
             for _ in range(THOUGHTS_IN_A_ROW + 1):
-                reply = await ask(self.bench.model, request, self._listener(sample), charge=self._pay)
+                reply = await ask(self.bench.run().model, request, self._listener(sample), charge=self._pay)
                 self._pay(reply.usage)
                 written = [call["input"].get(thoughts[call["name"]], "") for call in _thought_calls(reply, thoughts)]
                 sample.thinking = "\n\n".join(filter(None, [sample.thinking, *map(str, written)]))

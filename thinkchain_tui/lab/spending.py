@@ -38,7 +38,7 @@ class Purse:
     def check(self) -> None:
         if self.spent.cost is None and self.bench.settings.spending_cap:
             raise UserError("The model's price is unknown, so the spending cap cannot be kept. /config spending_cap 0")
-        self.bench.turns.check_spending(self.spent.cost or 0.0)
+        dataclasses.replace(self.bench.run().budget, spent=self.spent).check()
 
     async def ask_for(self, purpose: str, estimate: Estimate) -> None:
         self.check()
@@ -51,6 +51,8 @@ class Purse:
             "Cost": f"{cost}, before any saving from the cache" if usage.cost else cost,
         }
         try:
-            await self.bench.approvals.require(Question(f"{purpose} ({requests}, {cost})?", [toolkit.fields(facts)]))
+            await self.bench.shared.approver.require(
+                Question(f"{purpose} ({requests}, {cost})?", [toolkit.fields(facts)])
+            )
         except Denied:
             raise UserError("Not approved, so no request was sent.") from None

@@ -47,5 +47,4 @@ def history_after(bench: Workbench, step: Step) -> History:
 
 async def present_offer(bench: Workbench) -> Offer:
     """A save made a moment ago counts, though the watcher may not have seen it yet."""
-    await bench.folders.scan()
-    return await bench.tool_access().offer()
+    return (await bench.tools.current()).offer()

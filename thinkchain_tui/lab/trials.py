@@ -37,7 +37,7 @@ class StepTrial:
         """Ready to start, once the user has agreed to the cost."""
         with bench.unmoved():
             history = history_before(bench, step)
-            options, offer = await bench.model.options(), await present_offer(bench)
+            options, offer = await bench.run().model.options(), await present_offer(bench)
             assert step.reply and step.entry_id
             prompt = step.reply.usage.prompt or estimate(fresh_request(history, options, offer.setup).body)
             output = step.reply.usage.output if step.reply.stop_reason != CANCELLED else 0  # counted only at the end

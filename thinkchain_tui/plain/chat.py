@@ -14,7 +14,7 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.actions import find_action, split_command
 from thinkchain_tui.commands.prompts import send_prompt
 from thinkchain_tui.commands.status import tool_counts
-from thinkchain_tui.core.events import Alert, Changed, Event, WorkEnded
+from thinkchain_tui.core.events import Alert, Change, Event, WorkEnded
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.plain.commands import Commands
 from thinkchain_tui.plain.keyboard import Keyboard
@@ -40,7 +40,7 @@ class Chat:
         self._narrator, questions = Narrator(self._printer), Questions(self._keyboard, self._printer)
         self._commands = Commands(bench, self._keyboard, self._printer, questions)
         if self._keyboard.is_terminal:  # otherwise nobody can be asked, and so nothing is approved
-            bench.person = questions
+            bench.shared.user_prompts = questions
         self._talk: asyncio.Task[None] | None = None
         self._job: asyncio.Task[None] | None = None
         self._typing: asyncio.Task[str | None] | None = None
@@ -67,14 +67,14 @@ class Chat:
         return 0
 
     async def _converse(self) -> None:
-        await self._bench.start()
-        self._bench.watch()
-        if self._bench.untrusted():
+        await self._bench.shared.start()
+        self._bench.shared.watch()
+        if self._bench.shared.untrusted():
             await self._see_through(self._command("trust", ""))
-        self._claims = {claim.summary for claim in self._bench.untrusted()}
-        await self._bench.folders.settled()
+        self._claims = {claim.summary for claim in self._bench.shared.untrusted()}
+        await self._bench.tools.current()
         if not self._keyboard.is_terminal:  # a script cannot see that a server is still connecting
-            await self._bench.servers.settled()
+            await self._bench.shared.servers.settled()
         self._greet()
         connecting = asyncio.create_task(self._connect())
         try:
@@ -84,7 +84,7 @@ class Chat:
             connecting.cancel()
 
     def _greet(self) -> None:
-        bench, (options, note) = self._bench, self._bench.options()
+        bench, (options, note) = self._bench, self._bench.shared.options()
         model = "a scripted demo model" if bench.launch.demo else f"{options.model}, {summary(options)}"
         self._printer.say(f"thinkchain-tui {__version__} with {model}. Tools: {tool_counts(bench)}.")
         self._printer.say("/help lists the commands, and /exit leaves.")
@@ -92,8 +92,8 @@ class Chat:
             from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
 
             self._printer.say("\n  ".join(["The script can answer these:", *SUGGESTIONS]) + f"\n{HINT}")
-        if bench.environment.key_note:
-            self._narrator.tell(Alert("warning", bench.environment.key_note))
+        if bench.shared.environment.key_note:
+            self._narrator.tell(Alert("warning", bench.shared.environment.key_note))
         if note:
             self._narrator.tell(Alert("warning", note))
         self._narrator.retell(bench.conversation.tree.branch)
@@ -101,7 +101,7 @@ class Chat:
     async def _connect(self) -> None:
         """Load the SDK while a person types. If that fails, the first request says why."""
         with contextlib.suppress(UserError):
-            if self._keyboard.is_terminal and not (await self._bench.service.backend()).has_credentials:
+            if self._keyboard.is_terminal and not (await self._bench.shared.service.backend()).has_credentials:
                 self._hear(Alert("warning", "There is no API key. /login takes one, and /tools and /run need none."))
 
     def _part(self) -> None:
@@ -181,18 +181,18 @@ class Chat:
     def _hear(self, event: Event) -> None:
         if isinstance(event, WorkEnded):
             self._idle.set()
-        for news in self._changes() if isinstance(event, Changed) else [event]:
+        for news in self._changes() if isinstance(event, Change) else [event]:
             self._printer.when_free(functools.partial(self._narrator.tell, news))
 
     def _changes(self) -> list[Event]:
         """What the full screen shows in its tool browser and its trust dialog."""
         before, self._reloads = (
             self._reloads,
-            {name: tool.reloaded for name, tool in self._bench.registry.tools.items()},
+            {name: tool.reloaded for name, tool in self._bench.toolset.by_name.items()},
         )
         if self._claims is None:
             return []
-        told, self._claims = self._claims, {claim.summary for claim in self._bench.untrusted()}
+        told, self._claims = self._claims, {claim.summary for claim in self._bench.shared.untrusted()}
         news = [f"Loaded {name}." for name, saved in self._reloads.items() if saved not in (None, before.get(name))]
         news += [f"Once you /trust it, this folder {claim}." for claim in sorted(self._claims - told)]
         return [Alert("info", text) for text in news]

@@ -59,22 +59,22 @@ class Commands:
             return [toolkit.text("Nothing was changed.")]
         if "://" in entered:
             return await perform(bench, "config", f"base_url {entered}")
-        path = bench.environment.save_key(entered)
-        bench.apply_settings()
-        source = bench.environment.key_source
+        path = bench.shared.environment.save_key(entered)
+        bench.shared.apply_settings()
+        source = bench.shared.environment.key_source
         outranked = f"{KEY} from {source} comes first, so it is still the one in use." * (source != str(path))
         return [toolkit.text(f"Saved the key in {bench.paths.short(path)}, for you alone."), *warning_blocks(outranked)]
 
     async def _trust(self, argument: str) -> list[Json]:
-        if not (claims := self._bench.untrusted()):
+        if not (claims := self._bench.shared.untrusted()):
             return [toolkit.text("Nothing in this folder is waiting for trust.")]
         listed = [toolkit.text("\n".join(f"It {claim.summary}" for claim in claims))]
         if not self._keyboard.is_terminal:
             return [heading("Skipped, since this folder is not trusted. Pass --trust to trust it."), *listed]
         if not await self._questions.confirm(f"Trust the folder {self._bench.paths.project}?", listed):
             return [toolkit.text("Not trusted, so none of that happens. /trust asks again.")]
-        await self._bench.trust(claims)
-        await self._bench.folders.settled()
+        await self._bench.shared.trust(claims)
+        await self._bench.tools.current()
         return [toolkit.text("Trusted.")]
 
     async def _clear(self, argument: str) -> list[Json]:
@@ -86,14 +86,13 @@ class Commands:
             raise misuse("edit")
         if not self._keyboard.is_terminal:
             raise UserError("An editor needs a terminal, and the input is not one.")
-        await self._bench.folders.settled()
+        await self._bench.tools.current()
         path, line = tool_file(self._bench, name)
         command = editor_command(path, line)
         self._printer.say(f"Editing {self._bench.paths.short(path)}")
         with self._printer.reserved():
             fault = await self._lend_terminal(command)
-        await self._bench.folders.scan()
-        await self._bench.folders.settled()
+        await self._bench.tools.current()
         return warning_blocks(fault)
 
     async def _lend_terminal(self, command: list[str]) -> str:
@@ -117,8 +116,8 @@ class Commands:
     async def _run(self, argument: str) -> list[Json]:
         """With no JSON, a form asks for the arguments."""
         name, given = first_word(argument)
-        await self._bench.folders.settled()
-        tool = self._bench.registry.tools.get(name)
+        await self._bench.tools.current()
+        tool = self._bench.toolset.by_name.get(name)
         if given or not (tool and tool.spec.input_schema.get("properties") and self._keyboard.is_terminal):
             return await perform(self._bench, "run", argument)
         arguments = await self._questions.fill_in(name, tool.spec.description, tool.spec.input_schema)

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from thinkchain_tui.config.files import replacing, write_private
@@ -24,12 +24,10 @@ def fingerprint(path: Path) -> str | None:
 
 
 class Checkpoints:
-    def __init__(self, folder: Callable[[], Path]) -> None:
-        self._current_folder = folder
+    """One conversation's copies, each in a file named by its content."""
 
-    @property
-    def _folder(self) -> Path:
-        return self._current_folder()
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     def keep(self, path: Path) -> str | None:
         """Store the path's present content, and return its fingerprint."""

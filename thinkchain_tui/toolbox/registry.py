@@ -1,58 +1,49 @@
-"""Every tool under one name each, and which of them are on."""
+"""The one way to ask for the current tools, whichever sources they come from."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
+from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.loop.ports import Offer
-from thinkchain_tui.core.request.setup import Setup
-from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.tool import Fault, Provider, Tool
+from thinkchain_tui.toolbox.tool import Fault, Tool, ToolSource
+from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 
 
+@dataclass(frozen=True, slots=True)
 class Registry:
-    def __init__(self, providers: Sequence[Provider], settings: Callable[[], Settings]) -> None:
-        self._providers, self._settings = providers, settings
-        self.breakpoints: set[str] = set()
-        """The tools whose calls pause for the user."""
+    """Joins the tools of some sources. Of two tools with one name, the one from the earlier source wins."""
+
+    sources: Sequence[ToolSource]
+    settings: Callable[[], Settings]
+    overlay: Overlay = field(default_factory=Overlay)
+
+    async def current(self) -> Toolset:
+        """The tools once every save so far has loaded, even one that the watcher has not seen yet."""
+        for source in self.sources:
+            await source.update()
+        return self.loaded
 
     @property
-    def tools(self) -> dict[str, Tool]:
+    def loaded(self) -> Toolset:
+        """The tools that have loaded so far, for a view that cannot wait."""
         tools: dict[str, Tool] = {}
-        for provider in self._providers:
-            for tool in provider.tools:
+        for source in self.sources:
+            for tool in source.tools:
                 tools.setdefault(tool.name, tool)
-        return tools
+        faults = [fault for source in self.sources for fault in source.faults]
+        return Toolset(self.overlay.over(tools), faults, self.settings(), self.overlay.only)
 
-    @property
-    def faults(self) -> list[Fault]:
-        """Of what offers no tool at all. A stale tool carries its own."""
-        return [fault for provider in self._providers for fault in provider.faults]
 
-    @property
-    def switched_on(self) -> list[Tool]:
-        return [tool for tool in self.tools.values() if self.is_on(tool)]
+@dataclass(frozen=True, slots=True)
+class FrozenSource:
+    """Tools as they were at one moment. Each runner holds its own version of the code, so no save reaches them."""
 
-    def is_on(self, tool: Tool) -> bool:
-        return self._settings().tools.get(tool.name, tool.on_by_default)
+    tools: Sequence[Tool]
+    faults: Sequence[Fault]
+    claims: Sequence[Claim] = ()
 
-    def require(self, name: str) -> Tool:
-        import difflib
+    async def update(self) -> None:
+        pass
 
-        if tool := self.tools.get(name):
-            return tool
-        if fault := next((fault for fault in self.faults if fault.name == name), None):
-            raise UserError(f"{name} failed to load. {fault}")
-        close = difflib.get_close_matches(name, self.tools, n=1)
-        raise UserError(f"There is no tool named {name}." + (f" Did you mean {close[0]}?" if close else ""))
-
-    def guidance(self, tool: Tool) -> str:
-        return self._settings().guidance.get(tool.name, tool.guidance).strip()
-
-    def offer(self, tools: Sequence[Tool] | None = None, system: str | None = None) -> Offer:
-        """By default, the tools that are on, under the user's system prompt and those tools' guidance."""
-        tools = self.switched_on if tools is None else tools
-        paragraphs = [self._settings().system_prompt if system is None else system, *map(self.guidance, tools)]
-        return Offer(
-            Setup("\n\n".join(filter(str.strip, paragraphs)), {tool.name: tool.spec for tool in tools}),
-            {tool.name: tool.thought_argument for tool in tools if tool.thought_argument},
-        )
+    async def close(self) -> None:
+        pass

@@ -1,4 +1,4 @@
-"""A tool, wherever it comes from."""
+"""A tool, the runner that carries out its calls, and the source that both come from."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.core.journal.records import Json, Status, ToolSpec
 from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.toolbox.workspace import Workspace
 
-PROJECT, USER, BUILT_IN = "project", "user", "built-in"
+PROJECT, USER, BUILT_IN, DEFINITION = "project", "user", "built-in", "definition"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +45,28 @@ class Host(Protocol):
 
 
 class Runner(Protocol):
+    """Carries out the calls of one version of some tools. A later save gives a new runner, and leaves this one."""
+
     async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
         """Cancelling this stops the tool."""
 
     async def preview(self, name: str, arguments: Json) -> list[Json]: ...
+
+    def within(self, workspace: Workspace) -> "Runner":
+        """The same code, in processes that the isolated workspace owns."""
+
+
+class NoCode:
+    """The runner of a definition alone."""
+
+    async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
+        return Outcome.saying("error", f"{name} is a definition with no code, so it cannot run.")
+
+    async def preview(self, name: str, arguments: Json) -> list[Json]:
+        return []
+
+    def within(self, workspace: Workspace) -> "NoCode":
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,10 +114,21 @@ class Tool:
         return self.spec.name
 
 
-class Provider(Protocol):
+class ToolSource(Protocol):
+    """Where tools come from. It gives their definitions, and takes their calls through each one's runner."""
+
     @property
     def tools(self) -> Sequence[Tool]:
-        """Of two with one name, the earlier wins."""
+        """Those that have loaded. Of two with one name, the earlier wins."""
 
     @property
     def faults(self) -> Sequence[Fault]: ...
+
+    @property
+    def claims(self) -> Sequence[Claim]:
+        """What it would run of the project's, which waits for the user's trust."""
+
+    async def update(self) -> None:
+        """Take in every save so far, and wait for it to load. This is quick when nothing has changed."""
+
+    async def close(self) -> None: ...

@@ -58,7 +58,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         return self.main
 
     def on_ready(self) -> None:
-        self.bench.person = ScreenPrompts(self.main)
+        self.bench.shared.user_prompts = ScreenPrompts(self.main)
         self._subscriptions.callback(self.bench.listen(self._hear))
         if not self.is_headless:
             gc.freeze()
@@ -89,9 +89,9 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         match event:
             case events.Alert(level, text):
                 self._toast(printable(text[:LONGEST_TOAST]), level)
-            case events.Changed("themes"):
+            case events.ThemesChanged():
                 self.appearance.reload_themes()
-            case events.Changed("settings"):
+            case events.SettingsChanged():
                 self.appearance.follow_settings()
         self.main.hear(event)
 

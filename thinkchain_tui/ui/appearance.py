@@ -22,7 +22,7 @@ class Appearance:
         self.reload_themes()
 
     def reload_themes(self) -> None:
-        files, self._theme_faults = load_themes(self._bench.theme_folders)
+        files, self._theme_faults = load_themes(self._bench.shared.theme_folders)
         register_themes(self._app, files.values())
         self.themes = list(files)
         self.follow_settings()
@@ -40,4 +40,4 @@ class Appearance:
         )
         if (wanted := next(usable, self._app.theme)) != self._wanted:  # so that a theme on preview is left alone
             self._app.theme = self._wanted = wanted
-        self._bench.report_faults("appearance", faults)
+        self._bench.shared.report_faults("appearance", faults)

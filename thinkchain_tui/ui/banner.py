@@ -11,10 +11,10 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 
 def banner(bench: Workbench, keys: Keymap) -> list[Json]:
-    counts = Counter(tool.source.partition(":")[0] for tool in bench.registry.switched_on)
+    counts = Counter(tool.source.partition(":")[0] for tool in bench.toolset.switched_on)
     sources = ", ".join(f"{count} {source}" for source, count in counts.items())
     tools = f"{plural(counts.total(), 'tool')} on: {sources}" if counts else "No tool is on yet"
-    tools += f" · {len(faults)} failed to load" if (faults := bench.registry.faults) else ""
+    tools += f" · {len(faults)} failed to load" if (faults := bench.toolset.faults) else ""
     title = [heading(f"thinkchain-tui {__version__}"), hint(tools)]
     if bench.conversation.transcript.items and not bench.launch.demo:
         return title

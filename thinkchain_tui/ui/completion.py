@@ -74,9 +74,9 @@ def _arguments(bench: Workbench, themes: Iterable[str], words: list[str]) -> dic
         case ["config", "theme"]:
             return dict.fromkeys(themes, "")
         case ["tools" | "edit" | "run" | "switch" | "break"]:
-            return {name: tool.spec.description for name, tool in bench.registry.tools.items()}
+            return {name: tool.spec.description for name, tool in bench.toolset.by_name.items()}
         case ["servers" | "reconnect"]:
-            return {server.name: server.status for server in bench.servers.states}
+            return {server.name: server.status for server in bench.shared.servers.states}
         case ["zoom"]:
             return dict.fromkeys(PANES, "")
         case ["export"]:

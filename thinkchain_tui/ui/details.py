@@ -64,8 +64,8 @@ def request_page(tree: Tree, step: Step) -> list[Json]:
 
 
 def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
-    traits = ["on" if bench.registry.is_on(tool) else "off", "read-only" if tool.read_only else "asks first"]
-    traits += ["pauses at a breakpoint"] * (tool.name in bench.registry.breakpoints)
+    traits = ["on" if bench.toolset.is_on(tool) else "off", "read-only" if tool.read_only else "asks first"]
+    traits += ["pauses at a breakpoint"] * (tool.name in bench.breakpoints)
     place = bench.paths.short(tool.path) if tool.path else ""
     facts = {
         "Source": " · ".join(filter(None, (tool.source, tool.category, place))),

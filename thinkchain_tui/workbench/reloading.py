@@ -8,7 +8,7 @@ from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.watching import changes
-from thinkchain_tui.core.events import Changed, Emit
+from thinkchain_tui.core.events import ClaimsChanged, Emit, ThemesChanged
 from thinkchain_tui.toolbox.sources.folders import ToolFolders
 
 log = logging.getLogger(__name__)
@@ -34,9 +34,9 @@ async def follow_saves(
                 filled = _filled(others)
                 await reload_files()
             if changed & themes:
-                emit(Changed("themes"))
+                emit(ThemesChanged())
             if changed - tools:
-                emit(Changed("trust"))
+                emit(ClaimsChanged())
         except Exception:  # one bad save must not end reloading for the rest of the run
             log.exception("reloading after a save failed")
 

@@ -16,6 +16,21 @@ class ToolSpec:
     name: str
     description: str
     input_schema: Json
+    extras: Json = field(default_factory=dict)
+    """The other fields of the API's entry, such as `strict`, or the `type` of a tool that the API defines."""
+
+    @classmethod
+    def from_entry(cls, entry: Json) -> "ToolSpec":
+        extras = {key: value for key, value in entry.items() if key not in ("name", "description", "input_schema")}
+        return cls(entry["name"], entry.get("description") or "", entry.get("input_schema") or {}, extras)
+
+    @property
+    def entry(self) -> Json:
+        """The tool as an item of a request's `tools`."""
+        if self.extras.get("type") not in (None, "custom"):
+            return {"name": self.name, **self.extras}
+        own = {"name": self.name, "description": self.description, "input_schema": self.input_schema}
+        return {**own, "eager_input_streaming": True, **self.extras}
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from thinkchain_tui.core.journal.records import Expense, Json, Recovery, Remedy, Reply, Result, SetupChange, Status
-from thinkchain_tui.core.loop.ports import Model, ModelError, Thread, ToolSource
+from thinkchain_tui.core.loop.ports import Model, ModelError, Thread, Tools
 from thinkchain_tui.core.loop.retries import ask
 from thinkchain_tui.core.loop.stops import CANCELLED, read_stop
 from thinkchain_tui.core.request.blocks import calls_in, text_block
@@ -25,10 +25,12 @@ NOT_STARTED = "Not run: the turn was cancelled before this call started."
 @dataclass(frozen=True, slots=True)
 class Loop:
     model: Model
-    tools: ToolSource
+    tools: Tools
     thread: Thread
     before_step: Callable[[int], None]
     """Given the number of steps taken; raises UserError to end the turn."""
+    until: Callable[[Reply], bool] | None = None
+    """Ends the loop at the first reply that it accepts, before any call of that reply runs."""
 
     async def run(self) -> Reply:
         """Returns the last reply. Raises UserError if the turn could not be finished."""
@@ -36,6 +38,8 @@ class Loop:
         for taken in itertools.count():
             self.before_step(taken)
             reply = await self._step()
+            if self.until and self.until(reply):
+                break
             stop = read_stop(reply)
             if stop.why_not_run:
                 close_calls(self.thread, "skipped", stop.why_not_run)
@@ -91,11 +95,9 @@ class Loop:
                 _close(self.thread, call, "invalid", NOT_JSON.format(ARGUMENT_DEPTH, reply.unparsed[call["id"]][:200]))
         calls = self.thread.history.open_calls if calls_in(reply) else []
         try:
-            for overlap, group in itertools.groupby(calls, lambda call: self.tools.may_overlap(call["name"])):
-                for batch in [list(group)] if overlap else [[call] for call in group]:
-                    async with asyncio.TaskGroup() as running:
-                        for call in batch:
-                            running.create_task(self.tools.run(call, self.thread))
+            async with asyncio.TaskGroup() as running:
+                for call in calls:
+                    running.create_task(self.tools.run(call, self.thread))
         except asyncio.CancelledError:
             close_calls(self.thread, "skipped", NOT_STARTED)
             raise

@@ -57,11 +57,12 @@ class Offer:
     thought_arguments: dict[str, str] = field(default_factory=dict)
 
 
-class ToolSource(Protocol):
+class Tools(Protocol):
     async def offer(self) -> Offer:
         """The system prompt and tools for the next request."""
 
-    def may_overlap(self, name: str) -> bool: ...
-
     async def run(self, call: Json, thread: Thread) -> None:
-        """Carry out a `tool_use` block and save its Result, even when cancelled."""
+        """Carry out a `tool_use` block and save its Result, even when cancelled.
+
+        The calls of a reply are all begun at once, in order. Which of them may overlap is decided here.
+        """

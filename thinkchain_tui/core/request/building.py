@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from thinkchain_tui.core.journal.records import Entry, Json, Options, Reply, SetupChange
 from thinkchain_tui.core.request.blocks import text_block
-from thinkchain_tui.core.request.history import SUMMARY, History, change_message, definition, without_thinking
+from thinkchain_tui.core.request.history import SUMMARY, History, change_message, without_thinking
 from thinkchain_tui.core.request.setup import Setup
 
 INLINE_TOOLS = "inline-tools-2026-09-15"
@@ -78,7 +78,7 @@ def _request(options: Options, setup: Setup, messages: list[Json], thinking: Jso
         "cache_control": {"type": "ephemeral"},
         "stream": True,
         "system": setup.system,
-        "tools": [definition(spec) for spec in setup.tools.values()],
+        "tools": [spec.entry for spec in setup.tools.values()],
         "messages": messages,
     }
     return Request(options, {key: value for key, value in body.items() if value}, tuple(betas))

@@ -13,7 +13,6 @@ from thinkchain_tui.core.journal.records import (
     Reply,
     Result,
     SetupChange,
-    ToolSpec,
     Undo,
 )
 from thinkchain_tui.core.request.blocks import THINKING, calls_in, sendable, text_block
@@ -119,19 +118,10 @@ def _answer(call_id: str, result: Result | None) -> Json:
     return {"type": "tool_result", "tool_use_id": call_id, "content": content, **failed}
 
 
-def definition(spec: ToolSpec) -> Json:
-    return {
-        "name": spec.name,
-        "description": spec.description,
-        "input_schema": spec.input_schema,
-        "eager_input_streaming": True,
-    }
-
-
 def change_message(change: SetupChange) -> Json:
     content = [] if change.system is None else [text_block(NEW_SYSTEM.format(change.system or "There are none."))]
     content += [
-        {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": definition(spec)}}
+        {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": spec.entry}}
         for spec in change.defined
     ]
     content += [{"type": "tool_removal", "tool": {"type": "tool_reference", "name": name}} for name in change.withdrawn]

@@ -41,7 +41,7 @@ class Variant:
 
     @contextlib.contextmanager
     def in_force(self, bench: Workbench) -> Iterator[None]:
-        preferences, flags = bench.preferences, bench.preferences.flags
+        preferences, flags = bench.shared.preferences, bench.shared.preferences.flags
         preferences.flags = flags | self.settings | {"tools": flags.get("tools", {}) | self.tools}
         preferences.reload()
         try:
@@ -85,7 +85,7 @@ def _axis(bench: Workbench, axis: str) -> list[Variant]:
         raise ConfigError(f"Write NAME=VALUE,VALUE, such as effort=low,high, not {axis!r}.")
     if key := AXES.get(name.lower().replace("_", "-")):
         return [Variant({name: value}, {key: settings.parse(key, value)}, {}) for value in values]
-    if name not in bench.registry.tools:
+    if name not in bench.toolset.by_name:
         raise ConfigError(f"Cannot vary {name}. Give {', '.join(AXES)}, or the name of a tool.")
     return [Variant({name: value}, {}, {name: settings.parse("tools", value)}) for value in values]
 
@@ -94,9 +94,9 @@ def _expected(bench: Workbench, table: Table) -> tuple[str, ...]:
     if table.get("expect") is None:
         table.refuse('expect is missing. Give the name of a tool, or "none".')
     names = tuple(name.strip() for name in table.texts("expect"))
-    if len(names) == 1 and names[0].lower() in ("none", NO_TOOL) and names[0] not in bench.registry.tools:
+    if len(names) == 1 and names[0].lower() in ("none", NO_TOOL) and names[0] not in bench.toolset.by_name:
         return ()
     try:
-        return tuple(bench.registry.require(name).name for name in names)
+        return tuple(bench.toolset.require(name).name for name in names)
     except UserError as error:
         table.refuse(str(error))

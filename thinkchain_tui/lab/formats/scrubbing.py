@@ -12,7 +12,7 @@ PROJECT = "<project>"
 
 class Scrubber:
     def __init__(self, bench: Workbench) -> None:
-        self._secret = case_secrets(bench.environment.values, bench.environment.secrets())
+        self._secret = case_secrets(bench.shared.environment.values, bench.shared.environment.secrets())
         self._folder = str(bench.paths.project)
         self._project = re.compile(rf"(?<![\w.-]){re.escape(self._folder)}(?![\w-]|\.\w)")
 

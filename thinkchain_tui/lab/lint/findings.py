@@ -12,12 +12,12 @@ class Lint:
     """Of the tools as they are when it is made."""
 
     def __init__(self, bench: Workbench) -> None:
-        self.tools, self._files = bench.registry.tools, bench.folders.files
+        self.tools, self._files = bench.toolset.by_name, bench.shared.folders.files
         stale = (tool.stale for tool in self.tools.values() if tool.stale)
-        self.faults = list(dict.fromkeys([*bench.registry.faults, *stale]))
+        self.faults = list(dict.fromkeys([*bench.toolset.faults, *stale]))
         """What does not load. An invalid schema is among these."""
         self._found: dict[str, list[str]] = {}
-        self._twins = find_similar(tuple((tool.name, tool.spec.description) for tool in bench.registry.switched_on))
+        self._twins = find_similar(tuple((tool.name, tool.spec.description) for tool in bench.toolset.switched_on))
 
     def findings(self, name: str) -> list[str]:
         if name not in self._found and (tool := self.tools.get(name)):

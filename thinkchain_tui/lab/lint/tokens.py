@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 
 from thinkchain_tui.core.journal.records import ToolSpec
-from thinkchain_tui.core.request.history import definition
 from thinkchain_tui.workbench.workbench import Workbench
 
 BYTES_A_TOKEN = 4
@@ -23,12 +22,12 @@ def estimated_tokens(spec: ToolSpec) -> int:
 
 async def counted_tokens(bench: Workbench, specs: Sequence[ToolSpec]) -> list[int]:
     """Each beside a baseline tool, since the API adds a preamble of its own for the first tool."""
-    backend, slots = await bench.service.backend(), asyncio.Semaphore(AT_ONCE)
+    backend, slots = await bench.shared.service.backend(), asyncio.Semaphore(AT_ONCE)
 
     async def count(*tools: ToolSpec) -> int:
         body = {"model": bench.settings.model, "messages": [{"role": "user", "content": "Hello."}]}
         async with slots:
-            return await backend.count_tokens(body | {"tools": [definition(spec) for spec in (_BASELINE, *tools)]})
+            return await backend.count_tokens(body | {"tools": [spec.entry for spec in (_BASELINE, *tools)]})
 
     baseline = await count()
     counting = [asyncio.create_task(count(spec)) for spec in specs]

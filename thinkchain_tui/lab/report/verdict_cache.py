@@ -15,7 +15,7 @@ class Ledger:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._path = bench.paths.cache / "verdicts" / f"{bench.paths.conversations.name}.json"
-        self._tools = bench.registry.tools
+        self._tools = bench.toolset.by_name
         self._digests: dict[str, str] = {}
         self._noted: Json = {}
         with contextlib.suppress(ConfigError):
@@ -40,7 +40,7 @@ class Ledger:
     def _digest(self, name: str) -> str:
         if name not in self._digests:
             tool = self._tools.get(name)
-            file = self._bench.folders.files.get(tool.path) if tool and tool.path else None
+            file = self._bench.shared.folders.files.get(tool.path) if tool and tool.path else None
             self._digests[name] = file.snapshot.digest if file else repr(tool and tool.spec)
         return self._digests[name]
 

@@ -1,19 +1,16 @@
-"""The path of a call: check its arguments, pause or ask, run it, cap the result, and save it whatever happens."""
+"""The path of every call: wait its turn, check its arguments, pause or ask, run it, cap the result, and save it."""
 
 import asyncio
-import os
+import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
-from thinkchain_tui.config.environment import Environment
-from thinkchain_tui.config.secrets import redacted
-from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.loop.agent_loop import NOT_STARTED
-from thinkchain_tui.core.loop.ports import Thread
-from thinkchain_tui.core.loop.side_threads import ScratchThread
-from thinkchain_tui.core.request.blocks import well_formed
+from thinkchain_tui.core.loop.ports import Offer, Thread
+from thinkchain_tui.core.loop.side_threads import SideThread
 from thinkchain_tui.core.request.history import INTERRUPTED
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.approval import Denied
@@ -21,40 +18,39 @@ from thinkchain_tui.toolbox.calls.results import Admitted, admit, admit_aside
 from thinkchain_tui.toolbox.calls.running import Caller, RunningCall, Services
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.schemas import argument_fault
-from thinkchain_tui.toolbox.tool import Outcome
-from thinkchain_tui.toolbox.user_prompts import UserPrompts
+from thinkchain_tui.toolbox.tool import Outcome, Tool
+
+Mock = Callable[[str, Json], Outcome | None]
+"""Given a tool's name and the arguments, it may answer in the tool's place."""
 
 
+@dataclass(frozen=True, slots=True)
 class Dispatcher:
-    def __init__(
-        self,
-        registry: Registry,
-        services: Services,
-        environment: Environment,
-        settings: Callable[[], Settings],
-        person: Callable[[], UserPrompts],
-    ) -> None:
-        self._registry, self._services, self._environment = registry, services, environment
-        self._settings, self._person = settings, person
-        self._pausing = asyncio.Lock()
+    """The tools as one run's loop sees them."""
 
-    async def run(
-        self, call: Json, thread: Thread, caller: Caller = "model", only: Sequence[str] | None = None
-    ) -> None:
+    tools: Registry
+    services: Services
+    storable: Callable[[Any], Any]
+    """Takes credentials, and whatever UTF-8 cannot hold, out of a JSON value."""
+    caller: Caller
+    breakpoints: Collection[str] = ()
+    mock: Mock | None = None
+
+    async def offer(self) -> Offer:
+        return (await self.tools.current()).offer()
+
+    async def run(self, call: Json, thread: Thread) -> None:
         running: RunningCall | None = None
         intervention = ""
         outcome = admitted = None
         try:
-            tool = self._registry.require(call["name"])
-            if caller == "model" and not self._registry.is_on(tool):
-                raise UserError(f"The tool {tool.name} is switched off.")
-            if only is not None and tool.name not in only:
-                raise UserError(f"The tool {tool.name} is not on offer here.")
-            running = RunningCall(call["id"], tool, call["input"], thread, caller, self._services)
-            if caller == "model" and tool.name in self._registry.breakpoints:
-                intervention, outcome = await self._pause(running)
-            outcome = outcome or await self._execute(running)
-            admitted = await admit_aside(self.storable(outcome.content))
+            async with self._turn(call["name"], thread):
+                tool = await self._tool(call["name"])
+                running = RunningCall(call["id"], tool, call["input"], thread, self.caller, self.services)
+                if tool.name in self.breakpoints:
+                    intervention, outcome = await self._pause(running)
+                outcome = outcome or await self._execute(running)
+                admitted = await admit_aside(self.storable(outcome.content))
         except Denied as error:
             outcome = Outcome.saying("denied", str(error))
         except UserError as error:
@@ -68,31 +64,35 @@ class Dispatcher:
             admitted = admitted or admit(self.storable(outcome.content))
             thread.save(self._result(call, outcome, admitted, running, intervention))
 
-    async def call(self, name: str, arguments: Json, caller: Caller, thread: ScratchThread | None = None) -> Result:
-        """A call that no model made."""
-        thread = thread or ScratchThread()
-        await self.run({"id": os.urandom(6).hex(), "name": name, "input": arguments}, thread, caller)
-        assert thread.result
-        return thread.result
+    def _turn(self, name: str, thread: Thread) -> contextlib.AbstractAsyncContextManager[None]:
+        if isinstance(thread, SideThread):  # it runs within the turn of the call that asked for it
+            return contextlib.nullcontext()
+        tool = self.tools.loaded.by_name.get(name)
+        return self.services.workspace.turn(read_only=bool(tool and tool.read_only))
 
-    def storable(self, value: Any) -> Any:
-        """A JSON value from a tool, with no credential in it and nothing that UTF-8 cannot hold."""
-        return well_formed(redacted(value, self._environment.secrets()))
+    async def _tool(self, name: str) -> Tool:
+        tools = await self.tools.current()
+        tool = tools.require(name)
+        if self.caller == "model" and not tools.is_on(tool):
+            raise UserError(f"The tool {name} is {'switched off' if tools.only is None else 'not on offer here'}.")
+        return tool
 
     async def _execute(self, running: RunningCall) -> Outcome:
-        if fault := await asyncio.to_thread(argument_fault, running.tool.spec.input_schema, running.arguments):
+        tool, arguments = running.tool, running.arguments
+        if fault := await asyncio.to_thread(argument_fault, tool.spec.input_schema, arguments):
             return Outcome.saying("invalid", f"Not run: the arguments do not fit the schema. {fault}")
-        return await running.run(running.tool.timeout or self._settings().tool_timeout)
+        if self.mock and (mocked := self.mock(tool.name, arguments)):
+            return mocked
+        return await running.run(tool.timeout or self.tools.settings().tool_timeout)
 
     async def _pause(self, running: RunningCall) -> tuple[str, Outcome | None]:
         with running.held("paused"):
-            async with self._pausing:
-                choice = await self._person().intervene(running.tool.spec, running.arguments)
+            choice = await self.services.approver.intervene(running.tool.spec, running.arguments)
         if choice.result is not None:
             outcome = Outcome.saying("error" if choice.is_error else "ok", choice.result)
             return "error injected" if choice.is_error else "result supplied", outcome
         edited, running.arguments = choice.arguments != running.arguments, choice.arguments
-        running.tool = self._registry.require(running.tool.name)  # its file may have been edited during the pause
+        running.tool = await self._tool(running.tool.name)  # its file may have been edited during the pause
         return "arguments edited" if edited else "", None
 
     def _result(

@@ -22,25 +22,28 @@ from thinkchain_tui.core.loop.ports import Thread
 from thinkchain_tui.core.request.history import without_thinking
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
-from thinkchain_tui.toolbox.calls.approval import OUTSIDE, Approvals, Denied
+from thinkchain_tui.toolbox.calls.approval import Approver, Denied
+from thinkchain_tui.toolbox.calls.path_risks import OUTSIDE, PathRisks
 from thinkchain_tui.toolbox.calls.prints import Prints
-from thinkchain_tui.toolbox.tool import Outcome, Tool
+from thinkchain_tui.toolbox.tool import Outcome, Runner, Tool
 from thinkchain_tui.toolbox.user_prompts import Question
+from thinkchain_tui.toolbox.workspace import Workspace
 
 PATH_LIKE = re.compile(r"[^\0\n]{1,1000}")
 PATHS_CHECKED = 200
 REQUESTS = ("progress", "conversation", "ask", "confirm", "before_read", "before_write", "before_fetch", "install_tool")
 Caller = Literal["model", "app", "hand"]
-"""A call by hand asks only to `confirm`. Breakpoints, undo and the on/off switch apply to the model's calls alone."""
+"""A call by hand asks only to `confirm`. Undo and the on/off switch apply to the model's calls alone."""
 
 
 @dataclass(frozen=True, slots=True)
 class Services:
     """What a running call can draw on."""
 
-    folder: Path
-    approvals: Approvals
-    checkpoints: Checkpoints
+    workspace: Workspace
+    approver: Approver
+    risks: PathRisks
+    checkpoints: Checkpoints | None
     consult: Callable[["RunningCall", str, str, bool], Awaitable[str]]
     install: Callable[["RunningCall", str], Awaitable[Json]]
 
@@ -77,7 +80,7 @@ class RunningCall:
         self.progress("")
         try:
             async with asyncio.timeout(seconds) as self._clock:
-                outcome = await self.tool.runner.call(self.tool.name, self.arguments, self)
+                outcome = await self._runner.call(self.tool.name, self.arguments, self)
             is_denial = self._was_denied and outcome.status == "error"
             return dataclasses.replace(outcome, status="denied") if is_denial else outcome
         except TimeoutError:
@@ -148,12 +151,12 @@ class RunningCall:
 
     async def confirm(self, question: str, details: list[Json]) -> None:
         """Even in a call by hand: whoever typed the arguments has not seen what the tool now wants agreed."""
-        if not self.services.approvals.is_settled():
+        if not self.services.approver.is_settled():
             await self._ask(Question(str(question), details))
 
     async def before_read(self, path: str) -> None:
         """A folder that the user let it read covers the files within, but not the secrets among them."""
-        risk, target = self.services.approvals.read_risk(Path(path)), Path(path).resolve()
+        risk, target = self.services.risks.read_risk(Path(path)), Path(path).resolve()
         is_covered = risk == OUTSIDE and any(map(target.is_relative_to, self._readable))
         if risk and not is_covered and not self._user_saw(Path(path)):
             await self._approve(Question(f"Let {self.tool.name} read {_named(Path(path))}? It {risk}."))
@@ -161,7 +164,7 @@ class RunningCall:
             self._readable.add(target)
 
     async def before_write(self, path: str) -> None:
-        risk = self.services.approvals.write_risk(Path(path))
+        risk = self.services.risks.write_risk(Path(path))
         if (risk or self.tool.read_only) and not self._user_saw(Path(path)) and self._must_ask():
             why = f" It {risk}." if risk else ""
             await self._approve(
@@ -171,9 +174,10 @@ class RunningCall:
 
     async def keep(self, path: Path) -> None:
         """Note the path's present state, for undo."""
-        if (target := path.resolve()) not in self._before and self.caller == "model":
+        checkpoints = self.services.checkpoints
+        if checkpoints and (target := path.resolve()) not in self._before and self.caller == "model":
             try:
-                self._before[target] = await asyncio.to_thread(self.services.checkpoints.keep, target)
+                self._before[target] = await asyncio.to_thread(checkpoints.keep, target)
             except OSError as error:
                 raise UserError(f"Cannot copy {path} for undo: {error.strerror}.") from error
 
@@ -187,22 +191,27 @@ class RunningCall:
             await self._approve(question, ("host", host))
             self._hosts.add(host)
 
+    @property
+    def _runner(self) -> Runner:
+        workspace = self.services.workspace
+        return self.tool.runner.within(workspace) if workspace.is_isolated else self.tool.runner
+
     def _user_saw(self, path: Path) -> bool:
         """The user approved this very call, and was warned about this path in it."""
         return path.resolve() in self._warned
 
     def _named_risks(self) -> dict[Path, str]:
         """For each argument that could be a path, why writing there would need asking."""
-        named = (self.services.folder / text for text in _texts(self.arguments) if PATH_LIKE.fullmatch(text))
+        named = (self.services.workspace.folder / text for text in _texts(self.arguments) if PATH_LIKE.fullmatch(text))
         risks = {}
         for path in itertools.islice(named, PATHS_CHECKED):
             with contextlib.suppress(OSError, RuntimeError):
-                if risk := self.services.approvals.write_risk(path):
+                if risk := self.services.risks.write_risk(path):
                     risks[path.resolve()] = f"{_named(path)} {risk}."
         return risks
 
     def _must_ask(self, standing: Grant | None = None) -> bool:
-        return self.caller != "hand" and not self.services.approvals.is_settled(standing)
+        return self.caller != "hand" and not self.services.approver.is_settled(standing)
 
     async def _approve(self, question: Question, standing: Grant | None = None) -> None:
         if self._must_ask(standing):
@@ -212,14 +221,14 @@ class RunningCall:
         with self.held("asking"):
             from_model = self.caller == "model"
             try:
-                await self.services.approvals.require(dataclasses.replace(question, from_call=from_model), standing)
+                await self.services.approver.require(dataclasses.replace(question, from_call=from_model), standing)
             except Denied:
                 self._was_denied = True
                 raise
 
     async def _preview(self) -> list[Json]:
         arguments = toolkit.code(json.dumps(self.arguments, indent=2, ensure_ascii=False), "json")
-        return await self.tool.runner.preview(self.tool.name, self.arguments) or [arguments]
+        return await self._runner.preview(self.tool.name, self.arguments) or [arguments]
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -13,6 +13,7 @@ from thinkchain_tui.toolbox.processes.environments import python_for
 from thinkchain_tui.toolbox.processes.process import Process, WorkerDied
 from thinkchain_tui.toolbox.sources.discovery import Snapshot
 from thinkchain_tui.toolbox.tool import Host, Outcome
+from thinkchain_tui.toolbox.workspace import Workspace
 
 LOAD_SECONDS = 20.0
 PREVIEW_SECONDS = 10.0
@@ -41,13 +42,15 @@ class Workers:
             for process in self._alive:
                 process.retire()
 
-    async def start(self, snapshot: Snapshot, progress: Progress) -> tuple[Process, list[Json]]:
+    async def start(
+        self, snapshot: Snapshot, progress: Progress, workspace: Workspace | None = None
+    ) -> tuple[Process, list[Json]]:
         """A worker with the file loaded, and the descriptions of its tools. Raises LoadError."""
-        variables = self._environment.for_children()
+        variables, workspace = self._environment.for_children(), workspace or Workspace(self._paths.project)
         try:
             python = await python_for(snapshot.source, self._paths.cache / "environments", variables, progress)
             async with self._starting:
-                process = Process(python, self._paths.project, variables)
+                process = Process(python, workspace.folder, {**variables, **workspace.variables})
                 self._alive.add(process)
                 process.ended.add_done_callback(lambda _: self._alive.discard(process))
                 answer = await self._load(process, snapshot)
@@ -55,7 +58,7 @@ class Workers:
             raise error if isinstance(error, LoadError) else LoadError(str(error)) from None
         if variables != self._environment.for_children():  # .env was saved meanwhile
             process.kill()
-            return await self.start(snapshot, progress)
+            return await self.start(snapshot, progress, workspace)
         if "failure" in answer:
             process.kill()
             raise LoadError(**answer["failure"])
@@ -101,8 +104,8 @@ def _stuck_at(dump: str, snapshot: Snapshot) -> tuple[str | None, int | None]:
 
 
 class FileRunner:
-    def __init__(self, workers: Workers, snapshot: Snapshot) -> None:
-        self._workers, self._snapshot = workers, snapshot
+    def __init__(self, workers: Workers, snapshot: Snapshot, workspace: Workspace | None = None) -> None:
+        self._workers, self._snapshot, self._workspace = workers, snapshot, workspace
         self._process: Process | None = None
         self._retired = False
         self._starting = asyncio.Lock()
@@ -129,6 +132,14 @@ class FileRunner:
                 return list((await self._order(process, "preview", None, name, arguments)).get("display", ()))
         return []
 
+    def within(self, workspace: Workspace) -> "FileRunner":
+        return workspace.own(self, lambda: FileRunner(self._workers, self._snapshot, workspace))
+
+    async def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            await self._process.ended
+
     def retire(self) -> None:
         """A newer version has taken over. Calls that are under way finish with this one."""
         self._retired = True
@@ -138,7 +149,7 @@ class FileRunner:
     async def _worker(self, progress: Progress) -> Process:
         async with self._starting:
             if not (self._process and self._process.usable):
-                self._process, _ = await self._workers.start(self._snapshot, progress)
+                self._process, _ = await self._workers.start(self._snapshot, progress, self._workspace)
             return self._process
 
     async def _order(self, process: Process, kind: str, host: Host | None, name: str, arguments: Json) -> Json:

@@ -65,7 +65,7 @@ class Author:
     untrusted: Callable[[], list[Claim]]
 
     async def start(self, name: str) -> Path:
-        if taken := self.registry.tools.get(name.removesuffix(".py")):
+        if taken := (await self.registry.current()).by_name.get(name.removesuffix(".py")):
             raise UserError(f"There is already a tool named {name} ({taken.source}). Choose another name, or /edit it.")
         may_vouch = not self.untrusted()
         path = write_template(self.folder, name)
@@ -85,7 +85,8 @@ class Author:
             return {"fault": f"{error}\n{error.traceback}".strip()}
         if not names:
             return {"fault": "The source defines no subclass of BaseTool."}
-        path, taken = self.folder / f"{names[0].replace('-', '_').lstrip('_')}.py", self.registry.tools.keys() & names
+        taken = self.registry.loaded.by_name.keys() & names
+        path = self.folder / f"{names[0].replace('-', '_').lstrip('_')}.py"
         if taken or path.exists() or path.name in ("base.py", ".py"):
             return {"fault": f"The name {min(taken, default=names[0])} is taken. Choose another."}
         await call.keep(self.folder)

@@ -1,14 +1,16 @@
 """The tools in the project's, the user's and the built-in folders, kept in step with their files."""
 
 import asyncio
+import contextlib
 import dataclasses
+import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.events import Alert, Changed, Emit
+from thinkchain_tui.core.events import Alert, ClaimsChanged, Emit, ToolsChanged
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.processes.workers import FileRunner, LoadError, Workers
 from thinkchain_tui.toolbox.sources.definition_cache import Descriptions, spec_of
@@ -46,6 +48,7 @@ class ToolFolders:
         self._consents, self._workers, self._emit = consents, workers, emit
         self._scanning = asyncio.Lock()
         self._has_scanned = False
+        self._scanned_stamps: object = None
         self._resolved: tuple[list[Tool], list[Fault]] | None = None
         self._clashes: set[Fault] = set()
 
@@ -66,6 +69,7 @@ class ToolFolders:
     async def scan(self, *, afresh: bool = False) -> None:
         """Start loading what has changed, or with `afresh` everything, ignoring the cache."""
         async with self._scanning:
+            stamps = self._stamps()
             found = await asyncio.to_thread(self._find, {path for path, file in self.files.items() if file.tools})
             project = [path for path, (source, _) in found.items() if source == PROJECT]
             claims = [Claim(f"runs the tool file tools/{path.name}") for path in project]
@@ -78,14 +82,14 @@ class ToolFolders:
                 file = self.files.get(path)
                 if afresh or file is None or file.snapshot != snapshot:
                     self._begin_load(self.files.setdefault(path, ToolFile(source, snapshot)), snapshot, afresh)
-            self._has_scanned = True
+            self._has_scanned, self._scanned_stamps = True, stamps
             self._report_clashes()
             if claims != self.claims:
                 self.claims = claims
-                self._emit(Changed("trust"))
+                self._emit(ClaimsChanged())
 
-    async def settled(self) -> None:
-        if not self._has_scanned:
+    async def update(self) -> None:
+        if self._stamps() != self._scanned_stamps:
             await self.scan()
         async with self._scanning:
             pass
@@ -98,6 +102,15 @@ class ToolFolders:
         await asyncio.gather(*(file.loading for file in self.files.values() if file.loading), return_exceptions=True)
         await self._workers.close()
         self.descriptions.prune()
+
+    def _stamps(self) -> dict[str, tuple[int, int, int]]:
+        """What tells, without reading a file, whether any has been saved."""
+        stamps = {}
+        for folder in self.places.values():
+            with contextlib.suppress(OSError), os.scandir(folder) as entries:
+                for entry in (each for each in entries if each.name.endswith(".py") and each.is_file()):
+                    stamps[entry.path] = (stat := entry.stat()).st_mtime_ns, stat.st_size, stat.st_ino
+        return stamps
 
     def _find(self, working: set[Path]) -> dict[Path, tuple[str, Snapshot]]:
         """A tool's file that has been emptied still counts: its editor may be in the middle of saving."""
@@ -158,7 +171,7 @@ class ToolFolders:
 
     def _changed(self) -> None:
         self._resolved = None
-        self._emit(Changed("tools"))
+        self._emit(ToolsChanged())
 
     def _resolve(self) -> tuple[list[Tool], list[Fault]]:
         """A stronger folder overrides a weaker one. Within a folder, the file that came first keeps the name."""

@@ -7,7 +7,7 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.environment import BASE_URL, KEY
 from thinkchain_tui.core.display.blocks import hint
-from thinkchain_tui.core.events import Alert, Changed, Event
+from thinkchain_tui.core.events import Alert, ClaimsChanged, Event
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.actions import Handler, attempt
 from thinkchain_tui.ui.screens.first_run import FirstRunDialog
@@ -25,17 +25,17 @@ async def greet(screen: MainScreen) -> None:
     declined: set[Claim] = set()
 
     def hear(event: Event) -> None:
-        if event == Changed("trust"):
+        if isinstance(event, ClaimsChanged):
             changed.set()
 
     async def ask_about_news() -> None:
-        claims = bench.untrusted()
+        claims = bench.shared.untrusted()
         # One "no" stands for the rest of the run, unless something wants a new command or endpoint.
         if any(claim not in declined and (claim.detail or not declined) for claim in claims):
             declined.update(claims)
             if await screen.interrupt_with(_trust_dialog(screen, claims)):
                 declined.clear()
-                await bench.trust(claims)
+                await bench.shared.trust(claims)
 
     if bench.launch.demo:
         from thinkchain_tui.workbench.demo import SUGGESTIONS
@@ -51,12 +51,12 @@ async def greet(screen: MainScreen) -> None:
 
 async def _check_model(screen: MainScreen) -> None:
     bench = screen.bench
-    if note := bench.options()[1]:
+    if note := bench.shared.options()[1]:
         bench.emit(Alert("info", note))
-    if bench.environment.key_note:
-        bench.emit(Alert("info", bench.environment.key_note))
-    await bench.folders.settled()
-    if not (await bench.service.backend()).has_credentials:
+    if bench.shared.environment.key_note:
+        bench.emit(Alert("info", bench.shared.environment.key_note))
+    await bench.tools.current()
+    if not (await bench.shared.service.backend()).has_credentials:
         await _offer_ways(screen, await screen.interrupt_with(FirstRunDialog("Welcome", NO_KEY)), NO_KEY)
 
 
@@ -68,11 +68,11 @@ def _trust_dialog(screen: MainScreen, claims: list[Claim]) -> ConfirmDialog:
 
 
 async def trust(screen: MainScreen, _: str) -> None:
-    claims = screen.bench.untrusted()
-    if screen.bench.consents.trusted and not claims:
+    claims = screen.bench.shared.untrusted()
+    if screen.bench.shared.consents.trusted and not claims:
         screen.status.flash("This folder is trusted. The settings can revoke that.")
     elif await _trust_dialog(screen, claims).ask(screen.app):
-        await screen.bench.trust(claims)
+        await screen.bench.shared.trust(claims)
 
 
 async def login(screen: MainScreen, key: str) -> None:
@@ -81,8 +81,12 @@ async def login(screen: MainScreen, key: str) -> None:
         raise UserError("The demo needs no key. Leave it, and start thinkchain-tui without --demo.")
     if key:
         return _use_key(bench, key)
-    source = bench.environment.key_source
-    about = NO_KEY if bench.service.lacks_credentials else f"The key in use comes from {source or 'the SDK, if any'}."
+    source = bench.shared.environment.key_source
+    about = (
+        NO_KEY
+        if bench.shared.service.lacks_credentials
+        else f"The key in use comes from {source or 'the SDK, if any'}."
+    )
     return await _offer_ways(screen, await FirstRunDialog("Connect", about).ask(screen.app), about)
 
 
@@ -105,9 +109,9 @@ async def _enter_key(screen: MainScreen) -> bool:
 
 
 def _use_key(bench: Workbench, key: str) -> None:
-    path = bench.environment.save_key(key)
-    bench.apply_settings()
-    source = bench.environment.key_source
+    path = bench.shared.environment.save_key(key)
+    bench.shared.apply_settings()
+    source = bench.shared.environment.key_source
     overruled = f" {KEY} from {source} still comes first." if source != str(path) else ""
     bench.emit(Alert("warning" if overruled else "info", f"The key is saved.{overruled}"))
 
@@ -115,15 +119,17 @@ def _use_key(bench: Workbench, key: str) -> None:
 async def _choose_endpoint(screen: MainScreen) -> bool:
     bench = screen.bench
     about = "The server's address, such as http://127.0.0.1:8080. Your key, if you have one, is sent to it."
-    dialog = TextDialog("Endpoint", about, bench.settings.base_url, accept=lambda url: bench.configure("base_url", url))
+    dialog = TextDialog(
+        "Endpoint", about, bench.settings.base_url, accept=lambda url: bench.shared.configure("base_url", url)
+    )
     if await dialog.ask(screen.app) is None:
         return False
-    if bench.base_url != bench.settings.base_url:
+    if bench.shared.base_url != bench.settings.base_url:
         raise UserError(f"Saved, but {BASE_URL} is set and comes first. Unset it to use this endpoint.")
     from thinkchain_tui.ui.screens.model_picker import pick_model
 
     if model := await pick_model(screen.app, bench, bench.settings.model):
-        bench.configure("model", model)
+        bench.shared.configure("model", model)
     return True
 
 

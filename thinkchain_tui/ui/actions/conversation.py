@@ -24,7 +24,7 @@ REWOUND = "Edit the prompt and send it to begin a new branch. /branches goes bac
 async def resume(screen: MainScreen, conversation_id: str) -> None:
     screen.bench.conversation.require_idle()
     if not conversation_id:
-        if not (summaries := await asyncio.to_thread(screen.bench.catalogue.summaries)):
+        if not (summaries := await asyncio.to_thread(screen.bench.shared.catalogue.summaries)):
             raise UserError("There is no saved conversation in this folder yet.")
         conversation_id = str(await ConversationPicker(screen.bench, summaries).ask(screen.app) or "")
     if conversation_id:

@@ -23,7 +23,7 @@ async def tools(screen: MainScreen, name: str) -> None:
     elif subject and subject.kind == "loading":
         screen.status.flash(f"{subject.name} is still installing its packages.")
     elif name := name or (subject.name if subject else ""):
-        page = partial(details.tool_page, screen.bench, screen.monitor, screen.bench.registry.require(name))
+        page = partial(details.tool_page, screen.bench, screen.monitor, screen.bench.toolset.require(name))
         await _read(
             screen, name, {"": page}, {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"}, name
         )
@@ -35,19 +35,19 @@ def server_in_focus(screen: MainScreen) -> str:
     subject = screen.browser.subject if screen.grid.focused_pane == "tools" else None
     if subject and subject.kind == "server":
         return subject.name
-    tool = screen.bench.registry.tools.get(subject.name) if subject else None
+    tool = screen.bench.toolset.by_name.get(subject.name) if subject else None
     return tool.source.removeprefix("mcp:") if tool and tool.source.startswith("mcp:") else ""
 
 
 async def servers(screen: MainScreen, name: str) -> None:
     def page() -> list[Json]:
-        log = "\n".join(reversed(screen.bench.servers.log(name).splitlines()))
+        log = "\n".join(reversed(screen.bench.shared.servers.log(name).splitlines()))
         shown = toolkit.code(log) if log else styled("Nothing has been logged.", "muted")
         return [*server_blocks(screen.bench, name), heading("Log, newest first"), shown]
 
     if not (name := name or server_in_focus(screen)):
         return await shared(screen, "servers")
-    screen.bench.servers.state(name)  # an unknown name is refused before the dialog opens
+    screen.bench.shared.servers.state(name)  # an unknown name is refused before the dialog opens
     return await _read(screen, name, {"": page}, {"switch": "on/off", "reconnect": "reconnect"}, name)
 
 

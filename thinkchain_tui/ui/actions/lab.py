@@ -71,7 +71,7 @@ async def _pin(screen: MainScreen, step: Step, name: str) -> None:
 
 async def _edit(screen: MainScreen) -> None:
     """Always from a list: the tool to mend is often the one that was not called."""
-    tools = (tool for tool in screen.bench.registry.tools.values() if tool.path)
+    tools = (tool for tool in screen.bench.toolset.by_name.values() if tool.path)
     choices = [Choice(tool.name, tool.name, tool.spec.description, tool.source) for tool in tools]
     if name := await Picker("Edit which tool?", choices).ask(screen.app):
         await dispatch(screen, "edit", str(name))

@@ -33,7 +33,7 @@ async def send_queued(screen: MainScreen, outcome: Ending) -> None:
 async def _send(screen: MainScreen, line: str) -> None:
     if screen.bench.conversation.activity:
         screen.queued.append(line)
-    elif screen.bench.service.lacks_credentials:
+    elif screen.bench.shared.service.lacks_credentials:
         screen.prompt.restore(line)
         await dispatch(screen, "login")
     else:

@@ -10,8 +10,8 @@ async def start(screen: MainScreen) -> None:
     from thinkchain_tui.ui.actions.access import greet
 
     await asyncio.sleep(0.05)  # the first keys come before any of this
-    await screen.bench.start()
-    screen.bench.watch()
+    await screen.bench.shared.start()
+    screen.bench.shared.watch()
     screen.monitor.start()
     screen.run_worker(_warm_up(screen))
     await greet(screen)
@@ -19,5 +19,5 @@ async def start(screen: MainScreen) -> None:
 
 async def _warm_up(screen: MainScreen) -> None:
     """Load the Markdown parser and a lexer while the user types, so that the first answer does not stall for them."""
-    await screen.bench.folders.settled()
+    await screen.bench.tools.current()
     await asyncio.to_thread(markdown_rows, ["```python", "pass", "```"], 80)

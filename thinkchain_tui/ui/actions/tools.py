@@ -22,7 +22,7 @@ async def _subject(screen: MainScreen, name: str, title: str) -> str:
         return screen.browser.subject.name
     if not name and screen.selected_call:
         return screen.selected_call.name
-    tools = screen.bench.registry.tools.values()
+    tools = screen.bench.toolset.by_name.values()
     choices = [Choice(tool.name, tool.name, tool.spec.description, tool.source) for tool in tools]
     return name or str(await Picker(title, choices).ask(screen.app) or "")
 
@@ -54,7 +54,7 @@ async def rerun(screen: MainScreen, call: Call) -> None:
 async def new_tool(screen: MainScreen, name: str) -> None:
     about = "A name for it. A working example is written to tools/NAME.py, and opens in your editor."
     if name := name or (await TextDialog("New tool", about).ask(screen.app) or "").strip():
-        path = await screen.bench.author.start(name)
+        path = await screen.bench.shared.author.start(name)
         screen.status.flash(f"Wrote {screen.bench.paths.short(path)}")
         await edit(screen.app, path)
 
@@ -78,7 +78,7 @@ async def reconnect(screen: MainScreen, name: str) -> None:
 
 async def resources(screen: MainScreen, argument: str) -> None:
     if not argument:
-        if not (found := await list_resources(screen.bench.servers, screen.bench.emit)):
+        if not (found := await list_resources(screen.bench.shared.servers, screen.bench.emit)):
             raise UserError("No connected MCP server offers a resource.")
         choices = [
             Choice(f"{each.server} {each.uri}", each.name, each.description or each.uri, each.server) for each in found

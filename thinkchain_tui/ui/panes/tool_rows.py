@@ -49,24 +49,24 @@ class Listing:
 def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
     """The project's first, then the user's, the built-in ones by category, and each server with its tools."""
     by_source: dict[str, list[Listing]] = {}
-    for tool in sorted(bench.registry.tools.values(), key=lambda tool: tool.category):
+    for tool in sorted(bench.toolset.by_name.values(), key=lambda tool: tool.category):
         by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tool))
-    for fault in bench.registry.faults:
+    for fault in bench.toolset.faults:
         row = Listing(
             Subject("fault", fault.name, fault), _group(fault.source), ("✗", "error"), _brief(fault), str(fault)
         )
         by_source.setdefault(fault.source, []).insert(0, row)
-    for file in bench.folders.files.values():
+    for file in bench.shared.folders.files.values():
         if file.progress:
             subject = Subject("loading", file.snapshot.path.stem)
             row = Listing(subject, file.source, ("◐", "primary"), (file.progress, "muted"), file.progress)
             by_source.setdefault(file.source, []).insert(0, row)
-    if bench.folders.claims and not bench.consents.trusted:
-        subject = Subject("trust", plural(len(bench.folders.claims), "file"))
+    if bench.shared.folders.claims and not bench.shared.consents.trusted:
+        subject = Subject("trust", plural(len(bench.shared.folders.claims), "file"))
         yield Listing(subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Open this row to review them.")
     for source in (PROJECT, USER, BUILT_IN):
         yield from by_source.pop(source, ())
-    for server in bench.servers.states:
+    for server in bench.shared.servers.states:
         glyph = SERVER_GLYPHS[server.status]
         state = (server.status, "muted" if server.status in ("off", "connected") else glyph[1])
         about = f"{server.detail} {server.description}" if server.status != "failed" else server.detail
@@ -99,7 +99,7 @@ def _draw(listing: Listing, group: str, column: int, width: int, is_current: boo
 
 
 def _tool(bench: Workbench, monitor: Monitor, tool: Tool) -> Listing:
-    glyph = ("●", "success") if bench.registry.is_on(tool) else ("○", "muted")
+    glyph = ("●", "success") if bench.toolset.is_on(tool) else ("○", "muted")
     if tool.stale:
         glyph = (glyph[0], "warning")
     group = (tool.category or BUILT_IN) if tool.source == BUILT_IN else _group(tool.source)
@@ -116,11 +116,11 @@ def _state(bench: Workbench, monitor: Monitor, tool: Tool) -> Span:
     tally = f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case")
     facts = [
         (f"{plural(cases.count('failed'), 'case')} failed", "error", "failed" in cases),
-        ("breakpoint", "warning", tool.name in bench.registry.breakpoints),
+        ("breakpoint", "warning", tool.name in bench.breakpoints),
         (f"reloaded {age(since)}", "accent", since < RECENT),
         (f"{len(findings)} lint", "warning", findings and tool.source in (PROJECT, USER)),
         (f"{plural(cases.count('stale'), 'case')} stale", "warning", "stale" in cases),
-        ("off", "muted", not bench.registry.is_on(tool)),
+        ("off", "muted", not bench.toolset.is_on(tool)),
         (tally, "muted", cases and "failed" not in cases and "stale" not in cases),
         (plural(calls, "call"), "muted", calls),
     ]

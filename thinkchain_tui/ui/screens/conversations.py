@@ -50,14 +50,14 @@ class ConversationPicker(Picker):
             elif await ConfirmDialog("Delete for good?", [toolkit.text(summary.title)], "Delete", "Keep").ask(self.app):
                 if summary.id == self._bench.conversation.journal.id:
                     self._bench.open_conversation(None)
-                self._bench.catalogue.delete(summary.id)
+                self._bench.shared.catalogue.delete(summary.id)
         except UserError as error:
             self.notify(str(error), severity="error", markup=False)
-        self._summaries = await asyncio.to_thread(self._bench.catalogue.summaries)
+        self._summaries = await asyncio.to_thread(self._bench.shared.catalogue.summaries)
         self.set_choices(self._listed())
 
     def _rename(self, conversation_id: str, title: str) -> None:
         if conversation_id == self._bench.conversation.journal.id:
             self._bench.conversation.save(Title(title.strip()))
         else:
-            self._bench.catalogue.rename(conversation_id, title.strip())
+            self._bench.shared.catalogue.rename(conversation_id, title.strip())

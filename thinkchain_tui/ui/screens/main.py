@@ -53,7 +53,7 @@ class MainScreen(Screen[None]):
     def __init__(self, bench: Workbench, appearance: Appearance) -> None:
         super().__init__()
         self.bench, self.appearance = bench, appearance
-        self.memory, self.monitor = Memory(bench.paths, bench.dispatcher.storable), Monitor(bench)
+        self.memory, self.monitor = Memory(bench.paths, bench.shared.storable), Monitor(bench)
         self.queued: list[str] = []
         self.conversation = ConversationPane(id="conversation")
         self.panes: tuple[TranscriptPane, ...] = (
@@ -177,7 +177,7 @@ class MainScreen(Screen[None]):
             return
         self._has_changed, bench = False, self.bench
         self.browser.reload()
-        self.grid.set_title("tools", f"Tools {len(bench.registry.switched_on)}")
+        self.grid.set_title("tools", f"Tools {len(bench.toolset.switched_on)}")
         self._tray.report(self.queued, bench.attached, bench.conversation.activity)
         subject, is_busy = self.browser.subject, bool(bench.conversation.activity)
         keys = hints(self.appearance.keys, self.grid.focused_pane, subject.kind if subject else "", is_busy=is_busy)

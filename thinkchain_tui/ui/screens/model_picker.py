@@ -18,14 +18,14 @@ from thinkchain_tui.workbench.workbench import Workbench
 async def pick_model(app: App[Any], bench: Workbench, current: str, *, may_be_empty: bool = False) -> Hashable:
     def choices(models: list[str]) -> list[Choice]:
         aliases = {model: alias for alias, model in ALIASES.items()}
-        contexts = {model: bench.service.describe(model).context for model in models}
+        contexts = {model: bench.shared.service.describe(model).context for model in models}
         notes = {model: f"{tokens(size)} context" if size else "" for model, size in contexts.items()}
         listed = [Choice(model, model, aliases.get(model, ""), notes[model]) for model in models]
         return [Choice("", "The main model")] * may_be_empty + listed
 
     async def go_live() -> None:
         try:
-            models = await bench.service.list_models()
+            models = await bench.shared.service.list_models()
         except UserError as error:
             picker.set_hints(f"built-in list · {error}")
         else:

@@ -12,7 +12,7 @@ from textual.worker import Worker
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.core.display.blocks import heading, styled
-from thinkchain_tui.core.events import CallUpdated, Changed, Event
+from thinkchain_tui.core.events import CallUpdated, Event, ToolsChanged
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration
@@ -42,7 +42,7 @@ class RunToolDialog(Dialog[None]):
     ) -> None:
         title = f"Rerun {name}" if recorded else f"Run {name}"
         super().__init__(title, HINTS)
-        self._bench, self._tool, self._recorded = bench, bench.registry.require(name), recorded
+        self._bench, self._tool, self._recorded = bench, bench.toolset.require(name), recorded
         self._form = SchemaForm(self._tool.spec.input_schema, arguments)
         self._repeat: Button = button(REPEAT.format("○"), "repeat")
         self._repeats, self._runs_at_once = False, now or bool(recorded and self._tool.read_only)
@@ -119,7 +119,7 @@ class RunToolDialog(Dialog[None]):
         return [heading("Changed from the recorded result"), *status, toolkit.diff(_lines(recorded), _lines(result))]
 
     def _hear(self, event: Event) -> None:
-        tool = self._bench.registry.tools.get(self._tool.name) if event == Changed("tools") else None
+        tool = self._bench.toolset.by_name.get(self._tool.name) if isinstance(event, ToolsChanged) else None
         if tool is None or (tool.runner, tool.stale) == (self._tool.runner, self._tool.stale):
             return
         self._tool = tool

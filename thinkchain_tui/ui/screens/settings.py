@@ -54,11 +54,11 @@ class SettingsDialog(Dialog[None]):
             if not about.get("table")
         ]
         choices += [
-            Choice(("guidance", tool.name), f"Guidance for {tool.name}", shown(bench.registry.guidance(tool)))
-            for tool in bench.registry.tools.values()
+            Choice(("guidance", tool.name), f"Guidance for {tool.name}", shown(bench.toolset.guidance(tool)))
+            for tool in bench.toolset.by_name.values()
             if tool.guidance
         ]
-        standing = [Choice(each, STANDING[each[0]], each[1], "revoke") for each in bench.consents.standing()]
+        standing = [Choice(each, STANDING[each[0]], each[1], "revoke") for each in bench.shared.consents.standing()]
         choices += [Choice(None, ""), Choice(None, "Standing permissions" + ": none" * (not standing)), *standing]
         self._list.set_rows(choice_rows(choices), self._list.current)
         self._list.refresh(layout=True)
@@ -66,7 +66,7 @@ class SettingsDialog(Dialog[None]):
 
     def _explain(self) -> None:
         match self._list.current:
-            case "model" | "thinking" as name if note := self._bench.options()[1]:
+            case "model" | "thinking" as name if note := self._bench.shared.options()[1]:
                 text = note
             case str(name):
                 text = SCHEMA[name]["help"]
@@ -82,11 +82,11 @@ class SettingsDialog(Dialog[None]):
                 case str(name):
                     await self._change_setting(name)
                 case ("guidance", str(name)):
-                    text = self._bench.registry.guidance(self._bench.registry.require(name))
-                    save = partial(self._bench.configure, "guidance", entry=name)
+                    text = self._bench.toolset.guidance(self._bench.toolset.require(name))
+                    save = partial(self._bench.shared.configure, "guidance", entry=name)
                     await TextDialog(name, SCHEMA["guidance"]["help"], text, accept=save, long=True).ask(self.app)
                 case ("folder" | "tool" | "host" as kind, str(name)):
-                    await self._bench.revoke(cast(Kind, kind), name)
+                    await self._bench.shared.revoke(cast(Kind, kind), name)
         except UserError as error:
             self.notify(str(error), severity="error", markup=False)
         self._is_changing = False
@@ -104,14 +104,14 @@ class SettingsDialog(Dialog[None]):
         elif name == "theme":
             chosen = await self._pick_theme()
         else:
-            save, is_long = partial(self._bench.configure, name), name == "system_prompt"
+            save, is_long = partial(self._bench.shared.configure, name), name == "system_prompt"
             await TextDialog(about["label"], about["help"], str(value), accept=save, long=is_long).ask(self.app)
         if chosen is not None:
-            self._bench.configure(name, chosen)
+            self._bench.shared.configure(name, chosen)
 
     def _thinking_choices(self) -> list[Choice]:
         """What the current model takes. Any other budget can still be typed."""
-        info = self._bench.service.describe(self._bench.settings.model)
+        info = self._bench.shared.service.describe(self._bench.settings.model)
         choices = [Choice(level, level, "effort") for level in BUDGETS if level in info.efforts]
         if "enabled" in info.thinking:
             choices += [Choice(budget, str(budget), "token budget") for budget in BUDGET_STEPS]

@@ -7,8 +7,7 @@ from thinkchain_tui.core.text.figures import dollars, tokens
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip
 from thinkchain_tui.ui.widgets.lines import Lines
-from thinkchain_tui.workbench.turns import NEARLY_FULL
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.workbench.workbench import NEARLY_FULL, Workbench
 
 Hint = tuple[str, str]
 
@@ -41,7 +40,7 @@ class StatusLine(Lines):
 
 
 def _facts(bench: Workbench) -> list[Span]:
-    options, spent, share = bench.options()[0], bench.conversation.tree.spent, bench.turns.context_share()
+    options, spent, share = bench.shared.options()[0], bench.conversation.tree.spent, bench.context_share()
     facts = [("scripted, not Claude", "warning") if bench.launch.demo else (summary(options), "muted")]
     facts += [("approving all", "warning")] * bench.launch.approve_all
     if spent.prompt:

@@ -36,5 +36,5 @@ def demo_workbench(paths: Paths, launch: Launch, *, pace: float = 1.0) -> Iterat
             lambda: ScriptedBackend(built_in, pace),
         )
         for action, keys in own.keys.items():
-            bench.preferences.set("keys", keys, entry=action)
+            bench.shared.preferences.set("keys", keys, entry=action)
         yield bench

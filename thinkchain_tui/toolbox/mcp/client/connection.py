@@ -19,6 +19,7 @@ from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
 from thinkchain_tui.toolbox.mcp.contents import outcome_of
 from thinkchain_tui.toolbox.tool import Host, Outcome
 from thinkchain_tui.toolbox.user_prompts import UserPrompts
+from thinkchain_tui.toolbox.workspace import Workspace
 
 if TYPE_CHECKING:
     from thinkchain_tui.toolbox.mcp.client.session import Session
@@ -39,7 +40,7 @@ class Surroundings:
 
     paths: Paths
     variables: Callable[[], dict[str, str]]
-    person: Callable[[], UserPrompts]
+    user_prompts: Callable[[], UserPrompts]
     emit: Emit
     changed: Callable[[], None]
 
@@ -93,8 +94,8 @@ class Connection:
             yield session
 
     async def elicit(self, message: str, schema: Json) -> Json | None:
-        person = self.surroundings.person()
-        question = asyncio.create_task(person.fill_in(f"The MCP server {self.entry.name} asks", message, schema))
+        user_prompts = self.surroundings.user_prompts()
+        question = asyncio.create_task(user_prompts.fill_in(f"The MCP server {self.entry.name} asks", message, schema))
         self._questions.add(question)
         try:
             with self.without_deadline():
@@ -198,3 +199,6 @@ class RemoteTool:
 
     async def preview(self, name: str, arguments: Json) -> list[Json]:
         return []
+
+    def within(self, workspace: Workspace) -> "RemoteTool":
+        return self

@@ -56,13 +56,13 @@ def browser_auth(connection: Connection, pauses: ExitStack) -> httpx2.Auth | Non
     name, surroundings = connection.entry.name, connection.surroundings
 
     async def open_url(url: str) -> None:
-        if isinstance(person := surroundings.person(), Nobody):
+        if isinstance(user_prompts := surroundings.user_prompts(), Nobody):
             raise UserError("it needs you to sign in, which a command cannot ask for. Open the workbench once")
         pauses.enter_context(connection.without_deadline())
         question = Question(
             f"Sign in to the MCP server {name} in your browser?", [toolkit.text(connection.entry.target)]
         )
-        if not (await person.approve(question)).allowed:
+        if not (await user_prompts.approve(question)).allowed:
             raise UserError("it needs you to sign in")
         connection.log.note(f"sign in at {url}")
         surroundings.emit(Alert("info", f"If no browser opens, sign in to {name} at {url}"))

@@ -1,4 +1,4 @@
-"""The configured MCP servers, as one provider of tools."""
+"""The configured MCP servers, as one source of tools."""
 
 import asyncio
 import contextlib
@@ -11,7 +11,7 @@ from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.events import Alert, Changed, Emit
+from thinkchain_tui.core.events import Alert, ClaimsChanged, Emit, ToolsChanged
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
@@ -45,7 +45,7 @@ class Servers:
         settings: Callable[[], Settings],
         consents: Consents,
         environment: Environment,
-        person: Callable[[], UserPrompts],
+        user_prompts: Callable[[], UserPrompts],
         emit: Emit,
     ) -> None:
         self._files = [ConfigFile(source, path) for source, path in paths.layers(FILE_NAME).items()]
@@ -57,7 +57,7 @@ class Servers:
         self.connections: dict[str, Connection] = {}
         """Of the servers that are on and trusted, failed ones included."""
         self._settings, self._consents, self._environment, self._emit = settings, consents, environment, emit
-        self._surroundings = Surroundings(paths, environment.for_children, person, emit, self._publish)
+        self._surroundings = Surroundings(paths, environment.for_children, user_prompts, emit, self._publish)
         self._entries: dict[str, Entry] = {}
         self._stopping: list[Connection] = []
 
@@ -75,7 +75,10 @@ class Servers:
         project = [entry for file in self._files if file.source == PROJECT for entry in file.entries.values()]
         if (claims := [entry.claim for entry in project if self._is_on(entry) and not entry.fault]) != self.claims:
             self.claims = claims
-            self._emit(Changed("trust"))
+            self._emit(ClaimsChanged())
+
+    async def update(self) -> None:
+        """Nothing waits for a server that is connecting: its tools join when it has."""
 
     async def settled(self) -> None:
         """Wait until every server that is on has connected or failed."""
@@ -172,7 +175,7 @@ class Servers:
             if fault not in known:
                 self._emit(Alert("warning", str(fault)))
         if before != (self.tools, self.faults, self.states):
-            self._emit(Changed("tools"))
+            self._emit(ToolsChanged())
 
     def _state_of(self, entry: Entry) -> ServerState:
         status: Status

@@ -1,0 +1,68 @@
+import asyncio
+import threading
+from dataclasses import replace
+
+from tests.support.api import call, say
+from thinkchain_tui.core.conversation import Conversation
+from thinkchain_tui.core.journal.records import Prompt, ToolSpec
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.toolbox.toolset import Overlay
+from thinkchain_tui.toolbox.workspace import Workspace
+from thinkchain_tui.workbench.run import Run
+
+COUNTS = """
+self.count = getattr(self, "count", 0) + 1
+Path("mark").write_text(kwargs["text"])
+return f"{Path.cwd().name} {self.count}"
+"""
+
+
+async def test_two_runs_with_their_own_models_descriptions_and_folders_proceed_at_once(project, api, tmp_path):
+    project.tool("mine", COUNTS, "As saved.")
+    bench, together = await project.open(), threading.Barrier(2, timeout=30)
+    before = bench.settings
+
+    def answer(request):
+        together.wait()
+        if request.results:
+            return [say(f"{request.body['model']}: {text_of(request.results[0]['content'])}")]
+        return [call("mine", text=request.tools["mine"]["description"])]
+
+    async def attempt(name, model):
+        (tmp_path / name).mkdir()
+        conversation = Conversation(bench.shared.catalogue.open(None)[0], lambda event: None)
+        conversation.save(Prompt("Go."))
+        overlay = Overlay({"mine": replace(bench.toolset.by_name["mine"].spec, description=f"For {name}.")})
+        workspace = Workspace(tmp_path / name, isolated=True)
+        run = replace(Run.of(bench.shared, conversation), overlay=overlay, workspace=workspace)
+        reply = await run.with_settings(replace(before, model=model)).answer()
+        await asyncio.gather(workspace.close(), conversation.close())
+        return text_of(reply.content), (tmp_path / name / "mark").read_text(), run.budget.spent.output
+
+    api.otherwise = answer
+    assert await asyncio.gather(attempt("left", "claude-opus-5-6"), attempt("right", "claude-haiku-5-5")) == [
+        ("claude-opus-5-6: left 1", "For left.", 200),
+        ("claude-haiku-5-5: right 1", "For right.", 200),
+    ]
+    assert bench.settings == before and bench.toolset.by_name["mine"].spec.description == "As saved."
+    assert not (project.dir / "mark").exists() and not bench.conversation.tree.entries
+
+
+async def test_writers_never_overlap_whoever_calls_them(project):
+    project.write("count", "0")
+    project.tool(
+        "add", "n = int(Path('count').read_text()); time.sleep(0.01); Path('count').write_text(str(n + 1)); return n"
+    )
+    bench = await project.open()
+    results = await asyncio.gather(*(bench.call("add", {}) for _ in range(20)))
+    assert [text_of(result.content) for result in results] == [str(number) for number in range(20)]
+
+
+async def test_an_overlay_can_add_a_whole_entry_that_has_no_code(project, api):
+    bench = await project.open()
+    entry = {"name": "bare", "description": "Bare.", "input_schema": {"type": "object"}, "input_examples": [{}]}
+    bench.conversation.save(Prompt("Go."))
+    api.script([call("bare")], [say("Done.")])
+    await replace(bench.run(), overlay=Overlay({"bare": ToolSpec.from_entry(entry)}, only=["bare"])).answer()
+    assert api.requests[0].body["tools"] == [entry | {"eager_input_streaming": True}]
+    assert api.requests[1].results[0]["is_error"] and "no code" in str(api.requests[1].results)

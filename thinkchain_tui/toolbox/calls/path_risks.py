@@ -1,0 +1,59 @@
+"""Which paths a tool may not read or write without the user's word."""
+
+import fnmatch
+from collections.abc import Callable
+from pathlib import Path
+
+from thinkchain_tui.config.paths import Paths
+
+SECRET_FILES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519", "credentials", "credentials.*"),
+    *("secrets.*", "mcp_config.json"),
+)
+SAMPLES = (".example", ".sample", ".template", ".py", ".md")
+SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker"}
+CODE_FOLDERS = {".git", ".venv", "site-packages"}
+SECRET, OUTSIDE = "may hold secrets", "is outside the working folder"
+
+
+class PathRisks:
+    """`imported` gives the modules that the project's tools import."""
+
+    def __init__(self, paths: Paths, imported: Callable[[], set[str]]) -> None:
+        self._paths, self._imported = paths, imported
+
+    def read_risk(self, path: Path) -> str:
+        """Why reading this needs asking, or nothing."""
+        target = path.resolve()
+        if any(map(self._is_secret, (path, target))):
+            return SECRET
+        return "" if target.is_relative_to(self._paths.project) else OUTSIDE
+
+    def write_risk(self, path: Path) -> str:
+        """Why no standing permission covers writing this, or nothing."""
+        target = path.resolve()
+        watched = [*self._paths.layers("tools").values(), self._paths.project / "mcp_config.json"]
+        linked = [file for folder in watched for file in folder.glob("*.py") if file.is_symlink()]
+        # Without regard to case, as on macOS.
+        runs = any(_folded(target).is_relative_to(_folded(place.resolve())) for place in (*watched, *linked))
+        modules = {name.lower() for name in self._imported()}
+        runs |= target.suffix == ".py" and self._inner_parts(target)[0].removesuffix(".py") in modules
+        if runs or CODE_FOLDERS.intersection(self._inner_parts(target)):
+            return "would be run as code"
+        return self.read_risk(path)
+
+    def _is_secret(self, path: Path) -> bool:
+        name = path.name.lower()
+        named = any(fnmatch.fnmatch(name, pattern) for pattern in SECRET_FILES) and not name.endswith(SAMPLES)
+        homes = (self._paths.config, self._paths.state, self._paths.cache)
+        ours = any(path.is_relative_to(home) and not self._paths.project.is_relative_to(home) for home in homes)
+        return named or ours or bool(SECRET_FOLDERS.intersection(self._inner_parts(path)))
+
+    def _inner_parts(self, path: Path) -> tuple[str, ...]:
+        project = self._paths.project
+        return _folded(path.relative_to(project) if path.is_relative_to(project) else path).parts
+
+
+def _folded(path: Path) -> Path:
+    return Path(str(path).lower())

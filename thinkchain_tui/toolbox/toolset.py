@@ -1,0 +1,69 @@
+"""The tools as they stand at one moment, and the overlay by which a run changes them for itself."""
+
+import dataclasses
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.core.loop.ports import Offer
+from thinkchain_tui.core.request.setup import Setup
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.tool import DEFINITION, Fault, NoCode, Tool
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """Changes to the tools that hold for one run. The sources and their files stay as they are."""
+
+    definitions: Mapping[str, ToolSpec] = field(default_factory=dict)
+    """Each replaces the definition of that name, or else adds a tool that has no code."""
+    only: Sequence[str] | None = None
+    """The tools on offer, whatever the settings' switches say."""
+
+    def over(self, tools: dict[str, Tool]) -> dict[str, Tool]:
+        return tools | {
+            name: dataclasses.replace(tools[name], spec=spec) if name in tools else Tool(spec, DEFINITION, NoCode())
+            for name, spec in self.definitions.items()
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Toolset:
+    """Every tool under one name each, and which of them are on."""
+
+    by_name: dict[str, Tool]
+    faults: list[Fault]
+    """Of what offers no tool at all. A stale tool carries its own."""
+    settings: Settings
+    only: Sequence[str] | None = None
+
+    @property
+    def switched_on(self) -> list[Tool]:
+        return [tool for tool in self.by_name.values() if self.is_on(tool)]
+
+    def is_on(self, tool: Tool) -> bool:
+        if self.only is not None:
+            return tool.name in self.only
+        return self.settings.tools.get(tool.name, tool.on_by_default)
+
+    def require(self, name: str) -> Tool:
+        if tool := self.by_name.get(name):
+            return tool
+        if fault := next((fault for fault in self.faults if fault.name == name), None):
+            raise UserError(f"{name} failed to load. {fault}")
+        close = difflib.get_close_matches(name, self.by_name, n=1)
+        raise UserError(f"There is no tool named {name}." + (f" Did you mean {close[0]}?" if close else ""))
+
+    def guidance(self, tool: Tool) -> str:
+        return self.settings.guidance.get(tool.name, tool.guidance).strip()
+
+    def offer(self, tools: Sequence[Tool] | None = None, system: str | None = None) -> Offer:
+        """What a request shows: by default the tools that are on, under the system prompt and their guidance."""
+        tools = self.switched_on if tools is None else tools
+        paragraphs = [self.settings.system_prompt if system is None else system, *map(self.guidance, tools)]
+        return Offer(
+            Setup("\n\n".join(filter(str.strip, paragraphs)), {tool.name: tool.spec for tool in tools}),
+            {tool.name: tool.thought_argument for tool in tools if tool.thought_argument},
+        )

@@ -1,0 +1,60 @@
+"""The place where a run's calls happen: a working folder, the processes that work in it, and the order of calls."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Hashable, Mapping
+from pathlib import Path
+from typing import Protocol, TypeVar, cast
+
+VARIABLE = "THINKCHAIN_WORKSPACE"
+
+
+class Closable(Protocol):
+    async def close(self) -> None: ...
+
+
+T = TypeVar("T", bound=Closable)
+
+
+class Workspace:
+    """The project's workspace uses the sources' own processes. An isolated one starts fresh ones, and ends them."""
+
+    def __init__(self, folder: Path, *, isolated: bool = False) -> None:
+        self.folder, self.is_isolated = folder, isolated
+        self._owned: dict[Hashable, Closable] = {}
+        self._queue: dict[asyncio.Event, bool] = {}
+        """For each call that has not ended, in order of arrival: what lets it start, and whether it only reads."""
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        """What its processes get on top of the usual environment."""
+        return {VARIABLE: str(self.folder)} if self.is_isolated else {}
+
+    def own(self, key: Hashable, start: Callable[[], T]) -> T:
+        """This workspace's own copy of a process or a server, made on first use and closed with the workspace."""
+        if key not in self._owned:
+            self._owned[key] = start()
+        return cast(T, self._owned[key])
+
+    async def close(self) -> None:
+        owned, self._owned = self._owned, {}
+        await asyncio.gather(*(each.close() for each in owned.values()))
+
+    @contextlib.asynccontextmanager
+    async def turn(self, *, read_only: bool) -> AsyncIterator[None]:
+        """Calls start in the order of arrival. Those that only read may overlap, and any other runs alone."""
+        self._queue[may_start := asyncio.Event()] = read_only
+        try:
+            self._admit()
+            await may_start.wait()
+            yield
+        finally:
+            del self._queue[may_start]
+            self._admit()
+
+    def _admit(self) -> None:
+        for position, (may_start, read_only) in enumerate(self._queue.items()):
+            if read_only or position == 0:
+                may_start.set()
+            if not read_only:
+                return

@@ -1,0 +1,204 @@
+"""What is costly and the same for all work: settings, trust, the API client, and the sources of tools."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from thinkchain_tui.claude.models import retirement
+from thinkchain_tui.claude.service import Backend, Service, connect
+from thinkchain_tui.claude.thinking import choose_options
+from thinkchain_tui.config import settings as schema
+from thinkchain_tui.config.consents import Claim, Consents, Kind
+from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.preferences import Preferences
+from thinkchain_tui.config.secrets import redacted
+from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.core.events import (
+    Alert,
+    Emit,
+    Event,
+    SettingsChanged,
+    ThemesChanged,
+)
+from thinkchain_tui.core.journal.records import Options
+from thinkchain_tui.core.request.blocks import well_formed
+from thinkchain_tui.store.catalogue import Catalogue
+from thinkchain_tui.toolbox.calls.approval import Approver
+from thinkchain_tui.toolbox.mcp.client.servers import Servers
+from thinkchain_tui.toolbox.processes.workers import Workers
+from thinkchain_tui.toolbox.registry import Registry
+from thinkchain_tui.toolbox.sources.authoring import Author
+from thinkchain_tui.toolbox.sources.folders import ToolFolders
+from thinkchain_tui.toolbox.user_prompts import Nobody, UserPrompts
+from thinkchain_tui.toolbox.workspace import Workspace
+from thinkchain_tui.workbench.launch import Launch
+
+
+class Shared:
+    """The machinery that every run draws on.
+
+    Building it reads a few small files. Slow work waits for `start`, so that a front end can draw first.
+    """
+
+    def __init__(self, paths: Paths, launch: Launch, backend: Callable[[], Backend] | None = None) -> None:
+        self.paths, self.launch = paths, launch
+        self.user_prompts: UserPrompts = Nobody(self.emit)
+        self._listeners: list[Emit] = []
+        self._unheard: list[Event] = []
+        self._reported: dict[str, Sequence[str]] = {}
+        self._watching: asyncio.Task[None] | None = None
+
+        def settings() -> Settings:
+            return self.settings
+
+        def user_prompts() -> UserPrompts:
+            return self.user_prompts
+
+        self.preferences = Preferences(paths.settings, launch.settings)
+        self.consents = Consents(paths.consents, paths.project, trust_all=launch.trust)
+        self.environment = Environment(paths, self.consents)
+        self.approver = Approver(self.consents, user_prompts, self.emit, approve_all=launch.approve_all)
+        self.service = Service(backend or (lambda: connect(self.environment.values, self.base_url)))
+        self.catalogue = Catalogue(paths)
+        self.workspace = Workspace(paths.project)
+        self._workers = Workers(paths, self.environment)
+        self.folders = ToolFolders(paths, self.consents, self._workers, self.emit)
+        self.servers = Servers(paths, settings, self.consents, self.environment, user_prompts, self.emit)
+        self.tools = Registry([self.folders, self.servers], settings)
+        self.author = Author(paths.project / "tools", self.folders, self.tools, self.consents, self.untrusted)
+        self._connection = self._connection_settings()
+
+    async def start(self) -> None:
+        self._report_file_faults()
+        if self.launch.starts_servers:
+            self.servers.sync()
+        await self.folders.scan()
+
+    def watch(self) -> None:
+        """From now on, follow saves of tools, themes, settings, permissions, .env and MCP configuration."""
+        from thinkchain_tui.workbench.reloading import follow_saves
+
+        self._watching = self._watching or asyncio.create_task(
+            follow_saves(self.paths, self.folders, self.servers.places, self._reload_files, self.emit)
+        )
+
+    async def close(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+            await asyncio.wait([self._watching])
+        await asyncio.gather(*(source.close() for source in self.tools.sources), self.service.close())
+
+    def listen(self, listener: Emit) -> Callable[[], None]:
+        """Returns the function that stops it. The first listener also hears the alerts that came before it."""
+        self._listeners.append(listener)
+        while self._unheard:
+            listener(self._unheard.pop(0))
+        return lambda: self._listeners.remove(listener)
+
+    def emit(self, event: Event) -> None:
+        if not self._listeners and isinstance(event, Alert):
+            self._unheard.append(event)
+        for listener in tuple(self._listeners):
+            listener(event)
+
+    def report_faults(self, topic: str, faults: Sequence[str]) -> None:
+        """Warn of each that was not among the topic's faults last time."""
+        for fault in faults:
+            if fault not in self._reported.get(topic, ()):
+                self.emit(Alert("warning", fault))
+        self._reported[topic] = faults
+
+    # Settings and trust
+
+    @property
+    def settings(self) -> Settings:
+        return self.preferences.current
+
+    @property
+    def base_url(self) -> str:
+        url = self.preferences.flags.get("base_url") or self.environment.values.get(BASE_URL) or self.settings.base_url
+        try:
+            return str(schema.parse("base_url", url))
+        except ConfigError:
+            raise ConfigError(f"{BASE_URL} must be a URL such as http://127.0.0.1:8080, not {url!r}.") from None
+
+    def options(self, settings: Settings | None = None) -> tuple[Options, str]:
+        """What a request would use, and a sentence if the model is retired or cannot follow the settings."""
+        settings = settings or self.settings
+        options, note = choose_options(settings, self.service.describe(settings.model))
+        return options, retirement(options.model) or note
+
+    def configure(self, key: str, value: Any, *, entry: str | None = None) -> None:
+        try:
+            self.preferences.set(key, value, entry=entry)
+        finally:
+            self.apply_settings()
+
+    def apply_settings(self) -> None:
+        self.environment.reload()
+        self._workers.follow_environment()
+        if (connection := self._connection_settings()) != self._connection:
+            self._connection = connection
+            self.service.reset()
+        self._report_file_faults()
+        if self.launch.starts_servers:
+            self.servers.sync()
+        self.emit(SettingsChanged())
+
+    @property
+    def theme_folders(self) -> list[Path]:
+        layers = self.paths.layers("themes")
+        return [folder for source, folder in layers.items() if source != "project" or self.consents.trusted]
+
+    def untrusted(self) -> list[Claim]:
+        """What this folder would do that the user has not agreed to."""
+        themes = self.paths.layers("themes").get("project")
+        claims = [*(claim for source in self.tools.sources for claim in source.claims), *self.environment.claims]
+        claims += [Claim(f"adds the theme themes/{path.name}") for path in (themes.glob("*.toml") if themes else ())]
+        return [claim for claim in claims if not self.consents.allows(claim)]
+
+    async def trust(self, claims: list[Claim]) -> None:
+        try:
+            self.consents.trust(claims)
+        finally:
+            await self._apply_trust()
+
+    async def revoke(self, kind: Kind, name: str) -> None:
+        try:
+            self.consents.revoke(kind, name)
+        finally:  # one that could not be saved is still revoked for this run
+            await self._apply_trust()
+
+    async def _apply_trust(self) -> None:
+        self.apply_settings()
+        self.emit(ThemesChanged())
+        await self.folders.scan()
+
+    def storable(self, value: Any) -> Any:
+        """The same JSON value, with no credential in it and nothing that UTF-8 cannot hold."""
+        return well_formed(redacted(value, self.environment.secrets()))
+
+    # Tools
+
+    async def refresh(self) -> None:
+        """Load every tool again, whatever the cache says."""
+        await self._reload_files()
+        await self.folders.scan(afresh=True)
+        await self.tools.current()
+
+    async def _reload_files(self) -> None:
+        self.preferences.reload()
+        if self.consents.reload():
+            await self._apply_trust()
+        else:
+            self.apply_settings()
+
+    def _connection_settings(self) -> tuple[object, ...]:
+        variables = self.environment.values
+        return self.settings.base_url, *(variables.get(name) for name in (KEY, BASE_URL, "ANTHROPIC_AUTH_TOKEN"))
+
+    def _report_file_faults(self) -> None:
+        self.report_faults("files", [*self.preferences.faults, *self.consents.faults, *self.environment.faults])
