@@ -42,7 +42,7 @@ class Budget:
 
 @dataclass(frozen=True, slots=True)
 class MeteredModel:
-    """A model whose every reply, whole or not, is paid from a budget."""
+    """A model that is asked only within a budget, which pays for every reply, whole or not."""
 
     model: Model
     budget: Budget
@@ -61,6 +61,7 @@ class _MeteredExchange:
     _reply: Reply | None = None
 
     async def complete(self) -> None:
+        self.budget.check()
         try:
             await self.exchange.complete()
         finally:

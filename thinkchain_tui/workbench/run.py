@@ -131,7 +131,6 @@ class Run:
         return Dispatcher(self.tools, services, shared.storable, self.caller, self.breakpoints, self.mock)
 
     def _before_step(self, taken: int) -> None:
-        self.budget.check()
         if taken >= self.settings.max_steps:
             raise StepLimit(
                 f"Paused at the limit of {plural(taken, 'step')}. /continue goes on, and /config max_steps N raises it."
