@@ -60,7 +60,7 @@ def call(launch: Launch, name: str, arguments: str) -> None:
     async def run(bench: Workbench) -> int:
         bench.toolset.require(name)
         result = await bench.call(name, parsed)
-        for extra in filter(None, (result.prints, result.traceback)):
+        for extra in filter(None, (result.prints, result.traceback, result.structured)):
             warn(extra.rstrip("\n"))
         output(result.full_text or text_of(result.content))
         return int(result.is_error)

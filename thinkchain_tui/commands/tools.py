@@ -6,7 +6,7 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.commands.answers import Handler, first_word, misuse
 from thinkchain_tui.commands.status import tool_counts
 from thinkchain_tui.config.settings import parse
-from thinkchain_tui.core.display.blocks import heading, hint, prints_and_traceback, warning_blocks
+from thinkchain_tui.core.display.blocks import heading, hint, unsent_blocks, warning_blocks
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration
@@ -68,7 +68,7 @@ async def switch(bench: Workbench, argument: str) -> list[Json]:
 def result_blocks(result: Result) -> list[Json]:
     blocks = [heading(f"{result.name}: {result.status} in {duration(result.seconds)}")]
     blocks += [toolkit.text(result.full_text or text_of(result.content)), *result.display]
-    return blocks + prints_and_traceback(result)
+    return blocks + unsent_blocks(result)
 
 
 def _state(bench: Workbench, tool: Tool) -> str:

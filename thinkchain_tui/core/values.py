@@ -9,6 +9,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 
 ARGUMENT_DEPTH = 100
+ARGUMENT_SIZE = 4_000_000
 
 
 def strict_json(text: str) -> Any:
@@ -30,6 +31,17 @@ def parse_arguments(text: str) -> Json:
     if not isinstance(arguments, dict):
         raise UserError('The arguments must be a JSON object, such as {"text": "hi"}.')
     return arguments
+
+
+def limit_fault(arguments: Json) -> str:
+    """Says which of the limits on every call the arguments break. It is empty if they break none."""
+    if is_deeper_than(arguments, ARGUMENT_DEPTH):
+        return f"the arguments are nested deeper than the limit of {ARGUMENT_DEPTH} levels"
+    try:
+        size = len(json.dumps(arguments, allow_nan=False, ensure_ascii=False))
+    except ValueError:
+        return "the arguments hold NaN or an infinity, which JSON does not allow"
+    return f"the arguments are longer than the limit of {ARGUMENT_SIZE:,} characters" if size > ARGUMENT_SIZE else ""
 
 
 def is_deeper_than(value: object, levels: int) -> bool:

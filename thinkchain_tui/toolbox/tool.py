@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -22,6 +22,8 @@ class Outcome:
     content: Sequence[Json]
     display: Sequence[Json] = ()
     traceback: str = ""
+    structured: str = ""
+    """JSON that came beside the content, and that the model is not sent."""
 
     @classmethod
     def saying(cls, status: Status, text: str, traceback: str = "") -> "Outcome":
@@ -108,6 +110,11 @@ class Tool:
     """When a save last changed it."""
     stale: Fault | None = None
     """The file is broken now, so this is its last good version."""
+    instructions: str = ""
+    """Those of the server that it belongs to. The model gets them once, while any tool that has them is on."""
+    output_schema: Json | None = None
+    annotations: Json = field(default_factory=dict)
+    """MCP's hints, such as `destructiveHint`. Like `output_schema`, they are shown and never sent."""
 
     @property
     def name(self) -> str:

@@ -60,9 +60,10 @@ class Toolset:
         return self.settings.guidance.get(tool.name, tool.guidance).strip()
 
     def offer(self, tools: Sequence[Tool] | None = None, system: str | None = None) -> Offer:
-        """What a request shows: by default the tools that are on, under the system prompt and their guidance."""
+        """What a request shows: by default the tools that are on, with their guidance and their instructions."""
         tools = self.switched_on if tools is None else tools
-        paragraphs = [self.settings.system_prompt if system is None else system, *map(self.guidance, tools)]
+        prompt = self.settings.system_prompt if system is None else system
+        paragraphs = [prompt, *map(self.guidance, tools), *dict.fromkeys(tool.instructions for tool in tools)]
         return Offer(
             Setup("\n\n".join(filter(str.strip, paragraphs)), {tool.name: tool.spec for tool in tools}),
             {tool.name: tool.thought_argument for tool in tools if tool.thought_argument},

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Hashable, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
@@ -19,8 +19,10 @@ T = TypeVar("T", bound=Closable)
 class Workspace:
     """The project's workspace uses the sources' own processes. An isolated one starts fresh ones, and ends them."""
 
-    def __init__(self, folder: Path, *, isolated: bool = False) -> None:
+    def __init__(self, folder: Path, *, isolated: bool = False, shared_servers: Collection[str] = ()) -> None:
         self.folder, self.is_isolated = folder, isolated
+        self.shared_servers = shared_servers
+        """The MCP servers that it does not start afresh, though it could."""
         self._owned: dict[Hashable, Closable] = {}
         self._queue: dict[asyncio.Event, bool] = {}
         """For each call that has not ended, in order of arrival: what lets it start, and whether it only reads."""

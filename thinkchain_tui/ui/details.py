@@ -3,7 +3,7 @@
 import json
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.display.blocks import heading, prints_and_traceback, styled
+from thinkchain_tui.core.display.blocks import as_text, heading, styled, unsent_blocks
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.request.blocks import text_of
@@ -37,7 +37,7 @@ def result_blocks(result: Result) -> list[Json]:
     if result.full_text:
         blocks.append(styled("The model was sent only the start of this.", "warning"))
     blocks.append(styled(result.full_text or text_of(result.content), "error" if result.is_error else ""))
-    return blocks + prints_and_traceback(result)
+    return blocks + unsent_blocks(result)
 
 
 def step_page(step: Step) -> list[Json]:
@@ -81,7 +81,17 @@ def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
     if cases := monitor.cases(tool.name):
         rows = [(case.name, case.status, case.detail) for case in cases]
         blocks += [heading("Pinned cases"), toolkit.table(("Case", "Status", ""), rows)]
-    return [*blocks, heading("Schema"), as_json(tool.spec.input_schema)]
+    if tool.annotations:
+        blocks += [
+            heading("Annotations"),
+            toolkit.fields({key: as_text(tool.annotations[key]) for key in tool.annotations}),
+        ]
+    blocks += [heading("Schema"), as_json(tool.spec.input_schema)]
+    if tool.output_schema is not None:
+        blocks += [heading("Output schema"), as_json(tool.output_schema)]
+    if tool.instructions:
+        blocks += [heading("Its server's instructions"), toolkit.text(tool.instructions)]
+    return blocks
 
 
 def fault_page(bench: Workbench, fault: Fault) -> list[Json]:

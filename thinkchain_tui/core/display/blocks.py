@@ -23,8 +23,9 @@ def warning_blocks(*texts: str) -> list[Json]:
     return [styled(text, "warning") for text in texts if text]
 
 
-def prints_and_traceback(result: Result) -> list[Json]:
-    blocks = []
+def unsent_blocks(result: Result) -> list[Json]:
+    """Shows what a call left that the model was not sent."""
+    blocks = [heading("Structured content"), toolkit.code(result.structured, "json")] if result.structured else []
     if result.prints:
         blocks += [heading("Prints"), toolkit.code(result.prints.rstrip("\n"))]
     if result.traceback:

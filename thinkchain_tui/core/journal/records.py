@@ -146,6 +146,8 @@ class Result:
     """The arguments that the tool ran with, where the user changed the model's."""
     waits: tuple[tuple[float, float], ...] = ()
     """When it was held for the user, at an approval or a breakpoint."""
+    structured: str = ""
+    """JSON that came beside the content, and that the model was not sent."""
 
     @property
     def is_error(self) -> bool:

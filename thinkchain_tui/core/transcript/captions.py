@@ -70,6 +70,7 @@ def result_texts(result: Result) -> dict[str, str]:
         "Arguments as edited": "" if result.arguments is None else printable_text(result.arguments, 2),
         "Result (the model got only its start)" if result.full_text else "Result": result.full_text
         or text_of(result.content),
+        "Structured content": result.structured,
         "Prints": result.prints,
         "Traceback": result.traceback,
     }

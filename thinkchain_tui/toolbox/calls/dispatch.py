@@ -12,6 +12,7 @@ from thinkchain_tui.core.loop.agent_loop import NOT_STARTED
 from thinkchain_tui.core.loop.ports import Offer, Thread
 from thinkchain_tui.core.loop.side_threads import SideThread
 from thinkchain_tui.core.request.history import INTERRUPTED
+from thinkchain_tui.core.values import limit_fault
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.approval import Denied
 from thinkchain_tui.toolbox.calls.results import Admitted, admit, admit_aside
@@ -79,6 +80,8 @@ class Dispatcher:
 
     async def _execute(self, running: RunningCall) -> Outcome:
         tool, arguments = running.tool, running.arguments
+        if fault := limit_fault(arguments):
+            return Outcome.saying("invalid", f"Not run: {fault}.")
         if fault := await asyncio.to_thread(argument_fault, tool.spec.input_schema, arguments):
             return Outcome.saying("invalid", f"Not run: the arguments do not fit the schema. {fault}")
         if self.mock and (mocked := self.mock(tool.name, arguments)):
@@ -116,4 +119,5 @@ class Dispatcher:
             intervention=intervention,
             arguments=running.arguments if running and running.arguments != call["input"] else None,
             waits=tuple(running.waits) if running else (),
+            structured=self.storable(outcome.structured),
         )
