@@ -6,13 +6,20 @@ from pathlib import Path
 import pytest
 
 from tests.support.waiting import until
+from thinkchain_tui.config.consents import Consents
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.preferences import Preferences
 from thinkchain_tui.config.settings import Settings
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 CLEAN = 'model = "opus"\nthinking = 2048\nsystem_prompt = """\nCafé\nrules"""\n[tools]\nthink = false\n'
 EXPECTED = Settings(model="claude-opus-5-6", thinking=2048, system_prompt="Café\nrules", tools={"think": False})
+
+
+def load(path, **flags):
+    paths = Paths.under(path.parent, path.parent / "project")
+    return Preferences(paths, Consents(paths.consents, paths.project), flags)
 
 
 @pytest.fixture
@@ -33,7 +40,7 @@ def path(tmp_path):
 def test_settings_read_the_same_however_they_were_saved(path, saved):
     path.write_bytes(saved)
 
-    preferences = Preferences(path, {})
+    preferences = load(path)
 
     assert (preferences.current, preferences.faults) == (EXPECTED, [])
 
@@ -52,7 +59,7 @@ def test_settings_read_the_same_however_they_were_saved(path, saved):
 def test_a_bad_value_is_named_and_costs_only_that_setting(path, line, message):
     path.write_text(f"bell = false\n{line}\n")
 
-    preferences = Preferences(path, {})
+    preferences = load(path)
 
     assert preferences.current == Settings(bell=False)
     assert [message in fault for fault in preferences.faults] == [True]
@@ -60,7 +67,7 @@ def test_a_bad_value_is_named_and_costs_only_that_setting(path, line, message):
 
 def test_saving_keeps_comments_leaves_flags_out_and_is_private(path):
     path.write_text('# mine\nModel = "opus"  # the big one\n\n[tools]\n# noisy\nthink = false\n')
-    preferences = Preferences(path, {"max_steps": 7})
+    preferences = load(path, max_steps=7)
     prompt = 'Say """hi""" \\ \x1b\nthen "stop"'
 
     preferences.set("model", "haiku")
@@ -69,7 +76,7 @@ def test_saving_keeps_comments_leaves_flags_out_and_is_private(path):
 
     assert all(comment in path.read_text() for comment in ("# mine", "# the big one", "# noisy"))
     saved = Settings("claude-haiku-5-5", system_prompt=prompt, tools={"think": False}, keys={"view.top": "g,home"})
-    assert Preferences(path, {}).current == saved
+    assert load(path).current == saved
     assert preferences.current.max_steps == 7
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
@@ -79,7 +86,7 @@ def test_saving_keeps_comments_leaves_flags_out_and_is_private(path):
 )
 def test_a_file_that_is_broken_or_newer_is_never_rewritten(path, text, message):
     path.write_text(text)
-    preferences = Preferences(path, {})
+    preferences = load(path)
 
     with pytest.raises(ConfigError, match="holds for this run"):
         preferences.set("bell", "off")
@@ -91,7 +98,7 @@ def test_a_file_that_is_broken_or_newer_is_never_rewritten(path, text, message):
 def test_settings_of_format_1_still_open(path):
     shutil.copy(FIXTURES / "settings-1.toml", path)
 
-    preferences = Preferences(path, {})
+    preferences = load(path)
 
     assert preferences.faults == []
     assert preferences.current == Settings(
@@ -131,4 +138,4 @@ async def test_a_save_applies_at_once_and_a_broken_one_keeps_the_last_good_value
 def test_a_syntax_error_quotes_its_line_with_invisible_characters_spelled_out(path, line, quoted):
     path.write_text(f"# mine\n{line}\n")
 
-    assert quoted in Preferences(path, {}).faults[0]
+    assert quoted in load(path).faults[0]

@@ -5,6 +5,7 @@ import sys
 import textwrap
 
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.settings import parse
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
@@ -55,7 +56,9 @@ class Project:
 
     def workbench(self, *, trust=True, yes=True, resume=None, **settings):
         """Not yet started, as a front end gets it."""
-        bench = Workbench(self.paths, Launch(settings, resume, trust, yes))
+        bench = Workbench(
+            self.paths, Launch({name: parse(name, settings[name]) for name in settings}, resume, trust, yes)
+        )
         self.benches.append(bench)
         return bench
 

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from thinkchain_tui.config import settings
-from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.workbench.launch import Launch
 
 FLAGS = (
@@ -20,10 +21,18 @@ FLAGS = (
         help="Think within a token budget, or at the nearest effort.",
     ),
     click.option("--think-first", is_flag=True, help="Run the thinking agent before every answer."),
+    click.option(
+        "--system-prompt-file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Take the system prompt from this file.",
+    ),
     click.option("--base-url", metavar="URL", help="Use another Anthropic-compatible endpoint."),
     click.option("--continue", "latest", is_flag=True, help="Go on with this folder's latest conversation."),
     click.option("--resume", metavar="ID", help="Go on with that conversation."),
-    click.option("--trust", is_flag=True, help="Trust this folder's tools, servers, themes and .env for this run."),
+    click.option(
+        "--trust", is_flag=True, help="Trust this folder's settings, tools, servers, themes and .env for this run."
+    ),
     click.option("--yes", is_flag=True, help="Approve every call and every spend."),
 )
 
@@ -47,6 +56,10 @@ def _take_launch(given: dict[str, Any]) -> Launch:
     values = {"thinking": effort or budget, **{name: given.pop(name) for name in ("model", "think_first", "base_url")}}
     try:
         parsed = {name: settings.parse(name, value) for name, value in values.items() if value}
+        if prompt := given.pop("system_prompt_file"):
+            text = read_text(prompt).strip()
+            # A pipe, as from <(command), can be read only once.
+            parsed |= {"system_prompt_file": str(prompt)} if prompt.is_file() else {"system_prompt": text}
     except ConfigError as error:
         raise click.UsageError(str(error)) from error
     return Launch(parsed, "" if latest else resume, given.pop("trust"), given.pop("yes"))

@@ -43,6 +43,8 @@ def shown(value: Any) -> str:
         return "on" if value else "off"
     if isinstance(value, float):
         return f"{value:g}" if value else "off"
+    if isinstance(value, tuple):
+        return ", ".join(item if isinstance(item, str) else item.definitions for item in value) or "(none)"
     if isinstance(value, dict):
         return ", ".join(f"{name} {shown(item)}" for name, item in value.items()) or "(none)"
     return without_login(str(value)) or "(empty)"

@@ -52,6 +52,11 @@ class Consents:
     def trusted(self) -> bool:
         return self._trust_all or self.has("folder", "trusted")
 
+    @property
+    def is_trust_saved(self) -> bool:
+        """Whether the folder is trusted beyond this run."""
+        return "trusted" in self._stored.get("folder", ())
+
     def allows(self, claim: Claim) -> bool:
         return self._trust_all or (self.trusted and (not claim.detail or self.has("claim", claim.fingerprint)))
 

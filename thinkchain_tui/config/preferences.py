@@ -1,36 +1,74 @@
-"""The settings in force: the user's file, and over it this run's flags."""
+"""The settings in force: this run's flags, over the project's file, over the user's."""
 
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, write_private
+from thinkchain_tui.config.consents import Consents
+from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.project import ProjectFile, refusal
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
+from thinkchain_tui.config.settings_file import PROJECT_FILE, SettingsFile
 
-FORMAT = 1
+Scope = Literal["user", "project"]
+Origin = Literal["default", "user", "project", "this run"]
+PROMPT, PROMPT_FILE = "system_prompt", "system_prompt_file"
 
 
 class Preferences:
-    def __init__(self, path: Path, flags: dict[str, Any]) -> None:
-        self.path = path
+    """Merges the layers of settings, knows which one each value comes from, and saves changes."""
+
+    def __init__(self, paths: Paths, consents: Consents, flags: dict[str, Any]) -> None:
+        self.user, self.project = SettingsFile(paths.settings, private=True), ProjectFile(paths.project, consents)
+        self.flags = dict(flags)
+        """Parsed values that hold for this run: its flags, and any change that a save could not put in force."""
         self.current = Settings()
         self.faults: list[str] = []
-        """What was wrong with the file. A bad value costs only that setting."""
-        self.flags = {name: parse(name, value) for name, value in flags.items()}
-        self._stored: dict[str, Any] = {}
+        self._paths = paths
+        self._layers: dict[Origin, dict[str, Any]] = {}
+        self._prompts: dict[Path, str] = {}
+        """The last text of each file that holds a system prompt."""
+        self._prompt_files: list[Path] = []
         self.reload()
 
+    @property
+    def places(self) -> list[Path]:
+        """The files whose saves change the settings."""
+        return [self.user.path, *self.project.places, *self._prompt_files]
+
     def reload(self) -> None:
-        self.faults = []
-        try:
-            self._stored = self._sound_values(self._document())
-        except ConfigError as error:
-            self.faults.append(str(error))
-        self._merge()
+        self.user.reload()
+        self.project.reload()
+        self.faults, self._prompt_files = [*self.user.faults, *self.project.faults], []
+        user = self._permitted("user", self.user.values)
+        project = self._permitted("project", self.project.trusted_values())
+        self._layers = {
+            "user": self._with_prompt(user, self._paths.config),
+            "project": self._with_prompt(project, self._paths.project),
+            "this run": self._with_prompt(self.flags, self._paths.project),
+        }
+        values: dict[str, Any] = {}
+        for layer in self._layers.values():
+            for name, value in layer.items():
+                values[name] = values.get(name, {}) | value if isinstance(value, dict) else value
+        self.current = Settings(**values)
 
-    def set(self, key: str, value: Any, *, entry: str | None = None) -> None:
-        """Change a setting, or one entry of a table, and save it with the user's comments kept.
+    def origin(self, name: str, entry: str | None = None) -> Origin:
+        """The layer that gives a setting, or one entry of a table, its value."""
+        for origin, layer in reversed(self._layers.items()):
+            if name in layer and (entry is None or entry in layer[name]):
+                return origin
+        return "default"
 
-        If saving fails this raises, but the change holds for the rest of the run.
+    def file(self, scope: Scope) -> SettingsFile:
+        return self.user if scope == "user" else self.project.file
+
+    def set(self, key: str, value: Any, *, entry: str | None = None, scope: Scope = "user") -> str:
+        """Change a setting, or one entry of a table, and save it with the file's comments kept.
+
+        The change holds for the rest of the run whatever becomes of the save. If the save fails, this raises. If
+        something outranks it, this returns a sentence that says so.
         """
         name = canonical(key)
         if SCHEMA[name].get("table") and entry is None:
@@ -38,75 +76,87 @@ class Preferences:
         if entry is not None and not SCHEMA[name].get("table"):
             raise ConfigError(f"{name} has no entries.")
         value = parse(name, value)
-        self.flags[name] = value if entry is None else {**self.flags.get(name, {}), entry: value}
-        self._merge()
+        if reason := self._refusal(scope, name, value if entry is None else {entry: value}):
+            raise ConfigError(reason)
+        file = self.file(scope)
+        if name == PROMPT_FILE and value:
+            read_prompt(_resolved(value, file.path.parent))
         try:
-            self._save(name, entry, value)
+            file.save(name, entry, value)
         except ConfigError as error:
+            self._hold(name, entry, value, file)
             raise ConfigError(f"{error} The change holds for this run, but was not saved.") from error
-        if entry is None:
-            del self.flags[name]
-        else:
-            del self.flags[name][entry]
+        self._release(name, entry)
+        if scope == "project":
+            self.project.agree_to(name)
+        self.reload()
+        if not (rival := self._rival(scope, name, entry)):
+            return ""
+        self._hold(name, entry, value, file)
+        return f"Saved in {self._paths.short(file.path)}, but {rival} comes first, so here it holds for this run only."
+
+    def _rival(self, scope: Scope, name: str, entry: str | None) -> str:
+        """What outranks a value that was just saved, or nothing."""
+        if name == PROMPT and self.current.system_prompt_file:
+            return f"the text of {self.current.system_prompt_file}"
+        if scope == "user" and self.origin(name, entry) == "project":
+            return f"the {name if entry is None else f'{name}.{entry}'} in {self.project.file.path.name}"
+        return ""
+
+    def _hold(self, name: str, entry: str | None, value: Any, file: SettingsFile) -> None:
+        self._release(name, entry)
+        if name == PROMPT_FILE and value:
+            value = str(_resolved(value, file.path.parent))
+        self.flags[name] = value if entry is None else self.flags.get(name, {}) | {entry: value}
         self.reload()
 
-    def _merge(self) -> None:
-        values = dict(self._stored)
-        for name, value in self.flags.items():
-            values[name] = {**values.get(name, {}), **value} if isinstance(value, dict) else value
-        self.current = Settings(**values)
-
-    def _document(self) -> dict[str, Any]:
-        document = parse_toml(read_text(self.path), self.path)
-        version = document.pop("format", FORMAT)
-        if str(version).strip() != str(FORMAT):
-            raise ConfigError(f"{self.path} has format {version}, and this version reads {FORMAT}. Upgrade the app.")
-        return document
-
-    def _sound_values(self, document: dict[str, Any]) -> dict[str, Any]:
-        values: dict[str, Any] = {}
-        for key, value in document.items():
-            try:
-                name = canonical(key)
-                if not SCHEMA[name].get("table"):
-                    values[name] = parse(name, value)
-                elif isinstance(value, dict):
-                    values[name] = self._sound_entries(name, value)
-                else:
-                    raise ConfigError(f"{name} must be a table, under a line [{name}].")
-            except ConfigError as error:
-                self.faults.append(f"{self.path}: {error}")
-        return values
-
-    def _sound_entries(self, name: str, table: dict[str, Any]) -> dict[str, Any]:
-        entries = {}
-        for entry, value in _flattened(table).items():
-            try:
-                entries[entry.strip()] = parse(name, value)
-            except ConfigError as error:
-                misplaced = f" Move {entry} above the first [table]." if entry in SCHEMA else ""
-                self.faults.append(f"{self.path}: {entry} under {error}{misplaced}")
-        return entries
-
-    def _save(self, name: str, entry: str | None, value: Any) -> None:
-        import tomlkit
-
-        self._document()  # a file that does not parse is never rewritten
-        document: Any = tomlkit.parse(read_text(self.path) or f"format = {FORMAT}\n")
-        key = next((key for key in document if key.strip().lower().replace("-", "_") == name), name)
-        item = tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else value
+    def _release(self, name: str, entry: str | None) -> None:
+        """Drop this run's own value, so that the files decide."""
         if entry is None:
-            document[key] = item
-        else:
-            if not isinstance(document.get(key), dict):
-                document[key] = tomlkit.table()
-            document[key][entry] = item
-        write_private(self.path, tomlkit.dumps(document))
+            for each in (PROMPT, PROMPT_FILE) if name in (PROMPT, PROMPT_FILE) else (name,):
+                self.flags.pop(each, None)
+        elif others := {key: value for key, value in self.flags.pop(name, {}).items() if key != entry}:
+            self.flags[name] = others
+
+    def _refusal(self, scope: Scope, name: str, value: Any) -> str:
+        if scope == "project":
+            return refusal(name, value, self.user.values)
+        if SCHEMA[name].get("project_only"):
+            return f"{name} belongs to one project, so it goes in that project's {PROJECT_FILE}."
+        return ""
+
+    def _permitted(self, scope: Scope, values: dict[str, Any]) -> dict[str, Any]:
+        reasons = {name: self._refusal(scope, name, value) for name, value in values.items()}
+        self.faults += [f"{self.file(scope).path}: {reason}" for reason in reasons.values() if reason]
+        return {name: value for name, value in values.items() if not reasons[name]}
+
+    def _with_prompt(self, layer: dict[str, Any], folder: Path) -> dict[str, Any]:
+        """The layer with its prompt file read. A layer that gives the prompt either way outranks both ways below."""
+        if not (named := layer.get(PROMPT_FILE)):
+            return layer | {PROMPT_FILE: ""} if PROMPT in layer else _without(layer, PROMPT_FILE)
+        path = _resolved(named, folder)
+        self._prompt_files.append(path)
+        try:
+            self._prompts[path] = read_prompt(path)
+        except ConfigError as error:
+            self.faults.append(str(error))
+        if path not in self._prompts:
+            return _without(layer, PROMPT_FILE)
+        if PROMPT in layer:
+            self.faults.append(f"{PROMPT} is not used, since {PROMPT_FILE} beside it names {named}. Remove one.")
+        return layer | {PROMPT: self._prompts[path]}
 
 
-def _flattened(table: dict[str, Any]) -> dict[str, Any]:
-    """TOML reads `view.top = "g"` as a table within the table, though the user meant one name."""
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        flat |= {f"{key}.{inner}": item for inner, item in value.items()} if isinstance(value, dict) else {key: value}
-    return flat
+def read_prompt(path: Path) -> str:
+    """The text of a file that holds a system prompt."""
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises on a long name)
+        raise ConfigError(f"{PROMPT_FILE} names {path}, which is not a file.")
+    return read_text(path).strip()
+
+
+def _resolved(written: str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder / os.path.expanduser(written)))  # noqa: PTH111 (Path's own raises on ~nobody)
+
+
+def _without(values: dict[str, Any], name: str) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key != name}

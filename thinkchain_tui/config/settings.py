@@ -106,8 +106,32 @@ def _keys(value: Any) -> str:
     return ",".join(map(key_name, filter(None, map(_text, names))))
 
 
-def _setting(default: Any, label: str, help: str, parse: Parse) -> Any:
-    return field(default=default, metadata={"label": label, "help": help, "parse": parse})
+def _texts(value: Any) -> tuple[str, ...]:
+    items = value if isinstance(value, list | tuple) else _text(value).split(",")
+    return tuple(filter(None, map(_text, items)))
+
+
+@dataclass(frozen=True, slots=True)
+class DispatchedSource:
+    """Tools that are plain dicts, with one function that takes all their calls. Each is written as `module:name`."""
+
+    definitions: str
+    call: str
+
+
+def _sources(value: Any) -> tuple[str | DispatchedSource, ...]:
+    def source(item: Any) -> str | DispatchedSource:
+        if isinstance(item, dict) and {key.lower() for key in item} == {"definitions", "call"}:
+            return DispatchedSource(**{key.lower(): _text(each) for key, each in item.items()})
+        if not isinstance(item, str | DispatchedSource):
+            raise ValueError('a list of files, modules, or tables such as {definitions = "a:TOOLS", call = "a:run"}')
+        return item.strip() if isinstance(item, str) else item
+
+    return tuple(filter(None, map(source, value if isinstance(value, list | tuple) else _texts(value))))
+
+
+def _setting(default: Any, label: str, help: str, parse: Parse, **more: bool) -> Any:
+    return field(default=default, metadata={"label": label, "help": help, "parse": parse, **more})
 
 
 def _table(label: str, help: str, parse: Parse) -> Any:
@@ -143,6 +167,21 @@ class Settings:
     )
     agent_tools: bool = _setting(False, "Agent's tools", "Let the thinking agent use read-only tools.", switch)
     bell: bool = _setting(True, "Bell", "Ring when a long turn ends or a call needs approval.", switch)
+    system_prompt_file: str = _setting(
+        "", "System prompt file", "A file that holds the system prompt. Each save of it applies at once.", _word
+    )
+    builtin_tools: bool = _setting(
+        True, "Built-in tools", "Offer the tools that come with the app. `[tools]` can switch one back on.", switch
+    )
+    python: str = _setting(
+        "", "Interpreter", "Runs the project's tools. By default its .venv, else the active one, else the app's.", _word
+    )
+    sources: tuple[str | DispatchedSource, ...] = _setting(
+        (), "Sources", "The files, modules and objects that hold the project's tools.", _sources, project_only=True
+    )
+    read_only: tuple[str, ...] = _setting(
+        (), "Read-only tools", "Tools of the sources that change nothing, such as get_*.", _texts, project_only=True
+    )
     tools: dict[str, bool] = _table("Tools", "Switches a tool on or off, by name.", switch)
     servers: dict[str, bool] = _table("Servers", "Switches an MCP server on or off, by name.", switch)
     guidance: dict[str, str] = _table("Guidance", "Replaces what a tool adds to the system prompt, by name.", _text)
@@ -160,6 +199,21 @@ def canonical(key: str) -> str:
     close = difflib.get_close_matches(name, SCHEMA, n=1)
     advice = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(SCHEMA)}."
     raise ConfigError(f"There is no setting called {key}. {advice}")
+
+
+def to_toml(value: Any) -> Any:
+    """A parsed value as tomlkit should write it."""
+    import tomlkit
+
+    if isinstance(value, DispatchedSource):
+        table = tomlkit.inline_table()
+        table.update(dataclasses.asdict(value))
+        return table
+    if isinstance(value, tuple):
+        array = tomlkit.array()
+        array.extend(map(to_toml, value))
+        return array.multiline(len(value) > 1)
+    return tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else value
 
 
 def parse(name: str, value: Any) -> Any:

@@ -3,12 +3,15 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Collection
 from pathlib import Path
 
+Places = Collection[Path] | Callable[[], Collection[Path]]
+"""Files and flat folders, which need not exist yet. A function gives places that may change while they are watched."""
 
-async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
-    """Yields those of `places` that changed. Each is a file or a flat folder, and need not exist yet.
+
+async def changes(places: Places) -> AsyncIterator[set[Path]]:
+    """Yields those of `places` that changed.
 
     Every place is yielded whenever watching (re)starts, so that no save can fall into the gap before it.
     """
@@ -16,7 +19,7 @@ async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
     polling = None
     while True:
         targets = _targets(places)
-        folders, fresh = _folders(targets), True
+        folders, stamps = _folders(targets), dict[Path, object]()
         try:
             async for batch in watchfiles.awatch(
                 *folders,
@@ -31,11 +34,12 @@ async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
             ):
                 touched = {Path(name) for _, name in batch}
                 touched |= {path.parent for path in touched}
-                if changed := {place for place in places if fresh or targets[place] & touched}:
+                # Where watchfiles polls, it compares times in whole seconds and misses a second save within one.
+                before, stamps = stamps, {place: _stamp(place) for place in targets}
+                if changed := {each for each in targets if targets[each] & touched or stamps[each] != before.get(each)}:
                     yield changed
-                fresh = False
                 if (now := _targets(places)) != targets or _folders(now) != folders:
-                    yield set(places)
+                    yield set(now)
                     break
         except FileNotFoundError:
             continue
@@ -45,9 +49,20 @@ async def changes(places: Sequence[Path]) -> AsyncIterator[set[Path]]:
             polling = True  # the system has run out of watches
 
 
-def _targets(places: Sequence[Path]) -> dict[Path, set[Path]]:
+def _stamp(place: Path) -> object:
+    """A value that differs after any save of the file, or of a file in the folder."""
+    stamps = {}
+    with contextlib.suppress(OSError):
+        for path in os.scandir(place) if place.is_dir() else [place]:
+            with contextlib.suppress(OSError):
+                if path.is_file():
+                    stamps[path.name] = (stat := path.stat()).st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino
+    return stamps
+
+
+def _targets(places: Places) -> dict[Path, set[Path]]:
     """For each place, the paths whose change is its change: itself, and wherever it or a link in it leads."""
-    targets = {place: {place, Path(os.path.realpath(place))} for place in places}
+    targets = {place: {place, Path(os.path.realpath(place))} for place in (places() if callable(places) else places)}
     for place, paths in targets.items():
         with contextlib.suppress(OSError), os.scandir(place) as entries:
             paths.update(Path(os.path.realpath(entry)) for entry in entries if entry.is_symlink() and entry.is_file())

@@ -10,7 +10,7 @@ from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.loop.ports import Offer
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.tool import DEFINITION, Fault, NoCode, Tool
+from thinkchain_tui.toolbox.tool import BUILT_IN, DEFINITION, Fault, NoCode, Tool
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,8 @@ class Toolset:
     def is_on(self, tool: Tool) -> bool:
         if self.only is not None:
             return tool.name in self.only
-        return self.settings.tools.get(tool.name, tool.on_by_default)
+        is_wanted = self.settings.builtin_tools or tool.source != BUILT_IN
+        return self.settings.tools.get(tool.name, tool.on_by_default and is_wanted)
 
     def require(self, name: str) -> Tool:
         if tool := self.by_name.get(name):

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.preferences import Preferences
 from thinkchain_tui.config.watching import changes
 from thinkchain_tui.core.events import ClaimsChanged, Emit, ThemesChanged
 from thinkchain_tui.toolbox.sources.folders import ToolFolders
@@ -17,22 +18,26 @@ MID_SAVE_SECONDS = 1.0
 
 async def follow_saves(
     paths: Paths,
+    preferences: Preferences,
     folders: ToolFolders,
     server_files: Sequence[Path],
     reload_files: Callable[[], Awaitable[None]],
     emit: Emit,
 ) -> None:
     tools, themes = set(folders.places.values()), set(paths.layers("themes").values())
-    others = {paths.settings, paths.consents, paths.project / ".env", paths.config / ".env", *server_files}
-    filled = _filled(others)
-    async for changed in changes([*tools, *themes, *others]):
+
+    def others() -> set[Path]:
+        return {*preferences.places, paths.consents, paths.project / ".env", paths.config / ".env", *server_files}
+
+    filled = _filled(others())
+    async for changed in changes(lambda: tools | themes | others()):
         try:
             if changed & tools:
                 await folders.scan()
-            if changed & others:
+            if changed & others():
                 await _refilled(filled)
-                filled = _filled(others)
                 await reload_files()
+                filled = _filled(others())
             if changed & themes:
                 emit(ThemesChanged())
             if changed - tools:

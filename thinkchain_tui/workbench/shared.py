@@ -13,7 +13,7 @@ from thinkchain_tui.config.consents import Claim, Consents, Kind
 from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.preferences import Preferences
+from thinkchain_tui.config.preferences import Preferences, Scope
 from thinkchain_tui.config.secrets import redacted
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.events import (
@@ -57,8 +57,8 @@ class Shared:
         def user_prompts() -> UserPrompts:
             return self.user_prompts
 
-        self.preferences = Preferences(paths.settings, launch.settings)
         self.consents = Consents(paths.consents, paths.project, trust_all=launch.trust)
+        self.preferences = Preferences(paths, self.consents, launch.settings)
         self.environment = Environment(paths, self.consents)
         self.approver = Approver(self.consents, user_prompts, self.emit, approve_all=launch.approve_all)
         self.service = Service(backend or (lambda: connect(self.environment.values, self.base_url)))
@@ -82,7 +82,7 @@ class Shared:
         from thinkchain_tui.workbench.reloading import follow_saves
 
         self._watching = self._watching or asyncio.create_task(
-            follow_saves(self.paths, self.folders, self.servers.places, self._reload_files, self.emit)
+            follow_saves(self.paths, self.preferences, self.folders, self.servers.places, self._reload_files, self.emit)
         )
 
     async def close(self) -> None:
@@ -131,9 +131,15 @@ class Shared:
         options, note = choose_options(settings, self.service.describe(settings.model))
         return options, retirement(options.model) or note
 
-    def configure(self, key: str, value: Any, *, entry: str | None = None) -> None:
+    def configure(self, key: str, value: Any, *, entry: str | None = None, scope: Scope = "user") -> None:
+        """Change a setting and save it. If the save is outranked, an alert says so."""
+        if scope == "project" and not self.consents.trusted:
+            if self.untrusted():
+                raise ConfigError("The project's settings count only once this folder is trusted. See /trust.")
+            self.consents.trust([], save=False)
         try:
-            self.preferences.set(key, value, entry=entry)
+            if note := self.preferences.set(key, value, entry=entry, scope=scope):
+                self.emit(Alert("warning", note))
         finally:
             self.apply_settings()
 
@@ -157,6 +163,7 @@ class Shared:
         """What this folder would do that the user has not agreed to."""
         themes = self.paths.layers("themes").get("project")
         claims = [*(claim for source in self.tools.sources for claim in source.claims), *self.environment.claims]
+        claims += self.preferences.project.claims
         claims += [Claim(f"adds the theme themes/{path.name}") for path in (themes.glob("*.toml") if themes else ())]
         return [claim for claim in claims if not self.consents.allows(claim)]
 
@@ -173,6 +180,7 @@ class Shared:
             await self._apply_trust()
 
     async def _apply_trust(self) -> None:
+        self.preferences.reload()
         self.apply_settings()
         self.emit(ThemesChanged())
         await self.folders.scan()
@@ -190,10 +198,10 @@ class Shared:
         await self.tools.current()
 
     async def _reload_files(self) -> None:
-        self.preferences.reload()
         if self.consents.reload():
             await self._apply_trust()
         else:
+            self.preferences.reload()
             self.apply_settings()
 
     def _connection_settings(self) -> tuple[object, ...]:

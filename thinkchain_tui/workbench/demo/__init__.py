@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from thinkchain_tui.config.paths import BUNDLED, Paths
-from thinkchain_tui.config.preferences import Preferences
+from thinkchain_tui.config.settings_file import SettingsFile
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.workbench.demo.backend import MODEL, ScriptedBackend
 from thinkchain_tui.workbench.demo.story import HINT, SUGGESTIONS
 from thinkchain_tui.workbench.launch import Launch
@@ -24,17 +25,16 @@ def demo_workbench(paths: Paths, launch: Launch, *, pace: float = 1.0) -> Iterat
         shutil.copytree(Path(__file__).with_name("shop"), demo.project / "tools", ignore=lambda *_: ["__pycache__"])
         with contextlib.suppress(OSError):
             shutil.copytree(paths.config / "themes", demo.config / "themes")
-        own = Preferences(paths.settings, {}).current
-        flags: dict[str, object] = {
-            name: launch.settings[name] for name in ("thinking", "think_first") if name in launch.settings
-        }
-        settings = {"model": MODEL, "theme": own.theme, **flags}
+        own = SettingsFile(paths.settings)
+        own.reload()
+        settings = {name: own.values[name] for name in ("theme", "keys") if name in own.values} | {"model": MODEL}
+        settings |= {name: launch.settings[name] for name in ("thinking", "think_first") if name in launch.settings}
         built_in = {path.stem for path in (BUNDLED / "tools").glob("*.py")}
         bench = Workbench(
             demo,
             Launch(settings, trust=True, approve_all=launch.approve_all, demo=True),
             lambda: ScriptedBackend(built_in, pace),
         )
-        for action, keys in own.keys.items():
-            bench.shared.preferences.set("keys", keys, entry=action)
+        for fault in own.faults:
+            bench.emit(Alert("warning", fault))
         yield bench

@@ -1,0 +1,120 @@
+"""Reading and saving one file of settings: the user's settings.toml, or a project's."""
+
+from pathlib import Path
+from typing import Any
+
+from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, replacing, write_private
+from thinkchain_tui.config.settings import SCHEMA, canonical, parse, to_toml
+
+FORMAT = 1
+PROJECT_FILE, PYPROJECT = "thinkchain.toml", "pyproject.toml"
+TABLE_NAMES = ("thinkchain", "thinkchain_tui")
+
+
+class SettingsFile:
+    """Holds the sound values of a file. A bad value costs only that setting, and a broken file keeps the last ones."""
+
+    def __init__(self, path: Path, *, private: bool = False) -> None:
+        self.path, self._private = path, private
+        self.values: dict[str, Any] = {}
+        self.faults: list[str] = []
+        self.exists = False
+        """A pyproject.toml counts only if it has our table."""
+
+    def reload(self) -> None:
+        try:
+            table = self._table()
+            self.values, faults = _checked(table or {})
+            self.exists, self.faults = table is not None, [f"{self.path}: {fault}" for fault in faults]
+        except ConfigError as error:
+            self.exists, self.faults = True, [str(error)]
+
+    def save(self, name: str, entry: str | None, value: Any) -> None:
+        """Write one setting, or one entry of a table, and keep the rest of the file as it is."""
+        import tomlkit
+
+        self._table()  # a file that does not parse is never rewritten
+        document = tomlkit.parse(read_text(self.path))
+        if self._private and not document:
+            document["format"] = FORMAT
+        table = document if (inner := _our_table(document)) is None else inner
+        key, item = _key_in(table, name), to_toml(value)
+        if entry is None:
+            table[key] = item
+        elif not isinstance(table.get(key), dict):
+            table[key] = {entry: item}
+        else:
+            group, _, last = entry.partition(".")
+            if last and isinstance(table[key].get(group), dict):
+                table[key][group][last] = item
+            else:
+                table[key][entry] = item
+        self._write(tomlkit.dumps(document))
+
+    def _table(self) -> dict[str, Any] | None:
+        text, is_pyproject = read_text(self.path), self.path.name == PYPROJECT
+        if not self.path.is_file() or (is_pyproject and "thinkchain" not in text.lower()):
+            return None
+        document = parse_toml(text, self.path)
+        table: dict[str, Any] | None = _our_table(document)
+        if not is_pyproject:  # the table's header may have been pasted along with its lines
+            table = document if table is None else {key: document[key] for key in document if key != "tool"} | table
+        if table and str(version := table.pop("format", FORMAT)).strip() != str(FORMAT):
+            raise ConfigError(f"{self.path} has format {version}, and this version reads {FORMAT}. Upgrade the app.")
+        return table
+
+    def _write(self, text: str) -> None:
+        if self._private:
+            write_private(self.path, text)
+            return
+        target = self.path.resolve()
+        try:
+            with replacing(target) as draft:
+                draft.write_text(text, encoding="utf-8")
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+        except OSError as error:
+            raise ConfigError(f"Cannot write {self.path}: {error.strerror}.") from error
+
+
+def _our_table(document: dict[str, Any]) -> Any:
+    """The [tool.thinkchain] table, or None."""
+    tools = document.get(_key_in(document, "tool"))
+    tables = (tools.get(_key_in(tools, name)) for name in TABLE_NAMES) if isinstance(tools, dict) else ()
+    return next((table for table in tables if isinstance(table, dict)), None)
+
+
+def _key_in(table: dict[str, Any], name: str) -> str:
+    """The name as this table spells it."""
+    return next((key for key in table if key.strip().lower().replace("-", "_").replace(" ", "_") == name), name)
+
+
+def _checked(table: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    values: dict[str, Any] = {}
+    faults = []
+    for key, value in table.items():
+        try:
+            name = canonical(key)
+            if not SCHEMA[name].get("table"):
+                values[name] = parse(name, value)
+            elif not isinstance(value, dict):
+                raise ConfigError(f"{name} must be a table, under a line [{name}].")
+            else:
+                values[name] = {}
+                for entry, item in _flattened(value).items():
+                    try:
+                        values[name][entry.strip()] = parse(name, item)
+                    except ConfigError as error:
+                        misplaced = f" Move {entry} above the first [table]." if entry in SCHEMA else ""
+                        faults.append(f"{entry} under {error}{misplaced}")
+        except ConfigError as error:
+            faults.append(str(error))
+    return values, faults
+
+
+def _flattened(table: dict[str, Any]) -> dict[str, Any]:
+    """TOML reads `view.top = "g"` as a table within the table, though the user meant one name."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= {f"{key}.{inner}": item for inner, item in value.items()} if isinstance(value, dict) else {key: value}
+    return flat
