@@ -15,7 +15,7 @@ from thinkchain_tui.core.events import Event, Retrying, Saved
 from thinkchain_tui.core.journal.codec import encode
 from thinkchain_tui.core.journal.records import Notice, Recovery, Result
 from thinkchain_tui.core.text.figures import duration
-from thinkchain_tui.core.transcript.transcript import RECOVERIES
+from thinkchain_tui.core.transcript.transcript import recovery_text
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import json_line
 from thinkchain_tui.workbench.attachments import TEXT_LIMIT, text_attachment
@@ -88,5 +88,5 @@ def _print_progress(event: Event) -> None:
             warn(f"{result.name}: {result.status} ({duration(result.seconds)})")
         case Notice(_, text):
             warn(text)
-        case Recovery(remedy):
-            warn(RECOVERIES[remedy])
+        case Recovery() as recovery:
+            warn(recovery_text(recovery))

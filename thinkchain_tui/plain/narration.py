@@ -22,7 +22,7 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript import captions
-from thinkchain_tui.core.transcript.transcript import RECOVERIES
+from thinkchain_tui.core.transcript.transcript import recovery_text
 from thinkchain_tui.plain.printer import Printer
 
 LABELS = {"thinking": "Thinking", "redacted_thinking": "Thinking", "text": "Answer"}
@@ -118,8 +118,8 @@ class Narrator:
                 self._side(record.call_id)._record(record.record)
             case Notice(level, text):
                 self._say(LEVELS.get(level, level), text)
-            case Recovery(remedy):
-                self._say("Warning", RECOVERIES.get(remedy, remedy))
+            case Recovery() as recovery:
+                self._say("Warning", recovery_text(recovery))
             case Compaction(summary):
                 self._say(captions.COMPACTED, summary)
             case Undo(_, paths):

@@ -25,6 +25,7 @@ from thinkchain_tui.core.journal.records import (
 )
 from thinkchain_tui.core.loop.compaction import compact
 from thinkchain_tui.core.loop.side_threads import ScratchThread
+from thinkchain_tui.core.request.fitting import require_fit
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import copies_of
 from thinkchain_tui.store.checkpoints import Checkpoints
@@ -107,7 +108,9 @@ class Workbench:
             raise UserError("The prompt is empty.")
         files = {each["name"]: each for each in (*attached, *attachments_in(text, self.paths.project))}
         text, attachments = self.shared.storable([text, list(files.values())])
-        return Prompt(text, tuple(attachments))
+        prompt = Prompt(text, tuple(attachments))
+        require_fit(prompt, self.shared.service.describe(self.settings.model).context)
+        return prompt
 
     def go_on(self) -> asyncio.Task[Ending]:
         """Pick up a turn that was stopped, with no new prompt."""

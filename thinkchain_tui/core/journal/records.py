@@ -6,7 +6,7 @@ from typing import Any, Literal
 Json = dict[str, Any]
 Status = Literal["ok", "error", "invalid", "denied", "timeout", "interrupted", "skipped"]
 Level = Literal["info", "warning", "error"]
-Remedy = Literal["drop", "rewrite", "strip"]
+Remedy = Literal["drop", "rewrite", "strip", "omit"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +57,8 @@ class Options:
     takes_changes: bool = False
     binds_thinking: bool = False
     compacts: bool = False
+    context: int | None = None
+    """In tokens, where it is known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,9 +188,13 @@ class Notice:
 
 @dataclass(frozen=True, slots=True)
 class Recovery:
-    """The API refused the history as it stood; later requests on this branch apply the remedy."""
+    """The API refused the history as it stood, or would have. Later requests on this branch apply the remedy."""
 
     remedy: Remedy
+    blocks: tuple[str, ...] = ()
+    """For `omit`, a digest of each block that is left out."""
+    note: str = ""
+    """What the user is told, where the remedy alone does not say it."""
 
 
 @dataclass(frozen=True, slots=True)

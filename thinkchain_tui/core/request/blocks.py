@@ -7,10 +7,16 @@ from thinkchain_tui.core.journal.records import Json, Reply
 from thinkchain_tui.core.values import map_texts
 
 THINKING = ("thinking", "redacted_thinking")
+MEDIA = ("image", "document")
+SUMMARY = "This summary stands for our conversation so far.\n\n<summary>\n{}\n</summary>"
 
 
 def text_block(text: str) -> Json:
     return {"type": "text", "text": text}
+
+
+def summary_block(summary: object) -> Json:
+    return text_block(SUMMARY.format(summary))
 
 
 def text_of(blocks: Iterable[Json], separator: str = "\n") -> str:
@@ -18,7 +24,7 @@ def text_of(blocks: Iterable[Json], separator: str = "\n") -> str:
     return separator.join(
         block.get("text", "") if block.get("type") == "text" else f"[{block['type']}]"
         for block in blocks
-        if block.get("type") in ("text", "image", "document")
+        if block.get("type") in ("text", *MEDIA)
     )
 
 

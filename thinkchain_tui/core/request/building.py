@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thinkchain_tui.core.journal.records import Entry, Json, Options, Reply, SetupChange
-from thinkchain_tui.core.request.blocks import text_block
-from thinkchain_tui.core.request.history import SUMMARY, History, change_message, without_thinking
+from thinkchain_tui.core.request.blocks import summary_block
+from thinkchain_tui.core.request.history import History, change_message, without_thinking
 from thinkchain_tui.core.request.setup import Setup
 
 INLINE_TOOLS = "inline-tools-2026-09-15"
@@ -22,7 +22,7 @@ class Request:
 
 
 def next_request(history: History, options: Options, change: SetupChange) -> Request:
-    """On one branch and model each request is a prefix of the next, so signed thinking and the cache survive."""
+    """Builds the request for the next step. Each is a prefix of the next, so signed thinking and the cache survive."""
     inline = options.takes_changes and "rewrite" not in history.remedies
     messages = history.messages
     if inline and history.frozen:
@@ -33,7 +33,8 @@ def next_request(history: History, options: Options, change: SetupChange) -> Req
         messages = [message for message in messages if message["role"] != "system"]
     if (block := _compaction_block(messages)) and not (options.compacts and (inline or not block.get("tool_changes"))):
         messages[0] = _plain_summary(block)
-    mismatched = "drop" in history.remedies or ("rewrite" in history.remedies and options.binds_thinking)
+    is_altered = history.was_edited or "rewrite" in history.remedies
+    mismatched = "drop" in history.remedies or (is_altered and options.binds_thinking)
     if mismatched and "strip" not in history.remedies:
         if options.thinking and options.thinking["type"] in ("adaptive", "enabled"):
             thinking = {**options.thinking, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
@@ -90,4 +91,4 @@ def _compaction_block(messages: list[Json]) -> Json | None:
 
 
 def _plain_summary(block: Json) -> Json:
-    return {"role": "user", "content": [text_block(SUMMARY.format(block.get("content")))]}
+    return {"role": "user", "content": [summary_block(block.get("content"))]}

@@ -15,24 +15,30 @@ from thinkchain_tui.core.journal.records import (
     SetupChange,
     Undo,
 )
-from thinkchain_tui.core.request.blocks import THINKING, calls_in, sendable, text_block
+from thinkchain_tui.core.request.blocks import MEDIA, SUMMARY, THINKING, calls_in, sendable, text_block
+from thinkchain_tui.core.request.omissions import blocks_in, without_blocks
 from thinkchain_tui.core.request.setup import Setup
 
 INTERRUPTED = "Interrupted before it finished. The outcome is unknown: check before you repeat it."
 ANALYSIS = "A separate analysis of my request follows. Use what holds up.\n\n<analysis>\n{}\n</analysis>"
-SUMMARY = "This summary stands for our conversation so far.\n\n<summary>\n{}\n</summary>"
+FILES_FOLLOW = "[The files that this call returned follow the results.]"
+FILES_OF = "The failed call {} returned these files:"
 UNDONE = "I undid your changes to these paths, so they are as they were before: {}"
 NEW_SYSTEM = "These instructions replace the earlier system prompt.\n\n{}"
 
 
 class History:
-    """Total over any sequence of records: whatever a crash or a damaged journal left, the messages are valid."""
+    """Folds records into messages. They are valid whatever a crash or a damaged journal left."""
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self.frozen: Setup | None = None
         """What the first request showed. Thinking is signed over it, so it may never change."""
         self.current = Setup()
         self.remedies: set[Remedy] = set()
+        self.was_edited = False
+        """Whether a block was left out from under signed thinking."""
+        self.had_media = False
+        """Until an image or a PDF arrives, no request needs measuring against their limits."""
         self._messages: list[Json] = []
         self._calls: list[Json] = []
         self._results: dict[str, Result] = {}
@@ -66,6 +72,7 @@ class History:
         match record:
             case Result():
                 self._results.setdefault(record.call_id, record)
+                self._note_media(record.content)
             case Reply() if content := sendable(record):
                 if self.frozen is None:
                     self.frozen = self.current.after(record.change)
@@ -77,16 +84,37 @@ class History:
             case Prompt():
                 attached = [block for attachment in record.attachments for block in attachment.get("blocks", ())]
                 self._say(record.text, attached)
+                self._note_media(attached)
             case Analysis():
                 self._say(ANALYSIS.format(record.text))
             case Undo():
                 self._say(UNDONE.format(", ".join(record.paths)))
             case Recovery():
-                self.remedies.add(record.remedy)
-                if record.remedy == "strip":
-                    self._messages = without_thinking(self._messages)
+                self._recover(record)
             case Compaction():
                 self._compact(record)
+
+    def _note_media(self, blocks: Iterable[Json]) -> None:
+        self.had_media = self.had_media or any(block.get("type") in MEDIA for block in blocks)
+
+    def _recover(self, recovery: Recovery) -> None:
+        if recovery.remedy == "omit":
+            self._omit(recovery.blocks)
+            return
+        self.remedies.add(recovery.remedy)
+        if recovery.remedy == "strip":
+            self._messages = without_thinking(self._messages)
+
+    def _omit(self, digests: Iterable[str]) -> None:
+        before = self.messages
+        self._messages, self._calls, self._results = without_blocks(before, digests), [], {}
+        first = next((index for index, old in enumerate(before) if old is not self._messages[index]), len(before))
+        if first == 0 and before and before[0]["content"][0].get("tool_changes"):
+            self.remedies.add("rewrite")  # they went with the signed summary
+        if any(block["type"] in THINKING for block in blocks_in(before[first:])):  # it was signed over what changed
+            self.was_edited = True
+            if "strip" in self.remedies:
+                self._messages = without_thinking(self._messages)
 
     def _say(self, text: str, attached: list[Json] | None = None) -> None:
         if content := [*(attached or ()), *([text_block(text)] if text.strip() else ())]:
@@ -99,10 +127,18 @@ class History:
         self._messages.append(message)
 
     def _answers(self) -> Json:
-        return {"role": "user", "content": [_answer(call["id"], self._results.get(call["id"])) for call in self._calls]}
+        """The API takes only text in a failed result, so the files of one follow the results."""
+        answers = [_answer(call["id"], self._results.get(call["id"])) for call in self._calls]
+        moved: list[Json] = []
+        for answer in answers:
+            if answer.get("is_error") and (files := [block for block in answer["content"] if block["type"] != "text"]):
+                texts = [block for block in answer["content"] if block["type"] == "text"]
+                answer["content"] = [*texts, text_block(FILES_FOLLOW)]
+                moved += [text_block(FILES_OF.format(answer["tool_use_id"])), *files]
+        return {"role": "user", "content": [*answers, *moved]}
 
     def _compact(self, compaction: Compaction) -> None:
-        self._messages, self._calls = [], []
+        self._messages, self._calls, self.was_edited = [], [], False
         if compaction.block and self.frozen:
             self._append({"role": "assistant", "content": [compaction.block]})
             tools = self.current.tools if compaction.block.get("tool_changes") else self.frozen.tools

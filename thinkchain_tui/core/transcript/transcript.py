@@ -34,6 +34,10 @@ RECOVERIES = {
 }
 
 
+def recovery_text(recovery: Recovery) -> str:
+    return recovery.note or RECOVERIES.get(recovery.remedy, recovery.remedy)
+
+
 @dataclass(slots=True)
 class Turn:
     """A prompt and the steps that answered it."""
@@ -126,7 +130,7 @@ class Transcript:
             case Notice():
                 self._show(record)
             case Recovery():
-                self._show(Notice("warning", RECOVERIES.get(record.remedy, record.remedy)))
+                self._show(Notice("warning", recovery_text(record)))
             case Undo():
                 self._show(Notice("info", f"Put back as before, and the model will be told: {', '.join(record.paths)}"))
             case Compaction():
