@@ -45,6 +45,16 @@ def test_a_bad_line_is_named_by_its_number_and_never_quoted(paths):
     assert (environment.values["A"], environment.values["B"]) == ("1", "2")
 
 
+@pytest.mark.parametrize("other", ["", "URL=${HOST}/path\n"])
+def test_an_empty_variable_is_set_but_an_empty_key_hides_no_real_one(paths, other):
+    (paths.config / ".env").write_text(f"PREFIX=user\n{KEY}=sk-user\n")
+
+    values = load(paths, f'PREFIX=\nQUOTED=""\n{KEY}=\n{BASE_URL}= \n{other}').for_children()
+
+    assert (values["PREFIX"], values["QUOTED"], BASE_URL in values) == ("", "", False)
+    assert load(paths, f"{KEY}=\n{other}").values[KEY] == "sk-user"
+
+
 def test_the_shell_wins_over_the_project_which_wins_over_the_user(paths, monkeypatch):
     (paths.config / ".env").write_text("A=user\nB=user\nC=user\n")
     monkeypatch.setenv("A", "shell")

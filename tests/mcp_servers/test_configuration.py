@@ -116,9 +116,9 @@ def test_a_missing_variable_is_named(expand):
 
 
 def test_an_env_file_gives_neither_the_key_nor_anything_from_an_untrusted_folder(expand, tmp_path):
-    (tmp_path / ".env").write_text("ANTHROPIC_API_KEY=secret\nNODE_OPTIONS=x\n")
+    (tmp_path / ".env").write_text("ANTHROPIC_API_KEY=secret\nNODE_OPTIONS=x\nEMPTY=\n")
     written = {"command": "x", "envFile": "${workspaceFolder}/.env"}
-    assert expand(written).env == {"NODE_OPTIONS": "x"}
+    assert expand(written).env == {"NODE_OPTIONS": "x", "EMPTY": ""}
     assert expand(written, trusted=False).env == {}
 
 

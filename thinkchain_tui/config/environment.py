@@ -1,20 +1,24 @@
 """Environment variables: the shell's, over the project's .env, over the user's."""
 
-import io
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.env_files import expanded, read_env_file
 from thinkchain_tui.config.files import ConfigError, read_text, write_private
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import SHORTEST_IN_JOURNAL
 
+OURS = "ANTHROPIC_"
 KEY, TOKEN, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
 CREDENTIALS = (KEY, TOKEN, "ANTHROPIC_IDENTITY_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
 
 
 class Environment:
+    """Holds the variables in force, and what the project's .env asks the user to trust."""
+
     def __init__(self, paths: Paths, consents: Consents) -> None:
         self._paths, self._consents = paths, consents
         self.values: dict[str, str] = {}
@@ -26,7 +30,7 @@ class Environment:
 
     def reload(self) -> None:
         self.faults, self.claims = [], []
-        shell = {name: value for name, value in os.environ.items() if value.strip() or not name.startswith("ANTHROPIC")}
+        shell = _without_blanks(os.environ)
         user = _expanded(self._read(self._paths.config / ".env"))
         offered = self._read(self._paths.project / ".env")
         project = self._permitted(offered, has_key=bool({KEY, TOKEN} & {*user, *shell}))
@@ -39,8 +43,9 @@ class Environment:
     @property
     def key_note(self) -> str:
         """A sentence for the user, if the key came from a folder that they have not trusted."""
-        is_untrusted = self.key_source == ".env" and not self._consents.trusted
-        return "The key comes from .env. This folder is not trusted, so nothing else in it was read." * is_untrusted
+        if self.key_source != ".env" or self._consents.trusted:
+            return ""
+        return "The key comes from .env. This folder is not trusted, so nothing else in it was read."
 
     def for_children(self) -> dict[str, str]:
         """What tools and servers get: everything but the credentials."""
@@ -74,34 +79,26 @@ class Environment:
         return {KEY: values[KEY]} if KEY in values and not has_key else {}
 
     def _read(self, path: Path) -> dict[str, str]:
+        if path.is_dir():  # a virtual environment is often called .env
+            return {}
         try:
-            text = "" if path.is_dir() else read_text(path)  # a virtual environment is often called .env
+            written, faults = read_env_file(path)
         except ConfigError as error:
             self.faults.append(str(error))
             return {}
-        if not text:
-            return {}
-        from dotenv.parser import parse_stream
-
+        self.faults += faults
         values = {}
-        for binding in parse_stream(io.StringIO(text)):
-            if binding.error or (binding.key and binding.value is None) or "\0" in binding.original.string:
-                written, first = binding.original  # with the blank lines before it
-                line = first + written.count("\n") - written.lstrip().count("\n")
-                self.faults.append(f"{path}, line {line}: expected NAME=value, so it was skipped.")
-            elif binding.key and binding.value:
-                ours = binding.key.upper().startswith("ANTHROPIC_")
-                values[binding.key.upper() if ours else binding.key] = (
-                    binding.value.strip(" \xa0“”‘’") if ours else binding.value
-                )
-        return values
+        for name, value in written.items():
+            is_ours = name.upper().startswith(OURS)
+            values[name.upper() if is_ours else name] = value.strip(" \xa0“”‘’") if is_ours else value
+        return _without_blanks(values)
+
+
+def _without_blanks(values: Mapping[str, str]) -> dict[str, str]:
+    """A blank key or endpoint, as a template leaves it, must not hide a real one. Other variables may be empty."""
+    return {name: value for name, value in values.items() if value.strip() or not name.startswith(OURS)}
 
 
 def _expanded(values: dict[str, str]) -> dict[str, str]:
     """With each ${NAME} filled in, except in the endpoint, which must stay the one that the user agreed to."""
-    if not any("${" in value for value in values.values()):
-        return values
-    from dotenv.main import resolve_variables
-
-    filled = {**resolve_variables(values.items(), override=False), BASE_URL: values.get(BASE_URL)}
-    return {name: value for name, value in filled.items() if value}
+    return _without_blanks(expanded(values) | {BASE_URL: values.get(BASE_URL, "")})

@@ -1,6 +1,6 @@
 """From an entry as written to what is really run: variables, `~`, relative paths and the program."""
 
-import io
+import logging
 import os
 import re
 import shlex
@@ -9,14 +9,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from thinkchain_tui.config.env_files import read_env_file
 from thinkchain_tui.config.environment import CREDENTIALS
-from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import SECRET_NAME, SHORTEST_IN_LOG, secrets_in
 from thinkchain_tui.config.settings import is_http_url
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
 from thinkchain_tui.toolbox.tool import PROJECT
 
+log = logging.getLogger(__name__)
 VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w/-]+)(?::-((?:\$\{[^{}]*\}|[^}])*))?\}")
 
 
@@ -64,10 +66,10 @@ class Expansion:
             return {}
         if not os.path.isfile(path):  # noqa: PTH113
             raise ConfigError(f"its envFile {path} does not exist")
-        from dotenv import dotenv_values
-
-        values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
-        return {name: value for name, value in values.items() if value and name.upper() not in CREDENTIALS}
+        values, faults = read_env_file(path)
+        for fault in faults:
+            log.warning(fault)
+        return {name: value for name, value in values.items() if name.upper() not in CREDENTIALS}
 
     def _path(self, text: str) -> str:
         return self._text(re.sub(r"^(--?[\w-]+=)?~(?=/|$)", r"\1${userHome}", text))
