@@ -32,6 +32,7 @@ async def test_every_model_accepts_what_we_make_of_every_thinking_setting(api, p
         ("claude-sonnet-5-6", 1024, "effort low", "1024 tokens became effort low"),
         ("claude-sonnet-5-6", 16000, "effort high", "16000 tokens became effort high"),
         ("claude-sonnet-5-6", "off", "effort low", "cannot turn thinking off"),
+        ("claude-sonnet-5-5", "off", "thinking off", ""),
         ("claude-haiku-5-5", "off", "thinking off", ""),
         ("claude-sonnet-4-6", 3000, "budget 3000", ""),
         ("claude-sonnet-4-6", "xhigh", "effort max", "has no effort xhigh"),
@@ -91,7 +92,7 @@ def test_a_price_is_the_published_one_or_unknown(model, dollars):
 def test_llama_servers_errors_are_read_though_they_have_no_type():
     body = {"error": {"code": 400, "message": "request exceeds the available context size"}}
 
-    assert "context size. /compact makes room" in str(status_error(400, body, None, None))
+    assert "context size. /compact makes room" in str(status_error(400, body, {}, None))
 
 
 async def test_with_no_key_the_remedy_is_named_and_nothing_is_sent(project, monkeypatch):
@@ -124,3 +125,41 @@ async def test_a_key_with_a_stray_character_is_refused_until_it_is_mended(api, p
 
     assert await bench.send("go") == "done"
     assert api.requests[0].key == "mended"
+
+
+@pytest.mark.parametrize(
+    ("spelling", "model", "premium"),
+    [
+        ("anthropic/claude-sonnet-5.6", "claude-sonnet-5-6", 1),
+        ("openrouter/anthropic/claude-4.6-opus:beta", "claude-opus-4-6", 1),
+        ("anthropic.claude-sonnet-5-6", "claude-sonnet-5-6", 1),
+        ("claude-haiku-4-5@20251001", "claude-haiku-4-5", 1),
+        ("Claude-Opus-4-8[1m]", "claude-opus-4-8", 1),
+        ("global.anthropic.claude-opus-4-6-v1", "claude-opus-4-6", 1),
+        ("eu.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5", 1.1),
+        ("arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-sonnet-5", "claude-sonnet-5", 1.1),
+    ],
+)
+def test_a_model_is_known_however_it_is_spelled(spelling, model, premium):
+    assert models.describe(spelling) == models.MODELS[model]
+    assert priced(Usage(1000, 1000), spelling).cost == pytest.approx(priced(Usage(1000, 1000), model).cost * premium)
+
+
+@pytest.mark.parametrize("model", ["Qwen3-Claude-Opus-4.6-Distill.gguf", "claude-fans/llama"])
+def test_a_model_that_is_only_named_after_claude_is_not_taken_for_it(model):
+    assert models.describe(model) == models.THIRD_PARTY
+
+
+def test_a_deprecation_is_shown_from_the_table_or_from_the_endpoints_list():
+    def note(model, listed=None):
+        return choose_options(Settings(model=model, thinking="off"), models.describe(model, listed))[1]
+
+    assert "is deprecated, and ends on 2027-01-22. Its successor is claude-opus-5-6." in note("claude-opus-4-5")
+    assert "ends on 2028-02-01" in note("claude-opus-5", {"lifecycle": "deprecated", "retires_at": "2028-02-01T00:00Z"})
+
+
+def test_the_models_from_4_6_on_compact():
+    assert {name for name, info in models.MODELS.items() if not info.compacts} == {
+        "claude-opus-4-5",
+        "claude-haiku-4-5",
+    }

@@ -2,9 +2,12 @@
 
 import os
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from thinkchain_tui.claude.faults import stream_error
+from thinkchain_tui.claude.models import claude_name
+from thinkchain_tui.claude.prices import priced
+from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.events import BlockEnded, BlockStarted, Delta, Emit
 from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
 from thinkchain_tui.core.loop.ports import ModelError
@@ -23,8 +26,14 @@ class _Block:
 
 
 class Accumulator:
-    def __init__(self, options: Options, emit: Emit) -> None:
+    """The one reader of replies, streamed or batched, from every platform."""
+
+    def __init__(self, options: Options, emit: Emit, *, batched: bool = False) -> None:
         self.finished = False
+        """Whether the reply is whole, which it is from its stop reason on."""
+        self.closed = False
+        """Whether the server has said that nothing follows."""
+        self._batched, self._output_is_counted = batched, False
         self._options, self._emit, self._started = options, emit, time.time()
         self._blocks: dict[int, _Block] = {}  # by index, since some servers let blocks overlap
         self._message: Json = {}
@@ -45,14 +54,17 @@ class Accumulator:
                     self._update(event["message"])
                 case "message_delta":
                     self._update(event | event["delta"])
+                    self._output_is_counted |= bool((event.get("usage") or {}).get("output_tokens"))
+                    self.finished |= bool(event["delta"].get("stop_reason"))
                 case "message_stop":
-                    self.finished = True
+                    self.finished = self.closed = True
                 case "error" | None if "error" in event:
                     raise stream_error(event)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise ModelError(f"The server sent a malformed event: {str(event)[:120]}.", passing=True) from error
 
     def reply(self) -> Reply:
+        """As much as has arrived, with its cost."""
         now, unparsed = time.time(), {}
         content, spans = [], []
         for index in sorted(self._blocks):
@@ -75,11 +87,28 @@ class Accumulator:
             str(self._message.get("stop_reason") or "end_turn"),
             self._started,
             now,
-            _usage(self._usage),
+            self._priced_usage(),
             tuple(spans),
             unparsed=well_formed(unparsed),
             stop_details=well_formed(details) if isinstance(details, dict) else None,
             dropped_thinking=self._dropped,
+        )
+
+    def _priced_usage(self) -> Usage:
+        usage, model = _usage(self._usage), self._options.model
+        if not claude_name(model):  # a cloud's deployment may have any name, and its reply names the model
+            model = str(self._message.get("model") or model)
+        if not (self._output_is_counted or self.finished):  # the API counts the output only at its end
+            fields = (
+                block.pieces.get(name, ()) for block in self._blocks.values() for name in STREAMED_FIELDS.values()
+            )
+            usage = replace(usage, output=max(usage.output, estimate_tokens("".join(map("".join, fields)), model)))
+        return priced(
+            usage,
+            model,
+            batched=self._batched,
+            hour_cache_write=_count(self._usage.get("cache_creation"), "ephemeral_1h_input_tokens"),
+            searches=_count(self._usage.get("server_tool_use"), "web_search_requests"),
         )
 
     def _begin(self, index: int, start: Json) -> None:
@@ -126,20 +155,21 @@ def _arguments(raw: str) -> object:
     return None if is_deeper_than(arguments, ARGUMENT_DEPTH) else arguments
 
 
-def _usage(counts: Json) -> Usage:
-    def count(source: object, name: str) -> int:
-        return value if isinstance(source, dict) and isinstance(value := source.get(name), int) else 0
+def _count(source: object, name: str) -> int:
+    return value if isinstance(source, dict) and isinstance(value := source.get(name), int) else 0
 
+
+def _usage(counts: Json) -> Usage:
     def total(name: str) -> int:
         """A compaction's tokens are billed, but are listed only among the iterations."""
         listed = iterations if isinstance(iterations := counts.get("iterations"), list) else []
         compactions = [each for each in listed if isinstance(each, dict) and each.get("type") == "compaction"]
-        return count(counts, name) + sum(count(each, name) for each in compactions)
+        return _count(counts, name) + sum(_count(each, name) for each in compactions)
 
     return Usage(
         total("input_tokens"),
         total("output_tokens"),
         total("cache_read_input_tokens"),
         total("cache_creation_input_tokens"),
-        count(counts.get("output_tokens_details"), "thinking_tokens"),
+        _count(counts.get("output_tokens_details"), "thinking_tokens"),
     )

@@ -108,8 +108,7 @@ class Client:
         try:
             yield
         except anthropic.APIStatusError as error:
-            retry_after = error.response.headers.get("retry-after")
-            raise status_error(error.status_code, error.body, retry_after, request) from error
+            raise status_error(error.status_code, error.body, error.response.headers, request) from error
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
             reason = str(cause).rstrip(".") or type(cause).__name__

@@ -1,6 +1,9 @@
 """The API's errors, put into words that name the remedy."""
 
 import re
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 
 from thinkchain_tui.claude.models import retirement, successor
 from thinkchain_tui.core.journal.records import Json, Remedy
@@ -9,31 +12,84 @@ from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.core.text.printable import one_line
 
 NO_KEY = "No API key was found. Set ANTHROPIC_API_KEY in the environment or in .env, or enter one with /login."
-PASSING_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error", "server_error")
+CHECK_KEY = "Check ANTHROPIC_API_KEY, or enter another with /login."
+# An error within a stream or a batch has only a type. The names in camel case are Bedrock's.
+STATUS_OF_TYPE = {
+    **dict.fromkeys(("invalid_request_error", "validationException"), 400),
+    **dict.fromkeys(("timeout_error", "modelTimeoutException"), 408),
+    **dict.fromkeys(("rate_limit_error", "throttlingException"), 429),
+    **dict.fromkeys(("api_error", "server_error", "internalServerException", "modelStreamErrorException"), 500),
+    **dict.fromkeys(("overloaded_error", "serviceUnavailableException"), 529),
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+}
 
 
 def stream_error(event: Json) -> ModelError:
-    """An error that arrived after status 200."""
-    error = event["error"] if isinstance(event["error"], dict) else {}
-    return ModelError(f"The reply broke off: {_message(event)}", passing=error.get("type") in PASSING_TYPES)
-
-
-def status_error(status: int, body: object, retry_after: str | None, request: Request | None) -> ModelError:
-    error = _explained(status, _message(body), retry_after, request)
+    """Explain an error that arrived after status 200."""
+    status = implied_status(event)
+    error = ModelError(f"The reply broke off: {_message(event)}", passing=_is_passing(status, event))
     error.status = status
     return error
 
 
-def _explained(status: int, message: str, retry_after: str | None, request: Request | None) -> ModelError:
-    if status in (408, 409, 429) or status >= 500:
-        wait = float(retry_after) if retry_after and re.fullmatch(r"\d+(\.\d+)?", retry_after) else None
+def status_error(
+    status: int, body: object, headers: Mapping[str, str], request: Request | None, login_advice: str = CHECK_KEY
+) -> ModelError:
+    """Explain a refusal, and say whether and when the request may be sent again."""
+    error = _explained(status, body, request, login_advice)
+    verdict = headers.get("x-should-retry", "").strip().lower()
+    error.passing = verdict == "true" or (verdict != "false" and _is_passing(status, body))
+    error.status, error.retry_after = status, _retry_after(headers)
+    return error
+
+
+def implied_status(body: object) -> int | None:
+    """The HTTP status that an error's type or numeric code stands for."""
+    error = _error(body)
+    return STATUS_OF_TYPE.get(str(error.get("type"))) or (code if type(code := error.get("code")) is int else None)
+
+
+def error_code(body: object) -> str:
+    """The API's own name for the cause, or "" if it gave none."""
+    details = _error(body).get("details")
+    return str(details.get("error_code") or "") if isinstance(details, dict) else ""
+
+
+def _is_passing(status: int | None, body: object) -> bool:
+    return status is not None and (status in (408, 409, 429) or status >= 500) and not _is_spend_limit(body)
+
+
+def _is_spend_limit(body: object) -> bool:
+    return error_code(body).endswith("spend_limit_reached")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
+            return float(value) / per_second
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return max(0.0, mktime_tz(date) - time.time()) if date and date[0] < 10_000 else None
+
+
+def _explained(status: int, body: object, request: Request | None, login_advice: str) -> ModelError:
+    message = _message(body)
+    if _is_spend_limit(body):
+        return ModelError(f"The account has reached its spend limit: {message} Raise the limit, then /continue.")
+    if _is_passing(status, body):
         cause = {429: "Rate limited", 529: "The API is overloaded"}.get(status, "The server failed")
-        return ModelError(f"{cause} ({status}): {message}", passing=True, retry_after=wait)
-    if status == 401:
-        return ModelError(f"The key was refused: {message} Check ANTHROPIC_API_KEY, or enter another with /login.")
+        return ModelError(f"{cause} ({status}): {message}")
+    if status in (401, 403):
+        cause = "The key was refused" if status == 401 else "The API refused the request (403)"
+        return ModelError(f"{cause}: {message} {login_advice}")
+    if "anthropic-workspace-id" in message:
+        message += " Name the workspace in ANTHROPIC_WORKSPACE_ID."
     if status == 404 and request:
         return ModelError(_not_found(request.options.model, message))
-    if status == 413 or re.search(r"prompt is too long|context (size|length|window)", message):
+    if status == 413 or re.search(r"(prompt|Input) is too long|context (size|length|window)", message):
         return ModelError(f"The request is too large: {message} /compact makes room, and /rewind goes back.")
     if request and (position := re.match(r"tools\.(\d+)\b", message)):
         names = [tool["name"] for tool in request.body.get("tools", ())][int(position[1]) :]
@@ -60,8 +116,17 @@ def _not_found(model: str, message: str) -> str:
     return f"Not found (404): {message} Check the model's id and the endpoint."
 
 
+def _error(body: object) -> Json:
+    """The innermost error object. Vertex puts it in a list, and a batch nests it twice."""
+    body = body[0] if isinstance(body, list) and body else body
+    while isinstance(body, dict) and isinstance(body.get("error"), dict):
+        body = body["error"]
+    return body if isinstance(body, dict) else {}
+
+
 def _message(body: object) -> str:
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+    body = _error(body) or body
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("Message")):
         body = inner
     message = one_line(str(body or "no reason was given"), 600)
     return message if message.endswith((".", "!", "?")) else f"{message}."

@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 import gc
 from collections.abc import AsyncGenerator, Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from thinkchain_tui.claude.accumulator import Accumulator
-from thinkchain_tui.claude.models import MODELS, ModelInfo, describe, undated
+from thinkchain_tui.claude.models import MODELS, ModelInfo, claude_name, describe
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.thinking import choose_options
 from thinkchain_tui.config.settings import Settings
@@ -82,7 +82,7 @@ class Service:
 
     async def learn_about(self, model: str) -> None:
         """Ask the endpoint, once, about a Claude that is newer than our table."""
-        if self._listed is None and model.startswith("claude-") and undated(model) not in MODELS:
+        if self._listed is None and claude_name(model) not in ("", *MODELS):
             self._listed = {}
             with contextlib.suppress(ModelError):
                 await self.list_models()
@@ -129,5 +129,4 @@ class StreamedExchange:
             raise ModelError("The connection closed before the reply was complete.", passing=True)
 
     def reply(self) -> Reply:
-        reply = self.accumulator.reply()
-        return replace(reply, usage=priced(reply.usage, self.request.options.model))
+        return self.accumulator.reply()

@@ -24,7 +24,7 @@ class EventParser:
                 self._data.append(line[5:])
             elif self._data and line in (b"", b"\r"):
                 data, self._data = b"\n".join(self._data), []
-                if data.strip() != b"[DONE]":
+                if data.strip() not in (b"", b"[DONE]"):
                     events.append(_parse(data))
         return events
 

@@ -2,7 +2,7 @@
 
 import math
 
-from thinkchain_tui.claude.models import ModelInfo, undated
+from thinkchain_tui.claude.models import THINKING_OFF, ModelInfo, claude_name, successor
 from thinkchain_tui.config.settings import EFFORTS, Settings
 from thinkchain_tui.core.journal.records import Json, Options
 
@@ -12,7 +12,7 @@ INTERLEAVED = "interleaved-thinking-2025-05-14"
 
 
 def choose_options(settings: Settings, info: ModelInfo) -> tuple[Options, str]:
-    """Also returns a sentence for the user, where the settings could not be followed to the letter."""
+    """Fit the settings to the model. The text tells the user what had to change, and of a deprecation."""
     thinking, effort, note = _thinking(settings.thinking, info)
     max_tokens = min(settings.max_output_tokens, info.max_tokens)
     if max_tokens < settings.max_output_tokens:
@@ -24,16 +24,17 @@ def choose_options(settings: Settings, info: ModelInfo) -> tuple[Options, str]:
         if thinking["budget_tokens"] >= max_tokens:
             max_tokens = thinking["budget_tokens"] + ROOM_TO_ANSWER
             note = note or f"needs room beyond its thinking budget, so max output tokens is {max_tokens}"
-        betas = (INTERLEAVED,) if undated(settings.model).startswith("claude-") else ()
+        betas = (INTERLEAVED,) if claude_name(settings.model) else ()
     options = Options(
         settings.model, max_tokens, thinking, effort, betas, info.takes_changes, info.binds_thinking, info.compacts
     )
-    return options, note and f"{settings.model} {note}."
+    ending = info.deprecation and f"{info.deprecation}. Its successor is {successor(settings.model)}"
+    return options, " ".join(f"{settings.model} {each}." for each in (ending, note) if each)
 
 
 def summary(options: Options) -> str:
     """A few words for the status line."""
-    if not options.thinking or options.thinking["type"] == "disabled":
+    if not options.thinking or options.thinking["type"] in THINKING_OFF:
         return "thinking off"
     if budget := options.thinking.get("budget_tokens"):
         return f"budget {budget}"
@@ -47,6 +48,8 @@ def _thinking(wanted: str | int, info: ModelInfo) -> tuple[Json | None, str | No
     if wanted == "off":
         if "disabled" in info.thinking or "adaptive" not in info.thinking:
             return {"type": "disabled"}, None, ""
+        if "between_tools" in info.thinking:
+            return {"type": "between_tools"}, None, ""
         return adaptive, _nearest_effort(0, info), "cannot turn thinking off, so it uses the lowest effort"
     if isinstance(wanted, int):
         if "enabled" in info.thinking:

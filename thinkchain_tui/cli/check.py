@@ -26,7 +26,7 @@ def command(launch: Launch, names: tuple[str, ...], count: bool) -> None:
         lint = Lint(bench)
         tools = [bench.toolset.require(name) for name in names] or list(lint.tools.values())
         specs, about = [tool.spec for tool in tools], "" if count else "~"
-        counts = await counted_tokens(bench, specs) if count else list(map(estimated_tokens, specs))
+        counts = await counted_tokens(bench, specs) if count else estimated_tokens(bench, specs)
         width, found, total = max((len(spec.name) for spec in specs), default=0), 0, 0
         for tool, tokens in zip(tools, counts, strict=True):
             findings, is_on = lint.findings(tool.name), bench.toolset.is_on(tool)

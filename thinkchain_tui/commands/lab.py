@@ -121,7 +121,7 @@ async def check(bench: Workbench, argument: str) -> list[Json]:
     specs = [tool.spec for tool in tools]
     if not specs and not bench.toolset.faults:
         raise UserError("No tool is switched on.")
-    counts = await counted_tokens(bench, specs) if argument else list(map(estimated_tokens, specs))
+    counts = await counted_tokens(bench, specs) if argument else estimated_tokens(bench, specs)
     flaws = [str(fault) for fault in lint.faults]
     flaws += [f"{name}: {finding}" for name in lint.tools for finding in lint.findings(name)]
     about = "" if argument else "~"

@@ -56,7 +56,7 @@ class Monitor:
     def tokens(self, tool_name: str) -> int:
         """An estimate."""
         tool = self._current_lint().tools.get(tool_name)
-        return estimated_tokens(tool.spec) if tool else 0
+        return estimated_tokens(self._bench, [tool.spec])[0] if tool else 0
 
     def cases(self, tool_name: str) -> list[CaseState]:
         return self._states.get(tool_name, [])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Analysis, Prompt, Record, Usage, usage_of
 from thinkchain_tui.core.loop.ports import Offer
 from thinkchain_tui.core.loop.side_threads import ScratchThread
@@ -9,7 +10,6 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.request.building import fresh_request
 from thinkchain_tui.core.request.history import History
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.lint.tokens import estimate
 from thinkchain_tui.lab.samples import choice_of
 from thinkchain_tui.lab.sampling import Sampler
 from thinkchain_tui.lab.spending import Estimate, Purse
@@ -33,9 +33,9 @@ class Probe:
     def add_cost(self, bench: Workbench, cost: Estimate, samples: int) -> None:
         settings, history = bench.settings, History([*self.opening, *self.steps])
         request = fresh_request(history, bench.shared.options()[0], bench.toolset.offer().setup)
-        cost.add(settings.model, samples, estimate(request.body))
+        cost.add(settings.model, samples, estimate_tokens(request.body, settings.model))
         if settings.think_first:
-            cost.add(settings.agent_model or settings.model, samples, estimate(history.messages))
+            cost.add(settings.agent_model or settings.model, samples, estimate_tokens(history.messages, settings.model))
 
     async def sampler(self, bench: Workbench, purse: Purse, samples: int) -> Sampler:
         async def history() -> History:

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 from dataclasses import dataclass
 
+from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Analysis, Compaction, Prompt, Result, Trial, Undo
 from thinkchain_tui.core.journal.tree import Tree
@@ -14,7 +15,6 @@ from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.differences import Difference, differences
-from thinkchain_tui.lab.lint.tokens import estimate
 from thinkchain_tui.lab.samples import Sample, Tally
 from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES, Sampler, always
 from thinkchain_tui.lab.spending import TYPICAL_OUTPUT, Estimate, Purse
@@ -39,7 +39,9 @@ class StepTrial:
             history = history_before(bench, step)
             options, offer = await bench.run().model.options(), await present_offer(bench)
             assert step.reply and step.entry_id
-            prompt = step.reply.usage.prompt or estimate(fresh_request(history, options, offer.setup).body)
+            prompt = step.reply.usage.prompt or estimate_tokens(
+                fresh_request(history, options, offer.setup).body, options.model
+            )
             output = step.reply.usage.output if step.reply.stop_reason != CANCELLED else 0  # counted only at the end
             cost = Estimate().add(options.model, wanted, prompt, output or TYPICAL_OUTPUT)
             purse = Purse(bench)

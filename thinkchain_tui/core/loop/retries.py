@@ -24,7 +24,7 @@ async def ask(
     thought_arguments: dict[str, str] | None = None,
     keep_partial: Callable[[Reply], None] | None = None,
 ) -> Reply:
-    """An attempt that yields no reply may still have cost something, which goes to `charge`."""
+    """Send the request until a whole reply arrives. What a failed attempt cost goes to `charge`."""
 
     def write_off(partial: Reply) -> None:
         if partial.usage.prompt or partial.usage.output:
@@ -46,11 +46,17 @@ async def ask(
             if not error.passing:
                 raise
             if attempt == ATTEMPTS:
-                raise ModelError(f"{error} Gave up after {ATTEMPTS} attempts.") from error
+                raise _final(error, f"Gave up after {ATTEMPTS} attempts.") from error
             backoff = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.8, 1.2)
             wait = backoff if error.retry_after is None else error.retry_after
             if wait > LONGEST_WAIT:
-                raise ModelError(f"{error} The server asks for a wait of {wait:.0f} seconds.") from error
+                raise _final(error, f"The server asks for a wait of {wait:.0f} seconds.") from error
             attempt += 1
             emit(Retrying(str(error), attempt, ATTEMPTS, wait))
             await asyncio.sleep(wait)
+
+
+def _final(error: ModelError, reason: str) -> ModelError:
+    final = ModelError(f"{error} {reason}", retry_after=error.retry_after)
+    final.status = error.status
+    return final

@@ -1,27 +1,24 @@
 """What a definition adds to every request."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 
+from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.workbench.workbench import Workbench
 
-BYTES_A_TOKEN = 4
 AT_ONCE = 4
 _BASELINE = ToolSpec("thinkchain-baseline", "Does nothing.", {"type": "object"})
 
 
-def estimate(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // BYTES_A_TOKEN
-
-
-def estimated_tokens(spec: ToolSpec) -> int:
-    return estimate({"name": spec.name, "description": spec.description, "input_schema": spec.input_schema})
+def estimated_tokens(bench: Workbench, specs: Sequence[ToolSpec]) -> list[int]:
+    """Estimate each for the model in force, with no request."""
+    seen = ({key: value for key, value in spec.entry.items() if key != "eager_input_streaming"} for spec in specs)
+    return [estimate_tokens(entry, bench.settings.model) for entry in seen]
 
 
 async def counted_tokens(bench: Workbench, specs: Sequence[ToolSpec]) -> list[int]:
-    """Each beside a baseline tool, since the API adds a preamble of its own for the first tool."""
+    """Have the API count each beside a baseline tool, since it adds a preamble of its own for the first tool."""
     backend, slots = await bench.shared.service.backend(), asyncio.Semaphore(AT_ONCE)
 
     async def count(*tools: ToolSpec) -> int:

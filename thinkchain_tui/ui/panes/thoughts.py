@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Self
 
+from thinkchain_tui.claude.models import THINKING_OFF
 from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
@@ -89,7 +90,7 @@ class StepThoughts(StepSection):
         for index, (thought, prose) in enumerate(zip(self._thoughts, self._proses, strict=True)):
             blocks += [*([gap()] if index else []), *_thought_blocks(thought, prose, _NATIVE)]
         if not self._thoughts:
-            if (self.step.options.thinking or {"type": "disabled"}).get("type") == "disabled":
+            if (self.step.options.thinking or {"type": "disabled"}).get("type") in THINKING_OFF:
                 blocks += _explanation(OFF)
             elif self.step.parts or self.step.reply:
                 blocks += _explanation(SKIPPED)

@@ -6,6 +6,7 @@ from typing import cast
 
 from textual.app import ComposeResult
 
+from thinkchain_tui.claude.models import THINKING_OFF
 from thinkchain_tui.claude.thinking import BUDGETS
 from thinkchain_tui.commands.config import shown
 from thinkchain_tui.config.consents import Kind
@@ -115,7 +116,7 @@ class SettingsDialog(Dialog[None]):
         choices = [Choice(level, level, "effort") for level in BUDGETS if level in info.efforts]
         if "enabled" in info.thinking:
             choices += [Choice(budget, str(budget), "token budget") for budget in BUDGET_STEPS]
-        return choices + [Choice("off", "off")] * ("disabled" in info.thinking)
+        return [*choices, Choice("off", "off")] if set(THINKING_OFF) & set(info.thinking) else choices
 
     async def _pick_theme(self) -> Hashable:
         def preview(name: Hashable) -> None:
