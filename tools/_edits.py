@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tools._files import read_bytes, write_bytes
-from tools._text import Document
+from tools._text import Document, guess_views
 from tools._words import clipped
 from tools.base import Block, Context, ToolError, diff, text
 
@@ -33,7 +33,12 @@ class Edit:
             return change
         return text("No change." if self.after == self.before else "Only a line end changes.")
 
+    @property
+    def views(self) -> list[Block]:
+        return [self.view, *guess_views(self.before.source.note(self.path))]
+
     def __str__(self) -> str:
         if self.after == self.before:
             return f"{self.path} already reads that way. Nothing was written."
-        return f"Edited {self.path}.\n{clipped(self.view['text'], MAX_DIFF)}"
+        report = f"Edited {self.path}.", self.before.source.note(self.path), clipped(self.view["text"], MAX_DIFF)
+        return "\n".join(filter(None, report))

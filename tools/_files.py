@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tools._text import Document, decode
+from thinkchain_tui.decoding import decode
+from thinkchain_tui.filenames import as_stored
+from tools._text import Document
 from tools.base import Context, ToolError
 
 MAX_BYTES = 32_000_000
@@ -17,7 +19,7 @@ MAX_BYTES = 32_000_000
 def path_of(name: str) -> Path:
     if not name.strip() or "\0" in name:
         raise ToolError(f"{name!r} is not a path.")
-    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's method raises on a name such as "~$draft.docx")
+    return as_stored(Path(os.path.expanduser(name)))  # noqa: PTH111 (Path's own raises on "~$draft.docx")
 
 
 @contextmanager
@@ -37,10 +39,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_document(path: Path) -> Document:
-    document = decode(read_bytes(path))
-    if document is None:
+    decoded = decode(read_bytes(path))
+    if decoded.is_binary:
         raise ToolError(f"{path} is binary, not text.")
-    return document
+    return Document.of(decoded)
 
 
 def make_folders(path: Path, context: Context) -> bool:

@@ -35,10 +35,10 @@ class DiffEditor(BaseTool):
         return plan(path, old_text, new_text).save(self.context)
 
     def preview(self, arguments: dict[str, Any]) -> list[Block]:
-        return [plan(**arguments).view]
+        return plan(**arguments).views
 
     def render(self, arguments: dict[str, Any], result: Edit | None) -> list[Block]:
-        return [result.view] if result else []
+        return result.views if result else []
 
 
 def plan(path: str, old_text: str, new_text: str) -> Edit:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tools._files import explained, path_of, read_document
-from tools._text import split_lines
+from tools._text import guess_views, split_lines
 from tools._walk import project_files
 from tools._words import plural
 from tools.base import BaseTool, Block, ToolError, text
@@ -20,9 +20,14 @@ class Excerpt:
     path: Path
     extent: str
     content: str
+    guess: str
+
+    @property
+    def heading(self) -> str:
+        return f"==> {self.path} ({self.extent}) <==\n" + (f"[{self.guess}]\n" if self.guess else "")
 
     def __str__(self) -> str:
-        return f"==> {self.path} ({self.extent}) <==\n{self.content}"
+        return self.heading + self.content
 
 
 @dataclass
@@ -106,13 +111,14 @@ class FileContentReader(BaseTool):
             lines.append(f"and {plural(len(result.excerpts) - MAX_SHOWN, 'more file')}")
         if result.skipped:
             lines.append(f"Not read: {result.skipped[0]}" + (" And others." if result.skipped[1:] else ""))
-        return [text("\n".join(lines) or str(result))]
+        return [text("\n".join(lines) or str(result)), *guess_views(*(each.guess for each in result.excerpts))]
 
 
 def _read_file(path: Path, reading: Reading, wanted: slice, numbered: bool) -> None:
     if reading.room <= 0:
         raise ToolError(f"{path}: no room left in this call.")
-    lines = split_lines(read_document(path).text)
+    document = read_document(path)
+    lines = split_lines(document.text)
     first = wanted.start + 1
     if first > max(len(lines), 1):
         raise ToolError(f"{path} has only {plural(len(lines), 'line')}.")
@@ -134,5 +140,5 @@ def _read_file(path: Path, reading: Reading, wanted: slice, numbered: bool) -> N
             break
     whole = len(kept) == len(lines)
     extent = plural(len(lines), "line") if whole else f"lines {first}-{first + len(kept) - 1} of {len(lines)}"
-    reading.excerpts.append(Excerpt(path, extent + note, "".join(kept)))
-    reading.room -= len(f"==> {path} ({extent}) <==\n\n")
+    reading.excerpts.append(Excerpt(path, extent + note, "".join(kept), document.source.note(path)))
+    reading.room -= len(reading.excerpts[-1].heading) + 1

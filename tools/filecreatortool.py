@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tools._files import make_folders, path_of, read_document, write_bytes
+from tools._text import Document, check_encodable, guess_views
 from tools._words import plural
 from tools.base import BaseTool, Block, ToolError, diff, text
 
@@ -17,7 +18,7 @@ FILE = {
         "path": {"type": "string", "description": "Where to write, absolute or relative to the working folder."},
         "content": {"type": ["string", "object", "array"], "description": "Text, or data to be written as JSON."},
         "binary": {"type": "boolean", "description": "content is base64, to be written as bytes."},
-        "encoding": {"type": "string", "description": "The text encoding. Default utf-8."},
+        "encoding": {"type": "string", "description": "The text encoding. Default: the file's own, or utf-8."},
     },
     "required": ["path", "content"],
 }
@@ -29,9 +30,15 @@ class Draft:
     data: bytes
     replaces: bool
     view: Block
+    guess: str
+
+    @property
+    def views(self) -> list[Block]:
+        return [self.view, *guess_views(self.guess)]
 
     def __str__(self) -> str:
-        return f"{'Replaced' if self.replaces else 'Created'} {self.path} ({plural(len(self.data), 'byte')})"
+        report = f"{'Replaced' if self.replaces else 'Created'} {self.path} ({plural(len(self.data), 'byte')})"
+        return f"{report}. {self.guess}" if self.guess else report
 
 
 @dataclass(frozen=True)
@@ -79,13 +86,13 @@ class FileCreator(BaseTool):
         blocks = []
         for file in _listed(arguments["files"]):
             try:
-                blocks.append(plan(file).view)
+                blocks += plan(file).views
             except ToolError as error:  # the others will still be written, so they must still be shown
                 blocks.append(text(f"Cannot write {file['path']}: {error}"))
         return blocks
 
     def render(self, arguments: dict[str, Any], result: Written | None) -> list[Block]:
-        return [draft.view for draft in result.drafts] if result else []
+        return [view for draft in result.drafts for view in draft.views] if result else []
 
 
 def _listed(files: dict[str, Any] | list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -98,19 +105,25 @@ def plan(file: dict[str, Any]) -> Draft:
         raise ToolError("The path names a folder. Add a file name.")
     if not isinstance(content, str):
         content = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-    data = _from_base64(content) if file.get("binary") else _encoded(content, file.get("encoding") or "utf-8")
     replaces = os.path.lexists(path)
-    before = _text_in(path) if replaces else ""
-    if not file.get("binary") and before is not None and (change := diff(before, content, str(path)))["text"]:
-        return Draft(path, data, replaces, change)
-    return Draft(
-        path, data, replaces, text(f"{path}: {'replaced' if replaces else 'new'}, {plural(len(data), 'byte')}")
-    )
+    before, guess = _document_at(path), ""
+    if file.get("binary"):
+        data = _from_base64(content)
+    elif before and not file.get("encoding"):
+        check_encodable(content, before.source)
+        data, guess = before.bom + content.encode(before.encoding), before.source.note(path)
+    else:
+        data = _encoded(content, file.get("encoding") or "utf-8")
+    is_text = not file.get("binary") and (before or not replaces)
+    if is_text and (change := diff(before.text if before else "", content, str(path)))["text"]:
+        return Draft(path, data, replaces, change, guess)
+    size = text(f"{path}: {'replaced' if replaces else 'new'}, {plural(len(data), 'byte')}")
+    return Draft(path, data, replaces, size, guess)
 
 
-def _text_in(path: Path) -> str | None:
+def _document_at(path: Path) -> Document | None:
     try:
-        return read_document(path).text
+        return read_document(path)
     except ToolError:
         return None
 

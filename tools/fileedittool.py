@@ -45,10 +45,10 @@ class FileEditor(BaseTool):
         return plan(arguments).save(self.context)
 
     def preview(self, arguments: dict[str, Any]) -> list[Block]:
-        return [plan(arguments).view]
+        return plan(arguments).views
 
     def render(self, arguments: dict[str, Any], result: Edit | None) -> list[Block]:
-        return [result.view] if result else []
+        return result.views if result else []
 
 
 def plan(arguments: dict[str, Any]) -> Edit:

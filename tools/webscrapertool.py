@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from tools._text import decode
+from thinkchain_tui.decoding import decode
+from tools._text import guess_views
 from tools._web import MAX_BYTES, Download, fetch
 from tools._words import plural
 from tools.base import BaseTool, Block, ToolError, fields
@@ -23,6 +24,7 @@ class Article:
     page: int
     pages: int
     cut: bool
+    guess: str
 
     def __str__(self) -> str:
         parts = [f"Title: {self.title}\nURL: {self.url}" if self.title else f"URL: {self.url}", self.content]
@@ -30,6 +32,8 @@ class Article:
             parts.append(f"[Page {self.page} of {self.pages}. Continue with page={self.page + 1}.]")
         if self.cut:
             parts.append(f"[Only the first {MAX_BYTES // 1_000_000} MB were downloaded.]")
+        if self.guess:
+            parts.append(f"[{self.guess}]")
         return "\n\n".join(parts)
 
 
@@ -55,7 +59,7 @@ class WebScraper(BaseTool):
         download = fetch(url.strip(), self.context)
         if download.status >= 300:
             raise ToolError(f"{download.url} answered HTTP {download.status}.")
-        title, content = "", _text_of(download)
+        title, (content, guess) = "", _text_of(download)
         if download.media_type in HTML:
             title, content = _main_content(content, download.url)
         if not content.strip():
@@ -63,30 +67,30 @@ class WebScraper(BaseTool):
         pages = _paginate(content)
         if page > len(pages):
             raise ToolError(f"The content has only {plural(len(pages), 'page')}.")
-        return Article(title, download.url, pages[int(page) - 1], int(page), len(pages), download.cut)
+        return Article(title, download.url, pages[int(page) - 1], int(page), len(pages), download.cut, guess)
 
     def render(self, arguments: dict[str, Any], result: Article | None) -> list[Block]:
         if result is None:
             return []
         extent = f"{plural(len(result.content.split()), 'word')}, page {result.page} of {result.pages}"
-        return [fields({"URL": result.url, "Read": extent}, title=result.title)]
+        return [fields({"URL": result.url, "Read": extent}, title=result.title), *guess_views(result.guess)]
 
 
-def _text_of(download: Download) -> str:
-    """Decoded as a browser would: by byte order mark, then the header, then the page's own word, then a guess."""
+def _text_of(download: Download) -> tuple[str, str]:
+    """The text in the encoding that the server or the page declares, and a note if it had to be assumed instead."""
     from bs4.dammit import EncodingDetector
 
-    document = decode(download.body)
-    if document is None or download.media_type == "application/pdf":
+    decoded = decode(download.body)
+    if decoded.is_binary or download.media_type == "application/pdf":
         raise ToolError(f"{download.url} is not text ({download.media_type}).")
     declared = EncodingDetector.find_declared_encoding(download.body, is_html=download.media_type in HTML)
-    for charset in () if document.bom else filter(None, (download.charset, declared)):
+    for charset in () if decoded.bom else filter(None, (download.charset, declared)):
         try:
             mislabelled = codecs.lookup(charset).name in ("iso8859-1", "ascii")
-            return download.body.decode("cp1252" if mislabelled else charset, "replace")
+            return download.body.decode("cp1252" if mislabelled else charset, "replace"), ""
         except (LookupError, ValueError):
             continue
-    return document.text
+    return decoded.text, decoded.note("The page")
 
 
 def _main_content(html: str, url: str) -> tuple[str, str]:

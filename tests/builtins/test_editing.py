@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+FRENCH = "Où est passée la crème brûlée, après la fête à Orléans ?"
+JAPANESE = "表示するソフトの設定です。"
 ENCODINGS = [
     (b"", "utf-8"),
     (b"", "cp1252"),
@@ -24,19 +26,16 @@ def swap(bench, old="old", new="new", path="f"):
 def test_every_kind_of_edit_leaves_all_other_bytes_alone(bench, bom, encoding):
     chance = random.Random(f"{bom}{encoding}")
     oddities = ["", "café", "€", "\t", "a\rb", "\x0c", "\\1"]
-    oddities += ["\udc81"] if encoding == "cp1252" else ["😀", "\u2028"]
-    errors = "surrogateescape" if encoding == "cp1252" else "strict"
+    oddities += [] if encoding == "cp1252" else ["😀", "\u2028"]
     for _ in range(12):
-        lines = [f"<{number}> é {chance.choice(oddities)}" for number in range(chance.randint(1, 8))]
+        lines = [f"<{number}> {FRENCH} {chance.choice(oddities)}" for number in range(chance.randint(1, 8))]
         style = chance.choice([["\n"], ["\r\n"], ["\n", "\r\n"]])
         ends = [*(chance.choice(style) for _ in lines[1:]), chance.choice([*style, ""])]
         first = chance.randrange(len(lines))
         last = chance.randrange(first, len(lines))
         edited = [f"changed ü {n}" if first <= n <= last else line for n, line in enumerate(lines)]
-        before, after = (
-            bom + "".join(map(str.__add__, each, ends)).encode(encoding, errors) for each in (lines, edited)
-        )
-        old = "\n".join(lines[first : last + 1]).replace("\udc81", "\ufffd")
+        before, after = (bom + "".join(map(str.__add__, each, ends)).encode(encoding) for each in (lines, edited))
+        old = "\n".join(lines[first : last + 1])
         new = "\n".join(edited[first : last + 1])
         partial = {"file_path": "f", "edit_type": "partial"}
         for name, arguments in [
@@ -50,6 +49,41 @@ def test_every_kind_of_edit_leaves_all_other_bytes_alone(bench, bom, encoding):
             bench.write({"f": before})
             bench.call(name, **arguments)
             assert Path("f").read_bytes() == after, arguments
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"{JAPANESE} C:\\a".encode("cp932"), f"{JAPANESE} C:/a".encode("cp932")),  # 表 and ソ end in the byte of \
+        (b"\xbf" + "ривет \\ мир".encode() + b"\xd0", b"\xbf" + "ривет / мир".encode() + b"\xd0"),
+    ],
+)
+def test_an_edit_splits_no_character_and_keeps_those_that_were_cut(bench, before, after):
+    bench.write({"f": before})
+    bench.call("fileedittool", file_path="f", edit_type="partial", search_pattern=r"\\", replacement_text="/")
+    assert Path("f").read_bytes() == after
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("diffeditortool", {"path": "f", "old_text": "Это настройки", "new_text": "Это другое"}),
+        ("fileedittool", {"file_path": "f", "edit_type": "full", "new_content": "Привет, мир! Это другое."}),
+        ("filecreatortool", {"files": {"path": "f", "content": "Привет, мир! Это другое."}}),
+    ],
+)
+def test_a_legacy_file_keeps_its_encoding_and_both_sides_hear_what_was_assumed(bench, name, arguments):
+    bench.write({"f": "Привет, мир! Это настройки.".encode("cp1251")})
+    told = [bench.preview(name, **arguments), bench.call(name, **arguments), bench.view[-1]["text"]]
+    assert all("assumed to be cp1251" in each for each in told)
+    assert Path("f").read_bytes() == "Привет, мир! Это другое.".encode("cp1251")
+
+
+def test_a_name_typed_with_a_plain_space_edits_the_file_and_makes_no_twin(bench):
+    bench.write({"9.15\u202fAM.txt": "old"})
+    swap(bench, path="9.15 AM.txt")
+    bench.call("filecreatortool", files={"path": "9.15 AM.txt", "content": "newer"})
+    assert {path.name: path.read_text() for path in bench.folder.iterdir()} == {"9.15\u202fAM.txt": "newer"}
 
 
 def test_a_full_edit_keeps_the_encoding_and_each_surviving_line_end(bench):
@@ -96,7 +130,9 @@ def test_a_full_disk_leaves_the_file_as_it_was(bench, monkeypatch, hard_linked):
         (b"one\n", "two", "", "0 matches"),
         (b"x\ny\nx\n", "x", "", "2 matches in f, at lines 1, 3"),
         (b"aaa", "aa", "", "2 matches"),
-        (b"caf\xe9", "caf", "☕", "cp1252, which cannot hold '☕'"),
+        (FRENCH.encode("cp1252"), "fête", "☕", "assumed to be cp1252, which cannot hold '☕'"),
+        (JAPANESE.encode("cp932") + b"\xfa\x54 old", "old", "new", "would change bytes outside the edit"),
+        ("old".encode("utf-16") + b"x", "old", "new", "would change bytes outside the edit"),
         (b"old\0\0\0", "old", "", "binary"),
     ],
 )

@@ -10,10 +10,23 @@ def names_in(result):
     return re.findall(r"^==> (\S+)", result, re.MULTILINE)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_text_is_told_by_its_content_whatever_its_name(bench, encoding):
     bench.write({"photo.png": "café €5\r\n".encode(encoding)})
     assert bench.call(READ, file_paths=["photo.png"]) == "==> photo.png (1 line) <==\ncafé €5\n"
+
+
+def test_the_model_and_the_user_hear_which_encoding_was_assumed(bench):
+    bench.write({"f": "Привет, мир! Это настройки.".encode("cp1251")})
+    result = bench.call(READ, file_paths=["f"])
+    assert "assumed to be cp1251" in result and result.endswith("\nПривет, мир! Это настройки.")
+    assert "assumed to be cp1251" in bench.view[-1]["text"]
+
+
+def test_a_name_is_found_as_it_is_typed(bench):
+    bench.write({"cafe\u0301/9.15\u202fAM": "found", "a\u00a0b": "one", "a\u202fb": "other", "x²": "squared"})
+    assert bench.call(READ, file_paths=["caf\u00e9/9.15 AM"]).endswith("found")
+    assert bench.error(READ, file_paths=["a b", "x2"]).count("No such file") == 2
 
 
 def test_a_stray_byte_does_not_garble_a_utf8_file(bench):

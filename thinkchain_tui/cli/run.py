@@ -10,7 +10,7 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
-from thinkchain_tui.config.files import decode
+from thinkchain_tui.config.files import decode_aloud
 from thinkchain_tui.core.events import Event, Retrying, Saved
 from thinkchain_tui.core.journal.codec import encode
 from thinkchain_tui.core.journal.records import Notice, Recovery, Result
@@ -36,7 +36,8 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
     unless you pass --yes.
     """
     prompt = "" if prompt == "-" else prompt
-    piped = _piped_input(is_prompt=not prompt.strip())
+    decoded = decode_aloud(_piped_input(is_prompt=not prompt.strip()), "Standard input")
+    piped, guess = decoded.text, decoded.note("Standard input")
     if not (prompt + piped).strip():
         raise click.UsageError("Give a PROMPT, or pipe one in.")
 
@@ -47,8 +48,9 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
             warn(note)
         if bench.shared.environment.key_note:
             warn(bench.shared.environment.key_note)
-        attached = [text_attachment("standard input", piped)] if prompt.strip() and piped.strip() else []
-        if await asyncio.shield(bench.send(prompt if prompt.strip() else piped, attached)) != "done":
+        attached = [text_attachment("standard input", piped, guess)] if prompt.strip() and piped.strip() else []
+        text = prompt if prompt.strip() else "\n".join(filter(None, (piped, guess)))
+        if await asyncio.shield(bench.send(text, attached)) != "done":
             return 1
         last = bench.conversation.transcript.turns[-1].steps[-1]
         if not as_json and last.words:
@@ -58,18 +60,18 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
     run_headless(launch, answer)
 
 
-def _piped_input(*, is_prompt: bool) -> str:
+def _piped_input(*, is_prompt: bool) -> bytes:
     if sys.stdin is None or sys.stdin.isatty():
-        return ""
+        return b""
     mode = os.fstat(sys.stdin.fileno()).st_mode
     # A parent process may leave us a socket that it never writes to or closes.
     if not is_prompt and stat.S_ISSOCK(mode) and not select.select([sys.stdin], [], [], PIPE_PATIENCE)[0]:
-        return ""
+        return b""
     if not select.select([sys.stdin], [], [], PIPE_PATIENCE)[0]:
         warn("Waiting for standard input. If there is none, add </dev/null.")
     if len(data := sys.stdin.buffer.read(TEXT_LIMIT + 1)) > TEXT_LIMIT:
         raise UserError(f"Standard input is over the limit of {TEXT_LIMIT // 2**20} MB.")
-    return decode(data)
+    return data
 
 
 def _print_entry(event: Event) -> None:

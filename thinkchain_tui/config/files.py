@@ -1,50 +1,59 @@
-"""Reading the files that people edit, and writing ours without ever leaving half of one."""
+"""Reads the files that people edit, and writes any file whole or not at all."""
 
-import codecs
 import contextlib
 import json
 import os
 import re
+import shutil
+import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from thinkchain_tui.decoding import Decoded, decode
 from thinkchain_tui.errors import UserError
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 SIZE_LIMIT = 4 * 2**20
+report_guess: ContextVar[Callable[[str], None]] = ContextVar(
+    "report_guess", default=lambda note: print(note, file=sys.stderr)
+)
+"""Tells the user which encoding was assumed. It is set once for the app, so that no reader of a file can forget to."""
 
 
 class ConfigError(UserError):
     """A file or setting that cannot be used. The message names the cause."""
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int | None = SIZE_LIMIT) -> str:
     """The file's text with Unix line ends, whichever editor saved it. A missing file is empty."""
+    text = decode_aloud(_read_bytes(path, limit), path).text
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def decode_aloud(data: bytes, name: str | Path) -> Decoded:
+    """Decode what the user gave, and tell them if its encoding is a guess."""
+    decoded = decode(data)
+    if decoded.is_assumed and not decoded.is_binary:
+        report_guess.get()(decoded.note(name))
+    return decoded
+
+
+def _read_bytes(path: Path, limit: int | None = None) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(SIZE_LIMIT + 1)
+            data = file.read(limit and limit + 1)
     except (FileNotFoundError, NotADirectoryError):
-        return ""
+        return b""
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(data) > SIZE_LIMIT:
-        raise ConfigError(f"{path} is larger than the limit of {SIZE_LIMIT // 2**20} MB.")
-    return decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-
-
-def decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if data[:2].count(0) == 1:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    if limit and len(data) > limit:
+        raise ConfigError(f"{path} is larger than the limit of {limit // 2**20} MB.")
+    return data
 
 
 def parse_toml(text: str, shown: str | Path) -> dict[str, Any]:
@@ -61,7 +70,7 @@ def parse_toml(text: str, shown: str | Path) -> dict[str, Any]:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write a draft to. Unless the block raises, the draft then takes the file's place in one step."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         yield draft
         draft.replace(path)
@@ -69,18 +78,48 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_private(path: Path, content: str | bytes) -> None:
-    """Replace the file in one step, readable by its owner alone. A symbolic link to it stays a link."""
-    target = path.resolve()
+def write_file(path: Path, content: str | bytes, *, private: bool = False, overwrite: bool = True) -> None:
+    """Write the whole file, or leave the path as it was. Text is UTF-8. A symbolic link to the file stays a link.
+
+    A private file is for its owner alone, and gets any folders that it lacks. Any other keeps the mode that it had.
+    """
+    data = content.encode() if isinstance(content, str) else content
     try:
-        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (
-            replacing(target) as draft,
-            os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file,
-        ):
-            file.write(content.encode() if isinstance(content, str) else content)
+        if not overwrite and os.path.lexists(path):
+            raise ConfigError(f"{path} exists, and was left as it is. Give another name.")
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+            path.write_bytes(data)
+            return
+        target = Path(os.path.realpath(path))
+        if private:
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(target) as draft:
+            draft.touch(0o600 if private else 0o666, exist_ok=False)
+            if not private and target.exists():
+                shutil.copymode(target, draft)
+            draft.write_bytes(data)
+            if not overwrite:
+                target.touch(exist_ok=False)  # another program may have taken the name meanwhile
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_private(path: Path, content: str | bytes) -> None:
+    write_file(path, content, private=True)
+
+
+def rewrite_text(path: Path, text: str, *, private: bool = False) -> None:
+    """Save changed text from `read_text`, in the encoding and with the line ends that the file has."""
+    before = decode(_read_bytes(path, SIZE_LIMIT))
+    if before.is_binary or before.encode(before.text) != before.data:
+        raise ConfigError(f"{path} has bytes that are not {before.encoding} text, which saving would change.")
+    is_crlf = 2 * before.text.count("\r\n") > before.text.count("\n")
+    data = before.encode(re.sub(r"\r?\n", "\r\n", text) if is_crlf else text)
+    if data is None:
+        raise ConfigError(f"{path} seems to be in {before.encoding}, which cannot hold the new text.")
+    if len(data) > SIZE_LIMIT:
+        raise ConfigError(f"{path} would be larger than the limit of {SIZE_LIMIT // 2**20} MB.")
+    write_file(path, data, private=private)
 
 
 def lock_for(path: Path, patience: float) -> "BaseFileLock":
@@ -92,9 +131,9 @@ def lock_for(path: Path, patience: float) -> "BaseFileLock":
 
 
 def read_object(path: Path) -> dict[str, Any]:
-    """One of the JSON files that the app writes for itself."""
+    """One of the JSON files that the app writes for itself. It has no limit: what was written can be read."""
     try:
-        data = json.loads(read_text(path) or "{}")
+        data = json.loads(_read_bytes(path) or "{}")
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path} is damaged ({error}). Mend or delete it.") from error
     if not isinstance(data, dict):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, replacing, write_private
+from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, rewrite_text
 from thinkchain_tui.config.settings import SCHEMA, canonical, parse, to_toml
 
 FORMAT = 1
@@ -49,7 +49,7 @@ class SettingsFile:
                 table[key][group][last] = item
             else:
                 table[key][entry] = item
-        self._write(tomlkit.dumps(document))
+        rewrite_text(self.path, tomlkit.dumps(document), private=self._private)
 
     def _table(self) -> dict[str, Any] | None:
         text, is_pyproject = read_text(self.path), self.path.name == PYPROJECT
@@ -62,19 +62,6 @@ class SettingsFile:
         if table and str(version := table.pop("format", FORMAT)).strip() != str(FORMAT):
             raise ConfigError(f"{self.path} has format {version}, and this version reads {FORMAT}. Upgrade the app.")
         return table
-
-    def _write(self, text: str) -> None:
-        if self._private:
-            write_private(self.path, text)
-            return
-        target = self.path.resolve()
-        try:
-            with replacing(target) as draft:
-                draft.write_text(text, encoding="utf-8")
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-        except OSError as error:
-            raise ConfigError(f"Cannot write {self.path}: {error.strerror}.") from error
 
 
 def _our_table(document: dict[str, Any]) -> Any:

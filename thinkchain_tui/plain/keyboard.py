@@ -8,7 +8,7 @@ import termios
 from collections import deque
 from collections.abc import Iterator
 
-from thinkchain_tui.config.files import decode
+from thinkchain_tui.config.files import decode_aloud
 from thinkchain_tui.errors import UserError
 
 QUIET = 0.4
@@ -56,7 +56,7 @@ class Keyboard:
                 if not (more := self._read()):
                     break
                 keys += more
-        return decode(keys).strip()
+        return _text(keys).strip()
 
     async def answer(self) -> str | None:
         """The next line typed at a terminal, whatever is waiting in `ahead`. Call `settle` before asking."""
@@ -125,4 +125,4 @@ class Keyboard:
 
 
 def _text(line: bytes) -> str:
-    return decode(line).rstrip("\r\n")
+    return decode_aloud(line, "Standard input").text.rstrip("\r\n")

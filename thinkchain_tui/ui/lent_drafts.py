@@ -22,7 +22,7 @@ def abandoned(folder: Path) -> Iterator[str]:
     """The drafts of instances that ended while their editors were open. Each is deleted once it has been taken."""
     for path in folder.glob("prompt-*.md"):
         with contextlib.suppress(ConfigError, OSError), _held(path):
-            yield read_text(path).rstrip("\n")
+            yield read_text(path, limit=None).rstrip("\n")
             path.unlink(missing_ok=True)
 
 

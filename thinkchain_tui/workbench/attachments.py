@@ -4,10 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from thinkchain_tui.config.files import decode
+from thinkchain_tui.config.files import decode_aloud
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.filenames import as_stored, as_typed
 from thinkchain_tui.toolbox.calls.media import IMAGE_BYTES, MEDIA_BYTES, media_block, media_type
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|(\S+))')
@@ -52,13 +53,13 @@ def attach(name: str, folder: Path) -> Json:
             return {"name": name, "blocks": [media_block(data)]}
         except UserError as error:
             raise UserError(f"Cannot attach {name}: {error}.") from error
-    if "\0" in (text := decode(data)):
+    if (decoded := decode_aloud(data, name)).is_binary:
         raise UserError(f"Cannot attach {name}: it is not text, a PDF, or a JPEG, PNG, GIF or WebP image.")
-    return text_attachment(name, text)
+    return text_attachment(name, decoded.text, decoded.note(name))
 
 
-def text_attachment(name: str, text: str) -> Json:
-    return {"name": name, "blocks": [text_block(f'<file name="{name}">\n{text}\n</file>')]}
+def text_attachment(name: str, text: str, note: str = "") -> Json:
+    return {"name": name, "blocks": [text_block(f'<file name="{name}">\n{text}\n</file>\n{note}'.rstrip())]}
 
 
 def complete_path(typed: str, folder: Path) -> list[str]:
@@ -69,7 +70,7 @@ def complete_path(typed: str, folder: Path) -> list[str]:
             found = [
                 (not entry.is_dir(), entry.name)
                 for entry in entries
-                if entry.name.lower().startswith(start.lower()) and (start or entry.name[0] != ".")
+                if as_typed(entry.name).lower().startswith(as_typed(start).lower()) and (start or entry.name[0] != ".")
             ]
     except (OSError, ValueError):
         return []
@@ -77,7 +78,7 @@ def complete_path(typed: str, folder: Path) -> list[str]:
 
 
 def _located(name: str, folder: Path) -> Path:
-    return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's own raises for an unknown user)
+    return as_stored(folder / os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
 
 
 def _existing(name: str, folder: Path) -> str | None:

@@ -11,7 +11,7 @@ from thinkchain_tui.claude.thinking import choose_options
 from thinkchain_tui.config import settings as schema
 from thinkchain_tui.config.consents import Claim, Consents, Kind
 from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
-from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.files import ConfigError, report_guess
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.preferences import Preferences, Scope
 from thinkchain_tui.config.secrets import redacted
@@ -58,6 +58,7 @@ class Shared:
             return self.user_prompts
 
         self.consents = Consents(paths.consents, paths.project, trust_all=launch.trust)
+        report_guess.set(lambda note: self.report_faults(note, [note]))
         self.preferences = Preferences(paths, self.consents, launch.settings)
         self.environment = Environment(paths, self.consents)
         self.approver = Approver(self.consents, user_prompts, self.emit, approve_all=launch.approve_all)

@@ -6,6 +6,7 @@ import json
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.tool import Outcome
 
 SHOWN_LIMIT = 20_000
@@ -43,7 +44,8 @@ def resource_block(resource: Json) -> Json:
     if text is None and not kind.startswith(("text/", "application/json")):
         return _file_block(resource["blob"])
     if text is None:
-        text = _bytes(resource["blob"]).decode(errors="replace")
+        decoded = decode(_bytes(resource["blob"]))
+        text = "\n".join(filter(None, (decoded.note("This resource"), decoded.text)))
     return text_block(f'<resource uri="{resource["uri"]}">\n{text}\n</resource>')
 
 

@@ -1,14 +1,17 @@
 """A cached uv environment for each set of inline dependencies (PEP 723)."""
 
 import asyncio
+import contextlib
 import hashlib
 import re
 import shutil
 import sys
 import tomllib
 from collections.abc import Callable, Mapping
+from importlib.util import decode_source
 from pathlib import Path
 
+from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.processes import reaper
 
@@ -18,7 +21,7 @@ OLDEST_PYTHON = ">=3.11"
 
 def requirements(source: bytes) -> tuple[list[str], str]:
     """The file's dependencies and the Python that it asks for."""
-    if not (found := METADATA.search(source.decode("utf-8-sig", "replace").replace("\r\n", "\n"))):
+    if not (found := METADATA.search(_python_text(source))):
         return [], ""
     try:
         metadata = tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
@@ -28,6 +31,17 @@ def requirements(source: bytes) -> tuple[list[str], str]:
     if not isinstance(packages, list) or not all(isinstance(each, str) for each in packages):
         raise UserError('dependencies in the `# /// script` block must be a list such as ["requests"]')
     return packages, str(metadata.get("requires-python", ""))
+
+
+def _python_text(source: bytes) -> str:
+    """Source is decoded by Python's own rule, so a guess serves only to name the fault."""
+    with contextlib.suppress(SyntaxError, UnicodeDecodeError):
+        if "\0" not in (text := decode_source(source)):
+            return text
+    raise UserError(
+        "Python cannot read it, because it is not valid UTF-8 or what its coding line names. "
+        f"Its encoding seems to be {decode(source).encoding}. Save it as UTF-8"
+    )
 
 
 async def python_for(source: bytes, cache: Path, variables: Mapping[str, str], progress: Callable[[str], None]) -> str:

@@ -1,0 +1,32 @@
+"""Finds a file by a name that looks the same as its own, for the app and for the built-in tools."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+
+
+def as_typed(name: str) -> str:
+    """A name as a keyboard gives it. macOS decomposes accents, and puts U+202F in the names of screenshots."""
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", name))
+
+
+def as_stored(path: Path) -> Path:
+    """The path, with each part that names nothing replaced by the one name in its folder that is typed alike."""
+    if os.path.lexists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        alike = [] if os.path.lexists(found / part) else _typed_alike(found, part)
+        found /= alike[0] if len(alike) == 1 else part
+    return found
+
+
+def _typed_alike(folder: Path, name: str) -> list[str]:
+    typed = as_typed(name)
+    try:
+        return [each.name for each in folder.iterdir() if as_typed(each.name) == typed]
+    except (OSError, ValueError):
+        return []
