@@ -9,9 +9,8 @@ import click
 
 from thinkchain_tui.cli import main
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.commands import widget_keys as key_uses
 from thinkchain_tui.commands.actions import GROUPS, Action
-from thinkchain_tui.commands.help import synopsis
+from thinkchain_tui.commands.keys import widget_keys
 from thinkchain_tui.config.settings import SCHEMA, Settings
 from thinkchain_tui.errors import EXIT_INTERRUPTED
 
@@ -52,14 +51,14 @@ def _slash_commands() -> Iterator[str]:
 
 
 def _action_row(action: Action) -> tuple[str, str, str]:
-    names = _code(synopsis(action), *(f"/{alias}" for alias in action.aliases))
-    return names + " †" * action.needs_screen, _code(*action.keys_in_force({})), action.summary
+    names = _code(action.synopsis, *(f"/{alias}" for alias in action.aliases))
+    return names + (" †" if action.needs_screen else ""), _code(*action.keys_in_force({})), action.summary
 
 
 def _other_keys() -> Iterator[str]:
     yield "## Other keys"
     yield "These have no command. They are rebound by name too: `/config keys.view.down down,j`."
-    for title, group in key_uses.GROUPS.items():
+    for title, group in widget_keys.GROUPS.items():
         yield f"### {title}"
         rows = ((_code(name), _code(*use.keys.split(",")), use.does) for name, use in group.items())
         yield _table(("Name", "Keys", "Does"), rows)

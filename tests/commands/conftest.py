@@ -1,7 +1,7 @@
 import pytest
 
-from thinkchain_tui.commands.actions import find_action, split_command
-from thinkchain_tui.commands.handlers import perform
+from tests.support.commands import perform
+from thinkchain_tui.commands.actions import split_command
 from thinkchain_tui.core.display.plain_text import plain_text
 
 
@@ -15,7 +15,6 @@ def typed(bench):
     """What a slash command answers, as text."""
 
     async def answer(line, bench=bench):
-        word, argument = split_command(line)
-        return plain_text(await perform(bench, find_action(word).name, argument))
+        return plain_text(await perform(bench, *split_command(line)))
 
     return answer

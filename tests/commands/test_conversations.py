@@ -5,7 +5,7 @@ import pytest
 from tests.support.api import call, say, think
 from tests.support.reading import leaves
 from tests.support.waiting import until
-from thinkchain_tui.commands.rewind import rewind
+from thinkchain_tui.commands.handlers.rewind import rewind
 from thinkchain_tui.core.journal.branches import outline
 from thinkchain_tui.core.journal.records import Options, Prompt, Reply, Usage
 from thinkchain_tui.core.journal.tree import Tree

@@ -1,14 +1,14 @@
 import pytest
 
-from thinkchain_tui.commands.help import help_blocks
+from thinkchain_tui.commands.handlers.general import help_blocks
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 
 
 async def test_help_shows_the_keys_in_force_and_leaves_the_screen_out_of_plain(bench, typed):
     await typed("/config keys.settings f9")
-    assert "Open the settings [f9]" in await typed("/help")
-    plain = plain_text(help_blocks(bench, screen=False))
+    assert "Open the settings [f9]" in plain_text(help_blocks(bench, screen=True))
+    plain = await typed("/help")
     assert "/rewind [TURN]" in plain and "/zoom" not in plain and "Panes" not in plain and "f1" not in plain
 
 

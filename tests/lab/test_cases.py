@@ -4,10 +4,10 @@ import pytest
 
 from tests.lab.conftest import reload, shown
 from tests.support.api import call, say
+from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
 from tests.support.rules import text_of
 from tests.support.waiting import until
-from thinkchain_tui.commands.handlers import perform
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.cases import read_case
 from thinkchain_tui.lab.monitor import Monitor

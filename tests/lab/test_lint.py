@@ -1,7 +1,7 @@
 import re
 
 from tests.lab.conftest import shown
-from thinkchain_tui.commands.handlers import perform
+from tests.support.commands import perform
 from thinkchain_tui.lab.lint.findings import Lint
 
 FLAWED = """

@@ -2,8 +2,8 @@ import pytest
 
 from tests.lab.conftest import shown
 from tests.support.api import call, say, think
+from tests.support.commands import perform
 from tests.support.rules import Refusal, text_of
-from thinkchain_tui.commands.handlers import perform
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.retry import retry
 from thinkchain_tui.lab.steps import find_step

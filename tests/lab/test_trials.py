@@ -6,10 +6,10 @@ import pytest
 
 from tests.lab.conftest import shown
 from tests.support.api import Reply, call, raw_call, say, think
+from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
 from tests.support.rules import Refusal
 from tests.support.waiting import until
-from thinkchain_tui.commands.handlers import perform
 from thinkchain_tui.core.journal.records import Trial
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.prompt_files import read_prompts, variants

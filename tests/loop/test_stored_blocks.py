@@ -3,7 +3,7 @@
 from tests.support.api import call, say, think
 from tests.support.reading import assert_journal_matches_screen, notices
 from tests.support.rules import Refusal, text_of
-from thinkchain_tui.commands.rewind import rewind
+from thinkchain_tui.commands.handlers.rewind import rewind
 
 
 async def resumed(project, bench):

@@ -4,10 +4,10 @@ import pytest
 
 from tests.mcp_servers.setups import configure, rough
 from tests.support.api import say
+from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import until
-from thinkchain_tui.commands.prompts import prompt_commands, send_prompt
-from thinkchain_tui.commands.servers import HANDLERS
+from thinkchain_tui.commands.mcp_prompts import prompt_commands, send_prompt
 from thinkchain_tui.errors import UserError
 
 
@@ -23,18 +23,18 @@ async def sent(bench, api):
 
 
 async def test_servers_shows_every_status_and_one_servers_log(bench):
-    (table,) = await HANDLERS["servers"](bench, "")
+    (table,) = await perform(bench, "servers", "")
     assert ["plain", "project", "connected", "13 tools"] in table["rows"]
-    card, log = await HANDLERS["servers"](bench, "gone")
+    _, card, _, log = await perform(bench, "servers", "gone")
     assert ["Target", "no-such-program"] in card["fields"] and "was not found" in log["text"]
-    assert (await HANDLERS["reconnect"](bench, ""))[0]["text"] == "Reconnecting to gone."
+    assert (await perform(bench, "reconnect", ""))[0]["text"] == "Reconnecting to gone."
     with pytest.raises(UserError, match="/switch sqlite turns it on"):
-        await HANDLERS["reconnect"](bench, "sqlite")
+        await perform(bench, "reconnect", "sqlite")
 
 
 async def test_a_resource_is_listed_and_goes_with_the_next_prompt(bench, api):
-    assert (await HANDLERS["resources"](bench, ""))[0]["rows"] == [["my notes", "memo://plan", "The plan"]]
-    await HANDLERS["resources"](bench, "my notes memo://plan")
+    assert (await perform(bench, "resources", ""))[0]["rows"] == [["my notes", "memo://plan", "The plan"]]
+    await perform(bench, "resources", "my notes memo://plan")
     api.script([say("Friday.")])
     await bench.send("When?")
     assert "Ship on Friday." in json.dumps(api.requests[0].messages)

@@ -140,7 +140,7 @@ def test_the_trust_question_shows_what_would_run_and_no_secret(read, written, sh
 def test_with_every_server_off_neither_the_sdk_nor_json5_is_imported(tmp_path):
     script = """
 import asyncio, pathlib, sys
-from thinkchain_tui.commands import servers
+from thinkchain_tui.commands.handlers import servers
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.workbench.launch import Launch
 

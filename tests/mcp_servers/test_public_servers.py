@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from tests.mcp_servers.setups import configure, said
+from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import alive, until
-from thinkchain_tui.commands.prompts import prompt_commands
-from thinkchain_tui.commands.servers import HANDLERS
+from thinkchain_tui.commands.mcp_prompts import prompt_commands
 from thinkchain_tui.toolbox.mcp.client.resources import list_resources
 
 pytestmark = [pytest.mark.public_servers, pytest.mark.timeout(600)]
@@ -64,7 +64,7 @@ async def test_everything_gives_progress_images_structure_resources_prompts_and_
     assert 0.5 in [event.fraction for event in heard]
     await until(lambda: "mcp_all_trigger-elicitation-request" in bench.toolset.by_name)
     assert "Ada" in await said(bench, "mcp_all_trigger-elicitation-request")
-    await HANDLERS["resources"](bench, f"all {(await list_resources(bench.shared.servers, bench.emit))[0].uri}")
+    await perform(bench, "resources", f"all {(await list_resources(bench.shared.servers, bench.emit))[0].uri}")
     assert bench.attached[0]["blocks"][0]["text"].startswith("<resource")
     assert "all:simple-prompt" in prompt_commands(bench) and not bench.shared.servers.faults
 

@@ -112,7 +112,7 @@ async def test_a_key_entered_at_first_run_is_private_and_never_on_screen(project
         await screen.paste("dummy-key-from-the-dialog")
         assert "from-the-dialog" not in screen.text
         await screen.press("enter")
-        await screen.see("The key is saved")
+        await screen.see("Saved the key")
         assert (await screen.bench.shared.service.backend()).has_credentials
     assert (project.home / ".env").stat().st_mode & 0o777 == 0o600
 

@@ -5,13 +5,13 @@ import pytest
 from textual import events
 
 from tests.support.api import call, say
+from tests.support.commands import perform
 from tests.support.screen import on_screen
 from tests.support.waiting import until
-from thinkchain_tui.commands.handlers import perform
-from thinkchain_tui.commands.widget_keys import USES
+from thinkchain_tui.commands.keys.keymap import Keymap
+from thinkchain_tui.commands.keys.widget_keys import USES
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui import bindings
-from thinkchain_tui.ui.keys import Keymap
 
 
 async def test_a_rebound_key_works_at_once_and_help_shows_it(project):

@@ -7,7 +7,7 @@ from tests.support.api import say
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
 from tests.support.waiting import until
-from thinkchain_tui.commands.widget_keys import GROUPS
+from thinkchain_tui.commands.keys.widget_keys import GROUPS
 
 
 async def test_new_lines_and_fast_corrections_arrive_as_typed(api, project):

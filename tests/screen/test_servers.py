@@ -29,7 +29,7 @@ async def test_space_switches_a_server_off_and_on_and_its_log_can_be_read(projec
         await screen.see("✗ shop")
         await screen.press("l")
         await screen.dialog("Log", "connecting over stdio")
-        assert "Fatal: out of cheese" in screen.text.partition("connecting over stdio")[0]
+        assert "Fatal: out of cheese" in screen.text.rpartition("connecting over stdio")[2]
 
 
 async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project):

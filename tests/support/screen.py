@@ -1,12 +1,14 @@
 """The full-screen app under a Pilot, driven and read as a user would."""
 
 import contextlib
+import logging
 
 from textual import events
 
 from tests.support.waiting import until
 from thinkchain_tui.ui.app import WorkbenchApp
 from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.screens.main import MainScreen
 
 
 class Screen:
@@ -82,11 +84,26 @@ class Screen:
         raise AssertionError(f"Tab never reached {pane}")
 
 
+@contextlib.contextmanager
+def faults_raised():
+    """The screen logs a fault in an action and goes on. Under test, that must not pass for a message."""
+    faults, handler, log = [], logging.Handler(logging.ERROR), logging.getLogger(MainScreen.__module__)
+    handler.emit = lambda record: faults.append(record.exc_info[1])
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        if faults:
+            raise faults[0]
+
+
 @contextlib.asynccontextmanager
 async def on_screen(bench, size=(160, 48)):
     app = WorkbenchApp(bench)
-    async with app.run_test(size=size, notifications=True) as pilot:
-        screen = Screen(app, pilot)
-        await until(lambda: bench.shared.folders.files)
-        await bench.tools.current()
-        yield screen
+    with faults_raised():
+        async with app.run_test(size=size, notifications=True) as pilot:
+            screen = Screen(app, pilot)
+            await until(lambda: bench.shared.folders.files)
+            await bench.tools.current()
+            yield screen

@@ -7,7 +7,7 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, warn
-from thinkchain_tui.commands.conversations import conversation_table
+from thinkchain_tui.commands.handlers.conversations import conversation_table
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.store.catalogue import Catalogue
 from thinkchain_tui.workbench.launch import Launch

@@ -1,1 +1,1 @@
-"""Slash commands: the one table of actions, and those that work alike in every front end."""
+"""What the user can ask for: the table of actions, and their handlers, written once for every front end."""

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from thinkchain_tui.errors import UserError
 
@@ -12,12 +13,18 @@ from thinkchain_tui.errors import UserError
 class Action:
     name: str
     """The slash command, and its name under [keys] in the settings."""
+    handler: str
+    """Its `module:function` in commands/handlers. It is named, and not imported, so that it loads on first use."""
     summary: str
     keys: str = ""
     """Separated by commas. A plain letter works in a pane, and not while typing."""
     usage: str = ""
     aliases: tuple[str, ...] = ()
-    needs_screen: bool = False
+    needs_screen: ClassVar[bool] = False
+
+    @property
+    def synopsis(self) -> str:
+        return f"/{self.name} {self.usage}".rstrip()
 
     @property
     def needs_argument(self) -> bool:
@@ -31,62 +38,70 @@ class Action:
         return [key for key in self.keys.split(",") if key and key not in taken]
 
 
+class ScreenAction(Action):
+    """An action that makes no sense without a screen. Its handler is in ui/actions, and takes the main screen."""
+
+    needs_screen = True
+
+
 GROUPS: dict[str, tuple[Action, ...]] = {
     "General": (
-        Action("help", "Show the keys and commands", "f1"),
-        Action("palette", "Search the commands", "ctrl+p", needs_screen=True),
-        Action("settings", "Open the settings", "ctrl+s", needs_screen=True),
-        Action("config", "Show or change a setting", usage="[NAME [VALUE]]"),
-        Action("status", "Show the model, endpoint, tools and conversation"),
-        Action("login", "Enter a key, or choose another endpoint"),
-        Action("trust", "Review what this folder would run, and trust it"),
-        Action("permissions", "List the standing permissions, or revoke one", usage="[revoke NAME]"),
-        Action("exit", "Leave", "ctrl+q", aliases=("quit",)),
+        Action("help", "general:show_help", "Show the keys and commands", "f1"),
+        ScreenAction("palette", "general:palette", "Search the commands", "ctrl+p"),
+        ScreenAction("settings", "general:settings", "Open the settings", "ctrl+s"),
+        Action("config", "config:config", "Show or change a setting", usage="[NAME [VALUE]]"),
+        Action("status", "status:status", "Show the model, endpoint, tools and conversation"),
+        Action("login", "access:login", "Enter a key, or choose another endpoint"),
+        Action("trust", "access:trust", "Review what this folder would run, and trust it"),
+        Action(
+            "permissions", "status:permissions", "List the standing permissions, or revoke one", usage="[revoke NAME]"
+        ),
+        Action("exit", "general:leave", "Leave", "ctrl+q", aliases=("quit",)),
     ),
     "Conversation": (
-        Action("cancel", "Stop the turn and kill the running tool; twice rewinds", "escape", needs_screen=True),
-        Action("interrupt", "Copy, else cancel, else clear the prompt; twice quits", "ctrl+c", needs_screen=True),
-        Action("continue", "Go on with a turn that was stopped"),
-        Action("new", "Start a new conversation"),
-        Action("clear", "Clear the screen; the model still remembers"),
-        Action("resume", "Open a saved conversation", usage="[ID]"),
-        Action("rename", "Give this conversation a title", usage="TITLE"),
-        Action("rewind", "Edit an earlier prompt and send it on a new branch", usage="[TURN]"),
-        Action("branches", "Move between the branches", usage="[NUMBER]", aliases=("tree",)),
-        Action("undo", "Restore the files that the last turn changed"),
-        Action("compact", "Summarise the conversation to make room", usage="[FOCUS]"),
-        Action("cost", "Show tokens and cost by turn and step"),
-        Action("export", "Write the conversation to a file", usage="[md|html|json|PATH]"),
-        Action("think-first", "Run the thinking agent before every answer", usage="[on|off]"),
-        Action("find", "Search the transcript", "ctrl+f", "[TEXT]", needs_screen=True),
-        Action("copy", "Copy the selection, else the last answer", "y", needs_screen=True),
-        Action("editor", "Write the prompt in $EDITOR", "ctrl+g", needs_screen=True),
+        ScreenAction("cancel", "view:cancel", "Stop the turn and kill the running tool; twice rewinds", "escape"),
+        ScreenAction("interrupt", "view:interrupt", "Copy, else cancel, else clear the prompt; twice quits", "ctrl+c"),
+        Action("continue", "conversations:go_on", "Go on with a turn that was stopped"),
+        Action("new", "conversations:new", "Start a new conversation"),
+        Action("clear", "general:clear", "Clear the screen; the model still remembers"),
+        Action("resume", "conversations:resume", "Open a saved conversation", usage="[ID]"),
+        Action("rename", "conversations:rename", "Give this conversation a title", usage="TITLE"),
+        Action("rewind", "rewind:rewind_to_turn", "Edit an earlier prompt and send it on a new branch", usage="[TURN]"),
+        Action("branches", "conversations:branches", "Move between the branches", usage="[NUMBER]", aliases=("tree",)),
+        Action("undo", "conversations:undo", "Restore the files that the last turn changed"),
+        Action("compact", "conversations:compact", "Summarise the conversation to make room", usage="[FOCUS]"),
+        Action("cost", "cost:cost", "Show tokens and cost by turn and step"),
+        Action("export", "export:export_branch", "Write the conversation to a file", usage="[md|html|json|PATH]"),
+        Action("think-first", "config:think_first", "Run the thinking agent before every answer", usage="[on|off]"),
+        ScreenAction("find", "view:find", "Search the transcript", "ctrl+f", "[TEXT]"),
+        ScreenAction("copy", "view:copy_text", "Copy the selection, else the last answer", "y"),
+        ScreenAction("editor", "general:write_in_editor", "Write the prompt in $EDITOR", "ctrl+g"),
     ),
     "Panes": (
-        Action("thinking", "Show or hide the thinking pane", "ctrl+t,f2", needs_screen=True),
-        Action("timeline", "Show or hide the timeline", "ctrl+l,f3", needs_screen=True),
-        Action("browser", "Show or hide the tool browser", "ctrl+o,f4", needs_screen=True),
-        Action("conversation", "Show or hide the conversation", "f5", needs_screen=True),
-        Action("zoom", "Give one pane the whole screen, or go back", "z", "[PANE]", needs_screen=True),
+        ScreenAction("thinking", "view:thinking", "Show or hide the thinking pane", "ctrl+t,f2"),
+        ScreenAction("timeline", "view:timeline", "Show or hide the timeline", "ctrl+l,f3"),
+        ScreenAction("browser", "view:browser", "Show or hide the tool browser", "ctrl+o,f4"),
+        ScreenAction("conversation", "view:conversation", "Show or hide the conversation", "f5"),
+        ScreenAction("zoom", "view:zoom", "Give one pane the whole screen, or go back", "z", "[PANE]"),
     ),
     "Tools": (
-        Action("tools", "List the tools, or describe one", usage="[NAME]"),
-        Action("refresh", "Load every tool again", aliases=("reload",)),
-        Action("new-tool", "Start a tool from a template", "n", "NAME"),
-        Action("edit", "Open a tool's file in $EDITOR", "e", "[TOOL]"),
-        Action("run", "Run a tool by hand", "x", "[TOOL [JSON]]"),
-        Action("switch", "Turn a tool or a server on or off", "space", "[NAME]"),
-        Action("servers", "Show the MCP servers, or one's log", "l", "[SERVER]", aliases=("mcp",)),
-        Action("reconnect", "Start an MCP server again", "c", "[SERVER]"),
-        Action("resources", "Attach an MCP resource to the next prompt", usage="[SERVER URI]"),
+        Action("tools", "tools:tools", "List the tools, or describe one", usage="[NAME]"),
+        Action("refresh", "tools:refresh", "Load every tool again", aliases=("reload",)),
+        Action("new-tool", "tools:new_tool", "Start a tool from a template", "n", "NAME"),
+        Action("edit", "tools:edit_tool", "Open a tool's file in $EDITOR", "e", "[TOOL]"),
+        Action("run", "tools:run", "Run a tool by hand", "x", "[TOOL [JSON]]"),
+        Action("switch", "tools:switch", "Turn a tool or a server on or off", "space", "[NAME]"),
+        Action("servers", "servers:servers", "Show the MCP servers, or one's log", "l", "[SERVER]", aliases=("mcp",)),
+        Action("reconnect", "servers:reconnect", "Start an MCP server again", "c", "[SERVER]"),
+        Action("resources", "servers:resources", "Attach an MCP resource to the next prompt", usage="[SERVER URI]"),
     ),
     "Lab": (
-        Action("retry", "Ask a step again with today's tools and settings", "r", "[STEP]"),
-        Action("trials", "Sample a step's choice N times, running nothing", "t", "[N [STEP]]"),
-        Action("pin", "Save the last turn as a test case", "p", "[NAME]"),
-        Action("test", "Replay the pinned cases", usage="[NAME]"),
-        Action("break", "Pause a tool's calls, or stop pausing them", "b", "[TOOL]"),
-        Action("check", "Lint the tool definitions, and show their tokens", usage="[count]"),
+        Action("retry", "lab:retry_step", "Ask a step again with today's tools and settings", "r", "[STEP]"),
+        Action("trials", "lab:trials", "Sample a step's choice N times, running nothing", "t", "[N [STEP]]"),
+        Action("pin", "lab:pin", "Save the last turn as a test case", "p", "[NAME]"),
+        Action("test", "lab:test", "Replay the pinned cases", usage="[NAME]"),
+        Action("break", "tools:toggle_breakpoint", "Pause a tool's calls, or stop pausing them", "b", "[TOOL]"),
+        Action("check", "lab:check", "Lint the tool definitions, and show their tokens", usage="[count]"),
     ),
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}

@@ -11,16 +11,15 @@ from typing import Any
 
 from thinkchain_tui import __version__
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.commands.actions import find_action, split_command
-from thinkchain_tui.commands.prompts import send_prompt
-from thinkchain_tui.commands.status import tool_counts
+from thinkchain_tui.commands.actions import split_command
+from thinkchain_tui.commands.dispatch import perform
+from thinkchain_tui.commands.handlers.status import tool_counts
 from thinkchain_tui.core.events import Alert, Change, Event, WorkEnded
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
-from thinkchain_tui.plain.commands import Commands
+from thinkchain_tui.plain.front_end import LineFrontEnd
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.narration import Narrator
 from thinkchain_tui.plain.printer import Printer
-from thinkchain_tui.plain.questions import Questions
 from thinkchain_tui.workbench.workbench import Workbench
 
 log = logging.getLogger(__name__)
@@ -37,15 +36,14 @@ class Chat:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._keyboard, self._printer = Keyboard(sys.stdin.fileno()), Printer(on_closed=self._stop)
-        self._narrator, questions = Narrator(self._printer), Questions(self._keyboard, self._printer)
-        self._commands = Commands(bench, self._keyboard, self._printer, questions)
+        self._narrator = Narrator(self._printer)
+        self._front = LineFrontEnd(bench, self._keyboard, self._printer)
         if self._keyboard.is_terminal:  # otherwise nobody can be asked, and so nothing is approved
-            bench.shared.user_prompts = questions
+            bench.shared.user_prompts = self._front.questions
         self._talk: asyncio.Task[None] | None = None
         self._job: asyncio.Task[None] | None = None
         self._typing: asyncio.Task[str | None] | None = None
         self._idle = asyncio.Event()
-        self._is_leaving = False
         self._reloads: dict[str, float | None] = {}
         self._claims: set[str] | None = None
         """Those that the user has been told of. None until the trust question has been put."""
@@ -70,7 +68,7 @@ class Chat:
         await self._bench.shared.start()
         self._bench.shared.watch()
         if self._bench.shared.untrusted():
-            await self._see_through(self._command("trust", ""))
+            await self._see_through(perform(self._front, "trust"))
         self._claims = {claim.summary for claim in self._bench.shared.untrusted()}
         await self._bench.tools.current()
         if not self._keyboard.is_terminal:  # a script cannot see that a server is still connecting
@@ -78,7 +76,7 @@ class Chat:
         self._greet()
         connecting = asyncio.create_task(self._connect())
         try:
-            while not self._is_leaving and (message := await self._next_message()) is not None:
+            while not self._front.is_leaving and (message := await self._next_message()) is not None:
                 await self._see_through(self._handle(message))
         finally:
             connecting.cancel()
@@ -146,18 +144,10 @@ class Chat:
     async def _handle(self, text: str) -> None:
         self._keyboard.check_whole(text)
         if command := split_command(text):
-            await self._command(*command)
-        elif text.strip() or self._commands.draft:
-            self._bench.send(text.strip("\n") if text.strip() else self._commands.draft)
-            self._commands.draft = ""
-
-    async def _command(self, word: str, argument: str) -> None:
-        if ":" in word:
-            await send_prompt(self._bench, word, argument)
-        elif (name := find_action(word).name) == "exit":
-            self._is_leaving = True
-        else:
-            self._printer.show(await self._commands.perform(name, argument.strip()))
+            await perform(self._front, *command)
+        elif text.strip() or self._front.draft:
+            self._bench.send(text.strip("\n") if text.strip() else self._front.draft)
+            self._front.draft = ""
 
     async def _see_through(self, work: Coroutine[Any, Any, None]) -> None:
         """Wait for the work, and for whatever it has set the conversation to do."""
@@ -198,7 +188,7 @@ class Chat:
         return [Alert("info", text) for text in news]
 
     def _interrupt(self) -> None:
-        if self._commands.is_editing:  # the key was meant for the editor
+        if self._front.is_editing:  # the key was meant for the editor
             return
         if not self._keyboard.is_terminal or not (self._job or self._typing):  # the latter while tools still load
             self._stop()

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import first_word
+from thinkchain_tui.commands.arguments import first_word
 from thinkchain_tui.core.display.plain_text import plain_text, printable_text
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.values import parse_arguments

@@ -15,11 +15,11 @@ from textual.events import Event, Key
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.core import events
 from thinkchain_tui.core.text.printable import printable
-from thinkchain_tui.ui import actions
 from thinkchain_tui.ui.appearance import Appearance
-from thinkchain_tui.ui.keys import Keymap
+from thinkchain_tui.ui.controller import ScreenController
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.user_prompts import ScreenPrompts
 from thinkchain_tui.workbench.logs import log_path
@@ -54,7 +54,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         return self.appearance.keys
 
     def get_default_screen(self) -> Screen[None]:
-        self.main = MainScreen(self.bench, self.appearance)
+        self.main = MainScreen(self.bench, self.appearance, ScreenController)
         return self.main
 
     def on_ready(self) -> None:
@@ -71,7 +71,7 @@ class WorkbenchApp(App[str], inherit_bindings=False):
             loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
         from thinkchain_tui.ui.actions.startup import start
 
-        self.main.run_worker(actions.attempt(self.main, partial(start, self.main)))
+        self.main.start(partial(start, self.main))
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key) and event.key.startswith("alt+") and self.keys.is_given(event.key):

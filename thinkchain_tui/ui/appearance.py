@@ -4,10 +4,10 @@ from typing import Any
 
 from textual.app import App
 
-from thinkchain_tui.commands.config import no_such_theme
+from thinkchain_tui.commands.handlers.config import no_such_theme
+from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.themes import load_themes
-from thinkchain_tui.ui.keys import Keymap
 from thinkchain_tui.ui.theming import register_themes
 from thinkchain_tui.workbench.workbench import Workbench
 

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from thinkchain_tui import __version__, toolkit
+from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.core.display.blocks import heading, hint, styled
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.ui.keys import Keymap
 from thinkchain_tui.workbench.workbench import Workbench
 
 

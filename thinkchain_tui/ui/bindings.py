@@ -1,13 +1,12 @@
-"""The named keys as Textual's bindings, and as a page of help."""
+"""The named keys as Textual's bindings."""
 
-from collections.abc import Mapping
+from typing import Protocol, cast
 
 from textual.binding import Binding
+from textual.dom import DOMNode
 
-from thinkchain_tui import toolkit
-from thinkchain_tui.commands.widget_keys import GROUPS, USES
-from thinkchain_tui.core.display.blocks import heading, hint
-from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.commands.keys.keymap import Keymap
+from thinkchain_tui.commands.keys.widget_keys import USES
 
 
 def bind(name: str, action: str, *, priority: bool = False) -> Binding:
@@ -17,9 +16,9 @@ def bind(name: str, action: str, *, priority: bool = False) -> Binding:
 FOCUS_KEYS = (bind("focus.next", "app.focus_next"), bind("focus.previous", "app.focus_previous"))
 
 
-def binding_blocks(rebound: Mapping[str, str]) -> list[Json]:
-    blocks = [hint("These have no command. Rebind one by its name: /config keys.view.down down,j")]
-    for title, group in GROUPS.items():
-        rows = [((rebound.get(name) or use.keys).replace(",", ", "), use.does, name) for name, use in group.items()]
-        blocks += [heading(title), toolkit.table(("Key", "Does", "Name"), rows)]
-    return blocks
+class _HasKeys(Protocol):
+    keys: Keymap
+
+
+def keys_of(node: DOMNode) -> Keymap:
+    return cast(_HasKeys, node.app).keys

@@ -50,7 +50,7 @@ def _mention(path: str) -> str:
 
 
 def _commands(bench: Workbench, typed: str) -> list[Completion]:
-    from thinkchain_tui.commands.prompts import prompt_commands
+    from thinkchain_tui.commands.mcp_prompts import prompt_commands
 
     words = BY_WORD if typed else ACTIONS
     found = [

@@ -1,6 +1,6 @@
 """The keys worth knowing at this moment, the most useful first."""
 
-from thinkchain_tui.ui.keys import Keymap
+from thinkchain_tui.commands.keys.keymap import Keymap
 
 BY_SUBJECT = {
     "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"},

@@ -1,7 +1,8 @@
 """Actions on what is on screen: panes, search, copying, and the two keys that mean "stop"."""
 
+from functools import partial
+
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.actions import Handler, dispatch
 from thinkchain_tui.ui.arrangement import PANES
 from thinkchain_tui.ui.clipboard import copy
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
@@ -9,12 +10,12 @@ from thinkchain_tui.ui.screens.main import DOUBLE_PRESS, MainScreen
 from thinkchain_tui.ui.selected import selected_text
 
 
-def _toggle(pane: str) -> Handler:
-    async def toggle(screen: MainScreen, _: str) -> None:
-        screen.grid.toggle(pane)
-        screen.memory.save_panes()
+async def _toggle(pane: str, screen: MainScreen, _: str) -> None:
+    screen.grid.toggle(pane)
+    screen.memory.save_panes()
 
-    return toggle
+
+conversation, thinking, timeline, browser = (partial(_toggle, pane) for pane in PANES)
 
 
 async def zoom(screen: MainScreen, pane: str) -> None:
@@ -24,12 +25,6 @@ async def zoom(screen: MainScreen, pane: str) -> None:
     wanted = pane or grid.arrangement.zoomed or grid.focused_pane or "conversation"
     grid.zoom(None if wanted == grid.arrangement.zoomed else wanted)
     screen.memory.save_panes()
-
-
-async def clear(screen: MainScreen, _: str) -> None:
-    transcript = screen.bench.conversation.transcript
-    screen.show_transcript(transcript.settled if screen.bench.conversation.activity else len(transcript.items))
-    screen.status.flash("Cleared the screen. The model still remembers: /new starts afresh.")
 
 
 async def find(screen: MainScreen, query: str) -> None:
@@ -45,7 +40,7 @@ async def find(screen: MainScreen, query: str) -> None:
 async def copy_text(screen: MainScreen, _: str) -> None:
     from thinkchain_tui.core.request.blocks import text_of
 
-    call, step, turns = screen.selected_call, screen.selected_step, screen.bench.conversation.transcript.turns
+    call, step, turns = screen.selection.call, screen.selection.step, screen.bench.conversation.transcript.turns
     text = selected_text(screen)
     if not text and call and call.result:
         text = call.result.full_text or text_of(call.result.content)
@@ -73,7 +68,7 @@ async def cancel(screen: MainScreen, _: str) -> None:
     elif not screen.prompt.has_focus:
         screen.set_focus(screen.prompt)
     elif screen.pressed_twice("cancel") and screen.bench.conversation.transcript.turns:
-        await dispatch(screen, "rewind")
+        screen.perform("rewind")
 
 
 async def interrupt(screen: MainScreen, _: str) -> None:
@@ -90,15 +85,3 @@ async def interrupt(screen: MainScreen, _: str) -> None:
             screen.bench.attached.clear()
         screen.prompt.set_draft("")
         screen.status.flash(f"{screen.appearance.keys.label('interrupt')} again quits", DOUBLE_PRESS)
-
-
-HANDLERS: dict[str, Handler] = {
-    **{pane: _toggle(pane) for pane in ("conversation", "thinking", "timeline")},
-    "browser": _toggle("tools"),
-    "zoom": zoom,
-    "clear": clear,
-    "find": find,
-    "copy": copy_text,
-    "cancel": cancel,
-    "interrupt": interrupt,
-}

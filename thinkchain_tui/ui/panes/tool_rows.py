@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
+from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.core.text.figures import age, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.monitor import Monitor
@@ -22,14 +22,6 @@ SERVER_GLYPHS = {
     "untrusted": ("?", "warning"),
     "off": ("○", "muted"),
 }
-
-
-class Subject(NamedTuple):
-    """What a row stands for: a tool, a fault, a server, or the files that wait for trust."""
-
-    kind: str
-    name: str
-    fault: Fault | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.core.text.figures import age, dollars
 from thinkchain_tui.errors import UserError
@@ -12,7 +13,6 @@ from thinkchain_tui.store.catalogue import Summary
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
-from thinkchain_tui.ui.widgets.choices import Choice
 from thinkchain_tui.workbench.workbench import Workbench
 
 

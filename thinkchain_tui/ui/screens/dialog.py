@@ -14,9 +14,8 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind
+from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind, keys_of
 from thinkchain_tui.ui.clipboard import copy
-from thinkchain_tui.ui.keys import keys_of
 from thinkchain_tui.ui.selected import selected_text
 from thinkchain_tui.ui.typing_guard import TypingGuard
 

@@ -4,8 +4,9 @@ from collections.abc import Hashable
 
 from textual.app import ComposeResult
 
+from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.ui.screens.dialog import Dialog
-from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.choices import choice_rows
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.row_list import RowList
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
+import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from textual import events as ui
 from textual.app import ComposeResult
@@ -14,11 +15,12 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Static
 
+from thinkchain_tui.commands.front_end import Selection
 from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.monitor import Monitor
-from thinkchain_tui.ui import actions
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.banner import banner
 from thinkchain_tui.ui.bindings import FOCUS_KEYS
@@ -36,6 +38,7 @@ from thinkchain_tui.ui.widgets.pane_grid import PaneGrid
 from thinkchain_tui.ui.widgets.prompt import INVITATION, Prompt
 from thinkchain_tui.ui.widgets.status_line import StatusLine
 from thinkchain_tui.ui.widgets.tray import Tray
+from thinkchain_tui.workbench.logs import log_path
 from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -44,13 +47,29 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 FRAME, IDLE_FRAME = 1 / 30, 1 / 5
 LONG_TURN, STILL_TYPING, DOUBLE_PRESS, DRAFT_DELAY = 10.0, 3.0, 2.0, 2.0
+Work = Callable[[], Awaitable[object]]
+log = logging.getLogger(__name__)
+
+
+class Controller(Protocol):
+    """Carries out what the user asks on the screen."""
+
+    async def perform(self, word: str, argument: str = "") -> None: ...
+
+    async def submit(self, line: str) -> None: ...
+
+    async def send_queued(self, outcome: events.Ending) -> None: ...
+
+    async def open_step(self, step: Step, call: Call | None) -> None: ...
 
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "#prompt"
     BINDINGS = [*FOCUS_KEYS]
 
-    def __init__(self, bench: Workbench, appearance: Appearance) -> None:
+    def __init__(
+        self, bench: Workbench, appearance: Appearance, controller: Callable[["MainScreen"], Controller]
+    ) -> None:
         super().__init__()
         self.bench, self.appearance = bench, appearance
         self.memory, self.monitor = Memory(bench.paths, bench.shared.storable), Monitor(bench)
@@ -78,6 +97,7 @@ class MainScreen(Screen[None]):
         self._banner: list[Json] = []
         self._work_began = self._typed = 0.0
         self._pressed = ("", 0.0)
+        self._controller = controller(self)
 
     def compose(self) -> ComposeResult:
         yield self.grid
@@ -98,20 +118,33 @@ class MainScreen(Screen[None]):
     # What actions use
 
     @property
-    def selected_step(self) -> Step | None:
-        return self.focused.selected_step if isinstance(self.focused, TranscriptPane) else None
-
-    @property
-    def selected_call(self) -> Call | None:
-        return self.focused.selected_call if isinstance(self.focused, TranscriptPane) else None
+    def selection(self) -> Selection:
+        pane = self.grid.focused_pane
+        if isinstance(self.focused, TranscriptPane):
+            return Selection(pane, self.focused.selected_step, self.focused.selected_call)
+        return Selection(pane, row=self.browser.subject if pane == "tools" else None)
 
     def perform(self, word: str, argument: str = "") -> None:
-        self.run_worker(actions.attempt(self, partial(actions.dispatch, self, word, argument)))
+        self.start(partial(self._controller.perform, word, argument))
 
-    def note(self, blocks: Sequence[Json]) -> None:
-        if blocks:
-            self.grid.reveal("conversation")
-            self.conversation.add_note(blocks)
+    def start(self, work: Work) -> None:
+        self.run_worker(self.attempt(work))
+
+    async def attempt(self, work: Work) -> bool:
+        """Whatever goes wrong becomes a message, and the app goes on."""
+        try:
+            await work()
+        except UserError as error:
+            self.bench.emit(events.Alert("error", str(error)))
+        except Exception as error:
+            log.exception("an action failed")
+            fault = f"A fault in thinkchain-tui: {error!r}. See {log_path(self.bench.paths)}."
+            self.bench.emit(events.Alert("error", fault))
+        else:
+            return True
+        finally:
+            self.update()
+        return False
 
     def show_transcript(self, start: int = 0) -> None:
         for pane in self.panes:
@@ -153,11 +186,9 @@ class MainScreen(Screen[None]):
             case events.WorkStarted():
                 self._work_began = time.monotonic()
             case events.WorkEnded(outcome):
-                from thinkchain_tui.ui.actions.sending import send_queued
-
                 if outcome != "cancelled" and time.monotonic() - self._work_began > LONG_TURN:
                     self._ring()
-                self.run_worker(actions.attempt(self, partial(send_queued, self, outcome)))
+                self.start(partial(self._controller.send_queued, outcome))
         return self.update()
 
     async def _draw_frames(self) -> None:
@@ -216,10 +247,8 @@ class MainScreen(Screen[None]):
         self.prompt.take(event)
 
     def on_text_box_submitted(self, message: Prompt.Submitted) -> None:
-        from thinkchain_tui.ui.actions.sending import submit
-
         self.app.clear_notifications()
-        self.run_worker(submit(self, message.text))
+        self.run_worker(self._controller.submit(message.text))
 
     def on_text_area_changed(self) -> None:
         self._typed = time.monotonic()
@@ -240,9 +269,7 @@ class MainScreen(Screen[None]):
             pane.select_step(message.step)
 
     def on_step_opened(self, message: StepOpened) -> None:
-        from thinkchain_tui.ui.actions.steps import open_step
-
-        self.run_worker(actions.attempt(self, partial(open_step, self, message.step, message.call)))
+        self.start(partial(self._controller.open_step, message.step, message.call))
 
     def on_row_list_highlighted(self) -> None:
         self.update()

@@ -7,11 +7,11 @@ from typing import Any
 from textual.app import App
 
 from thinkchain_tui.claude.models import MODELS
+from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.config.settings import ALIASES
 from thinkchain_tui.core.text.figures import plural, tokens
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.screens.picker import CHOOSE, Picker
-from thinkchain_tui.ui.widgets.choices import Choice
 from thinkchain_tui.workbench.workbench import Workbench
 
 

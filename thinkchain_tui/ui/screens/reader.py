@@ -1,20 +1,19 @@
 """Pages to read: a call, a request, a tool, a log, the help."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
+from thinkchain_tui.commands.front_end import Page
 from thinkchain_tui.core.display.blocks import styled
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
-
-Page = Callable[[], Sequence[Json]]
 
 
 class Reader(Dialog[str]):

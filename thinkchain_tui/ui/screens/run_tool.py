@@ -10,6 +10,7 @@ from textual.widgets import Button
 from textual.worker import Worker
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.commands.details import fault_page, result_blocks
 from thinkchain_tui.commands.editor import tool_file
 from thinkchain_tui.core.display.blocks import heading, styled
 from thinkchain_tui.core.events import CallUpdated, Event, ToolsChanged
@@ -18,7 +19,6 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind
-from thinkchain_tui.ui.details import fault_page, result_blocks
 from thinkchain_tui.ui.editor import edit
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView

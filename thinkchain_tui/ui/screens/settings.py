@@ -8,7 +8,8 @@ from textual.app import ComposeResult
 
 from thinkchain_tui.claude.models import THINKING_OFF
 from thinkchain_tui.claude.thinking import BUDGETS
-from thinkchain_tui.commands.config import shown
+from thinkchain_tui.commands.front_end import Choice
+from thinkchain_tui.commands.handlers.config import shown
 from thinkchain_tui.config.consents import Kind
 from thinkchain_tui.config.settings import SCHEMA
 from thinkchain_tui.errors import UserError
@@ -16,7 +17,7 @@ from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.screens.model_picker import pick_model
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import TextDialog
-from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.choices import choice_rows
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.workbench.workbench import Workbench

@@ -1,25 +1,12 @@
 """Things to choose from, as rows: a label, a detail beside it, and a note at the right edge."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
+from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.core.text.printable import one_line, printable
 from thinkchain_tui.ui.drawing.rows import Row, pad, spread, width_of
 from thinkchain_tui.ui.widgets.row_list import ListRow
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    key: Hashable
-    """None makes it a heading."""
-    label: str
-    detail: str = ""
-    note: str = ""
-
-    def matches(self, query: str) -> bool:
-        text = f"{self.label} {self.detail} {self.note}".lower()
-        return all(word in text for word in query.lower().split())
 
 
 def choice_rows(choices: Sequence[Choice]) -> list[ListRow]:

@@ -3,8 +3,7 @@
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
-from thinkchain_tui.ui.bindings import bind
-from thinkchain_tui.ui.keys import keys_of
+from thinkchain_tui.ui.bindings import bind, keys_of
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.line_box import LineBox
 from thinkchain_tui.ui.widgets.virtual_view import VirtualView

@@ -8,10 +8,11 @@ from textual import events
 from textual.actions import SkipAction
 from textual.message import Message
 
+from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.completion import Completion
-from thinkchain_tui.ui.widgets.choices import Choice, choice_rows
+from thinkchain_tui.ui.widgets.choices import choice_rows
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.ui.widgets.section import Section
 from thinkchain_tui.ui.widgets.text_box import TextBox

@@ -13,8 +13,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line, printable
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.bindings import bind
-from thinkchain_tui.ui.keys import keys_of
+from thinkchain_tui.ui.bindings import bind, keys_of
 from thinkchain_tui.ui.widgets.text_box import TextBox
 
 ABSENT: Any = object()

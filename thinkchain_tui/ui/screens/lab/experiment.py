@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from textual import events
 from textual.app import ComposeResult
 
-from thinkchain_tui.commands.lab import SCRIPTED
+from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Step

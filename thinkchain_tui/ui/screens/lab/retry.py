@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
+from thinkchain_tui.commands.handlers.lab import KEEP_OLD
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Step
@@ -22,8 +23,6 @@ from thinkchain_tui.ui.panes.tool_card import ToolCard
 from thinkchain_tui.ui.screens.lab.experiment import Experiment
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.ui.widgets.section import Section
-
-KEEP_OLD = "keep old"
 
 
 class AttemptPane(ConversationPane):

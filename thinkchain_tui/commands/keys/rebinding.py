@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.commands.widget_keys import USES
+from thinkchain_tui.commands.keys.widget_keys import USES
 
 DEFAULTS = {name: each.keys for name, each in ACTIONS.items()} | {name: each.keys for name, each in USES.items()}
 FOR_TYPING = ("enter", "tab", "backspace", "up", "down", "left", "right")

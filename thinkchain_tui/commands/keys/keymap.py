@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Mapping
-from typing import Protocol, cast
-
-from textual import events
-from textual.dom import DOMNode
+from typing import Protocol
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.commands.rebinding import DEFAULTS, honoured
-from thinkchain_tui.commands.widget_keys import USES
+from thinkchain_tui.commands.keys.rebinding import DEFAULTS, honoured
+from thinkchain_tui.commands.keys.widget_keys import USES
 
 _SHORT = {"up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/", "escape": "Esc"}
 _NAME_IN_BRACES = re.compile(r"\{([a-z._-]+)\}")
+
+
+class KeyPress(Protocol):
+    character: str | None
+
+    @property
+    def aliases(self) -> list[str]: ...
+
+    @property
+    def is_printable(self) -> bool: ...
 
 
 class Keymap:
@@ -21,8 +28,8 @@ class Keymap:
         self.faults = [f"[keys] {fault}" for fault in refused.values()]
         self._actions = {key: name for name, each in ACTIONS.items() for key in each.keys_in_force(self.rebound)}
 
-    def action_for(self, event: events.Key) -> str | None:
-        names = (*event.aliases, event.character if event.is_printable else None)
+    def action_for(self, press: KeyPress) -> str | None:
+        names = (*press.aliases, press.character if press.is_printable else None)
         return next((self._actions[name] for name in names if name in self._actions), None)
 
     def is_given(self, key: str) -> bool:
@@ -39,11 +46,3 @@ class Keymap:
     def fill(self, hint: str) -> str:
         """Put the key in force in place of each name in braces, as in "{dialog.close} close"."""
         return _NAME_IN_BRACES.sub(lambda name: self.label(name[1]) if name[1] in DEFAULTS else name[0], hint)
-
-
-class _HasKeys(Protocol):
-    keys: Keymap
-
-
-def keys_of(node: DOMNode) -> Keymap:
-    return cast(_HasKeys, node.app).keys

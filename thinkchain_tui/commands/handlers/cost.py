@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Sequence
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler
-from thinkchain_tui.commands.status import context_use
+from thinkchain_tui.commands.front_end import FrontEnd
+from thinkchain_tui.commands.handlers.status import context_use
 from thinkchain_tui.core.display.blocks import heading, hint
 from thinkchain_tui.core.journal.records import Aside, Entry, Json, Prompt, Record, Reply, Usage, usage_of
 from thinkchain_tui.core.loop.stops import CANCELLED
 from thinkchain_tui.core.request.blocks import THINKING
 from thinkchain_tui.core.text.figures import dollars, tokens
-from thinkchain_tui.workbench.workbench import Workbench
 
 COLUMNS = ("Turn", "Step", "Input", "Cache read", "Cache write", "Hits", "Output", "Thinking", "Cost")
 UNKNOWN = "unknown"
 LEGEND = "Input leaves out cached tokens, and output includes thinking. Costs are estimates from list prices."
 
 
-async def cost(bench: Workbench, argument: str) -> list[Json]:
+async def cost(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     tree = bench.conversation.tree
     everything, on_branch = _paid(tree.entries.values()), _paid(tree.branch)
     if not everything:
@@ -90,6 +90,3 @@ def _reply_in(record: Record) -> Reply | None:
 def _thought_uncounted(reply: Reply) -> bool:
     """Not every endpoint says how much of its output was thinking."""
     return not reply.usage.thinking and any(block.get("type") in THINKING for block in reply.content)
-
-
-HANDLERS: dict[str, Handler] = {"cost": cost}

@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler, first_word
+from thinkchain_tui.commands.arguments import first_word
+from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.export import FORMATS, export
@@ -14,7 +15,8 @@ from thinkchain_tui.workbench.workbench import Workbench
 SPELLINGS = {**{kind: kind for kind in FORMATS}, "markdown": "md", "htm": "html"}
 
 
-async def export_branch(bench: Workbench, argument: str) -> list[Json]:
+async def export_branch(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     conversation = bench.conversation
     if not conversation.tree.branch:
         raise UserError("There is nothing to export yet.")
@@ -48,6 +50,3 @@ def _destination(bench: Workbench, argument: str) -> tuple[Path, str]:
 def _free_name(stem: Path, kind: str) -> Path:
     names = (Path(f"{stem}{f'-{copy}' * (copy > 1)}.{kind}") for copy in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name))
-
-
-HANDLERS: dict[str, Handler] = {"export": export_branch}

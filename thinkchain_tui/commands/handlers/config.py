@@ -4,8 +4,10 @@ import re
 from typing import Any
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.answers import Handler, first_word
-from thinkchain_tui.commands.rebinding import DEFAULTS, honoured
+from thinkchain_tui.commands.arguments import first_word
+from thinkchain_tui.commands.dispatch import perform
+from thinkchain_tui.commands.front_end import FrontEnd
+from thinkchain_tui.commands.keys.rebinding import DEFAULTS, honoured
 from thinkchain_tui.config.environment import BASE_URL
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
@@ -19,8 +21,12 @@ from thinkchain_tui.workbench.workbench import Workbench
 SHAPE_THE_REQUEST = ("model", "thinking", "max_output_tokens")
 
 
-async def config(bench: Workbench, argument: str) -> list[Json]:
+async def config(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     key, value = first_word(argument)
+    if not key and front.has_screen:
+        await perform(front, "settings")
+        return []
     if not key:
         return _overview(bench)
     table, _, entry = key.partition(".")
@@ -30,7 +36,8 @@ async def config(bench: Workbench, argument: str) -> list[Json]:
     return _explanation(bench, name, entry)
 
 
-async def think_first(bench: Workbench, argument: str) -> list[Json]:
+async def think_first(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     bench.shared.configure("think_first", argument or not bench.settings.think_first)
     if bench.settings.think_first:
         return [toolkit.text("Think-first is on: every prompt first costs a separate model call, which analyses it.")]
@@ -113,6 +120,3 @@ def _caveat(bench: Workbench, name: str, entry: str | None) -> str:
 
 def _themes(bench: Workbench) -> list[str]:
     return sorted(load_themes(bench.shared.theme_folders)[0])
-
-
-HANDLERS: dict[str, Handler] = {"config": config, "think-first": think_first}

@@ -1,20 +1,22 @@
-"""The lab's commands. The full-screen front end has screens of its own for retry and trials."""
+"""The lab's commands: /retry, /trials, /pin, /test and /check."""
 
 import asyncio
 import json
+from functools import partial
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.commands.answers import Handler, misuse
+from thinkchain_tui.commands.arguments import misuse
+from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.config.secrets import REDACTED
 from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_blocks
-from thinkchain_tui.core.events import BreakpointsChanged, CasesChanged
+from thinkchain_tui.core.events import CasesChanged
 from thinkchain_tui.core.journal.records import Json, Trial
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.transcript.transcript import Turn
+from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab import pinning
 from thinkchain_tui.lab.differences import difference_blocks
@@ -22,37 +24,63 @@ from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
 from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, totals
 from thinkchain_tui.lab.report.verdict_cache import replay_all
-from thinkchain_tui.lab.retry import Attempt, retry
+from thinkchain_tui.lab.retry import Attempt, Retry, retry
 from thinkchain_tui.lab.samples import compare, rows_of
-from thinkchain_tui.lab.steps import find_step, last_turn
+from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES
+from thinkchain_tui.lab.steps import find_step
 from thinkchain_tui.lab.trials import StepTrial, differences_between, parse_request, tally_of
 from thinkchain_tui.workbench.workbench import Workbench
 
 SCRIPTED = "These figures come from the demo's script, not from Claude."
+KEEP_OLD = "keep old"
 _STYLES = {"passed": "success", "failed": "error", "stale": "warning", "not run": "muted"}
 
 
-async def retry_step(bench: Workbench, argument: str) -> list[Json]:
-    retried = await retry(bench, find_step(bench, argument))
-    await asyncio.shield(retried.task)
+async def retry_step(front: FrontEnd, argument: str) -> None:
+    await experiment(front, "retry", _step(front, argument))
+
+
+async def trials(front: FrontEnd, argument: str) -> None:
+    count, step = parse_request(argument)
+    await experiment(front, "trials", _step(front, step), count)
+
+
+def _step(front: FrontEnd, number: str) -> Step:
+    front.bench.conversation.require_idle()
+    return (None if number else front.selection.step) or find_step(front.bench, number)
+
+
+async def experiment(front: FrontEnd, action: str | None, step: Step, count: int = DEFAULT_SAMPLES) -> None:
+    """Retry, trials and pin each lead on to the others for the same step, so the lab's loop is a key at a time."""
+    while action in ("retry", "trials"):
+        if action == "trials":
+            trial = await StepTrial.agreed(front.bench, step, count)
+            action = await front.watch(trial, trial.start())
+            front.show(trial_blocks(trial))
+            continue
+        retried = await retry(front.bench, step)
+        action = await front.watch(retried, retried.task)
+        if not front.has_screen:
+            front.show(_retry_blocks(retried))
+        if action == KEEP_OLD or (retried.task.done() and not retried.new.choice):
+            await retried.keep_old()
+        elif retried.new.steps:
+            step = retried.new.steps[0]
+    if action == "pin":
+        front.show(await _pin(front, step, ""))
+
+
+def _retry_blocks(retried: Retry) -> list[Json]:
     if not retried.new.choice:
-        await retried.keep_old()
         return [hint("The retry gave no answer, so the old attempt stands.")]
     old, new = _facts(retried.old), _facts(retried.new)
     return [
         heading(f"Step {retried.new.first_step}, asked again"),
         *difference_blocks(retried.differences),
         toolkit.table(("", "Before", "Now"), [(label, old[label], new[label]) for label in new]),
-        *_label(bench),
+        *_label(retried.bench),
         hint("The new attempt is kept. /branches goes back to the old one."),
     ]
-
-
-async def trials(bench: Workbench, argument: str) -> list[Json]:
-    count, step = parse_request(argument)
-    trial = await StepTrial.agreed(bench, find_step(bench, step), count)
-    await asyncio.shield(trial.start())
-    return trial_blocks(trial)
 
 
 def trial_blocks(trial: StepTrial) -> list[Json]:
@@ -72,11 +100,18 @@ def trial_blocks(trial: StepTrial) -> list[Json]:
     return [*blocks, *warning_blocks(*dict.fromkeys(tallies[-1].failures)), *(_label(trial.bench) or [note])]
 
 
-async def pin(bench: Workbench, argument: str) -> list[Json]:
-    return await pin_turn(bench, last_turn(bench), argument)
+async def pin(front: FrontEnd, name: str) -> list[Json]:
+    return await _pin(front, _step(front, ""), name)
 
 
-async def pin_turn(bench: Workbench, turn: Turn, name: str) -> list[Json]:
+async def _pin(front: FrontEnd, step: Step, name: str) -> list[Json]:
+    bench = front.bench
+    turn = bench.conversation.transcript.turns[step.turn - 1]
+    if not name:
+        about = "A name for the case. The turn's calls and results are written to tool_cases/NAME.toml."
+        suggestion, check = pinning.suggested_name(bench, turn), partial(pinning.case_path, bench)
+        if not (name := await front.ask(f"Pin turn {turn.number}", about, suggestion, check) or ""):
+            return []
     path = await pinning.pin(bench, turn, name)
     redacted = "A secret was left out. If a call's arguments held it, edit them, or that call will fail."
     return [
@@ -86,7 +121,8 @@ async def pin_turn(bench: Workbench, turn: Turn, name: str) -> list[Json]:
     ]
 
 
-async def test(bench: Workbench, argument: str) -> list[Json]:
+async def test(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     await bench.tools.current()
     cases, verdicts = find_cases(bench, argument.split()), []
 
@@ -100,20 +136,8 @@ async def test(bench: Workbench, argument: str) -> list[Json]:
     return [heading(f"Cases: {stopped}"), *(block for verdict in verdicts for block in _verdict_blocks(verdict))]
 
 
-async def toggle_breakpoint(bench: Workbench, argument: str) -> list[Json]:
-    marked = bench.breakpoints
-    if not argument:
-        return [
-            toolkit.text(f"Calls pause for: {', '.join(sorted(marked)) or 'no tool'}."),
-            hint("/break TOOL toggles."),
-        ]
-    await bench.tools.current()
-    marked ^= {argument if argument in marked else bench.toolset.require(argument).name}
-    bench.emit(BreakpointsChanged())
-    return [toolkit.text(f"The model's calls of {argument} {'will' if argument in marked else 'no longer'} pause.")]
-
-
-async def check(bench: Workbench, argument: str) -> list[Json]:
+async def check(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     if argument.lower() not in ("", "count"):
         raise misuse("check")
     await bench.tools.current()
@@ -157,13 +181,3 @@ def _verdict_blocks(verdict: Verdict) -> list[Json]:
 
 def _label(bench: Workbench) -> list[Json]:
     return warning_blocks(SCRIPTED if bench.launch.demo else "")
-
-
-HANDLERS: dict[str, Handler] = {
-    "retry": retry_step,
-    "trials": trials,
-    "pin": pin,
-    "test": test,
-    "break": toggle_breakpoint,
-    "check": check,
-}

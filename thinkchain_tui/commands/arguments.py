@@ -1,17 +1,11 @@
-"""The shape of a command's handler, and what handlers share in reading their argument."""
-
-from collections.abc import Awaitable, Callable
+"""What handlers share in reading their argument."""
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.workbench import Workbench
-
-Handler = Callable[[Workbench, str], Awaitable[list[Json]]]
 
 
 def misuse(name: str) -> UserError:
-    return UserError(f"Usage: /{name} {ACTIONS[name].usage}")
+    return UserError(f"Usage: {ACTIONS[name].synopsis}")
 
 
 def first_word(argument: str) -> tuple[str, str]:

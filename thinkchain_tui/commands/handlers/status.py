@@ -4,7 +4,8 @@ from collections import Counter
 
 from thinkchain_tui import __version__, toolkit
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.commands.answers import Handler, first_word, misuse
+from thinkchain_tui.commands.arguments import first_word, misuse
+from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.config.environment import CREDENTIALS
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
@@ -21,11 +22,12 @@ MEANINGS = {
 }
 
 
-async def status(bench: Workbench, argument: str) -> list[Json]:
+async def status(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     (options, note), conversation, paths = bench.shared.options(), bench.conversation, bench.paths
     facts = {
         "model": options.model,
-        "thinking": summary(options) + ", after think-first" * bench.settings.think_first,
+        "thinking": summary(options) + (", after think-first" if bench.settings.think_first else ""),
         "endpoint": endpoint(bench),
         "key": _key_source(bench),
         "folder": f"{paths.project} ({_trust(bench)})",
@@ -42,11 +44,12 @@ async def status(bench: Workbench, argument: str) -> list[Json]:
     return [heading(f"thinkchain-tui {__version__}"), toolkit.fields(facts), *warning_blocks(note)]
 
 
-async def permissions(bench: Workbench, argument: str) -> list[Json]:
+async def permissions(front: FrontEnd, argument: str) -> list[Json]:
+    bench = front.bench
     standing = {(kind, name): "folder" if kind == "folder" else name for kind, name in bench.shared.consents.standing()}
     flags = warning_blocks(
-        "--trust is in force for this run." * bench.launch.trust,
-        "--yes is in force for this run, so nothing asks for approval." * bench.launch.approve_all,
+        "--trust is in force for this run." if bench.launch.trust else "",
+        "--yes is in force for this run, so nothing asks for approval." if bench.launch.approve_all else "",
     )
     if not argument:
         if not standing:
@@ -100,6 +103,3 @@ def _trust(bench: Workbench) -> str:
     if claims := bench.shared.untrusted():
         return f"{plural(len(claims), 'item')} not trusted; see /trust"
     return "trusted" if bench.shared.consents.trusted else "nothing in it needs trust"
-
-
-HANDLERS: dict[str, Handler] = {"status": status, "permissions": permissions}

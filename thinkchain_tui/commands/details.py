@@ -65,7 +65,7 @@ def request_page(tree: Tree, step: Step) -> list[Json]:
 
 def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
     traits = ["on" if bench.toolset.is_on(tool) else "off", "read-only" if tool.read_only else "asks first"]
-    traits += ["pauses at a breakpoint"] * (tool.name in bench.breakpoints)
+    traits += ["pauses at a breakpoint"] if tool.name in bench.breakpoints else []
     place = bench.paths.short(tool.path) if tool.path else ""
     facts = {
         "Source": " · ".join(filter(None, (tool.source, tool.category, place))),
@@ -73,6 +73,7 @@ def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
         "Calls": f"{bench.conversation.transcript.call_counts[tool.name]} on this branch",
         "Definition": f"about {monitor.tokens(tool.name)} tokens in every request (an estimate)",
     }
+    facts |= {"Guidance": guidance} if (guidance := bench.toolset.guidance(tool)) else {}
     blocks = [toolkit.text(tool.spec.description), toolkit.fields(facts)]
     if tool.stale:
         blocks += [heading("Stale: this is the last version that loaded"), *fault_page(bench, tool.stale)]

@@ -1,0 +1,31 @@
+"""Finds the handler of a command or key, and runs it."""
+
+import pkgutil
+from collections.abc import Awaitable, Callable, Sequence
+
+from thinkchain_tui.commands.actions import find_action
+from thinkchain_tui.commands.arguments import misuse
+from thinkchain_tui.commands.front_end import FrontEnd
+from thinkchain_tui.core.journal.records import Json
+
+HANDLERS = "thinkchain_tui.commands.handlers"
+Handler = Callable[[FrontEnd, str], Awaitable[Sequence[Json] | None]]
+"""Takes the command's argument, and may return display blocks to show."""
+
+
+async def perform(front: FrontEnd, word: str, argument: str = "") -> None:
+    """Do the action that `word` names. Work that it gives the conversation may still be running afterwards."""
+    if ":" in word:
+        from thinkchain_tui.commands.mcp_prompts import send_prompt
+
+        return await send_prompt(front.bench, word, argument)
+    action, argument = find_action(word), argument.strip()
+    if action.needs_argument and not argument:
+        if not front.has_screen:
+            raise misuse(action.name)
+        if not (argument := (await front.ask(action.synopsis, action.summary) or "").strip()):
+            return None
+    if action.needs_screen:
+        return await front.run_on_screen(action.name, argument)
+    handler: Handler = pkgutil.resolve_name(f"{HANDLERS}.{action.handler}")
+    return front.show(await handler(front, argument) or ())

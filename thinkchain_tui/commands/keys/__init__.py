@@ -1,0 +1,1 @@
+"""The keys that have no command, and the rules for rebinding any key."""
