@@ -50,6 +50,15 @@ def test_settings_read_the_same_however_they_were_saved(path, saved):
     [
         ("thinking = 10", "a budget of at least 1024"),
         ("max_step = 3", "Did you mean max_steps?"),
+        *((f"max_steps = {number}", "a whole number") for number in ('"2,5"', '"1,0000"', '"0,500"', '"1.000"', 2.5)),
+        ("max_steps = true", "max_steps must be a whole number of at least 1, not 'True'."),
+        ('thinking = "20,48"', "a budget of at least 1024"),
+        ('spending_cap = "2,50"', "an amount in dollars"),
+        ('model = " "', "a model id"),
+        ('python = "a\\u0000"', "a path in quotes"),
+        ('sources = [{definitions = "a:TOOLS"}]', "tables such as {definitions"),
+        ("Bell = false", "bell is given twice"),
+        ('[keys]\nhelp = "hyper+x"', "keys such as ctrl+y"),
         ("spending_cap = nan", "an amount in dollars"),
         ('base_url = "localhost:8080"', "a URL such as"),
         ("tools = true", "must be a table"),
@@ -63,6 +72,19 @@ def test_a_bad_value_is_named_and_costs_only_that_setting(path, line, message):
 
     assert preferences.current == Settings(bell=False)
     assert [message in fault for fault in preferences.faults] == [True]
+
+
+def test_a_file_is_checked_again_only_when_it_changes_and_a_damaged_cache_costs_nothing(path):
+    path.write_text(CLEAN + 'other = "maybe"\n')
+    first = load(path)
+    (kept,) = (path.parent / "cache" / "checked").iterdir()
+    stamp = kept.stat().st_ino
+
+    assert (load(path).current, load(path).faults, kept.stat().st_ino) == (EXPECTED, first.faults, stamp)
+    kept.write_text("{")
+    assert (load(path).current, len(load(path).faults)) == (EXPECTED, 1)
+    path.write_text("max_steps = 3")
+    assert (load(path).current, load(path).faults) == (Settings(max_steps=3), [])
 
 
 def test_saving_keeps_comments_leaves_flags_out_and_is_private(path):

@@ -40,7 +40,11 @@ def test_a_later_folder_wins_however_its_file_was_saved(tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("primary = #fff", "line 1"), ('primry = "#fff"', "Did you mean primary?"), ("error = 3", "error is 3")],
+    [
+        ("primary = #fff", "line 1"),
+        ('primry = "#fff"', "Did you mean primary?"),
+        ("error = 3", "error must be a colour"),
+    ],
 )
 def test_a_bad_theme_is_left_out_with_its_file_and_the_cause(tmp_path, text, cause):
     (tmp_path / "bad.toml").write_text(text + "\n")

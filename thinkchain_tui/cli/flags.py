@@ -1,4 +1,4 @@
-"""The flags that every command shares."""
+"""The flags that every command shares. click checks them, so that a launch with a flag needs no pydantic."""
 
 import functools
 from collections.abc import Callable
@@ -8,11 +8,25 @@ from typing import Any
 import click
 
 from thinkchain_tui.config import settings
-from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.files import read_text
 from thinkchain_tui.workbench.launch import Launch
 
+
+def _model(written: str) -> str:
+    if not (name := settings.model_id(written)) and written:
+        raise click.BadParameter(f"it must be a model id, or one of {', '.join(settings.ALIASES)}.")
+    return name
+
+
+def _endpoint(written: str) -> str:
+    try:
+        return settings.endpoint(written)
+    except ValueError as error:
+        raise click.BadParameter(f"it {error}.") from None
+
+
 FLAGS = (
-    click.option("--model", metavar="ID", help="A model id, or sonnet, opus or haiku."),
+    click.option("--model", type=_model, metavar="ID", help="A model id, or sonnet, opus or haiku."),
     click.option("--effort", type=click.Choice(settings.EFFORTS, case_sensitive=False), help="How hard to think."),
     click.option(
         "--thinking-budget",
@@ -27,7 +41,7 @@ FLAGS = (
         metavar="FILE",
         help="Take the system prompt from this file.",
     ),
-    click.option("--base-url", metavar="URL", help="Use another Anthropic-compatible endpoint."),
+    click.option("--base-url", type=_endpoint, metavar="URL", help="Use another Anthropic-compatible endpoint."),
     click.option("--continue", "latest", is_flag=True, help="Go on with this folder's latest conversation."),
     click.option("--resume", metavar="ID", help="Go on with that conversation."),
     click.option(
@@ -54,12 +68,12 @@ def _take_launch(given: dict[str, Any]) -> Launch:
     if latest and resume:
         raise click.UsageError("Give --continue or --resume, not both.")
     values = {"thinking": effort or budget, **{name: given.pop(name) for name in ("model", "think_first", "base_url")}}
-    try:
-        parsed = {name: settings.parse(name, value) for name, value in values.items() if value}
-        if prompt := given.pop("system_prompt_file"):
-            text = read_text(prompt).strip()
-            # A pipe, as from <(command), can be read only once.
-            parsed |= {"system_prompt_file": str(prompt)} if prompt.is_file() else {"system_prompt": text}
-    except ConfigError as error:
-        raise click.UsageError(str(error)) from error
-    return Launch(parsed, "" if latest else resume, given.pop("trust"), given.pop("yes"))
+    flags = {name: value for name, value in values.items() if value} | _prompt(given.pop("system_prompt_file"))
+    return Launch(flags, "" if latest else resume, given.pop("trust"), given.pop("yes"))
+
+
+def _prompt(path: Path | None) -> dict[str, str]:
+    if path is None:
+        return {}
+    text = read_text(path).strip()
+    return {"system_prompt_file": str(path)} if path.is_file() else {"system_prompt": text}  # a pipe reads only once

@@ -18,6 +18,8 @@ def is_installed() -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Paths:
+    """The working folder, and the folders that the app keeps its own files in."""
+
     project: Path
     config: Path
     state: Path
@@ -44,6 +46,11 @@ class Paths:
     @property
     def consents(self) -> Path:
         return self.config / "permissions.json"
+
+    @property
+    def checks(self) -> Path:
+        """Holds the results of checking settings and themes."""
+        return self.cache / "checked"
 
     @property
     def conversations(self) -> Path:

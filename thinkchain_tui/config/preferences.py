@@ -7,9 +7,9 @@ from typing import Any, Literal
 from thinkchain_tui.config.consents import Consents
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.project import ProjectFile, refusal
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
-from thinkchain_tui.config.settings_file import PROJECT_FILE, SettingsFile
+from thinkchain_tui.config.settings.file import PROJECT_FILE, SettingsFile
+from thinkchain_tui.config.settings.project import ProjectFile, refusal
 
 Scope = Literal["user", "project"]
 Origin = Literal["default", "user", "project", "this run"]
@@ -20,7 +20,8 @@ class Preferences:
     """Merges the layers of settings, knows which one each value comes from, and saves changes."""
 
     def __init__(self, paths: Paths, consents: Consents, flags: dict[str, Any]) -> None:
-        self.user, self.project = SettingsFile(paths.settings, private=True), ProjectFile(paths.project, consents)
+        self.user = SettingsFile(paths.settings, paths.checks, private=True)
+        self.project = ProjectFile(paths, consents)
         self.flags = dict(flags)
         """Parsed values that hold for this run: its flags, and any change that a save could not put in force."""
         self.current = Settings()

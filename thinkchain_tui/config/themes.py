@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
+from typing import Annotated, Any
 
+from thinkchain_tui.config.check_cache import checked
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
 
 _BASE = {  # on a dark background, and on a light one
@@ -44,6 +46,8 @@ COLORS = (*_BASE, *_DERIVED)
 
 @dataclass(frozen=True, slots=True)
 class ThemeFile:
+    """One theme, with the colours that its file leaves out filled in."""
+
     name: str
     path: Path
     dark: bool
@@ -51,7 +55,7 @@ class ThemeFile:
     """Every one of COLORS, as #rrggbb."""
 
 
-def load_themes(folders: Sequence[Path]) -> tuple[dict[str, ThemeFile], list[str]]:
+def load_themes(folders: Sequence[Path], cache: Path | None = None) -> tuple[dict[str, ThemeFile], list[str]]:
     """The themes by name, of which those in later folders win, and a message for each file that was left out."""
     themes: dict[str, ThemeFile] = {}
     faults: list[str] = []
@@ -64,38 +68,46 @@ def load_themes(folders: Sequence[Path]) -> tuple[dict[str, ThemeFile], list[str
         for path in paths:
             if path.suffix.lower() == ".toml" and not path.name.startswith("."):
                 try:
-                    theme = read_theme(path)
+                    theme = read_theme(path, cache)
                     themes[theme.name] = theme
                 except ConfigError as error:
                     faults.append(str(error))
     return themes, faults
 
 
-def read_theme(path: Path) -> ThemeFile:
+def read_theme(path: Path, cache: Path | None = None) -> ThemeFile:
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     try:
         document = parse_toml(text, path)
     except ConfigError as error:
         raise ConfigError(f'{error} Each line should read like: primary = "#86a9f0"') from None
-    colors: dict[str, str] = {}
-    for key, value in document.items():
-        name = key.strip().lower()
-        if name not in COLORS:
-            guess = get_close_matches(name, COLORS, 1)
-            remedy = f"Did you mean {guess[0]}?" if guess else f"The colours are: {', '.join(COLORS)}."
-            raise ConfigError(f"{path}: a theme has no colour named {key!r}. {remedy}")
-        if name in colors:
-            raise ConfigError(f"{path}: {name} is given twice. Remove one.")
-        if not isinstance(value, str) or not (
-            found := re.fullmatch(r"#?((?:[0-9a-f]{3}){1,2})", value.strip().lower())
-        ):
-            raise ConfigError(f'{path}: {name} is {value!r}, but should be a colour such as "#86a9f0".')
-        colors[name] = "#" + (found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1]))
+    if all(name in COLORS and re.fullmatch("#[0-9a-f]{6}", str(value)) for name, value in document.items()):
+        colors = document  # as the built-in themes are, so that not even a first launch waits for pydantic
+    else:
+        check = partial(_sound_colors, path)
+        colors = checked(cache, path, document, check) if cache else check(document)
     dark = (
         _is_dark(colors["background"]) if "background" in colors else not _is_dark(colors.get("foreground", "#ffffff"))
     )
     name = re.sub(r"[^\w-]+", "-", path.stem.strip().lower(), flags=re.ASCII)  # it becomes a CSS class
     return ThemeFile(name, path, dark, complete(colors, dark=dark))
+
+
+def _sound_colors(path: Path, document: dict[str, Any]) -> dict[str, str]:
+    from pydantic import AfterValidator, Field, create_model
+
+    from thinkchain_tui.config.validation import HandWritten, expecting, validated
+
+    pattern = r"(?i)^\s*#?([0-9a-f]{3}){1,2}\s*$"
+    color = Annotated[str, Field(pattern=pattern), AfterValidator(_in_full), expecting('a colour such as "#86a9f0"')]
+    fields: dict[str, Any] = dict.fromkeys(COLORS, (color, ""))
+    model = create_model("Theme", __base__=HandWritten, **fields)
+    return validated(model, document, str(path)).model_dump(exclude_unset=True)
+
+
+def _in_full(color: str) -> str:
+    digits = color.strip().lower().removeprefix("#")
+    return "#" + (digits if len(digits) == 6 else "".join(digit + digit for digit in digits))
 
 
 def complete(given: Mapping[str, str], *, dark: bool) -> dict[str, str]:

@@ -7,7 +7,16 @@ import difflib
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from thinkchain_tui.config.files import ConfigError
@@ -70,6 +79,18 @@ def within(least: float, most: float) -> AfterValidator:
         return number
 
     return AfterValidator(check)
+
+
+def expecting(description: str) -> WrapValidator:
+    """Whatever is wrong with a value, its error says what it must be, and quotes it."""
+
+    def check(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError(f"must be {description}, not {str(value)[:80]!r}") from None
+
+    return WrapValidator(check)
 
 
 def _filled(text: str) -> str:

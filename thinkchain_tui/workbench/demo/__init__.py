@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from thinkchain_tui.config.paths import BUNDLED, Paths
-from thinkchain_tui.config.settings_file import SettingsFile
+from thinkchain_tui.config.settings.file import SettingsFile
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.workbench.demo.backend import MODEL, ScriptedBackend
 from thinkchain_tui.workbench.demo.story import HINT, SUGGESTIONS
@@ -25,7 +25,7 @@ def demo_workbench(paths: Paths, launch: Launch, *, pace: float = 1.0) -> Iterat
         shutil.copytree(Path(__file__).with_name("shop"), demo.project / "tools", ignore=lambda *_: ["__pycache__"])
         with contextlib.suppress(OSError):
             shutil.copytree(paths.config / "themes", demo.config / "themes")
-        own = SettingsFile(paths.settings)
+        own = SettingsFile(paths.settings, paths.checks)
         own.reload()
         settings = {name: own.values[name] for name in ("theme", "keys") if name in own.values} | {"model": MODEL}
         settings |= {name: launch.settings[name] for name in ("thinking", "think_first") if name in launch.settings}

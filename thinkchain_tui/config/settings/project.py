@@ -1,11 +1,11 @@
 """The project file, and the limits on what it may set."""
 
-from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import without_login
-from thinkchain_tui.config.settings_file import PROJECT_FILE, PYPROJECT, SettingsFile
+from thinkchain_tui.config.settings.file import PROJECT_FILE, PYPROJECT, SettingsFile
 
 ANSWER_KEYS = ("approval.", "confirm.")
 
@@ -13,8 +13,9 @@ ANSWER_KEYS = ("approval.", "confirm.")
 class ProjectFile:
     """A folder's thinkchain.toml, or else the [tool.thinkchain] table of its pyproject.toml."""
 
-    def __init__(self, folder: Path, consents: Consents) -> None:
-        self._own, self._pyproject = SettingsFile(folder / PROJECT_FILE), SettingsFile(folder / PYPROJECT)
+    def __init__(self, paths: Paths, consents: Consents) -> None:
+        self._own = SettingsFile(paths.project / PROJECT_FILE, paths.checks)
+        self._pyproject = SettingsFile(paths.project / PYPROJECT, paths.checks)
         self._consents = consents
         self.places = (self._own.path, self._pyproject.path)
 

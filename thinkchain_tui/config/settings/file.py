@@ -1,10 +1,13 @@
-"""Reading and saving one file of settings: the user's settings.toml, or a project's."""
+"""Reads and saves one file of settings: the user's settings.toml, or a project's."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
+from thinkchain_tui.config.check_cache import checked
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, rewrite_text
-from thinkchain_tui.config.settings import SCHEMA, canonical, parse, to_toml
+from thinkchain_tui.config.settings.schema import SCHEMA, canonical, parse, plain_key
+from thinkchain_tui.config.settings.values import DispatchedSource
 
 FORMAT = 1
 PROJECT_FILE, PYPROJECT = "thinkchain.toml", "pyproject.toml"
@@ -14,8 +17,8 @@ TABLE_NAMES = ("thinkchain", "thinkchain_tui")
 class SettingsFile:
     """Holds the sound values of a file. A bad value costs only that setting, and a broken file keeps the last ones."""
 
-    def __init__(self, path: Path, *, private: bool = False) -> None:
-        self.path, self._private = path, private
+    def __init__(self, path: Path, cache: Path, *, private: bool = False) -> None:
+        self.path, self._cache, self._private = path, cache, private
         self.values: dict[str, Any] = {}
         self.faults: list[str] = []
         self.exists = False
@@ -24,7 +27,8 @@ class SettingsFile:
     def reload(self) -> None:
         try:
             table = self._table()
-            self.values, faults = _checked(table or {})
+            values, faults = checked(self._cache, self.path, table, _sound_values) if table else ({}, [])
+            self.values = {name: _from_json(value) for name, value in values.items()}
             self.exists, self.faults = table is not None, [f"{self.path}: {fault}" for fault in faults]
         except ConfigError as error:
             self.exists, self.faults = True, [str(error)]
@@ -38,7 +42,7 @@ class SettingsFile:
         if self._private and not document:
             document["format"] = FORMAT
         table = document if (inner := _our_table(document)) is None else inner
-        key, item = _key_in(table, name), to_toml(value)
+        key, item = _key_in(table, name), _to_toml(value)
         if entry is None:
             table[key] = item
         elif not isinstance(table.get(key), dict):
@@ -73,17 +77,20 @@ def _our_table(document: dict[str, Any]) -> Any:
 
 def _key_in(table: dict[str, Any], name: str) -> str:
     """The name as this table spells it."""
-    return next((key for key in table if key.strip().lower().replace("-", "_").replace(" ", "_") == name), name)
+    return next((key for key in table if plain_key(key) == name), name)
 
 
-def _checked(table: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def _sound_values(table: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The sound values as JSON, and a message for each of the others."""
     values: dict[str, Any] = {}
     faults = []
     for key, value in table.items():
         try:
             name = canonical(key)
+            if name in values:
+                faults.append(f"{name} is given twice, and the last one counts. Remove one.")
             if not SCHEMA[name].get("table"):
-                values[name] = parse(name, value)
+                values[name] = _to_json(parse(name, value))
             elif not isinstance(value, dict):
                 raise ConfigError(f"{name} must be a table, under a line [{name}].")
             else:
@@ -97,6 +104,28 @@ def _checked(table: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         except ConfigError as error:
             faults.append(str(error))
     return values, faults
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [item if isinstance(item, str) else dataclasses.asdict(item) for item in value]
+    return value
+
+
+def _from_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(item if isinstance(item, str) else DispatchedSource(**item) for item in value)
+    return value
+
+
+def _to_toml(value: Any) -> Any:
+    import tomlkit
+
+    if isinstance(value, tuple):
+        array = tomlkit.array()
+        array.extend(_to_json(value))
+        return array.multiline(len(value) > 1)
+    return tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else value
 
 
 def _flattened(table: dict[str, Any]) -> dict[str, Any]:

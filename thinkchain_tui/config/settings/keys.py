@@ -25,5 +25,5 @@ def key_name(written: str) -> str:
     words = re.split(r"[+\-\s]+", spelt_out.lower())
     *modifiers, key = (SPELLINGS.get(word, word) for word in words)
     if not MODIFIERS.issuperset(modifiers) or not (len(key) == 1 or NAMED.fullmatch(key)):
-        raise ValueError("keys such as ctrl+y or f9, with commas between them")
+        raise ValueError(f"{written} is not a key")
     return "+".join([*sorted(modifiers), key])

@@ -1,0 +1,33 @@
+"""Keeps what checking a file gave, so that a launch need not import pydantic for content that it has seen."""
+
+import contextlib
+import functools
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from thinkchain_tui.config.files import ConfigError, read_object, write_object
+
+
+def checked(cache: Path, path: Path, document: dict[str, Any], check: Callable[[dict[str, Any]], Any]) -> Any:
+    """What `check` makes of a file's parsed content, which must be a JSON value. Each file has one kept result."""
+    place, key = cache / f"{_digest(os.fspath(path))}.json", _digest([_rules(), document])
+    with contextlib.suppress(ConfigError, KeyError):
+        return read_object(place)[key]
+    result = check(document)
+    with contextlib.suppress(ConfigError):  # losing it costs only time
+        write_object(place, {key: result})
+    return result
+
+
+@functools.cache
+def _rules() -> list[tuple[str, int, int]]:
+    """Changes with the code that checks, which an install from git can replace under the same version."""
+    modules = sorted(Path(__file__).parent.rglob("*.py"))
+    return [(module.name, (stat := module.stat()).st_mtime_ns, stat.st_size) for module in modules]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]

@@ -1,0 +1,125 @@
+"""Every setting, once: the files, /config, the settings screen and the reference are all made from this schema."""
+
+from __future__ import annotations  # so that the types below cost nothing until a value is checked
+
+import dataclasses
+import difflib
+import functools
+import typing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.settings.values import ALIASES
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+    from thinkchain_tui.config.settings import field_types as types
+
+SYSTEM_PROMPT = (
+    "You are working with a developer in a terminal, in their project folder. Use the tools on offer when they "
+    "help, and check what they return before you rely on it. Answer in concise Markdown."
+)
+
+
+def _setting(default: Any, label: str, help: str, *, unset: str = "none", project_only: bool = False) -> Any:
+    """`unset` is shown in place of an empty value, and says what is then in force."""
+    return field(default=default, metadata={"label": label, "help": help, "unset": unset, "project_only": project_only})
+
+
+def _table(label: str, help: str) -> Any:
+    return field(default_factory=dict, metadata={"label": label, "help": help, "unset": "none", "table": True})
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """The values in force for one run."""
+
+    model: types.Model = _setting(ALIASES["sonnet"], "Model", "Any model id, or sonnet, opus or haiku.")
+    thinking: types.Thinking = _setting(
+        "high",
+        "Thinking",
+        "An effort (low, medium, high, xhigh, max), a token budget from 1024, or off. "
+        "A model that takes only one kind gets the nearest match.",
+    )
+    max_output_tokens: types.Count = _setting(
+        32000, "Max output tokens", "The most that one reply may hold, thinking included."
+    )
+    system_prompt: types.Text = _setting(SYSTEM_PROMPT, "System prompt", "Sent with every request.")
+    system_prompt_file: types.FileName = _setting(
+        "", "System prompt file", "A file that holds the system prompt. Each save of it applies at once."
+    )
+    theme: types.Name = _setting("ink", "Theme", "The name of a built-in theme, or of a file in a themes folder.")
+    base_url: types.Url = _setting(
+        "",
+        "Endpoint",
+        "An Anthropic-compatible server. ANTHROPIC_BASE_URL and --base-url come first.",
+        unset="the Anthropic API",
+    )
+    max_steps: types.Count = _setting(50, "Step limit", "Model requests in one turn before it pauses.")
+    spending_cap: types.Dollars = _setting(
+        0.0, "Spending cap", "Dollars per conversation, checked before each request. 0 or off is no cap."
+    )
+    tool_timeout: types.Count = _setting(120, "Tool timeout", "Seconds for a tool that sets no timeout itself.")
+    think_first: types.Switch = _setting(False, "Think first", "Run the thinking agent before every answer.")
+    agent_model: types.ModelOrNone = _setting(
+        "", "Agent's model", "The thinking agent's model. Empty means the main model.", unset="the main model"
+    )
+    agent_tools: types.Switch = _setting(False, "Agent's tools", "Let the thinking agent use read-only tools.")
+    bell: types.Switch = _setting(True, "Bell", "Ring when a long turn ends or a call needs approval.")
+    builtin_tools: types.Switch = _setting(
+        True, "Built-in tools", "Offer the tools that come with the app. [tools] can switch one back on."
+    )
+    python: types.FileName = _setting(
+        "",
+        "Interpreter",
+        "Runs the project's tools. By default its .venv, else the active one, else the app's own.",
+        unset="automatic",
+    )
+    sources: types.Sources = _setting(
+        (), "Sources", "The files, modules and objects that hold the project's tools.", project_only=True
+    )
+    read_only: types.Names = _setting(
+        (), "Read-only tools", "Tools of the sources that change nothing, such as get_*.", project_only=True
+    )
+    tools: dict[str, types.Switch] = _table("Tools", "Switches a tool on or off, by name.")
+    servers: dict[str, types.Switch] = _table("Servers", "Switches an MCP server on or off, by name.")
+    guidance: dict[str, types.Text] = _table("Guidance", "Replaces what a tool adds to the system prompt, by name.")
+    keys: dict[str, types.Keys] = _table("Keys", 'Rebinds an action, as in `settings = "f9"`.')
+
+
+SCHEMA = {each.name: each.metadata for each in dataclasses.fields(Settings)}
+
+
+def plain_key(key: str) -> str:
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def canonical(key: str) -> str:
+    """The setting that `key` names, however it is spelled."""
+    if (name := plain_key(key)) in SCHEMA:
+        return name
+    close = difflib.get_close_matches(name, SCHEMA, n=1)
+    advice = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(SCHEMA)}."
+    raise ConfigError(f"There is no setting called {key}. {advice}")
+
+
+def parse(name: str, value: Any) -> Any:
+    """A value from a file, a command or a field in its one proper form. For a table, one of its values."""
+    from pydantic import ValidationError
+
+    try:
+        return _adapter(name).validate_python(value)
+    except ValidationError as error:
+        raise ConfigError(f"{name} {error.errors()[0]['ctx']['error']}.") from None
+
+
+@functools.cache
+def _adapter(name: str) -> TypeAdapter[Any]:
+    from pydantic import TypeAdapter
+
+    from thinkchain_tui.config.settings import field_types
+
+    hint = typing.get_type_hints(Settings, localns={"types": field_types}, include_extras=True)[name]
+    return TypeAdapter(typing.get_args(hint)[1] if SCHEMA[name].get("table") else hint)
