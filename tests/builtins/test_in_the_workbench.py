@@ -42,7 +42,8 @@ async def test_a_new_tool_is_repaired_and_then_called_in_the_same_turn(api, proj
 async def test_the_agents_analysis_reaches_the_main_model(api, project):
     api.script([call("thinkingagent")], [say("Compare 9.80 with 9.11.")], [say("9.8")])
     bench = await project.open()
-    bench.shared.configure("tools", True, entry="thinkingagent")
+    for name in ("think", "thinkingagent"):
+        bench.shared.configure("tools", True, entry=name)
 
     assert await bench.send("9.11 or 9.8?") == "done"
 
@@ -87,3 +88,22 @@ async def test_a_folder_read_asks_only_about_the_secret_in_it(api, project):
     (question,), (result,) = person.asked, results(api)
     assert "server.pem" in question.text
     assert result.count("inside") == 1 and "inside notes.txt" in result and "server.pem" in result
+
+
+async def test_think_is_on_by_default_only_while_the_model_does_not_think_natively(api, project):
+    api.otherwise = [say("Done.")]
+    bench = await project.open()
+    bench.shared.configure("model", "claude-haiku-4-5")
+
+    async def is_offered():
+        bench.open_conversation(None)
+        await bench.send("go")
+        return "think" in api.requests[-1].tools
+
+    assert not await is_offered() and "call think" not in str(api.requests[0].body)
+    bench.shared.configure("thinking", "off")
+    assert await is_offered()
+    bench.shared.configure("model", "claude-sonnet-5-6")  # which cannot turn thinking off
+    assert not await is_offered()
+    bench.shared.configure("tools", True, entry="think")
+    assert await is_offered()

@@ -70,6 +70,7 @@ async def test_trials_of_one_step_are_compared_across_a_retry_and_a_restart(talk
 
 
 async def test_a_thought_written_with_a_tool_is_no_choice(talked, api):
+    talked.shared.configure("tools", True, entry="think")
     api.script([think("Hm."), call("think", thought="Aha.")], [call("mine")])
     assert "mine | 1/1" in shown(await perform(talked, "trials", "1"))
     assert saved_trials(talked)[0].samples[0]["thinking"] == "Hm.\n\nAha."

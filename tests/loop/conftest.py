@@ -11,6 +11,13 @@ def brief_backoff(monkeypatch):
 
 
 @pytest.fixture
+def project(project):
+    """With `think` switched on, as the cheapest tool for a scripted reply to call."""
+    project.write(project.paths.settings, "[tools]\nthink = true\n")
+    return project
+
+
+@pytest.fixture
 def gate():
     """Holds a scripted reply where it stands."""
     gate = threading.Event()

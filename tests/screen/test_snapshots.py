@@ -39,7 +39,7 @@ def with_a_turn(bench):
 @pytest.mark.parametrize("size", [(160, 48), (80, 24)], ids=["wide", "narrow"])
 async def test_a_finished_turn(project, snapshot, size):
     async with on_screen(with_a_turn(project.workbench(yes=False)), size) as screen:
-        await screen.see("Tools 12", "book('Quay')")
+        await screen.see("Tools 11", "book('Quay')")
         await screen.pilot.pause()
         assert screen.text == snapshot(extension_class=Text)
 

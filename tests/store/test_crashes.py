@@ -29,6 +29,7 @@ async def test_killed_at_fifty_moments_it_loses_no_saved_entry_and_leaves_no_pro
     project.tool("spawn", SPAWN)
     api.otherwise = tool_heavy
     bench = await project.open()
+    bench.shared.configure("tools", True, entry="think")
     events = heard(bench, Event)
     await bench.send("go")
     choose, seen = random.Random(50), []

@@ -21,6 +21,7 @@ def turn(api, project):
     async def run(calls, *answers, breakpoints=()):
         api.script(calls, [say("Done.")])
         bench = await project.open(yes=False, person=ScriptedPerson(*answers))
+        bench.shared.configure("tools", True, entry="think")
         bench.breakpoints.update(breakpoints)
         assert await bench.send("go") == "done"
         return bench, bench.shared.user_prompts.asked

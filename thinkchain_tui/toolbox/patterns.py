@@ -1,12 +1,27 @@
 """Regular expressions from schemas and case files. `re` cannot be stopped, and one bad pattern would freeze the app."""
 
+import re
+
 from thinkchain_tui.errors import UserError
 
 SECONDS = 1.0
+EMPTY_CLASS = re.compile(r"(?<!\\)\[\^?\]")
+"""In JavaScript `[^]` and `[]` are whole classes. Python reads on to the next bracket."""
+
+
+def is_readable(pattern: str) -> bool:
+    """Whether a schema's pattern, which is written for JavaScript, can be applied here."""
+    import regex
+
+    try:
+        regex.compile(pattern)
+    except (regex.error, ValueError, OverflowError):
+        return False
+    return not EMPTY_CLASS.search(pattern)
 
 
 def matches(pattern: str, text: str) -> bool:
-    """Raises UserError if the pattern cannot be read, or takes too long."""
+    """Whether the pattern occurs in the text. Raises UserError if the pattern cannot be read, or takes too long."""
     import regex
 
     try:

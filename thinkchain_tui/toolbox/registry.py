@@ -16,6 +16,7 @@ class Registry:
     sources: Sequence[ToolSource]
     settings: Callable[[], Settings]
     overlay: Overlay = field(default_factory=Overlay)
+    model_thinks: Callable[[Settings], bool] = lambda settings: False
 
     async def current(self) -> Toolset:
         """The tools once every save so far has loaded, even one that the watcher has not seen yet."""
@@ -31,7 +32,8 @@ class Registry:
             for tool in source.tools:
                 tools.setdefault(tool.name, tool)
         faults = [fault for source in self.sources for fault in source.faults]
-        return Toolset(self.overlay.over(tools), faults, self.settings(), self.overlay.only)
+        settings = self.settings()
+        return Toolset(self.overlay.over(tools), faults, settings, self.overlay.only, self.model_thinks(settings))
 
 
 @dataclass(frozen=True, slots=True)

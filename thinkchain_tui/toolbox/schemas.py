@@ -1,6 +1,7 @@
 """Checking a definition before the API sees it, and arguments before the tool does."""
 
 import functools
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -9,13 +10,13 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.patterns import matches
+from thinkchain_tui.toolbox.patterns import is_readable, matches
+from thinkchain_tui.toolbox.schema_drafts import DEPTH_LIMIT, map_schemas, to_draft_2020
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 UNIONS = ("oneOf", "anyOf", "allOf")
 DEFINITION_LIMIT = 256_000
-DEPTH_LIMIT = 64
 COMPLAINTS_SHOWN = 5
 
 
@@ -36,8 +37,9 @@ def definition_fault(spec: ToolSpec) -> str:
         return f"input_schema is nested more than {DEPTH_LIMIT} levels deep"
     if len(json.dumps(schema)) + len(spec.description) > DEFINITION_LIMIT:
         return f"the description and schema are longer than {DEFINITION_LIMIT:,} characters"
+    no_formats = jsonschema.FormatChecker(())  # or a pattern would have to be Python's
     try:
-        _validator_class(schema).check_schema(schema, format_checker=None)
+        jsonschema.Draft202012Validator.check_schema(to_draft_2020(schema), format_checker=no_formats)
     except jsonschema.SchemaError as error:
         return f"input_schema is not valid at {error.json_path}: {error.message[:200]}"
     if odd := [key for key in schema.get("properties", ()) if not PROPERTY.fullmatch(key)]:
@@ -48,35 +50,89 @@ def definition_fault(spec: ToolSpec) -> str:
 def argument_fault(schema: Json, arguments: Json) -> str:
     """What is wrong with the arguments, in words that let the model try again. Empty if nothing is."""
     import jsonschema
+    import referencing.exceptions
+
+    try:
+        found = itertools.islice(_validator(json.dumps(schema)).iter_errors(arguments), COMPLAINTS_SHOWN)
+        errors = [jsonschema.exceptions.best_match([error]) for error in found]
+    except referencing.exceptions.Unresolvable:
+        return ""
+    except (RecursionError, UserError) as error:
+        return f"the tool's schema cannot be applied: {error}"
+    complaints = (f"{error.json_path.removeprefix('$').lstrip('.')}: {_brief(error.message)}" for error in errors)
+    return "; ".join(complaint.removeprefix(": ") for complaint in complaints)
+
+
+@functools.lru_cache(maxsize=1024)
+def _validator(schema: str) -> Any:
     import referencing
 
     # An empty registry, so that a $ref is never fetched.
-    validator = _with_safe_patterns(_validator_class(schema))(schema, registry=referencing.Registry())
-    try:
-        errors = [jsonschema.exceptions.best_match([error]) for error in validator.iter_errors(arguments)]
-    except (referencing.exceptions.Unresolvable, re.error, RecursionError, UserError) as error:
-        return f"the tool's schema cannot be applied: {error}"
-    complaints = (f"{error.json_path.removeprefix('$').lstrip('.')}: {_brief(error.message)}" for error in errors)
-    return "; ".join([complaint.removeprefix(": ") for complaint in complaints][:COMPLAINTS_SHOWN])
+    return _validator_class()(_checkable(to_draft_2020(json.loads(schema))), registry=referencing.Registry())
 
 
-def _validator_class(schema: Json) -> Any:
-    import jsonschema
+def _checkable(schema: Json) -> Any:
+    """The schema without the rules that only the tool's own server can apply. It never refuses more than before."""
+    import referencing.exceptions
+    import referencing.jsonschema
 
-    if not isinstance(schema.get("$schema"), str):
-        return jsonschema.Draft202012Validator
-    return jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+    resolver = referencing.Registry().resolver_with_root(referencing.jsonschema.DRAFT202012.create_resource(schema))
+    is_partial = has_key_patterns = False
+
+    def resolves(reference: str) -> bool:
+        try:
+            return isinstance(resolver.lookup(reference).contents, dict | bool)
+        except (referencing.exceptions.Unresolvable, ValueError, TypeError):
+            return False
+
+    def pruned(part: Json) -> Json:
+        nonlocal is_partial, has_key_patterns
+        unknown = [
+            key for key, known in (("$ref", resolves), ("pattern", is_readable)) if key in part and not known(part[key])
+        ]
+        if not all(map(is_readable, part.get("patternProperties", ()))):
+            unknown += ["patternProperties", "additionalProperties"]
+        is_partial, has_key_patterns = is_partial or bool(unknown), has_key_patterns or "patternProperties" in part
+        return _without(part, "$schema", *unknown)  # a $schema would switch to a validator with no time limit
+
+    def lenient(part: Json) -> Json:
+        if is_partial:  # under these keywords, a rule that is missing could turn into a refusal
+            part = _without(part, "not", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties")
+            if "oneOf" in part:
+                part["allOf"] = [*part.get("allOf", ()), {"anyOf": part.pop("oneOf")}]
+        return _without(part, "unevaluatedProperties") if has_key_patterns else part  # it has no time limit either
+
+    return map_schemas(lenient, map_schemas(pruned, schema))
+
+
+def _without(schema: Json, *keywords: str) -> Json:
+    return {key: value for key, value in schema.items() if key not in keywords}
 
 
 @functools.cache
-def _with_safe_patterns(validator_class: Any) -> Any:
+def _validator_class() -> Any:
+    """Draft 2020-12, with a time limit on every pattern."""
     import jsonschema
+
+    usual = jsonschema.Draft202012Validator.VALIDATORS
 
     def pattern(validator: Any, wanted: str, instance: Any, schema: Json) -> Iterator[jsonschema.ValidationError]:
         if isinstance(instance, str) and not matches(wanted, instance):
             yield jsonschema.ValidationError(f"{instance!r} does not match {wanted!r}")
 
-    return jsonschema.validators.extend(validator_class, {"pattern": pattern})  # type: ignore[no-untyped-call]
+    def pattern_properties(validator: Any, patterns: Json, instance: Any, schema: Json) -> Iterator[Any]:
+        for key, wanted in itertools.product(instance if isinstance(instance, dict) else (), patterns):
+            if matches(wanted, key):
+                yield from validator.descend(instance[key], patterns[wanted], path=key, schema_path=wanted)
+
+    def additional_properties(validator: Any, allowed: Any, instance: Any, schema: Json) -> Any:
+        if isinstance(instance, dict) and (patterns := schema.get("patternProperties")):
+            instance = {key: instance[key] for key in instance if not any(matches(each, key) for each in patterns)}
+            schema = _without(schema, "patternProperties")
+        return usual["additionalProperties"](validator, allowed, instance, schema)
+
+    own = {"pattern": pattern, "patternProperties": pattern_properties, "additionalProperties": additional_properties}
+    return jsonschema.validators.extend(jsonschema.Draft202012Validator, own)  # type: ignore[no-untyped-call]
 
 
 def _brief(message: str) -> str:

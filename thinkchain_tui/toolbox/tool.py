@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.core.journal.records import Json, Status, ToolSpec
 from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.toolbox.schema_drafts import to_draft_2020
 from thinkchain_tui.toolbox.workspace import Workspace
 
 PROJECT, USER, BUILT_IN, DEFINITION = "project", "user", "built-in", "definition"
@@ -115,6 +116,11 @@ class Tool:
     output_schema: Json | None = None
     annotations: Json = field(default_factory=dict)
     """MCP's hints, such as `destructiveHint`. Like `output_schema`, they are shown and never sent."""
+
+    def __post_init__(self) -> None:
+        # Here, so that no source and no overlay can offer a schema in a draft that the API refuses.
+        if (schema := to_draft_2020(self.spec.input_schema)) is not self.spec.input_schema:
+            object.__setattr__(self, "spec", replace(self.spec, input_schema=schema))
 
     @property
     def name(self) -> str:

@@ -38,6 +38,8 @@ class Toolset:
     """Of what offers no tool at all. A stale tool carries its own."""
     settings: Settings
     only: Sequence[str] | None = None
+    model_thinks: bool = False
+    """Whether the model thinks natively under these settings."""
 
     @property
     def switched_on(self) -> list[Tool]:
@@ -46,7 +48,9 @@ class Toolset:
     def is_on(self, tool: Tool) -> bool:
         if self.only is not None:
             return tool.name in self.only
-        is_wanted = self.settings.builtin_tools or tool.source != BUILT_IN
+        # A model with thinking of its own may decline a request that asks for its reasoning in an argument.
+        is_redundant = self.model_thinks and bool(tool.thought_argument)
+        is_wanted = tool.source != BUILT_IN or (self.settings.builtin_tools and not is_redundant)
         return self.settings.tools.get(tool.name, tool.on_by_default and is_wanted)
 
     def require(self, name: str) -> Tool:

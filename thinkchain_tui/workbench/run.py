@@ -69,7 +69,7 @@ class Run:
 
     @property
     def tools(self) -> Registry:
-        return Registry(self.sources, self.read_settings, self.overlay)
+        return Registry(self.sources, self.read_settings, self.overlay, self.shared.model_thinks)
 
     @property
     def model(self) -> Model:

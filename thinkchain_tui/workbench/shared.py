@@ -68,7 +68,7 @@ class Shared:
         self._workers = Workers(paths, self.environment)
         self.folders = ToolFolders(paths, self.consents, self._workers, self.emit)
         self.servers = Servers(paths, settings, self.consents, self.environment, user_prompts, self.emit)
-        self.tools = Registry([self.folders, self.servers], settings)
+        self.tools = Registry([self.folders, self.servers], settings, model_thinks=self.model_thinks)
         self.author = Author(paths.project / "tools", self.folders, self.tools, self.consents, self.untrusted)
         self._connection = self._connection_settings()
 
@@ -131,6 +131,11 @@ class Shared:
         settings = settings or self.settings
         options, note = choose_options(settings, self.service.describe(settings.model))
         return options, retirement(options.model) or note
+
+    def model_thinks(self, settings: Settings) -> bool:
+        """Whether a request under these settings has the model's own thinking on."""
+        thinking = self.options(settings)[0].thinking
+        return thinking is not None and thinking["type"] != "disabled"
 
     def configure(self, key: str, value: Any, *, entry: str | None = None, scope: Scope = "user") -> None:
         """Change a setting and save it. If the save is outranked, an alert says so."""
