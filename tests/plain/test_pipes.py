@@ -1,9 +1,11 @@
+import asyncio
 import signal
 import subprocess
 
 from tests.support.api import call, say, think
 from tests.support.waiting import alive, wait_for
 from thinkchain_tui.commands.actions import ACTIONS
+from thinkchain_tui.plain.keyboard import Keyboard
 
 
 def test_piped_lines_are_prompts_and_commands_but_never_answers(project, api):
@@ -33,3 +35,10 @@ def test_sigterm_ends_the_chat_and_its_tool_and_saves_the_turn(project, api):
         chat.send_signal(signal.SIGTERM)
         assert chat.wait() == 130 and chat.stderr.read() == "" and not alive(pid)
         assert "Result: slow, interrupted" in (said := chat.stdout.read()) and "--resume" in said
+
+
+async def test_a_file_as_input_ends_where_the_event_loop_accepts_it_and_never_calls_it_readable(project, monkeypatch):
+    monkeypatch.setattr(asyncio.get_running_loop(), "add_reader", lambda *_: None)  # as kqueue does at a file's end
+    with project.write("prompts.txt", "one\ntwo").open() as file:
+        keyboard = Keyboard(file.fileno())
+        assert [await asyncio.wait_for(keyboard.line(), 10) for _ in range(3)] == ["one", "two", None]

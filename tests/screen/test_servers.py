@@ -1,5 +1,7 @@
 """Real MCP server processes, handled from the screen."""
 
+import sys
+
 from tests.mcp_servers.setups import POLISHED, configure, facts, rough
 from tests.support.api import call, say
 from tests.support.rules import text_of
@@ -46,3 +48,14 @@ async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project
         await screen.press("escape")
         await screen.see("All over")
     assert [text_of(result) for result in api.requests[-1].results] == ["accept {'name': 'Zoë'}", "decline None"]
+
+
+async def test_a_traceback_in_a_servers_log_reads_from_top_to_bottom(project):
+    crash = "import sys; sys.exit('Traceback:\\n  FIRST' + ' wide' * 30 + ' WRAPPED\\n  SECOND\\nValueError: LAST')"
+    configure(project, shop={"command": sys.executable, "args": [str(project.write("crash.py", crash))]})
+    async with on_screen(project.workbench()) as screen:
+        await until(lambda: "LAST" in screen.bench.shared.servers.log("shop"))
+        await screen.send("/servers shop")
+        await screen.dialog("Log", "SECOND")
+        log = screen.text.partition("Log")[2]
+        assert log.index("FIRST") < log.index("WRAPPED") < log.index("SECOND") < log.index("ValueError: LAST")

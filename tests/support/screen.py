@@ -101,6 +101,7 @@ def faults_raised():
 @contextlib.asynccontextmanager
 async def on_screen(bench, size=(160, 48)):
     app = WorkbenchApp(bench)
+    app.suspend = contextlib.nullcontext  # there is no terminal to lend to an editor
     with faults_raised():
         async with app.run_test(size=size, notifications=True) as pilot:
             screen = Screen(app, pilot)

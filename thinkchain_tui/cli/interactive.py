@@ -20,9 +20,9 @@ def open_workbench(launch: Launch, *, demo: bool, plain: bool) -> None:
 
             gc.enable()
             sys.exit(chat(bench))
-        from thinkchain_tui.ui.app import WorkbenchApp
+        from thinkchain_tui.ui.app import TerminalApp
 
-        app = WorkbenchApp(bench, on_hang_up=cleanup.close)
+        app = TerminalApp(bench, on_hang_up=cleanup.close)
         ending = app.run()
     if ending == "demo":
         open_workbench(launch, demo=True, plain=plain)

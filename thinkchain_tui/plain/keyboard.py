@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import select
+import stat
 import termios
 from collections import deque
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ class Keyboard:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self.is_terminal = os.isatty(descriptor)
+        self._is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
         self.ahead: deque[str] = deque()
         """Lines that came before they were asked for. They can be prompts and commands, but never answers."""
         self._partial = b""
@@ -80,7 +82,7 @@ class Keyboard:
     def _take(self) -> None:
         data = self._read()
         self._has_ended = not data
-        *lines, self._partial = (self._partial + (data or b"\n" * bool(self._partial))).split(b"\n")
+        *lines, self._partial = (self._partial + (data or (b"\n" if self._partial else b""))).split(b"\n")
         self.ahead += map(_text, lines)
 
     def _read(self) -> bytes:
@@ -94,10 +96,12 @@ class Keyboard:
 
     async def _readable(self) -> None:
         """The latest to wait is served first, so a server's question may come while the prompt is up."""
+        if self._is_file:  # kqueue would accept it, and then never report its end
+            return
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
         try:
             loop.add_reader(self._descriptor, lambda: self._waiting[-1].set())
-        except OSError:  # a file cannot be polled, and never keeps its reader waiting
+        except OSError:  # a device such as /dev/null cannot be polled, and never keeps its reader waiting
             return
         self._waiting.append(ready)
         try:

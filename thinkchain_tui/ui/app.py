@@ -10,10 +10,11 @@ from collections.abc import Callable
 from functools import partial
 
 from rich.text import Text
-from textual.app import App
-from textual.events import Event, Key
+from textual.driver import Driver
+from textual.events import Event, Key, Paste
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.widgets import Input, TextArea
 
 from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.core import events
@@ -21,6 +22,8 @@ from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.controller import ScreenController
 from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.terminal.driver import LONGEST_PASTE, TerminalDriver
+from thinkchain_tui.ui.textual_internals import AppInternals
 from thinkchain_tui.ui.user_prompts import ScreenPrompts
 from thinkchain_tui.workbench.logs import log_path
 from thinkchain_tui.workbench.workbench import Workbench
@@ -29,9 +32,10 @@ log = logging.getLogger(__name__)
 SEVERITIES: dict[str, SeverityLevel] = {"info": "information", "warning": "warning", "error": "error"}
 TOAST_SECONDS = {"info": 4, "warning": 8, "error": 8}
 LONGEST_TOAST, ROWS_A_TOAST = 600, 12
+LONGEST_PASTE_IN_A_FIELD = 100_000
 
 
-class WorkbenchApp(App[str], inherit_bindings=False):
+class WorkbenchApp(AppInternals, inherit_bindings=False):
     """Its result is "demo" if the user asked to see the demo instead."""
 
     TITLE = "thinkchain-tui"
@@ -41,11 +45,9 @@ class WorkbenchApp(App[str], inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
 
-    def __init__(self, bench: Workbench, on_hang_up: Callable[[], None] = lambda: None) -> None:
-        """`on_hang_up` is the caller's cleanup for when `run` will never return."""
-        super().__init__()
+    def __init__(self, bench: Workbench, driver: type[Driver] | None = None) -> None:
+        super().__init__(driver)
         self.bench, self.animation_level = bench, "none"
-        self._on_hang_up = on_hang_up
         self.appearance = Appearance(self, bench)
         self._subscriptions = contextlib.ExitStack()
 
@@ -60,15 +62,6 @@ class WorkbenchApp(App[str], inherit_bindings=False):
     def on_ready(self) -> None:
         self.bench.shared.user_prompts = ScreenPrompts(self.main)
         self._subscriptions.callback(self.bench.listen(self._hear))
-        if not self.is_headless:
-            gc.freeze()
-            gc.enable()
-            loop = asyncio.get_running_loop()
-            loop.add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=128 + signal.SIGTERM))
-            # Not through the loop, which would still hear the signal while an editor has the terminal.
-            interrupt = partial(self.exit, return_code=128 + signal.SIGINT)
-            signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(interrupt))
-            loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
         from thinkchain_tui.ui.actions.startup import start
 
         self.main.start(partial(start, self.main))
@@ -76,7 +69,17 @@ class WorkbenchApp(App[str], inherit_bindings=False):
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key) and event.key.startswith("alt+") and self.keys.is_given(event.key):
             event.character = None  # or a text field would type the letter
-        await super().on_event(event)
+        if not (isinstance(event, Paste) and self._refuses(event)):
+            await super().on_event(event)
+
+    def _refuses(self, paste: Paste) -> bool:
+        """The prompt folds a long paste away. Other fields must lay theirs out, so they take less."""
+        is_field = isinstance(self.focused, Input | TextArea) and self.focused is not self.main.prompt
+        limit = LONGEST_PASTE_IN_A_FIELD if is_field else LONGEST_PASTE
+        if len(paste.text) > limit:
+            refusal = f"That paste is over the limit of {limit:,} characters, so none of it was taken."
+            self._toast(f"{refusal} What you had typed is as it was.", "error")
+        return len(paste.text) > limit
 
     def on_key(self, event: Key) -> None:
         if not event.is_printable and self.keys.action_for(event) == "exit":  # from within a dialog
@@ -97,10 +100,10 @@ class WorkbenchApp(App[str], inherit_bindings=False):
 
     def _toast(self, text: str, level: str) -> None:
         """The newest must show, so it replaces its own repeat, and the oldest where there is no room."""
-        others = [each for each in self._notifications if each.message != text]
+        others = [each for each in self.toasts if each.message != text]
         kept = others[max(len(others) - (self.size.height // ROWS_A_TOAST - 1), 0) :]
-        for each in [each for each in self._notifications if each not in kept]:
-            self._unnotify(each, refresh=False)
+        for each in [each for each in self.toasts if each not in kept]:
+            self.withdraw(each)
         self.notify(text, severity=SEVERITIES[level], timeout=TOAST_SECONDS[level], markup=False)
 
     async def _close(self) -> None:
@@ -109,19 +112,39 @@ class WorkbenchApp(App[str], inherit_bindings=False):
         self.main.monitor.stop()
         await self.bench.close()
 
+    def crashed(self, error: Exception | None) -> None:
+        """In place of Textual's traceback, which prints local variables and so could print the key."""
+        log.error("the screen failed", exc_info=error)
+        self.panic(
+            Text(
+                f"thinkchain-tui stopped on a fault of its own: {printable(repr(error))[:300]}\n"
+                f"Your conversation and draft are saved. The details are in {log_path(self.bench.paths)}."
+            )
+        )
+
+
+class TerminalApp(WorkbenchApp, inherit_bindings=False):
+    """The app as the owner of its process, with a real terminal and the signals that come from it."""
+
+    def __init__(self, bench: Workbench, on_hang_up: Callable[[], None]) -> None:
+        """`on_hang_up` is the caller's cleanup for when `run` will never return."""
+        super().__init__(bench, TerminalDriver)
+        self._on_hang_up = on_hang_up
+
+    def on_ready(self) -> None:
+        """Textual goes on to call the handler of the base class."""
+        gc.freeze()
+        gc.enable()
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=128 + signal.SIGTERM))
+        # Not through the loop, which would still hear the signal while an editor has the terminal.
+        interrupt = partial(self.exit, return_code=128 + signal.SIGINT)
+        signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(interrupt))
+        loop.add_signal_handler(signal.SIGHUP, lambda: self.run_worker(self._hang_up()))
+
     async def _hang_up(self) -> None:
         """The terminal is gone, so there is nothing to restore, and writing to it could block."""
         with contextlib.suppress(Exception), self.batch_update():
             await asyncio.wait_for(self._close(), 5)
         self._on_hang_up()
         os._exit(128 + signal.SIGHUP)
-
-    def _fatal_error(self) -> None:
-        """In place of Textual's traceback, which prints local variables and so could print the key."""
-        log.error("the screen failed", exc_info=self._exception)
-        self.panic(
-            Text(
-                f"thinkchain-tui stopped on a fault of its own: {printable(repr(self._exception))[:300]}\n"
-                f"Your conversation and draft are saved. The details are in {log_path(self.bench.paths)}."
-            )
-        )

@@ -1,7 +1,6 @@
 """Handing the terminal to the user's editor. The turn, the tools and the watcher go on meanwhile."""
 
 import asyncio
-import contextlib
 import signal
 import threading
 from pathlib import Path
@@ -23,7 +22,7 @@ async def edit(app: App[Any], path: Path, line: int | None = None) -> None:
     # Ctrl+C is the editor's for now. A handler, unlike SIG_IGN, is not inherited by it.
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        with terminal_lent, app.batch_update(), contextlib.nullcontext() if app.is_headless else app.suspend():
+        with terminal_lent, app.batch_update(), app.suspend():
             fault = await _run(command)  # nothing may be raised in here, or the app would never get its terminal back
     finally:
         signal.signal(signal.SIGINT, previous)

@@ -6,6 +6,7 @@ from textual.layout import ArrangeResult, Layout, WidgetPlacement
 from textual.widget import Widget
 
 from thinkchain_tui.ui.arrangement import PANES, WIDE, Arrangement
+from thinkchain_tui.ui.textual_internals import forget_layout
 
 
 class _Regions(Layout):
@@ -63,12 +64,12 @@ class PaneGrid(Widget):
         if focused and focused not in shown:
             self.screen.set_focus(self.screen.query_one("#prompt"))
         self._name_panes()
-        self._clear_arrangement_cache()
+        forget_layout(self)
         self.refresh(layout=True)
 
     def _name_panes(self) -> None:
         for name, pane in self.panes.items():
-            title = Content(self._titles[name] + " · zoomed" * (self.arrangement.zoomed == name))
+            title = Content(self._titles[name] + (" · zoomed" if self.arrangement.zoomed == name else ""))
             if self.size.width < WIDE and name != "conversation" and not self.arrangement.zoomed:
                 title = Content(" ").join(self._tab(other, other == name) for other in PANES[1:])
             pane.border_title = title

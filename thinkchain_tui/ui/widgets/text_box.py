@@ -13,6 +13,7 @@ from textual.widgets import TextArea
 
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.textual_internals import rewrap
 
 
 class TextBox(TextArea, inherit_bindings=False):
@@ -135,5 +136,5 @@ class TextBox(TextArea, inherit_bindings=False):
             edits()
         finally:
             self._is_replaying = False
-        self._rewrap_and_refresh_virtual_size()
+        rewrap(self)
         self.scroll_cursor_visible()
