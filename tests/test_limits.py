@@ -92,7 +92,7 @@ def test_a_result_is_cut_past_100_000_characters_and_ten_million_stay_viewable()
     (sent,), viewable = admit([say("x" * 10_000_001)])
 
     assert sent["text"] == "x" * 100_000 + "\n[Cut: only the first 100,000 of 10,000,001 characters are shown.]"
-    assert len(viewable) == 10_000_000
+    assert viewable == "x" * 10_000_000 + "\n[Cut: only the first 10,000,000 of 10,000,001 characters were kept.]"
 
 
 def test_a_results_files_are_left_out_past_20_or_past_the_size_for_their_kind():

@@ -87,3 +87,9 @@ def test_listing_tools_imports_nothing_heavy(project):
     done = subprocess.run([sys.executable, "-c", LISTING], cwd=project.dir, capture_output=True, text=True, check=True)
 
     assert not {"anthropic", "mcp", "textual", "jsonschema", "genai_prices", "requests"} & set(done.stdout.split())
+
+
+def test_a_result_past_ten_million_characters_is_said_to_be_cut(project):
+    project.tool("dump", "return 'x' * 10_000_001")
+    done = project.cli("tools", "call", "dump", "--trust")
+    assert done.stdout.count("x") == 10_000_000 and "cut at the limit of 10,000,000" in done.stderr

@@ -1,11 +1,10 @@
 import codecs
-import contextlib
-import resource
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.disk import full_disk
 from thinkchain_tui.config.files import (
     SIZE_LIMIT,
     ConfigError,
@@ -24,16 +23,6 @@ LEGACY = {
     "gb18030": "这是一个测试文件，用来检查编码。\n",
     "cp1252": "Où est passée la crème brûlée, après la fête ?\n",
 }
-
-
-@contextlib.contextmanager
-def full_disk():
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @pytest.mark.parametrize("encoding", LEGACY)

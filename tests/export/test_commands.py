@@ -3,8 +3,12 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from tests.support.api import say
+from tests.support.commands import perform
+from tests.support.disk import full_disk
 from thinkchain_tui.cli import main
 from thinkchain_tui.core.journal.records import Prompt
+from thinkchain_tui.errors import UserError
 
 
 @pytest.fixture
@@ -36,3 +40,12 @@ async def test_conversations_are_searched_renamed_and_deleted(project, cli):
     assert "open in another" in cli("conversations", "delete", pears).stderr
     assert [cli("conversations", "delete", each).exit_code for each in ("", apples[-6:], apples)] == [2, 2, 0]
     assert [each.id for each in bench.shared.catalogue.summaries()] == [pears]
+
+
+async def test_an_export_to_a_full_disk_leaves_no_file(project, api):
+    api.script([say("Hello.")])
+    bench = await project.open()
+    await bench.send("Go")
+    with pytest.raises(UserError, match="Cannot write"), full_disk():
+        await perform(bench, "export", "out.html")
+    assert [path.name for path in project.dir.iterdir()] == ["tools"]

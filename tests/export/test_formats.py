@@ -66,6 +66,23 @@ def test_text_stays_text_and_nothing_is_loaded(kind, text):
     assert page.select("h2")[-1].get_text() == "Turn 2"
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        *("[x](javascript:alert(1))", "[x](JaVaScRiPt:a)", "[x](&#106;avascript&colon;a)", "[x](<java&Tab;script:a>)"),
+        *(
+            "<vbscript:a>",
+            "[x](data:text/html,a)",
+            "[x](file:///etc)",
+            "[x]\n\n[x]: javascript:a",
+            "![x](javascript:a)",
+        ),
+    ],
+)
+def test_a_link_that_could_run_something_is_shown_as_source(link):
+    assert f"```markdown\n{link}\n```" in export("md", "id", conversation(link))
+
+
 def test_the_page_draws_markdown_cards_and_the_waterfall():
     document = export("html", "id", conversation("**bold**"))
     page = BeautifulSoup(document, "html.parser")
@@ -76,7 +93,7 @@ def test_the_page_draws_markdown_cards_and_the_waterfall():
 
 
 def test_a_model_s_harmless_markdown_stays_markdown():
-    answer = "**Bold**, and `<b>`:\n\n```html\n<script></script>\n```"
+    answer = "**Bold**, [web](https://a.test/b:c), [file](a/b#c), and `<b>`:\n\n```html\n<script></script>\n```"
     assert "### Step 2, after" in (document := export("md", "id", conversation(answer)))
     assert f"\n\n{answer}\n\n- a list" in document
 

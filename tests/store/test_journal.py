@@ -204,3 +204,19 @@ async def test_conversations_are_listed_found_renamed_and_deleted(project):
         bench.shared.catalogue.find("*")
     bench.shared.catalogue.delete(name)
     assert not list(project.paths.conversations.iterdir())
+
+
+async def test_a_list_reads_only_the_journals_that_have_changed(project, monkeypatch):
+    path, catalogue = saved(project, FORMAT_1.read_bytes()), project.workbench().shared.catalogue
+    path.with_stem("other").write_bytes(FORMAT_1.read_bytes())
+    first, read = catalogue.summaries(), []
+    monkeypatch.setattr(
+        "thinkchain_tui.store.summaries.read_journal", lambda path: read.append(path) or read_journal(path)
+    )
+
+    assert (catalogue.summaries(), read) == (first, [])
+    catalogue.rename("saved", "Renamed")
+    assert ({each.title for each in catalogue.summaries()}, read) == ({"Renamed", "Every kind of entry"}, [path])
+    (cache,) = project.paths.cache.glob("summaries/*")
+    cache.write_text(cache.read_text().replace('"turns"', '"damaged"'))
+    assert [each.turns for each in catalogue.summaries()] == [each.turns for each in first]

@@ -12,6 +12,7 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.calls.results import KEPT_LIMIT
 from thinkchain_tui.toolbox.sources.authoring import write_template
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.launch import Launch
@@ -62,6 +63,8 @@ def call(launch: Launch, name: str, arguments: str) -> None:
         result = await bench.call(name, parsed)
         for extra in filter(None, (result.prints, result.traceback, result.structured)):
             warn(extra.rstrip("\n"))
+        if len(result.full_text) > KEPT_LIMIT:  # the note at its end may go to a file that nobody reads
+            warn(f"The result was cut at the limit of {KEPT_LIMIT:,} characters.")
         output(result.full_text or text_of(result.content))
         return int(result.is_error)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.transcript.steps import Call, Step
-from thinkchain_tui.store.catalogue import Summary
+from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.toolbox.tool import Fault
 from thinkchain_tui.workbench.workbench import Workbench
 

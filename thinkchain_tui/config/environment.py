@@ -7,7 +7,7 @@ from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.env_files import expanded, read_env_file
-from thinkchain_tui.config.files import ConfigError, read_text, write_private
+from thinkchain_tui.config.files import ConfigError, read_text, rewrite_text
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import SHORTEST_IN_JOURNAL
 
@@ -63,7 +63,7 @@ class Environment:
             raise ConfigError("That is not an API key: it is empty, or holds a space or an unusual character.")
         path = self._paths.config / ".env"
         kept = [line for line in read_text(path).splitlines() if not re.match(rf"\s*(export\s+)?{KEY}\s*=", line, re.I)]
-        write_private(path, "\n".join([*kept, f"{KEY}={key}\n"]))
+        rewrite_text(path, "\n".join([*kept, f"{KEY}={key}\n"]), private=True)
         self.reload()
         return path
 

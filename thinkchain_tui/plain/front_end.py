@@ -19,7 +19,7 @@ from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.narration import Narrator
 from thinkchain_tui.plain.printer import Printer
 from thinkchain_tui.plain.questions import Questions
-from thinkchain_tui.store.catalogue import Summary
+from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:

@@ -1,27 +1,17 @@
-"""The saved conversations of a project."""
+"""Finds, opens, renames and deletes the saved conversations of a project."""
 
 import contextlib
 import glob
 import os
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.journal.records import Prompt, Title
+from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import Contents, JournalFile, read_journal
-
-
-@dataclass(frozen=True, slots=True)
-class Summary:
-    id: str
-    title: str
-    updated: float
-    model: str = ""
-    turns: int = 0
-    cost: float | None = None
+from thinkchain_tui.store.summaries import Summary, summarize, updated_at
 
 
 def copies_of(journal: Path) -> Path:
@@ -61,12 +51,12 @@ class Catalogue:
 
     def summaries(self) -> list[Summary]:
         """Newest first. One that cannot be opened is listed with the reason as its title."""
-        return [_summary(path) for path in self._journals()]
+        return summarize(self._journals(), self._paths.cache / "summaries" / f"{self._paths.conversations.name}.json")
 
     def rename(self, conversation_id: str, title: str) -> None:
         """A new title does not make it the latest, which `--continue` opens."""
         with contextlib.closing(self._claim(conversation_id)) as journal:
-            updated = _updated(journal.path)
+            updated = updated_at(journal.path)
             journal.append(Tree(read_journal(journal.path).entries).add(Title(title)))
             with contextlib.suppress(OSError):
                 os.utime(journal.path, (updated, updated))
@@ -89,20 +79,4 @@ class Catalogue:
         return journal
 
     def _journals(self) -> list[Path]:
-        return sorted(self._paths.conversations.glob("*.jsonl"), key=_updated, reverse=True)
-
-
-def _updated(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0.0
-
-
-def _summary(path: Path) -> Summary:
-    try:
-        tree = Tree(read_journal(path).entries)
-    except UserError as error:
-        return Summary(path.stem, str(error), _updated(path))
-    turns = sum(isinstance(entry.record, Prompt) for entry in tree.branch)
-    return Summary(path.stem, tree.title, _updated(path), tree.model, turns, tree.spent.cost)
+        return sorted(self._paths.conversations.glob("*.jsonl"), key=updated_at, reverse=True)

@@ -2,11 +2,10 @@
 
 import contextlib
 import hashlib
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from thinkchain_tui.config.files import replacing, write_private
+from thinkchain_tui.config.files import write_file, write_private
 from thinkchain_tui.core.journal.records import Aside, Entry, FileChange, Prompt, Result, Undo
 from thinkchain_tui.errors import UserError
 
@@ -61,7 +60,7 @@ class Checkpoints:
         if change.before == FOLDER:
             path.mkdir(parents=True, exist_ok=True)
         elif change.before:
-            _overwrite(path, self._folder / change.before)
+            _overwrite(path, (self._folder / change.before).read_bytes())
         elif change.after == FOLDER:
             with contextlib.suppress(OSError):  # a folder that has gained other files stays
                 path.rmdir()
@@ -85,10 +84,8 @@ def last_changes(branch: Sequence[Entry]) -> tuple[str, list[FileChange]]:
     return next(((turn, list(found.values())) for turn, found in reversed(turns.items()) if found), ("", []))
 
 
-def _overwrite(path: Path, copy: Path) -> None:
-    if not path.exists() or path.stat().st_nlink > 1:  # a rename would part it from its other hard links
-        path.write_bytes(copy.read_bytes())
-        return
-    with replacing(path) as draft:
-        shutil.copyfile(copy, draft)
-        shutil.copymode(path, draft)
+def _overwrite(path: Path, content: bytes) -> None:
+    if path.exists() and path.stat().st_nlink > 1:  # a rename would part it from its other hard links
+        path.write_bytes(content)
+    else:
+        write_file(path, content)

@@ -45,7 +45,7 @@ def completions(bench: Workbench, themes: Iterable[str], line: str) -> list[Comp
 
 def _mention(path: str) -> str:
     """A folder is left open, to go on into."""
-    quote = '"' * (" " in path)
+    quote = '"' if any(map(str.isspace, path)) else ""
     return f"@{quote}{path}" + ("" if path.endswith("/") else f"{quote} ")
 
 

@@ -10,7 +10,7 @@ from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.front_end import Accept, Choice, Page, Selection
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
-from thinkchain_tui.store.catalogue import Summary
+from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.ui.screens.main import MainScreen
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from thinkchain_tui.core.journal.branches import Branch, outline
 from thinkchain_tui.core.journal.records import Json, Title
 from thinkchain_tui.core.text.figures import age, dollars, plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.catalogue import Summary
 from thinkchain_tui.store.checkpoints import LIMITS, last_changes
+from thinkchain_tui.store.summaries import Summary
 
 LISTED = 30
 DEEPEST_INDENT = 8

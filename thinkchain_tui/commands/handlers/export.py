@@ -7,6 +7,7 @@ from pathlib import Path
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.arguments import first_word
 from thinkchain_tui.commands.front_end import FrontEnd
+from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.export import FORMATS, export
@@ -21,14 +22,7 @@ async def export_branch(front: FrontEnd, argument: str) -> list[Json]:
     if not conversation.tree.branch:
         raise UserError("There is nothing to export yet.")
     path, kind = _destination(bench, argument)
-    text = export(kind, conversation.journal.id, conversation.tree)
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise UserError(f"{bench.paths.short(path)} exists, and was left as it is. Give another name.") from None
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+    write_file(path, export(kind, conversation.journal.id, conversation.tree), overwrite=False)
     return [toolkit.text(f"Exported to {bench.paths.short(path)}")]
 
 
@@ -48,5 +42,5 @@ def _destination(bench: Workbench, argument: str) -> tuple[Path, str]:
 
 
 def _free_name(stem: Path, kind: str) -> Path:
-    names = (Path(f"{stem}{f'-{copy}' * (copy > 1)}.{kind}") for copy in itertools.count(1))
+    names = (Path(f"{stem}-{copy}.{kind}" if copy > 1 else f"{stem}.{kind}") for copy in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name))

@@ -1,9 +1,10 @@
-"""The Markdown export. Whatever renders it, no text of a user, a model or a tool can become HTML or an image."""
+"""The Markdown export. Whatever renders it, no text of a user, a model or a tool becomes HTML, an image or a script."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from thinkchain_tui.core.display.plain_text import plain_text, printable_block
 from thinkchain_tui.core.journal.records import Compaction, Notice
@@ -14,8 +15,18 @@ from thinkchain_tui.core.transcript.steps import Call, Part, Step, Thought, Word
 from thinkchain_tui.core.transcript.transcript import Consultation, Item, Transcript, Turn
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#~|]")
-_READERS = (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table"))
+
+
+class _Credulous(MarkdownIt):
+    """A parser that takes any address for a link, as some renderers do."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+
+_READERS = (_Credulous("commonmark"), _Credulous("commonmark").enable("table"))
 """Renderers differ on tables, and a table's bar can split a code span and so lay bare what it held."""
+_SAFE_SCHEMES = ("http", "https", "mailto")
 
 
 def document(conversation_id: str, tree: Tree) -> str:
@@ -83,13 +94,20 @@ def _prose(text: str) -> str:
 
 
 def _is_harmless(text: str, reader: MarkdownIt) -> bool:
-    """It has no HTML and no image, defines no link for other text to use, and leaves no fence open."""
+    """It has no HTML, image or unsafe link, defines no link for other text to use, and leaves no fence open."""
     definitions: dict[str, object] = {}
     blocks = reader.parse(f"{text}\n\n# end", definitions)
-    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
+    tokens = [token for block in blocks for token in (block, *(block.children or ()))]
     is_closed = blocks[-1].type == "heading_close" and blocks[-1].level == 0
     is_apart = not text[:1].isspace()  # or it could join a list that the text before it ended with
-    return is_closed and is_apart and not definitions and not kinds & {"html_block", "html_inline", "image"}
+    return is_closed and is_apart and not definitions and not any(map(_is_active, tokens))
+
+
+def _is_active(token: Token) -> bool:
+    """Browsers skip spaces and controls in a scheme, so whatever stands before the colon counts as one."""
+    scheme = re.match("([^/?#]*):", str(token.attrs.get("href", "")))
+    is_unsafe_link = scheme is not None and scheme[1].lower() not in _SAFE_SCHEMES
+    return is_unsafe_link or token.type in ("html_block", "html_inline", "image")
 
 
 def _fenced(text: str, language: str = "text") -> str:

@@ -31,7 +31,14 @@ def admit(content: Sequence[Json]) -> Admitted:
         return tuple(blocks) or (text_block("(no output)"),), ""
     notes = [f"[Cut: only the first {TEXT_LIMIT:,} of {len(text):,} characters are shown.]"] * (len(text) > TEXT_LIMIT)
     notes += [f"[Cut: only the first {MEDIA_COUNT} of {len(media)} files are shown.]"] * (len(media) > MEDIA_COUNT)
-    return (text_block("\n".join([text[:TEXT_LIMIT], *notes])), *media[:MEDIA_COUNT]), text[:KEPT_LIMIT]
+    return (text_block("\n".join([text[:TEXT_LIMIT], *notes])), *media[:MEDIA_COUNT]), _kept(text)
+
+
+def _kept(text: str) -> str:
+    """The note is part of the text, so every place that shows or prints it says that it was cut."""
+    if len(text) <= KEPT_LIMIT:
+        return text
+    return f"{text[:KEPT_LIMIT]}\n[Cut: only the first {KEPT_LIMIT:,} of {len(text):,} characters were kept.]"
 
 
 def _checked(block: Json) -> Json:

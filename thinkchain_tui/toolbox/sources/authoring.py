@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.running import RunningCall
@@ -47,10 +48,9 @@ def write_template(folder: Path, name: str) -> Path:
 def create(path: Path, source: str) -> Path:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(source)
     except OSError as error:
         raise UserError(f"Cannot create {path}: {error.strerror}.") from error
+    write_file(path, source, overwrite=False)
     return path
 
 

@@ -35,7 +35,7 @@ async def write_in_editor(screen: MainScreen, _: str) -> None:
         try:
             await edit(screen.app, path)
         finally:
-            screen.prompt.restore(read_text(path).rstrip("\n") if path.exists() else draft)
+            screen.prompt.restore(read_text(path, limit=None).rstrip("\n") if path.exists() else draft)
             screen.set_focus(screen.prompt)
             screen.save_draft()
             path.unlink(missing_ok=True)

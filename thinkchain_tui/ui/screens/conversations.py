@@ -9,7 +9,7 @@ from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.core.text.figures import age, dollars
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.catalogue import Summary
+from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
