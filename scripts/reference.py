@@ -96,8 +96,8 @@ def _flags(options: Iterable[click.Parameter], context: click.Context) -> str:
 def _settings() -> Iterator[str]:
     yield "## Settings"
     yield (
-        "They are kept in `settings.toml`, whose place `/status` shows. `/config NAME VALUE` changes one, and "
-        "`/config NAME.ENTRY VALUE` one entry of a table."
+        "They are kept in `settings.toml` and in the project file. [Settings](settings.md) says which comes first, and "
+        "how to change one."
     )
     yield _table(
         ("Name", "Default", "Meaning"), ((_code(name), _default(name), SCHEMA[name]["help"]) for name in SCHEMA)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from thinkchain_tui.commands.handlers.general import help_blocks
@@ -26,12 +28,30 @@ async def test_config_lists_explains_and_saves(project, bench, typed):
     assert "is off" in await typed("/think-first off")
 
 
+async def test_config_saves_for_the_project_and_says_where_values_come_from(project, bench, typed):
+    assert await typed("/config --project max_steps 7") == "max_steps is now 7, in thinkchain.toml"
+    await typed("/config read_only get_*, list_*")
+    await typed("/config spending_cap 2")
+
+    assert project.workbench().settings.read_only == ("get_*", "list_*")
+    overview = await typed("/config")
+    assert all(re.search(row, overview) for row in (r"max_steps\W+7\W+project", r"spending_cap\W+2\W+user")), overview
+    assert re.search(r"from: +thinkchain.toml", await typed("/config max_steps"))
+    assert re.search(r"project file: +thinkchain.toml\n", await typed("/status"))
+    assert "(waiting for trust: max_steps, read_only)" in await typed("/status", await project.open(trust=False))
+
+
 async def test_bad_input_names_the_cause_and_changes_nothing(bench, typed):
     before = bench.settings
     for line, cause in {
         "/config modle x": "Did you mean model",
         "/config thinking 12": "at least 1024",
         "/config tools off": "name one entry",
+        "/config --project bell": "Usage",
+        "/config model haiku --project": "Usage",
+        "/config --user sources a.py": "thinkchain.toml",
+        "/config --project keys.approval.once j": "your own settings",
+        "/config system_prompt_file absent.md": "not a file",
         "/config model.x": "no entries",
         "/config theme nope": "The themes are .*ink",
         "/think-first maybe": "true or false",

@@ -184,13 +184,23 @@ def test_a_save_for_the_project_keeps_the_rest_of_its_file(project, name, text):
     assert (path.stat().st_mode & 0o777, project.paths.settings.read_text()) == (0o664, "")
 
 
+@pytest.mark.parametrize("wanted", [["a", "c", "d"], ["c", "a"], ["a"]])
+def test_the_items_that_stay_in_a_list_keep_their_comments(project, wanted):
+    path = project.write("thinkchain.toml", 'sources = [\n  "a",  # first\n  "b",  # second\n  "c",\n]\n')
+
+    shared(project).configure("sources", wanted, scope="project")
+
+    assert shared(project).settings.sources == tuple(wanted)
+    assert '"a",  # first' in path.read_text()
+
+
 async def test_a_save_that_the_project_outranks_says_so(project):
     project.write("thinkchain.toml", 'model = "haiku"')
     bench = await project.open()
 
     bench.shared.configure("model", "opus")
 
-    assert ["the model in thinkchain.toml comes first" in alert for alert in project.alerts] == [True]
+    assert ["thinkchain.toml comes first" in alert for alert in project.alerts] == [True]
     assert (bench.settings.model, project.workbench().settings.model) == (OPUS, HAIKU)
     bench.shared.configure("model", "sonnet", scope="project")
     assert (bench.settings.model, bench.shared.preferences.origin("model")) == (SONNET, "project")

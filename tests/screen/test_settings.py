@@ -1,3 +1,5 @@
+import re
+
 from tests.support.api import say
 from tests.support.screen import on_screen
 from tests.support.waiting import until
@@ -32,6 +34,32 @@ async def test_changes_reach_the_next_request_and_keep_the_files_comments(api, p
     assert project.paths.settings.read_text().startswith('# mine\nmodel = "claude-haiku-4-5"  # the big one\n')
 
 
+async def test_a_row_says_where_its_value_is_from_and_a_change_can_be_saved_for_the_project(project):
+    project.paths.settings.write_text("max_steps = 7\n")
+    table = '{definitions = "a:TOOLS", call = "a:run"}'
+    path = project.write(
+        "thinkchain.toml", f"# ours\nthink_first = false\nread_only = ['get_*']\nsources = [{table}]\n"
+    )
+    async with on_screen(project.workbench(thinking="low")) as screen:
+        await screen.press("ctrl+s")
+        await screen.dialog("saved for you")
+        rows = ("Thinking +low +this run", "Step limit +7 +user", "Think first +off +project", "Theme +ink +default")
+        assert all(re.search(row, screen.text) for row in rows), screen.text
+        assert re.search(r"Model +claude.*\n.*Any model id", screen.text)
+
+        await screen.click_on("Sources")
+        await screen.dialog("One on each line")
+        await screen.send("b.py")
+        await screen.dialog("a:TOOLS, b.py")
+        await screen.press("tab")
+        await screen.click_on("Think first")
+        await until(lambda: screen.bench.settings.think_first)
+        await screen.see("saved for this project, in thinkchain.toml")
+
+    assert path.read_text().startswith("# ours\nthink_first = true\n") and table in path.read_text()
+    assert project.paths.settings.read_text() == "max_steps = 7\n"
+
+
 async def test_offline_the_built_in_list_is_offered_and_any_id_can_be_typed(project):
     async with on_screen(project.workbench(base_url="http://127.0.0.1:9")) as screen:
         await screen.press("ctrl+s", "enter")
@@ -42,7 +70,9 @@ async def test_offline_the_built_in_list_is_offered_and_any_id_can_be_typed(proj
 
 async def test_a_theme_is_previewed_and_escape_takes_it_back(project):
     async with on_screen(project.workbench()) as screen:
-        await screen.press("ctrl+s", "down", "down", "down", "down", "enter")
+        await screen.press("ctrl+s")
+        await screen.dialog("Settings")
+        await screen.click_on("Theme")
         await screen.dialog("high-contrast")
         await screen.type("paper")
         await until(lambda: screen.app.theme == "paper")

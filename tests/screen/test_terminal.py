@@ -24,6 +24,7 @@ from thinkchain_tui.ui.app import WorkbenchApp
 
 def report(app):
     heavy = {"anthropic", "mcp", "genai_prices", "jsonschema", "watchfiles", "tomlkit", "requests", "json5", "PIL"}
+    heavy |= {"pydantic"}
     open("imported", "w").write(repr(sorted(heavy & sys.modules.keys())))
     app.exit()
 
@@ -132,5 +133,13 @@ def test_the_editor_gets_the_terminal_and_gives_it_back(project, terminal, monke
 
 
 def test_nothing_heavy_is_imported_before_the_first_paint(project, terminal):
-    assert terminal(sys.executable, "-P", "-c", BEFORE_FIRST_PAINT).ending() == 0
-    assert (project.dir / "imported").read_text() == "[]"
+    def imported():
+        flags = ("--trust", "--model", "haiku", "--base-url", os.environ["ANTHROPIC_BASE_URL"])
+        assert terminal(sys.executable, "-P", "-c", BEFORE_FIRST_PAINT, *flags).ending() == 0
+        return (project.dir / "imported").read_text()
+
+    assert imported() == "[]"
+    project.paths.settings.write_text('theme = "mine"')
+    project.write("themes/mine.toml", 'Primary = "#FFF"')
+    project.write("thinkchain.toml", "max_steps = 3")
+    assert [imported(), imported()] == ["['pydantic']", "[]"]  # it checks only content that it has not seen

@@ -58,6 +58,7 @@ async def test_always_never_covers_code_secrets_or_anything_outside(project, tur
     (project.dir / "innocent").symlink_to("tools")
     (project.dir / "tools/linked.py").symlink_to(project.write("lib/real.py", ""))
     code = ["tools/a.py", "Tools/a.py", "x/../tools/a.py", "innocent/a.py", "lib/real.py", "mcp_config.json"]
+    code += ["thinkchain.toml", "pyproject.toml"]
     risky = [*code, ".git/hooks/pre-commit", ".env", "../outside", project.home / "tools/a.py", project.paths.consents]
     await turn([write("a")], ALWAYS)
     before = {path: path.read_bytes() for path in project.dir.rglob("*") if path.is_file()}

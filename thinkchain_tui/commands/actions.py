@@ -49,7 +49,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("help", "general:show_help", "Show the keys and commands", "f1"),
         ScreenAction("palette", "general:palette", "Search the commands", "ctrl+p"),
         ScreenAction("settings", "general:settings", "Open the settings", "ctrl+s"),
-        Action("config", "config:config", "Show or change a setting", usage="[NAME [VALUE]]"),
+        Action("config", "config:config", "Show or change a setting", usage="[--project] [NAME [VALUE]]"),
         Action("status", "status:status", "Show the model, endpoint, tools and conversation"),
         Action("login", "access:login", "Enter a key, or choose another endpoint"),
         Action("trust", "access:trust", "Review what this folder would run, and trust it"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from thinkchain_tui.claude.models import retirement
+from thinkchain_tui.commands.setting_texts import project_file
 from thinkchain_tui.config.environment import BASE_URL, CREDENTIALS, KEY
 from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_url, redacted
 from thinkchain_tui.config.themes import load_themes
@@ -71,9 +72,11 @@ async def _access(bench: Workbench) -> list[Finding]:
 
 def _settings(bench: Workbench) -> Iterator[Finding]:
     faults = [*bench.shared.preferences.faults, *bench.shared.consents.faults, *bench.shared.environment.faults]
-    faults += load_themes(bench.shared.theme_folders)[1]
+    faults += load_themes(bench.shared.theme_folders, bench.paths.checks)[1]
     for fault in faults:
         yield Finding("settings", "fault", fault, "Mend the file. Until then, the default is in force.")
+    if project := project_file(bench):
+        yield Finding("settings", "ok", f"The project file is {project}.")
     if retired := retirement(bench.settings.model):
         yield Finding("settings", "fault", retired)
     elif note := bench.shared.options()[1]:

@@ -65,6 +65,10 @@ class Preferences:
     def file(self, scope: Scope) -> SettingsFile:
         return self.user if scope == "user" else self.project.file
 
+    def scope_for(self, name: str, wanted: Scope = "user") -> Scope:
+        """Where a change can be saved: some settings belong to a project alone."""
+        return "project" if SCHEMA[name].get("project_only") else wanted
+
     def set(self, key: str, value: Any, *, entry: str | None = None, scope: Scope = "user") -> str:
         """Change a setting, or one entry of a table, and save it with the file's comments kept.
 
@@ -94,14 +98,15 @@ class Preferences:
         if not (rival := self._rival(scope, name, entry)):
             return ""
         self._hold(name, entry, value, file)
-        return f"Saved in {self._paths.short(file.path)}, but {rival} comes first, so here it holds for this run only."
+        place = self._paths.short(file.path)
+        return f"Saved in {place}, but {rival} comes first. In this folder, the change lasts for this run."
 
     def _rival(self, scope: Scope, name: str, entry: str | None) -> str:
         """What outranks a value that was just saved, or nothing."""
         if name == PROMPT and self.current.system_prompt_file:
             return f"the text of {self.current.system_prompt_file}"
         if scope == "user" and self.origin(name, entry) == "project":
-            return f"the {name if entry is None else f'{name}.{entry}'} in {self.project.file.path.name}"
+            return self.project.file.path.name
         return ""
 
     def _hold(self, name: str, entry: str | None, value: Any, file: SettingsFile) -> None:

@@ -22,7 +22,7 @@ class Appearance:
         self.reload_themes()
 
     def reload_themes(self) -> None:
-        files, self._theme_faults = load_themes(self._bench.shared.theme_folders)
+        files, self._theme_faults = load_themes(self._bench.shared.theme_folders, self._bench.paths.checks)
         register_themes(self._app, files.values())
         self.themes = list(files)
         self.follow_settings()

@@ -65,6 +65,8 @@ def _commands(bench: Workbench, typed: str) -> list[Completion]:
 def _arguments(bench: Workbench, themes: Iterable[str], words: list[str]) -> dict[str, str]:
     """The values that can come next, each with a word about it."""
     match words:
+        case ["config", "--project" | "--user", *rest]:
+            return _arguments(bench, themes, ["config", *rest])
         case ["config"]:
             return {name: about["help"] for name, about in SCHEMA.items() if not about.get("table")}
         case ["config", "model" | "agent_model"]:

@@ -8,14 +8,13 @@ from typing import Any
 from thinkchain_tui.claude.models import retirement
 from thinkchain_tui.claude.service import Backend, Service, connect
 from thinkchain_tui.claude.thinking import choose_options
-from thinkchain_tui.config import settings as schema
 from thinkchain_tui.config.consents import Claim, Consents, Kind
 from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
 from thinkchain_tui.config.files import ConfigError, report_guess
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.preferences import Preferences, Scope
 from thinkchain_tui.config.secrets import redacted
-from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.config.settings import Settings, endpoint
 from thinkchain_tui.core.events import (
     Alert,
     Emit,
@@ -122,8 +121,8 @@ class Shared:
     def base_url(self) -> str:
         url = self.preferences.flags.get("base_url") or self.environment.values.get(BASE_URL) or self.settings.base_url
         try:
-            return str(schema.parse("base_url", url))
-        except ConfigError:
+            return endpoint(url)
+        except ValueError:
             raise ConfigError(f"{BASE_URL} must be a URL such as http://127.0.0.1:8080, not {url!r}.") from None
 
     def options(self, settings: Settings | None = None) -> tuple[Options, str]:

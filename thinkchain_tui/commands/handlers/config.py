@@ -1,29 +1,38 @@
 """/config and /think-first: reading and changing the settings."""
 
 import re
-from typing import Any
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.arguments import first_word
+from thinkchain_tui.commands.arguments import first_word, misuse
 from thinkchain_tui.commands.dispatch import perform
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.commands.keys.rebinding import DEFAULTS, honoured
+from thinkchain_tui.commands.setting_texts import in_force, origin, origin_in_full, shown
 from thinkchain_tui.config.environment import BASE_URL
+from thinkchain_tui.config.preferences import Scope
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
+from thinkchain_tui.core.display.plain_text import WIDEST_COLUMN
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.workbench.workbench import Workbench
 
 SHAPE_THE_REQUEST = ("model", "thinking", "max_output_tokens")
+SCOPES: dict[str, Scope] = {"--project": "project", "--user": "user"}
 
 
 async def config(front: FrontEnd, argument: str) -> list[Json]:
     bench = front.bench
     key, value = first_word(argument)
+    if scope := SCOPES.get(key.lower()):
+        key, value = first_word(value)
+        if not value:
+            raise misuse("config")
+    elif value.lower().endswith(tuple(f" {flag}" for flag in SCOPES)):  # it would become part of the value
+        raise misuse("config")
     if not key and front.has_screen:
         await perform(front, "settings")
         return []
@@ -32,7 +41,8 @@ async def config(front: FrontEnd, argument: str) -> list[Json]:
     table, _, entry = key.partition(".")
     name = canonical(table)
     if value:
-        return _change(bench, name, entry or None, value.removeprefix("= "))
+        scope = scope or bench.shared.preferences.scope_for(name)
+        return _change(bench, name, entry or None, value.removeprefix("= "), scope)
     return _explanation(bench, name, entry)
 
 
@@ -44,19 +54,6 @@ async def think_first(front: FrontEnd, argument: str) -> list[Json]:
     return [toolkit.text("Think-first is off.")]
 
 
-def shown(value: Any) -> str:
-    """A setting's value, as /config would take it."""
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    if isinstance(value, float):
-        return f"{value:g}" if value else "off"
-    if isinstance(value, tuple):
-        return ", ".join(item if isinstance(item, str) else item.definitions for item in value) or "(none)"
-    if isinstance(value, dict):
-        return ", ".join(f"{name} {shown(item)}" for name, item in value.items()) or "(none)"
-    return without_login(str(value)) or "(empty)"
-
-
 def no_such_theme(bench: Workbench, name: str, themes: list[str]) -> str:
     if not bench.shared.consents.trusted and (bench.paths.project / "themes" / f"{name}.toml").exists():
         return f"The theme {name} is this folder's, so it waits for /trust."
@@ -64,18 +61,31 @@ def no_such_theme(bench: Workbench, name: str, themes: list[str]) -> str:
 
 
 def _overview(bench: Workbench) -> list[Json]:
-    values = {name: one_line(shown(getattr(bench.settings, name)), 70) for name in SCHEMA}
-    advice = f"/config NAME explains one, and /config NAME VALUE saves it in {bench.paths.short(bench.paths.settings)}."
-    return [heading("Settings"), toolkit.fields(values), *warning_blocks(bench.shared.options()[1]), hint(advice)]
+    rows = [(name, one_line(in_force(bench, name), WIDEST_COLUMN - 1), _origins(bench, name)) for name in SCHEMA]
+    advice = (
+        f"/config NAME explains one. /config NAME VALUE saves it in {bench.paths.short(bench.paths.settings)}, and "
+        f"/config --project NAME VALUE in {bench.shared.preferences.project.file.path.name}."
+    )
+    table = toolkit.table(("Name", "Value", "From"), rows)
+    return [heading("Settings"), table, *warning_blocks(bench.shared.options()[1]), hint(advice)]
+
+
+def _origins(bench: Workbench, name: str) -> str:
+    """Each entry of a table has its own."""
+    entries = getattr(bench.settings, name) if SCHEMA[name].get("table") else ()
+    return ", ".join(dict.fromkeys(origin(bench, name, entry) for entry in entries or [None]))
 
 
 def _explanation(bench: Workbench, name: str, entry: str) -> list[Json]:
     value, is_table = getattr(bench.settings, name), SCHEMA[name].get("table")
     if entry and not is_table:
         raise UserError(f"{name} has no entries.")
-    facts = {"value": shown(value.get(entry, "(not set)") if entry else value)}
+    facts = {
+        "value": shown(name, value.get(entry, "not set")) if entry else in_force(bench, name),
+        "from": _origins(bench, name) if is_table and not entry else origin_in_full(bench, name, entry or None),
+    }
     if not is_table:
-        facts["default"] = shown(getattr(Settings(), name))
+        facts["default"] = shown(name, getattr(Settings(), name))
     if name == "theme":
         facts["choices"] = ", ".join(_themes(bench))
     key = f"{name}.{entry or 'NAME'}" if is_table else name
@@ -84,19 +94,20 @@ def _explanation(bench: Workbench, name: str, entry: str) -> list[Json]:
         toolkit.text(SCHEMA[name]["help"]),
         toolkit.fields(facts),
         *warning_blocks(_caveat(bench, name, entry)),
-        hint(f"/config {key} VALUE changes it."),
+        hint(f"/config {key} VALUE changes it, and /config --project {key} VALUE does so for this project."),
     ]
 
 
-def _change(bench: Workbench, name: str, entry: str | None, value: str) -> list[Json]:
+def _change(bench: Workbench, name: str, entry: str | None, value: str, scope: Scope) -> list[Json]:
     value = value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
     if name == "theme" and parse(name, value) not in (themes := _themes(bench)):
         raise UserError(no_such_theme(bench, value, themes))
     if name == "keys" and entry:
         value = _usable_keys(bench, entry, value)
-    bench.shared.configure(name, value, entry=entry)
+    bench.shared.configure(name, value, entry=entry, scope=scope)
     saved = getattr(bench.settings, name)
-    change = f"{name}.{entry} is now {shown(saved[entry])}" if entry else f"{name} is now {shown(saved)}"
+    change = f"{name}.{entry} is now {shown(name, saved[entry])}" if entry else f"{name} is now {shown(name, saved)}"
+    change += f", in {bench.shared.preferences.project.file.path.name}" if scope == "project" else ""
     return [toolkit.text(change), *warning_blocks(_caveat(bench, name, entry))]
 
 
@@ -119,4 +130,4 @@ def _caveat(bench: Workbench, name: str, entry: str | None) -> str:
 
 
 def _themes(bench: Workbench) -> list[str]:
-    return sorted(load_themes(bench.shared.theme_folders)[0])
+    return sorted(load_themes(bench.shared.theme_folders, bench.paths.checks)[0])

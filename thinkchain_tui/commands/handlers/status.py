@@ -6,6 +6,7 @@ from thinkchain_tui import __version__, toolkit
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.arguments import first_word, misuse
 from thinkchain_tui.commands.front_end import FrontEnd
+from thinkchain_tui.commands.setting_texts import project_file
 from thinkchain_tui.config.environment import CREDENTIALS
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
@@ -16,7 +17,7 @@ from thinkchain_tui.workbench.logs import log_path
 from thinkchain_tui.workbench.workbench import Workbench
 
 MEANINGS = {
-    "folder": "its tools, servers, themes and .env are trusted",
+    "folder": "its settings, tools, servers, themes and .env are trusted",
     "tool": "runs without asking",
     "host": "is fetched from without asking",
 }
@@ -39,6 +40,7 @@ async def status(front: FrontEnd, argument: str) -> list[Json]:
         if conversation.tree.entries
         else "begins with the first prompt",
         "settings": paths.short(paths.settings),
+        "project file": project_file(bench) or "none",
         "log": paths.short(log_path(paths)),
     }
     return [heading(f"thinkchain-tui {__version__}"), toolkit.fields(facts), *warning_blocks(note)]

@@ -20,6 +20,7 @@ _PLACES = (
     (*_DIALOG, "view.", "approval."),
     (*_DIALOG, "view.", "confirm."),
     (*_DIALOG, "view.", "reader."),
+    (*_DIALOG, "view.", "scope."),
     (*_DIALOG, "view.", "lab.", "retry.", "trials.", "edit", "retry", "trials", "pin"),
     (*_DIALOG, "text.", "form.", "run."),
     (*_DIALOG, "text.", "line.", "resume."),

@@ -48,6 +48,7 @@ GROUPS: dict[str, dict[str, Use]] = {
         "run.repeat": Use("ctrl+t", "Run again on each save"),
         "reader.next": Use("right,tab", "Next page"),
         "reader.previous": Use("left,shift+tab", "Previous page"),
+        "scope.switch": Use("tab", "Save settings for the project, or for you"),
         "resume.rename": Use("ctrl+r", "Rename the conversation"),
         "resume.delete": Use("ctrl+d", "Delete the conversation"),
     },

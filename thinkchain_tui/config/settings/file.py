@@ -42,8 +42,13 @@ class SettingsFile:
         if self._private and not document:
             document["format"] = FORMAT
         table = document if (inner := _our_table(document)) is None else inner
-        key, item = _key_in(table, name), _to_toml(value)
-        if entry is None:
+        key = _key_in(table, name)
+        item = tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else _to_json(value)
+        if isinstance(item, list):
+            if not isinstance(table.get(key), list):
+                table[key] = tomlkit.array().multiline(len(item) > 1)
+            _update_list(table[key], item)
+        elif entry is None:
             table[key] = item
         elif not isinstance(table.get(key), dict):
             table[key] = {entry: item}
@@ -118,14 +123,16 @@ def _from_json(value: Any) -> Any:
     return value
 
 
-def _to_toml(value: Any) -> Any:
-    import tomlkit
-
-    if isinstance(value, tuple):
-        array = tomlkit.array()
-        array.extend(_to_json(value))
-        return array.multiline(len(value) > 1)
-    return tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else value
+def _update_list(written: list[Any], wanted: list[Any]) -> None:
+    """Change a list in place, so that the items that stay keep their comments."""
+    for index in reversed(range(len(written))):
+        if written[index] not in wanted:
+            del written[index]
+    for index, item in enumerate(wanted):
+        if written[index : index + 1] != [item]:
+            written.insert(index, item)
+    while len(written) > len(wanted):
+        written.pop()
 
 
 def _flattened(table: dict[str, Any]) -> dict[str, Any]:

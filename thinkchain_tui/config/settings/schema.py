@@ -17,15 +17,20 @@ if TYPE_CHECKING:
 
     from thinkchain_tui.config.settings import field_types as types
 
+MODEL, PROMPT, TOOLS, AGENT = "Model", "Prompt", "Tools", "Thinking agent"
+LIMITS, APPEARANCE = "Limits", "Appearance"
 SYSTEM_PROMPT = (
     "You are working with a developer in a terminal, in their project folder. Use the tools on offer when they "
     "help, and check what they return before you rely on it. Answer in concise Markdown."
 )
 
 
-def _setting(default: Any, label: str, help: str, *, unset: str = "none", project_only: bool = False) -> Any:
-    """`unset` is shown in place of an empty value, and says what is then in force."""
-    return field(default=default, metadata={"label": label, "help": help, "unset": unset, "project_only": project_only})
+def _setting(
+    group: str, default: Any, label: str, help: str, *, unset: str = "none", project_only: bool = False
+) -> Any:
+    """`group` is its heading on the settings screen. `unset` is shown in place of an empty value."""
+    about = {"group": group, "label": label, "help": help, "unset": unset, "project_only": project_only}
+    return field(default=default, metadata=about)
 
 
 def _table(label: str, help: str) -> Any:
@@ -36,53 +41,64 @@ def _table(label: str, help: str) -> Any:
 class Settings:
     """The values in force for one run."""
 
-    model: types.Model = _setting(ALIASES["sonnet"], "Model", "Any model id, or sonnet, opus or haiku.")
+    model: types.Model = _setting(MODEL, ALIASES["sonnet"], "Model", "Any model id, or sonnet, opus or haiku.")
     thinking: types.Thinking = _setting(
+        MODEL,
         "high",
         "Thinking",
         "An effort (low, medium, high, xhigh, max), a token budget from 1024, or off. "
         "A model that takes only one kind gets the nearest match.",
     )
     max_output_tokens: types.Count = _setting(
-        32000, "Max output tokens", "The most that one reply may hold, thinking included."
+        MODEL, 32000, "Max output tokens", "The most that one reply may hold, thinking included."
     )
-    system_prompt: types.Text = _setting(SYSTEM_PROMPT, "System prompt", "Sent with every request.")
-    system_prompt_file: types.FileName = _setting(
-        "", "System prompt file", "A file that holds the system prompt. Each save of it applies at once."
-    )
-    theme: types.Name = _setting("ink", "Theme", "The name of a built-in theme, or of a file in a themes folder.")
     base_url: types.Url = _setting(
+        MODEL,
         "",
         "Endpoint",
         "An Anthropic-compatible server. ANTHROPIC_BASE_URL and --base-url come first.",
         unset="the Anthropic API",
     )
-    max_steps: types.Count = _setting(50, "Step limit", "Model requests in one turn before it pauses.")
-    spending_cap: types.Dollars = _setting(
-        0.0, "Spending cap", "Dollars per conversation, checked before each request. 0 or off is no cap."
+
+    system_prompt: types.Text = _setting(PROMPT, SYSTEM_PROMPT, "System prompt", "Sent with every request.")
+    system_prompt_file: types.FileName = _setting(
+        PROMPT, "", "System prompt file", "A file that holds the system prompt. Each save of it applies at once."
     )
-    tool_timeout: types.Count = _setting(120, "Tool timeout", "Seconds for a tool that sets no timeout itself.")
-    think_first: types.Switch = _setting(False, "Think first", "Run the thinking agent before every answer.")
-    agent_model: types.ModelOrNone = _setting(
-        "", "Agent's model", "The thinking agent's model. Empty means the main model.", unset="the main model"
-    )
-    agent_tools: types.Switch = _setting(False, "Agent's tools", "Let the thinking agent use read-only tools.")
-    bell: types.Switch = _setting(True, "Bell", "Ring when a long turn ends or a call needs approval.")
+
     builtin_tools: types.Switch = _setting(
-        True, "Built-in tools", "Offer the tools that come with the app. [tools] can switch one back on."
+        TOOLS, True, "Built-in tools", "Offer the tools that come with the app. [tools] can switch one back on."
+    )
+    sources: types.Sources = _setting(
+        TOOLS, (), "Sources", "The files, modules and objects that hold the project's tools.", project_only=True
+    )
+    read_only: types.Names = _setting(
+        TOOLS, (), "Read-only tools", "Tools of the sources that change nothing, such as get_*.", project_only=True
     )
     python: types.FileName = _setting(
+        TOOLS,
         "",
         "Interpreter",
         "Runs the project's tools. By default its .venv, else the active one, else the app's own.",
         unset="automatic",
     )
-    sources: types.Sources = _setting(
-        (), "Sources", "The files, modules and objects that hold the project's tools.", project_only=True
+
+    think_first: types.Switch = _setting(AGENT, False, "Think first", "Run the thinking agent before every answer.")
+    agent_model: types.ModelOrNone = _setting(
+        AGENT, "", "Agent's model", "The thinking agent's model. Empty means the main model.", unset="the main model"
     )
-    read_only: types.Names = _setting(
-        (), "Read-only tools", "Tools of the sources that change nothing, such as get_*.", project_only=True
+    agent_tools: types.Switch = _setting(AGENT, False, "Agent's tools", "Let the thinking agent use read-only tools.")
+
+    max_steps: types.Count = _setting(LIMITS, 50, "Step limit", "Model requests in one turn before it pauses.")
+    spending_cap: types.Dollars = _setting(
+        LIMITS, 0.0, "Spending cap", "Dollars per conversation, checked before each request. 0 or off is no cap."
     )
+    tool_timeout: types.Count = _setting(LIMITS, 120, "Tool timeout", "Seconds for a tool that sets no timeout itself.")
+
+    theme: types.Name = _setting(
+        APPEARANCE, "ink", "Theme", "The name of a built-in theme, or of a file in a themes folder."
+    )
+    bell: types.Switch = _setting(APPEARANCE, True, "Bell", "Ring when a long turn ends or a call needs approval.")
+
     tools: dict[str, types.Switch] = _table("Tools", "Switches a tool on or off, by name.")
     servers: dict[str, types.Switch] = _table("Servers", "Switches an MCP server on or off, by name.")
     guidance: dict[str, types.Text] = _table("Guidance", "Replaces what a tool adds to the system prompt, by name.")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.settings.file import PROJECT_FILE, PYPROJECT
 
 SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
@@ -14,6 +15,8 @@ SECRET_FILES = (
 SAMPLES = (".example", ".sample", ".template", ".py", ".md")
 SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker"}
 CODE_FOLDERS = {".git", ".venv", "site-packages"}
+CONFIG_FILES = ("mcp_config.json", PROJECT_FILE, PYPROJECT)
+"""The files that name what the app runs, and what it runs unasked."""
 SECRET, OUTSIDE = "may hold secrets", "is outside the working folder"
 
 
@@ -33,7 +36,7 @@ class PathRisks:
     def write_risk(self, path: Path) -> str:
         """Why no standing permission covers writing this, or nothing."""
         target = path.resolve()
-        watched = [*self._paths.layers("tools").values(), self._paths.project / "mcp_config.json"]
+        watched = [*self._paths.layers("tools").values(), *(self._paths.project / name for name in CONFIG_FILES)]
         linked = [file for folder in watched for file in folder.glob("*.py") if file.is_symlink()]
         # Without regard to case, as on macOS.
         runs = any(_folded(target).is_relative_to(_folded(place.resolve())) for place in (*watched, *linked))

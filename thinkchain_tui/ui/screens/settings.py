@@ -1,7 +1,8 @@
 """The settings screen, built from the schema. Each change is saved at once and applies to the next request."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import partial
+from itertools import groupby
 from typing import cast
 
 from textual.app import ComposeResult
@@ -9,11 +10,13 @@ from textual.app import ComposeResult
 from thinkchain_tui.claude.models import THINKING_OFF
 from thinkchain_tui.claude.thinking import BUDGETS
 from thinkchain_tui.commands.front_end import Choice
-from thinkchain_tui.commands.handlers.config import shown
+from thinkchain_tui.commands.setting_texts import in_force, origin, origin_in_full, shown
 from thinkchain_tui.config.consents import Kind
+from thinkchain_tui.config.preferences import Scope
 from thinkchain_tui.config.settings import SCHEMA
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.screens.model_picker import pick_model
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import TextDialog
@@ -23,60 +26,87 @@ from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.workbench.workbench import Workbench
 
 BUDGET_STEPS = (1024, 2048, 4096, 8192, 16000, 32000)
+GAP = Choice(None, "")
+OWNERS = {"user": "you", "project": "this project"}
 STANDING = {"folder": "This folder is", "tool": "Always run", "host": "Always fetch from"}
 
 
 class SettingsDialog(Dialog[None]):
+    """Lists the settings by group, each with where its value comes from, and explains the current one under it."""
+
+    BINDINGS = [bind("scope.switch", "switch_scope")]
+
     def __init__(self, bench: Workbench, themes: list[str]) -> None:
-        super().__init__("Settings", "{view.activate} change · {dialog.close} close")
+        super().__init__("Settings")
         self._bench, self._themes = bench, themes
+        self._scope: Scope = "user"
         self._is_changing = False
-        self._list, self._about = RowList(), Label("", "about -help")
+        self._list, self._destination = RowList(), Label("", "about -destination")
 
     def body(self) -> ComposeResult:
+        yield self._destination
         yield self._list
-        yield self._about
 
     def on_mount(self) -> None:
         self._fill()
 
     def on_row_list_highlighted(self) -> None:
-        self._explain()
+        self._say_destination()
 
     def on_row_list_chosen(self, message: RowList.Chosen) -> None:
         if self.is_active and not self._is_changing:
             self._is_changing = True
             self.run_worker(self._change(message.key))
 
-    def _fill(self) -> None:
-        bench = self._bench
-        choices = [
-            Choice(name, about["label"], shown(getattr(bench.settings, name)))
-            for name, about in SCHEMA.items()
-            if not about.get("table")
-        ]
-        choices += [
-            Choice(("guidance", tool.name), f"Guidance for {tool.name}", shown(bench.toolset.guidance(tool)))
-            for tool in bench.toolset.by_name.values()
-            if tool.guidance
-        ]
-        standing = [Choice(each, STANDING[each[0]], each[1], "revoke") for each in bench.shared.consents.standing()]
-        choices += [Choice(None, ""), Choice(None, "Standing permissions" + ": none" * (not standing)), *standing]
-        self._list.set_rows(choice_rows(choices), self._list.current)
-        self._list.refresh(layout=True)
-        self._explain()
+    def action_switch_scope(self) -> None:
+        self._scope = "project" if self._scope == "user" else "user"
+        self._say_destination()
 
-    def _explain(self) -> None:
-        match self._list.current:
-            case "model" | "thinking" as name if note := self._bench.shared.options()[1]:
-                text = note
+    def _fill(self) -> None:
+        self._list.set_rows(choice_rows(list(self._choices()), self._explanation), self._list.current)
+        self._list.refresh(layout=True)
+        self._say_destination()
+
+    def _choices(self) -> Iterator[Choice]:
+        bench = self._bench
+        names = (name for name in SCHEMA if not SCHEMA[name].get("table"))
+        for group, members in groupby(names, lambda name: SCHEMA[name]["group"]):
+            yield Choice(None, group)
+            for name in members:
+                yield Choice(name, SCHEMA[name]["label"], in_force(bench, name), origin(bench, name))
+            yield GAP
+        if guided := [tool for tool in bench.toolset.by_name.values() if tool.guidance]:
+            yield Choice(None, "Tools' guidance")
+            for tool in guided:
+                text = shown("guidance", bench.toolset.guidance(tool))
+                yield Choice(("guidance", tool.name), tool.name, text, origin(bench, "guidance", tool.name))
+            yield GAP
+        standing = bench.shared.consents.standing()
+        yield Choice(None, "Standing permissions" if standing else "Standing permissions: none")
+        yield from (Choice(each, STANDING[each[0]], each[1], "revoke") for each in standing)
+
+    def _explanation(self, key: Hashable) -> str:
+        match key:
             case str(name):
-                text = SCHEMA[name]["help"]
+                note = self._bench.shared.options()[1] if name in ("model", "thinking") else ""
+                is_default = origin(self._bench, name) == "default"
+                source = "" if is_default else f" From {origin_in_full(self._bench, name)}."
+                return f"{note or SCHEMA[name]['help']}{source}"
             case ("guidance", _):
-                text = "Added to the system prompt while this tool is on."
-            case _:
-                text = self.keys.fill("{view.activate} revokes it, so that you are asked again.")
-        self._about.say(f"{text}\nSaved in {self._bench.paths.short(self._bench.paths.settings)}")
+                return "Added to the system prompt while this tool is on."
+        return self.keys.fill("{view.activate} revokes it, so that you are asked again.")
+
+    def _say_destination(self) -> None:
+        preferences, current = self._bench.shared.preferences, self._list.current
+        scope = preferences.scope_for(current, self._scope) if isinstance(current, str) else self._scope
+        place = self._bench.paths.short(preferences.file(scope).path)
+        self._destination.say(f"A change is saved for {OWNERS[scope]}, in {place}")
+        other = OWNERS["project" if self._scope == "user" else "user"]
+        self.set_hints(f"{{view.activate}} change · {{scope.switch}} save for {other} · {CLOSE}")
+
+    def _save(self, name: str, value: object, entry: str | None = None) -> None:
+        shared = self._bench.shared
+        shared.configure(name, value, entry=entry, scope=shared.preferences.scope_for(name, self._scope))
 
     async def _change(self, key: Hashable) -> None:
         try:
@@ -85,7 +115,7 @@ class SettingsDialog(Dialog[None]):
                     await self._change_setting(name)
                 case ("guidance", str(name)):
                     text = self._bench.toolset.guidance(self._bench.toolset.require(name))
-                    save = partial(self._bench.shared.configure, "guidance", entry=name)
+                    save = partial(self._save, "guidance", entry=name)
                     await TextDialog(name, SCHEMA["guidance"]["help"], text, accept=save, long=True).ask(self.app)
                 case ("folder" | "tool" | "host" as kind, str(name)):
                     await self._bench.shared.revoke(cast(Kind, kind), name)
@@ -99,6 +129,8 @@ class SettingsDialog(Dialog[None]):
         chosen: object = None
         if isinstance(value, bool):
             chosen = not value
+        elif isinstance(value, tuple):
+            await self._change_list(name)
         elif name in ("model", "agent_model"):
             chosen = await pick_model(self.app, self._bench, value, may_be_empty=name == "agent_model")
         elif name == "thinking":
@@ -106,10 +138,26 @@ class SettingsDialog(Dialog[None]):
         elif name == "theme":
             chosen = await self._pick_theme()
         else:
-            save, is_long = partial(self._bench.shared.configure, name), name == "system_prompt"
+            save, is_long = partial(self._save, name), name == "system_prompt"
             await TextDialog(about["label"], about["help"], str(value), accept=save, long=is_long).ask(self.app)
         if chosen is not None:
-            self._bench.shared.configure(name, chosen)
+            self._save(name, chosen)
+
+    async def _change_list(self, name: str) -> None:
+        """Only its names are edited, one on each line. Any item that is a table stays as it is."""
+        items, about = getattr(self._bench.settings, name), SCHEMA[name]
+        names = [item for item in items if isinstance(item, str)]
+        tables = [(index, item) for index, item in enumerate(items) if not isinstance(item, str)]
+
+        def save(text: str) -> None:
+            changed = text.splitlines()
+            for index, table in tables:
+                changed.insert(index, table)
+            self._save(name, changed)
+
+        kept = " The tables with definitions and call stay as they are." if tables else ""
+        explanation = f"{about['help']} One on each line.{kept}"
+        await TextDialog(about["label"], explanation, "\n".join(names), accept=save, long=True).ask(self.app)
 
     def _thinking_choices(self) -> list[Choice]:
         """What the current model takes. Any other budget can still be typed."""
