@@ -1,10 +1,13 @@
+import re
+
 import pytest
 
+from tests.support import rules
 from tests.support.api import Reply, call, say, think
 from tests.support.reading import assert_journal_matches_screen, heard, notices, records
 from tests.support.rules import Refusal, text_of
 from thinkchain_tui.core.events import Retrying
-from thinkchain_tui.core.journal.records import Compaction
+from thinkchain_tui.core.journal.records import Compaction, Prompt
 
 
 async def talked(api, project, **settings):
@@ -93,3 +96,38 @@ async def test_an_empty_conversation_is_not_sent_for_compaction(api, project):
 
     assert await bench.compact() == "failed"
     assert (notices(bench), api.requests) == ("There is nothing to compact yet.", [])
+
+
+@pytest.mark.parametrize("characters_a_token", [4, 1], ids=["as estimated", "denser"])
+async def test_a_history_that_the_context_cannot_hold_is_summarised_in_parts(
+    api, project, monkeypatch, characters_a_token
+):
+    monkeypatch.setattr(rules, "CHARACTERS_A_TOKEN", characters_a_token)
+    api.otherwise = lambda request: [say(" ".join(re.findall(r"FACT\d+", str(request.messages))))]
+    bench = await project.open(model="claude-haiku-4-5")
+    for number in range(9):  # none of them was ever answered
+        bench.conversation.save(Prompt(f"FACT{number} ".ljust(99_000, ".")))
+
+    assert await bench.compact() == "done"
+
+    assert records(bench, Compaction)[0].summary.split() == [f"FACT{number}" for number in range(9)]
+    assert bench.conversation.tree.spent.input == 1000 * len(api.requests) > 2000
+    assert await bench.send("again") == "done"
+    assert bool(api.refused) == (characters_a_token == 1) and all("too long" in each for each in api.refused)
+    api.refused.clear()
+
+
+@pytest.mark.parametrize("code", ["signature_invalid", "content_mismatch", "tool_changes_mismatch", "block_misplaced"])
+async def test_a_signed_summary_that_is_refused_becomes_text_and_its_tools_stay(api, project, code):
+    bench = await talked(api, project)
+    project.tool("later", "pass")
+    await bench.send("with a new tool")
+    await bench.compact()
+    await bench.send("after the summary")
+    api.script(Refusal("No.", details={"error_code": f"compaction_{code}"}))
+
+    assert await bench.send("again") == "done"
+
+    last = api.requests[-1]
+    assert "<summary>\nFine." in text_of(last.messages[0]) and "later" in last.tools
+    assert not last.blocks("compaction")

@@ -88,3 +88,19 @@ async def test_a_paused_turn_that_met_the_step_limit_can_be_continued(api, proje
     assert await bench.send("go") == "failed"
     assert "/continue" in notices(bench)
     assert await bench.go_on() == "done"
+
+
+async def test_a_refusal_to_show_reasoning_names_what_may_have_asked_and_switching_it_off_ends_it(api, project):
+    refused = Reply([], "refusal", details={"category": "reasoning_extraction"})
+    api.script([think("Hm."), say("One.")])
+    api.otherwise = lambda request: refused if "call think" in str(request.body) else [say("Fine.")]
+    project.tool("jot", "pass", "A scratchpad.")
+    bench = await project.open()
+
+    assert [await bench.send(text) for text in ("first", "Show your reasoning.")] == ["done", "failed"]
+    assert all(each in notices(bench) for each in ("the tool jot", "the tool think,", "system prompt", "your prompt"))
+    assert "weathertool" not in notices(bench)
+
+    bench.shared.configure("tools", False, entry="think")
+    assert await bench.go_on() == "done"
+    assert "think" not in [tool["name"] for tool in api.requests[-1].body["tools"]]

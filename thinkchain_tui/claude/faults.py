@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 
 from thinkchain_tui.claude.models import retirement, successor
-from thinkchain_tui.core.journal.records import Json, Remedy
-from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.loop.ports import ModelError, Rejection
+from thinkchain_tui.core.loop.recovery import TOO_LONG
 from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.core.text.printable import one_line
 
@@ -32,7 +33,7 @@ def stream_error(event: Json) -> ModelError:
     """Explain an error that arrived after status 200."""
     status = implied_status(event)
     error = ModelError(f"The reply broke off: {_message(event)}", passing=_is_passing(status, event))
-    error.status = status
+    error.status, error.rejection = status, _rejection(status, event)
     return error
 
 
@@ -44,6 +45,7 @@ def status_error(
     verdict = headers.get("x-should-retry", "").strip().lower()
     error.passing = verdict == "true" or (verdict != "false" and _is_passing(status, body))
     error.status, error.retry_after = status, _retry_after(headers)
+    error.rejection = _rejection(status, body)
     return error
 
 
@@ -89,23 +91,20 @@ def _explained(status: int, body: object, request: Request | None, login_advice:
         message += " Name the workspace in ANTHROPIC_WORKSPACE_ID."
     if status == 404 and request:
         return ModelError(_not_found(request.options.model, message))
-    if status == 413 or re.search(r"(prompt|Input) is too long|context (size|length|window)", message):
+    if status == 413 or TOO_LONG.search(message):
         return ModelError(f"The request is too large: {message} /compact makes room, and /rewind goes back.")
     if request and (position := re.match(r"tools\.(\d+)\b", message)):
         names = [tool["name"] for tool in request.body.get("tools", ())][int(position[1]) :]
         message += f" That is the tool {names[0]}: mend it or switch it off." if names else ""
-    remedy = _remedy(message, request) if request else None
-    return ModelError(f"The API refused the request ({status}): {message}", remedy=remedy)
+    return ModelError(f"The API refused the request ({status}): {message}")
 
 
-def _remedy(message: str, request: Request) -> Remedy | None:
-    if "bound to a different conversation" in message:
-        return "drop"
-    if re.search(r"Invalid `(signature|data)`|block_binding|thinking-binding-controls", message):
-        return "strip"
-    has_changes = any(each["role"] == "system" for each in request.body["messages"])
-    about_changes = re.search(r"\bsystem\b|tool_(addition|removal|definition|reference)|inline-tools|^tools\.", message)
-    return "rewrite" if has_changes and about_changes else None
+def _rejection(status: int | None, body: object) -> Rejection | None:
+    """The loop may get past a refusal of the request's content, and past no other."""
+    if status not in (400, 413, 422) or _is_spend_limit(body):
+        return None
+    details = _error(body).get("details")
+    return Rejection(status, _message(body), details if isinstance(details, dict) else {})
 
 
 def _not_found(model: str, message: str) -> str:

@@ -7,23 +7,29 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from thinkchain_tui.core.journal.records import Expense, Json, Recovery, Remedy, Reply, Result, SetupChange, Status
-from thinkchain_tui.core.loop.ports import Model, ModelError, Thread, Tools
+from thinkchain_tui.core.journal.records import Expense, Json, Options, Reply, Result, SetupChange, Status
+from thinkchain_tui.core.loop.ports import Model, ModelError, Offer, Thread, Tools
+from thinkchain_tui.core.loop.reasoning_refusals import advice, stale_setup_recovery
+from thinkchain_tui.core.loop.recovery import recovery_from
 from thinkchain_tui.core.loop.retries import ask
 from thinkchain_tui.core.loop.stops import CANCELLED, read_stop
 from thinkchain_tui.core.request.blocks import calls_in, text_block
 from thinkchain_tui.core.request.building import next_request
-from thinkchain_tui.core.request.history import INTERRUPTED, History, without_thinking
+from thinkchain_tui.core.request.fitting import fit
+from thinkchain_tui.core.request.history import INTERRUPTED
 from thinkchain_tui.core.values import ARGUMENT_DEPTH
 from thinkchain_tui.errors import UserError
 
 CUTS_IN_A_ROW = 2
+RECOVERIES_A_STEP = 8
 NOT_JSON = "Not run: the arguments were not a valid JSON object of at most {} levels. They began: {}"
 NOT_STARTED = "Not run: the turn was cancelled before this call started."
 
 
 @dataclass(frozen=True, slots=True)
 class Loop:
+    """Takes one turn of a thread, step by step."""
+
     model: Model
     tools: Tools
     thread: Thread
@@ -37,14 +43,18 @@ class Loop:
         cuts = 0
         for taken in itertools.count():
             self.before_step(taken)
-            reply = await self._step()
+            options, offer = await self.model.options(), await self.tools.offer()
+            reply = await self._step(options, offer)
+            if recovery := stale_setup_recovery(reply, self.thread.history, offer.setup):
+                self.thread.save(recovery)
+                continue
             if self.until and self.until(reply):
                 break
             stop = read_stop(reply)
             if stop.why_not_run:
                 close_calls(self.thread, "skipped", stop.why_not_run)
             if stop.notice and stop.failed:
-                raise UserError(stop.notice.text)
+                raise UserError(stop.notice.text + advice(reply, self.thread.history, offer.setup))
             if stop.notice:
                 self.thread.save(stop.notice)
             await self._run_calls(reply)
@@ -55,9 +65,10 @@ class Loop:
                 raise UserError(f"Stopped after {cuts} cut replies in a row. Raise max_output_tokens, then /continue.")
         return reply
 
-    async def _step(self) -> Reply:
-        options, offer = await self.model.options(), await self.tools.offer()
+    async def _step(self, options: Options, offer: Offer) -> Reply:
         history = self.thread.history
+        while history.had_media and (omission := await asyncio.to_thread(fit, history.messages, options.context)):
+            self.thread.save(omission)
         # A change may only follow a user turn, so after `pause_turn` it waits for the next one.
         change = history.current.change_to(offer.setup) if history.ends_with_user else SetupChange()
 
@@ -71,6 +82,7 @@ class Loop:
             save(dataclasses.replace(reply, stop_reason=CANCELLED))
             close_calls(self.thread, "skipped", NOT_STARTED)
 
+        recoveries = 0
         while True:
             request = next_request(history, options, change)
             try:
@@ -85,9 +97,10 @@ class Loop:
                     )
                 )
             except ModelError as error:
-                if not (remedy := _untried(error.remedy, history)):
+                recovery = error.rejection and recovery_from(error.rejection, request, history)
+                if not recovery or (recoveries := recoveries + 1) > RECOVERIES_A_STEP:
                     raise
-                self.thread.save(Recovery(remedy))
+                self.thread.save(recovery)
 
     async def _run_calls(self, reply: Reply) -> None:
         for call in self.thread.history.open_calls:
@@ -101,15 +114,6 @@ class Loop:
         except asyncio.CancelledError:
             close_calls(self.thread, "skipped", NOT_STARTED)
             raise
-
-
-def _untried(remedy: Remedy | None, history: History) -> Remedy | None:
-    """Not every endpoint can drop thinking on request, but none minds its absence, so that is the last resort."""
-    if remedy == "drop" and history.remedies & {"drop", "strip"}:
-        remedy = "strip"
-    if remedy == "strip" and without_thinking(history.messages) != history.messages:
-        return remedy
-    return None if remedy in history.remedies else remedy
 
 
 def close_calls(thread: Thread, status: Status = "interrupted", reason: str = INTERRUPTED) -> None:

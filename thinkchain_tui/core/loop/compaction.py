@@ -3,11 +3,12 @@
 import dataclasses
 
 from thinkchain_tui.core.events import Alert, Event, Retrying
-from thinkchain_tui.core.journal.records import Compaction, Expense, Json, Prompt, SetupChange, Usage
+from thinkchain_tui.core.journal.records import Compaction, Expense, Json, Options, Prompt, Reply, SetupChange, Usage
 from thinkchain_tui.core.loop.ports import Model, ModelError, Thread
+from thinkchain_tui.core.loop.recovery import overflow
 from thinkchain_tui.core.loop.retries import ask
-from thinkchain_tui.core.request.blocks import text_block, text_of
-from thinkchain_tui.core.request.building import asking_to_compact, fresh_request, next_request
+from thinkchain_tui.core.request.blocks import SUMMARY, text_block, text_of
+from thinkchain_tui.core.request.building import Request, asking_to_compact, fresh_request, next_request
 from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
@@ -18,39 +19,79 @@ INSTRUCTIONS = (
     "what remains to be done. Write only the summary."
 )
 RESULT_SHARE = 4000
+USUAL_CONTEXT = 200_000
+PART_CHARACTERS_A_TOKEN = 2
+"""On the low side, which leaves room for the summary. A part that is refused all the same is halved."""
+SHORTEST_PART = 2000
 
 
 async def compact(model: Model, thread: Thread, focus: str = "") -> None:
-    def announce_retries(event: Event) -> None:
-        if isinstance(event, Retrying):  # the rest would draw a step that no reply ends
-            thread.emit(event)
-
-    def charge(usage: Usage) -> None:
-        thread.save(Expense(usage))
-
+    """Save a summary of the thread: the API's own where it gives one, and else one that the model is asked for."""
     history, options = thread.history, await model.options()
-    if history.frozen is None or len(history.messages) < 2:
+    story = as_text(history.messages)
+    if (history.frozen is None or len(history.messages) < 2) and len(story) < RESULT_SHARE:
         raise UserError("There is nothing to compact yet.")
-    instructions = f"{INSTRUCTIONS} Above all: {focus}" if focus else INSTRUCTIONS
-    if options.compacts:
-        request = asking_to_compact(next_request(history, options, SetupChange()), instructions if focus else "")
+    summariser = Summariser(model, thread, f"{INSTRUCTIONS} Above all: {focus}" if focus else INSTRUCTIONS)
+    signed = await summariser.by_the_api(options) if options.compacts and history.frozen else None
+    thread.save(signed or await summariser.by_the_model(options, story))
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Summariser:
+    """Makes the requests of one compaction, and saves the cost of each that does not end it."""
+
+    model: Model
+    thread: Thread
+    instructions: str
+
+    async def by_the_api(self, options: Options) -> Compaction | None:
+        request = next_request(self.thread.history, options, SetupChange())
+        instructions = "" if self.instructions == INSTRUCTIONS else self.instructions
         try:
-            reply = await ask(model, request, announce_retries, charge=charge)
-            for block in reply.content:
-                if block.get("type") == "compaction" and block.get("content"):
-                    return thread.save(Compaction(block["content"], reply.usage, block))
-            charge(reply.usage)
+            reply = await self._ask(asking_to_compact(request, instructions))
         except ModelError as error:  # our own summary may still fit, or be accepted, where this was not
-            thread.emit(Alert("info", f"The API's own compaction failed, so the model is asked for a summary. {error}"))
-    # As plain text and without tools, so that the request is smaller than the one that no longer fits.
-    story = Prompt(f"<conversation>\n{as_text(history.messages)}\n</conversation>\n\n{instructions}")
-    request = fresh_request(History([story]), dataclasses.replace(options, betas=()), Setup())
-    reply = await ask(model, request, announce_retries, charge=charge)
-    summary = text_of(reply.content).strip()
-    if reply.stop_reason != "end_turn" or not summary:
-        charge(reply.usage)
-        raise UserError(f"The model gave no whole summary (it stopped with {reply.stop_reason}), so nothing changed.")
-    return thread.save(Compaction(summary, reply.usage))
+            reason = error.rejection.message if error.rejection else error
+            self.thread.emit(Alert("info", f"The API's own compaction failed, so the model writes a summary. {reason}"))
+            return None
+        for block in reply.content:
+            if block.get("type") == "compaction" and block.get("content"):
+                return Compaction(block["content"], reply.usage, block)
+        self._charge(reply.usage)
+        return None
+
+    async def by_the_model(self, options: Options, story: str) -> Compaction:
+        """A story that the context cannot hold is read in parts, each after the summary of those before it."""
+        length, summary = (options.context or USUAL_CONTEXT) * PART_CHARACTERS_A_TOKEN, ""
+        while True:
+            earlier = f"{SUMMARY.format(summary)}\n\n" if summary else ""
+            prompt = Prompt(f"<conversation>\n{earlier}{story[:length]}\n</conversation>\n\n{self.instructions}")
+            try:
+                reply = await self._ask(
+                    fresh_request(History([prompt]), dataclasses.replace(options, betas=()), Setup())
+                )
+            except ModelError as error:
+                length = min(length, len(story)) // 2
+                if error.rejection and overflow(error.rejection) and length >= SHORTEST_PART:
+                    continue
+                raise
+            summary, story = text_of(reply.content).strip(), story[length:]
+            is_whole = reply.stop_reason == "end_turn" and summary
+            if is_whole and not story:
+                return Compaction(summary, reply.usage)
+            self._charge(reply.usage)
+            if not is_whole:
+                reason = f"it stopped with {reply.stop_reason}"
+                raise UserError(f"The model gave no whole summary ({reason}), so nothing changed.")
+
+    async def _ask(self, request: Request) -> Reply:
+        return await ask(self.model, request, self._announce_retries, charge=self._charge)
+
+    def _announce_retries(self, event: Event) -> None:
+        if isinstance(event, Retrying):  # the rest would draw a step that no reply ends
+            self.thread.emit(event)
+
+    def _charge(self, usage: Usage) -> None:
+        self.thread.save(Expense(usage))
 
 
 def as_text(messages: list[Json]) -> str:

@@ -4,23 +4,35 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from thinkchain_tui.core.events import Emit, Event
-from thinkchain_tui.core.journal.records import Json, Options, Record, Remedy, Reply
+from thinkchain_tui.core.journal.records import Json, Options, Record, Reply
 from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
 
 
-class ModelError(UserError):
-    """A request that failed. It may be worth repeating as it is (`passing`), or after a `remedy`."""
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """The API's own account of what is wrong with the content of a request."""
 
-    def __init__(
-        self, message: str, *, passing: bool = False, retry_after: float | None = None, remedy: Remedy | None = None
-    ) -> None:
+    status: int
+    message: str
+    details: Json = field(default_factory=dict)
+
+    @property
+    def code(self) -> str:
+        return str(self.details.get("error_code") or "")
+
+
+class ModelError(UserError):
+    """A request that failed. It may be worth repeating as it is (`passing`), or once its `rejection` is met."""
+
+    def __init__(self, message: str, *, passing: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.passing, self.retry_after, self.remedy = passing, retry_after, remedy
+        self.passing, self.retry_after = passing, retry_after
         self.status: int | None = None
         """The HTTP status, if that is how the server refused."""
+        self.rejection: Rejection | None = None
 
 
 class Exchange(Protocol):
