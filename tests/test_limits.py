@@ -11,7 +11,7 @@ from tests.support.images import picture
 from tests.support.reading import statuses, words
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.formats.cases import read_case
+from thinkchain_tui.lab.cases.case import read_case
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
 from thinkchain_tui.toolbox.calls.results import admit
 from thinkchain_tui.toolbox.mcp.client import stdio as pipes

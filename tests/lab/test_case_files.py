@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.lab.formats.cases import Case, PinnedCall, read_case
+from thinkchain_tui.lab.cases.case import Case, PinnedCall, read_case
 
 CLEAN = '''\
 prompt = "Où est le café?"

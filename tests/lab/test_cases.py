@@ -9,9 +9,9 @@ from tests.support.person import ScriptedPerson
 from tests.support.rules import text_of
 from tests.support.waiting import until
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.formats.cases import read_case
-from thinkchain_tui.lab.monitor import Monitor
-from thinkchain_tui.lab.replay import replay
+from thinkchain_tui.lab.cases.case import read_case
+from thinkchain_tui.lab.cases.monitor import Monitor
+from thinkchain_tui.lab.cases.replay import replay
 
 AWKWARD = ["", " a \n", "\nb\r\nc\r", "'''\"\"\"\\", "\x1b[0m\x7f\x00", "你好 🙂", "x' # y", 'x" # y', "long " * 40]
 

@@ -12,22 +12,14 @@ from tests.support.rules import Refusal
 from tests.support.waiting import until
 from thinkchain_tui.core.journal.records import Trial
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.formats.prompt_files import read_prompts, variants
-from thinkchain_tui.lab.report.statistics import clearest_difference, fisher, wilson
-from thinkchain_tui.lab.sampling import AT_ONCE
+from thinkchain_tui.lab.formats.prompt_files import read_prompts
+from thinkchain_tui.lab.run.variants import Variant, varied
+
+AT_ONCE = 4
 
 
 def saved_trials(bench):
     return [entry.record for entry in bench.conversation.tree.entries.values() if isinstance(entry.record, Trial)]
-
-
-def test_the_statistics_match_the_textbook():
-    assert wilson(7, 10) == pytest.approx((0.3968, 0.8922), abs=1e-4)
-    assert wilson(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
-    assert fisher(3, 4, 1, 4) == pytest.approx(34 / 70)  # the lady tasting tea
-    assert fisher(1, 12, 9, 12) == pytest.approx(0.002759, abs=1e-6)
-    assert clearest_difference({"a": 1, "b": 11}, {"a": 9, "b": 3}) == ("a", fisher(1, 12, 9, 12))
-    assert clearest_difference({"a": 1, "b": 6, "c": 5}, {"a": 9, "b": 2, "c": 1}) == ("a", 3 * fisher(1, 12, 9, 12))
 
 
 async def test_a_trial_sorts_every_outcome_runs_nothing_and_sends_only_todays_definitions(talked, project, api):
@@ -49,9 +41,17 @@ async def test_a_trial_sorts_every_outcome_runs_nothing_and_sends_only_todays_de
     assert (project.dir / "runs").read_text() == "x" and not (project.dir / "ran").exists()
     sent = json.dumps(api.requests[-1].body)
     assert len(api.requests) == 13 and "Sharper." in sent and "Vague." not in sent and "Look." not in sent
+    assert "Earlier thinking was left out" in report
     (trial,) = saved_trials(talked)
     assert [each["thinking"] for each in trial.samples if each["choice"] == "mine"] == ["Why."] * 3
     assert trial.usage.output == 900
+
+
+async def test_a_trial_keeps_the_turn_s_thinking_while_it_is_valid(talked, api):
+    api.otherwise = [call("mine")]
+    report = shown(await perform(talked, "trials", "2 2"))
+    assert api.requests[-1].body == api.requests[1].body and "Look." in str(api.requests[-1].body)
+    assert "left out" not in report
 
 
 async def test_trials_of_one_step_are_compared_across_a_retry_and_a_restart(talked, project, api):
@@ -105,7 +105,7 @@ async def test_a_trial_asks_first_keeps_to_the_cap_and_gives_up_on_a_dead_endpoi
     api.otherwise = [call("mine")]
     await perform(bench, "trials", "100")
     assert "spending cap" in bench.conversation.transcript.items[-1].text
-    assert 4 <= len(saved_trials(bench)[-1].samples) <= 4 + AT_ONCE
+    assert len(saved_trials(bench)[-1].samples) == 3 and bench.conversation.tree.spent.cost <= 0.02
 
 
 def test_the_shell_tries_a_file_of_prompts_in_every_variant(project, api):
@@ -154,4 +154,4 @@ async def test_a_bad_prompt_file_or_axis_names_the_cause(project):
             read_prompts(bench, project.write("prompts.toml", text))
     for axes, complaint in {("effort",): "NAME=VALUE", ("x=1",): "Cannot vary x", ("effort=low",) * 2: "same"}.items():
         with pytest.raises(UserError, match=complaint):
-            variants(bench, axes)
+            varied([Variant()], axes, bench.toolset)

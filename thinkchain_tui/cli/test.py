@@ -7,17 +7,17 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.config.files import make_folder, write_file
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import printable
-from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab import pinning
-from thinkchain_tui.lab.live import check_live, probes_of
-from thinkchain_tui.lab.probes import keep_agent_from_tools
-from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, totals
+from thinkchain_tui.lab.cases import pinning
+from thinkchain_tui.lab.cases.live import check_live, steps_of
+from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
+from thinkchain_tui.lab.cases.verdict_cache import replay_all
 from thinkchain_tui.lab.report.junit import junit_xml
-from thinkchain_tui.lab.report.verdict_cache import replay_all
-from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES
-from thinkchain_tui.lab.spending import Estimate, Purse
+from thinkchain_tui.lab.run.engine import frozen
+from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -26,7 +26,11 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.argument("names", nargs=-1)
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML to this file.")
 @click.option("--strict", is_flag=True, help="Count a stale case as a failure.")
-@click.option("--live", is_flag=True, help="Also check that the model still chooses the tools. This spends money.")
+@click.option(
+    "--live",
+    is_flag=True,
+    help="Also check the model's choice of tool, and nothing else (see eval). This spends money.",
+)
 @click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help=f"With --live: per step. [{DEFAULT_SAMPLES}]")
 @click.option("--pass-rate", type=click.FloatRange(0, 1), help="With --live: instead of each case's own.")
 @click.option("--renew", is_flag=True, help="With --live: rewrite a stale case that passes, so that it is fresh.")
@@ -58,7 +62,8 @@ def command(
             verdicts = await _ask_the_model(bench, verdicts, samples or DEFAULT_SAMPLES, pass_rate, renew)
         output(f"\n{totals(verdicts)}")
         if junit:
-            _write(junit, junit_xml(verdicts, strict=strict))
+            make_folder(junit.parent)
+            write_file(junit, junit_xml(verdict.for_junit(strict=strict) for verdict in verdicts))
         statuses = {verdict.status for verdict in verdicts}
         if statuses == {"not run"}:
             warn("No case had a call to replay, so nothing was checked.")
@@ -73,18 +78,19 @@ async def _ask_the_model(
     verdicts = [verdict for verdict in replayed if verdict.status == "failed"]
     if not (sound := [verdict for verdict in replayed if verdict.status != "failed"]):
         return verdicts
-    keep_agent_from_tools(bench)
-    purse, cost = Purse(bench), Estimate()
-    for probe in (probe for verdict in sound for probe in probes_of(bench, verdict)):
-        probe.add_cost(bench, cost, samples)
-    await purse.ask_for(f"Put {plural(len(sound), 'case')} to {bench.settings.model}", cost)
-    for offline in sound:
-        verdicts.append(verdict := await check_live(bench, offline, purse, samples, pass_rate))
+    run, cost = await frozen(bench.run()), Estimate()
+    cases = [(offline, steps_of(bench, run, offline, samples)) for offline in sound]
+    for step in (step for _, steps in cases for step in steps):
+        cost.add_runs(step)
+    await ask_to_spend(run, f"Put {plural(len(sound), 'case')} to {bench.settings.model}", cost)
+    for offline, steps in cases:
+        verdicts.append(verdict := await check_live(offline, steps, pass_rate))
         _report(verdict)
         if renew and offline.status == "stale" and verdict.status == "passed":
             pinning.renew(bench, verdict.case)
             warn(f"Renewed {bench.paths.short(verdict.case.path)}")
-    warn(f"Asked {bench.settings.model}: {dollars(purse.spent.cost)}")
+    warn(f"Asked {bench.settings.model}: {dollars(run.budget.spent.cost)}")
+    warn("That checked only the choice of tool. `thinkchain-tui eval` grades arguments, answers and state too.")
     return verdicts
 
 
@@ -92,11 +98,3 @@ def _report(verdict: Verdict) -> None:
     output(printable(f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"))
     if verdict.diff:
         output(textwrap.indent(printable(verdict.diff), "    "))
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from error

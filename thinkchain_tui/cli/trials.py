@@ -1,11 +1,10 @@
 """`thinkchain-tui trials`: how often each prompt of a file draws the tool that it should."""
 
-import asyncio
 import dataclasses
+import itertools
 import json
-import os
-import sys
-import time
+from collections import deque
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -13,27 +12,31 @@ import click
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
-from thinkchain_tui.config.files import ConfigError, write_object
-from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.cli.lab_flags import vary_flag
+from thinkchain_tui.cli.progress import ProgressBar
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.core.journal.records import Json, Options
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.formats.prompt_files import Variant, read_prompts, variants
-from thinkchain_tui.lab.probes import Probe, keep_agent_from_tools
+from thinkchain_tui.lab.formats.prompt_files import read_prompts
+from thinkchain_tui.lab.graders.choice import choice_of
 from thinkchain_tui.lab.report.statistics import wilson
-from thinkchain_tui.lab.samples import Tally, compare
-from thinkchain_tui.lab.sampling import MOST_SAMPLES, Sampler
-from thinkchain_tui.lab.spending import Estimate, Purse
+from thinkchain_tui.lab.report.store import ReportStore
+from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
+from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
+from thinkchain_tui.lab.run.variants import Variant, varied
+from thinkchain_tui.lab.trials.tally import Tally, compare, samples_in
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
 FORMAT = 1
-VARY = "Try each value: model=sonnet,haiku, effort=low,high, think-first=on,off, or a tool, as in think=on,off."
 
 
 @click.command("trials")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--vary", "axes", multiple=True, metavar="NAME=A,B", help=f"{VARY} Repeat it for every combination.")
+@vary_flag
 @click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help="For each prompt and variant.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON, with every sample.")
 @launch_flags
@@ -43,97 +46,90 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
     Without --yes it only gives the estimate. Exits with 1 if a prompt falls below the file's pass_rate.
     """
 
-    async def run(bench: Workbench) -> int:
-        keep_agent_from_tools(bench)
-        prompts, purse, cost = read_prompts(bench, file), Purse(bench), Estimate()
-        count, grid = samples or prompts.samples, _variants(bench, axes)
-        for variant in grid:
-            with variant.in_force(bench):
-                if note := bench.shared.options()[1]:
-                    warn(note)
-                for _, probe in prompts.probes:
-                    probe.add_cost(bench, cost, count)
-        await purse.ask_for(f"Try {plural(len(prompts.probes), 'prompt')} in {plural(len(grid), 'variant')}", cost)
-        results: list[Json] = []
-        width = max(len(variant.label) for variant in grid)
-        show = warn if as_json else output
+    async def sample(bench: Workbench) -> int:
+        run, prompts = await frozen(bench.run()), read_prompts(bench, file)
         try:
-            for text, probe in prompts.probes:
-                show(one_line(text, 100))
-                tallies: list[Tally] = []
-                for variant in grid:
-                    with variant.in_force(bench):
-                        sampler = await probe.sampler(bench, purse, count)
-                        try:
-                            await _with_progress(sampler)
-                        finally:
-                            results.append(_result(text, probe, variant, sampler, prompts.pass_rate))
-                            tallies.append(Tally(sampler.samples))
-                            mark = "✗" if not results[-1]["passed"] else "✓" if prompts.pass_rate else "·"
-                            label = variant.label or f"{sampler.options.model}, {summary(sampler.options)}"
-                            show(_report(f"{mark} {label:{width}}", probe.choice, tallies))
-        finally:
-            _save(bench, {"format": FORMAT, "file": str(file), "cost": purse.spent.cost, "results": results}, as_json)
-        return int(not all(result["passed"] for result in results))
+            variants = varied([Variant()], axes, run.tools.loaded)
+        except ConfigError as error:
+            raise click.BadParameter(str(error), param_hint="--vary") from error
+        evaluation = Evaluation(run, prompts.tasks, variants, samples or prompts.samples)
+        for note in filter(
+            None, (_options(evaluation, job)[1] for job in evaluation.jobs[:: evaluation.repeats][: len(variants)])
+        ):
+            warn(note)
+        purpose = f"Try {plural(len(prompts.tasks), 'prompt')} in {plural(len(variants), 'variant')}"
+        await ask_to_spend(run, purpose, Estimate().add_runs(evaluation))
+        with ProgressBar(evaluation) as bar:
+            table = _Table(evaluation, prompts.pass_rate, bar.above(warn if as_json else output))
+            try:
+                await evaluation.run(lambda job: table.show_ready())
+            finally:
+                table.show_ready(is_over=True)
+                saved = {"format": FORMAT, "file": str(file), "cost": run.budget.spent.cost, "results": table.results}
+                bar.wipe()
+                _save(bench, saved, as_json)
+        return int(not all(result["passed"] for result in table.results))
 
-    run_headless(launch, run)
+    run_headless(launch, sample)
 
 
-def _variants(bench: Workbench, axes: tuple[str, ...]) -> list[Variant]:
+class _Table:
+    """Prints a line for each prompt and variant, in order, as its samples come in."""
+
+    def __init__(self, evaluation: Evaluation, pass_rate: float, show: Callable[[str], None]) -> None:
+        self._evaluation, self._pass_rate, self._show = evaluation, pass_rate, show
+        groups = itertools.groupby(evaluation.jobs, lambda job: job.key[:2])
+        self._waiting = deque(list(jobs) for _, jobs in groups)
+        self._width = max(len(variant.name) if variant.axes else 0 for variant in evaluation.variants)
+        self._first: Tally | None = None
+        self.results: list[Json] = []
+
+    def show_ready(self, *, is_over: bool = False) -> None:
+        while self._waiting and (any if is_over else all)(job.result for job in self._waiting[0]):
+            self._add(self._waiting.popleft())
+
+    def _add(self, jobs: Sequence[Job]) -> None:
+        task, variant, options = jobs[0].task, jobs[0].variant, _options(self._evaluation, jobs[0])[0]
+        samples, choice = samples_in(jobs), choice_of(task.expected or ())
+        tally = Tally(samples)
+        passed = tally.reaches(choice, self._pass_rate)
+        notes = [f"failed: {one_line(reason, 300)}" for reason in dict.fromkeys(tally.failures)]
+        if variant is self._evaluation.variants[0]:
+            self._first = tally
+            self._show(one_line(task.prompt, 100))
+        elif self._first:
+            notes.append(f"against the first: {compare(self._first, tally, choice)[1]}")
+        mark = "✗" if not passed else "✓" if self._pass_rate else "·"
+        label = variant.name if variant.axes else f"{options.model}, {summary(options)}"
+        self._show("\n      ".join([f"  {mark} {label:{self._width}}  {tally.summary(choice)}", *notes]))
+        self.results.append(
+            {
+                "prompt": task.prompt,
+                "expected": list(task.expected or ()),
+                "variant": dict(variant.axes),
+                "model": options.model,
+                "thinking": options.thinking,
+                "effort": options.effort,
+                "chosen": tally.counts[choice],
+                "answered": tally.answered,
+                "failed_requests": len(tally.failures),
+                "interval": wilson(tally.counts[choice], tally.answered),
+                "passed": passed,
+                "samples": [dataclasses.asdict(sample) for sample in samples],
+            }
+        )
+
+
+def _options(evaluation: Evaluation, job: Job) -> tuple[Options, str]:
+    return evaluation.base.shared.options(job.variant.applied_to(evaluation.base, job.task).settings)
+
+
+def _save(bench: Workbench, results: Json, as_json: bool) -> None:
     try:
-        return variants(bench, axes)
-    except ConfigError as error:
-        raise click.BadParameter(str(error), param_hint="--vary") from error
-
-
-async def _with_progress(sampler: Sampler) -> None:
-    """A count on one line of a terminal, which is wiped at the end."""
-
-    async def count() -> None:
-        while sys.stderr.isatty():
-            click.echo(f"\r  {len(sampler.finished)} of {sampler.wanted}", nl=False, err=True)
-            await asyncio.sleep(0.2)
-
-    counting = asyncio.create_task(count())
-    try:
-        await sampler.run()
-    finally:
-        if counting.cancel() and sys.stderr.isatty():
-            click.echo(f"\r{'':20}\r", nl=False, err=True)
-
-
-def _report(title: str, expected: str, tallies: list[Tally]) -> str:
-    """On the last of a prompt's variants so far."""
-    notes = [f"failed: {one_line(reason, 300)}" for reason in dict.fromkeys(tallies[-1].failures)]
-    if tallies[1:]:
-        notes.append(f"against the first: {compare(tallies[0], tallies[-1], expected)[1]}")
-    return "\n      ".join([f"  {title}  {tallies[-1].summary(expected)}", *notes])
-
-
-def _result(text: str, probe: Probe, variant: Variant, sampler: Sampler, pass_rate: float) -> Json:
-    tally = Tally(sampler.samples)
-    return {
-        "prompt": text,
-        "expected": list(probe.expected),
-        "variant": variant.values,
-        "model": sampler.options.model,
-        "thinking": sampler.options.thinking,
-        "effort": sampler.options.effort,
-        "chosen": tally.counts[probe.choice],
-        "answered": tally.answered,
-        "failed_requests": len(tally.failures),
-        "interval": wilson(tally.counts[probe.choice], tally.answered),
-        "passed": tally.reaches(probe.choice, pass_rate),
-        "samples": [dataclasses.asdict(sample) for sample in sampler.finished],
-    }
-
-
-def _save(bench: Workbench, report: Json, as_json: bool) -> None:
-    path = bench.paths.state / "trials" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.json"
-    try:
-        write_object(path, report)
-        warn(f"Saved as {bench.paths.short(path)} ({dollars(report['cost'])}).")
+        warn(
+            f"Saved as {bench.paths.short(ReportStore(bench.paths).save_trials(results))} ({dollars(results['cost'])})."
+        )
     except UserError as error:
         warn(str(error))
     if as_json:
-        output(json.dumps(report, indent=2))
+        output(json.dumps(results, indent=2))

@@ -10,7 +10,7 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.request.building import request_behind
 from thinkchain_tui.core.text.figures import dollars, duration, plural
 from thinkchain_tui.core.transcript.steps import Call, Step
-from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import Fault, Tool
 from thinkchain_tui.workbench.workbench import Workbench
 

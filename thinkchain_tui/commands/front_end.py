@@ -14,9 +14,9 @@ from thinkchain_tui.toolbox.tool import Fault
 from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:  # the lab is slow to import
-    from thinkchain_tui.lab.monitor import Monitor
+    from thinkchain_tui.lab.cases.monitor import Monitor
     from thinkchain_tui.lab.retry import Retry
-    from thinkchain_tui.lab.trials import StepTrial
+    from thinkchain_tui.lab.trials.step_trial import StepTrial
 
 Page = Callable[[], Sequence[Json]]
 """Makes display blocks when the user turns to them."""

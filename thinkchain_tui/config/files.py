@@ -104,6 +104,13 @@ def write_file(path: Path, content: str | bytes, *, private: bool = False, overw
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ConfigError(f"Cannot make the folder {path}: {error.strerror}.") from error
+
+
 def write_private(path: Path, content: str | bytes) -> None:
     write_file(path, content, private=True)
 

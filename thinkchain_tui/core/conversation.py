@@ -27,6 +27,18 @@ class Journal(Protocol):
     def close(self) -> None: ...
 
 
+class NoJournal:
+    """Stands in for the journal of a conversation that is not kept."""
+
+    id, path = "", Path()
+
+    def append(self, entry: Entry) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
 class Conversation:
     def __init__(self, journal: Journal, listener: Emit, entries: Iterable[Entry] = ()) -> None:
         self.journal, self._listener = journal, listener
@@ -37,6 +49,13 @@ class Conversation:
         self._storage_fault = ""
         self._read_branch()
         close_calls(self)  # those that a crash left open
+
+    @classmethod
+    def unsaved(cls, records: Iterable[Record] = (), listener: Emit = lambda event: None) -> "Conversation":
+        conversation = cls(NoJournal(), listener)
+        for record in records:
+            conversation.save(record)
+        return conversation
 
     def save(self, record: Record) -> None:
         entry = self.tree.add(record)
@@ -52,6 +71,8 @@ class Conversation:
 
     def charge(self, usage: Usage) -> None:
         """Count a model call that left no entry. That alone does not begin a journal, for `--continue` to find."""
+        if not (usage.prompt or usage.output):
+            return
         if self.tree.entries:
             self.save(Expense(usage))
         else:

@@ -1,1 +1,1 @@
-"""Experiments on a tool: retry, trials, pinned cases and lint."""
+"""Experiments on tools: retry, trials, pinned cases, evaluations and lint."""

@@ -10,8 +10,8 @@ from thinkchain_tui.core.journal.records import Analysis, Prompt, Usage
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.differences import Difference, differences
-from thinkchain_tui.lab.samples import choice_of
-from thinkchain_tui.lab.steps import history_before, path_to, present_offer
+from thinkchain_tui.lab.graders.choice import choice_of
+from thinkchain_tui.lab.steps import history_before, path_to
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -82,9 +82,9 @@ class Retry:
 async def retry(bench: Workbench, step: Step) -> Retry:
     conversation = bench.conversation
     with bench.unmoved():
-        bench.run().budget.check()
+        (run := bench.run()).budget.check()
         path, history = path_to(bench, step), history_before(bench, step)
-        options, offer = await bench.run().model.options(), await present_offer(bench)
+        options, offer = await run.model.options(), (await run.tools.current()).offer()
     assert step.reply and conversation.tree.head
     found = differences(step.options, history.current.after(step.reply.change), options, offer.setup)
 

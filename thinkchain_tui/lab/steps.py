@@ -1,7 +1,6 @@
 """Finding the step that the user means, and the conversation as it stood around it."""
 
 from thinkchain_tui.core.journal.records import Entry
-from thinkchain_tui.core.loop.ports import Offer
 from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.transcript.steps import Step
@@ -43,8 +42,3 @@ def history_before(bench: Workbench, step: Step) -> History:
 
 def history_after(bench: Workbench, step: Step) -> History:
     return History(entry.record for entry in path_to(bench, step))
-
-
-async def present_offer(bench: Workbench) -> Offer:
-    """A save made a moment ago counts, though the watcher may not have seen it yet."""
-    return (await bench.tools.current()).offer()

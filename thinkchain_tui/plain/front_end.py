@@ -23,7 +23,7 @@ from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
-    from thinkchain_tui.lab.monitor import Monitor
+    from thinkchain_tui.lab.cases.monitor import Monitor
 
 
 class LineFrontEnd:
@@ -40,7 +40,7 @@ class LineFrontEnd:
 
     @property
     def monitor(self) -> "Monitor":
-        from thinkchain_tui.lab.monitor import Monitor
+        from thinkchain_tui.lab.cases.monitor import Monitor
 
         return Monitor(self.bench)  # never started, so it lints and reruns no case
 

@@ -15,7 +15,7 @@ from thinkchain_tui.ui.screens.main import MainScreen
 
 if TYPE_CHECKING:
     from thinkchain_tui.lab.retry import Retry
-    from thinkchain_tui.lab.trials import StepTrial
+    from thinkchain_tui.lab.trials.step_trial import StepTrial
 
 SCREEN_HANDLERS = "thinkchain_tui.ui.actions"
 

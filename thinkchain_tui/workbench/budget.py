@@ -31,13 +31,17 @@ class Budget:
         if usage.prompt or usage.output:
             self.spent += usage
 
-    def check(self) -> None:
-        """Raises OverBudget if the cap forbids another request."""
+    def has_room(self, cost: float | None = 0.0) -> bool:
         cap, total = self.cap(), (self.earlier + self.spent).cost
-        if cap and total is None:
+        return not cap or (total is not None and cost is not None and total + cost < cap)
+
+    def check(self, cost: float | None = 0.0) -> None:
+        """Raises OverBudget if the cap forbids a request of that cost."""
+        if self.has_room(cost):
+            return
+        if cost is None or (total := (self.earlier + self.spent).cost) is None:
             raise OverBudget(f"A model's price is unknown, so the spending cap cannot be kept. {self.how_to_lift}")
-        if cap and total is not None and total >= cap:
-            raise OverBudget(f"Stopped at {dollars(total)}: the spending cap is {dollars(cap)}. {self.how_to_raise}")
+        raise OverBudget(f"Stopped at {dollars(total)}: the spending cap is {dollars(self.cap())}. {self.how_to_raise}")
 
 
 @dataclass(frozen=True, slots=True)

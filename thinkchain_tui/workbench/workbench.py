@@ -112,6 +112,10 @@ class Workbench:
         require_fit(prompt, self.shared.service.describe(self.settings.model).context)
         return prompt
 
+    def written_prompt(self, text: str) -> Prompt:
+        """A prompt from one of the folder's files. Only in a trusted folder may its @paths be read."""
+        return self.prompt(text) if self.shared.consents.trusted else Prompt(text)
+
     def go_on(self) -> asyncio.Task[Ending]:
         """Pick up a turn that was stopped, with no new prompt."""
         if not self.conversation.history.awaits_reply:

@@ -18,17 +18,17 @@ from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab import pinning
+from thinkchain_tui.lab.cases import pinning
+from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
+from thinkchain_tui.lab.cases.verdict_cache import replay_all
 from thinkchain_tui.lab.differences import difference_blocks
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
-from thinkchain_tui.lab.replay import GLYPHS, Verdict, find_cases, totals
-from thinkchain_tui.lab.report.verdict_cache import replay_all
 from thinkchain_tui.lab.retry import Attempt, Retry, retry
-from thinkchain_tui.lab.samples import compare, rows_of
-from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES
+from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES
 from thinkchain_tui.lab.steps import find_step
-from thinkchain_tui.lab.trials import StepTrial, differences_between, parse_request, tally_of
+from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, parse_request, tally_of
+from thinkchain_tui.lab.trials.tally import compare, rows_of
 from thinkchain_tui.workbench.workbench import Workbench
 
 SCRIPTED = "These figures come from the demo's script, not from Claude."
@@ -97,7 +97,11 @@ def trial_blocks(trial: StepTrial) -> list[Json]:
         blocks.append(toolkit.text(compare(tallies[0], tallies[1])[1]))
     spent = figures.dollars(record.usage.cost)
     note = hint(f"{record.options.model} · {summary(record.options)} · {spent} · 95% intervals in brackets")
-    return [*blocks, *warning_blocks(*dict.fromkeys(tallies[-1].failures)), *(_label(trial.bench) or [note])]
+    return [
+        *blocks,
+        *warning_blocks(*dict.fromkeys(tallies[-1].failures), trial.caveat),
+        *(_label(trial.bench) or [note]),
+    ]
 
 
 async def pin(front: FrontEnd, name: str) -> list[Json]:

@@ -1,86 +1,55 @@
-"""Reading the lab's TOML files, which people edit by hand. A misspelt key is an error, and never a check skipped."""
+"""What the lab's TOML files share: a format number, and the kinds of value that several of them hold."""
 
-import difflib
-import math
-from collections.abc import Sequence
+import json
+import re
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator
 
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
-from thinkchain_tui.config.settings import switch
+from thinkchain_tui.config.validation import HandWritten, validated, within
+from thinkchain_tui.core.values import strict_json
 
 FORMAT = 1
+M = TypeVar("M", bound=HandWritten)
 
 
-class Table:
-    """One table of a file. `place` says where it is, for messages."""
-
-    def __init__(self, values: dict[str, Any], place: str, keys: Sequence[str]) -> None:
-        self.place = place
-        self._values: dict[str, Any] = {}
-        for written, value in values.items():
-            if (key := written.strip().lower().replace("-", "_")) not in keys:
-                close = difflib.get_close_matches(key, keys, n=1)
-                advice = f"Did you mean {close[0]}?" if close else f"The keys here are {', '.join(keys)}."
-                self.refuse(f"{written} is not a known key. {advice}")
-            if key in self._values:
-                self.refuse(f"{key} is given twice.")
-            self._values[key] = value
-
-    def refuse(self, complaint: str) -> NoReturn:
-        raise ConfigError(f"{self.place}: {complaint}")
-
-    def get(self, key: str) -> Any:
-        return self._values.get(key)
-
-    def text(self, key: str) -> str | None:
-        value = self.get(key)
-        if not isinstance(value, str | None):
-            self.refuse(f"{key} must be text in quotes.")
-        return value
-
-    def required(self, key: str) -> str:
-        return (self.text(key) or "").strip() or self.refuse(f'{key} = "..." is missing or empty.')
-
-    def texts(self, key: str) -> tuple[str, ...]:
-        """One text, or a list of them."""
-        value = self._values.get(key, [])
-        values = value if isinstance(value, list) else [value]
-        if not all(isinstance(each, str) for each in values):
-            self.refuse(f"{key} must be text in quotes, or a list of such.")
-        return tuple(values)
-
-    def switch(self, key: str, default: bool) -> bool:
-        try:
-            return switch(self._values.get(key, default))
-        except ValueError:
-            self.refuse(f"{key} must be true or false.")
-
-    def number(self, key: str, default: float, least: float, most: float) -> float:
-        try:
-            value = float(str(self._values.get(key, default)))
-        except ValueError:
-            value = math.nan
-        if not least <= value <= most:
-            self.refuse(f"{key} must be a number from {least:g} to {most:g}.")
-        return value
-
-    def whole(self, key: str, default: int, least: int, most: int) -> int:
-        if (value := self.number(key, default, least, most)) % 1:
-            self.refuse(f"{key} must be a whole number.")
-        return int(value)
-
-    def tables(self, key: str, keys: Sequence[str]) -> list["Table"]:
-        value = self._values.get(key, [])
-        values = value if isinstance(value, list) else [value]
-        if not all(isinstance(each, dict) for each in values):
-            self.refuse(f"each {key} must be a table, under a line [[{key}]].")
-        return [Table(each, f"{self.place}, {key} {number}", keys) for number, each in enumerate(values, 1)]
+def _as_json(value: Any) -> Any:
+    try:
+        return strict_json(json.dumps(value))
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"must hold only JSON values, with dates in quotes: {error}") from None
 
 
-def read_document(path: Path, shown: str, keys: Sequence[str]) -> Table:
+def _as_arguments(written: Any) -> Any:
+    """TOML has no null, so arguments may also be given as JSON text."""
+    try:
+        arguments = strict_json(written) if isinstance(written, str) else written
+    except ValueError as error:
+        raise ValueError(f"is text, but not JSON: {error}") from None
+    if not isinstance(arguments, dict):
+        raise ValueError('must be a table, such as {text = "hi"}')
+    return _as_json(arguments)
+
+
+def valid_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"is not a valid pattern: {error}") from None
+    return pattern
+
+
+Arguments = Annotated[dict[str, Any], BeforeValidator(_as_arguments)]
+JsonValue = Annotated[Any, AfterValidator(_as_json)]
+Pattern = Annotated[str, AfterValidator(valid_pattern)]
+Share = Annotated[float, within(0, 1)]
+
+
+def read_document(path: Path, shown: str, model: type[M]) -> M:
     values = parse_toml(read_text(path), shown)
-    version = next((value for key, value in values.items() if key.strip().lower() == "format"), FORMAT)
+    version = next((values.pop(key) for key in list(values) if key.strip().lower() == "format"), FORMAT)
     if str(version).strip().removesuffix(".0") != str(FORMAT):
         raise ConfigError(f"{shown} has format {version}, and this version reads {FORMAT}.")
-    return Table(values, shown, ("format", *keys))
+    return validated(model, values, shown)

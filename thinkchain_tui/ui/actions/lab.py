@@ -6,7 +6,7 @@ from functools import partial
 from thinkchain_tui.commands.handlers.tools import tool_choices
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.lab.retry import Retry
-from thinkchain_tui.lab.trials import StepTrial
+from thinkchain_tui.lab.trials.step_trial import StepTrial
 from thinkchain_tui.ui.screens.lab.retry import RetryScreen
 from thinkchain_tui.ui.screens.lab.trials import TrialsScreen
 from thinkchain_tui.ui.screens.main import MainScreen

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from thinkchain_tui.commands.front_end import Subject
-from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.panes.tool_rows import RECENT, listings, rows_for
 from thinkchain_tui.ui.widgets.line_box import LineBox

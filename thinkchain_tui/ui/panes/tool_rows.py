@@ -8,7 +8,7 @@ from functools import partial
 from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.core.text.figures import age, plural
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, Tool
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, hang, pad, spread, width_of, wrap
 from thinkchain_tui.ui.widgets.row_list import ListRow

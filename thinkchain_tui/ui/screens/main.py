@@ -20,7 +20,7 @@ from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.monitor import Monitor
+from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.banner import banner
 from thinkchain_tui.ui.bindings import FOCUS_KEYS

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL
 from thinkchain_tui.lab.report.statistics import wilson
-from thinkchain_tui.lab.samples import INVALID, NO_TOOL, Tally, rows_of
+from thinkchain_tui.lab.trials.tally import Tally, rows_of
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, pad, width_of
 
 LABELS_ON_BOTH_SIDES = 110

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.samples import Sample
+from thinkchain_tui.lab.trials.tally import Sample
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.rows import Row, clip
 from thinkchain_tui.ui.panes import status

@@ -12,8 +12,8 @@ from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Options, Usage
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.samples import Tally, compare, rows_of
-from thinkchain_tui.lab.trials import StepTrial, differences_between, samples_of, tally_of
+from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, samples_of, tally_of
+from thinkchain_tui.lab.trials.tally import Tally, compare, rows_of
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.panes import status
@@ -50,11 +50,11 @@ class TrialsScreen(Experiment):
             yield self._now
 
     def draw(self) -> None:
-        sampler = self._trial.sampler
-        tally, done = Tally(sampler.samples), len(sampler.finished)
-        title = self._title(len(self._trial.earlier), sampler.options, sampler.purse.spent, done, sampler.wanted)
+        trial, samples = self._trial, self._trial.samples
+        tally, done, wanted = Tally(samples), sum(sample.is_done for sample in samples), trial.evaluation.repeats
+        title = self._title(len(trial.earlier), trial.options, trial.evaluation.budget.spent, done, wanted)
         if not self.work.done():
-            title = [title[0], (" ", ""), status.spinner(), (f" {done} of {sampler.wanted}", ""), title[-1]]
+            title = [title[0], (" ", ""), status.spinner(), (f" {done} of {wanted}", ""), title[-1]]
         columns = [(title, tally)]
         if self._earlier:
             old = self._trial.earlier[self._position]
@@ -68,7 +68,7 @@ class TrialsScreen(Experiment):
         if (shape := (len(self._tools), is_tall, any(each.failures for _, each in columns))) != self._shape:
             self._shape = shape
             self._chart.refresh(layout=True)
-        self._now.follow(sampler.samples, lambda: not self.work.done())
+        self._now.follow(samples, lambda: not self.work.done())
 
     def own_hints(self) -> list[str]:
         others = ["{trials.compare} compare"] if self._trial.earlier[1:] else []
@@ -78,12 +78,13 @@ class TrialsScreen(Experiment):
         if self._trial.problem:
             return [(one_line(self._trial.problem, 400), "error")]
         if not self.work.done():
-            return [(one_line(self._trial.sampler.note) or "No tool runs. Each range is a 95% interval.", "muted")]
+            return [(one_line(self._trial.evaluation.note) or "No tool runs. Each range is a 95% interval.", "muted")]
+        caveat = [(f" {self._trial.caveat}", "muted")] if self._trial.caveat else []
         if not self._earlier:
             again = f"Edit a tool or a setting, then {self.keys.label('trials')} shows a second trial beside this one."
-            return [(f"Each range is a 95% interval. {again}", "muted")]
-        is_clear, sentence = compare(self._earlier, Tally(self._trial.sampler.samples))
-        return [(one_line(sentence, 400), "accent bold" if is_clear else "")]
+            return [(f"Each range is a 95% interval. {again}", "muted"), *caveat]
+        is_clear, sentence = compare(self._earlier, Tally(self._trial.samples))
+        return [(one_line(sentence, 400), "accent bold" if is_clear else ""), *caveat]
 
     def on_resize(self) -> None:
         self.redraw()

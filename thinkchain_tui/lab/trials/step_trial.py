@@ -2,23 +2,24 @@
 
 import asyncio
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.journal.records import Analysis, Compaction, Prompt, Result, Trial, Undo
+from thinkchain_tui.core.journal.records import Analysis, Compaction, Options, Prompt, Result, Trial, Undo
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.loop.stops import CANCELLED
 from thinkchain_tui.core.request.blocks import well_formed
-from thinkchain_tui.core.request.building import fresh_request
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.differences import Difference, differences
-from thinkchain_tui.lab.samples import Sample, Tally
-from thinkchain_tui.lab.sampling import DEFAULT_SAMPLES, MOST_SAMPLES, Sampler, always
-from thinkchain_tui.lab.spending import TYPICAL_OUTPUT, Estimate, Purse
-from thinkchain_tui.lab.steps import history_before, present_offer
+from thinkchain_tui.lab.graders.choice import Chooses
+from thinkchain_tui.lab.run.engine import Evaluation, frozen
+from thinkchain_tui.lab.run.spending import TYPICAL_OUTPUT, Estimate, ask_to_spend
+from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task
+from thinkchain_tui.lab.steps import path_to
+from thinkchain_tui.lab.trials.production import as_in_production
+from thinkchain_tui.lab.trials.tally import Sample, Tally
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -26,48 +27,60 @@ from thinkchain_tui.workbench.workbench import Workbench
 class StepTrial:
     bench: Workbench
     step: Step
-    sampler: Sampler
+    evaluation: Evaluation
+    options: Options
+    setup: Setup
     earlier: list[Trial]
     """Oldest first, from any branch that asked this same step."""
+    caveat: str = ""
+    """How the samples' request differs from a production client's, if it does."""
     problem: str = ""
     """Why it stopped short, unless the user stopped it."""
+    _samples: list[Sample] = field(default_factory=list)
 
     @classmethod
     async def agreed(cls, bench: Workbench, step: Step, wanted: int) -> "StepTrial":
-        """Ready to start, once the user has agreed to the cost."""
+        """A trial that is ready to start, once the user has agreed to the cost."""
         with bench.unmoved():
-            history = history_before(bench, step)
-            options, offer = await bench.run().model.options(), await present_offer(bench)
+            records, run = [entry.record for entry in path_to(bench, step)[:-1]], await frozen(bench.run())
+            options, setup = await run.model.options(), run.tools.loaded.offer().setup
+            opening, caveat = as_in_production(records, setup, options)
+            task = Task("step", [Chooses()], opening, stops_at_first_call=True, settings={"think_first": False})
+            evaluation = Evaluation(run, [task], repeats=wanted)
             assert step.reply and step.entry_id
-            prompt = step.reply.usage.prompt or estimate_tokens(
-                fresh_request(history, options, offer.setup).body, options.model
-            )
-            output = step.reply.usage.output if step.reply.stop_reason != CANCELLED else 0  # counted only at the end
-            cost = Estimate().add(options.model, wanted, prompt, output or TYPICAL_OUTPUT)
-            purse = Purse(bench)
-            await purse.ask_for(f"Sample step {step.number} with {options.model}", cost)
-        sampler = Sampler(bench, purse, options, offer, always(history), wanted)
-        return cls(bench, step, sampler, trials_of(bench.conversation.tree, step.entry_id))
+            if (usage := step.reply.usage).prompt:
+                output = usage.output if step.reply.stop_reason != CANCELLED else 0
+                cost = Estimate().add(options.model, wanted, usage.prompt, output or TYPICAL_OUTPUT)
+            else:
+                cost = Estimate().add_runs(evaluation)
+            await ask_to_spend(run, f"Sample step {step.number} with {options.model}", cost)
+        return cls(bench, step, evaluation, options, setup, trials_of(bench.conversation.tree, step.entry_id), caveat)
+
+    @property
+    def samples(self) -> list[Sample]:
+        """Those begun so far. The list only grows, and each sample in it is kept up to date."""
+        begun = [job for job in self.evaluation.jobs if job.performance]
+        self._samples += [Sample() for _ in begun[len(self._samples) :]]
+        return [sample.follow(job) for sample, job in zip(self._samples, begun, strict=True)]
 
     @property
     def record(self) -> Trial:
-        """As it stands."""
-        sampler, setup = self.sampler, self.sampler.offer.setup
-        samples = tuple(well_formed(dataclasses.asdict(sample)) for sample in sampler.finished)
-        tools, spent = tuple(setup.tools.values()), sampler.purse.spent
-        return Trial(str(self.step.entry_id), sampler.options, tools, samples, spent, setup.system, sampler.wanted)
+        """The trial as it stands."""
+        samples = tuple(well_formed(dataclasses.asdict(sample)) for sample in self.samples if sample.is_done)
+        tools, spent, wanted = tuple(self.setup.tools.values()), self.evaluation.budget.spent, self.evaluation.repeats
+        return Trial(str(self.step.entry_id), self.options, tools, samples, spent, self.setup.system, wanted)
 
     def start(self) -> asyncio.Task[Ending]:
         return self.bench.conversation.start("sampling", self._run)
 
     async def _run(self) -> None:
         try:
-            await self.sampler.run()
+            await self.evaluation.run()
         except UserError as error:
             self.problem = str(error)
             raise
         finally:
-            if self.sampler.samples:
+            if self.samples:
                 self.bench.conversation.save(self.record)
 
 

@@ -1,18 +1,15 @@
-"""One sample of a step: what the model chose, and what it thought on the way."""
+"""A trial's samples, and how often each choice was made."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from thinkchain_tui.core.journal.records import Json, Reply, ToolSpec
-from thinkchain_tui.core.request.blocks import calls_in, text_of
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.lab.report.statistics import SIGNIFICANT, clearest_difference, wilson
-from thinkchain_tui.toolbox.schemas import argument_fault
-
-NO_TOOL, INVALID = "no tool", "invalid arguments"
-"""Choices. Each holds a space, which no tool's name can."""
-WHOLE_REPLIES = ("tool_use", "end_turn", "stop_sequence")
+from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL, choice_in
+from thinkchain_tui.lab.report import statistics
+from thinkchain_tui.lab.report.statistics import Score, wilson
+from thinkchain_tui.lab.run.engine import Job
 
 
 @dataclass(slots=True)
@@ -29,16 +26,18 @@ class Sample:
     def is_done(self) -> bool:
         return bool(self.choice or self.problem)
 
-    def judge(self, reply: Reply, tools: Mapping[str, ToolSpec], calls: list[Json]) -> None:
-        self.text = text_of(reply.content)
-        self.calls = [{"name": call["name"], "input": reply.unparsed.get(call["id"], call["input"])} for call in calls]
-        if reply.stop_reason == "schema_enforcement_failed":
-            self.choice, self.problem = INVALID, "The model could not fit the schema."
-        elif reply.stop_reason not in WHOLE_REPLIES:
-            self.problem = f"The reply stopped with {reply.stop_reason}."
-        else:
-            self.problem = next(filter(None, (_fault(call, tools) for call in self.calls)), "")
-            self.choice = INVALID if self.problem else choice_of(call["name"] for call in calls)
+    def follow(self, job: Job) -> "Sample":
+        """Catch up with the run."""
+        if job.performance and not self.is_done:
+            run = job.performance.saved
+            self.thinking = run.thinking
+            if result := job.result:
+                self.text, self.calls = (
+                    result.answer,
+                    [{"name": call.name, "input": call.input} for call in result.calls],
+                )
+                self.choice, self.problem = ("", result.failures[0]) if result.status == "error" else choice_in(run)
+        return self
 
     @classmethod
     def from_json(cls, saved: Json) -> "Sample":
@@ -48,22 +47,9 @@ class Sample:
         return cls(choice, sound, thinking, text, problem)
 
 
-def choice_of(names: Iterable[str]) -> str:
-    return " + ".join(sorted(set(names))) or NO_TOOL
-
-
-def real_calls(reply: Reply, thought_arguments: Mapping[str, str]) -> list[Json]:
-    """Writing down a thought is no choice."""
-    return [call for call in calls_in(reply) if call["name"] not in thought_arguments]
-
-
-def _fault(call: Json, tools: Mapping[str, ToolSpec]) -> str:
-    if call["name"] not in tools:
-        return f"No tool named {call['name']} was on offer."
-    if not isinstance(call["input"], dict):
-        return f"{call['name']}: the arguments were not a JSON object."
-    fault = argument_fault(tools[call["name"]].input_schema, call["input"])
-    return fault and f"{call['name']}: {fault}"
+def samples_in(jobs: Iterable[Job]) -> list[Sample]:
+    """Of the runs that have ended."""
+    return [Sample().follow(job) for job in jobs if job.result]
 
 
 class Tally:
@@ -74,6 +60,9 @@ class Tally:
         self.counts = Counter(sample.choice for sample in done if sample.choice)
         self.answered = self.counts.total()
         self.failures = [sample.problem for sample in done if not sample.choice]
+
+    def score(self, choice: str) -> dict[str, Score]:
+        return {choice: Score(self.counts[choice], self.answered)}
 
     def share(self, choice: str) -> str:
         return f"{self.counts[choice]}/{self.answered}"
@@ -109,11 +98,21 @@ def compare(before: Tally, after: Tally, expected: str = "") -> tuple[bool, str]
     """
     if not (before.answered and after.answered):
         return False, "There is nothing to compare: one of the trials has no answers."
-    choice, p = clearest_difference(before.counts, after.counts, expected)
+    choices = [expected] if expected else list(dict.fromkeys([*after.counts, *before.counts]))
+    among = len(choices) if len(choices) > 2 else 1  # two choices make one test
+    tests = (
+        (each, statistics.compare(before.score(each), after.score(each), among=among, unit="run")) for each in choices
+    )
+    choice, found = min(
+        ((each, test) for each, test in tests if test), key=lambda pair: (pair[1].p, -pair[1].difference)
+    )
     if before.share(choice) == after.share(choice):
         return False, f"No difference: {choice} was {after.share(choice)} both times."
+    if not found.difference:
+        return False, f"No difference: {choice} was {before.share(choice)}, and is {after.share(choice)}."
+    p = found.p
     figure = "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
     change = f"{choice} went from {before.share(choice)} to {after.share(choice)}"
-    if p < SIGNIFICANT:
+    if found.verdict != "inconclusive":
         return True, f"{change}. That is unlikely to be chance (Fisher's exact test, {figure})."
     return False, f"{change}. That could be chance (Fisher's exact test, {figure}). More samples would tell more."

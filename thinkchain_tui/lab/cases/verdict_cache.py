@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Sequence
 
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.lab.formats.cases import Case
-from thinkchain_tui.lab.replay import Verdict, replay
+from thinkchain_tui.lab.cases.case import Case
+from thinkchain_tui.lab.cases.replay import Verdict, replay
 from thinkchain_tui.workbench.workbench import Workbench
 
 
-class Ledger:
+class VerdictCache:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._path = bench.paths.cache / "verdicts" / f"{bench.paths.conversations.name}.json"
@@ -46,10 +46,10 @@ class Ledger:
 
 
 async def replay_all(bench: Workbench, cases: Sequence[Case]) -> AsyncIterator[Verdict]:
-    """Each verdict as it is reached. The ledger is saved after the last."""
-    ledger = Ledger(bench)
+    """Each verdict as it is reached. The cache is saved after the last."""
+    cache = VerdictCache(bench)
     for case in cases:
         verdict = await replay(bench, case)
-        ledger.note(verdict)
+        cache.note(verdict)
         yield verdict
-    ledger.save()
+    cache.save()

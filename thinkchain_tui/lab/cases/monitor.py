@@ -10,11 +10,11 @@ from typing import NoReturn
 
 from thinkchain_tui.core.events import CasesChanged, CaseStatesChanged, Event, SettingsChanged, ToolsChanged
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.formats.cases import Case, case_files, read_case
+from thinkchain_tui.lab.cases.case import Case, case_files, read_case
+from thinkchain_tui.lab.cases.replay import CaseStatus, Verdict, replay, staleness
+from thinkchain_tui.lab.cases.verdict_cache import VerdictCache
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import estimated_tokens
-from thinkchain_tui.lab.replay import CaseStatus, Verdict, replay, staleness
-from thinkchain_tui.lab.report.verdict_cache import Ledger
 from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.toolbox.user_prompts import Nobody
@@ -84,14 +84,14 @@ class Monitor:
         saved = {name for name, tool in tools.items() if tool.reloaded and tool.reloaded != self._saves.get(name)}
         self._saves = {name: tool.reloaded for name, tool in tools.items()}
         cases = await asyncio.to_thread(self._read_cases)
-        ledger = Ledger(self._bench)
+        cache = VerdictCache(self._bench)
         for case in cases:
-            if saved.intersection(case.tools) and _is_harmless(case, tools) and not ledger.recall(case):
-                ledger.note(await _replay_unattended(self._bench, case))
-                ledger.save()
+            if saved.intersection(case.tools) and _is_harmless(case, tools) and not cache.recall(case):
+                cache.note(await _replay_unattended(self._bench, case))
+                cache.save()
         states: defaultdict[str, list[CaseState]] = defaultdict(list)
         for case in cases:
-            state = _state(case, ledger.recall(case), tools)
+            state = _state(case, cache.recall(case), tools)
             for name in case.tools:
                 states[name].append(state)
         if states != self._states:
@@ -128,9 +128,9 @@ async def _replay_unattended(bench: Workbench, case: Case) -> Verdict:
 
     def refuse(*request: object) -> NoReturn:
         wanted.append(request)
-        raise UserError("This is not on offer to a case that runs on save.")
+        raise UserError("The model is not on offer to a case that runs on save.")
 
     approver = Approver(bench.shared.consents, lambda: nobody, wanted.append, approve_all=False)
-    run = replace(bench.side_run("app"), approver=approver, models=refuse).call
+    run = replace(bench.side_run("app"), approver=approver, models=refuse)
     verdict = await replay(bench, case, run)
     return Verdict(case, "not run", "it needs approval or the model, so run /test") if wanted else verdict

@@ -1,0 +1,85 @@
+import random
+from fractions import Fraction
+
+import pytest
+
+from thinkchain_tui.lab.report import statistics
+from thinkchain_tui.lab.report.statistics import Score, clustered_interval, compare, fisher, pass_k, sign_flip, wilson
+from thinkchain_tui.lab.trials import tally
+
+ROUNDS = 600
+# How hard the tasks are: alike, mixed, nearly all-or-nothing, and mostly easy. Each is a beta distribution.
+SPREADS = [(50, 50), (1, 1), (0.1, 0.1), (4, 0.5)]
+SHAPES = [(5, 10), (12, 3), (40, 1)]
+
+
+def scores(chance, rates, repeats):
+    return {
+        task: Score(sum(chance.random() < rate for _ in range(repeats)), repeats) for task, rate in enumerate(rates)
+    }
+
+
+def test_the_figures_match_the_textbook():
+    assert wilson(7, 10) == pytest.approx((0.3968, 0.8922), abs=1e-4)
+    assert wilson(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
+    assert fisher(3, 4, 1, 4) == pytest.approx(34 / 70)  # the lady tasting tea
+    assert fisher(1, 12, 9, 12) == pytest.approx(0.002759, abs=1e-6)
+    assert sign_flip([Fraction(1)] * 9 + [Fraction(-1), Fraction(0)]) == pytest.approx(22 / 1024)  # the sign test
+    assert pass_k([Score(2, 3), Score(3, 3), Score(1, 1)], 2) == pytest.approx((1 / 3 + 1) / 2)
+    assert clustered_interval([Score(1, 1)] * 7 + [Score(0, 1)] * 3) == pytest.approx(wilson(7, 10))
+    found = compare({"": Score(48, 80)}, {"": Score(56, 70)}, unit="run")
+    assert found.interval == pytest.approx((0.0524, 0.3339), abs=1e-4)  # Newcombe's own example
+
+
+def test_the_normal_curve_takes_over_from_counting_without_a_step(monkeypatch):
+    changes = [Fraction(1, 3)] * 60 + [Fraction(-2, 3)] * 20 + [Fraction(1)] * 35 + [Fraction(-1)] * 25
+    exact = sign_flip(changes)
+    monkeypatch.setattr(statistics, "EXACT_UP_TO", 0)
+    assert sign_flip(changes) == pytest.approx(exact, abs=0.005)
+
+
+def test_a_trial_with_more_than_two_choices_corrects_for_them():
+    def counted(**counts):
+        return tally.Tally(tally.Sample(choice) for choice, count in counts.items() for _ in range(count))
+
+    assert "a went from 1/12 to 9/12. That is unlikely" in (
+        said := tally.compare(counted(a=1, b=11), counted(a=9, b=3))[1]
+    )
+    assert "p = 0.003" in said and "p = 0.008" in tally.compare(counted(a=1, b=6, c=5), counted(a=9, b=2, c=1))[1]
+    assert tally.compare(counted(a=20), counted(a=10)) == (False, "No difference: a was 20/20, and is 10/10.")
+
+
+@pytest.mark.parametrize(("tasks", "repeats"), SHAPES)
+@pytest.mark.parametrize("others", [1, 3])
+def test_identical_variants_are_called_different_at_most_one_time_in_twenty(tasks, repeats, others):
+    chance, wrong = random.Random(1), 0
+    for number in range(ROUNDS):
+        rates = [chance.betavariate(*SPREADS[number % len(SPREADS)]) for _ in range(tasks)]
+        first = scores(chance, rates, repeats)
+        found = (compare(first, scores(chance, rates, repeats), among=others) for _ in range(others))
+        wrong += any(each.verdict != "inconclusive" for each in found)
+    assert wrong / ROUNDS <= 0.05
+
+
+@pytest.mark.parametrize(("tasks", "repeats"), SHAPES)
+def test_the_intervals_cover_the_true_rate_and_the_true_difference(tasks, repeats):
+    chance, rates_covered, differences_covered = random.Random(2), [], []
+    for a, b in SPREADS:
+        truth, covered = a / (a + b), 0
+        for _ in range(ROUNDS):
+            rates = [chance.betavariate(a, b) for _ in range(tasks)]
+            before, after = scores(chance, rates, repeats), scores(chance, [rate * 0.7 for rate in rates], repeats)
+            low, high = clustered_interval(list(before.values()))
+            covered += low <= truth <= high
+            low, high = compare(before, after).interval
+            differences_covered.append(low <= -0.3 * truth <= high)
+        rates_covered.append(covered / ROUNDS)
+    # A score interval for counts swings a little about its level, and so does a simulation.
+    assert sum(rates_covered) / len(SPREADS) >= 0.945 and min(rates_covered) >= 0.92
+    assert sum(differences_covered) / len(differences_covered) >= 0.945
+
+
+def test_a_real_gain_is_found():
+    chance = random.Random(3)
+    found = [compare(scores(chance, [0.5] * 40, 3), scores(chance, [0.8] * 40, 3)).verdict for _ in range(50)]
+    assert found.count("better") >= 45

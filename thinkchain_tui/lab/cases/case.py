@@ -1,0 +1,62 @@
+"""A pinned case: a prompt, the calls that answered it, and what each must return."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.lab.graders.pinned import PASS_RATE, PinnedCall
+from thinkchain_tui.toolbox.tool import Tool
+
+FOLDER = "tool_cases"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    path: Path
+    prompt: str = ""
+    calls: tuple[PinnedCall, ...] = ()
+    earlier: tuple[tuple[str, str], ...] = ()
+    """What the user and the model had said before the prompt."""
+    pass_rate: float = PASS_RATE
+    fault: str = ""
+    """Why the file could not be read."""
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def tools(self) -> list[str]:
+        return list(dict.fromkeys(call.tool for call in self.calls))
+
+    def redefined(self, tools: Mapping[str, Tool]) -> list[str]:
+        """The tools that the model would now read differently."""
+        known = (call for call in self.calls if call.definition and call.tool in tools)
+        return list(dict.fromkeys(call.tool for call in known if call.definition != fingerprint(tools[call.tool].spec)))
+
+
+def fingerprint(spec: ToolSpec) -> str:
+    seen = [spec.description, spec.input_schema]
+    return hashlib.sha256(json.dumps(seen, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def case_files(paths: Paths) -> list[Path]:
+    return sorted((paths.project / FOLDER).glob("[!.#]*.[tT][oO][mM][lL]"))
+
+
+def read_case(path: Path, paths: Paths) -> Case:
+    """A file that cannot be read gives a case with a fault, so that it fails alone."""
+    from thinkchain_tui.lab.formats.case_files import CaseFile  # a launch with no cases needs no pydantic
+    from thinkchain_tui.lab.formats.documents import read_document
+
+    try:
+        file = read_document(path, paths.short(path), CaseFile)
+    except ConfigError as error:
+        return Case(path, fault=str(error))
+    earlier = tuple((each.user, each.assistant) for each in file.earlier)
+    return Case(path, file.prompt, tuple(file.pinned_calls()), earlier, file.pass_rate)

@@ -1,0 +1,107 @@
+"""Replays a case's calls against today's code, with a script in the model's place."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from thinkchain_tui.core.journal.records import Prompt
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.cases.case import FOLDER, Case, case_files, read_case
+from thinkchain_tui.lab.cases.scrubbing import Scrubber
+from thinkchain_tui.lab.graders.pinned import PinnedCall, SameResults
+from thinkchain_tui.lab.report.junit import TestCase
+from thinkchain_tui.lab.run.engine import Evaluation, frozen
+from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.toolbox.toolset import Toolset
+from thinkchain_tui.workbench.run import Run
+from thinkchain_tui.workbench.workbench import Workbench
+
+CaseStatus = Literal["passed", "failed", "stale", "not run"]
+GLYPHS: dict[CaseStatus, str] = {"passed": "✓", "failed": "✗", "stale": "!", "not run": "○"}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    case: Case
+    status: CaseStatus
+    detail: str
+    diff: str = ""
+    seconds: float = 0.0
+    results: tuple[str, ...] = ()
+    """What each call returned, or was recorded as returning where it is not replayed."""
+
+    def for_junit(self, *, strict: bool) -> TestCase:
+        """A stale case is skipped, since JUnit has no word for it, unless `strict` makes it a failure."""
+        tag = {"failed": "failure", "stale": "failure" if strict else "skipped", "not run": "skipped"}.get(self.status)
+        return TestCase(FOLDER, self.case.name, self.seconds, tag, f"{self.status}: {self.detail}", self.diff)
+
+
+def find_cases(bench: Workbench, names: Sequence[str] = ()) -> list[Case]:
+    """All of the project's cases, or those with the given names or paths."""
+    known = {path.stem: path for path in case_files(bench.paths)}
+    if not known and not names:
+        raise UserError(f"There are no cases in {FOLDER}/. /pin NAME saves the last turn as one.")
+    files = [known.get(name.removesuffix(".toml"), bench.paths.project / name) for name in names]
+    for name, path in zip(names, files, strict=True):
+        if not path.is_file():
+            advice = f"The cases are {', '.join(known)}." if known else "/pin NAME makes one."
+            raise UserError(f"There is no case called {name}. {advice}")
+    return [read_case(path, bench.paths) for path in dict.fromkeys(files or known.values())]
+
+
+async def replay(bench: Workbench, case: Case, run: Run | None = None) -> Verdict:
+    """The calls go in order, and no further than the first that fails."""
+    if case.fault:
+        return Verdict(case, "failed", case.fault)
+    run, scrubber = await frozen(run or bench.side_run("app")), Scrubber(bench)
+    tools = run.tools.loaded
+    calls, obstacle = _runnable(case, tools)
+    script = [{"name": call.tool, "input": scrubber.located(call.arguments)} for call in calls.values()]
+    settings = {"think_first": False, "max_steps": len(script) + 1}
+    graders, named = [SameResults(calls, scrubber.scrubbed)], tuple(case.tools)
+    task = Task(case.name, graders, [Prompt(case.prompt)], script=script, settings=settings, expected=named)
+    (job,) = (evaluation := Evaluation(run, [task])).jobs
+    try:
+        await evaluation.run()
+    finally:
+        bench.conversation.charge(evaluation.budget.spent)
+    assert job.result and job.performance
+    if failure := next(iter(job.result.failures), obstacle):
+        detail, _, diff = failure.partition("\n") if job.result.failures else (failure, "", "")
+        return Verdict(case, "failed", detail, diff, job.result.seconds)
+    returned = (scrubber.scrubbed(call.result) for call in job.performance.saved.calls)
+    results = tuple(next(returned) if call.replay else call.exact or "(no output)" for call in case.calls)
+    return Verdict(case, *_without_mismatch(case, tools), "", job.result.seconds, results)
+
+
+def _runnable(case: Case, tools: Toolset) -> tuple[dict[int, PinnedCall], str]:
+    """By number, the calls to replay before the first whose tool is missing or broken, and what is wrong with that."""
+    calls: dict[int, PinnedCall] = {}
+    for number, call in enumerate(case.calls, 1):
+        try:
+            if stale := tools.require(call.tool).stale:  # its last good version would pass in its place
+                return calls, f"call {number}: {call.tool} does not load. {stale}"
+        except UserError as error:
+            return calls, f"call {number}: {error}"
+        if call.replay:
+            calls[number] = call
+    return calls, ""
+
+
+def staleness(redefined: Sequence[str]) -> str:
+    return f"the definition of {', '.join(redefined)} has changed, so only test --live can tell if it is still chosen"
+
+
+def _without_mismatch(case: Case, tools: Toolset) -> tuple[CaseStatus, str]:
+    if redefined := case.redefined(tools.by_name):
+        return "stale", staleness(redefined)
+    if replayed := sum(call.replay for call in case.calls):
+        return "passed", plural(replayed, "call")
+    return "not run", "it has no call to replay, so only test --live checks it"
+
+
+def totals(verdicts: Sequence[Verdict]) -> str:
+    counts = Counter(verdict.status for verdict in verdicts)
+    return ", ".join(f"{counts[status]} {status}" for status in GLYPHS if counts[status])

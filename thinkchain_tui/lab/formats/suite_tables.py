@@ -1,0 +1,131 @@
+"""The tables of a suite's file, as people write them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
+
+from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, suggestion, within
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.lab.formats.documents import Arguments, JsonValue, Pattern, Share, valid_pattern
+from thinkchain_tui.lab.graders.arguments import CallPattern
+from thinkchain_tui.lab.graders.calls import Order
+from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
+
+ALTERNATIVES = (("prompt", "turns", "user"), ("system_prompt", "system_prompt_file"))
+"""A task has one key of each at most."""
+NOTES = ("title", "description", "$comment", "then", "else", "minContains", "maxContains")
+"""Keywords of JSON Schema that check nothing by themselves."""
+
+Word = BeforeValidator(lambda value: value.strip().lower().replace("-", "_") if isinstance(value, str) else value)
+Name = Annotated[Filled, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+
+def _sound_schemas(where: Json) -> Json:
+    """JSON Schema passes over a keyword that it does not know, which would let a misspelt one pass every call."""
+    from jsonschema import Draft202012Validator, SchemaError
+
+    known = [*(keyword for keyword in Draft202012Validator.VALIDATORS if keyword not in ("format", "$ref")), *NOTES]
+    for name, schema in where.items():
+        if not isinstance(schema, dict):
+            raise ValueError(f"must give {name} a schema, such as {{minimum = 1}}. An exact value goes in arguments")
+        if unknown := next((keyword for keyword in schema if keyword not in known), None):
+            raise Refused(f"{unknown}, for {name}, is not a keyword that can be checked. {suggestion(unknown, known)}")
+        try:
+            Draft202012Validator.check_schema(schema)
+            valid_pattern(schema.get("pattern", ""))
+        except (SchemaError, ValueError) as error:
+            raise Refused(f"the schema for {name} is faulty: {getattr(error, 'message', error)}.") from None
+    return where
+
+
+class CallTable(HandWritten):
+    tool: Filled
+    arguments: Arguments = {}
+    where: Annotated[Arguments, AfterValidator(_sound_schemas)] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_name(cls, data: Any) -> Any:
+        return {"tool": data} if isinstance(data, str) else data
+
+    @property
+    def pattern(self) -> CallPattern:
+        return CallPattern(self.tool, self.arguments, self.where)
+
+
+class MockTable(CallTable):
+    result: JsonValue
+    error: bool = False
+
+
+class AnswerTable(HandWritten):
+    contains: OneOrMore[Filled] = ()
+    lacks: OneOrMore[Filled] = ()
+    regex: OneOrMore[Pattern] = ()
+
+
+class TaskKeys(HandWritten):
+    """What a task may say, and the top of its suite may say for all."""
+
+    prompt: Filled | None = None
+    turns: OneOrMore[Filled] = ()
+    user: Filled | None = None
+    tools: OneOrMore[JsonValue] | None = None
+    system_prompt: str | None = None
+    system_prompt_file: Filled | None = None
+    workspace: Filled | None = None
+    mocks: OneOrMore[MockTable] = ()
+    setup: Filled | None = None
+    max_steps: Annotated[int, within(1, 1000)] | None = None
+    stop: Annotated[Literal["first_call", "end"], Word] = "end"
+    calls: OneOrMore[CallTable] | None = None
+    order: Annotated[Order, Word] = "in_order"
+    never: OneOrMore[Filled] = ()
+    max_calls: Annotated[int, within(0, 10_000)] | None = None
+    answer: AnswerTable | None = None
+    check: Filled | None = None
+    judge: OneOrMore[Filled] = ()
+    split: Annotated[Literal["train", "test"], Word] | None = None
+    tags: OneOrMore[Name] = ()
+    data: JsonValue = None
+
+    @model_validator(mode="after")
+    def _one_of_each(self) -> Self:
+        for keys in ALTERNATIVES:
+            if len(given := [key for key in keys if getattr(self, key)]) > 1:
+                raise Refused(f"give {given[0]} or {given[1]}, not both.")
+        return self
+
+
+class TaskTable(TaskKeys):
+    id: Name
+
+    def over(self, defaults: TaskKeys) -> Self:
+        """This task, with the suite's value for each key that it leaves out."""
+        taken = self.model_fields_set.union(
+            *(keys for keys in ALTERNATIVES if self.model_fields_set.intersection(keys))
+        )
+        left = defaults.model_fields_set.intersection(TaskKeys.model_fields) - taken
+        return self.model_copy(update={key: getattr(defaults, key) for key in left})
+
+
+class VariantTable(HandWritten):
+    """Any other key is a setting."""
+
+    model_config = ConfigDict(extra="allow")
+
+    tools: dict[str, bool] = {}
+    descriptions: dict[str, Any] = {}
+    strict: dict[str, bool] = {}
+    input_examples: dict[str, list[Arguments]] = {}
+    defer_loading: dict[str, bool] = {}
+    allowed_callers: dict[str, OneOrMore[Filled]] = {}
+
+
+class SuiteFile(TaskKeys):
+    repeats: Annotated[int, within(1, MOST_SAMPLES)] = 1
+    pass_rate: Share = 1
+    tasks_file: Filled | None = None
+    shared_servers: OneOrMore[Filled] = ()
+    task: OneOrMore[Json] = ()
+    variant: dict[str, VariantTable] = {}

@@ -1,0 +1,205 @@
+"""Reads a suite into tasks and variants. Every fault that can be found without a request is found here."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.validation import suggestion, validated
+from thinkchain_tui.core.display.blocks import as_text
+from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.values import strict_json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.formats.documents import read_document
+from thinkchain_tui.lab.formats.suite_tables import SuiteFile, TaskTable
+from thinkchain_tui.lab.formats.suite_variants import read_variant
+from thinkchain_tui.lab.graders.calls import Calls, MaxCalls, Never
+from thinkchain_tui.lab.graders.outcome import Answer, Checked, Finished, Judged
+from thinkchain_tui.lab.graders.saved_run import Grader
+from thinkchain_tui.lab.run.tasks import Hook, MockResult, Task
+from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.toolbox.schemas import definition_fault
+from thinkchain_tui.toolbox.toolset import Overlay
+from thinkchain_tui.workbench.workbench import Workbench
+
+TASKS_FILE_LIMIT = 64 * 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Suite:
+    name: str
+    """Its path, as the user would type it."""
+    tasks: list[Task]
+    variants: list[Variant]
+    repeats: int = 1
+    pass_rate: float = 1.0
+    shared_servers: tuple[str, ...] = ()
+
+
+def read_suite(bench: Workbench, path: Path) -> Suite:
+    return _Reader(bench, path).suite()
+
+
+class _Reader:
+    def __init__(self, bench: Workbench, path: Path) -> None:
+        self._bench, self._path, self._name = bench, path, bench.paths.short(path)
+        self._file, self._tools = read_document(path, self._name, SuiteFile), bench.toolset
+        self._specs = {name: tool.spec for name, tool in self._tools.by_name.items()}
+        self._definitions: dict[str, ToolSpec] = {}
+
+    def suite(self) -> Suite:
+        file, tasks = self._file, dict[str, Task]()
+        for place, written in self._written_tasks():
+            table = validated(TaskTable, written, place).over(file)
+            with _at(place):
+                if table.id in tasks:
+                    raise UserError("another task has this id.")
+                tasks[table.id] = self._task(table)
+        if not tasks:
+            raise ConfigError(
+                f"{self._name}: there is no task. Add a line [[task]], and under it id, prompt and calls."
+            )
+        specs = {spec.name: spec for spec in self._definitions.values()} | self._specs
+        variants = [Variant()]
+        for name, table_of_variant in file.variant.items():
+            with _at(f"{self._name}, variant {name}"):
+                variants.append(read_variant(name, table_of_variant, specs, self._text_of))
+        with _at(f"{self._name}, shared_servers"):
+            for server in file.shared_servers:
+                self._bench.shared.servers.state(server)
+        return Suite(self._name, list(tasks.values()), variants, file.repeats, file.pass_rate, file.shared_servers)
+
+    def _written_tasks(self) -> Iterator[tuple[str, Json]]:
+        for number, written in enumerate(self._file.task, 1):
+            yield f"{self._name}, task {_id_of(written) or number}", written
+        if not self._file.tasks_file:
+            return
+        with _at(f"{self._name}, tasks_file"):
+            path = self._located(self._file.tasks_file, needs_trust=False)
+        for number, line in enumerate(read_text(path, TASKS_FILE_LIMIT).split("\n"), 1):
+            place = f"{self._bench.paths.short(path)}, line {number}"
+            if not line.strip():
+                continue
+            try:
+                written = strict_json(line.strip())
+            except ValueError as error:
+                raise ConfigError(
+                    f"{place} is not JSON: {getattr(error, 'msg', error)}. Each line is one task."
+                ) from None
+            if not isinstance(written, dict):
+                raise ConfigError(f'{place} must be one task, such as {{"id": "a", "prompt": "Hello.", "calls": []}}.')
+            given = {key: value for key, value in written.items() if value is not None}
+            yield f"{place}, task {_id_of(written)}" if _id_of(written) else place, given
+
+    def _task(self, table: TaskTable) -> Task:
+        prompts = [self._bench.written_prompt(text) for text in ([table.prompt] if table.prompt else table.turns)]
+        if not prompts and not table.user:
+            raise UserError("it needs a prompt, turns or a user.")
+        if not (graders := list(_graders(table))):
+            raise UserError("it checks nothing. Give it calls, never, max_calls, answer, check or judge.")
+        tools = self._overlay(table)
+        self._check_names(table, {**self._specs, **tools.definitions})
+        system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt
+        settings = {"system_prompt": system, "max_steps": table.max_steps}
+        return Task(
+            table.id,
+            [Finished(), *graders],
+            opening=prompts[:1],
+            later_turns=prompts[1:],
+            user=table.user or "",
+            stops_at_first_call=table.stop == "first_call",
+            settings={name: value for name, value in settings.items() if value is not None},
+            tools=tools,
+            mocks=[MockResult(mock.pattern, as_text(mock.result), mock.error) for mock in table.mocks],
+            workspace=self._located(table.workspace, is_folder=True) if table.workspace else None,
+            setup=self._hook("setup", table.setup),
+            check=self._hook("check", table.check),
+            data=table.data,
+            statements=table.judge,
+            expected=None if table.calls is None else tuple(call.tool for call in table.calls),
+            forbidden=frozenset(table.never),
+            tags=table.tags,
+            split=table.split or "",
+        )
+
+    def _overlay(self, table: TaskTable) -> Overlay:
+        if table.tools is None:
+            return Overlay()
+        with _at("tools"):
+            defined = [self._definition(each) for each in table.tools if not isinstance(each, str)]
+            named = [self._tools.require(each.strip()).name for each in table.tools if isinstance(each, str)]
+        return Overlay({spec.name: spec for spec in defined}, [*named, *(spec.name for spec in defined)])
+
+    def _definition(self, entry: object) -> ToolSpec:
+        if (key := json.dumps(entry)) not in self._definitions:
+            if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
+                raise UserError("each must be a name, or a definition with name, description and input_schema.")
+            if fault := definition_fault(spec := ToolSpec.from_entry(entry)):
+                raise UserError(f"{spec.name}: {fault}.")
+            self._definitions[key] = spec
+        return self._definitions[key]
+
+    def _check_names(self, table: TaskTable, specs: Mapping[str, ToolSpec]) -> None:
+        patterns = [("calls", each) for each in table.calls or ()] + [("mocks", each) for each in table.mocks]
+        for key, name in [*((key, each.tool) for key, each in patterns), *(("never", name) for name in table.never)]:
+            with _at(key):
+                if name not in specs:
+                    self._tools.require(name)
+        for key, each in patterns:
+            schema = specs[each.tool].input_schema
+            known = schema.get("properties") or {}
+            unknown = [name for name in (*each.arguments, *each.where) if name not in known]
+            if unknown and known and not (schema.get("additionalProperties") or schema.get("patternProperties")):
+                raise UserError(
+                    f"{key}: {each.tool} has no parameter {unknown[0]}. {suggestion(unknown[0], list(known))}"
+                )
+
+    def _hook(self, key: str, written: str | None) -> Hook | None:
+        if written is None:
+            return None
+        file, _, function = (part.strip() for part in written.rpartition(":"))
+        with _at(key):
+            if not file or not function.isidentifier():
+                raise UserError(f"write FILE:FUNCTION, such as checks.py:is_refunded, not {written!r}.")
+            return Hook(self._located(file), function, written)
+
+    def _text_of(self, name: str) -> str:
+        return read_text(self._located(name)).strip()
+
+    def _located(self, name: str, *, is_folder: bool = False, needs_trust: bool = True) -> Path:
+        path = (self._path.parent / name.replace("\\", "/")).resolve()
+        if needs_trust and not self._bench.shared.consents.trusted:
+            raise UserError(f"{name} is used only in a trusted folder. Pass --trust, or agree with /trust.")
+        if not (path.is_dir() if is_folder else path.is_file()):
+            raise UserError(f"there is no {'folder' if is_folder else 'file'} {name} beside the suite.")
+        return path
+
+
+def _graders(table: TaskTable) -> Iterator[Grader]:
+    if table.calls is not None:
+        yield Calls([call.pattern for call in table.calls], table.order)
+    if table.never:
+        yield Never(frozenset(table.never))
+    if table.max_calls is not None:
+        yield MaxCalls(table.max_calls)
+    if table.answer and any(dict(table.answer).values()):
+        yield Answer(**dict(table.answer))
+    if table.check:
+        yield Checked(table.check)
+    if table.judge:
+        yield Judged(table.judge)
+
+
+def _id_of(written: Json) -> str:
+    return next((str(value) for key, value in written.items() if key.strip().lower() == "id" and value is not None), "")
+
+
+@contextlib.contextmanager
+def _at(place: str) -> Iterator[None]:
+    """Puts the place before the message of any fault within."""
+    try:
+        yield
+    except UserError as error:
+        raise ConfigError(f"{place}: {error}") from error

@@ -1,0 +1,92 @@
+"""What a call should look like: its tool, and its arguments by value or by JSON Schema."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.graders.saved_run import GradingError
+from thinkchain_tui.toolbox.patterns import matches
+from thinkchain_tui.toolbox.schemas import argument_fault
+
+IMPLIED_TYPES = {
+    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    "string": ("pattern", "minLength", "maxLength"),
+    "array": ("items", "prefixItems", "contains", "minItems", "maxItems", "uniqueItems"),
+    "object": ("properties", "required"),
+}
+"""In JSON Schema a bound holds only for its own type, so "99" would pass `maximum = 20`. Nobody means that."""
+
+
+@dataclass(frozen=True, slots=True)
+class CallPattern:
+    """Arguments that it does not mention may be anything."""
+
+    tool: str
+    arguments: Json = field(default_factory=dict)
+    where: dict[str, Json] = field(default_factory=dict)
+
+    def mismatches(self, given: Json, spec: ToolSpec | None) -> list[str]:
+        """How a call of this tool differs. An argument that was left out counts as its default in the schema."""
+        properties = spec.input_schema.get("properties", {}) if spec else {}
+        defaults = {
+            name: each["default"] for name, each in properties.items() if isinstance(each, dict) and "default" in each
+        }
+        values = defaults | given
+        wanted = [
+            (name, shown(value), name in values and same(values[name], value)) for name, value in self.arguments.items()
+        ]
+        wanted += [
+            (name, _described(schema), name in values and _fits(values[name], schema))
+            for name, schema in self.where.items()
+        ]
+        return [
+            f"{name} was {shown(values[name]) if name in values else 'left out'}, expected {expected}"
+            for name, expected, holds in wanted
+            if not holds
+        ]
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equality as JSON has it: 1 is 1.0, but it is not true."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(same, first, second))
+    return isinstance(first, bool) == isinstance(second, bool) and bool(first == second)
+
+
+def shown(value: Any) -> str:
+    return one_line(json.dumps(value, ensure_ascii=False), 120)
+
+
+def search(pattern: str, text: str) -> bool:
+    try:
+        return matches(pattern, text)
+    except UserError as error:
+        raise GradingError(f"Could not be graded: {error}.") from error
+
+
+def _fits(value: Any, schema: Json) -> bool:
+    implied = [kind for kind, keywords in IMPLIED_TYPES.items() if schema.keys() & keywords]
+    rest = {key: each for key, each in (({"type": implied} if implied else {}) | schema).items() if key != "pattern"}
+    if "pattern" in schema and isinstance(value, str) and not search(schema["pattern"], value):
+        return False
+    return not argument_fault({"type": "object", "properties": {"value": rest}}, {"value": value})
+
+
+def _described(schema: Json) -> str:
+    match {key: value for key, value in schema.items() if key != "type"}:
+        case {"minimum": least, "maximum": most, **rest} if not rest:
+            return f"{least} to {most}"
+        case {"minimum": least, **rest} if not rest:
+            return f"at least {least}"
+        case {"maximum": most, **rest} if not rest:
+            return f"at most {most}"
+        case {"pattern": pattern, **rest} if not rest:
+            return f"text that matches /{pattern}/"
+        case {"enum": options, **rest} if not rest:
+            return f"one of {shown(options)}"
+    return f"a value that fits {shown(schema)}"

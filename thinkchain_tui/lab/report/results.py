@@ -1,0 +1,130 @@
+"""A report: what an evaluation set out to do, and how each run ended. These fields are stored, so only add to them."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.lab.graders.saved_run import Evidence
+from thinkchain_tui.lab.report.statistics import Score
+
+RunStatus = Literal["passed", "failed", "error"]
+RunKey = tuple[str, str, int]
+"""A task, a variant and a repeat."""
+
+
+@dataclass(frozen=True, slots=True)
+class CallResult:
+    name: str
+    input: Any
+    step: int = 0
+    status: str = "not run"
+    seconds: float = 0.0
+    result_tokens: int = 0
+    """An estimate."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunResult:
+    task: str
+    variant: str
+    repeat: int
+    status: RunStatus
+    """An error is the machinery's fault, and is in no rate."""
+    failures: tuple[str, ...] = ()
+    """For an error, its cause."""
+    calls: tuple[CallResult, ...] = ()
+    answer: str = ""
+    conversation: str = ""
+    head: str = ""
+    """The run's last entry in that conversation, which a retry may since have branched."""
+    usage: Usage = field(default_factory=Usage)
+    """Of the model under test. A judge's and a simulated user's are only in the report's."""
+    seconds: float = 0.0
+    evidence: Evidence = field(default_factory=Evidence)
+
+    @property
+    def key(self) -> RunKey:
+        return self.task, self.variant, self.repeat
+
+
+@dataclass(frozen=True, slots=True)
+class TaskOutline:
+    id: str
+    prompt: str = ""
+    tags: tuple[str, ...] = ()
+    expected: tuple[str, ...] | None = None
+    """The tools that it should call, if it says."""
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """What the user asked of a suite, beyond what its file says."""
+
+    repeats: int | None = None
+    tasks: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    vary: tuple[str, ...] = ()
+    judge_model: str = ""
+    user_model: str = ""
+    batch: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+    """From flags such as --model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """What is known of a report before its first run."""
+
+    id: str
+    suite: str
+    started: float
+    tasks: tuple[TaskOutline, ...]
+    variants: tuple[str, ...]
+    """The others are compared with the first."""
+    repeats: int = 1
+    pass_rate: float = 1.0
+    model: str = ""
+    selection: Selection = field(default_factory=Selection)
+    fingerprint: str = ""
+    """Of the code, definitions, settings and tasks. A stopped report goes on only while they are the same."""
+    revision: str = ""
+    """The project's git commit, with a + if it had changes."""
+    group: str = ""
+    """The same for the reports that one command began."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Report:
+    header: Header
+    results: dict[RunKey, RunResult] = field(default_factory=dict)
+    spent: Usage = field(default_factory=Usage)
+
+    @property
+    def planned(self) -> int:
+        return len(self.header.tasks) * len(self.header.variants) * self.header.repeats
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.results) == self.planned
+
+    @property
+    def planned_keys(self) -> Iterator[RunKey]:
+        header = self.header
+        return itertools.product((task.id for task in header.tasks), header.variants, range(1, header.repeats + 1))
+
+    @property
+    def runs(self) -> list[RunResult]:
+        """In the suite's order, whichever ended first."""
+        return [self.results[key] for key in self.planned_keys if key in self.results]
+
+    def scores(self, variant: str) -> dict[str, Score]:
+        """By task."""
+        scores: dict[str, Score] = {}
+        for run in self.results.values():
+            if run.variant == variant and run.status != "error":
+                passed, graded = scores.get(run.task, (0, 0))
+                scores[run.task] = Score(passed + (run.status == "passed"), graded + 1)
+        return scores

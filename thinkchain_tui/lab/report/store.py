@@ -1,0 +1,167 @@
+"""Where the lab's results are kept. A report is a log that only grows, so a crash loses no finished run."""
+
+import contextlib
+import dataclasses
+import functools
+import glob
+import json
+import os
+import time
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from thinkchain_tui.config.files import lock_for, read_text, write_object
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.journal.records import Json, Usage
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.report.results import Header, Report, RunResult
+from thinkchain_tui.store.journal import JournalFile, json_line
+
+T = TypeVar("T")
+FORMAT = 1
+
+
+def new_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
+class ReportLog:
+    """Writes one report: a header line, then a line for each run as it ends."""
+
+    def __init__(self, path: Path, paths: Paths, report: Report) -> None:
+        self.path, self.report, self._paths = path, report, paths
+        self._spent_before: Usage | None = None
+        self.notes: list[Json] = []
+        """The lines of other kinds, such as those of a batch that was submitted."""
+
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keeps a second command from going on with the same report."""
+        try:
+            (lock := lock_for(self.path, 0.5)).acquire()
+        except TimeoutError:
+            raise UserError(f"Report {self.path.stem} is being written by another thinkchain-tui.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def journal(self, number: int) -> JournalFile:
+        """An empty journal for a run. It opens by its id, but is in no project's list of chats."""
+        name = f"run-{self.report.header.id}"
+        path = self._paths.conversations.with_name(name) / f"{name}-{number:06}.jsonl"
+        path.unlink(missing_ok=True)
+        return JournalFile(path, self._paths.project)
+
+    def add(self, result: RunResult | None, spent: Usage) -> None:
+        """`spent` is all that has been spent since this log was opened."""
+        self._spent_before = self._spent_before or self.report.spent
+        self.report.spent = spent = self._spent_before + spent
+        if result:
+            self.report.results[result.key] = result
+        self.write({"type": "run", "run": result and dataclasses.asdict(result), "spent": dataclasses.asdict(spent)})
+
+    def write(self, line: Json) -> None:
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with os.fdopen(os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
+                file.write(b"\n" + json_line(line).encode())  # a line that a crash cut must not spoil the next
+        except OSError as error:
+            raise UserError(
+                f"Cannot write {self.path}: {error.strerror}. The runs before this one are saved."
+            ) from error
+
+
+class ReportStore:
+    """One project's results."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths, self.folder = paths, paths.state / "reports" / paths.conversations.name
+
+    def create(self, header: Header) -> ReportLog:
+        log = ReportLog(self.folder / f"{header.id}.jsonl", self._paths, Report(header))
+        log.write({"type": "report", "format": FORMAT, "header": dataclasses.asdict(header)})
+        return log
+
+    def ids(self) -> list[str]:
+        """Newest first."""
+        paths = sorted(self.folder.glob("*.jsonl"), key=lambda path: (path.stem[:15], path.stat().st_mtime_ns))
+        return [path.stem for path in reversed(paths)]
+
+    def open(self, report_id: str) -> ReportLog:
+        """The report whose id is, begins with or ends with that."""
+        name = glob.escape(Path(report_id).name)
+        found = {path for pattern in (f"{name}*", f"*{name}") for path in self.folder.glob(f"{pattern}.jsonl")}
+        if len(found) != 1:
+            trouble = f"{len(found)} reports match" if found else "No report of this folder has the id"
+            raise UserError(f"{trouble} {report_id}. `thinkchain-tui eval --list` lists them.")
+        return self._read(found.pop())
+
+    def earlier(self, name: str, suite: str) -> Report:
+        """A report to compare with: by its id, or from a file that `eval --json` printed."""
+        if not Path(name).is_file():
+            return self.open(name).report
+        reports = list(_printed_reports(Path(name)))
+        if report := next((each for each in reports if each.header.suite == suite or len(reports) == 1), None):
+            return report
+        raise UserError(f"{name} holds no report of {suite}.")
+
+    def save_trials(self, results: Json) -> Path:
+        write_object(path := self._paths.state / "trials" / f"{new_id()}.json", results)
+        return path
+
+    def _read(self, path: Path) -> ReportLog:
+        try:
+            first, *lines = _whole_lines(path)
+            _check_format(first, path)
+            log = ReportLog(path, self._paths, Report(_as(Header, first["header"])))
+            for line in lines:
+                if line["type"] != "run":
+                    log.notes.append(line)
+                    continue
+                log.report.spent = _as(Usage, line["spent"])
+                if line["run"]:
+                    result = _as(RunResult, line["run"])
+                    log.report.results[result.key] = result
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise UserError(f"{path} cannot be read as a report.") from error
+        return log
+
+
+def _whole_lines(path: Path) -> Iterator[Json]:
+    with path.open("rb") as file:
+        for line in file:
+            with contextlib.suppress(ValueError):
+                yield json.loads(line)
+
+
+def _printed_reports(path: Path) -> Iterator[Report]:
+    text, decoder = read_text(path, limit=None).strip(), json.JSONDecoder()
+    try:
+        while text:
+            data, end = decoder.raw_decode(text)
+            text = text[end:].lstrip()
+            _check_format(data, path)
+            runs = [_as(RunResult, each) for each in data["runs"]]
+            header = _as(Header, data | {"variants": [each["name"] for each in data["variants"]]})
+            yield Report(header, {run.key: run for run in runs}, Usage(cost=data["cost"]))
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise UserError(f"{path} is not a report. Make one with: thinkchain-tui eval --json > {path}") from error
+
+
+def _check_format(data: Json, path: Path) -> None:
+    if data["format"] != FORMAT:
+        raise UserError(f"{path} has format {data['format']}, and this version reads {FORMAT}. Upgrade thinkchain-tui.")
+
+
+def _as(kind: type[T], data: Any) -> T:
+    value: T = _adapter(cast(Hashable, kind)).validate_python(data)
+    return value
+
+
+@functools.cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)

@@ -1,0 +1,1 @@
+"""The engine: it runs tasks under variants, each through the same loop as a chat."""

@@ -1,0 +1,147 @@
+"""One run of one task: set it up, talk to the model until the task is over, and gather the evidence."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from thinkchain_tui.core.conversation import Conversation
+from thinkchain_tui.core.journal.records import Json, Prompt, Reply
+from thinkchain_tui.core.loop.agent_loop import close_calls
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.loop.stops import read_stop
+from thinkchain_tui.core.request.blocks import calls_in
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.transcript.steps import Step
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, SavedRun
+from thinkchain_tui.lab.run.judge import judge
+from thinkchain_tui.lab.run.script import ScriptedModel
+from thinkchain_tui.lab.run.side_models import SideModel
+from thinkchain_tui.lab.run.simulated_user import next_message
+from thinkchain_tui.lab.run.tasks import Hook, Task
+from thinkchain_tui.toolbox.tool import Outcome
+from thinkchain_tui.workbench.budget import OverBudget
+from thinkchain_tui.workbench.run import Run, StepLimit
+
+NOT_RUN = "Not run: the task stops at the first call."
+Functions = Any
+
+
+@dataclass(frozen=True, slots=True)
+class Cast:
+    """Who else takes part in a run."""
+
+    judge: SideModel
+    user: SideModel
+    functions: Functions | None
+
+
+class Performance:
+    def __init__(self, task: Task, conversation: Conversation) -> None:
+        self.task, self.conversation = task, conversation
+        self.evidence = Evidence()
+        self._earlier = sum(isinstance(record, Reply) for record in (*task.opening, *task.steps))
+
+    @property
+    def saved(self) -> SavedRun:
+        """The run as it stands."""
+        steps = [item for item in self.conversation.transcript.items if isinstance(item, Step)][self._earlier :]
+        return SavedRun(steps, self.conversation.history.current.tools, self.task.named, self.evidence)
+
+    async def perform(self, run: Run, cast: Cast) -> None:
+        """Raises UserError if the machinery failed, which is no fault of the model's."""
+        task, run = self.task, replace(run, thread=self.conversation, mock=self._mock)
+        for record in task.opening:
+            self.conversation.save(record)
+        if task.setup and (why := await self._call(task.setup, run, cast, task.data)):
+            raise GradingError(f"{task.setup.label} failed: {why}")
+        self.evidence = Evidence(await self._converse(run, cast))
+        if task.check:
+            self.evidence.checks[task.check.label] = await self._call(task.check, run, cast, self._for_check())
+        await self.consult_judge(cast)
+
+    async def consult_judge(self, cast: Cast) -> None:
+        """Asks about each statement that has no verdict yet."""
+        for statement in self.task.statements:
+            if statement not in self.evidence.judgements:
+                self.evidence.judgements[statement] = await judge(cast.judge, statement, self.conversation.transcript)
+
+    async def _converse(self, run: Run, cast: Cast) -> str:
+        """Returns why the model did not get to the end, if it did not."""
+        task, later = self.task, iter(self.task.later_turns)
+        unfinished = await self._turn(run) if task.opening else ""
+        while not unfinished and not (task.stops_at_first_call and self.saved.calls):
+            if task.user:
+                message = await next_message(cast.user, task.user, self.conversation.transcript)
+                prompt = Prompt(message) if message else None
+            else:
+                prompt = next(later, None)
+            if prompt is None:
+                break
+            self.conversation.save(prompt)
+            unfinished = await self._turn(run)
+        return unfinished
+
+    async def _turn(self, run: Run) -> str:
+        task, limit = self.task, run.settings.max_steps
+        if run.settings.think_first:
+            await run.think_first()
+        for record in () if self.saved.steps else task.steps:
+            self.conversation.save(record)
+        run = run.with_settings(replace(run.settings, max_steps=limit - len(self.saved.steps)))
+        try:
+            if task.script is not None:
+                await run.answer(model=ScriptedModel(task.script), until=self._has_failed)
+            elif task.stops_at_first_call:
+                stop = read_stop(await run.answer(until=self._has_chosen))
+                close_calls(self.conversation, "skipped", NOT_RUN)
+                return stop.notice.text if stop.notice and (stop.failed or stop.why_not_run) else ""
+            else:
+                await run.answer()
+        except StepLimit:
+            return f"It had not finished after {plural(limit, 'model request')}, the limit of max_steps"
+        except (ModelError, OverBudget):
+            raise
+        except UserError as error:
+            return str(error)
+        return ""
+
+    def _has_chosen(self, reply: Reply) -> bool:
+        """Writing down a thought is no choice, and a pause is no end."""
+        names = {call["name"] for call in calls_in(reply)}
+        only_thought = (
+            reply.stop_reason == "tool_use" and names and names <= reply.thought_arguments.keys() - self.task.named
+        )
+        return not only_thought and reply.stop_reason != "pause_turn"
+
+    def _has_failed(self, reply: Reply) -> bool:
+        """A replay goes no further than its first failure, since later calls may depend on that one."""
+        saved = self.saved
+        return any(grader.failures(saved) for grader in self.task.graders)
+
+    def _mock(self, name: str, arguments: Json) -> Outcome | None:
+        if self.task.stops_at_first_call:  # only a thought gets this far
+            return Outcome.saying("ok", "Noted.")
+        spec = self.conversation.history.current.tools.get(name)
+        for mock in self.task.mocks:
+            if mock.pattern.tool == name and not mock.pattern.mismatches(arguments, spec):
+                return Outcome.saying("error" if mock.is_error else "ok", mock.result)
+        return None
+
+    def _for_check(self) -> Json:
+        saved = self.saved
+        calls = [
+            {"name": call.name, "input": call.input, "step": call.step, "status": call.status, "result": call.result}
+            for call in saved.calls
+        ]
+        return {"calls": calls, "answer": saved.answer, "data": self.task.data}
+
+    async def _call(self, hook: Hook, run: Run, cast: Cast, argument: object) -> str:
+        """Returns why the function failed, if it did. One that crashes is an error."""
+        assert cast.functions
+        is_check = hook is self.task.check
+        result = await cast.functions.call(run.workspace, hook.path, hook.function, argument, as_object=is_check)
+        if result.error is not None:
+            raise GradingError(f"{hook.label} crashed: {result.error}")
+        if result.assertion is not None:
+            return str(run.shared.storable(result.assertion)) or "an assertion did not hold"
+        return "it returned False" if is_check and result.returned_false else ""

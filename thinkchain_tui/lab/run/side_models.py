@@ -1,0 +1,82 @@
+"""Questions to a model other than the one under test: a judge, a simulated user or a writer."""
+
+import dataclasses
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from thinkchain_tui.core.conversation import Conversation
+from thinkchain_tui.core.events import Emit
+from thinkchain_tui.core.journal.records import Json, Options, Prompt
+from thinkchain_tui.core.loop.ports import Exchange, Model, ModelError
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.request.building import Request
+from thinkchain_tui.toolbox.toolset import Overlay
+from thinkchain_tui.workbench.run import Run
+
+
+class SideModel:
+    """Asks one model, with no tools, within a run's budget."""
+
+    def __init__(self, run: Run, model: str, *, effort: str = "low") -> None:
+        settings = replace(run.settings, model=model or run.settings.model, thinking=effort, max_steps=1)
+        self._run = replace(run, sources=(), overlay=Overlay(only=())).with_settings(settings)
+        self._takes_schemas = True
+
+    @property
+    def name(self) -> str:
+        return self._run.settings.model
+
+    async def ask(self, system: str, prompt: str, schema: Json | None = None) -> str:
+        thread = Conversation.unsaved([Prompt(prompt)])
+        run = replace(self._run, thread=thread).with_settings(replace(self._run.settings, system_prompt=system))
+        if schema and self._takes_schemas:
+            try:
+                return text_of((await run.answer(model=_Structured(run.model, schema))).content)
+            except ModelError as error:
+                if error.status not in (400, 422, 501):
+                    raise
+                self._takes_schemas = (
+                    False  # not every endpoint has structured output, and the prompt names the shape too
+                )
+        return text_of((await run.answer()).content)
+
+    async def ask_for(self, system: str, prompt: str, schema: Json) -> Json | None:
+        """The reply's last JSON object that has the schema's first field, whatever words surround it."""
+        wanted = schema["required"][0]
+        return next(
+            (each for each in reversed(list(_objects(await self.ask(system, prompt, schema)))) if wanted in each), None
+        )
+
+
+def closed_object(**properties: Json) -> Json:
+    """A schema as structured output wants it."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def quoted(value: object) -> str:
+    """JSON in which no text can pass for the tags around it."""
+    return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
+
+
+def _objects(text: str) -> Iterator[Json]:
+    decoder, start = json.JSONDecoder(strict=False), 0
+    while (start := text.find("{", start)) >= 0:
+        try:
+            found, start = decoder.raw_decode(text, start)
+            yield found
+        except (ValueError, RecursionError):
+            start += 1
+
+
+@dataclass(frozen=True, slots=True)
+class _Structured:
+    model: Model
+    schema: Json
+
+    async def options(self) -> Options:
+        return await self.model.options()
+
+    def exchange(self, request: Request, emit: Emit) -> Exchange:
+        config = request.body.get("output_config", {}) | {"format": {"type": "json_schema", "schema": self.schema}}
+        return self.model.exchange(dataclasses.replace(request, body=request.body | {"output_config": config}), emit)

@@ -1,0 +1,86 @@
+"""A variant: a value that overlays a run's settings and definitions, and changes no file and no shared object."""
+
+import copy
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from thinkchain_tui.config import settings
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.lab.run.tasks import THOUGHTS_IN_A_ROW, Task
+from thinkchain_tui.toolbox.toolset import Overlay, Toolset
+from thinkchain_tui.workbench.run import Run
+
+BASELINE = "baseline"
+AXES = {"model": "model", "effort": "thinking", "thinking": "thinking", "think-first": "think_first"}
+"""What --vary takes. Any other axis is a tool, to be switched on and off."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    name: str = BASELINE
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    tools: Mapping[str, bool] = field(default_factory=dict)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """By `tool` or `tool.parameter`."""
+    extras: Mapping[str, Json] = field(default_factory=dict)
+    """By tool, other fields of its definition. One that is false or empty is taken out."""
+    axes: Mapping[str, str] = field(default_factory=dict)
+    """The values of --vary, as the user wrote them."""
+
+    @property
+    def redefined(self) -> set[str]:
+        return {key.partition(".")[0] for key in (*self.descriptions, *self.extras)}
+
+    def applied_to(self, run: Run, task: Task) -> Run:
+        """The run as the task and then this variant would have it."""
+        base, values = run.settings, {**task.settings, **self.settings, "tools": self.tools}
+        values |= {name: {**getattr(base, name), **each} for name, each in values.items() if isinstance(each, Mapping)}
+        if task.stops_at_first_call:  # no tool may run, not even by way of the thinking agent
+            steps = base.max_steps if task.user else THOUGHTS_IN_A_ROW + 1 + len(task.later_turns)
+            values = {"max_steps": steps, **values, "agent_tools": False}
+        definitions = {**run.overlay.definitions, **task.tools.definitions}
+        if self.redefined:
+            specs = {name: tool.spec for name, tool in run.tools.loaded.by_name.items()} | definitions
+            definitions |= {name: self.redefine(specs[name]) for name in self.redefined if name in specs}
+        only = run.overlay.only if task.tools.only is None else task.tools.only
+        only = only and [name for name in only if self.tools.get(name, True)]
+        return replace(run, overlay=Overlay(definitions, only)).with_settings(replace(base, **values))
+
+    def redefine(self, spec: ToolSpec) -> ToolSpec:
+        schema = copy.deepcopy(spec.input_schema)
+        for name, parameter in schema.get("properties", {}).items():
+            if (text := self.descriptions.get(f"{spec.name}.{name}")) is not None and isinstance(parameter, dict):
+                parameter["description"] = text
+        changed = self.extras.get(spec.name, {})
+        extras = {key: value for key, value in (spec.extras | changed).items() if value or key not in changed}
+        return ToolSpec(spec.name, self.descriptions.get(spec.name, spec.description), schema, extras)
+
+
+def varied(variants: Sequence[Variant], axes: Sequence[str], tools: Toolset) -> list[Variant]:
+    """Each variant in every combination of axes such as `model=sonnet,haiku`."""
+    found = []
+    for variant, *chosen in itertools.product(variants, *(_axis(axis, tools) for axis in axes)):
+        values = {key: value for each in chosen for key, value in each.settings.items()}
+        switches = {key: value for each in chosen for key, value in each.tools.items()}
+        if len(values) + len(switches) < len(chosen):
+            raise ConfigError("Two axes vary the same thing. Join their values with a comma.")
+        written = {axis: value for each in chosen for axis, value in each.axes.items()}
+        words = [f"{axis}={value}" for axis, value in written.items()]
+        name = " ".join(words if words and variant.name == BASELINE else [variant.name, *words])
+        values, switches = {**variant.settings, **values}, {**variant.tools, **switches}
+        found.append(replace(variant, name=name, axes=written, settings=values, tools=switches))
+    return found
+
+
+def _axis(axis: str, tools: Toolset) -> list[Variant]:
+    name, _, listed = (part.strip() for part in axis.partition("="))
+    if not (values := [value.strip() for value in listed.split(",") if value.strip()]):
+        raise ConfigError(f"Write NAME=VALUE,VALUE, such as effort=low,high, not {axis!r}.")
+    if key := AXES.get(name.lower().replace("_", "-")):
+        return [Variant(settings={key: settings.parse(key, value)}, axes={name: value}) for value in values]
+    if name not in tools.by_name:
+        raise ConfigError(f"Cannot vary {name}. Give {', '.join(AXES)}, or the name of a tool.")
+    return [Variant(tools={name: settings.parse("tools", value)}, axes={name: value}) for value in values]

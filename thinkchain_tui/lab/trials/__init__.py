@@ -1,0 +1,1 @@
+"""Trials: the first choice for one question, sampled many times."""
