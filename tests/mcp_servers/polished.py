@@ -6,6 +6,7 @@ On the web, /mcp and /sse are open, and /private needs a token, which its own OA
 import asyncio
 import socket
 import sys
+import warnings
 from urllib.parse import urlencode
 
 import uvicorn
@@ -21,7 +22,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 TOKEN = "sesame-0123456789"
 FORM = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
-names, bus = ["work", "ask", "grow", "large"], InMemorySubscriptionBus()
+names, bus = ["work", "ask", "grow", "large", "consult"], InMemorySubscriptionBus()
 
 
 def saying(text):
@@ -36,6 +37,15 @@ async def call_tool(context, params):
     is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
     if params.name == "work":
         await context.session.report_progress(1, 4, "warming up")
+        with warnings.catch_warnings(action="ignore"):  # the SDK calls logging deprecated
+            await context.session.send_log_message("debug", "oiling the gears", related_request_id=context.request_id)
+    elif params.name == "consult" and not params.input_responses:
+        message = types.SamplingMessage(role="user", content=types.TextContent(text="Name a colour."))
+        sampling = types.CreateMessageRequest(params=types.CreateMessageRequestParams(messages=[message], max_tokens=9))
+        return types.InputRequiredResult(input_requests={"colour": sampling, "roots": types.ListRootsRequest()})
+    elif params.name == "consult":
+        answers = params.input_responses
+        return saying(f"{answers['colour'].content.text} {answers['roots'].roots[0].uri}")
     elif params.name == "large":
         return saying("x" * 2**21)
     elif params.name == "grow":
@@ -52,6 +62,11 @@ async def call_tool(context, params):
 
 async def list_resources(context, params):
     return types.ListResourcesResult(resources=[types.Resource(uri="memo://plan", name="Plan", description="The plan")])
+
+
+async def list_templates(context, params):
+    template = types.ResourceTemplate(uri_template="memo://notes/{title}", name="Note")
+    return types.ListResourceTemplatesResult(resource_templates=[template])
 
 
 async def read_resource(context, params):
@@ -73,6 +88,7 @@ server = Server(
     on_list_tools=list_tools,
     on_call_tool=call_tool,
     on_list_resources=list_resources,
+    on_list_resource_templates=list_templates,
     on_read_resource=read_resource,
     on_list_prompts=list_prompts,
     on_get_prompt=get_prompt,

@@ -25,6 +25,17 @@ ODD_SCHEMAS = {
     "bracketed": {"type": "object", "properties": {"ids[]": {"type": "array"}}, "required": ["ids[]"]},
     "hopeless": {"type": "object", "properties": {"when": {"type": "datetime"}}},
 }
+BOOKS = {"type": "object", "properties": {"books": {"type": "array", "items": TEXT}}, "required": ["books"]}
+AUTHORS_TOOLS = [
+    {"name": "relay", "inputSchema": {"type": "object"}},
+    {"name": "chatty", "inputSchema": {"type": "object"}},
+    {
+        "name": "shelf",
+        "inputSchema": {"type": "object"},
+        "outputSchema": BOOKS,
+        "annotations": {"openWorldHint": False},
+    },
+]
 RESULTS = {
     "garble": {"content": "not a list"},
     "counted": {"content": [], "structuredContent": {"count": 3}},
@@ -52,7 +63,14 @@ def list_tools(cursor):
     schemas = SCHEMAS | (ODD_SCHEMAS if "odd" in VICES else {})
     hints = {"readOnlyHint": True}
     tools = [{"name": k, "description": f"<{k}>", "inputSchema": v, "annotations": hints} for k, v in schemas.items()]
-    return {"tools": tools[5:], "nextCursor": "rest"} if cursor else {"tools": tools[:5], "nextCursor": "rest"}
+    tools += AUTHORS_TOOLS if "author" in VICES else []
+    tools += (
+        [{"name": "slow", "inputSchema": PLAIN, "execution": {"taskSupport": "required"}}] if "task" in VICES else []
+    )
+    if "one-page" in VICES:
+        return {"tools": tools, "nextCursor": ""}
+    second = "" if "empty-cursor" in VICES else "rest"
+    return {"tools": tools[5:] if cursor == second else tools[:5], "nextCursor": second}
 
 
 def call_tool(number, name, arguments):
@@ -65,6 +83,15 @@ def call_tool(number, name, arguments):
         send(id=number, error={"code": -32602, "message": "No such customer"})
     elif name == "ask":
         send(id="question", method="elicitation/create", params={"message": "Who?", "requestedSchema": PLAIN})
+    elif name == "relay":  # the arguments are a request to the client, and its response is the result
+        send(id=f"for {number}", **arguments)
+    elif name == "chatty":
+        print("." * arguments.get("dots", 0), "looked up", os.environ.get("SHOP_TOKEN"), file=sys.stderr, flush=True)
+        if log_level:
+            send(method="notifications/message", params={"level": log_level, "data": {"rows": 2}})
+        send(id=number, result=saying("done"))
+    elif name == "shelf":
+        send(id=number, result={"content": [{"type": "text", "text": "Found some."}], **arguments})
     elif name == "whoami":
         facts = {"pid": os.getpid(), "child": child and child.pid, "cwd": str(Path.cwd()), "env": dict(os.environ)}
         send(id=number, result=saying(facts | {"argv": VICES}))
@@ -72,7 +99,9 @@ def call_tool(number, name, arguments):
         send(id=number, result=RESULTS.get(name) or saying([name, arguments]))
 
 
-child = None
+child = log_level = None
+while Path("hold").exists():
+    time.sleep(0.01)
 if "stubborn" in VICES:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     child = subprocess.Popen(["sleep", "600"])
@@ -89,7 +118,14 @@ for line in sys.stdin:
         continue
     if method == "initialize":
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "rough", "version": "1"}}
+        if "author" in VICES:
+            about |= {"capabilities": {"tools": {}, "logging": {}}, "instructions": "List the shelves first."}
         send(id=message["id"], result={"protocolVersion": "2025-06-18", **about})
+    elif method == "logging/setLevel":
+        log_level = params["level"]
+        send(id=message["id"], result={})
+    elif str(message.get("id")).startswith("for "):
+        send(id=int(message["id"][4:]), result=saying(message.get("result") or message["error"]))
     elif method == "tools/list":
         send(id=message["id"], result=list_tools(params.get("cursor")))
     elif method == "tools/call":

@@ -9,11 +9,18 @@ from pathlib import Path
 from thinkchain_tui.core.request.blocks import text_of
 
 POLISHED = {"command": sys.executable, "args": [str(Path(__file__).with_name("polished.py"))]}
+ROUGH = Path(__file__).with_name("rough.py")
 TOKEN = "sesame-0123456789"
 
 
 def rough(*vices, **keys):
-    return {"command": sys.executable, "args": ["-I", "-S", str(Path(__file__).with_name("rough.py")), *vices], **keys}
+    return {"command": sys.executable, "args": ["-I", "-S", str(ROUGH), *vices], **keys}
+
+
+def own_server(project, **keys):
+    """The rough server, as a script in the project."""
+    project.write("server.py", ROUGH.read_text())
+    return {"command": sys.executable, "args": ["-S", "server.py"], **keys}
 
 
 def configure(project, **servers):

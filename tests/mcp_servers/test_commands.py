@@ -33,11 +33,21 @@ async def test_servers_shows_every_status_and_one_servers_log(bench):
 
 
 async def test_a_resource_is_listed_and_goes_with_the_next_prompt(bench, api):
-    assert (await perform(bench, "resources", ""))[0]["rows"] == [["my notes", "memo://plan", "The plan"]]
+    assert (await perform(bench, "resources", ""))[0]["rows"] == [
+        ["my notes", "memo://plan", "The plan"],
+        ["my notes", "memo://notes/{title}", "Note"],
+    ]
     await perform(bench, "resources", "my notes memo://plan")
     api.script([say("Friday.")])
     await bench.send("When?")
     assert "Ship on Friday." in json.dumps(api.requests[0].messages)
+
+
+async def test_a_template_asks_for_its_variables(bench):
+    bench.shared.user_prompts.answers = [{"title": "to do/today"}]
+    await perform(bench, "resources", "my notes memo://notes/{title}")
+    await perform(bench, "resources", "my notes memo://notes/{title}")  # this form is closed
+    assert [each["name"] for each in bench.attached] == ["my notes:memo://notes/to%20do%2Ftoday"]
 
 
 async def test_a_prompt_is_a_slash_command_that_asks_for_what_is_missing(bench, api):

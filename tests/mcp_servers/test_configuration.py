@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,7 @@ def read(tmp_path):
     def read(content):
         file.path.write_bytes(content if isinstance(content, bytes) else content.encode())
         file.read()
+        file.check(file.entries)
         return file
 
     file = ConfigFile("project", tmp_path / "mcp_config.json")
@@ -94,6 +96,13 @@ def test_a_broken_file_is_named_by_place_and_keeps_its_servers_and_its_bytes(rea
         ({"command": "x", "env": ["A=1"]}, "env must be an object"),
         ({"command": "x", "enabeld": False}, "there is no key enabeld. Did you mean enabled?"),
         ({"command": "x", "timeout": "soon"}, "timeout must be a number"),
+        ({"command": "x", "watch": [{"glob": "*.js"}]}, "watch must be false, or a list of files"),
+        ({"command": "x", "trusted": "maybe"}, "trusted must be true or false"),
+        ({"command": "x", "args": [None]}, "args must be text"),
+        ({"command": "x", "protocol": "new"}, "protocol must be 'auto' or 'legacy'"),
+        ({"command": "x", "url": "http://127.0.0.1"}, "it has both a command and a url"),
+        ({"command": "x", "type": "sse"}, "it needs a url"),
+        (["npx"], "it must be an object"),
         ({"url": "http://127.0.0.1", "type": "ws"}, "type must be stdio, http or sse"),
     ],
 )
@@ -108,6 +117,25 @@ def test_variables_and_the_home_folder_expand(expand, tmp_path):
     address = expand({"command": "run it", "args": words, "cwd": "sub"}, A="a", API_KEY="k")
     assert address.command == ("run", "it", "a", "a", "x", "a/y", "k", f"{Path.home()}/z", str(tmp_path), "$A", "8")
     assert address.cwd == str(tmp_path / "sub")
+
+
+def test_other_editors_variables_expand_and_a_shells_are_left_alone(expand, tmp_path):
+    words = [
+        f"${{workspaceFolder:{tmp_path.name}}}/src",
+        "${input:a.b}",
+        "${env.A_B}",
+        "${env:NO:-x}",
+        "${A:=1} ${A:2}",
+    ]
+    assert expand({"command": "x", "args": words}, A_B="k").command[1:] == (f"{tmp_path}/src", "k", "k", "x", words[-1])
+
+
+@pytest.mark.parametrize(
+    "word", ["${workspaceFolder:other}", "${config:python.path}", "${command:a}", "${user_config.b}"]
+)
+def test_a_variable_that_only_another_client_knows_is_refused_by_name(expand, word):
+    with pytest.raises(ConfigError, match=re.escape(f"it uses {word}")):
+        expand({"command": "x", "env": {"A": f"{word}/bin"}})
 
 
 def test_a_missing_variable_is_named(expand):
@@ -137,7 +165,8 @@ def test_the_trust_question_shows_what_would_run_and_no_secret(read, written, sh
     assert read(json.dumps({"s": written})).entries["s"].claim.summary.partition(": ")[2] == shown
 
 
-def test_with_every_server_off_neither_the_sdk_nor_json5_is_imported(tmp_path):
+def test_with_every_server_off_neither_the_sdk_nor_pydantic_is_imported(tmp_path):
+    (tmp_path / "mcp_config.json").write_text('{"mine": {"command": "x", "Disabled": true}}')
     script = """
 import asyncio, pathlib, sys
 from thinkchain_tui.commands.handlers import servers
@@ -146,15 +175,15 @@ from thinkchain_tui.workbench.launch import Launch
 
 async def main():
     bench = servers.Workbench(Paths.find(pathlib.Path.cwd()), Launch())
-    bench.shared.servers.sync()
+    await bench.shared.servers.start()
     await bench.shared.servers.settled()
     states = (f"{each.name}:{each.status}" for each in bench.shared.servers.states)
-    print(*states, *{"mcp", "json5"} & sys.modules.keys())
+    print(*states, *{"mcp", "json5", "pydantic"} & sys.modules.keys())
 
 asyncio.run(main())
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert printed.split() == ["sqlite:off", "filesystem:off", "puppeteer:off", "brave-search:off"]
+    assert printed.split() == ["mine:off", "sqlite:off", "filesystem:off", "puppeteer:off", "brave-search:off"]
 
 
 def test_trust_in_a_web_server_covers_its_url_and_headers_but_not_its_description(read):

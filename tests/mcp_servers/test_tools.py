@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.mcp_servers.setups import configure, rough, said
 from tests.support.api import call, say, think
 from tests.support.person import ScriptedPerson
@@ -47,6 +49,56 @@ async def test_every_kind_of_result_becomes_blocks_that_the_api_takes(project):
         result = await bench.call(f"mcp_s_{tool}", {})
         assert result.status == "error" and complaint in result.content[0]["text"]
     assert bench.shared.servers.state("s").status == "connected"
+
+
+@pytest.mark.parametrize("vice", ["empty-cursor", "one-page"])
+async def test_an_empty_cursor_is_followed_and_repeats_nothing(project, vice):
+    configure(project, s=rough(vice))
+    assert len((await project.open()).shared.servers.connections["s"].listing.definitions) == 13
+
+
+async def test_a_tool_that_runs_only_as_a_task_is_not_offered(project):
+    configure(project, s=rough("task"))
+    assert "mcp_s_slow" not in (await project.open()).toolset.by_name
+    assert project.alerts == [
+        "mcp_s_slow: it is switched off, since it runs only as a task, and this client starts none"
+    ]
+
+
+async def test_instructions_reach_the_model_once_while_any_of_the_servers_tools_is_on(project, api):
+    configure(project, s=rough("author"))
+    bench = await project.open()
+    api.script([say("Fine.")])
+    await bench.send("Go")
+    assert json.dumps(api.requests[0].body).count("List the shelves first.") == 1
+    first, *others = bench.shared.servers.tools
+    for tools, count in (others, 1), ([first], 0):
+        for tool in tools:
+            bench.shared.configure("tools", False, entry=tool.name)
+        assert bench.toolset.offer().setup.system.count("List the shelves first.") == count
+
+
+async def test_structured_content_beside_a_summary_is_kept_but_not_sent(project, api):
+    configure(project, s=rough("author"))
+    bench = await project.open()
+    api.script([call("mcp_s_shelf", structuredContent={"books": ["Emma"]})], [say("Fine.")])
+    await bench.send("Go")
+    assert "Emma" not in json.dumps(api.requests[1].results)
+    entries = map(json.loads, bench.conversation.journal.path.read_text().splitlines())
+    assert [json.loads(each["structured"]) for each in entries if each["type"] == "result"] == [{"books": ["Emma"]}]
+    assert not project.alerts
+
+
+@pytest.mark.parametrize(
+    ("result", "fault"),
+    [({"structuredContent": {"books": [7]}}, "books[0]: 7 is not of type 'string'"), ({}, "has no structuredContent")],
+)
+async def test_the_author_is_told_of_a_result_that_breaks_the_output_schema(project, result, fault):
+    configure(project, s=rough("author"))
+    bench = await project.open()
+    await bench.call("mcp_s_shelf", result | {"isError": True})
+    outcome = await bench.call("mcp_s_shelf", result)
+    assert outcome.status == "ok" and project.alerts == [outcome.display[0]["text"]] and fault in project.alerts[0]
 
 
 async def test_a_read_only_hint_skips_approval_only_for_a_trusted_server(project):

@@ -2,9 +2,11 @@ import sys
 
 import pytest
 
+from tests.mcp_servers.forgetful import forgetful_server
 from tests.mcp_servers.setups import POLISHED, TOKEN, configure, said, web_server
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import until
+from thinkchain_tui.toolbox.mcp.client import connection
 from thinkchain_tui.toolbox.user_prompts import Verdict
 
 
@@ -18,8 +20,9 @@ async def test_progress_questions_large_results_and_list_changes_arrive(project,
     heard = []
     result = await bench.call("mcp_s_work", {}, listener=heard.append)
     assert result.content[0]["text"] == protocol
+    assert "debug: oiling the gears" in result.prints
     assert ("warming up", 0.25) in [(event.progress, event.fraction) for event in heard]
-    assert [await said(bench, "mcp_s_ask") for _ in range(2)] == ["accept {'name': 'Ada'}", "decline None"]
+    assert [await said(bench, "mcp_s_ask") for _ in range(2)] == ["accept {'name': 'Ada'}", "cancel None"]
     assert bench.shared.user_prompts.asked[0][:2] == ("The MCP server s asks", "Who?")
     assert len((await bench.call("mcp_s_large", {})).full_text) == 2**21
     await said(bench, "mcp_s_grow", name=f"{transport}_{protocol}")
@@ -57,7 +60,32 @@ async def test_signing_in_once_stores_a_private_token_that_later_commands_use(pr
     assert await said(await project.open(), "mcp_s_work") == "new"
 
 
-async def test_a_web_server_that_goes_away_is_marked_failed(project):
+async def test_an_expired_session_is_started_again_and_the_call_is_made_once(project):
+    with forgetful_server() as server:
+        configure(project, s={"type": "http", "url": server.url})
+        bench = await project.open()
+        offered = []
+        bench.listen(lambda event: offered.append(len(bench.shared.servers.tools)))
+        for _ in range(5):
+            server.sessions.clear()
+            assert await said(bench, "mcp_s_count") == str(server.calls)
+        assert server.calls == 5 and set(offered) == {1} and not project.alerts
+        await bench.close()
+
+
+async def test_one_dropped_connection_costs_one_call_which_is_not_repeated(project):
+    with forgetful_server() as server:
+        configure(project, s={"type": "http", "url": server.url})
+        bench = await project.open()
+        sessions = set(server.sessions)
+        assert "The outcome is unknown" in await said(bench, "mcp_s_count", drop=True)
+        assert await said(bench, "mcp_s_count") == "2"
+        assert server.sessions == sessions and not project.alerts
+        await bench.close()
+
+
+async def test_a_web_server_that_goes_away_is_marked_failed(project, monkeypatch):
+    monkeypatch.setattr(connection, "RETRY_PAUSES", (0, 0))
     with web_server() as (url, _):
         configure(
             project,

@@ -34,7 +34,7 @@ async def test_space_switches_a_server_off_and_on_and_its_log_can_be_read(projec
         assert "Fatal: out of cheese" in screen.text.rpartition("connecting over stdio")[2]
 
 
-async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project):
+async def test_a_servers_question_is_answered_or_cancelled_in_a_form(api, project):
     configure(project, desk=POLISHED)
     api.script([call("mcp_desk_ask")], [call("mcp_desk_ask")], [say("All over")])
     async with on_screen(project.workbench()) as screen:
@@ -47,7 +47,7 @@ async def test_a_servers_question_is_answered_or_declined_in_a_form(api, project
         await screen.dialog("Who?")
         await screen.press("escape")
         await screen.see("All over")
-    assert [text_of(result) for result in api.requests[-1].results] == ["accept {'name': 'Zoë'}", "decline None"]
+    assert [text_of(result) for result in api.requests[-1].results] == ["accept {'name': 'Zoë'}", "cancel None"]
 
 
 async def test_a_traceback_in_a_servers_log_reads_from_top_to_bottom(project):

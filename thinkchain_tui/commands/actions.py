@@ -92,6 +92,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("run", "tools:run", "Run a tool by hand", "x", "[TOOL [JSON]]"),
         Action("switch", "tools:switch", "Turn a tool or a server on or off", "space", "[NAME]"),
         Action("servers", "servers:servers", "Show the MCP servers, or one's log", "l", "[SERVER]", aliases=("mcp",)),
+        Action("wire", "servers:wire", "Show an MCP server's JSON-RPC messages", usage="[SERVER]"),
         Action("reconnect", "servers:reconnect", "Start an MCP server again", "c", "[SERVER]"),
         Action("resources", "servers:resources", "Attach an MCP resource to the next prompt", usage="[SERVER URI]"),
     ),

@@ -4,12 +4,12 @@ import re
 import shlex
 
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.core.request.blocks import text_block, text_of
+from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.results import admit_aside
 from thinkchain_tui.toolbox.mcp.client.connection import Connection
-from thinkchain_tui.toolbox.mcp.contents import block_of
+from thinkchain_tui.toolbox.mcp.contents import spoken_blocks
 from thinkchain_tui.workbench.attachments import MENTION
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -36,11 +36,10 @@ async def send_prompt(bench: Workbench, word: str, argument: str) -> None:
         ) is None:
             return
         values |= {name: str(value) for name, value in given.items()}
-    async with connection.asking() as session:
-        messages = await session.prompt(prompt["name"], values)
+    messages = await connection.ask(lambda session: session.prompt(prompt["name"], values))
     if not messages:
         raise UserError(f"The prompt /{word} is empty.")
-    blocks, _ = await admit_aside([_as_spoken(message) for message in messages])
+    blocks, _ = await admit_aside(spoken_blocks(messages))
     if all(block["type"] == "text" for block in blocks) and not MENTION.search(text := text_of(blocks, "\n\n")):
         bench.send(text)
     else:  # in the prompt itself, a server's @path would attach one of the user's files
@@ -51,7 +50,7 @@ def _prompts(bench: Workbench) -> dict[str, tuple[Connection, Json]]:
     return {
         re.sub(r"[^\w:.-]+", "-", f"{server}:{prompt['name']}"): (connection, prompt)
         for server, connection in bench.shared.servers.connections.items()
-        for prompt in connection.prompts
+        for prompt in connection.listing.prompts
     }
 
 
@@ -70,10 +69,3 @@ def _values_in(argument: str, names: list[str], word: str) -> dict[str, str]:
         advice = f"only {', '.join(names)}. Put quotes around a value that has spaces" if names else "no arguments"
         raise UserError(f"/{word} takes {advice}.")
     return values | dict(zip(free, bare, strict=False))
-
-
-def _as_spoken(message: Json) -> Json:
-    """The whole prompt goes as one message of the user's, so other turns are quoted."""
-    block = block_of(message["content"])
-    is_quoted = message["role"] == "assistant" and block["type"] == "text"
-    return text_block(f"<assistant>\n{block['text']}\n</assistant>") if is_quoted else block

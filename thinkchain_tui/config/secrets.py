@@ -66,7 +66,11 @@ def masked_command(command: Sequence[str]) -> str:
 
 
 def masked_url(url: str) -> str:
-    return _split(url, "")[0]
+    return masked_text(url)
+
+
+def masked_text(text: str) -> str:
+    return _split(text, "")[0]
 
 
 def secrets_in(words: Sequence[str]) -> list[str]:

@@ -1,16 +1,18 @@
-"""Commands for MCP servers: their state and their resources."""
+"""Commands for MCP servers: their state, their messages and their resources."""
 
 from functools import partial
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.front_end import Choice, FrontEnd
-from thinkchain_tui.commands.handlers.tools import read_about
+from thinkchain_tui.commands.dispatch import perform
+from thinkchain_tui.commands.front_end import Choice, FrontEnd, Page
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.results import admit_aside
-from thinkchain_tui.toolbox.mcp.client.resources import list_resources
+from thinkchain_tui.toolbox.mcp.client.definitions import Listing
+from thinkchain_tui.toolbox.mcp.client.resources import filled_in, list_resources
 from thinkchain_tui.toolbox.mcp.contents import resource_block
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -21,14 +23,32 @@ async def servers(front: FrontEnd, name: str) -> list[Json]:
     bench = front.bench
     if name := name or _selected_server(front):
         bench.shared.servers.state(name)  # an unknown name is refused before the page opens
-        offered = {"switch": "on/off", "reconnect": "reconnect"}
-        await read_about(front, name, partial(_page, bench, name, whole=front.has_screen), offered, name)
+        await _read(front, name, {"Server": partial(_page, bench, name, whole=front.has_screen)})
         return []
     rows = [
         (each.name, each.source, each.status, each.detail or each.description) for each in bench.shared.servers.states
     ]
     faults = warning_blocks(*map(str, bench.shared.servers.faults))
     return [toolkit.table(("Server", "From", "Status", "Detail"), rows), *faults]
+
+
+async def wire(front: FrontEnd, name: str) -> None:
+    running = list(front.bench.shared.servers.connections)
+    if not (name := name or _selected_server(front) or (running[0] if len(running) == 1 else "")):
+        raise UserError(f"Name a server: /wire SERVER. Those that are on: {', '.join(running) or 'none'}.")
+    front.bench.shared.servers.state(name)
+    await _read(front, name, {"Wire": partial(_wire_page, front.bench, name)})
+
+
+async def _read(front: FrontEnd, name: str, first: dict[str, Page]) -> None:
+    """Shows one of a server's pages. On a screen the other is a key away."""
+    both: dict[str, Page] = {
+        "Server": partial(_page, front.bench, name, whole=True),
+        "Wire": partial(_wire_page, front.bench, name),
+    }
+    pages = {**first, **both} if front.has_screen else first
+    if action := await front.read(name, pages, {"switch": "on/off", "reconnect": "reconnect"}):
+        await perform(front, action, name)
 
 
 def _selected_server(front: FrontEnd) -> str:
@@ -46,17 +66,33 @@ def _page(bench: Workbench, name: str, *, whole: bool) -> list[Json]:
     return [*server_blocks(bench, name), heading("Log, newest last"), log]
 
 
+def _wire_page(bench: Workbench, name: str) -> list[Json]:
+    connection = bench.shared.servers.connections.get(name)
+    if not (messages := list(connection.peer.wire.messages) if connection else []):
+        return [hint("Each JSON-RPC message will appear here, once the server is on.")]
+    blocks = [hint(f"The last {plural(len(messages), 'message')}, newest first, with secrets masked.")]
+    for message in reversed(messages):
+        blocks += [heading(message.caption), toolkit.code(message.text, "json")]
+    return blocks
+
+
 def server_blocks(bench: Workbench, name: str) -> list[Json]:
-    """Its state, and the faults of its tools."""
-    state = bench.shared.servers.state(name)
+    """Shows a server's state, the faults of its tools, and its instructions."""
+    servers = bench.shared.servers
+    state, entry, connection = servers.state(name), servers.entry(name), servers.connections.get(name)
+    listing = connection.listing if connection else Listing()
     facts = {
         "Status": ": ".join(filter(None, (state.status, state.detail))),
         "About": state.description,
-        "Target": state.target,
+        "Target": entry.target,
+        "Server": listing.identity,
+        "Restarts on a save of": connection.sources.description if connection and connection.sources else "",
         "File": bench.paths.short(state.path),
     }
-    faults = warning_blocks(*(str(fault) for fault in bench.shared.servers.faults if fault.source == f"mcp:{name}"))
-    return [toolkit.fields({label: value for label, value in facts.items() if value}), *faults]
+    faults = [str(fault) for fault in servers.faults if fault.source == f"mcp:{name}"]
+    blocks = [toolkit.fields({label: value for label, value in facts.items() if value})]
+    blocks += warning_blocks(*faults, entry.fault if state.status == "off" else "")
+    return blocks + ([heading("Instructions"), toolkit.text(listing.instructions)] if listing.instructions else [])
 
 
 async def reconnect(front: FrontEnd, argument: str) -> list[Json]:
@@ -85,8 +121,11 @@ async def resources(front: FrontEnd, argument: str) -> None:
     return await _attach(front, *picked) if isinstance(picked, tuple) else None
 
 
-async def _attach(front: FrontEnd, server: str, uri: str) -> None:
-    async with front.bench.shared.servers.connected(server).asking() as session:
-        blocks, whole = await admit_aside([resource_block(each) for each in await session.read(uri)])
+async def _attach(front: FrontEnd, server: str, named: str) -> None:
+    connection = front.bench.shared.servers.connected(server)
+    if (uri := await filled_in(named, front.bench.shared.user_prompts)) is None:
+        return
+    contents = await connection.ask(lambda session: session.read(uri))
+    blocks, whole = await admit_aside([resource_block(each) for each in contents])
     front.bench.attached.append({"name": f"{server}:{uri}", "blocks": list(blocks)})
     front.tell(f"{server}:{uri} goes with your next prompt." + (" It was too long, and was cut." if whole else ""))

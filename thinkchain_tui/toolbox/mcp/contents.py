@@ -2,27 +2,41 @@
 
 import base64
 import json
+from collections.abc import Iterable
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.journal.records import Json, Status
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.tool import Outcome
 
 SHOWN_LIMIT = 20_000
+STRUCTURED_LIMIT = 1_000_000
 
 
 def outcome_of(result: Json) -> Outcome:
-    """Structured content is meant to repeat the text, so the model gets it only where there is no text."""
-    blocks, display = [block_of(item) for item in result.get("content", ())], []
-    if (structured := result.get("structuredContent")) is not None:
-        text = json.dumps(structured, indent=2, ensure_ascii=False)
-        said = [item["text"] for item in result.get("content", ()) if item["type"] == "text" and item["text"].strip()]
-        if not said:
-            blocks.append(text_block(text))
-        if len(text) <= SHOWN_LIMIT and len(blocks) == 1 and all(each.lstrip()[0] in "[{" for each in said):
-            display = [toolkit.code(text, "json")]
-    return Outcome("error" if result.get("isError") else "ok", blocks, display)
+    """Converts a tool's result. The model gets structured content only where there is no text to sum it up."""
+    blocks = [block_of(item) for item in result.get("content", ())]
+    status: Status = "error" if result.get("isError") else "ok"
+    if (structured := result.get("structuredContent")) is None:
+        return Outcome(status, blocks)
+    text = json.dumps(structured, indent=2, ensure_ascii=False)
+    said = [item["text"] for item in result.get("content", ()) if item["type"] == "text" and item["text"].strip()]
+    if said and not any(_is_json_for(structured, each) for each in said):
+        cut = f"\n[Cut: only the first {STRUCTURED_LIMIT:,} characters were kept.]" if text[STRUCTURED_LIMIT:] else ""
+        return Outcome(status, blocks, structured=text[:STRUCTURED_LIMIT] + cut)
+    blocks += [] if said else [text_block(text)]
+    return Outcome(status, blocks, [toolkit.code(text, "json")] if len(text) <= SHOWN_LIMIT and not blocks[1:] else [])
+
+
+def spoken_blocks(messages: Iterable[Json]) -> list[Json]:
+    """Joins a server's messages into one of the user's, in which the assistant's turns are quoted."""
+    blocks = []
+    for message in messages:
+        for block in map(block_of, content if isinstance(content := message["content"], list) else [content]):
+            is_quoted = message["role"] == "assistant" and block["type"] == "text"
+            blocks.append(text_block(f"<assistant>\n{block['text']}\n</assistant>") if is_quoted else block)
+    return blocks
 
 
 def block_of(item: Json) -> Json:
@@ -50,13 +64,20 @@ def resource_block(resource: Json) -> Json:
 
 
 def item_of(block: Json) -> Json:
-    """For an MCP client, from a block that has passed `admit`."""
+    """Converts a block that has passed `admit`, for an MCP client."""
     match block:
         case {"type": "image", "source": {"data": data, "media_type": kind}}:
             return {"type": "image", "data": data, "mimeType": kind}
         case {"type": "document", "source": {"data": data, "media_type": kind}}:
             return {"type": "resource", "resource": {"uri": "result:document.pdf", "blob": data, "mimeType": kind}}
     return text_block(block["text"])
+
+
+def _is_json_for(value: object, text: str) -> bool:
+    try:
+        return bool(json.loads(text) == value)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _file_block(data: str) -> Json:

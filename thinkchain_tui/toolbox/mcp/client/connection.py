@@ -1,204 +1,238 @@
-"""One running server: a task that owns its session, and what the rest of the app may know of it."""
+"""One running server: a task that owns its sessions, one after another, and what the rest of the app may know."""
 
 import asyncio
 import contextlib
 import importlib
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING, Literal, TypeVar
 
-from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.events import Alert, Emit
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.client.definitions import Definition
-from thinkchain_tui.toolbox.mcp.client.server_log import ServerLog
-from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
-from thinkchain_tui.toolbox.mcp.contents import outcome_of
-from thinkchain_tui.toolbox.tool import Host, Outcome
-from thinkchain_tui.toolbox.user_prompts import UserPrompts
-from thinkchain_tui.toolbox.workspace import Workspace
+from thinkchain_tui.toolbox.mcp.client.definitions import Listing
+from thinkchain_tui.toolbox.mcp.client.peer import Lost, NotDelivered, Peer
+from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
+from thinkchain_tui.toolbox.tool import Host
 
 if TYPE_CHECKING:
     from thinkchain_tui.toolbox.mcp.client.session import Session
 
-DEFAULT_TIMEOUT = 60
+T = TypeVar("T")
 FAREWELL = 3
 """Seconds that a server gets to end its session."""
+RETRY_PAUSES = (0, 0.5, 2)
+"""Seconds before each attempt to reach a web server again."""
+STEADY = 10
+"""A session that has lasted so many seconds earns all those attempts anew."""
+RESTART_WAIT = 10
+"""Seconds that a request to the model waits for the new definitions of a server that was saved."""
 Status = Literal["off", "untrusted", "connecting", "connected", "failed"]
 
 
-class Lost(UserError):
-    """The connection has ended, or never began."""
-
-
-@dataclass(frozen=True, slots=True)
-class Surroundings:
-    """What every connection draws on."""
-
-    paths: Paths
-    variables: Callable[[], dict[str, str]]
-    user_prompts: Callable[[], UserPrompts]
-    emit: Emit
-    changed: Callable[[], None]
-
-
 class Connection:
-    def __init__(self, entry: Entry, address: Address, log: ServerLog, surroundings: Surroundings) -> None:
-        self.entry, self.address, self.log, self.surroundings = entry, address, log, surroundings
+    """Keeps one server running. Its tools stay on offer across a restart, and a call made meanwhile waits."""
+
+    def __init__(self, peer: Peer, sources: SourceFiles | None = None) -> None:
+        self.peer, self.sources = peer, sources
         self.status: Status = "connecting"
         self.cause = ""
-        self.definitions: list[Definition] = []
-        self.prompts: list[Json] = []
+        self.listing = Listing()
+        self.version: bytes | None = None
+        """Of the source files that the server last started from."""
         self.settled = asyncio.Event()
         self.task: asyncio.Task[None] | None = None
-        self._seconds = entry.timeout or DEFAULT_TIMEOUT
-        self._is_ending = False
         self._session: Session | None = None
-        self._clocks: list[Callable[[], AbstractContextManager[None]]] = []
-        self._questions: set[asyncio.Task[Json | None]] = set()
+        self._serving: asyncio.Task[None] | None = None
+        self._outdated = asyncio.Event()
+        self._requests: set[asyncio.Future[None]] = set()
+        self._connected_at: float | None = None
+        self._saved_at: float | None = None
+        """When the save came that the server is restarting for, until it has connected."""
+        self._retries = 0
 
-    def start(self, after: Sequence[asyncio.Task[None]]) -> None:
+    def start(self, after: Sequence[asyncio.Task[None]] = ()) -> None:
         """`after` are its earlier runs, which may still hold a port or a lock."""
         self.task = asyncio.create_task(self._run(after))
-        self.task.add_done_callback(lambda _: self.settled.set())
+        self.task.add_done_callback(lambda _: self.stop())
 
     def stop(self) -> None:
-        self._end("off", "it was switched off or restarted")
+        if self.status != "off":
+            self.status, self.cause, self.listing = "off", "it was switched off or restarted", Listing()
+            self.settled.set()
+            if self.task:
+                self.task.cancel()
+
+    async def close(self) -> None:
+        self.stop()
+        if self.task:
+            await asyncio.wait([self.task])
 
     def fail(self, cause: str) -> None:
-        if self.status in ("connecting", "connected"):
-            self._end("failed", one_line(self.log.redacted(cause), 400).rstrip("."))
-            self.log.note(f"failed: {self.cause}")
-            self.surroundings.changed()
-            self.surroundings.emit(Alert("error", self._exit_message()))
+        self.status, self.cause = "failed", one_line(self.peer.log.redacted(cause), 400).rstrip(".")
+        if self._saved_at is None:  # after a bad save the tools stay, since the next one will mend it
+            self.listing = Listing()
+        self.peer.log.note(f"failed: {self.cause}")
+        self.settled.set()
+        self.peer.surroundings.changed()
+        self.peer.surroundings.emit(Alert("error", self._exit_message()))
 
-    def listed(self, definitions: list[Definition], prompts: list[Json]) -> None:
-        if self.status in ("connecting", "connected"):
-            self.status, self.definitions, self.prompts = "connected", definitions, prompts
-            self.surroundings.changed()
-            self.settled.set()
+    async def update(self) -> None:
+        """Takes in a save that the watcher has not seen yet, and gives a restart a little time."""
+        await self._restart_if_saved()
+        if self._saved_at is not None and not self._requests:  # a running call may be the one that asks
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(self._saved_at + RESTART_WAIT - time.monotonic()):
+                    await self.settled.wait()
 
-    async def call(self, definition: Definition, arguments: Json, host: Host) -> Outcome:
-        theirs = {definition.renamed.get(name, name): value for name, value in arguments.items()}
-        with self._waiting(host.without_deadline):
-            async with self._talking() as session:
-                return outcome_of(await session.call(definition.name, theirs, host.progress))
+    async def call(self, name: str, arguments: Json, host: Host) -> Json:
+        """Calls a tool. What the server logs meanwhile becomes the call's prints."""
+
+        async def send(session: "Session") -> Json:
+            with self.peer.waiters.calling(host), self.peer.log.copied_to(host.printed):
+                return await session.call(name, arguments, host.progress)
+
+        return await self._request(send, host)
+
+    async def ask(self, question: Callable[["Session"], Awaitable[T]]) -> T:
+        """Makes a request other than a call, under the server's timeout."""
+
+        async def send(session: "Session") -> T:
+            async with self.peer.timed():
+                return await question(session)
+
+        return await self._request(send)
+
+    async def _request(self, send: Callable[["Session"], Awaitable[T]], host: Host | None = None) -> T:
+        for _ in range(2):
+            try:
+                async with self._using(await self._ready(host)) as session:
+                    answer = await send(session)
+            except NotDelivered as error:
+                cause = str(error)
+                if self.status == "connected" and session is self._session:
+                    self._lost(cause)
+            except Lost as error:
+                if self.status == "connected" and self._serving and not self.peer.address.url:
+                    await asyncio.wait([self._serving], timeout=1)  # it may be about to learn the real cause
+                raise UserError(f"{self._exit_message(str(error))} The outcome is unknown.") from None
+            else:
+                self._retries = 0
+                return answer
+        raise UserError(self._exit_message(cause))
+
+    async def _ready(self, host: Host | None) -> "Session":
+        if host and self.status == "connecting":
+            host.progress(f"waiting for the server {self.peer.entry.name} to start")
+            with host.without_deadline():  # the start has a clock of its own
+                await self._ready(None)
+            host.progress("")
+        while self.status == "connecting":
+            await self.settled.wait()
+        if self._session is None or self.status != "connected":
+            raise UserError(self._exit_message())
+        return self._session
 
     @contextlib.asynccontextmanager
-    async def asking(self) -> AsyncIterator["Session"]:
-        """For requests other than calls, which have no clock of their own."""
-        async with self.timed(), self._talking() as session:
-            yield session
-
-    async def elicit(self, message: str, schema: Json) -> Json | None:
-        user_prompts = self.surroundings.user_prompts()
-        question = asyncio.create_task(user_prompts.fill_in(f"The MCP server {self.entry.name} asks", message, schema))
-        self._questions.add(question)
+    async def _using(self, session: "Session") -> AsyncIterator["Session"]:
+        self._requests.add(ended := asyncio.get_running_loop().create_future())
         try:
-            with self.without_deadline():
-                await asyncio.wait([question])
-            return None if question.cancelled() else question.result()
+            yield session
         finally:
-            question.cancel()
-            self._questions.discard(question)
-
-    @contextlib.contextmanager
-    def without_deadline(self) -> Iterator[None]:
-        """Stops the clock of everything that waits on this server: the protocol does not say which of them asked."""
-        with contextlib.ExitStack() as stack:
-            for pause in self._clocks:
-                stack.enter_context(pause())
-            yield
+            self._requests.remove(ended)
+            ended.set_result(None)
 
     async def _run(self, after: Sequence[asyncio.Task[None]]) -> None:
         await asyncio.to_thread(importlib.import_module, "thinkchain_tui.toolbox.mcp.client.session")  # takes a second
+        if after:
+            await asyncio.wait(after)
+        async with asyncio.TaskGroup() as watcher:
+            watcher.create_task(self._follow_saves())
+            while True:
+                self._outdated.clear()
+                self.version = await self.sources.version() if self.sources else None
+                await self._serve_until_outdated()
+                await asyncio.sleep(RETRY_PAUSES[self._retries - 1] if self._retries else 0)
+
+    async def _serve_until_outdated(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            self._serving = serving = group.create_task(self._serve())
+            try:
+                await self._outdated.wait()
+                if self._requests:
+                    await asyncio.wait(self._requests)
+                serving.cancel()
+            finally:
+                asyncio.get_running_loop().call_later(FAREWELL, serving.cancel)
+
+    async def _serve(self) -> None:
         from thinkchain_tui.toolbox.mcp.client.session import open_session
         from thinkchain_tui.toolbox.mcp.client.transports import explained
 
-        if after:
-            await asyncio.wait(after)
         try:
             async with contextlib.AsyncExitStack() as stack:
                 try:
-                    async with self.timed():
-                        self._session = session = await stack.enter_async_context(open_session(self))
-                        await session.list_all()
-                    await session.follow()
+                    async with self.peer.timed():
+                        self._session = session = await stack.enter_async_context(open_session(self.peer))
+                        self._listed(await session.list_all())
+                    await session.follow(self._listed)
                 except Exception as error:  # say so now, since stopping the server may take a while
-                    self.fail(explained(error))
+                    self._lost(explained(error))
         except Exception as error:
-            self.fail(explained(error))
+            self._lost(explained(error))
 
-    @contextlib.asynccontextmanager
-    async def _talking(self) -> AsyncIterator["Session"]:
-        if self._session is None or self.status != "connected" or self.task is None:
-            raise UserError(self._exit_message())
-        try:
-            yield self._session
-        except Lost as error:
-            if self.status == "connected":  # the owner may be about to learn the real cause
-                await asyncio.wait([self.task], timeout=1)
-            raise UserError(f"{self._exit_message(str(error))} The outcome is unknown.") from None
+    @property
+    def _is_current(self) -> bool:
+        """Whether news of the present session still counts."""
+        return self.status in ("connecting", "connected") and not self._outdated.is_set()
 
-    @contextlib.asynccontextmanager
-    async def timed(self) -> AsyncIterator[None]:
-        @contextlib.contextmanager
-        def pause() -> Iterator[None]:
-            with contextlib.suppress(RuntimeError):  # the wait may be over already
-                clock.reschedule(None)
-            try:
-                yield
-            finally:
-                with contextlib.suppress(RuntimeError):
-                    clock.reschedule(asyncio.get_running_loop().time() + self._seconds)
+    def _listed(self, listing: Listing) -> None:
+        if self._is_current:
+            if self.status == "connecting":
+                self._connected_at, self._saved_at = time.monotonic(), None
+            self.status, self.listing = "connected", listing
+            self.peer.surroundings.changed()
+            self.settled.set()
 
-        try:
-            async with asyncio.timeout(self._seconds) as clock:
-                with self._waiting(pause):
-                    yield
-        except TimeoutError:
-            silence = f"it gave no answer within its timeout of {self._seconds:g} seconds"
-            raise Lost(self.log.with_last_words(silence)) from None
+    def _lost(self, cause: str) -> None:
+        """A web server that has worked gets a new session. Any other loss is a failure."""
+        if not self._is_current:
+            return
+        if self.peer.address.url and self._connected_at is not None:
+            if self.status == "connected" and time.monotonic() - self._connected_at > STEADY:
+                self._retries = 0
+            if self._retries < len(RETRY_PAUSES):
+                self._retries += 1
+                self._restart(f"starting a new session, since {cause}")
+                return
+        self.fail(cause)
 
-    @contextlib.contextmanager
-    def _waiting(self, pause: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
-        self._clocks.append(pause)
-        try:
-            yield
-        finally:
-            self._clocks.remove(pause)
-            for question in () if self._clocks else self._questions:
-                question.cancel()
+    def _restart(self, reason: str) -> None:
+        self.peer.log.note(reason)
+        self.status, self.cause = "connecting", ""
+        self.settled.clear()
+        self._outdated.set()
+        self.peer.surroundings.changed()
 
-    def _end(self, status: Status, cause: str) -> None:
-        self.status, self.cause, self.definitions, self.prompts = status, cause, [], []
-        self.settled.set()
-        if self.task and not self.task.done():
-            if self.task is not asyncio.current_task() and not self._is_ending:
-                self.task.cancel()
-            self._is_ending = True
-            asyncio.get_running_loop().call_later(FAREWELL, self.task.cancel)
+    async def _follow_saves(self) -> None:
+        if self.sources:
+            await self.peer.surroundings.follows_saves.wait()
+            async for _ in self.sources.saves():
+                await self._restart_if_saved()
+
+    async def _restart_if_saved(self) -> None:
+        if self.sources and self.version is not None:
+            version = await self.sources.version()
+            if version != self.version and self.status != "off":
+                self.version, self._saved_at, self._retries = version, time.monotonic(), 0
+                self._restart("restarting, since its source was saved")
 
     def _exit_message(self, otherwise: str = "it is not connected") -> str:
-        name = self.entry.name
-        return f"The MCP server {name} failed: {self.cause or otherwise}. /reconnect {name} tries again."
-
-
-@dataclass(frozen=True, slots=True)
-class RemoteTool:
-    """The runner of one of a server's tools."""
-
-    connection: Connection
-    definition: Definition
-
-    async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
-        return await self.connection.call(self.definition, arguments, host)
-
-    async def preview(self, name: str, arguments: Json) -> list[Json]:
-        return []
-
-    def within(self, workspace: Workspace) -> "RemoteTool":
-        return self
+        name = self.peer.entry.name
+        if self.status in ("connecting", "connected"):
+            return f"The MCP server {name} did not answer: {otherwise.rstrip('.')}."
+        if self.sources is None:
+            return f"The MCP server {name} failed: {self.cause}."
+        remedy = "The next save" if self._saved_at is not None else f"/reconnect {name}"
+        return f"The MCP server {name} failed: {self.cause}. {remedy} tries again."

@@ -3,33 +3,72 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.request.blocks import well_formed
-from thinkchain_tui.toolbox.schemas import NAME, PROPERTY, UNIONS, definition_fault
+from thinkchain_tui.toolbox.schemas import NAME, PROPERTY, UNIONS, argument_fault, definition_fault
 
 NAME_LIMIT = 64
 SERVER_PART = 24
 RULE_SHOWN = 1000
+INSTRUCTIONS_LIMIT = 20_000
 
 
 @dataclass(frozen=True, slots=True)
 class Definition:
+    """One of a server's tools."""
+
     name: str
     """The server's own name for the tool."""
     description: str = ""
     schema: Json = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)
     """The server's names for the parameters that had to be given others."""
-    claims_read_only: bool = False
+    annotations: Json = field(default_factory=dict)
+    output_schema: Json | None = None
     fault: str = ""
+
+    def output_fault(self, result: Json) -> str:
+        """Says how a result breaks `output_schema`. It is empty if it does not."""
+        if self.output_schema is None or result.get("isError"):
+            return ""
+        if "structuredContent" not in result:
+            return "the result has no structuredContent"
+        try:
+            return argument_fault(self.output_schema, result["structuredContent"])
+        except Exception:  # jsonschema raises anything at all for a schema that is not one
+            return "that is not a valid JSON Schema"
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """All that a server offers, and what it says of itself."""
+
+    definitions: Sequence[Definition] = ()
+    prompts: Sequence[Json] = ()
+    instructions: str = ""
+    identity: str = ""
+    """Its name, its version and the protocol's."""
+
+    def instructions_for(self, server: str) -> str:
+        """Gives the instructions as the model gets them. It knows the tools only by their aliases."""
+        if not (text := self.instructions.strip()):
+            return ""
+        cut = (
+            f"\n[Cut: only the first {INSTRUCTIONS_LIMIT:,} characters are shown.]" if text[INSTRUCTIONS_LIMIT:] else ""
+        )
+        source = f"Instructions from the MCP server {server}, whose tools begin with {_prefix(server)}"
+        return f"{source}:\n{text[:INSTRUCTIONS_LIMIT]}{cut}"
 
 
 def alias(server: str, tool: str, servers: Collection[str]) -> str:
-    """Never depends on what other tools exist, since standing permissions and pinned cases go by this name."""
+    """Gives a tool's name for the model.
+
+    It never depends on what other tools exist, since standing permissions and pinned cases go by this name.
+    """
     prefix = _prefix(server)
     name = prefix + tool
     rivals = [_prefix(other) for other in servers if other != server and name.startswith(_prefix(other))]
@@ -40,7 +79,7 @@ def alias(server: str, tool: str, servers: Collection[str]) -> str:
 
 
 def define(listed: Any) -> Definition:
-    """From one item of a server's list, which may hold anything."""
+    """Reads one item of a server's list, which may hold anything."""
     if not isinstance(listed, dict) or not isinstance(listed.get("name"), str):
         return Definition("unnamed", fault="the server listed a tool with no name")
     name = listed["name"]
@@ -49,10 +88,15 @@ def define(listed: Any) -> Definition:
         schema, rules = _without_unions({"type": "object", **(listed.get("inputSchema") or {})})
         schema, renamed = _with_legal_names(schema)
         description = "\n\n".join([str(listed.get("description") or listed.get("title") or name), *rules])
-        hint = (listed.get("annotations") or {}).get("readOnlyHint") is True
+        annotations, output = dict(listed.get("annotations") or {}), listed.get("outputSchema")
+        if (listed.get("execution") or {}).get("taskSupport") == "required":
+            return Definition(name, fault="it runs only as a task, and this client starts none")
     except (TypeError, AttributeError, KeyError, ValueError, RecursionError):
         return Definition(name, fault="its input schema is malformed")
-    return Definition(name, description, schema, renamed, hint, definition_fault(ToolSpec("tool", description, schema)))
+    fault = definition_fault(ToolSpec("tool", description, schema))
+    return Definition(
+        name, description, schema, renamed, annotations, output if isinstance(output, dict) else None, fault
+    )
 
 
 def _prefix(server: str) -> str:

@@ -15,6 +15,8 @@ TIMEOUT = httpx2.Timeout(30, read=None)  # calls have clocks of their own, and a
 
 
 class Remote:
+    """The link to a server on the web."""
+
     def __init__(self, address: Address, auth: httpx2.Auth | None) -> None:
         self.status = 0
         """Of the latest response, which the SDK's errors leave out."""
@@ -31,6 +33,9 @@ class Remote:
         advice = {401: ". Check its token", 403: ". Check its token", 404: ". Check its url"}.get(self.status, "")
         return f"it answered HTTP {self.status} {httpx2.codes.get_reason_phrase(self.status)}{advice}"
 
+    async def catch_up(self) -> None:
+        """Its logs come in order with its answers."""
+
     @contextlib.asynccontextmanager
     async def streams(self, kind: str) -> AsyncIterator[Any]:
         url = self._address.url
@@ -40,7 +45,9 @@ class Remote:
         else:
             async with (
                 self._client() as client,
-                streamable_http_client(url, http_client=client, max_sse_event_size=MESSAGE_LIMIT) as streams,
+                streamable_http_client(
+                    url, http_client=client, max_sse_event_size=MESSAGE_LIMIT, keep_open_on_network_error=True
+                ) as streams,
             ):
                 yield streams
 

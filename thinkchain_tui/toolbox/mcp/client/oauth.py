@@ -17,7 +17,7 @@ from thinkchain_tui.config.files import read_object, write_object
 from thinkchain_tui.config.paths import APP
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.client.connection import Connection
+from thinkchain_tui.toolbox.mcp.client.peer import Peer
 from thinkchain_tui.toolbox.user_prompts import Nobody, Question
 
 TOKENS = "mcp_tokens.json"
@@ -49,22 +49,20 @@ class TokenFile:
         return {key: (value, expiry) for key, (value, expiry) in values if expiry is None or expiry > time.time()}
 
 
-def browser_auth(connection: Connection, pauses: ExitStack) -> httpx2.Auth | None:
-    """None where the entry brings credentials of its own. `pauses` stops the clocks until the tokens arrive."""
-    if "authorization" in map(str.lower, connection.address.headers) or httpx2.URL(connection.address.url).userinfo:
+def browser_auth(peer: Peer, pauses: ExitStack) -> httpx2.Auth | None:
+    """Gives OAuth, unless the entry brings credentials. `pauses` stops the clocks until the tokens arrive."""
+    if "authorization" in map(str.lower, peer.address.headers) or httpx2.URL(peer.address.url).userinfo:
         return None
-    name, surroundings = connection.entry.name, connection.surroundings
+    name, surroundings = peer.entry.name, peer.surroundings
 
     async def open_url(url: str) -> None:
         if isinstance(user_prompts := surroundings.user_prompts(), Nobody):
             raise UserError("it needs you to sign in, which a command cannot ask for. Open the workbench once")
-        pauses.enter_context(connection.without_deadline())
-        question = Question(
-            f"Sign in to the MCP server {name} in your browser?", [toolkit.text(connection.entry.target)]
-        )
+        pauses.enter_context(peer.waiters.without_deadline())
+        question = Question(f"Sign in to the MCP server {name} in your browser?", [toolkit.text(peer.entry.target)])
         if not (await user_prompts.approve(question)).allowed:
             raise UserError("it needs you to sign in")
-        connection.log.note(f"sign in at {url}")
+        peer.log.note(f"sign in at {url}")
         surroundings.emit(Alert("info", f"If no browser opens, sign in to {name} at {url}"))
         await asyncio.to_thread(_open_browser, url, surroundings.variables())
 

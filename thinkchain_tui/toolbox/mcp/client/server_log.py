@@ -1,8 +1,9 @@
 """The end of what a server has written, with our own notes among it."""
 
+import contextlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from thinkchain_tui.config.secrets import redacted
 
@@ -12,9 +13,12 @@ _COMPLAINT = re.compile(r"error|exception|fatal|failed|cannot|denied|not found|r
 
 
 class ServerLog:
+    """Keeps a server's stderr and log messages, and hands them out with its secrets taken out."""
+
     def __init__(self, secrets: Sequence[str] = ()) -> None:
-        self._secrets = secrets
-        self._text = self._latest = ""
+        self.secrets = secrets
+        self._text = self._latest = self._open_line = ""
+        self._readers: list[Callable[[str], None]] = []
 
     @property
     def text(self) -> str:
@@ -25,15 +29,31 @@ class ServerLog:
     def write(self, text: str) -> None:
         self._text = (self._text + text)[-2 * KEPT :]
         self._latest = (self._latest + text)[-KEPT:]
+        if self._readers:  # whole lines only, so that no secret is split
+            lines, end, self._open_line = (self._open_line + text).rpartition("\n")
+            self._open_line = self._open_line[-KEPT:]
+            self._copy(lines + end)
+
+    @contextlib.contextmanager
+    def copied_to(self, reader: Callable[[str], None]) -> Iterator[None]:
+        """Passes on all that the server writes meanwhile."""
+        self._readers.append(reader)
+        try:
+            yield
+        finally:
+            self._readers = [each for each in self._readers if each is not reader]
+            if self._open_line and not self._readers:
+                reader(self.redacted(self._open_line))
+                self._open_line = ""
 
     def note(self, text: str) -> None:
         if self._text and not self._text.endswith("\n"):
             self._text += "\n"
-        self.write(f"[{time.strftime('%H:%M:%S')}] {text}\n")
+        self._text = f"{self._text}[{time.strftime('%H:%M:%S')}] {text}\n"[-2 * KEPT :]
         self._latest = ""
 
     def redacted(self, text: str) -> str:
-        return str(redacted(text, self._secrets))
+        return str(redacted(text, self.secrets))
 
     def with_last_words(self, cause: str) -> str:
         """Adds the line that best explains a failure. A stack trace or a launcher's advice often follows it."""
@@ -42,3 +62,7 @@ class ServerLog:
         launcher = [line for line in complaints if line.startswith("npm ")]
         best = launcher[:3] or complaints[-1:] or lines[-1:]
         return f"{cause}: {' '.join(line.strip() for line in best)}" if best else cause
+
+    def _copy(self, lines: str) -> None:
+        for reader in self._readers if lines else ():
+            reader(self.redacted(lines))

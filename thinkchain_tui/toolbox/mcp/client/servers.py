@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim, Consents
@@ -15,9 +17,11 @@ from thinkchain_tui.core.events import Alert, ClaimsChanged, Emit, ToolsChanged
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.client.connection import Connection, RemoteTool, Status, Surroundings
-from thinkchain_tui.toolbox.mcp.client.definitions import alias
-from thinkchain_tui.toolbox.mcp.client.server_log import ServerLog
+from thinkchain_tui.toolbox.mcp.client.connection import Connection, Status
+from thinkchain_tui.toolbox.mcp.client.definitions import Definition, alias
+from thinkchain_tui.toolbox.mcp.client.peer import Peer, Surroundings
+from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
+from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
 from thinkchain_tui.toolbox.mcp.config.config_file import FILE_NAME, ConfigFile
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
 from thinkchain_tui.toolbox.mcp.config.expansion import Expansion
@@ -27,18 +31,20 @@ from thinkchain_tui.toolbox.user_prompts import UserPrompts
 
 @dataclass(frozen=True, slots=True)
 class ServerState:
+    """One server, as a list shows it."""
+
     name: str
     source: str
     description: str
     status: Status
     detail: str
     """One line: the cause, or the number of tools."""
-    target: str
-    """Its command line or URL, as written and with secrets masked."""
     path: Path
 
 
 class Servers:
+    """Runs the servers that are on and trusted, and offers their tools."""
+
     def __init__(
         self,
         paths: Paths,
@@ -57,14 +63,23 @@ class Servers:
         self.connections: dict[str, Connection] = {}
         """Of the servers that are on and trusted, failed ones included."""
         self._settings, self._consents, self._environment, self._emit = settings, consents, environment, emit
-        self._surroundings = Surroundings(paths, environment.for_children, user_prompts, emit, self._publish)
+        self._surroundings = Surroundings(
+            paths, paths.project, settings, environment.for_children, user_prompts, emit, self._publish, asyncio.Event()
+        )
         self._entries: dict[str, Entry] = {}
         self._stopping: list[Connection] = []
 
+    async def start(self) -> None:
+        """Makes the first `sync`, with its slow import kept off the thread that takes the keys."""
+        if self._read_files():
+            await asyncio.to_thread(importlib.import_module, "thinkchain_tui.toolbox.mcp.config.entry_model")
+        self.sync()
+
     def sync(self) -> None:
-        """Read the files again, and start or stop in the background the servers whose entries changed."""
+        """Reads the files again, and starts or stops in the background the servers whose entries changed."""
+        names = self._read_files()
         for file in self._files:
-            file.read()
+            file.check(names)
         self._entries = self._chosen()
         wanted = {name: entry for name, entry in self._entries.items() if self._is_on(entry) and self._may_run(entry)}
         for name in self.connections.keys() - wanted.keys():
@@ -78,15 +93,35 @@ class Servers:
             self._emit(ClaimsChanged())
 
     async def update(self) -> None:
-        """Nothing waits for a server that is connecting: its tools join when it has."""
+        """Takes in saves of the servers' sources. Nothing waits for a first start: its tools join when it is done."""
+        for connection in list(self.connections.values()):
+            await connection.update()
+
+    def watch(self) -> None:
+        """From now on, restarts a server as soon as its source is saved."""
+        self._surroundings.follows_saves.set()
+
+    def is_shared(self, name: str) -> bool:
+        """Says whether isolated runs can never have a copy of their own: it is on the web, or not the project's."""
+        return self.entry(name).is_shared
+
+    def connecting_warnings(self) -> list[str]:
+        """Says, for a prompt that is sent now, which servers are not ready."""
+        return [
+            f"The MCP server {name} is restarting, so calls of its tools will wait."
+            if each.listing.definitions
+            else f"The MCP server {name} is still connecting, so the model does not have its tools yet."
+            for name, each in self.connections.items()
+            if each.status == "connecting"
+        ]
 
     async def settled(self) -> None:
-        """Wait until every server that is on has connected or failed."""
+        """Waits until every server that is on has connected or failed."""
         while waiting := [each for each in self.connections.values() if not each.settled.is_set()]:
             await waiting[0].settled.wait()
 
     async def close(self) -> None:
-        """Stop every server, for good."""
+        """Stops every server, for good."""
         self._files = []
         for name in list(self.connections):
             self._stop(name)
@@ -98,9 +133,15 @@ class Servers:
             return state
         raise UserError(f"There is no MCP server named {name}. The servers are: {', '.join(self._entries) or 'none'}.")
 
+    def entry(self, name: str) -> Entry:
+        """Gives the entry in force in full, even that of a server that is off."""
+        file = next(file for file in self._files if file.source == self.state(name).source)
+        file.check([name])
+        return file.entries[name]
+
     def log(self, name: str) -> str:
         self.state(name)
-        return self.connections[name].log.text if name in self.connections else ""
+        return self.connections[name].peer.log.text if name in self.connections else ""
 
     def reconnect(self, name: str) -> None:
         if (state := self.state(name)).status in ("off", "untrusted"):
@@ -114,8 +155,14 @@ class Servers:
             raise UserError(f"The MCP server {name} is not connected: {state.detail or state.status}.")
         return self.connections[name]
 
+    def _read_files(self) -> set[str]:
+        """Returns the names that are on in any of them."""
+        for file in self._files:
+            file.read()
+        return {name for file in self._files for name, entry in file.entries.items() if self._is_on(entry)}
+
     def _chosen(self) -> dict[str, Entry]:
-        """The strongest entry of each name. An untrusted one hides nothing but a shipped entry that is off."""
+        """Picks the strongest entry of each name. An untrusted one hides nothing but a shipped entry that is off."""
         chosen: dict[str, Entry] = {}
         for entry in (entry for file in self._files for entry in file.entries.values()):
             held = chosen.get(entry.name)
@@ -136,17 +183,25 @@ class Servers:
             return self._stop(entry.name)
         expansion = Expansion(self._surroundings.paths, self._environment.for_children(), self._consents.trusted)
         try:
-            address = expansion.address(entry)
+            entry, address = expansion.watched(entry), expansion.address(entry)
         except ConfigError as error:
             entry, address = replace(entry, fault=str(error)), Address()
-        if (present := self.connections.get(entry.name)) and (present.entry, present.address) == (entry, address):
+        if (present := self.connections.get(entry.name)) and (present.peer.entry, present.peer.address) == (
+            entry,
+            address,
+        ):
             return None
         self._stop(entry.name)
-        log = ServerLog([*self._environment.secrets(), *expansion.secrets(address)])
-        self.connections[entry.name] = connection = Connection(entry, address, log, self._surroundings)
+        peer = Peer.of(entry, address, self._surroundings, [*self._environment.secrets(), *expansion.secrets(address)])
+        sources = SourceFiles(entry, address, self._surroundings.folder, partial(self._warn, entry.name))
+        self.connections[entry.name] = connection = Connection(peer, sources)
         if entry.fault:
             return connection.fail(entry.fault)
-        return connection.start([each.task for each in self._stopping if each.task and each.entry.name == entry.name])
+        earlier = [each.task for each in self._stopping if each.task and each.peer.entry.name == entry.name]
+        return connection.start(earlier)
+
+    def _warn(self, name: str, fault: str) -> None:
+        self._emit(Alert("warning", f"The MCP server {name}: {fault}."))
 
     def _stop(self, name: str) -> None:
         self._stopping = [each for each in self._stopping if each.task and not each.task.done()]
@@ -158,16 +213,12 @@ class Servers:
         tools: dict[str, Tool] = {}
         faults = [fault for file in self._files for fault in file.faults]
         for server, connection in sorted(self.connections.items()):
-            source, entry = f"mcp:{server}", connection.entry
-            for each in connection.definitions:
+            for each in connection.listing.definitions:
                 name = alias(server, each.name, self.connections)
                 if each.fault:
-                    faults.append(Fault(name, source, f"it is switched off, since {each.fault}"))
-                    continue
-                spec, read_only = ToolSpec(name, each.description, each.schema), entry.trusted and each.claims_read_only
-                tools.setdefault(
-                    name, Tool(spec, source, RemoteTool(connection, each), server, read_only, entry.timeout)
-                )
+                    faults.append(Fault(name, f"mcp:{server}", f"it is switched off, since {each.fault}"))
+                else:
+                    tools.setdefault(name, _tool(name, each, connection))
         before, known = (self.tools, self.faults, self.states), self.faults
         self.tools, self.faults = list(tools.values()), faults
         self.states = [self._state_of(entry) for entry in self._entries.values()]
@@ -191,4 +242,21 @@ class Servers:
             status, detail = "connecting", ""
         else:
             status, detail = "untrusted", "this folder's entry waits for your trust"
-        return ServerState(entry.name, entry.source, entry.description, status, detail, entry.target, entry.path)
+        return ServerState(entry.name, entry.source, entry.description, status, detail, entry.path)
+
+
+def _tool(name: str, definition: Definition, connection: Connection) -> Tool:
+    entry = connection.peer.entry
+    source = f"mcp:{entry.name}"
+    return Tool(
+        ToolSpec(name, definition.description, definition.schema),
+        source,
+        RemoteTool(connection, definition, connection.version),
+        category=entry.name,
+        read_only=entry.trusted and definition.annotations.get("readOnlyHint") is True,
+        timeout=entry.timeout,
+        stale=Fault(entry.name, source, connection.cause) if connection.status == "failed" else None,
+        instructions=connection.listing.instructions_for(entry.name),
+        output_schema=definition.output_schema,
+        annotations=definition.annotations,
+    )

@@ -12,10 +12,10 @@ from pathlib import Path
 import anyio
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp import types
-from mcp.shared.message import SessionMessage
 
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.server_log import ServerLog
+from thinkchain_tui.toolbox.mcp.internals import SessionMessage
 from thinkchain_tui.toolbox.processes import reaper
 
 MESSAGE_LIMIT = 64 * 2**20
@@ -26,13 +26,14 @@ Streams = tuple[ObjectReceiveStream[SessionMessage | Exception], ObjectSendStrea
 
 
 class Child(asyncio.SubprocessProtocol, ObjectSendStream[SessionMessage]):
-    """It leads a process group, so that a launcher's children end with it."""
+    """The link to a server's process. It leads a process group, so that a launcher's children end with it."""
 
     def __init__(self, log: ServerLog) -> None:
         self.cause = ""
         """Why it ended, if it did so by itself."""
         self._is_stopping = False
         self._log = log
+        self._floods = 0
         self._line = bytearray()
         self._exited = asyncio.Event()
         self._open_pipes = {1, 2}
@@ -57,6 +58,14 @@ class Child(asyncio.SubprocessProtocol, ObjectSendStream[SessionMessage]):
             finally:
                 await self._stop()
 
+    async def catch_up(self) -> None:
+        """Waits a moment for the end of a flood on stderr, which an answer may have overtaken."""
+        for _ in range(10):
+            if not self._floods:
+                return
+            self._floods = 0
+            await asyncio.sleep(2 * BREATHER)
+
     async def send(self, item: SessionMessage) -> None:
         pipe = self._transport.get_pipe_transport(0)
         if isinstance(pipe, asyncio.WriteTransport) and not pipe.is_closing():
@@ -78,6 +87,7 @@ class Child(asyncio.SubprocessProtocol, ObjectSendStream[SessionMessage]):
         if noise:
             self._log.write(self._decode(noise))
         if len(noise) > 4096 and isinstance(pipe, asyncio.ReadTransport):  # a flood must leave time for the screen
+            self._floods += 1
             pipe.pause_reading()
             asyncio.get_running_loop().call_later(BREATHER, pipe.resume_reading)
 

@@ -12,41 +12,43 @@ from mcp.client.oauth import OAuthError
 from pydantic import ValidationError
 
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.client.connection import Connection
 from thinkchain_tui.toolbox.mcp.client.http import Remote
 from thinkchain_tui.toolbox.mcp.client.oauth import browser_auth
+from thinkchain_tui.toolbox.mcp.client.peer import Peer
 from thinkchain_tui.toolbox.mcp.client.stdio import Child
 from thinkchain_tui.toolbox.mcp.config.expansion import neutral_folder, program
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
+    """One way to reach a server."""
+
     label: str
     link: Child | Remote
     streams: AbstractAsyncContextManager[Any]
     legacy: bool
 
 
-def routes(connection: Connection, pauses: ExitStack) -> Iterator[Route]:
-    """Some older programs exit at the new protocol's first message, and a bare URL may be of either kind."""
-    address = connection.address
+def routes(peer: Peer, pauses: ExitStack) -> Iterator[Route]:
+    """Gives the ways to try. Some older programs exit at the new protocol's probe, and a URL may be of either kind."""
+    address = peer.address
     if address.url:
-        auth = browser_auth(connection, pauses)
+        auth = browser_auth(peer, pauses)
         for kind in [address.type] if address.type else ["http", "sse"]:
             remote = Remote(address, auth)
             yield Route(kind, remote, remote.streams(kind), address.legacy or kind == "sse")
         return
     with contextlib.suppress(OSError):
-        neutral_folder(connection.surroundings.paths).mkdir(mode=0o700, parents=True, exist_ok=True)
-    variables = connection.surroundings.variables() | {"PWD": address.cwd} | address.env
+        neutral_folder(peer.surroundings.paths).mkdir(mode=0o700, parents=True, exist_ok=True)
+    variables = peer.surroundings.variables() | {"PWD": address.cwd} | address.env
     for legacy in [True] if address.legacy else [False, True]:
-        child = Child(connection.log)
+        child = Child(peer.log)
         streams = child.running(program(address, variables), Path(address.cwd), variables)
         yield Route("stdio with the older handshake" if legacy else "stdio", child, streams, legacy)
 
 
 def explained(error: BaseException, observed: str = "") -> str:
-    """The SDK nests the real cause in groups and wrappers, or leaves out what the link itself `observed`."""
+    """Finds the real cause, which the SDK nests in groups and wrappers, or which only the link `observed`."""
     chain = [error]
     while inner := (error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__):
         chain.append(error := inner)
@@ -61,5 +63,7 @@ def explained(error: BaseException, observed: str = "") -> str:
         if isinstance(each, httpx2.ConnectError | httpx2.ConnectTimeout):
             reason = str(each) or "timed out"
             return f"{each.request.url.netloc.decode()} could not be reached ({reason}). Is the server running?"
+        if isinstance(each, httpx2.NetworkError | httpx2.RemoteProtocolError):
+            return "the connection broke off"
     messages = (str(each) for each in chain if not isinstance(each, BaseExceptionGroup))
     return observed or next(filter(None, messages), repr(error))

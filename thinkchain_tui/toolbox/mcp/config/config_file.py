@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import well_formed
-from thinkchain_tui.toolbox.mcp.config.entries import KEYS, SYNONYMS, Entry, parse_entry, plain
+from thinkchain_tui.toolbox.mcp.config.entries import Entry, given_keys, plain, unchecked_entry
 from thinkchain_tui.toolbox.tool import Fault
 
 FILE_NAME = "mcp_config.json"
@@ -27,32 +28,43 @@ class PlacedError(ConfigError):
 
 
 class ConfigFile:
-    """While the file is broken, `entries` stay as they last were, so that a slip stops no server."""
+    """One mcp_config.json. While it is broken, its entries stay as they last were, so that a slip stops no server."""
 
     def __init__(self, source: str, path: Path) -> None:
         self.source, self.path = source, path
         self.entries: dict[str, Entry] = {}
-        self.faults: list[Fault] = []
-        self._text: str | None = None
+        """Each is unchecked, and so has no address, until `check` has been given its name."""
+        self._unchecked: Json = {}
+        self._faults: list[Fault] = []
+        self._broken: Fault | None = None
+        self._text = ""
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [self._broken] if self._broken else self._faults
 
     def read(self) -> None:
-        before, self._text = self._text, None
         try:
-            self._text = text = read_text(self.path)
-            if text != before:
-                servers = _servers_in(_parse(text))
-                self.faults = []
-                self.entries = {name.strip(): self._entry(name, each, text) for name, each in servers.items()}
+            if (text := read_text(self.path)) != self._text:
+                self._unchecked = {name.strip(): each for name, each in _servers_in(_parse(text)).items()}
+                written = self._unchecked.items()
+                self.entries = {name: unchecked_entry(name, self.source, self.path, each) for name, each in written}
+                self._text, self._faults = text, []
+            self._broken = None
         except ConfigError as error:
-            self.faults = [self._fault(FILE_NAME, error)]
+            self._broken = self._fault(FILE_NAME, error)
 
-    def _entry(self, name: str, written: Any, text: str) -> Entry:
-        try:
-            return parse_entry(name.strip(), self.source, self.path, written)
-        except ConfigError as error:
-            offset = next(iter(_places_of(name, text)), 0)
-            self.faults.append(self._fault(name, PlacedError(f"the server {name}: {error}", text, offset)))
-            return Entry(name.strip(), self.source, self.path, fault=str(error))
+    def check(self, names: Collection[str]) -> None:
+        """Reads these entries in full. That imports pydantic, which a launch with no server on is spared."""
+        for name in [name for name in self._unchecked if name in names]:
+            from thinkchain_tui.toolbox.mcp.config.entry_model import parse_entry
+
+            entry = parse_entry(name, self.source, self.path, self._unchecked.pop(name))
+            self.entries[name] = replace(entry, enabled=self.entries[name].enabled)
+            if entry.fault:
+                offset = next(iter(_places_of(name, self._text)), 0)
+                error = PlacedError(f"the server {name}: {entry.fault}", self._text, offset)
+                self._faults.append(self._fault(name, error))
 
     def _fault(self, name: str, error: ConfigError) -> Fault:
         if isinstance(error, PlacedError):
@@ -96,7 +108,7 @@ def _check_limits(text: str) -> None:
 
 
 def _servers_in(document: Any) -> Json:
-    """Under `mcpServers` or `servers`, under `mcp` as in VS Code's settings, or bare."""
+    """Finds them under `mcpServers` or `servers`, under `mcp` as in VS Code's settings, or bare."""
     if not isinstance(document, dict):
         raise ConfigError('it must hold an object, such as {"mcpServers": {}}')
     sections = {key: value for key, value in document.items() if plain(key) in ("mcpservers", "servers", "mcp")}
@@ -116,7 +128,9 @@ def _servers_in(document: Any) -> Json:
 
 
 def _is_entry(value: Any) -> bool:
-    return isinstance(value, dict) and any(plain(key) in (*KEYS, *SYNONYMS) for key in value)
+    return isinstance(value, dict) and not given_keys(value).keys().isdisjoint(
+        ("command", "args", "env", "url", "type")
+    )
 
 
 def _places_of(key: str, text: str) -> list[int]:

@@ -19,11 +19,21 @@ from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
 from thinkchain_tui.toolbox.tool import PROJECT
 
 log = logging.getLogger(__name__)
-VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w/-]+)(?::-((?:\$\{[^{}]*\}|[^}])*))?\}")
+VARIABLE = re.compile(
+    r"""\$\{
+    (?: (?P<kind>[A-Za-z_]\w*) : (?![-=+?\d\s]) (?P<key>(?:(?!:-)[^{}])+)  # not a shell's ${NAME:=text} or ${NAME:1}
+      | (?P<group>env|inputs|secrets|user_config) \. (?P<member>[\w.-]+)
+      | (?P<name>[\w/-]+) )
+    (?: :- (?P<default>(?:\$\{[^{}]*\}|[^}])*) )?
+    \}""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Expansion:
+    """Turns entries into addresses, with one folder's variables."""
+
     paths: Paths
     variables: Mapping[str, str]
     folder_is_trusted: bool
@@ -43,8 +53,12 @@ class Expansion:
         env = self._env_file(at.env_file) | {name: self._path(value) for name, value in at.env.items()}
         return replace(at, command=tuple(map(self._path, self._words(at.command, cwd))), env=env, cwd=str(cwd))
 
+    def watched(self, entry: Entry) -> Entry:
+        """Gives the entry with the variables in its `watch` patterns expanded."""
+        return replace(entry, watch=tuple(map(self._path, entry.watch))) if isinstance(entry.watch, tuple) else entry
+
     def secrets(self, address: Address) -> list[str]:
-        """What to keep out of the server's log and status, longest first."""
+        """Finds what to keep out of the server's log and status, longest first."""
         named = {**self.variables, **address.env, **address.headers}
         found = [word for name, value in named.items() if SECRET_NAME.search(name) for word in value.split()[-1:]]
         found += secrets_in([*address.command, address.url, *address.env.values()])
@@ -78,13 +92,21 @@ class Expansion:
         return VARIABLE.sub(self._value, text)
 
     def _value(self, found: re.Match[str]) -> str:
-        kind, name, default = found.groups()
-        project = self.paths.project
+        kind, name = found["kind"] or found["group"], found["key"] or found["member"] or found["name"]
+        project, default = self.paths.project, found["default"]
         places = {"workspaceFolder": project, "workspaceFolderBasename": project.name, "userHome": Path.home()}
-        places |= {"CLAUDE_PROJECT_DIR": project, "pathSeparator": os.sep, "/": os.sep}
+        places |= {"workspaceRoot": project, "CLAUDE_PROJECT_DIR": project, "pathSeparator": os.sep, "/": os.sep}
         if not kind and name in places:
             return str(places[name])
-        name = name.upper().replace("-", "_") if kind == "input" else name
+        if kind in ("workspaceFolder", "workspaceFolderBasename"):
+            if name.casefold() != project.name.casefold():
+                raise ConfigError(f"it uses {found[0]}, but the working folder is named {project.name}. Give a path")
+            return str(places[kind])
+        if kind not in (None, "env", "input"):
+            raise ConfigError(
+                f"it uses {found[0]}, which only another client can fill in. Write the value or ${{NAME}}"
+            )
+        name = re.sub(r"\W+", "_", name).upper() if kind == "input" else name
         if default is not None:
             return self.variables.get(name) or self._text(default)
         if name in CREDENTIALS:
@@ -99,7 +121,7 @@ def neutral_folder(paths: Paths) -> Path:
 
 
 def program(address: Address, variables: Mapping[str, str]) -> list[str]:
-    """The command to run. Our own uv stands in for one that is not on PATH."""
+    """Gives the command to run. Our own uv stands in for one that is not on PATH."""
     name, *arguments = address.command
     if name in ("uv", "uvx") and not shutil.which(name, path=variables.get("PATH")):
         import uv

@@ -8,13 +8,12 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.models import InitializationOptions
 from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
-from mcp.shared.exceptions import MCPError
 
 from thinkchain_tui import __version__
 from thinkchain_tui.config.paths import APP
@@ -28,6 +27,8 @@ Context = ServerRequestContext[Any]
 
 
 class ToolServer(Server[Any]):
+    """Lists some tools, passes their calls on, and tells clients when the list changes."""
+
     def __init__(
         self,
         tools: Callable[[], Sequence[Tool]],
@@ -106,7 +107,7 @@ class ToolServer(Server[Any]):
 
 
 async def _input_lines() -> AsyncIterator[str]:
-    """The SDK reads in a thread that cannot be left behind, so a signal would wait for the client's next line."""
+    """Reads stdin. The SDK does so in a thread that cannot be left behind, so a signal would wait for a line."""
     loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
     def read() -> None:

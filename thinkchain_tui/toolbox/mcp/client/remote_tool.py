@@ -1,0 +1,72 @@
+"""The runner of one of a server's tools, in the shared server or in an isolated run's own."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.core.display.blocks import warning_blocks
+from thinkchain_tui.core.events import Alert
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.toolbox.mcp.client.connection import Connection
+from thinkchain_tui.toolbox.mcp.client.definitions import Definition
+from thinkchain_tui.toolbox.mcp.client.peer import Peer
+from thinkchain_tui.toolbox.mcp.config.scripts import moved
+from thinkchain_tui.toolbox.mcp.contents import outcome_of
+from thinkchain_tui.toolbox.tool import Host, Outcome
+from thinkchain_tui.toolbox.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteTool:
+    """Sends a tool's calls to its server."""
+
+    connection: Connection
+    definition: Definition
+    version: bytes | None
+    """Of the source files that the definition came from."""
+    workspace: Workspace | None = None
+    """The isolated workspace whose own copy of the server takes the calls."""
+
+    async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
+        theirs = {self.definition.renamed.get(key, key): value for key, value in arguments.items()}
+        result = await (await self._server()).call(self.definition.name, theirs, host)
+        outcome = outcome_of(result)
+        if self.definition.output_schema is None:
+            return outcome
+        if not (fault := await asyncio.to_thread(self.definition.output_fault, result)):
+            return outcome
+        warning = self._warn(f"{name} broke its outputSchema: {fault}.")
+        shown = outcome.display or [toolkit.text(text_of(outcome.content))]
+        return replace(outcome, display=[*warning_blocks(warning), *shown])
+
+    async def preview(self, name: str, arguments: Json) -> list[Json]:
+        return []
+
+    def within(self, workspace: Workspace) -> "RemoteTool":
+        entry = self.connection.peer.entry
+        return self if entry.is_shared or entry.name in workspace.shared_servers else replace(self, workspace=workspace)
+
+    async def _server(self) -> Connection:
+        if not (workspace := self.workspace):
+            return self.connection
+        name, sources = self.connection.peer.entry.name, self.connection.sources
+        copy = workspace.own(("mcp", name), lambda: self._copy_in(workspace))
+        if copy.task is None:
+            copy.start()
+            if sources and await sources.version() != self.version:
+                self._warn(f"The MCP server {name} was saved after these runs began, so this run uses its new code.")
+        return copy
+
+    def _copy_in(self, workspace: Workspace) -> Connection:
+        """Its failures are news to its own run alone, which gets them as results."""
+        peer = self.connection.peer
+        address = moved(peer.address, workspace.folder, peer.surroundings.variables())
+        address = replace(address, env={**address.env, **workspace.variables})
+        quiet = replace(peer.surroundings, folder=workspace.folder, emit=lambda event: None, changed=lambda: None)
+        return Connection(Peer.of(peer.entry, address, quiet, peer.log.secrets))
+
+    def _warn(self, text: str) -> str:
+        peer = self.connection.peer
+        peer.surroundings.emit(Alert("warning", text := peer.log.redacted(text)))
+        return text
