@@ -8,12 +8,21 @@ from pathlib import Path
 from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.env_files import expanded, read_env_file
 from thinkchain_tui.config.files import ConfigError, read_text, rewrite_text
+from thinkchain_tui.config.headers import HEADERS, header_secrets
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.platforms import PLATFORMS, switched_on
 from thinkchain_tui.config.secrets import SHORTEST_IN_JOURNAL
 
 OURS = "ANTHROPIC_"
 KEY, TOKEN, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
-CREDENTIALS = (KEY, TOKEN, "ANTHROPIC_IDENTITY_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
+CREDENTIALS = (
+    *dict.fromkeys(name for platform in PLATFORMS.values() for name in platform.key_variables),
+    *("ANTHROPIC_IDENTITY_TOKEN", HEADERS),
+)
+"""These are for the model alone, so no tool or server gets them."""
+GENERAL_LOGIN = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+"""Tools may need these, so they get them, but nothing stores them."""
+ENDPOINTS = (*(platform.url_variable for platform in PLATFORMS.values()), "ANTHROPIC_FOUNDRY_RESOURCE")
 
 
 class Environment:
@@ -24,7 +33,7 @@ class Environment:
         self.values: dict[str, str] = {}
         self.claims: list[Claim] = []
         self.faults: list[str] = []
-        self.key_source = ""
+        self._layers: dict[str, dict[str, str]] = {}
         self._credentials: set[str] = set()
         self.reload()
 
@@ -33,12 +42,19 @@ class Environment:
         shell = _without_blanks(os.environ)
         user = _expanded(self._read(self._paths.config / ".env"))
         offered = self._read(self._paths.project / ".env")
-        project = self._permitted(offered, has_key=bool({KEY, TOKEN} & {*user, *shell}))
+        own = user | shell
+        project = self._permitted(offered, has_key=bool(KEY in own or TOKEN in own or switched_on(own)))
         self.values = user | project | shell
-        known = (shell, user, offered | project)
-        self._credentials = {values.get(name, "").strip() for values in known for name in CREDENTIALS}
-        sources = (("the environment", shell), (".env", project), (str(self._paths.config / ".env"), user))
-        self.key_source = next((name for name, values in sources if KEY in values), "")
+        self._credentials = _secrets_in(shell) | _secrets_in(user) | _secrets_in(offered | project)
+        self._layers = {"the environment": shell, ".env": project, str(self._paths.config / ".env"): user}
+
+    def source_of(self, name: str) -> str:
+        """Where the variable's value comes from, or "" if it has none."""
+        return next((place for place, values in self._layers.items() if name in values), "")
+
+    @property
+    def key_source(self) -> str:
+        return self.source_of(KEY)
 
     @property
     def key_note(self) -> str:
@@ -51,29 +67,31 @@ class Environment:
         """What tools and servers get: everything but the credentials."""
         return {name: value for name, value in self.values.items() if name not in CREDENTIALS}
 
-    def secrets(self) -> list[str]:
+    def secrets(self, shortest: int = SHORTEST_IN_JOURNAL) -> list[str]:
         """Values that must never be stored or logged."""
-        return sorted(
-            (value for value in self._credentials if len(value) >= SHORTEST_IN_JOURNAL), key=len, reverse=True
-        )
+        return sorted((value for value in self._credentials if len(value) >= shortest), key=len, reverse=True)
 
-    def save_key(self, key: str) -> Path:
+    def save_key(self, key: str, name: str = KEY) -> Path:
         key = key.strip().strip("\"'")
         if not re.fullmatch(r"[\w.~+/=:-]+", key, re.ASCII):
-            raise ConfigError("That is not an API key: it is empty, or holds a space or an unusual character.")
+            kind = "an API key" if name in CREDENTIALS else f"a value for {name}"
+            raise ConfigError(f"That is not {kind}: it is empty, or holds a space or an unusual character.")
         path = self._paths.config / ".env"
-        kept = [line for line in read_text(path).splitlines() if not re.match(rf"\s*(export\s+)?{KEY}\s*=", line, re.I)]
-        rewrite_text(path, "\n".join([*kept, f"{KEY}={key}\n"]), private=True)
+        kept = [
+            line for line in read_text(path).splitlines() if not re.match(rf"\s*(export\s+)?{name}\s*=", line, re.I)
+        ]
+        rewrite_text(path, "\n".join([*kept, f"{name}={key}\n"]), private=True)
         self.reload()
         return path
 
     def _permitted(self, values: dict[str, str], *, has_key: bool) -> dict[str, str]:
         if values.keys() - {KEY}:
             self.claims.append(Claim(f".env sets {', '.join(values)}"))
-        if url := values.get(BASE_URL):
+        for name in filter(values.get, ENDPOINTS):
+            url = values[name]
             self.claims.append(Claim(f".env sends your requests and your key to {url}", detail=f"endpoint {url}"))
             if not self._consents.allows(self.claims[-1]):
-                del values[BASE_URL]
+                del values[name]
         if self._consents.trusted:
             return _expanded(values)
         return {KEY: values[KEY]} if KEY in values and not has_key else {}
@@ -94,11 +112,16 @@ class Environment:
         return _without_blanks(values)
 
 
+def _secrets_in(values: Mapping[str, str]) -> set[str]:
+    in_headers = header_secrets(values.get(HEADERS, ""))
+    return {*(values.get(name, "").strip() for name in (*CREDENTIALS, *GENERAL_LOGIN)), *in_headers}
+
+
 def _without_blanks(values: Mapping[str, str]) -> dict[str, str]:
     """A blank key or endpoint, as a template leaves it, must not hide a real one. Other variables may be empty."""
     return {name: value for name, value in values.items() if value.strip() or not name.startswith(OURS)}
 
 
 def _expanded(values: dict[str, str]) -> dict[str, str]:
-    """With each ${NAME} filled in, except in the endpoint, which must stay the one that the user agreed to."""
-    return _without_blanks(expanded(values) | {BASE_URL: values.get(BASE_URL, "")})
+    """With each ${NAME} filled in, except in an endpoint, which must stay the one that the user agreed to."""
+    return _without_blanks(expanded(values) | {name: values.get(name, "") for name in ENDPOINTS})

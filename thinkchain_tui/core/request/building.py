@@ -33,7 +33,8 @@ def next_request(history: History, options: Options, change: SetupChange) -> Req
         messages = [message for message in messages if message["role"] != "system"]
     if (block := _compaction_block(messages)) and not (options.compacts and (inline or not block.get("tool_changes"))):
         messages[0] = _plain_summary(block)
-    is_altered = history.was_edited or "rewrite" in history.remedies
+    is_rewritten = not inline and bool((history.frozen and change) or len(messages) < len(history.messages))
+    is_altered = history.was_edited or "rewrite" in history.remedies or is_rewritten
     mismatched = "drop" in history.remedies or (is_altered and options.binds_thinking)
     if mismatched and "strip" not in history.remedies:
         if options.thinking and options.thinking["type"] in ("adaptive", "enabled"):
