@@ -66,7 +66,7 @@ async def test_a_tools_own_question_nests_under_its_call_and_counts_toward_the_c
     side = api.requests[1]
     assert (side.body["model"], side.body["system"], side.tools) == ("claude-sonnet-5-6", "Be terse.", {})
     (asked,) = bench.conversation.transcript.turns[0].steps[0].calls
-    assert asked.consultations[0].transcript.turns[0].steps[0].words == "4"
+    assert asked.consultations[0].items[0].steps[0].words == "4"
     assert "spending cap" in notices(bench)
     assert_journal_matches_screen(bench)
 

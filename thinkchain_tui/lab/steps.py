@@ -3,8 +3,7 @@
 from thinkchain_tui.core.journal.records import Entry
 from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.core.transcript.steps import Step
-from thinkchain_tui.core.transcript.transcript import Turn
+from thinkchain_tui.core.transcript.steps import Step, Turn
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.workbench.workbench import Workbench
 

@@ -7,8 +7,8 @@ from thinkchain_tui.core.journal.records import Prompt, Result, Usage
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import dollars, duration, plural, tokens
-from thinkchain_tui.core.transcript.steps import Call, Step, Thought
-from thinkchain_tui.core.transcript.transcript import Consultation, Transcript
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Step, Thought
+from thinkchain_tui.core.transcript.transcript import Transcript
 
 UNTITLED = "Untitled conversation"
 COMPACTED = "Compacted: from here on the model sees this summary"

@@ -1,18 +1,15 @@
-"""One model request in a turn, and its parts: thoughts, words and calls."""
+"""What a transcript is made of: turns, their steps, a step's thoughts, words and calls, and separate model calls."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import jiter
 
 from thinkchain_tui.core import events
-from thinkchain_tui.core.journal.records import Json, Options, Reply, Result, Status
+from thinkchain_tui.core.journal.records import Compaction, Json, Notice, Options, Prompt, Reply, Result, Status, Usage
 from thinkchain_tui.core.request.blocks import THINKING
-
-if TYPE_CHECKING:
-    from thinkchain_tui.core.transcript.transcript import Consultation
 
 CallState = Literal["writing", "queued", "asking", "paused", "running"] | Status
 
@@ -187,6 +184,33 @@ class Step:
                 started, id=block.get("id", ""), name=name, thought_argument=self._thought_arguments.get(name, "")
             )
         return Other(started, kind=kind)
+
+
+@dataclass(slots=True)
+class Turn:
+    """A prompt and the steps that answered it."""
+
+    entry_id: str
+    number: int
+    prompt: Prompt
+    started: float
+    steps: list[Step] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(slots=True)
+class Consultation:
+    """A separate model call: one that a tool asked for, or the analysis that think-first adds to a turn."""
+
+    call_id: str
+    as_thinking: bool
+    items: list[Item]
+    """Those of its own transcript, which grow while it runs."""
+    analysis: str | None = None
+    """For think-first, the text that joined the turn."""
+
+
+Item = Turn | Step | Consultation | Notice | Compaction
 
 
 def partial_arguments(text: str) -> Json:

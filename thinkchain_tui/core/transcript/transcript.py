@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import (
@@ -21,10 +20,9 @@ from thinkchain_tui.core.journal.records import (
     Result,
     Trial,
     Undo,
-    Usage,
     usage_of,
 )
-from thinkchain_tui.core.transcript.steps import Call, Step
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Turn
 
 RECOVERIES = {
     "drop": "Earlier thinking no longer matches this conversation, so the API was asked to drop it.",
@@ -36,32 +34,6 @@ RECOVERIES = {
 
 def recovery_text(recovery: Recovery) -> str:
     return recovery.note or RECOVERIES.get(recovery.remedy, recovery.remedy)
-
-
-@dataclass(slots=True)
-class Turn:
-    """A prompt and the steps that answered it."""
-
-    entry_id: str
-    number: int
-    prompt: Prompt
-    started: float
-    steps: list[Step] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
-
-
-@dataclass(slots=True)
-class Consultation:
-    """A separate model call: one that a tool asked for, or the analysis that think-first adds to a turn."""
-
-    call_id: str
-    as_thinking: bool
-    transcript: Transcript
-    analysis: str | None = None
-    """For think-first, the text that joined the turn."""
-
-
-Item = Turn | Step | Consultation | Notice | Compaction
 
 
 class Transcript:
@@ -78,6 +50,8 @@ class Transcript:
         self.revision = 0
         self._step: Step | None = None
         self._think_first: Consultation | None = None
+        self._sides: list[tuple[str, Transcript]] = []
+        """The transcripts of this turn's separate model calls, each with the id of the call that asked for it."""
         for entry in entries:
             self._add(entry.id, entry.time, entry.record)
 
@@ -85,6 +59,10 @@ class Transcript:
     def live_step(self) -> Step | None:
         """The step whose reply is still arriving."""
         return self._step if self._step and self._step.reply is None else None
+
+    @property
+    def unsettled(self) -> list[Item]:
+        return self.items[self.settled :]
 
     def apply(self, event: events.Event) -> None:
         self.revision += 1
@@ -100,8 +78,8 @@ class Transcript:
                 if call := self._call(call_id):
                     call.update(event)
             case events.Within(call_id, inner):
-                if consultation := self._consultation(call_id):
-                    consultation.transcript.apply(inner)
+                if side := self._side(call_id):
+                    side.apply(inner)
             case events.WorkEnded():
                 self._abandon_live_steps()
 
@@ -112,6 +90,7 @@ class Transcript:
             case Prompt():
                 self._abandon_live_steps()
                 self.settled, self._step, self._think_first = len(self.items), None, None
+                self._sides = []
                 self.turns.append(Turn(entry_id, len(self.turns) + 1, record, time))
                 self.items.append(self.turns[-1])
             case Reply():
@@ -121,8 +100,9 @@ class Transcript:
                 if call := self._call(record.call_id):
                     call.finish(record)
                     self.call_counts[record.name] += 1
-                    for consultation in call.consultations:
-                        consultation.transcript._abandon_live_steps()
+                    for owner, side in self._sides:
+                        if owner == call.id:
+                            side._abandon_live_steps()
             case Aside():
                 self._add_aside(entry_id, time, record)
             case Analysis() if self._think_first:
@@ -157,29 +137,25 @@ class Transcript:
             steps = self.turns[-1].steps if self.turns else [self.live_step]
             steps.pop()
             self._step = steps[-1] if steps else None
-        for consultation in self._consultations():
-            consultation.transcript._abandon_live_steps()
+        for _, side in self._sides:
+            side._abandon_live_steps()
 
     def _add_aside(self, entry_id: str, time: float, aside: Aside) -> None:
         if isinstance(aside.record, Prompt):
-            consultation = Consultation(aside.call_id, aside.as_thinking, Transcript())
+            self._sides.append((aside.call_id, side := Transcript()))
+            consultation = Consultation(aside.call_id, aside.as_thinking, side.items)
             if call := self._call(aside.call_id):
                 call.consultations.append(consultation)
             else:
                 self._think_first = consultation
                 self._show(consultation)
-        if found := self._consultation(aside.call_id):
-            found.transcript.revision += 1
-            found.transcript._add(entry_id, time, aside.record)
+        if found := self._side(aside.call_id):
+            found._add(entry_id, time, aside.record)
             if isinstance(aside.record, Notice):
-                found.transcript._abandon_live_steps()
+                found._abandon_live_steps()
 
     def _call(self, call_id: str) -> Call | None:
         return next((call for call in self._step.calls if call.id == call_id), None) if self._step else None
 
-    def _consultations(self) -> list[Consultation]:
-        by_tools = [each for call in self._step.calls for each in call.consultations] if self._step else []
-        return [self._think_first, *by_tools] if self._think_first else by_tools
-
-    def _consultation(self, call_id: str) -> Consultation | None:
-        return next((each for each in reversed(self._consultations()) if each.call_id == call_id), None)
+    def _side(self, call_id: str) -> Transcript | None:
+        return next((side for owner, side in reversed(self._sides) if owner == call_id), None)

@@ -9,7 +9,7 @@ from thinkchain_tui.config.files import make_folder, read_text, rewrite_text, wr
 from thinkchain_tui.core.events import CasesChanged
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_of
-from thinkchain_tui.core.transcript.transcript import Turn
+from thinkchain_tui.core.transcript.steps import Turn
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import FOLDER, Case, fingerprint
 from thinkchain_tui.lab.cases.scrubbing import Scrubber

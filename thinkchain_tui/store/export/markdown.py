@@ -11,8 +11,8 @@ from thinkchain_tui.core.journal.records import Compaction, Notice
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.core.transcript import captions
-from thinkchain_tui.core.transcript.steps import Call, Part, Step, Thought, Words
-from thinkchain_tui.core.transcript.transcript import Consultation, Item, Transcript, Turn
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Part, Step, Thought, Turn, Words
+from thinkchain_tui.core.transcript.transcript import Transcript
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#~|]")
 
@@ -81,7 +81,7 @@ def _call(call: Call) -> Iterator[str]:
 
 
 def _consultation(consultation: Consultation) -> str:
-    items = consultation.transcript.items
+    items = consultation.items
     prompts = [_fenced(item.prompt.text) for item in items if isinstance(item, Turn)]
     rest = _items(item for item in items if not isinstance(item, Turn))
     return _quoted(f"**{captions.consultation_name(consultation)}**", *prompts, *rest)

@@ -9,8 +9,8 @@ from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.text.figures import duration
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript import captions
-from thinkchain_tui.core.transcript.steps import Call, Part, Step, Thought, Words
-from thinkchain_tui.core.transcript.transcript import Consultation, Item, Transcript, Turn
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Part, Step, Thought, Turn, Words
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.store.export.markup import Html, code, display, element, images, prose
 from thinkchain_tui.store.export.waterfall import waterfall
 
@@ -63,7 +63,7 @@ def _item(item: Item) -> Html:
             return element("div.step", *(_part(item, part) for part in item.parts))
         case Consultation():
             summary = element("summary", element("b", captions.consultation_name(item)))
-            return element("details.thought", summary, *map(_item, item.transcript.items))
+            return element("details.thought", summary, *map(_item, item.items))
         case Notice(level, text):
             return element("p.notice.verbatim", text, **{"data-level": level})
         case Compaction(text):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from thinkchain_tui.core.text.figures import duration, tokens
-from thinkchain_tui.core.transcript.steps import Call, Phase, Step
-from thinkchain_tui.core.transcript.transcript import Consultation, Item
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Phase, Step
 from thinkchain_tui.store.export.markup import Html, element
 
 PHASES = ("waiting", "thinking", "writing", "tool", "approval")
@@ -33,7 +32,7 @@ def waterfall(items: Iterable[Item]) -> Html | None:
 def _lanes(items: Iterable[Item], depth: int) -> Iterator[Lane]:
     for item in items:
         if isinstance(item, Consultation):
-            yield from _lanes(item.transcript.items, depth + 1)
+            yield from _lanes(item.items, depth + 1)
         elif isinstance(item, Step) and (reply := item.reply):
             phases = item.phases(reply.ended)
             seconds = phases[-1].ended - phases[0].started

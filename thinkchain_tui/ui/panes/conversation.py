@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from thinkchain_tui.core.journal.records import Compaction, Json, Notice
-from thinkchain_tui.core.transcript.steps import Call, Step, Words
-from thinkchain_tui.core.transcript.transcript import Consultation, Item, Turn
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Turn, Words
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.messages import (
     CompactionSection,
@@ -42,7 +41,7 @@ class ConversationPane(TranscriptPane):
         return [self._banner]
 
     def is_animated(self) -> bool:
-        return status.is_working(self.transcript)
+        return status.is_working(self.transcript.unsettled)
 
     def sections_after(self, count: int) -> Sequence[Section]:
         if count == len(self.transcript.items) and (orphans := self._notes.pop(count + 1, None)):

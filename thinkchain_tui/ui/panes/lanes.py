@@ -1,8 +1,7 @@
 """Steps and calls as lanes of the timeline: what each spent its time on."""
 
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.transcript.steps import Call, Step
-from thinkchain_tui.core.transcript.transcript import Consultation
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Step
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.waterfall import Lane

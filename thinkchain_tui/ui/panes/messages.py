@@ -9,8 +9,7 @@ from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Compaction, Notice
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.transcript.steps import Part, Step, Thought
-from thinkchain_tui.core.transcript.transcript import Consultation, Turn
+from thinkchain_tui.core.transcript.steps import Consultation, Part, Step, Thought, Turn
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, batches, lines_block, text_blocks, text_rows
 from thinkchain_tui.ui.drawing.rows import Row, Span, clean_lines, clip, hang, wrap
 from thinkchain_tui.ui.drawing.stream import markdown_blocks
@@ -160,7 +159,7 @@ class ThinkFirstSection(Fold):
 
     def title(self) -> list[Span]:
         consultation = self._consultation
-        if consultation.analysis is None and status.is_working(consultation.transcript):
+        if consultation.analysis is None and status.is_working(consultation.items):
             return [status.spinner("thinking"), (" Thinking first", "thinking")]
         replies = [step.reply for step in status.steps_of(consultation) if step.reply]
         took = figures.duration(replies[-1].ended - replies[0].started) if replies else ""

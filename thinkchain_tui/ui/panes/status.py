@@ -1,9 +1,9 @@
 """How the panes show the state of work: always by a glyph or a word, and then also by colour."""
 
 import time
+from collections.abc import Sequence
 
-from thinkchain_tui.core.transcript.steps import Call, Step
-from thinkchain_tui.core.transcript.transcript import Consultation, Transcript
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step
 from thinkchain_tui.ui.drawing.rows import Span
 
 TICKS_A_SECOND = 5
@@ -51,17 +51,15 @@ def is_step_active(step: Step) -> bool:
     return step.reply is None or any(map(is_active, step.calls))
 
 
-def is_working(transcript: Transcript) -> bool:
+def is_working(items: Sequence[Item]) -> bool:
     return any(
-        is_step_active(item)
-        if isinstance(item, Step)
-        else isinstance(item, Consultation) and is_working(item.transcript)
-        for item in transcript.items[transcript.settled :]
+        is_step_active(item) if isinstance(item, Step) else isinstance(item, Consultation) and is_working(item.items)
+        for item in items
     )
 
 
 def steps_of(consultation: Consultation) -> list[Step]:
-    return [item for item in consultation.transcript.items if isinstance(item, Step)]
+    return [item for item in consultation.items if isinstance(item, Step)]
 
 
 def disclosure(expanded: bool) -> str:

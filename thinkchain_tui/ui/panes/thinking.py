@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from thinkchain_tui.core.transcript.steps import Step
-from thinkchain_tui.core.transcript.transcript import Consultation, Item, Turn
+from thinkchain_tui.core.transcript.steps import Consultation, Item, Step, Turn
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.thoughts import ArgumentThought, ConsultedThought, StepThoughts, TurnHeading
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
@@ -14,7 +13,7 @@ class ThinkingPane(TranscriptPane):
     PLACEHOLDER = "The model's thinking will appear here, step by step, as it happens."
 
     def is_animated(self) -> bool:
-        return status.is_working(self.transcript)
+        return status.is_working(self.transcript.unsettled)
 
     def sections_for(self, item: Item) -> Iterator[Section]:
         match item:

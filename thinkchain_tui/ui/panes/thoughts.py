@@ -9,8 +9,7 @@ from thinkchain_tui.claude.models import THINKING_OFF
 from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.transcript.steps import Call, Other, Part, Step, Thought
-from thinkchain_tui.core.transcript.transcript import Consultation, Turn
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Other, Part, Step, Thought, Turn
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip, wrap
 from thinkchain_tui.ui.panes import status
@@ -181,6 +180,4 @@ class ConsultedThought(StepSection):
             ended = steps[-1].reply.ended if steps[-1].reply else time.time()
             details.append(figures.duration(ended - steps[0].started))
         title = [(f"{status.disclosure(self.expanded)} {name}", "tool"), ("".join(f" · {d}" for d in details), "muted")]
-        return (
-            [*title, (" ", ""), status.spinner("tool")] if status.is_working(self._consultation.transcript) else title
-        )
+        return [*title, (" ", ""), status.spinner("tool")] if status.is_working(self._consultation.items) else title

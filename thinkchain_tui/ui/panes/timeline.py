@@ -6,8 +6,8 @@ import time
 from collections.abc import Hashable, Iterator, Sequence
 
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.transcript.steps import Call, Step
-from thinkchain_tui.core.transcript.transcript import Consultation, Item, Transcript, Turn
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Turn
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.drawing.blocks import Block
 from thinkchain_tui.ui.drawing.rows import Row
 from thinkchain_tui.ui.panes import status
@@ -105,7 +105,7 @@ class TimelinePane(TranscriptPane):
         return []
 
     def is_animated(self) -> bool:
-        return status.is_working(self.transcript) and self._axis.version != _version(self.transcript)
+        return status.is_working(self.transcript.unsettled) and self._axis.version != _version(self.transcript)
 
     def catch_up(self) -> None:
         super().catch_up()
@@ -138,7 +138,7 @@ class TimelinePane(TranscriptPane):
 
 def _version(transcript: Transcript) -> Hashable:
     """While work goes on, bars move with the clock and with each change of state, but not with every delta."""
-    if not status.is_working(transcript):
+    if not status.is_working(transcript.unsettled):
         return transcript.revision
     steps = [item for item in transcript.items[transcript.settled :] if isinstance(item, Step)]
     states = [(len(step.parts), step.entry_id, step.retrying, *(call.state for call in step.calls)) for step in steps]

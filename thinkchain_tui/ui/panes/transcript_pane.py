@@ -6,8 +6,8 @@ from typing import TypeVar, cast
 
 from textual.message import Message
 
-from thinkchain_tui.core.transcript.steps import Call, Step
-from thinkchain_tui.core.transcript.transcript import Item, Transcript
+from thinkchain_tui.core.transcript.steps import Call, Item, Step
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.widgets.canvas import NO_EDGE
 from thinkchain_tui.ui.widgets.section import Section

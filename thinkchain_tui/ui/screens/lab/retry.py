@@ -10,8 +10,7 @@ from textual.content import Content
 from thinkchain_tui.commands.handlers.lab import KEEP_OLD
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.transcript.steps import Step
-from thinkchain_tui.core.transcript.transcript import Item
+from thinkchain_tui.core.transcript.steps import Item, Step
 from thinkchain_tui.lab.retry import Attempt, Retry
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread
