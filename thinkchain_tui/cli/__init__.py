@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import keyword
 from typing import Any
 
 import click
@@ -12,7 +13,7 @@ from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.workbench.launch import Launch
 
-COMMANDS = ("run", "tools", "serve", "test", "trials", "export", "conversations", "doctor")
+COMMANDS = ("run", "tools", "serve", "test", "trials", "export", "import", "conversations", "doctor")
 
 
 class Commands(click.Group):
@@ -22,7 +23,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        module = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -72,6 +72,9 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("compact", "conversations:compact", "Summarise the conversation to make room", usage="[FOCUS]"),
         Action("cost", "cost:cost", "Show tokens and cost by turn and step"),
         Action("export", "export:export_branch", "Write the conversation to a file", usage="[md|html|json|PATH]"),
+        Action(
+            "import", "conversations:import_conversation", "Open a request or transcript from elsewhere", usage="FILE"
+        ),
         Action("think-first", "config:think_first", "Run the thinking agent before every answer", usage="[on|off]"),
         ScreenAction("find", "view:find", "Search the transcript", "ctrl+f", "[TEXT]"),
         ScreenAction("copy", "view:copy_text", "Copy the selection, else the last answer", "y"),

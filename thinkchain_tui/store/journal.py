@@ -5,11 +5,12 @@ import dataclasses
 import json
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from thinkchain_tui.config.files import lock_for
+from thinkchain_tui.config.files import lock_for, write_private
 from thinkchain_tui.core.journal.codec import decode, encode
 from thinkchain_tui.core.journal.records import Entry, Json
 from thinkchain_tui.core.request.blocks import well_formed
@@ -31,12 +32,12 @@ class Contents:
 
 
 def read_journal(path: Path) -> Contents:
-    """Every whole entry. One whose parent was lost takes the entry before it as its parent."""
+    """Every whole entry of a journal."""
     try:
         lines = path.read_bytes().split(b"\n")
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    entries: dict[str, Entry] = {}
+    entries = []
     damaged = 0
     for line in filter(None, lines):
         try:
@@ -44,15 +45,21 @@ def read_journal(path: Path) -> Contents:
             if data["type"] == "journal":
                 _check_format(path, data)
                 continue
-            entry = decode(data)
+            entries.append(decode(data))
         except (ValueError, KeyError, TypeError, RecursionError):
             damaged += 1
-            continue
-        if entry.parent is not None and entry.parent not in entries:
-            entry = dataclasses.replace(entry, parent=next(reversed(entries), None))
-        entries.setdefault(entry.id, entry)
     warning = f"Skipped {plural(damaged, 'damaged line')} in {path}. Every whole entry was loaded." if damaged else ""
-    return Contents(list(entries.values()), warning)
+    return Contents(linked(entries), warning)
+
+
+def linked(entries: Iterable[Entry]) -> list[Entry]:
+    """Each entry once. One whose parent was lost takes the entry before it as its parent."""
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.parent is not None and entry.parent not in found:
+            entry = dataclasses.replace(entry, parent=next(reversed(found), None))
+        found.setdefault(entry.id, entry)
+    return list(found.values())
 
 
 def _check_format(path: Path, header: Json) -> None:
@@ -72,7 +79,8 @@ class JournalFile:
     """Created with its first entry. What cannot be written now is held, and written when writing works again."""
 
     def __init__(self, path: Path, project: Path) -> None:
-        self.path, self.id, self._project = path, path.stem, project
+        self.path, self.id = path, path.stem
+        self._header = {"type": "journal", "format": FORMAT, "id": self.id, "folder": str(project)}
         self._lock: BaseFileLock | None = None
         self._unwritten: list[bytes] = []
 
@@ -103,6 +111,10 @@ class JournalFile:
                 "Earlier entries are safe, and new ones will be written as soon as that is mended."
             ) from error
 
+    def write(self, entries: Iterable[Entry]) -> None:
+        """Create it with all these entries, or not at all."""
+        write_private(self.path, "".join(map(json_line, [self._header, *map(encode, entries)])))
+
     def close(self) -> None:
         if self._unwritten:
             with contextlib.suppress(OSError, UserError):  # the user has been told
@@ -116,8 +128,7 @@ class JournalFile:
         with os.fdopen(os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
             size = file.tell()
             if size == 0:
-                header = {"type": "journal", "format": FORMAT, "id": self.id, "folder": str(self._project)}
-                file.write(json_line(header).encode())
+                file.write(json_line(self._header).encode())
             elif os.pread(file.fileno(), 1, size - 1) != b"\n":
                 file.write(b"\n")
             file.writelines(self._unwritten)

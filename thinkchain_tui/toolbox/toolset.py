@@ -68,7 +68,9 @@ class Toolset:
         """What a request shows: by default the tools that are on, with their guidance and their instructions."""
         tools = self.switched_on if tools is None else tools
         prompt = self.settings.system_prompt if system is None else system
-        paragraphs = [prompt, *map(self.guidance, tools), *dict.fromkeys(tool.instructions for tool in tools)]
+        added = [*map(self.guidance, tools), *dict.fromkeys(tool.instructions for tool in tools)]
+        # An imported prompt may hold them already.
+        paragraphs = [prompt, *(each for each in added if f"\n\n{each}\n\n" not in f"\n\n{prompt}\n\n")]
         return Offer(
             Setup("\n\n".join(filter(str.strip, paragraphs)), {tool.name: tool.spec for tool in tools}),
             {tool.name: tool.thought_argument for tool in tools if tool.thought_argument},

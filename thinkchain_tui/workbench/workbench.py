@@ -14,6 +14,7 @@ from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Ending
 from thinkchain_tui.core.journal.records import (
     Analysis,
+    Import,
     Json,
     Notice,
     Prompt,
@@ -30,9 +31,11 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import copies_of
 from thinkchain_tui.store.checkpoints import Checkpoints
 from thinkchain_tui.toolbox.calls.running import Caller
+from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.attachments import attachments_in, unattached
 from thinkchain_tui.workbench.budget import Budget
+from thinkchain_tui.workbench.importing.setup import ImportedSetup
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.shared import Shared
@@ -45,12 +48,13 @@ class Workbench:
 
     def __init__(self, paths: Paths, launch: Launch, backend: Callable[[], Backend] | None = None) -> None:
         self.shared = shared = Shared(paths, launch, backend)
-        self.paths, self.launch, self.tools = paths, launch, shared.tools
+        self.paths, self.launch = paths, launch
         self.emit, self.listen = shared.emit, shared.listen
         self.attached: list[Json] = []
         """Attachments that go with the next prompt."""
         self.breakpoints: set[str] = set()
         """The tools whose calls pause for the user."""
+        self._imported: ImportedSetup | None = None
         self.conversation = self._conversation(launch.resume)
 
     async def __aenter__(self) -> Self:
@@ -76,6 +80,13 @@ class Workbench:
         return self.shared.settings
 
     @property
+    def tools(self) -> Registry:
+        """The project's tools, and those that came with the conversation if it was imported."""
+        if self._imported is None:
+            return self.shared.tools
+        return replace(self.shared.tools, sources=self._imported.sources, settings=self._imported.settings)
+
+    @property
     def toolset(self) -> Toolset:
         """The tools that have loaded so far, for drawing. Work asks `tools.current()`."""
         return self.tools.loaded
@@ -84,6 +95,8 @@ class Workbench:
         """A run that goes on from the end of the conversation, within what is left of its spending cap."""
         return replace(
             Run.of(self.shared, self.conversation),
+            read_settings=self.tools.settings,
+            sources=self.tools.sources,
             budget=Budget(lambda: self.settings.spending_cap, self.conversation.tree.spent),
             breakpoints=self.breakpoints,
             checkpoints=self._checkpoints(),
@@ -186,4 +199,6 @@ class Workbench:
         journal, contents = self.shared.catalogue.open(conversation_id)
         if contents.warning:
             self.emit(Alert("warning", contents.warning))
+        root = contents.entries[0].record if contents.entries else None
+        self._imported = ImportedSetup(root, self.shared) if isinstance(root, Import) else None
         return Conversation(journal, self.emit, contents.entries)

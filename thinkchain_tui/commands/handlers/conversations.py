@@ -15,6 +15,7 @@ from thinkchain_tui.core.text.figures import age, dollars, plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.checkpoints import LIMITS, last_changes
 from thinkchain_tui.store.summaries import Summary
+from thinkchain_tui.workbench.importing.importer import import_file
 
 LISTED = 30
 DEEPEST_INDENT = 8
@@ -42,6 +43,15 @@ async def resume(front: FrontEnd, argument: str) -> None:
         front.bench.open_conversation(conversation_id)
         front.show_branch()
         front.tell(f"Resumed: {front.bench.conversation.tree.title}")
+
+
+async def import_conversation(front: FrontEnd, argument: str) -> None:
+    bench = front.bench
+    with bench.unmoved():
+        imported = await import_file(bench.shared, argument.removeprefix("@").strip("\"'"))
+    bench.open_conversation(imported.id)
+    front.show_branch()
+    front.tell(f"Imported as {imported.id}.")
 
 
 async def _pick_conversation(front: FrontEnd) -> str:

@@ -236,6 +236,16 @@ class Expense:
 
 
 @dataclass(frozen=True, slots=True)
+class Import:
+    """The first entry of a conversation that was held elsewhere, with the setup that it had there."""
+
+    file: str
+    system: str | None = None
+    """None if the file does not say, as a transcript does not."""
+    tools: tuple[ToolSpec, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Title:
     text: str
 
@@ -262,6 +272,7 @@ Record = (
     | Undo
     | Trial
     | Expense
+    | Import
     | Title
     | Move
     | Unknown

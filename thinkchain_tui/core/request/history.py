@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from thinkchain_tui.core.journal.records import (
     Analysis,
     Compaction,
+    Import,
     Json,
     Prompt,
     Record,
@@ -91,6 +92,8 @@ class History:
                 self._say(UNDONE.format(", ".join(record.paths)))
             case Recovery():
                 self._recover(record)
+            case Import():  # its thinking is never sent, so no signature holds a request to the old setup
+                self.remedies.add("rewrite")
             case Compaction():
                 self._compact(record)
 

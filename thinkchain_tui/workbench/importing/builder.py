@@ -1,0 +1,171 @@
+"""Builds a journal's entries from the API's messages, keeping only what a later request can carry."""
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from thinkchain_tui.core.journal.records import (
+    Compaction,
+    Entry,
+    Json,
+    Options,
+    Prompt,
+    Record,
+    Reply,
+    Result,
+    Status,
+    ToolSpec,
+    Usage,
+)
+from thinkchain_tui.core.request.blocks import MEDIA, THINKING, text_block, text_of
+from thinkchain_tui.core.request.history import INTERRUPTED
+from thinkchain_tui.toolbox.calls.results import admit
+from thinkchain_tui.toolbox.schemas import definition_fault
+from thinkchain_tui.workbench.importing.document import Malformed
+
+CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
+NO_PROMPT = "(The conversation began before this file does.)"
+
+
+class Builder:
+    """Gathers what a reader finds in a file, and counts what it has to skip."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.system: str | None = None
+        self.tools: dict[str, ToolSpec] = {}
+        self.title = ""
+        self.skipped: Counter[str] = Counter()
+        """By a noun, with any detail in brackets after it."""
+        self.now = time.time()
+        """When the next message was written, for a reader that knows."""
+        self._open_calls: dict[str, Json] = {}
+        """By the id in the file."""
+        self._call_ids: set[str] = set()
+
+    def add(self, record: Record) -> None:
+        self.entries.append(Entry(os.urandom(6).hex(), None, self.now, record))
+
+    def define(self, entry: Any) -> None:
+        if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
+            self.skipped["tool (it has no name)"] += 1
+            return
+        spec = ToolSpec.from_entry(_bare(entry))
+        if fault := definition_fault(spec) if spec.extras.get("type", "custom") == "custom" else "":
+            self.skipped[f"tool ({spec.name}: {fault})"] += 1
+        elif self.tools.setdefault(spec.name, spec) is not spec:
+            self.skipped[f"tool ({spec.name} is defined twice)"] += 1
+
+    def user(self, blocks: list[Json]) -> None:
+        """Results answer the reply before them, and anything else begins a turn."""
+        texts, attachments = [], []
+        for block in blocks:
+            if block["type"] == "tool_result":
+                self._result(block)
+            elif block["type"] == "text":
+                texts.append(block["text"])
+            elif block["type"] in MEDIA:
+                attachments.append({"name": str(block.get("title") or block["type"]), "blocks": self.admitted([block])})
+            else:
+                self.skipped[f"block ({block['type']})"] += 1
+        if (text := "\n\n".join(filter(str.strip, texts))) or attachments:
+            self._close_calls()
+            self.add(Prompt(text, tuple(attachments)))
+
+    def assistant(self, blocks: list[Json], options: Options, usage: Usage | None = None) -> None:
+        self._close_calls()
+        if not self.entries:
+            self.add(Prompt(NO_PROMPT))
+        started = self.entries[-1].time
+        for block in blocks:
+            if block["type"] == "compaction":
+                self.summary(str(block.get("content") or ""))
+        if content := self.said(block for block in blocks if block["type"] != "compaction"):
+            content = tuple(self._opened(block) if block["type"] == "tool_use" else block for block in content)
+            stop_reason = "tool_use" if self._open_calls else "end_turn"
+            self.add(Reply(options, content, stop_reason, min(started, self.now), self.now, usage or Usage()))
+
+    def summary(self, text: str) -> None:
+        self._close_calls()
+        self.add(Compaction(text))
+
+    def said(self, blocks: Iterable[Json]) -> tuple[Json, ...]:
+        """A reply's content. Thinking loses its signature, so it is shown and never sent."""
+        kept = []
+        for block in blocks:
+            match block:
+                case {"type": "text", "text": str(text)}:
+                    kept.append(text_block(text))
+                case {"type": kind} if kind in THINKING:
+                    kept.append({"type": "thinking", "thinking": str(block.get("thinking") or "")})
+                case {"type": "tool_use", "id": str(call_id), "name": str(name), "input": dict(arguments)}:
+                    kept.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
+                case {"type": "tool_use"}:
+                    raise Malformed("a tool_use block needs an id, a name, and an object as its input", block)
+                case {"type": str(kind)} if re.fullmatch(r"server_tool_use|(?!mcp_)\w+_tool_result", kind):
+                    kept.append(_bare(block))
+                case _:
+                    self.skipped[f"block ({block.get('type')})"] += 1
+        return tuple(kept)
+
+    def admitted(self, blocks: Iterable[Json]) -> list[Json]:
+        """The blocks, with a note in place of any that the API would refuse."""
+        kept: list[Json] = []
+        for block in blocks:
+            match block:
+                case {"type": "text", "text": str(text)} | {"source": {"type": "text", "data": str(text)}}:
+                    kept += [text_block(text)] if text.strip() else []
+                case _:
+                    kept += admit([block])[0]
+                    if kept[-1]["type"] == "text":
+                        self.skipped[f"block ({block.get('type')})"] += 1
+        return kept
+
+    def _opened(self, call: Json) -> Json:
+        """Other providers' ids may repeat, or hold characters that the API refuses."""
+        is_usable = CALL_ID.fullmatch(call["id"]) and call["id"] not in self._call_ids
+        opened = call if is_usable else {**call, "id": f"toolu_{os.urandom(8).hex()}"}
+        self._call_ids.add(opened["id"])
+        self._open_calls[opened["id"] if call["id"] in self._open_calls else call["id"]] = opened
+        return opened
+
+    def _result(self, block: Json) -> None:
+        if call := self._open_calls.pop(str(block.get("tool_use_id")), None):
+            self._answer(call, "error" if block.get("is_error") else "ok", blocks_of(block))
+        else:
+            self.skipped["result (it answers no call)"] += 1
+
+    def _close_calls(self) -> None:
+        for call in self._open_calls.values():
+            self._answer(call, "interrupted", [text_block(INTERRUPTED)])
+        self._open_calls = {}
+
+    def _answer(self, call: Json, status: Status, blocks: list[Json]) -> None:
+        asked = next(entry.time for entry in reversed(self.entries) if isinstance(entry.record, Reply))
+        content, full_text = admit(self.admitted(blocks))
+        self.add(Result(call["id"], call["name"], status, content, min(asked, self.now), self.now, full_text=full_text))
+
+
+def blocks_of(holder: Json, key: str = "content") -> list[Json]:
+    """Content as a list of blocks, whichever way it was written."""
+    content = holder.get(key) or []
+    if isinstance(content, str):
+        return [text_block(content)]
+    for block in content if isinstance(content, list) else [None]:
+        if not isinstance(block, dict) or not isinstance(block.get("type"), str):
+            raise Malformed(f"{key} must be text, or a list of blocks that each have a type", holder)
+        if block["type"] == "text" and not isinstance(block.get("text"), str):
+            raise Malformed("a text block has no text", block)
+    return list(content)
+
+
+def text_in(holder: Json, key: str = "content") -> str:
+    return text_of(blocks_of(holder, key), "\n\n")
+
+
+def _bare(value: Json) -> Json:
+    """Without the nulls that SDKs dump, or the marks for the cache, of which a request may have only a few."""
+    return {key: item for key, item in value.items() if item is not None and key != "cache_control"}
