@@ -93,8 +93,9 @@ def _trust(bench: Workbench) -> Iterator[Finding]:
 
 
 def _tools(bench: Workbench) -> Iterator[Finding]:
-    yield Finding("tools", "ok", f"{plural(len(bench.shared.folders.tools), 'tool')} loaded.")
-    for fault in bench.shared.folders.faults:
+    sources = bench.shared.file_sources
+    yield Finding("tools", "ok", f"{plural(sum(len(source.tools) for source in sources), 'tool')} loaded.")
+    for fault in (fault for source in sources for fault in source.faults):
         place = bench.paths.short(fault.path) if fault.path else fault.name
         yield Finding("tools", "fault", str(fault), f"Mend or remove {place}.")
 

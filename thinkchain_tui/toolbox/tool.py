@@ -59,11 +59,15 @@ class Runner(Protocol):
         """The same code, in processes that the isolated workspace owns."""
 
 
+@dataclass(frozen=True, slots=True)
 class NoCode:
     """The runner of a definition alone."""
 
+    reason: str = ""
+    """Why its code cannot be used, if it has some."""
+
     async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
-        return Outcome.saying("error", f"{name} is a definition with no code, so it cannot run.")
+        return Outcome.saying("error", f"{name} is a definition with no code, so it cannot run. {self.reason}".strip())
 
     async def preview(self, name: str, arguments: Json) -> list[Json]:
         return []
@@ -107,6 +111,8 @@ class Tool:
     thought_argument: str = ""
     path: Path | None = None
     line: int | None = None
+    version: str = ""
+    """A digest of all the code behind it, where that is known."""
     reloaded: float | None = None
     """When a save last changed it."""
     stale: Fault | None = None

@@ -1,4 +1,4 @@
-"""Following saves of tools, themes, settings, permissions, .env and MCP configuration."""
+"""Following saves of tools and their modules, themes, settings, permissions, .env and MCP configuration."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,7 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.preferences import Preferences
 from thinkchain_tui.config.watching import changes
 from thinkchain_tui.core.events import ClaimsChanged, Emit, ThemesChanged
-from thinkchain_tui.toolbox.sources.folders import ToolFolders
+from thinkchain_tui.toolbox.sources.units import FileSource
 
 log = logging.getLogger(__name__)
 MID_SAVE_SECONDS = 1.0
@@ -19,28 +19,32 @@ MID_SAVE_SECONDS = 1.0
 async def follow_saves(
     paths: Paths,
     preferences: Preferences,
-    folders: ToolFolders,
+    sources: Sequence[FileSource],
     server_files: Sequence[Path],
     reload_files: Callable[[], Awaitable[None]],
     emit: Emit,
 ) -> None:
-    tools, themes = set(folders.places.values()), set(paths.layers("themes").values())
+    themes = set(paths.layers("themes").values())
+
+    def tools() -> set[Path]:
+        return {path for source in sources for path in source.watched}
 
     def others() -> set[Path]:
         return {*preferences.places, paths.consents, paths.project / ".env", paths.config / ".env", *server_files}
 
     filled = _filled(others())
-    async for changed in changes(lambda: tools | themes | others()):
+    async for changed in changes(lambda: tools() | themes | others()):
         try:
-            if changed & tools:
-                await folders.scan()
             if changed & others():
                 await _refilled(filled)
                 await reload_files()
                 filled = _filled(others())
+            for source in sources:
+                if changed & (source.watched | others()):
+                    await source.scan()
             if changed & themes:
                 emit(ThemesChanged())
-            if changed - tools:
+            if changed & (themes | others()):
                 emit(ClaimsChanged())
         except Exception:  # one bad save must not end reloading for the rest of the run
             log.exception("reloading after a save failed")

@@ -124,7 +124,7 @@ class Run:
 
     def _dispatcher(self) -> Dispatcher:
         shared = self.shared
-        risks = PathRisks(dataclasses.replace(shared.paths, project=self.workspace.folder), shared.folders.imported)
+        risks = PathRisks(dataclasses.replace(shared.paths, project=self.workspace.folder), shared.imported)
         services = Services(
             self.workspace, self.approver, risks, self.checkpoints, self._consult, shared.author.install
         )

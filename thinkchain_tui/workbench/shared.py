@@ -31,6 +31,7 @@ from thinkchain_tui.toolbox.processes.workers import Workers
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.sources.authoring import Author
 from thinkchain_tui.toolbox.sources.folders import ToolFolders
+from thinkchain_tui.toolbox.sources.project import ProjectSources
 from thinkchain_tui.toolbox.user_prompts import Nobody, UserPrompts
 from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.workbench.launch import Launch
@@ -65,9 +66,11 @@ class Shared:
         self.catalogue = Catalogue(paths)
         self.workspace = Workspace(paths.project)
         self._workers = Workers(paths, self.environment)
-        self.folders = ToolFolders(paths, self.consents, self._workers, self.emit)
+        self.sources = ProjectSources(paths, settings, self.consents, self.environment, self._workers, self.emit)
+        self.folders = ToolFolders(paths, settings, self.consents, self.environment, self._workers, self.emit)
+        self.file_sources = (self.sources, self.folders)
         self.servers = Servers(paths, settings, self.consents, self.environment, user_prompts, self.emit)
-        self.tools = Registry([self.folders, self.servers], settings, model_thinks=self.model_thinks)
+        self.tools = Registry([*self.file_sources, self.servers], settings, model_thinks=self.model_thinks)
         self.author = Author(paths.project / "tools", self.folders, self.tools, self.consents, self.untrusted)
         self._connection = self._connection_settings()
 
@@ -75,14 +78,16 @@ class Shared:
         self._report_file_faults()
         if self.launch.starts_servers:
             self.servers.sync()
-        await self.folders.scan()
+        await self._scan()
 
     def watch(self) -> None:
         """From now on, follow saves of tools, themes, settings, permissions, .env and MCP configuration."""
         from thinkchain_tui.workbench.reloading import follow_saves
 
         self._watching = self._watching or asyncio.create_task(
-            follow_saves(self.paths, self.preferences, self.folders, self.servers.places, self._reload_files, self.emit)
+            follow_saves(
+                self.paths, self.preferences, self.file_sources, self.servers.places, self._reload_files, self.emit
+            )
         )
 
     async def close(self) -> None:
@@ -188,7 +193,7 @@ class Shared:
         self.preferences.reload()
         self.apply_settings()
         self.emit(ThemesChanged())
-        await self.folders.scan()
+        await self._scan()
 
     def storable(self, value: Any) -> Any:
         """The same JSON value, with no credential in it and nothing that UTF-8 cannot hold."""
@@ -199,8 +204,17 @@ class Shared:
     async def refresh(self) -> None:
         """Load every tool again, whatever the cache says."""
         await self._reload_files()
-        await self.folders.scan(afresh=True)
+        self._workers.forget_packages()
+        await self._scan(afresh=True)
         await self.tools.current()
+
+    def imported(self) -> set[str]:
+        """The top-level modules and folders that the project's tools import."""
+        return self.sources.imported() | self.folders.imported()
+
+    async def _scan(self, *, afresh: bool = False) -> None:
+        for source in self.file_sources:
+            await source.scan(afresh=afresh)
 
     async def _reload_files(self) -> None:
         if self.consents.reload():

@@ -1,14 +1,22 @@
-"""Starts a worker by path, in an environment where this package need not be installed."""
+"""Starts a fork server by path, in an environment where this package need not be installed."""
 
 import os.path
 import sys
 import types
 
+OLDEST = (3, 10)
+
 if __name__ == "__main__":
+    if sys.version_info < OLDEST:
+        sys.exit(f"Tools need Python 3.10 or later, and this is {sys.version.split()[0]}.")
+    here = os.path.dirname(os.path.realpath(__file__))  # noqa: PTH120
+    sys.path[:] = [folder for folder in sys.path if folder != here]
     package = types.ModuleType("thinkchain_tui")
-    package.__path__ = [os.path.dirname(os.path.dirname(__file__))]  # noqa: PTH120
+    package.__path__ = [os.path.dirname(here)]  # noqa: PTH120
     sys.modules["thinkchain_tui"] = package
 
-    from thinkchain_tui.worker.serving import serve
+    from thinkchain_tui.worker.fork_server import ForkServer
+    from thinkchain_tui.worker.serving import Worker
 
-    serve(int(sys.argv.pop()))
+    passage, control = int(sys.argv.pop()), int(sys.argv.pop())
+    Worker(ForkServer(control, passage).run()).run()

@@ -14,6 +14,8 @@ Message = dict[str, Any]
 
 
 class Channel:
+    """Carries the app's orders in, and answers and requests out."""
+
     def __init__(self, descriptor: int) -> None:
         os.set_inheritable(descriptor, False)
         self._reader = os.fdopen(descriptor, "rb")
@@ -45,6 +47,8 @@ class Channel:
 
 
 class CallContext(Context):
+    """The toolkit's context for one call."""
+
     def __init__(self, channel: Channel, job: int) -> None:
         self.channel, self.job, self.process = channel, job, os.getpid()
 

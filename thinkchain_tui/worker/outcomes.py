@@ -2,16 +2,13 @@
 
 import json
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.toolkit import Block, ToolError
 
-MISSING_PACKAGE = """Declare it at the top of the file, and the tool gets an environment of its own:
-# /// script
-# dependencies = ["{}"]
-# ///"""
+CAUSES_FOLLOWED = 10
 _OWN_CODE = str(Path(__file__).parent)
 
 
@@ -49,23 +46,31 @@ def drawn(draw: Callable[[], Any], *, is_preview: bool = False) -> list[Block]:
         return []
 
 
-def failure(error: BaseException, folders: list[str]) -> dict[str, Any]:
-    """The message, the traceback, and the deepest place in the user's own files."""
+def failure(error: BaseException, own: Container[str]) -> dict[str, Any]:
+    """The message, the traceback, the deepest place in the user's own files, and any module that is missing."""
     if isinstance(error, ToolError):
         return {"message": str(error) or "The tool failed."}
-    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     message = f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError):
-        places.append((error.filename or "", error.lineno))
         message = f"{type(error).__name__}: {error.msg}"
     elif isinstance(error, SystemExit):
         message = f"The tool called exit({error.code!r}). Return a result or raise ToolError instead."
     elif isinstance(error, EOFError):
         message += ". A tool has no terminal to read from: take the value as an argument."
-    elif isinstance(error, ModuleNotFoundError) and (package := (error.name or "").split(".")[0]) != "tools":
-        message += f". {MISSING_PACKAGE.format(package)}"
-    path, line = next((place for place in reversed(places) if str(Path(place[0]).parent) in folders), (None, None))
-    return {"message": message, "traceback": _traceback(error), "path": path, "line": line}
+    path, line = next((place for place in _places(error) if place[0] in own), (None, None))
+    missing = error.name if isinstance(error, ModuleNotFoundError) else None
+    return {"message": message, "traceback": _traceback(error), "path": path, "line": line, "missing": missing}
+
+
+def _places(error: BaseException, depth: int = 0) -> Iterator[tuple[str, int | None]]:
+    """Where it was raised, deepest first, and then the same for the errors that a library wrapped in it."""
+    if isinstance(error, SyntaxError):
+        yield error.filename or "", error.lineno
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        yield frame.f_code.co_filename, line
+    for inner in (error.__cause__, *getattr(error, "exceptions", ())) if depth < CAUSES_FOLLOWED else ():
+        if isinstance(inner, BaseException):
+            yield from _places(inner, depth + 1)
 
 
 def _traceback(error: BaseException) -> str:

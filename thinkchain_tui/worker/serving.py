@@ -1,61 +1,47 @@
-"""The worker's life: load one file, then run its tools' calls until the app hangs up."""
+"""A worker's life: load some code, then carry out the app's orders until it hangs up."""
 
 import contextlib
 import contextvars
 import faulthandler
 import json
 import os
-import queue
-import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+import traceback
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from thinkchain_tui.toolkit import BaseTool, current_context
-from thinkchain_tui.worker.channel import CallContext, Channel, Message, Prints
-from thinkchain_tui.worker.loading import describe, load
-from thinkchain_tui.worker.outcomes import content_of, drawn, failure
-
-
-def serve(descriptor: int) -> None:
-    channel = Channel(descriptor)
-    sys.stdout, sys.stderr = Prints(sys.stdout), Prints(sys.stderr)
-    orders = channel.receive()
-    order = next(orders)
-    faulthandler.enable(2)
-    faulthandler.dump_traceback_later(order["seconds"] * 0.8, file=2)  # tells the app where a slow import is stuck
-    try:
-        tools = load(Path(order["path"]), order["sources"], order["folders"], order["import_roots"])
-        described = json.loads(json.dumps([describe(tool) for tool in tools.values()], allow_nan=False))
-    except BaseException as error:
-        channel.send("done", job=order["job"], failure=failure(error, order["folders"]))
-    else:
-        faulthandler.cancel_dump_traceback_later()
-        channel.send("done", job=order["job"], tools=described)
-        Worker(channel, tools, order["folders"]).run(orders)
+from thinkchain_tui.toolkit import ToolError, current_context
+from thinkchain_tui.worker import functions
+from thinkchain_tui.worker.channel import CallContext, Channel, Message
+from thinkchain_tui.worker.imports import Importer, OwnFiles
+from thinkchain_tui.worker.loading import Loader, prepare_imports
+from thinkchain_tui.worker.main_thread import main_thread
+from thinkchain_tui.worker.outcomes import drawn, failure
+from thinkchain_tui.worker.shapes.mcp_servers import open_sessions
 
 
 class Worker:
-    """A call runs on the main thread, where the tool was made, unless it overlaps with one that already does."""
+    """Runs a call on the main thread, where the tool was made, unless it overlaps with one that already does."""
 
-    def __init__(self, channel: Channel, tools: dict[str, BaseTool], folders: list[str]) -> None:
-        self._channel, self._tools, self._folders = channel, tools, folders
+    def __init__(self, descriptor: int) -> None:
+        self._channel = Channel(descriptor)
+        self._orders = self._channel.receive()
+        self._first = order = next(self._orders, None) or os._exit(0)
+        self._importer = Importer(OwnFiles(order["roots"], order["folders"]), order["sources"])
+        self._loader = Loader(self._importer, is_tool_file=order["is_tool_file"])
         self._main_is_busy = threading.Lock()
-        self._for_main: queue.SimpleQueue[Message] = queue.SimpleQueue()
-        self._async_runner: Any = None
 
-    def run(self, orders: Iterator[Message]) -> None:
-        threading.Thread(target=self._hand_out, args=(orders,), daemon=True).start()
-        while True:
-            self._attend(self._for_main.get(), self._main_is_busy.release)
+    def run(self) -> None:
+        faulthandler.enable(2)
+        self._attend(self._first, lambda: None)
+        threading.Thread(target=self._hand_out, daemon=True).start()
+        main_thread.run()
 
-    def _hand_out(self, orders: Iterator[Message]) -> None:
+    def _hand_out(self) -> None:
         with contextlib.suppress(OSError):
-            for order in orders:
+            for order in self._orders:
                 if self._main_is_busy.acquire(blocking=False):
-                    self._for_main.put(order)
+                    main_thread.submit(partial(self._attend, order, self._main_is_busy.release))
                 else:
                     threading.Thread(target=self._attend, args=(order, lambda: None), daemon=True).start()
         os._exit(0)
@@ -64,27 +50,70 @@ class Worker:
         try:
             answer = contextvars.Context().run(self._carry_out, order)
         except BaseException as error:
-            answer = {"failure": failure(error, self._folders)}
+            answer = {"failure": failure(error, self._importer.own)}
         before_answering()
-        self._channel.send("done", job=order["job"], **answer)
+        self._channel.send("done", job=order["job"], imported=self._importer.report(), **answer)
 
     def _carry_out(self, order: Message) -> Message:
-        tool, arguments = self._tools[order["tool"]], order["arguments"]
-        if order["kind"] == "preview":
-            return {"display": drawn(partial(tool.preview, arguments), is_preview=True)}
+        match order["kind"]:
+            case "load":
+                return self._load(order)
+            case "call":
+                return self._call(order)
+            case "preview":
+                preview = partial(self._loader.tools[order["tool"]].preview, order["arguments"])
+                return {"display": drawn(preview, is_preview=True)}
+            case "names":
+                return functions.names(self._importer, order)
+            case "function":
+                return functions.call(self._importer, order)
+        return self._close()
+
+    def _load(self, order: Message) -> Message:
+        os.chdir(order["folder"])
+        os.environ.update(order["variables"])
+        prepare_imports(order)
+        answer: Message = {}
+        if order["describe"]:
+            faulthandler.dump_traceback_later(order["seconds"] * 0.8, file=2)  # tells the app where an import is stuck
+            with self._importer.noting_reads() as reads:
+                self._loader.load(order["entries"])
+                answer = {"tools": self._describe()}
+            faulthandler.cancel_dump_traceback_later()
+            answer["reads"] = sorted(reads)
+        else:
+            self._loader.load(order["entries"])
+        return {**answer, "failures": self._loader.failures, "must_close": bool(open_sessions)}
+
+    def _describe(self) -> list[Message]:
+        described = []
+        for name, tool in self._loader.tools.items():
+            label = self._loader.labels[name]
+            try:
+                described.append({**json.loads(json.dumps(tool.describe(), allow_nan=False)), "label": label})
+            except Exception as error:
+                self._loader.failures.setdefault(label, failure(error, self._importer.own))
+        return described
+
+    def _call(self, order: Message) -> Message:
+        tool = self._loader.tools.get(order["tool"])
+        if not (tool and tool.call):
+            if failures := list(self._loader.failures.values()):
+                return {"failure": failures[0]}
+            raise ToolError(f"The code defined no tool named {order['tool']} when it was loaded again.")
         current_context.set(CallContext(self._channel, order["job"]))
-        if pending := drawn(lambda: tool.render(arguments, None)):
-            self._channel.send("display", job=order["job"], display=pending)
-        result = tool.execute(**arguments)
-        if isinstance(result, Coroutine):
-            result = self._await(result)
-        display = [] if result is None else drawn(lambda: tool.render(arguments, result))
-        return {"content": content_of(result), "display": display}
+        answer = tool.call(order["arguments"])
+        if cause := answer.pop("cause", None):
+            while cause.__cause__:
+                cause = cause.__cause__
+            answer["cause"] = failure(cause, self._importer.own)
+        return answer
 
-    def _await(self, call: Coroutine[Any, Any, Any]) -> Any:
-        import asyncio
-
-        if threading.current_thread() is not threading.main_thread():
-            return asyncio.run(call)
-        self._async_runner = self._async_runner or asyncio.Runner()  # one loop, for clients kept on `self`
-        return self._async_runner.run(call, context=contextvars.copy_context())
+    def _close(self) -> Message:
+        """End the servers' lifespans, and then the process."""
+        for session in reversed(open_sessions.copy()):
+            try:
+                session.close()
+            except BaseException:
+                traceback.print_exc()
+        os._exit(0)

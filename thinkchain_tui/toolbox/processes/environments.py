@@ -21,7 +21,7 @@ OLDEST_PYTHON = ">=3.11"
 
 def requirements(source: bytes) -> tuple[list[str], str]:
     """The file's dependencies and the Python that it asks for."""
-    if not (found := METADATA.search(_python_text(source))):
+    if encoding_fault(source) or not (found := METADATA.search(decode_source(source))):
         return [], ""
     try:
         metadata = tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
@@ -33,22 +33,32 @@ def requirements(source: bytes) -> tuple[list[str], str]:
     return packages, str(metadata.get("requires-python", ""))
 
 
-def _python_text(source: bytes) -> str:
-    """Source is decoded by Python's own rule, so a guess serves only to name the fault."""
+def encoding_fault(source: bytes) -> str:
+    """Why Python cannot decode a file, if it cannot. Python's own rule holds, so a guess only names the fault."""
     with contextlib.suppress(SyntaxError, UnicodeDecodeError):
-        if "\0" not in (text := decode_source(source)):
-            return text
-    raise UserError(
+        if "\0" not in decode_source(source):
+            return ""
+    return (
         "Python cannot read it, because it is not valid UTF-8 or what its coding line names. "
         f"Its encoding seems to be {decode(source).encoding}. Save it as UTF-8"
     )
 
 
-async def python_for(source: bytes, cache: Path, variables: Mapping[str, str], progress: Callable[[str], None]) -> str:
-    """The interpreter for a tool file, once what it declares is installed."""
+def encoded(variables: Mapping[str, str]) -> dict[bytes, bytes]:
+    """Variables for a worker, which reads them as UTF-8 whatever the locale is."""
+    return {
+        name.encode(errors="surrogateescape"): value.encode(errors="surrogateescape")
+        for name, value in variables.items()
+    }
+
+
+async def inline_python(
+    source: bytes, cache: Path, variables: Mapping[str, str], progress: Callable[[str], None]
+) -> str:
+    """The interpreter for a tool file, once what it declares is installed. Empty if it declares nothing."""
     packages, python = requirements(source)
     if not packages:
-        return sys.executable
+        return ""
     import filelock
     import uv
 
@@ -74,7 +84,7 @@ async def _run(command: list[str], folder: Path, variables: Mapping[str, str], p
     process = await asyncio.create_subprocess_exec(
         *command,
         cwd=folder,
-        env=variables,
+        env=encoded(variables),
         stdin=pipes.DEVNULL,
         stdout=pipes.PIPE,
         stderr=pipes.STDOUT,

@@ -1,4 +1,4 @@
-"""One worker process, from the app's side."""
+"""One process, a worker or a fork server, from the app's side."""
 
 import asyncio
 import codecs
@@ -8,80 +8,76 @@ import json
 import os
 import signal
 import socket
-import subprocess
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import thinkchain_tui.worker
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.processes import reaper
 from thinkchain_tui.toolbox.tool import Host
 
-BOOT = str(Path(thinkchain_tui.worker.__file__).with_name("boot.py"))
+CLOSE_SECONDS = 2.0
 LINE_LIMIT = 256 * 2**20
 OUTPUT_KEPT = 4000
 
 
 class WorkerDied(UserError):
-    pass
+    """The process ended, or never began, before it answered."""
 
 
 @dataclass(slots=True)
 class _Job:
     host: Host | None
     answer: asyncio.Future[Json]
+    on_start: Callable[[int], None] | None
     requests: list[asyncio.Task[None]] = field(default_factory=list)
 
 
 class Process:
-    """It has a process group of its own, so that killing it also kills whatever its tools started."""
+    """Gives orders to a process, and hears its answers.
 
-    def __init__(self, python: str, folder: Path, variables: Mapping[str, str]) -> None:
+    The process has a group of its own, so that killing it also kills whatever its tools started.
+    """
+
+    def __init__(
+        self, pid: int, connection: socket.socket, output: int, exit_code: Callable[[], Awaitable[int | None]]
+    ) -> None:
         self.usable = True
+        self.must_close = False
+        """It has a server's lifespan to end, so it is given a moment for that before it is killed."""
         self.output = ""
         """The end of what it wrote while no call was running."""
+        self._pid, self._socket, self._exit_code = pid, connection, exit_code
         self._jobs: dict[int, _Job] = {}
         self._numbers = itertools.count()
-        self._killed = False
+        self._killed = self._is_closing = False
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        ours, theirs = socket.socketpair()
-        with theirs:
-            try:
-                self._child = subprocess.Popen(
-                    [python, "-P", "-u", "-X", "utf8", BOOT, str(theirs.fileno())],
-                    cwd=folder,
-                    env=variables,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    pass_fds=[theirs.fileno()],
-                    start_new_session=True,
-                )
-            except (OSError, ValueError) as error:  # the latter for a variable that the locale cannot encode
-                ours.close()
-                raise WorkerDied(f"The tool's process could not start: {error}") from error
-        reaper.watch(self._child.pid)
-        assert self._child.stdout
-        self._pipe = self._child.stdout
-        os.set_blocking(self._pipe.fileno(), False)
+        self._writer: asyncio.StreamWriter | None = None
+        self._unsent: list[bytes] = []
+        self._pipe = os.fdopen(output, "rb", buffering=0)
+        reaper.watch(pid)
+        os.set_blocking(output, False)
         asyncio.get_running_loop().add_reader(self._pipe, self._read_output)
-        self._connection = asyncio.ensure_future(asyncio.open_unix_connection(sock=ours, limit=LINE_LIMIT))
         self.ended = asyncio.create_task(self._listen())
 
-    async def order(self, kind: str, host: Host | None = None, **fields: Any) -> Json:
-        """Have the worker do one job. A job cannot be stopped, so cancelling one retires the whole process."""
+    @property
+    def is_idle(self) -> bool:
+        return not self._jobs
+
+    async def order(
+        self, kind: str, host: Host | None = None, on_start: Callable[[int], None] | None = None, **fields: Any
+    ) -> Json:
+        """Have it do one job. A job cannot be stopped, so cancelling one retires the whole process."""
         number = next(self._numbers)
-        job = self._jobs[number] = _Job(host, asyncio.get_running_loop().create_future())
+        job = self._jobs[number] = _Job(host, asyncio.get_running_loop().create_future(), on_start)
         try:
             if self._killed:
                 raise WorkerDied("The tool's process has ended.")
-            await self._send(kind=kind, job=number, **fields)
+            self._send(kind=kind, job=number, **fields)
             return await job.answer
         except asyncio.CancelledError:
-            self.usable = False
+            self.usable = self.must_close = False
             raise
         finally:
             self._read_output()
@@ -95,22 +91,43 @@ class Process:
         """Take no more jobs, and end when the present ones have."""
         self.usable = False
         if not self._jobs:
+            self.close()
+
+    def close(self) -> None:
+        self.usable = False
+        if self._is_closing:
+            return
+        if self.must_close and not self._jobs:
+            self._is_closing = True
+            self._send(kind="close", job=next(self._numbers))
+            deadline = asyncio.get_running_loop().call_later(CLOSE_SECONDS, self.kill)
+            self.ended.add_done_callback(lambda _: deadline.cancel())
+        else:
             self.kill()
 
     def kill(self) -> None:
         if not self._killed:
-            self.usable, self._killed = False, True
-            reaper.kill(self._child.pid)
+            self.usable, self.must_close, self._killed = False, False, True
+            reaper.kill(self._pid)
 
-    async def _send(self, **message: Any) -> None:
-        _, writer = await asyncio.shield(self._connection)
-        if not writer.is_closing():
-            writer.write(json.dumps(message).encode() + b"\n")
+    def hang_up(self) -> None:
+        """It is known to have ended, though a child that its tool forked may hold the socket open."""
+        self.kill()
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RD)
+
+    def _send(self, **message: Any) -> None:
+        line = json.dumps(message).encode() + b"\n"
+        if self._writer is None:
+            self._unsent.append(line)
+        elif not self._writer.is_closing():
+            self._writer.write(line)
 
     async def _listen(self) -> None:
-        reader, writer = await self._connection
+        reader, self._writer = await asyncio.open_unix_connection(sock=self._socket, limit=LINE_LIMIT)
+        self._writer.write(b"".join(self._unsent))
+        self._unsent.clear()
         cause = ""
-        watching = asyncio.create_task(self._hang_up_when_dead(writer))
         try:
             while line := await reader.readline():
                 self._receive(json.loads(line))
@@ -119,25 +136,15 @@ class Process:
         except OSError:
             pass
         finally:
-            watching.cancel()
             self.kill()
-            writer.close()
+            self._writer.close()
             self._read_output()
             asyncio.get_running_loop().remove_reader(self._pipe)
             self._pipe.close()
-        code = await asyncio.to_thread(self._child.wait)
-        cause = cause or (
-            f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
-        )
+        code = await self._exit_code()
         for job in self._jobs.values():
             if not job.answer.done():
-                job.answer.set_exception(WorkerDied(f"The tool's process {cause}."))
-
-    async def _hang_up_when_dead(self, writer: asyncio.StreamWriter) -> None:
-        """A child that the tool forked can hold the socket open after the worker has died."""
-        while self._child.poll() is None:
-            await asyncio.sleep(2)
-        writer.close()
+                job.answer.set_exception(WorkerDied(f"The tool's process {cause or _ending(code)}."))
 
     def _receive(self, message: Json) -> None:
         self._read_output()  # keeps a subprocess's output in order with the tool's own prints
@@ -146,6 +153,8 @@ class Process:
             return
         if message["kind"] == "done":
             job.answer.set_result(message)
+        elif job.on_start and message["kind"] == "started":
+            job.on_start(message["pid"])
         elif job.host and message["kind"] == "print":
             job.host.printed(message["text"])
         elif job.host and message["kind"] == "display":
@@ -159,7 +168,7 @@ class Process:
             answer = {"value": await host.request(request["method"], request["arguments"])}
         except Exception as error:  # the tool is waiting, and must hear of any failure
             answer = {"error": str(error) if isinstance(error, UserError) else repr(error)}
-        await self._send(kind="answer", ticket=request["ticket"], **answer)
+        self._send(kind="answer", ticket=request["ticket"], **answer)
 
     def _read_output(self) -> None:
         """Output that bypassed `print` cannot be traced to one call, so every running call gets it."""
@@ -171,3 +180,9 @@ class Process:
                 host.printed(text)
             if not hosts:
                 self.output = (self.output + text)[-OUTPUT_KEPT:]
+
+
+def _ending(code: int | None) -> str:
+    if code is None:
+        return "ended with the process that it was forked from"
+    return f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"

@@ -11,11 +11,9 @@ from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.running import RunningCall
-from thinkchain_tui.toolbox.processes.workers import LoadError
 from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.sources.discovery import draft_snapshot
 from thinkchain_tui.toolbox.sources.folders import ToolFolders
-from thinkchain_tui.toolbox.tool import BUILT_IN
+from thinkchain_tui.toolbox.tool import PROJECT
 
 TEMPLATE = """from tools.base import BaseTool
 
@@ -41,7 +39,7 @@ def write_template(folder: Path, name: str) -> Path:
     if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_-]{0,63}", name) or name == "base":
         raise UserError(f"{name!r} cannot name a tool. Use up to 64 letters, digits, _ or -, starting with a letter.")
     class_name = "".join(word[:1].upper() + word[1:] for word in re.split("[_-]", name))
-    class_name += "Tool" * (keyword.iskeyword(class_name) or class_name == "BaseTool")
+    class_name += "Tool" if keyword.iskeyword(class_name) or class_name == "BaseTool" else ""
     return create(folder / f"{name.replace('-', '_')}.py", TEMPLATE.format(class_name=class_name, name=name))
 
 
@@ -56,7 +54,10 @@ def create(path: Path, source: str) -> Path:
 
 @dataclass(frozen=True, slots=True)
 class Author:
-    """A folder with nothing else in it to trust need not be asked about a tool that the user has just made."""
+    """Adds tool files to the project.
+
+    A folder with nothing else in it to trust need not be asked about a tool that the user has just made.
+    """
 
     folder: Path
     folders: ToolFolders
@@ -76,13 +77,11 @@ class Author:
         """Load the source in a worker. Gives its new path and its tools' names, or a fault to mend."""
         if not self.consents.trusted and self.untrusted():
             raise UserError("This folder is not trusted, so a new tool would not load. Use /trust or --trust first.")
-        draft = draft_snapshot(
-            self.folder / "new_tool.py", source.encode(errors="replace"), self.folders.places[BUILT_IN]
-        )
-        try:
-            names = [each["name"] for each in await self.folders.descriptions.load(draft)]
-        except LoadError as error:
+        draft = self.folders.folder(PROJECT).candidate(self.folder / "new_tool.py", source.encode(errors="replace"))
+        description = await self.folders.describer.describe(draft.snapshot)
+        for _, error in description.errors:
             return {"fault": f"{error}\n{error.traceback}".strip()}
+        names = [each["entry"]["name"] for each in description.tools] if draft.defines_tools else []
         if not names:
             return {"fault": "The source defines no subclass of BaseTool."}
         taken = self.registry.loaded.by_name.keys() & names

@@ -1,108 +1,81 @@
 """Finds tool files by reading them, never by importing: tools/ is a common name for a folder of scripts."""
 
-import ast
-import functools
-import hashlib
-import warnings
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from thinkchain_tui import __version__
+from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
+from thinkchain_tui.toolbox.processes.snapshot import Entry, Snapshot
+from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, project_roots, read
+from thinkchain_tui.toolbox.sources.outlines import outline
+from thinkchain_tui.worker.shapes import LIBRARIES
 
-SIZE_LIMIT = 4 * 2**20
+SIGNS = (b"BaseTool", b"input_schema", b"inputSchema", *map(str.encode, LIBRARIES))
 
 
 @dataclass(frozen=True, slots=True)
-class Snapshot:
-    """A tool file and the neighbours that it imports, as they were at one moment."""
+class Candidate:
+    """A file in a tools folder."""
 
+    snapshot: Snapshot
+    defines_tools: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFolder:
     path: Path
-    sources: dict[Path, bytes]
-    folders: tuple[Path, ...]
-    """Where `tools.name` is looked for."""
+    fallback: Path
+    """Where helpers that it lacks are sought."""
+    project: Path | None = None
+    """Set for a project's own folder alone: to any other's tools, the project's files are untrusted code."""
+    interpreter: Interpreter = APP
+    """The project's."""
+    insists: bool = False
+    """The user has named that interpreter."""
 
-    @property
-    def source(self) -> bytes:
-        return self.sources[self.path]
+    def candidates(self) -> list[Candidate]:
+        files = (path for end in ("py", "json") for path in self.path.glob(f"[!.#_]*.{end}") if path.name != "base.py")
+        sources = {path: read(path) for path in sorted(files)}
+        return [self.candidate(path, source) for path, source in sources.items() if source is not None]
 
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(repr((__version__, self.path, sorted(self.sources.items()))).encode()).hexdigest()
+    def candidate(self, path: Path, source: bytes) -> Candidate:
+        """The file need not be written yet."""
+        if path.suffix == ".json":
+            return Candidate(Snapshot(path, {path: source}), _mentions([source], SIGNS[1:3]))
+        folders = tuple(dict.fromkeys((self.path, self.fallback)))
+        roots = (self.path, *(reversed(project_roots(self.project)) if self.project else ()))
+        graph = ImportGraph(roots, folders)
+        graph.add_file(path, source)
+        entry = Entry(path.stem, f"tools.{path.stem.replace('.', '_')}", str(path))
+        snapshot = Snapshot(path, graph.sources, (entry,), roots, folders, tuple(graph.libraries))
+        if self.insists or self._needs_project_s_packages(graph):
+            snapshot = dataclasses.replace(snapshot, interpreter=self.interpreter)
+        found, sources = outline(source), list(graph.sources.values())
+        defines_tools = (
+            (found.derives and _mentions(sources, SIGNS[:1]))
+            or (found.makes_tools and graph.uses_a_library)
+            or bool(found.definitions and (found.dispatcher or found.is_data))
+            or (not found.parses and _mentions(sources, SIGNS))  # so that its error is shown
+        )
+        return Candidate(snapshot, defines_tools)
 
-    @property
-    def is_broken(self) -> bool:
-        return not outline(self.source).parses
-
-    @property
-    def defines_tools(self) -> bool:
-        """A file that does not parse gets the benefit of the doubt, so that its error is shown."""
-        mentioned = any(b"BaseTool" in source.replace(b"\0", b"") for source in self.sources.values())
-        return mentioned and (outline(self.source).derives or self.is_broken)
-
-
-@dataclass(frozen=True, slots=True)
-class Outline:
-    parses: bool = False
-    derives: bool = False
-    imports: frozenset[str] = frozenset()
-    class_lines: dict[str, int] = field(default_factory=dict)
-
-
-@functools.lru_cache(maxsize=4096)
-def outline(source: bytes) -> Outline:
-    if len(source) > SIZE_LIMIT:
-        return Outline()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return Outline()
-    imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom):
-            is_package = node.module in (None, "tools")
-            imported += [alias.name for alias in node.names] if is_package else [node.module or ""]
-    classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
-    return Outline(
-        parses=True,
-        derives=any(node.bases for node in classes),
-        imports=frozenset(name.removeprefix("tools.") for name in imported) - {"base"},
-        class_lines={node.name: node.lineno for node in classes},
-    )
+    def _needs_project_s_packages(self, graph: ImportGraph) -> bool:
+        """A BaseTool can count on the app's packages, so it stays with them for as long as they are enough."""
+        if not self.project or self.interpreter == APP:
+            return False
+        imports = [each for source in graph.sources.values() for each in outline(source).imports]
+        is_ours = any(each.module in ("tools", "tools.base", "base", "thinkchain_tui.toolkit") for each in imports)
+        if not is_ours or any(path.is_relative_to(self.project / "src") for path in graph.sources):
+            return True
+        return any(
+            not each.is_optional and (each.is_eager or self.interpreter.has(package))
+            for package, statements in graph.packages.items()
+            if not APP.has(package)
+            for each in statements
+        )
 
 
-def snapshots(folder: Path, fallback: Path) -> dict[Path, Snapshot]:
-    """Every file in the folder that could be a tool. Helpers that it lacks are sought in `fallback`."""
-    folders = tuple(dict.fromkeys((folder, fallback)))
-    modules = {path.stem: (path, source) for place in reversed(folders) for path, source in _sources(place).items()}
-    own = [path for path, _ in modules.values() if path.parent == folder and path.name != "base.py"]
-    return {path: _snapshot(path, modules, folders) for path in sorted(own) if not path.name.startswith("_")}
-
-
-def draft_snapshot(path: Path, source: bytes, fallback: Path) -> Snapshot:
-    """For a file that is not written yet."""
-    return Snapshot(path, {path: source}, tuple(dict.fromkeys((path.parent, fallback))))
-
-
-def _snapshot(path: Path, modules: dict[str, tuple[Path, bytes]], folders: Sequence[Path]) -> Snapshot:
-    sources: dict[Path, bytes] = {}
-    wanted = [path.stem]
-    while wanted:
-        file, source = modules[wanted.pop()]
-        if file not in sources:
-            sources[file] = source
-            wanted += outline(source).imports & modules.keys()
-    return Snapshot(path, sources, tuple(folders))
-
-
-def _sources(folder: Path) -> dict[Path, bytes]:
-    sources = {}
-    for path in folder.glob("[!.#]*.py"):
-        try:
-            if path.is_file():
-                with path.open("rb") as file:
-                    sources[path] = file.read(SIZE_LIMIT + 1)
-        except OSError:
-            continue
-    return sources
+def _mentions(sources: Sequence[bytes], words: Sequence[bytes]) -> bool:
+    """Zero bytes are passed over, so that a file in UTF-16 is found, and its fault shown."""
+    return any(word in source.replace(b"\0", b"") for source in sources for word in words)

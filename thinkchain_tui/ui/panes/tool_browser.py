@@ -57,7 +57,7 @@ class ToolBrowser(Widget):
         name = self.subject.name if self.subject and self._has_been_used else None
         same = [each.subject for each in listed if each.subject.name == name]
         self.list.set_rows(rows_for(listed), self.subject if self.subject in same else next(iter(same), None))
-        latest = max((tool.reloaded or 0 for tool in self._bench.shared.folders.tools), default=0)
+        latest = max((tool.reloaded or 0 for tool in self._bench.toolset.by_name.values()), default=0)
         if time.time() - latest <= RECENT and not self._is_ageing:
             self._is_ageing = True
             self.set_timer(1, self._age)

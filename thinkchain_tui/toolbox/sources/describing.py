@@ -1,0 +1,81 @@
+"""Finds out which tools a snapshot defines: from the cache, from JSON, or by loading it in a worker."""
+
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.toolbox.processes.failures import LoadError
+from thinkchain_tui.toolbox.processes.process import Process
+from thinkchain_tui.toolbox.processes.snapshot import Snapshot, files_in
+from thinkchain_tui.toolbox.processes.workers import Progress, Workers
+from thinkchain_tui.toolbox.sources import definitions
+from thinkchain_tui.toolbox.sources.definition_cache import DefinitionCache
+from thinkchain_tui.toolbox.sources.outlines import SIZE_LIMIT
+
+
+@dataclass(slots=True)
+class Description:
+    tools: list[Json] = field(default_factory=list)
+    imported: dict[Path, bytes] = field(default_factory=dict)
+    """The user's modules that loading imported, and that the snapshot lacks."""
+    errors: list[tuple[str, LoadError]] = field(default_factory=list)
+    """Each with the entry or the tool that it belongs to."""
+    process: Process | None = None
+    """The worker that loaded a project's sources, kept so that they need not load again for the first call."""
+
+    def discard(self) -> None:
+        if self.process:
+            self.process.close()
+            self.process = None
+
+
+class Describer:
+    def __init__(self, workers: Workers, cache: Path) -> None:
+        self._workers, self.cache = workers, DefinitionCache(cache)
+
+    def cached(self, snapshot: Snapshot) -> Description | None:
+        return Description(*found) if (found := self.cache.get(snapshot)) else None
+
+    async def describe(self, snapshot: Snapshot, progress: Progress = lambda message: None) -> Description:
+        """The tools that the API would take. A tool file gives all of its tools or none."""
+        description = Description()
+        try:
+            answer = await self._load(snapshot, description, progress)
+            await asyncio.to_thread(self._check, snapshot, description, answer)
+        except LoadError as error:
+            labels = [entry.label for entry in snapshot.entries] or [snapshot.path.stem]
+            description.errors = [(label, error) for label in labels]
+        except BaseException:
+            description.discard()
+            raise
+        if snapshot.is_tool_file and description.errors and snapshot.path.suffix != ".json":
+            description.tools = []
+        if snapshot.is_tool_file or not description.tools:
+            description.discard()
+        return description
+
+    async def _load(self, snapshot: Snapshot, description: Description, progress: Progress) -> Json:
+        if snapshot.is_tool_file and not snapshot.source.strip():
+            raise LoadError("the file is empty" if snapshot.path.exists() else "there is no such file")
+        if any(len(source) > SIZE_LIMIT for source in snapshot.sources.values()):
+            raise LoadError(f"it, or a file that it imports, is over the limit of {SIZE_LIMIT // 2**20} MB")
+        if snapshot.is_tool_file and snapshot.path.suffix == ".json":
+            return {"tools": await asyncio.to_thread(definitions.from_json, snapshot), "failures": {}, "reads": []}
+        description.process, answer = await self._workers.start(snapshot, progress, describe=True)
+        description.imported = files_in(answer)
+        return answer
+
+    def _check(self, snapshot: Snapshot, description: Description, answer: Json) -> None:
+        sources = description.imported | snapshot.sources
+        description.errors = [(label, LoadError.of(each, snapshot)) for label, each in answer["failures"].items()]
+        for described in answer["tools"]:
+            tool = definitions.settled(described, sources, snapshot.file_of(described["label"]) or snapshot.path)
+            if fault := definitions.fault_in(tool["entry"]):
+                label = described["label"] if snapshot.folders else tool["entry"]["name"]
+                description.errors.append((label, LoadError(fault, path=Path(tool["path"]), line=tool["line"])))
+            else:
+                description.tools.append(tool)
+        if not description.errors:
+            reads = [path for path in answer["reads"] if Path(path) not in sources]
+            self.cache.put(snapshot, description.tools, description.imported, reads)

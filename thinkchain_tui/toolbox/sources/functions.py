@@ -1,0 +1,77 @@
+"""Functions in the user's files, such as a suite's `setup` and `check`, run in the process of the project's tools."""
+
+import asyncio
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.processes.failures import LoadError
+from thinkchain_tui.toolbox.processes.process import WorkerDied
+from thinkchain_tui.toolbox.processes.runner import WorkerRunner
+from thinkchain_tui.toolbox.processes.snapshot import Snapshot
+from thinkchain_tui.toolbox.processes.workers import Workers
+from thinkchain_tui.toolbox.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionResult:
+    """How a function ended. If no field is set, it ended well."""
+
+    returned_false: bool = False
+    assertion: str | None = None
+    """The message of an assert that failed, or else its source."""
+    error: str | None = None
+    """Any other exception with its file and line, a timeout, or the death of the process."""
+
+
+@dataclass(frozen=True, slots=True)
+class Functions:
+    """The functions of some files, as those were at one moment."""
+
+    workers: Workers
+    runner: WorkerRunner
+    """That of the project's sources."""
+    snapshots: Mapping[Path, Snapshot]
+    timeout: Callable[[], float]
+
+    async def names(self, path: Path) -> set[str]:
+        """The callables in a file. This loads it, in a process of its own. Raises UserError with the file's fault."""
+        # Loading through the sources' fork server also readies it for this file's imports.
+        runner = WorkerRunner(self.workers, dataclasses.replace(self.snapshots[path], entries=()))
+        try:
+            return set((await self._order(runner, path, "names"))["names"])
+        except LoadError as error:
+            line = f", line {error.line}" if error.line else ""
+            raise UserError(f"{(error.path or path).name}{line}: {error}") from None
+        finally:
+            await runner.close()
+
+    async def call(
+        self, workspace: Workspace, path: Path, name: str, argument: Any, *, as_object: bool = False
+    ) -> FunctionResult:
+        """With `as_object`, the keys of `argument`, and of each item of its `calls`, are attributes too."""
+        runner = self.runner.within(workspace) if workspace.is_isolated else self.runner
+        try:
+            answer = await self._order(runner, path, "function", name=name, argument=argument, as_object=as_object)
+        except LoadError as error:
+            return FunctionResult(error=error.with_place)
+        return FunctionResult(answer.get("returned_false", False), answer.get("assertion"))
+
+    async def _order(self, runner: WorkerRunner, path: Path, kind: str, **fields: Any) -> Json:
+        snapshot, seconds = self.snapshots[path], self.timeout()
+        file = {key: snapshot.message[key] for key in ("sources", "roots")} | {"entry": snapshot.message["entries"][0]}
+        try:
+            process = await runner.worker()
+            async with asyncio.timeout(seconds):
+                answer = await runner.order(process, kind, **file, **fields)
+        except TimeoutError:
+            raise LoadError(f"Stopped after the tool timeout of {seconds:g} seconds.") from None
+        except WorkerDied as error:
+            raise LoadError(str(error)) from None
+        if failure := answer.get("failure"):
+            raise LoadError.of(failure, snapshot)
+        return answer

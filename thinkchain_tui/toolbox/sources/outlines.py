@@ -1,0 +1,151 @@
+"""What a Python file imports and defines, found by reading it and never by running it."""
+
+import ast
+import functools
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from thinkchain_tui.worker.shapes.plain import NAME_PARAMETERS
+
+SIZE_LIMIT = 4 * 2**20
+DECORATORS = {"beta_tool", "beta_async_tool", "tool", "tool_plain"}
+MAKERS = {*DECORATORS, "Tool", "StructuredTool", "from_function", "FunctionToolset"}
+MAKERS |= {"FastMCP", "MCPServer", "create_sdk_mcp_server"}
+PATCHERS = {"environ.setdefault", "environ.update", "os.putenv", "monkey.patch_all", "eventlet.monkey_patch"}
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    module: str
+    names: tuple[str, ...]
+    level: int
+    line: int
+    is_eager: bool
+    """It runs whenever the file is loaded."""
+    is_optional: bool
+    """It stands under a `try` or an `if`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    parses: bool = False
+    imports: tuple[Import, ...] = ()
+    patch_line: int | None = None
+    """Where it first sets a variable or applies a patch that a package may heed as it is imported."""
+    derives: bool = False
+    """It has a class with a base."""
+    makes_tools: bool = False
+    """At the top level, it uses a name by which one of the libraries makes a tool or a server."""
+    definitions: tuple[str, ...] = ()
+    """The variables that hold tool definitions as plain dicts."""
+    dispatcher: str = ""
+    """Its one function like `run_tool(name, arguments)`."""
+    is_data: bool = False
+    """It calls nothing."""
+    class_lines: dict[str, int] = field(default_factory=dict)
+
+
+def parse(source: bytes) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source) if len(source) <= SIZE_LIMIT else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+@functools.lru_cache(maxsize=4096)
+def outline(source: bytes) -> Outline:
+    if not (tree := parse(source)):
+        return Outline()
+    statements = list(_statements(tree.body))
+    classes = [node for node, _, _ in statements if isinstance(node, ast.ClassDef)]
+    loaded = [node for node, is_eager, _ in statements if is_eager]
+    dispatchers = [node.name for node in tree.body if isinstance(node, Function) and _dispatches(node)]
+    definitions = tuple(name for name, value in _assignments(loaded) if _holds_definitions(value))
+    return Outline(
+        parses=True,
+        imports=tuple(each for statement in statements for each in _imports(*statement)),
+        patch_line=next((node.lineno for node in loaded if _patches(node)), None),
+        derives=any(node.bases for node in classes),
+        makes_tools=any(map(_makes_tool, loaded)),
+        definitions=definitions,
+        dispatcher=dispatchers[0] if len(dispatchers) == 1 else "",
+        is_data=bool(definitions) and not any(isinstance(node, ast.Call) for node in ast.walk(tree)),
+        class_lines={node.name: node.lineno for node in classes},
+    )
+
+
+def last_name(node: ast.expr) -> str:
+    """`tool` for each of `tool`, `server.tool` and `server.tool(...)`."""
+    match node:
+        case ast.Call(func=called) | ast.Subscript(value=called):
+            return last_name(called)
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+    return ""
+
+
+def _statements(
+    body: list[ast.stmt], is_eager: bool = True, is_optional: bool = False
+) -> Iterator[tuple[ast.stmt, bool, bool]]:
+    for node in body:
+        yield node, is_eager, is_optional
+        is_guarded = is_optional or isinstance(node, ast.Try | ast.If)
+        runs = is_eager and isinstance(node, ast.Try | ast.With)
+        yield from _statements(getattr(node, "body", []), runs, is_guarded)
+        branches = [each.body for each in (*getattr(node, "handlers", ()), *getattr(node, "cases", ()))]
+        for branch in (*branches, getattr(node, "orelse", []), getattr(node, "finalbody", [])):
+            yield from _statements(branch, False, is_guarded)
+
+
+def _imports(node: ast.stmt, is_eager: bool, is_optional: bool) -> Iterator[Import]:
+    if isinstance(node, ast.Import):
+        yield from (Import(alias.name, (), 0, node.lineno, is_eager, is_optional) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        names = tuple(alias.name for alias in node.names if alias.name != "*")
+        yield Import(node.module or "", names, node.level, node.lineno, is_eager, is_optional)
+
+
+def _assignments(statements: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
+    for node in statements:
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                yield name, value
+
+
+def _patches(node: ast.stmt) -> bool:
+    match node:
+        case ast.Assign([ast.Subscript(holder)]):
+            return last_name(holder) == "environ"
+        case ast.Expr(ast.Call(ast.Attribute(holder, method))):
+            return f"{last_name(holder)}.{method}" in PATCHERS
+    return False
+
+
+def _makes_tool(node: ast.stmt) -> bool:
+    if isinstance(node, Function):
+        return any(last_name(each) in DECORATORS for each in node.decorator_list)
+    if isinstance(node, ast.ClassDef):
+        return any(last_name(base) == "BaseTool" for base in node.bases)
+    return any(
+        isinstance(item, ast.Call) and last_name(item) in MAKERS
+        for _, value in _assignments([node])
+        for item in _items(value)
+    )
+
+
+def _holds_definitions(value: ast.expr) -> bool:
+    dicts = (item for item in _items(value) if isinstance(item, ast.Dict))
+    keys = ({key.value for key in each.keys if isinstance(key, ast.Constant)} for each in dicts)
+    return any("name" in each and not each.isdisjoint(("input_schema", "inputSchema")) for each in keys)
+
+
+def _items(value: ast.expr) -> list[ast.expr]:
+    return value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
+
+
+def _dispatches(function: Function) -> bool:
+    names = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+    return len(names) == 2 and names[0] in NAME_PARAMETERS and not function.name.startswith("_")
