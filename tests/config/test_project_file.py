@@ -1,9 +1,13 @@
 import dataclasses
+import os
 
+import click
 import pytest
+from click.testing import CliRunner
 
 from tests.support.api import say
 from tests.support.waiting import until
+from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.settings import DispatchedSource, Settings
 
@@ -59,6 +63,22 @@ def test_a_pyproject_without_our_table_is_none_of_our_business(project, text):
     opened = shared(project, trust=False)
 
     assert (opened.preferences.faults, opened.untrusted()) == ([], [])
+
+
+@pytest.mark.parametrize("header", ["[thinkchain]", "[tools.thinkchain]"])
+def test_a_mistyped_header_is_reported(project, header):
+    project.write("pyproject.toml", f"{header}\nbell = false")
+
+    assert ["must be [tool.thinkchain]" in fault for fault in shared(project).preferences.faults] == [True]
+
+
+@pytest.mark.parametrize("line", ["trust = true", "yes = true", 'keys."approval.always" = "j"'])
+def test_the_file_grants_neither_trust_nor_approval(project, line):
+    project.write("thinkchain.toml", line)
+
+    opened = shared(project, yes=False)
+
+    assert (opened.settings, opened.consents.standing(), len(opened.preferences.faults)) == (Settings(), [], 1)
 
 
 def test_flags_come_before_the_project_and_the_project_before_the_user(project):
@@ -145,6 +165,32 @@ async def test_saves_of_the_project_file_and_of_its_prompt_apply_at_once(project
 
     assert "system.md, which is not a file" in project.alerts[0]
     assert bench.settings.system_prompt == "Second."
+
+
+async def test_a_prompt_pasted_in_place_of_its_file_s_name_does_not_end_the_watching(project):
+    project.write("thinkchain.toml", f'system_prompt_file = "{"Be brief. " * 40}and/or kind."')
+    bench = await project.open(watch=True)
+    assert "is not a file" in project.alerts[0]
+
+    project.write("thinkchain.toml", "max_steps = 3")
+    await until(lambda: bench.settings == Settings(max_steps=3))
+
+
+def test_the_flag_takes_a_file_or_a_pipe(project):
+    launches = []
+    command = click.command()(launch_flags(lambda launch: launches.append(launch.settings)))
+    reading, writing = os.pipe()
+    os.write(writing, b"Piped.\n")
+    os.close(writing)
+    path = str(project.write("prompt.md", "Saved."))
+
+    codes = [
+        CliRunner().invoke(command, ["--system-prompt-file", each]).exit_code
+        for each in (path, f"/dev/fd/{reading}", "no")
+    ]
+    os.close(reading)
+
+    assert (codes, launches) == ([0, 0, 2], [{"system_prompt_file": path}, {"system_prompt": "Piped."}])
 
 
 def test_the_stronger_layer_gives_the_prompt_whichever_way_it_is_written(project):

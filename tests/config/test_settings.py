@@ -11,6 +11,8 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.preferences import Preferences
 from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.workbench.demo import demo_workbench
+from thinkchain_tui.workbench.launch import Launch
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 CLEAN = 'model = "opus"\nthinking = 2048\nsystem_prompt = """\nCafé\nrules"""\n[tools]\nthink = false\n'
@@ -34,8 +36,9 @@ def path(tmp_path):
         *(CLEAN.encode(encoding) for encoding in ("utf-16", "utf-16-le", "cp1252")),
         CLEAN.replace('model = "opus"', 'Model = " Opus "').replace("2048", '"2,048"').encode(),
         CLEAN.replace("system_prompt", "System-Prompt").replace("false", '"Off"').encode(),
+        CLEAN.replace("2048", '"２，０４８"').encode(),
     ],
-    ids=["bom-crlf", "utf-16", "utf-16-le", "cp1252", "case-and-quotes", "dashes-and-words"],
+    ids=["bom-crlf", "utf-16", "utf-16-le", "cp1252", "case-and-quotes", "dashes-and-words", "full-width"],
 )
 def test_settings_read_the_same_however_they_were_saved(path, saved):
     path.write_bytes(saved)
@@ -142,6 +145,17 @@ def test_settings_of_format_1_still_open(path):
         guidance={"think": "Check the rules."},
         keys={"settings": "f9"},
     )
+
+
+def test_the_demo_takes_the_user_s_theme_and_reports_a_bad_setting(project):
+    project.paths.settings.write_text('theme = "paper"\nmax_step = 3')
+    heard = []
+
+    with demo_workbench(project.paths, Launch()) as bench:
+        bench.listen(heard.append)
+
+    assert bench.settings.theme == "paper"
+    assert ["Did you mean max_steps?" in alert.text for alert in heard] == [True]
 
 
 async def test_a_save_applies_at_once_and_a_broken_one_keeps_the_last_good_values(project):

@@ -60,6 +60,16 @@ async def test_a_row_says_where_its_value_is_from_and_a_change_can_be_saved_for_
     assert project.paths.settings.read_text() == "max_steps = 7\n"
 
 
+async def test_the_last_row_s_explanation_is_in_view_on_a_small_screen(project):
+    bench = project.workbench()
+    bench.shared.consents.grant("tool", "mine")
+    async with on_screen(bench, size=(80, 24)) as screen:
+        await screen.press("ctrl+s")
+        await screen.dialog("Settings")
+        await screen.press("end")
+        await screen.see("revokes it")
+
+
 async def test_offline_the_built_in_list_is_offered_and_any_id_can_be_typed(project):
     async with on_screen(project.workbench(base_url="http://127.0.0.1:9")) as screen:
         await screen.press("ctrl+s", "enter")

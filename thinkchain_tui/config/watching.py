@@ -73,7 +73,8 @@ def _folders(targets: dict[Path, set[Path]]) -> dict[Path, int]:
     """The folders to watch, with their inodes: one that was deleted and made again needs a new watch."""
     folders = {}
     for place in set().union(*targets.values()):
-        nearest = next(parent for parent in place.parents if parent.is_dir())
+        # Path.is_dir raises on a name that is too long.
+        nearest = next(parent for parent in place.parents if os.path.isdir(parent))  # noqa: PTH112
         for folder in (place, nearest):
             try:
                 if folder.is_dir():

@@ -1,6 +1,7 @@
 """The pydantic types that the schema gives its settings. This module is imported only when a value is checked."""
 
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
@@ -22,20 +23,20 @@ LARGEST_COUNT = 10**12 - 1
 
 def _word(value: Any) -> str:
     """A value as if it had been typed, so that `true` is no number, and `"20"` is one."""
-    return unquoted(str(value)).lower()
+    return unquoted(unicodedata.normalize("NFKC", str(value))).lower()
 
 
-def _number(value: Any) -> str:
+def _number(value: Any) -> int:
     """A comma may group thousands. Any other may be a decimal comma, and "32.000" may mean thousands: neither reads."""
     word = _word(value)
     if not re.fullmatch(r"(\d[\d_]*|[1-9]\d{0,2}(,\d{3})+)(\.0)?", word):
         raise ValueError(word)
-    return word.replace(",", "")
+    return int(re.sub(r"[,_]|\.0", "", word))
 
 
-def _amount(value: Any) -> str:
+def _amount(value: Any) -> float:
     word = _word(value).removeprefix("$")
-    return "0" if word in ("", "off", "none") else word
+    return 0 if word in ("", "off", "none") else float(word)
 
 
 def _items(value: Any) -> Any:

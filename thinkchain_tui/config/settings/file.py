@@ -66,6 +66,8 @@ class SettingsFile:
             return None
         document = parse_toml(text, self.path)
         table: dict[str, Any] | None = _our_table(document)
+        if is_pyproject and table is None and _our_table({"tool": document.get("tools", document)}) is not None:
+            raise ConfigError(f"{self.path}: the header of the settings must be [tool.thinkchain].")
         if not is_pyproject:  # the table's header may have been pasted along with its lines
             table = document if table is None else {key: document[key] for key in document if key != "tool"} | table
         if table and str(version := table.pop("format", FORMAT)).strip() != str(FORMAT):

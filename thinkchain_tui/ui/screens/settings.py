@@ -51,6 +51,7 @@ class SettingsDialog(Dialog[None]):
         self._fill()
 
     def on_row_list_highlighted(self) -> None:
+        self._list.reveal_cursor()  # the row has grown by its explanation
         self._say_destination()
 
     def on_row_list_chosen(self, message: RowList.Chosen) -> None:
