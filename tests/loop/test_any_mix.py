@@ -1,28 +1,45 @@
 """Seeded runs of everything that a user and the API can do to a conversation."""
 
+import contextlib
+import dataclasses
 import itertools
 import random
 
 import pytest
 
 from tests.support import api as scripted
+from tests.support import rules
 from tests.support.api import call, raw_call, say, search, think
+from tests.support.images import file_block, pdf, picture
 from tests.support.reading import assert_journal_matches_screen, leaves, notices
 from tests.support.rules import MODELS, Refusal
 from thinkchain_tui.core.events import Saved
-from thinkchain_tui.core.journal.records import Compaction, Prompt, Reply
+from thinkchain_tui.core.journal.records import Compaction, Prompt, Recovery, Reply
 from thinkchain_tui.core.request.blocks import sendable
 from thinkchain_tui.core.request.building import request_behind
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.tool import Outcome
 
 MOVES = 45
 FROZEN = ("system", "tools")
 CALLS = [call("think", thought="t"), call("a"), call("b", text=1), call("gone"), raw_call("a", '{"te')]
 OTHERS = [think("Hm."), think(""), say("So."), say(" "), {"type": "redacted_thinking", "data": "x"}]
 STOPS = [None] * 8 + ["max_tokens", "refusal", "model_context_window_exceeded", "unheard_of"]
+IMAGE, CUT_PDF = file_block(picture()), file_block(pdf()[:200])
+LOADS = [
+    [IMAGE],
+    [IMAGE] * 60,
+    [file_block(pdf(90))],
+    [file_block(pdf(290))],
+    [say("words " * 7000)],
+    [say("x" * 99_000)],
+]
+UNCHECKED = [[CUT_PDF], [file_block(pdf(password="x"))], [IMAGE] * 101, [say("x" * 400_000)]]
 
 
 class Walk:
-    def __init__(self, seed, api, project):
+    def __init__(self, seed, api, project, loads=()):
+        self.loads = loads
         self.random, self.server_random = random.Random(seed), random.Random(-seed)
         self.api, self.project, self.bench = api, project, None
         self.events_until_cancel = 0
@@ -49,9 +66,32 @@ class Walk:
             await self.bench.close()
         self.bench = await self.project.open(resume=self.bench and self.bench.conversation.journal.id)
         self.bench.listen(self.hear)
+        run = self.bench.run
+        self.bench.run = lambda: dataclasses.replace(run(), mock=self.result)
+
+    def result(self, name, arguments):
+        """What `think` returns in place of its thought: any load, as a success or as a failure."""
+        if name == "think" and self.loads:
+            return Outcome(self.random.choice(["ok", "error"]), self.random.choice([*self.loads, [CUT_PDF]]))
+        return None
 
     async def send(self):
         await self.bench.send("go")
+
+    async def attach(self):
+        with contextlib.suppress(UserError):  # too much for this model, so it was not saved
+            await self.bench.send("see", [{"name": "load", "blocks": self.random.choice(self.loads)}])
+
+    async def inherit(self):
+        """A prompt that an earlier version saved without checking it."""
+        self.bench.conversation.save(Prompt("see", ({"name": "old", "blocks": self.random.choice(UNCHECKED)},)))
+
+    async def goes_on(self):
+        """Whether a willing model answers the next prompt."""
+        self.api.otherwise = [think("Hm."), say("Fine.")]
+        ending = await self.bench.send("go")
+        self.api.otherwise = self.reply
+        return ending == "done"
 
     async def cancel(self):
         self.events_until_cancel = self.random.randrange(2, 25)
@@ -99,6 +139,30 @@ async def test_after_any_mix_of_moves_every_request_is_valid_and_rebuilt_from_th
         assert "A fault in thinkchain-tui" not in notices(walk.bench)
         assert_journal_matches_screen(walk.bench)
 
+    assert_requests_follow_from_the_journal(walk)
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+async def test_no_mix_of_loads_and_models_leaves_a_conversation_that_cannot_go_on(seed, api, project, monkeypatch):
+    monkeypatch.setattr(rules, "CHARACTERS_A_TOKEN", 0.3)  # so that small loads fill a context
+    monkeypatch.setattr(rules, "REQUEST_BYTES", 250_000)
+    walk = Walk(seed, api, project, LOADS)
+    await walk.resume()
+    await walk.send()
+    moves = [walk.attach, walk.switch_model] * 3 + [walk.inherit, walk.send, walk.cancel, walk.reload]
+    for move in walk.random.choices([*moves, walk.rewind, walk.compact, walk.resume], k=MOVES // 2):
+        await move()
+        assert walk.random.random() < 0.6 or await walk.goes_on(), notices(walk.bench)
+        assert "A fault in thinkchain-tui" not in notices(walk.bench)
+
+    assert await walk.goes_on(), notices(walk.bench)
+    assert_journal_matches_screen(walk.bench)
+    assert_requests_follow_from_the_journal(walk)
+    assert any(isinstance(entry.record, Recovery) for entry in walk.bench.conversation.tree.entries.values())
+    api.refused.clear()
+
+
+def assert_requests_follow_from_the_journal(walk):
     tree = walk.bench.conversation.tree
     for entry_id, sent in walk.answered.items():
         rebuilt = request_behind(tree.path_to(entry_id))
@@ -108,7 +172,9 @@ async def test_after_any_mix_of_moves_every_request_is_valid_and_rebuilt_from_th
 
 
 def assert_requests_only_grow(branch, answered):
-    marks = [entry for entry in branch if isinstance(entry.record, Compaction) or is_kept_reply(entry.record)]
+    marks = [
+        entry for entry in branch if isinstance(entry.record, Compaction | Recovery) or is_kept_reply(entry.record)
+    ]
     for one, other in itertools.pairwise(marks):
         earlier, later = answered.get(one.id), answered.get(other.id)
         if earlier and later and earlier.body["model"] == later.body["model"]:

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from tests.support.api import call, say
-from tests.support.images import picture
+from tests.support.images import pdf, picture
 from tests.support.reading import records, words
 from tests.support.rules import text_of
 from tests.support.waiting import alive, until
@@ -16,6 +16,7 @@ from thinkchain_tui.core.journal.records import Result
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls import media
 from thinkchain_tui.toolbox.calls.results import TEXT_LIMIT, admit
+from thinkchain_tui.workbench.attachments import attach
 
 PNG = base64.b64encode(picture()).decode()
 EVALUATE = "return eval(kwargs['text'])"
@@ -106,6 +107,33 @@ def test_a_png_whose_colour_profile_is_damaged_is_sent_without_it():
     with Image.open(io.BytesIO(admitted(file.getvalue().replace(b"ICC Profile", b"ICC Pr0file")))) as sent:
         assert "icc_profile" not in sent.info
         assert sent.convert("RGBA").tobytes() == Image.open(file).convert("RGBA").tobytes()
+
+
+def test_a_png_that_is_cut_or_corrupt_is_not_passed_as_one_with_damaged_metadata():
+    Image.effect_noise((99, 99), 50).save(file := io.BytesIO(), "png", icc_profile=b"any")
+    data = file.getvalue().replace(b"ICC Profile", b"ICC Pr0file")
+
+    for broken in (data[:-2000], data[:-2000] + bytes(100) + data[-1900:]):
+        assert admitted(broken) == "[A file was left out: the image is damaged or cut short.]"
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (pdf()[:-60], "the PDF is damaged or cut short"),
+        (pdf(password="secret"), "the PDF is encrypted"),
+        (pdf(password=""), "the PDF is encrypted"),
+        (pdf(0), "the PDF has no pages"),
+        (pdf(601), "its 601 pages are over the limit of 600"),
+    ],
+    ids=["cut", "password", "owner's password", "empty", "long"],
+)
+def test_a_pdf_that_the_api_would_refuse_is_neither_attached_nor_kept_in_a_result(tmp_path, data, reason):
+    (tmp_path / "a.pdf").write_bytes(data)
+
+    assert admitted(data) == f"[A file was left out: {reason}.]"
+    with pytest.raises(UserError, match=f"Cannot attach a.pdf: {reason}"):
+        attach("a.pdf", tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "webp"])

@@ -9,7 +9,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.filenames import as_stored, as_typed
-from thinkchain_tui.toolbox.calls.media import IMAGE_BYTES, MEDIA_BYTES, media_block, media_type
+from thinkchain_tui.toolbox.calls.media import IMAGE_BYTES, MEDIA_BYTES, PDF, media_block, media_type
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|(\S+))')
 TEXT_LIMIT = 2**20
@@ -45,7 +45,7 @@ def attach(name: str, folder: Path) -> Json:
             data = file.read(IMAGE_BYTES + 1)
     except OSError as error:
         raise UserError(f"Cannot attach {name}: {error.strerror}.") from error
-    limit = {None: TEXT_LIMIT, "application/pdf": MEDIA_BYTES}.get(media_type(data), IMAGE_BYTES)
+    limit = {None: TEXT_LIMIT, PDF: MEDIA_BYTES}.get(media_type(data), IMAGE_BYTES)
     if len(data) > limit:
         raise UserError(f"Cannot attach {name}: it is over the limit of {limit / 2**20:g} MB for its kind.")
     if media_type(data):

@@ -17,20 +17,23 @@ Admitted = tuple[tuple[Json, ...], str]
 
 
 async def admit_aside(content: Sequence[Json]) -> Admitted:
-    """Scaling an image takes long enough to freeze the screen."""
+    """Admits files in a thread, since scaling an image takes long enough to freeze the screen."""
     is_text = all(block.get("type") == "text" for block in content)
     return admit(content) if is_text else await asyncio.to_thread(admit, content)
 
 
 def admit(content: Sequence[Json]) -> Admitted:
+    """Caps the content, and puts a note in place of each block that the API would refuse."""
     blocks = [_checked(block) for block in well_formed(list(content))]
     blocks = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
     media = [block for block in blocks if block["type"] != "text"]
     text = text_of(block for block in blocks if block["type"] == "text")
     if len(text) <= TEXT_LIMIT and len(media) <= MEDIA_COUNT:
         return tuple(blocks) or (text_block("(no output)"),), ""
-    notes = [f"[Cut: only the first {TEXT_LIMIT:,} of {len(text):,} characters are shown.]"] * (len(text) > TEXT_LIMIT)
-    notes += [f"[Cut: only the first {MEDIA_COUNT} of {len(media)} files are shown.]"] * (len(media) > MEDIA_COUNT)
+    counts = ((TEXT_LIMIT, len(text), "characters"), (MEDIA_COUNT, len(media), "files"))
+    notes = [
+        f"[Cut: only the first {most:,} of {count:,} {unit} are shown.]" for most, count, unit in counts if count > most
+    ]
     return (text_block("\n".join([text[:TEXT_LIMIT], *notes])), *media[:MEDIA_COUNT]), _kept(text)
 
 
