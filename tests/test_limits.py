@@ -7,7 +7,7 @@ import pytest
 
 from tests.mcp_servers.setups import configure, rough, said
 from tests.support.api import raw_call, say
-from tests.support.images import picture
+from tests.support.images import pdf, picture
 from tests.support.reading import statuses, words
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.errors import UserError
@@ -19,7 +19,7 @@ from thinkchain_tui.toolbox.processes import process
 from thinkchain_tui.ui.drawing.stream import markdown_blocks
 
 MB = 2**20
-PNG, PDF = picture(), b"%PDF-"
+PNG, PDF = picture(), pdf()
 
 
 def nested(levels):

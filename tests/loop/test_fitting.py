@@ -1,16 +1,20 @@
 """A conversation that outgrows one of the API's limits goes on, and says what it left out."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support import rules
 from tests.support.api import call, say, think
 from tests.support.images import file_block, pdf, picture
-from tests.support.reading import assert_journal_matches_screen, records
+from tests.support.reading import assert_journal_matches_screen, notices, records
 from tests.support.rules import Refusal, placed_blocks
 from thinkchain_tui.core.journal.records import Prompt, Recovery
 from thinkchain_tui.core.request import fitting
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.store.journal import read_journal
 
+STUCK = Path(__file__).parent.parent / "fixtures" / "stuck-1"
 SMALL = "claude-haiku-4-5"
 ANSWER = [think("Hm."), say("Fine.")]
 
@@ -122,3 +126,15 @@ async def test_when_the_context_overflows_long_texts_are_cut_down_to_their_ends(
     assert api.refused.pop() in note and f"@{gone}.log" in note
     bench.shared.configure("model", "claude-sonnet-5-6")
     assert await bench.send("and back") == "done"
+
+
+@pytest.mark.parametrize(("name", "images"), [("failed-image", 1), ("cut-pdf", 0), ("many-images", 75)])
+async def test_a_conversation_that_the_first_release_left_stuck_goes_on(api, project, name, images):
+    bench = await project.open()
+    for entry in read_journal(STUCK / f"{name}.jsonl").entries:
+        bench.conversation.save(entry.record)
+    assert "The API refused the request" in notices(bench)
+
+    assert await bench.go_on() == "done"
+
+    assert (len(sent(api, "image")), sent(api, "document")) == (images, [])
