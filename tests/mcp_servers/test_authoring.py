@@ -42,6 +42,13 @@ async def test_the_wire_view_pairs_and_times_the_messages_and_masks_secrets(benc
     assert request.seconds is None and response.seconds > 0 and " after " in response.caption
 
 
+def test_tools_call_prints_the_logs_and_the_wire_beside_the_result(project):
+    configure(project, s=rough("author"))
+    done = project.cli("tools", "call", "mcp_s_chatty", "--trust", "--wire")
+    assert done.stdout == '"done"\n' and "\n looked up None" in done.stderr
+    assert "← received result of tools/call" in done.stderr
+
+
 async def test_the_pages_show_instructions_annotations_and_the_output_schema(bench):
     server = plain_text(await perform(bench, "servers", "s"))
     tool = plain_text(await perform(bench, "tools", "mcp_s_shelf"))

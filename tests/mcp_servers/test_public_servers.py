@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from tests.mcp_servers.setups import configure, said
+from tests.support.api import say
 from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import alive, until
@@ -51,7 +52,7 @@ async def test_filesystem_writes_and_reads_in_the_working_folder(project):
     assert not bench.shared.servers.faults
 
 
-async def test_everything_gives_progress_images_structure_resources_prompts_and_questions(project):
+async def test_everything_gives_progress_images_structure_resources_prompts_and_questions(project, api):
     configure(
         project, all={"command": "npx", "args": ["-y", "@modelcontextprotocol/server-everything"], "timeout": 300}
     )
@@ -66,7 +67,11 @@ async def test_everything_gives_progress_images_structure_resources_prompts_and_
     assert "Ada" in await said(bench, "mcp_all_trigger-elicitation-request")
     await perform(bench, "resources", f"all {(await list_resources(bench.shared.servers, bench.emit))[0].uri}")
     assert bench.attached[0]["blocks"][0]["text"].startswith("<resource")
-    assert "all:simple-prompt" in prompt_commands(bench) and not bench.shared.servers.faults
+    assert "all:simple-prompt" in prompt_commands(bench)
+    assert all("only as a task" in fault.message for fault in bench.shared.servers.faults)
+    assert project.dir.as_uri() in await said(bench, "mcp_all_get-roots-list")
+    api.script([say("Teal.")])
+    assert "Teal." in await said(bench, "mcp_all_trigger-sampling-request", prompt="Name a colour.")
 
 
 async def test_puppeteer_reads_a_loopback_page_and_leaves_no_browser_behind(project, monkeypatch):

@@ -1,10 +1,15 @@
+import asyncio
 import json
+import os
 import signal
 import subprocess
+import sys
 
 import requests
+from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.mcp_servers.setups import TOKEN, configure, configure_user, said
+from tests.support.project import COMMAND
 from tests.support.waiting import until
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -17,6 +22,21 @@ async def test_the_printed_config_serves_a_built_in_tool_from_any_folder(project
     bench = await project.open()
     assert [tool.name for tool in bench.shared.servers.tools] == ["mcp_thinkchain_think"]
     assert (await bench.call("mcp_thinkchain_think", {"thought": "Hm."})).status == "ok"
+
+
+async def test_a_real_clients_calls_keep_the_chats_order_and_limits(project):
+    project.write("count", "0")
+    project.tool("add", "n = int(Path('count').read_text()); time.sleep(0.02); Path('count').write_text(str(n + 1))")
+    command = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "serve", "--trust"], cwd=project.dir, env=dict(os.environ)
+    )
+    refused = {"100 levels": json.loads("[" * 150 + "]" * 150), "4,000,000 characters": "x" * 4_000_000}
+    async with Client(stdio_client(command, errlog=sys.__stderr__)) as client:
+        assert not any(each.is_error for each in await asyncio.gather(*(client.call_tool("add") for _ in range(20))))
+        for limit, value in refused.items():
+            result = await client.call_tool("add", {"a": value})
+            assert result.is_error and limit in result.content[0].text
+    assert (project.dir / "count").read_text() == "20"
 
 
 def test_on_stdio_only_the_protocol_is_printed_and_no_configured_server_starts(project):
@@ -38,6 +58,8 @@ def test_on_stdio_only_the_protocol_is_printed_and_no_configured_server_starts(p
         assert receive()["result"]["content"] == [{"type": "text", "text": "HI"}]
         send(id=3, method="tools/call", params={"name": "filecreatortool", "arguments": {}})
         assert "no tool named filecreatortool" in receive()["error"]["message"]
+        send(id=4, method="tools/call", params={"name": "shout", "arguments": {"text": "hi", "a": float("nan")}})
+        assert "NaN" in receive()["result"]["content"][0]["text"]  # an SDK's client would have sent null
         project.tool("whisper", "return 'psst'")
         assert receive()["method"] == "notifications/tools/list_changed"
         server.send_signal(signal.SIGTERM)

@@ -92,9 +92,18 @@ async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening 
 
 
 def _stdio_entry(project: Path, names: tuple[str, ...], trust: bool) -> Json:
-    """Full paths, since a desktop client has neither your PATH nor your working folder."""
+    """Gives full paths, since a desktop client has neither your PATH nor your working folder."""
     chosen = [word for name in names for word in ("--tool", name)]
-    arguments = ["-P", "-m", "thinkchain_tui", "serve", "--folder", str(project), *chosen, *["--trust"] * trust]
+    arguments = [
+        "-P",
+        "-m",
+        "thinkchain_tui",
+        "serve",
+        "--folder",
+        str(project),
+        *chosen,
+        *(["--trust"] if trust else []),
+    ]
     home = os.environ.get("THINKCHAIN_HOME")
     variables = {"env": {"THINKCHAIN_HOME": str(Path(home).expanduser().resolve())}} if home else {}
     return {"command": sys.executable, "args": arguments, **variables}

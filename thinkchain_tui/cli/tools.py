@@ -50,8 +50,9 @@ def list_tools(launch: Launch, as_json: bool) -> None:
 @command.command()
 @click.argument("name")
 @click.option("--args", "arguments", default="{}", metavar="JSON", help="The arguments, as a JSON object.")
+@click.option("--wire", is_flag=True, help="For an MCP server's tool, also print each JSON-RPC message on stderr.")
 @launch_flags
-def call(launch: Launch, name: str, arguments: str) -> None:
+def call(launch: Launch, name: str, arguments: str, wire: bool) -> None:
     """Run a tool by hand, with no approval, and print its result."""
     try:
         parsed = parse_arguments(arguments)
@@ -59,8 +60,12 @@ def call(launch: Launch, name: str, arguments: str) -> None:
         raise click.BadParameter(str(error), param_hint="--args") from error
 
     async def run(bench: Workbench) -> int:
-        bench.toolset.require(name)
+        server = bench.shared.servers.connections.get(bench.toolset.require(name).source.partition("mcp:")[2])
+        if wire and not server:
+            raise UserError(f"--wire is for the tools of MCP servers, and {name} is not one.")
         result = await bench.call(name, parsed)
+        for message in server.peer.wire.messages if wire and server else ():
+            warn(f"{message.caption}\n  {message.text}")
         for extra in filter(None, (result.prints, result.traceback, result.structured)):
             warn(extra.rstrip("\n"))
         if len(result.full_text) > KEPT_LIMIT:  # the note at its end may go to a file that nobody reads

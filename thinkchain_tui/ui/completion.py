@@ -77,7 +77,7 @@ def _arguments(bench: Workbench, themes: Iterable[str], words: list[str]) -> dic
             return dict.fromkeys(themes, "")
         case ["tools" | "edit" | "run" | "switch" | "break"]:
             return {name: tool.spec.description for name, tool in bench.toolset.by_name.items()}
-        case ["servers" | "reconnect"]:
+        case ["servers" | "wire" | "reconnect"]:
             return {server.name: server.status for server in bench.shared.servers.states}
         case ["zoom"]:
             return dict.fromkeys(PANES, "")

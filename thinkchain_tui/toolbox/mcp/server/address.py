@@ -12,6 +12,8 @@ TOKEN_VARIABLE = "THINKCHAIN_SERVE_TOKEN"
 
 @dataclass(frozen=True, slots=True)
 class Listening:
+    """An address to listen on, and the token that clients must send."""
+
     host: str
     port: int
     token: str

@@ -19,9 +19,11 @@ from thinkchain_tui.toolbox.mcp.server.tool_server import ToolServer
 
 
 class Web(uvicorn.Server):
+    """The web server, without its own handling of signals."""
+
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """They stay the command's, which also has workers to stop."""
+        """Leaves them to the command, which also has workers to stop."""
         yield
 
 
