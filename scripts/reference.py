@@ -57,7 +57,7 @@ def _action_row(action: Action) -> tuple[str, str, str]:
 
 def _other_keys() -> Iterator[str]:
     yield "## Other keys"
-    yield "These have no command. They are rebound by name too: `/config keys.view.down down,j`."
+    yield "These have no command. They are rebound by name too: `/config keys.view.down down,ctrl+n`."
     for title, group in widget_keys.GROUPS.items():
         yield f"### {title}"
         rows = ((_code(name), _code(*use.keys.split(",")), use.does) for name, use in group.items())

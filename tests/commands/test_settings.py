@@ -2,14 +2,15 @@ import re
 
 import pytest
 
-from thinkchain_tui.commands.handlers.general import help_blocks
-from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.commands.help import help_groups
 from thinkchain_tui.errors import UserError
 
 
 async def test_help_shows_the_keys_in_force_and_leaves_the_screen_out_of_plain(bench, typed):
     await typed("/config keys.settings f9")
-    assert "Open the settings [f9]" in plain_text(help_blocks(bench, screen=True))
+    assert ("f9", "/settings", "Open the settings") in help_groups(bench, screen=True)["General"]
+    found = await typed("/help REPLAY cases")
+    assert "/test" in found and "/rewind" not in found
     plain = await typed("/help")
     assert "/rewind [TURN]" in plain and "/zoom" not in plain and "Panes" not in plain and "f1" not in plain
 

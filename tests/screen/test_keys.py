@@ -11,20 +11,20 @@ from tests.support.waiting import until
 from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.commands.keys.widget_keys import USES
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui import bindings
+from thinkchain_tui.ui import bindings, typing_guard
 
 
 async def test_a_rebound_key_works_at_once_and_help_shows_it(project):
     async with on_screen(project.workbench()) as screen:
-        project.paths.settings.write_text('[keys]\nthinking = "Ctrl+Y"\n"dialog.close" = "q"\n')
+        project.paths.settings.write_text('[keys]\nthinking = "Ctrl+Y"\n"dialog.close" = "f9"\n')
         await screen.see("^y ^l ^o")
         await screen.press("ctrl+t", "ctrl+y")
         await screen.miss("─ Thinking")
         await screen.press("f1")
         await screen.dialog("Help")
-        await screen.press("pagedown")
-        await screen.see("ctrl+y")
-        await screen.press("q")
+        await screen.type("thinking pane")
+        await screen.see("ctrl+y", "/thinking")
+        await screen.press("f9")
         await screen.back()
 
 
@@ -101,7 +101,7 @@ def test_a_key_that_would_not_work_or_would_clash_is_refused_and_the_default_sta
 
 
 def test_keys_can_be_swapped_and_reused_in_places_that_are_apart():
-    rebound = {"approval.once": "n", "approval.deny": "y", "confirm.yes": "a", "view.down": "down,j", "zoom": ""}
+    rebound = {"approval.once": "n", "approval.deny": "y", "confirm.yes": "a", "view.down": "down,ctrl+n", "zoom": ""}
     assert (Keymap(rebound).rebound, Keymap(rebound).faults) == (rebound, [])
 
 
@@ -133,3 +133,60 @@ async def test_words_that_begin_with_a_space_in_a_pane_reach_the_prompt_and_swit
             screen.app.post_message(events.Key(character.strip() or "space", character))
         await until(lambda: screen.main.prompt.draft == " and", lambda: screen.text)
         assert screen.app.screen is screen.main and not screen.bench.settings.tools
+
+
+@pytest.mark.parametrize("size", [(160, 48), (80, 24)])
+async def test_a_key_goes_straight_to_a_pane_even_one_that_is_hidden(project, size):
+    async with on_screen(project.workbench(), size) as screen:
+        await screen.type("1")
+        await screen.press("ctrl+l")
+        assert screen.main.grid.focused_pane == (None if size[0] > 80 else "timeline")
+        screen.app.post_message(events.Key("alt+4", "4"))
+        await until(lambda: screen.main.grid.focused_pane == "tools")
+        for key, pane in (("3", "timeline"), ("2", "thinking"), ("z", "thinking"), ("1", "conversation")):
+            await screen.press(key)
+            await until(lambda pane=pane: screen.main.grid.focused_pane == pane)
+        await screen.see("Conversation · zoomed")
+        assert screen.main.prompt.draft == "1"
+
+
+async def test_j_and_k_move_at_once_and_a_word_that_begins_with_one_is_still_typed(project, monkeypatch):
+    monkeypatch.setattr(typing_guard, "HESITATION", 60)
+    for name in "abc":
+        project.tool(f"tool_{name}", "return 1")
+    async with on_screen(project.workbench()) as screen:
+        await screen.focus("tools")
+        await screen.type("jjk")
+        await until(lambda: screen.main.browser.subject.name == "tool_b")
+        assert screen.main.prompt.draft == ""
+        await screen.press("question_mark")
+        await screen.dialog("Help")
+        await screen.press("escape")
+        await screen.back()
+        await screen.type("just ask")
+        await until(lambda: screen.main.prompt.draft == "just ask", lambda: screen.text)
+
+
+async def test_a_click_on_a_hint_presses_its_key(project):
+    async with on_screen(project.workbench()) as screen:
+        await screen.click_on("^l ^o")
+        await screen.miss("─ Timeline")
+        await screen.click_on("Tab focus")
+        await until(lambda: screen.main.grid.focused_pane == "conversation")
+        await screen.click_on("z zoom")
+        await screen.see("zoomed")
+        await screen.press("ctrl+p")
+        await screen.dialog("Commands")
+        await screen.click_on("Esc close")
+        await screen.back()
+
+
+async def test_help_opens_on_the_lab_and_typing_searches_it(project):
+    async with on_screen(project.workbench(), (80, 24)) as screen:
+        await screen.press("f1")
+        await screen.dialog("Help", "/retry", "/trials", "/edit")
+        await screen.type("yes")
+        await screen.see("confirm.yes")
+        assert "/retry" not in screen.text and not screen.app.toasts
+        await screen.type(" zebra")
+        await screen.see("Nothing matches.")

@@ -46,7 +46,7 @@ class ScreenAction(Action):
 
 GROUPS: dict[str, tuple[Action, ...]] = {
     "General": (
-        Action("help", "general:show_help", "Show the keys and commands", "f1"),
+        Action("help", "general:show_help", "Show the keys and commands, or search them", "f1,?", "[TEXT]"),
         ScreenAction("palette", "general:palette", "Search the commands", "ctrl+p"),
         ScreenAction("settings", "general:settings", "Open the settings", "ctrl+s"),
         Action("config", "config:config", "Show or change a setting", usage="[--project] [NAME [VALUE]]"),

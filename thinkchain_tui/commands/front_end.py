@@ -39,6 +39,14 @@ class Choice:
         return all(word in text for word in query.lower().split())
 
 
+class HelpEntry(NamedTuple):
+    """One line of help. Its name is a command's synopsis, or the name that rebinds a key."""
+
+    keys: str
+    name: str
+    does: str
+
+
 class Subject(NamedTuple):
     """What a row of the tool browser stands for: a tool, a fault, a server, or the files that wait for trust."""
 
@@ -84,6 +92,9 @@ class FrontEnd(Protocol):
 
     async def watch(self, work: "Retry | StepTrial", task: asyncio.Task[Ending]) -> str | None:
         """Follow the lab's work to its end, and return what the user chose to do next."""
+
+    async def show_help(self, about: str, groups: Mapping[str, Sequence[HelpEntry]], query: str) -> None:
+        """Show the entries that match `query`."""
 
     def show_branch(self) -> None:
         """Follow a move to another conversation or branch."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.editor import editor_command, run_editor
 from thinkchain_tui.commands.front_end import Accept, Choice, Page, Selection
+from thinkchain_tui.commands.help import Groups, matching
 from thinkchain_tui.core.display.blocks import heading, hint, unsent_blocks, warning_blocks
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
@@ -55,6 +56,11 @@ class LineFrontEnd:
 
     async def watch(self, work: object, task: asyncio.Task[Ending]) -> None:
         await asyncio.shield(task)
+
+    async def show_help(self, about: str, groups: Groups, query: str) -> None:
+        self.show([hint(about if (found := matching(groups, query)) else f"Nothing in the help matches {query}.")])
+        for title, entries in found.items():
+            self.show([heading(title), toolkit.fields({entry.name: entry.does for entry in entries})])
 
     def show_branch(self) -> None:
         if self.draft:  # the rewound prompt is given up, and its attachments with it

@@ -22,3 +22,8 @@ class _HasKeys(Protocol):
 
 def keys_of(node: DOMNode) -> Keymap:
     return cast(_HasKeys, node.app).keys
+
+
+def press(node: DOMNode, name: str) -> None:
+    """Press the key of that name. The app must send it, since a message bubbles no further than its sender."""
+    node.app.call_later(node.app.simulate_key, keys_of(node).key_of(name))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.commands.front_end import Accept, Choice, Page, Selection
+from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, Page, Selection
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.store.summaries import Summary
@@ -47,6 +47,11 @@ class ScreenFrontEnd:
         from thinkchain_tui.ui.actions.lab import watch
 
         return await watch(self._screen, work, task)
+
+    async def show_help(self, about: str, groups: Mapping[str, Sequence[HelpEntry]], query: str) -> None:
+        from thinkchain_tui.ui.screens.help import HelpDialog
+
+        await HelpDialog(about, groups, query).ask(self._screen.app)
 
     def show_branch(self) -> None:
         """The panes have already followed the move."""

@@ -1,7 +1,5 @@
 """The keys worth knowing at this moment, the most useful first."""
 
-from thinkchain_tui.commands.keys.keymap import Keymap
-
 BY_SUBJECT = {
     "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"},
     "fault": {"edit": "edit"},
@@ -9,18 +7,16 @@ BY_SUBJECT = {
 }
 
 
-def hints(keys: Keymap, pane: str | None, subject: str, *, is_busy: bool) -> list[tuple[str, str]]:
-    """`pane` has the focus, and `subject` is the kind of the tool browser's current row."""
-    key = keys.label
-    stop = [(key("cancel"), "stop")] if is_busy else []
+def hints(pane: str | None, subject: str, *, is_busy: bool) -> dict[str, str]:
+    """Each caption by the names of its keys, with spaces between them.
+
+    `pane` has the focus, and `subject` is the kind of the tool browser's current row.
+    """
+    stop = {"cancel": "stop"} if is_busy else {}
     if pane == "tools":
-        acts = BY_SUBJECT.get(subject, {})
         others = {"tools.search": "search", "view.activate": "details", "new-tool": "new", "zoom": "zoom"}
-        return [*stop, *((key(action), does) for action, does in (acts | others).items())]
+        return stop | BY_SUBJECT.get(subject, {}) | others | {"help": "help"}
     if pane:
-        acts = {"retry": "retry", "trials": "trials", "run": "rerun", "pin": "pin", "zoom": "zoom"}
-        opens = (key("view.activate"), "open" if pane == "timeline" else "expand")
-        return [*stop, opens, *((key(action), does) for action, does in acts.items())]
-    panes = " ".join(key(action) for action in ("thinking", "timeline", "browser"))
-    rest = [(key("settings"), "settings"), (key("focus.next"), "focus")]
-    return [*stop, (key("help"), "help"), (panes, "panes"), *rest]
+        acts = {"retry": "retry", "trials": "trials", "run": "rerun", "pin": "pin", "zoom": "zoom", "help": "help"}
+        return stop | {"view.activate": "open" if pane == "timeline" else "expand"} | acts
+    return stop | {"help": "help", "thinking timeline browser": "panes", "settings": "settings", "focus.next": "focus"}

@@ -33,15 +33,21 @@ class Keymap:
         return next((self._actions[name] for name in names if name in self._actions), None)
 
     def is_given(self, key: str) -> bool:
-        return any(key in keys.split(",") for keys in self.rebound.values())
+        return any(key in keys.split(",") for keys in (DEFAULTS | self.rebound).values())
+
+    def key_of(self, name: str) -> str:
+        """The first key of an action or a binding, or else the slash command."""
+        if name in USES:
+            return (self.rebound.get(name) or USES[name].keys).partition(",")[0]
+        return next((key for key, action in self._actions.items() if action == name), f"/{name}")
 
     def label(self, name: str) -> str:
-        """The first key of an action or a binding as a hint shows it, or else the slash command."""
-        if name in USES:
-            key = (self.rebound.get(name) or USES[name].keys).partition(",")[0]
-        else:
-            key = next((key for key, action in self._actions.items() if action == name), f"/{name}")
+        """That key as a hint shows it."""
+        key = self.key_of(name)
         return _SHORT.get(key) or (key.capitalize() if key.isalnum() and key[1:] else key.replace("ctrl+", "^"))
+
+    def names_in(self, hint: str) -> list[str]:
+        return [name for name in _NAME_IN_BRACES.findall(hint) if name in DEFAULTS]
 
     def fill(self, hint: str) -> str:
         """Put the key in force in place of each name in braces, as in "{dialog.close} close"."""

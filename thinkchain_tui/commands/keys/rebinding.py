@@ -14,9 +14,9 @@ _CHARACTER = re.compile(r".|space|comma|plus|minus|slash|backslash|underscore")
 _AMBIGUOUS = re.compile(r"ctrl\+([him]|[^a-z]|space|comma|plus|minus|slash)|alt\+([bf]|enter)")
 _DIALOG = ("dialog.", "focus.")
 _PLACES = (
-    (*ACTIONS, "focus.", "view.", "tools."),
-    (*ACTIONS, "focus.", "text.", "prompt."),
-    (*ACTIONS, "focus.", "text.", "line.", "find."),
+    (*ACTIONS, "focus.", "pane.", "view.", "tools."),
+    (*ACTIONS, "focus.", "pane.", "text.", "prompt."),
+    (*ACTIONS, "focus.", "pane.", "text.", "line.", "find."),
     (*_DIALOG, "view.", "approval."),
     (*_DIALOG, "view.", "confirm."),
     (*_DIALOG, "view.", "reader."),

@@ -70,8 +70,7 @@ async def _offer_ways(screen: MainScreen, way: object, about: str, accept: Accep
             return
         way = await FirstRunDialog("Connect", about).ask(screen.app)
     if way == "tools":
-        screen.grid.reveal("tools")
-        screen.call_after_refresh(screen.browser.list.focus)
+        screen.grid.go_to("tools")
     elif way == "demo":
         screen.app.exit("demo")
 

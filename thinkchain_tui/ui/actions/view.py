@@ -3,7 +3,7 @@
 from functools import partial
 
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.arrangement import PANES
+from thinkchain_tui.ui.arrangement import PANES, WIDE
 from thinkchain_tui.ui.clipboard import copy
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
 from thinkchain_tui.ui.screens.main import DOUBLE_PRESS, MainScreen
@@ -11,7 +11,10 @@ from thinkchain_tui.ui.selected import selected_text
 
 
 async def _toggle(pane: str, screen: MainScreen, _: str) -> None:
-    screen.grid.toggle(pane)
+    grid = screen.grid
+    grid.toggle(pane)
+    if grid.size.width < WIDE and pane != "conversation" and grid.panes[pane].display:  # the key picked a tab
+        grid.go_to(pane)
     screen.memory.save_panes()
 
 

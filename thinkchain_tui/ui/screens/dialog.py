@@ -11,10 +11,11 @@ from textual.app import App, ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.style import Style
 from textual.widget import Widget
 
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind, keys_of
+from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind, keys_of, press
 from thinkchain_tui.ui.clipboard import copy
 from thinkchain_tui.ui.selected import selected_text
 from thinkchain_tui.ui.typing_guard import TypingGuard
@@ -56,7 +57,14 @@ class Dialog(ModalScreen[T | None]):
 
     def set_hints(self, hints: str) -> None:
         self._hints = hints
-        self.frame.border_subtitle = Content(self.keys.fill(hints))
+        self.frame.border_subtitle = Content(" · ").join(map(self._clickable, hints.split(" · ")))
+
+    def _clickable(self, hint: str) -> Content:
+        text, names = Content(self.keys.fill(hint)), self.keys.names_in(hint)
+        return text.stylize(Style.from_meta({"@click": f"screen.press('{names[-1]}')"})) if names else text
+
+    def action_press(self, name: str) -> None:
+        press(self, name)
 
     async def ask(self, app: App[Any]) -> T | None:
         """Open it and wait for its answer. If the one who asked is cancelled, it closes."""

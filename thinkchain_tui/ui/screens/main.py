@@ -15,6 +15,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Static
 
+from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.front_end import Selection
 from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Json
@@ -22,8 +23,9 @@ from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.ui.appearance import Appearance
+from thinkchain_tui.ui.arrangement import PANES
 from thinkchain_tui.ui.banner import banner
-from thinkchain_tui.ui.bindings import FOCUS_KEYS
+from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind, press
 from thinkchain_tui.ui.completion import completions
 from thinkchain_tui.ui.hints import hints
 from thinkchain_tui.ui.memory import Memory
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 FRAME, IDLE_FRAME = 1 / 30, 1 / 5
 LONG_TURN, STILL_TYPING, DOUBLE_PRESS, DRAFT_DELAY = 10.0, 3.0, 2.0, 2.0
+PANE_KEYS = {f"pane.{pane}": pane for pane in PANES}
 Work = Callable[[], Awaitable[object]]
 log = logging.getLogger(__name__)
 
@@ -65,7 +68,13 @@ class Controller(Protocol):
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "#prompt"
-    BINDINGS = [*FOCUS_KEYS]
+    BINDINGS = [
+        *FOCUS_KEYS,
+        bind("pane.conversation", "go_to('conversation')"),
+        bind("pane.thinking", "go_to('thinking')"),
+        bind("pane.timeline", "go_to('timeline')"),
+        bind("pane.tools", "go_to('tools')"),
+    ]
 
     def __init__(
         self, bench: Workbench, appearance: Appearance, controller: Callable[["MainScreen"], Controller]
@@ -211,9 +220,10 @@ class MainScreen(Screen[None]):
         self.grid.set_title("tools", f"Tools {len(bench.toolset.switched_on)}")
         self._tray.report(self.queued, bench.attached, bench.conversation.activity)
         subject, is_busy = self.browser.subject, bool(bench.conversation.activity)
-        keys = hints(self.appearance.keys, self.grid.focused_pane, subject.kind if subject else "", is_busy=is_busy)
-        self.status.report(bench, keys)
-        if (blocks := banner(bench, self.appearance.keys)) != self._banner:
+        keys = self.appearance.keys
+        self.status.report(bench, keys, hints(self.grid.focused_pane, subject.kind if subject else "", is_busy=is_busy))
+        self.grid.name_keys({pane: keys.label(name) for name, pane in PANE_KEYS.items()})
+        if (blocks := banner(bench, keys)) != self._banner:
             self._banner = blocks
             self.conversation.set_banner(blocks)
 
@@ -229,15 +239,34 @@ class MainScreen(Screen[None]):
 
     def on_key(self, event: ui.Key) -> None:
         action = self.appearance.keys.action_for(event)
-        if event.is_printable and event.key not in self.active_bindings:
-            is_command = action and self.focused is not self.prompt
-            self._letters.offer(event, partial(self.perform, action) if action and is_command else None)
+        if event.is_printable and self._offer_letter(event, action):
             return
         self._letters.release()
         if action:
             event.stop()
             event.prevent_default()
             self.perform(action)
+
+    def _offer_letter(self, event: ui.Key, action: str | None) -> bool:
+        """Hand a character to the guard against stray typing, unless it opens a search, where words are to follow."""
+        in_pane, active = self.focused is not self.prompt, self.active_bindings.get(event.key)
+        if action or not active:
+            self._letters.offer(event, partial(self.perform, action) if action and in_pane else None)
+            return True
+        act, name = partial(self.call_later, self.app.run_action, active.binding.action, active.node), active.binding.id
+        if name in ("view.up", "view.down"):
+            self._letters.offer_move(event, act)
+        elif name in PANE_KEYS:
+            self._letters.offer(event, act)
+        else:
+            return False
+        return True
+
+    def on_status_line_clicked(self, message: StatusLine.Clicked) -> None:
+        if message.name in ACTIONS:
+            self.perform(message.name)
+        else:
+            press(self, message.name)
 
     def on_paste(self, event: ui.Paste) -> None:
         self._type(event)
@@ -280,6 +309,6 @@ class MainScreen(Screen[None]):
     def on_suggestions_clicked(self) -> None:
         self.prompt.accept_suggestion()
 
-    def action_reveal(self, pane: str) -> None:
-        self.grid.reveal(pane)
+    def action_go_to(self, pane: str) -> None:
+        self.grid.go_to(pane)
         self.memory.save_panes()

@@ -7,6 +7,7 @@ from textual.widget import Widget
 
 from thinkchain_tui.ui.arrangement import PANES, WIDE, Arrangement
 from thinkchain_tui.ui.textual_internals import forget_layout
+from thinkchain_tui.ui.widgets.row_list import RowList
 
 
 class _Regions(Layout):
@@ -27,6 +28,7 @@ class PaneGrid(Widget):
         self.arrangement = arrangement
         self.panes = {pane.id or "": pane for pane in panes}
         self._titles = {name: name.title() for name in PANES}
+        self._keys: dict[str, str] = {}
         self._regions = _Regions(arrangement)
 
     @property
@@ -44,6 +46,21 @@ class PaneGrid(Widget):
     def reveal(self, name: str) -> None:
         if name not in self.arrangement.regions(self.size):
             self.toggle(name)
+
+    def go_to(self, name: str) -> None:
+        """Show a pane and give it the focus. If another was zoomed, this one takes its place."""
+        if self.arrangement.zoomed:
+            self.zoom(name)
+        self.reveal(name)
+        pane = self.panes[name]
+        self.screen.set_focus(pane if pane.can_focus else pane.query_one(RowList), scroll_visible=False)
+
+    def name_keys(self, keys: dict[str, str]) -> None:
+        """Write on each pane's border the key that goes to it."""
+        if keys != self._keys:
+            self._keys = keys
+            for name, pane in self.panes.items():
+                pane.border_subtitle = Content.from_markup(f"[@click=screen.go_to('{name}')]$key[/]", key=keys[name])
 
     def zoom(self, name: str | None) -> None:
         self.arrangement.zoomed = name
@@ -77,4 +94,4 @@ class PaneGrid(Widget):
     def _tab(self, name: str, is_active: bool) -> Content:
         if is_active:
             return Content(f" {self._titles[name]} ").stylize("reverse")
-        return Content.from_markup(f"[not bold @click=screen.reveal('{name}')] $title [/]", title=self._titles[name])
+        return Content.from_markup(f"[not bold @click=screen.go_to('{name}')] $title [/]", title=self._titles[name])

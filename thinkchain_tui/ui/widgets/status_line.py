@@ -1,25 +1,43 @@
 """The bottom line: the model and what it has used, and the keys that matter just now."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.message import Message
 
 from thinkchain_tui.claude.thinking import summary
+from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.core.text.figures import dollars, tokens
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.workbench.workbench import NEARLY_FULL, Workbench
 
-Hint = tuple[str, str]
-
 
 class StatusLine(Lines):
+    @dataclass
+    class Clicked(Message):
+        name: str
+        """Of the action or key whose hint it was."""
+
     _facts: Sequence[Span] = ()
-    _hints: Sequence[Hint] = ()
+    _hints: Sequence[list[tuple[Span, str]]] = ()
+    """The spans of each hint, and with every span the name that a click on it stands for."""
+    _shown: Sequence[tuple[Span, str]] = ()
     _flash = ""
 
-    def report(self, bench: Workbench, hints: Sequence[Hint]) -> None:
-        self._facts, self._hints = _facts(bench), hints
+    def report(self, bench: Workbench, keys: Keymap, hints: Mapping[str, str]) -> None:
+        self._facts = _facts(bench)
+        self._hints = [_hint(keys, names.split(), does) for names, does in hints.items()]
         self.show(self._draw)
+
+    def on_click(self, event: events.Click) -> None:
+        x = self.size.width - 1 - cells(span for span, _ in self._shown)
+        for span, name in self._shown:
+            if name and x <= event.x < x + cells([span]):
+                self.post_message(self.Clicked(name))
+            x += cells([span])
 
     def flash(self, text: str, seconds: float = 4) -> None:
         """Say something in place of the hints, for a few seconds."""
@@ -31,22 +49,28 @@ class StatusLine(Lines):
     def _draw(self, width: int) -> list[Row]:
         """Where room is short, the last facts and hints give way in turn. The model's id never does."""
         facts = list(self._facts)
-        hints: list[list[Span]] = [[("  " + key, "primary"), (" " + does, "muted")] for key, does in self._hints]
-        hints = [[("  " + one_line(self._flash), "accent")]] if self._flash else hints
-        while cells(facts) + sum(map(cells, hints)) > width and len(facts) + len(hints) > 2:
+        hints = [[(("  " + one_line(self._flash), "accent"), "")]] if self._flash else list(self._hints)
+        while cells(facts) + cells(span for hint in hints for span, _ in hint) > width and len(facts) + len(hints) > 2:
             (hints if len(hints) > 1 and (len(hints) > 2 or len(facts) <= 3) else facts).pop()
-        left = clip(facts, width)
-        return [Row(left, aside=clip([span for hint in hints for span in hint], width - cells(left)))]
+        left, parts = clip(facts, width), [part for hint in hints for part in hint]
+        aside = clip([span for span, _ in parts], width - cells(left))
+        self._shown = [(span, name) for span, (_, name) in zip(aside, parts, strict=False)]
+        return [Row(left, aside=aside)]
+
+
+def _hint(keys: Keymap, names: list[str], does: str) -> list[tuple[Span, str]]:
+    labels = [((" " + keys.label(name), "primary"), name) for name in names]
+    return [((" ", ""), ""), *labels, ((" " + does, "muted"), names[-1])]
 
 
 def _facts(bench: Workbench) -> list[Span]:
     options, spent, share = bench.shared.options()[0], bench.conversation.tree.spent, bench.context_share()
     facts = [("scripted, not Claude", "warning") if bench.launch.demo else (summary(options), "muted")]
-    facts += [("approving all", "warning")] * bench.launch.approve_all
+    facts += [("approving all", "warning")] if bench.launch.approve_all else []
     if spent.prompt:
         used = f"{share:.0%}" if share is not None else tokens(bench.conversation.transcript.context_tokens)
         facts.append((f"context {used}", "warning" if share and share >= NEARLY_FULL else "muted"))
         facts += [] if bench.launch.demo else [(dollars(spent.cost), "muted")]
         facts.append((f"cache {spent.cache_read / spent.prompt:.0%}", "muted"))
-    facts += [("think-first", "accent")] * bench.settings.think_first
+    facts += [("think-first", "accent")] if bench.settings.think_first else []
     return [(one_line(options.model), "bold"), *((" · " + text, style) for text, style in facts)]

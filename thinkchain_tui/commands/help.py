@@ -1,0 +1,49 @@
+"""The entries of Help, and the search among them."""
+
+from collections.abc import Mapping, Sequence
+
+from thinkchain_tui.commands.actions import GROUPS, Action
+from thinkchain_tui.commands.front_end import HelpEntry
+from thinkchain_tui.commands.keys import widget_keys
+from thinkchain_tui.commands.keys.rebinding import honoured
+from thinkchain_tui.commands.mcp_prompts import prompt_commands
+from thinkchain_tui.workbench.workbench import Workbench
+
+FIRST = ("Lab", "Tools")
+"""What the workbench is for comes before what any chat has."""
+Groups = Mapping[str, Sequence[HelpEntry]]
+
+
+def help_groups(bench: Workbench, *, screen: bool) -> Groups:
+    """Without a `screen` there are no keys, and none of the actions that need one."""
+    rebound, _ = honoured(bench.settings.keys)
+    groups = {
+        title: [
+            _entry(action, action.keys_in_force(rebound) if screen else [])
+            for action in GROUPS[title]
+            if screen or not action.needs_screen
+        ]
+        for title in dict.fromkeys((*FIRST, *GROUPS))
+    }
+    groups["Prompts from MCP servers"] = [
+        HelpEntry("", f"/{word}", does) for word, does in prompt_commands(bench).items()
+    ]
+    for title, uses in widget_keys.GROUPS.items() if screen else ():
+        keys = {name: (rebound.get(name) or use.keys).replace(",", ", ") for name, use in uses.items()}
+        groups[f"Keys: {title.lower()}"] = [HelpEntry(keys[name], name, use.does) for name, use in uses.items()]
+    return groups
+
+
+def matching(groups: Groups, query: str) -> Groups:
+    """The entries that hold every word of the query, in themselves or in their group's title."""
+    words = query.lower().split()
+    found = {
+        title: [entry for entry in entries if all(word in " ".join((title, *entry)).lower() for word in words)]
+        for title, entries in groups.items()
+    }
+    return {title: entries for title, entries in found.items() if entries}
+
+
+def _entry(action: Action, keys: list[str]) -> HelpEntry:
+    aliases = "".join(f" (also /{alias})" for alias in action.aliases)
+    return HelpEntry(", ".join(keys), action.synopsis, action.summary + aliases)
