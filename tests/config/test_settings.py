@@ -9,8 +9,8 @@ from tests.support.waiting import until
 from thinkchain_tui.config.consents import Consents
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.preferences import Preferences
 from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.config.settings.preferences import Preferences
 from thinkchain_tui.workbench.demo import demo_workbench
 from thinkchain_tui.workbench.launch import Launch
 

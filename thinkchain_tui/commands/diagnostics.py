@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from thinkchain_tui.claude.models import retirement
-from thinkchain_tui.commands.setting_texts import project_file
+from thinkchain_tui.commands.setting_texts import origin_in_full, project_file
 from thinkchain_tui.config.environment import BASE_URL, CREDENTIALS, KEY
 from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_url, redacted
 from thinkchain_tui.config.themes import load_themes
@@ -75,6 +75,8 @@ def _settings(bench: Workbench) -> Iterator[Finding]:
     faults += load_themes(bench.shared.theme_folders, bench.paths.checks)[1]
     for fault in faults:
         yield Finding("settings", "fault", fault, "Mend the file. Until then, the default is in force.")
+    if bench.paths.settings.exists():
+        yield Finding("settings", "ok", f"Your own are in {bench.paths.short(bench.paths.settings)}.")
     if project := project_file(bench):
         yield Finding("settings", "ok", f"The project file is {project}.")
     if retired := retirement(bench.settings.model):
@@ -82,8 +84,7 @@ def _settings(bench: Workbench) -> Iterator[Finding]:
     elif note := bench.shared.options()[1]:
         yield Finding("settings", "note", note)
     elif not faults:
-        place = bench.paths.short(bench.paths.settings) if bench.paths.settings.exists() else "The defaults"
-        yield Finding("settings", "ok", f"{place}, with the model {bench.settings.model}.")
+        yield Finding("settings", "ok", f"The model is {bench.settings.model}, from {origin_in_full(bench, 'model')}.")
 
 
 def _trust(bench: Workbench) -> Iterator[Finding]:

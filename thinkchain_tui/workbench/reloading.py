@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.preferences import Preferences
+from thinkchain_tui.config.settings.preferences import Preferences
 from thinkchain_tui.config.watching import changes
 from thinkchain_tui.core.events import ClaimsChanged, Emit, ThemesChanged
 from thinkchain_tui.toolbox.sources.units import FileSource

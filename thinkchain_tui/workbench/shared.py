@@ -12,9 +12,9 @@ from thinkchain_tui.config.consents import Claim, Consents, Kind
 from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
 from thinkchain_tui.config.files import ConfigError, report_guess
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.preferences import Preferences, Scope
 from thinkchain_tui.config.secrets import redacted
 from thinkchain_tui.config.settings import Settings, endpoint
+from thinkchain_tui.config.settings.preferences import Preferences, Scope
 from thinkchain_tui.core.events import (
     Alert,
     Emit,

@@ -9,9 +9,9 @@ from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.commands.keys.rebinding import DEFAULTS, honoured
 from thinkchain_tui.commands.setting_texts import in_force, origin, origin_in_full, shown
 from thinkchain_tui.config.environment import BASE_URL
-from thinkchain_tui.config.preferences import Scope
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
+from thinkchain_tui.config.settings.preferences import Scope
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
 from thinkchain_tui.core.display.plain_text import WIDEST_COLUMN

@@ -14,6 +14,7 @@ from thinkchain_tui.config.settings.values import (
     DispatchedSource,
     endpoint,
     model_id,
+    switch,
     unquoted,
 )
 from thinkchain_tui.config.validation import Filled, HandWritten, expecting
@@ -70,7 +71,7 @@ Name = Annotated[_Text, AfterValidator(_word), Field(min_length=1), expecting("a
 ModelOrNone = Annotated[_Text, AfterValidator(model_id), expecting(f"a model id, or one of {', '.join(ALIASES)}")]
 Model = Annotated[ModelOrNone, Field(min_length=1), expecting(f"a model id, or one of {', '.join(ALIASES)}")]
 Url = Annotated[_Text, AfterValidator(endpoint), expecting("a URL such as http://127.0.0.1:8080")]
-Switch = Annotated[bool, BeforeValidator(_word), expecting("true or false")]
+Switch = Annotated[bool, BeforeValidator(switch), expecting("true or false")]
 Count = Annotated[
     int, Field(ge=1, le=LARGEST_COUNT), BeforeValidator(_number), expecting("a whole number of at least 1")
 ]

@@ -44,6 +44,7 @@ def is_http_url(url: str) -> bool:
 
 
 def switch(value: Any) -> bool:
+    """On or off, as people write it. Raises ValueError."""
     word = str(value).strip().lower()
     if word not in ("true", "on", "yes", "1", "false", "off", "no", "0"):
         raise ValueError("true or false")

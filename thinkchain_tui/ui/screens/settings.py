@@ -12,8 +12,8 @@ from thinkchain_tui.claude.thinking import BUDGETS
 from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.commands.setting_texts import in_force, origin, origin_in_full, shown
 from thinkchain_tui.config.consents import Kind
-from thinkchain_tui.config.preferences import Scope
 from thinkchain_tui.config.settings import SCHEMA
+from thinkchain_tui.config.settings.preferences import Scope
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from thinkchain_tui.config.consents import Consents
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.settings import SCHEMA, Settings, canonical, parse
 from thinkchain_tui.config.settings.file import PROJECT_FILE, SettingsFile
 from thinkchain_tui.config.settings.project import ProjectFile, refusal
+from thinkchain_tui.config.settings.schema import SCHEMA, Settings, canonical, parse
 
 Scope = Literal["user", "project"]
 Origin = Literal["default", "user", "project", "this run"]
