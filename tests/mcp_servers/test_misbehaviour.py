@@ -6,8 +6,10 @@ import psutil
 import pytest
 
 from tests.mcp_servers.setups import configure, facts, rough, said
+from tests.support.api import say
 from tests.support.person import ScriptedPerson
 from tests.support.waiting import alive, until, wait_for
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.toolbox.mcp.client.server_log import KEPT
 from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.workbench import reloading
@@ -101,12 +103,16 @@ async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(
     await until(lambda: bench.shared.user_prompts.asked == ["Who?", "closed"])
 
 
-async def test_a_server_that_never_answers_holds_up_neither_the_start_nor_the_end(project):
+async def test_a_server_that_never_answers_holds_up_neither_the_start_nor_a_prompt_nor_the_end(project, api):
     configure(project, s=rough("mute"))
     bench = project.workbench()
     await bench.shared.start()
     await until(lambda: "connecting over stdio" in bench.shared.servers.log("s"))
     assert bench.shared.servers.state("s").status == "connecting"
+    api.script([say("Fine.")])
+    bench.listen(lambda event: project.alerts.append(event.text) if isinstance(event, Alert) else None)
+    assert await bench.send("Go") == "done"
+    assert project.alerts == ["The MCP server s is still connecting, so the model does not have its tools yet."]
     await bench.shared.servers.close()
     assert not bench.shared.servers.connections
 

@@ -14,9 +14,8 @@ def edited(old="<{k}>", new="new <{k}>"):
 async def test_a_save_restarts_the_server_with_no_gap_in_its_tools_and_a_call_waits(project, monkeypatch):
     monkeypatch.setattr(connection, "RESTART_WAIT", 0)
     configure(project, s=own_server(project, timeout=30))
-    bench = await project.open()
+    bench = await project.open(watch=True)
     servers, counts, heard = bench.shared.servers, set(), []
-    servers.watch()
     before = (await facts(bench, "s"))["pid"]
     bench.listen(lambda event: counts.add(len(servers.tools)))
 

@@ -8,7 +8,7 @@ from typing import Literal
 from thinkchain_tui.claude.models import retirement
 from thinkchain_tui.commands.setting_texts import origin_in_full, project_file
 from thinkchain_tui.config.environment import BASE_URL, CREDENTIALS, KEY
-from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_url, redacted
+from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_text, redacted
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.text.figures import plural
@@ -35,7 +35,7 @@ async def examine(bench: Workbench) -> list[Finding]:
     secrets = [value for value in values if len(value) >= SHORTEST_IN_LOG]
 
     def hidden(text: str) -> str:
-        return re.sub(r"\w+://\S+", lambda url: masked_url(url[0]), redacted(text, secrets))
+        return re.sub(r"\w+://\S+", lambda url: masked_text(url[0]), redacted(text, secrets))
 
     return [replace(each, text=hidden(each.text), remedy=hidden(each.remedy)) for each in findings]
 

@@ -65,10 +65,6 @@ def masked_command(command: Sequence[str]) -> str:
     return " ".join(word if word and not re.search(r"[\s'\"]", word) else shlex.quote(word) for word in words)
 
 
-def masked_url(url: str) -> str:
-    return masked_text(url)
-
-
 def masked_text(text: str) -> str:
     return _split(text, "")[0]
 

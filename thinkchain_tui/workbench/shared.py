@@ -77,13 +77,14 @@ class Shared:
     async def start(self) -> None:
         self._report_file_faults()
         if self.launch.starts_servers:
-            self.servers.sync()
+            await self.servers.start()
         await self._scan()
 
     def watch(self) -> None:
         """From now on, follow saves of tools, themes, settings, permissions, .env and MCP configuration."""
         from thinkchain_tui.workbench.reloading import follow_saves
 
+        self.servers.watch()
         self._watching = self._watching or asyncio.create_task(
             follow_saves(
                 self.paths, self.preferences, self.file_sources, self.servers.places, self._reload_files, self.emit

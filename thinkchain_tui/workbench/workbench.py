@@ -114,6 +114,8 @@ class Workbench:
         self.attached = []
         for name in unattached(text, self.paths.project):
             self.emit(Alert("warning", f"@{name} is not a file, so nothing was attached for it."))
+        for warning in self.shared.servers.connecting_warnings():
+            self.emit(Alert("warning", warning))
         return self.conversation.start("answering", lambda: self.answer(think_first=self.settings.think_first))
 
     def prompt(self, text: str, attached: Sequence[Json] = ()) -> Prompt:
