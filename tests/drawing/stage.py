@@ -12,7 +12,7 @@ from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Aside, Entry, Options, Prompt, Reply, Result, Usage
 from thinkchain_tui.core.transcript.transcript import Transcript
-from thinkchain_tui.ui.theming import register_themes
+from thinkchain_tui.ui.styles.theming import register_themes
 
 THEMES = Path(__file__).parents[2] / "themes"
 OPTIONS = Options("claude-test", 1000, thinking={"type": "adaptive"})

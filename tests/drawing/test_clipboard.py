@@ -3,7 +3,7 @@ import shutil
 import pytest
 from textual.app import App
 
-from thinkchain_tui.ui.clipboard import copy
+from thinkchain_tui.ui.terminal.clipboard import copy
 
 CAT = shutil.which("cat")
 

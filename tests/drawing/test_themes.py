@@ -4,7 +4,7 @@ from tests.drawing.stage import THEMES, staged, strips
 from thinkchain_tui import toolkit
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.themes import COLORS, load_themes
-from thinkchain_tui.ui.theming import register_themes
+from thinkchain_tui.ui.styles.theming import register_themes
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 
 

@@ -4,8 +4,8 @@ from textual import events
 from tests.drawing.stage import lines, screen, staged, strips
 from thinkchain_tui import toolkit
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
-from thinkchain_tui.ui.widgets.section import DisplaySection
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.view.section import DisplaySection
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 NUMBERED = [toolkit.text("\n".join(f"line {number}" for number in range(1000)))]
 

@@ -11,7 +11,7 @@ from tests.support.waiting import until
 from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.commands.keys.widget_keys import USES
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui import bindings, typing_guard
+from thinkchain_tui.ui.keys import bindings, typing_guard
 
 
 async def test_a_rebound_key_works_at_once_and_help_shows_it(project):
@@ -62,7 +62,7 @@ async def test_a_dialog_shows_and_obeys_the_keys_in_force(api, project):
 
 
 def test_every_key_of_a_widget_is_bound_and_every_hint_names_a_key():
-    source = "".join(path.read_text() for path in Path(bindings.__file__).parent.rglob("*.py"))
+    source = "".join(path.read_text() for path in Path(bindings.__file__).parents[1].rglob("*.py"))
     assert set(re.findall(r'bind\("([\w.]+)"', source)) == set(USES)
     assert source.count("Binding(") == 1, "a binding made without `bind` has no name to be rebound by"
     families = "|".join({name.partition(".")[0] for name in USES})

@@ -6,7 +6,7 @@ from textual.geometry import Size
 from tests.support.api import call, say, think
 from tests.support.screen import on_screen
 from tests.support.waiting import until
-from thinkchain_tui.ui.arrangement import PANES, Arrangement
+from thinkchain_tui.ui.panes.arrangement import PANES, Arrangement
 
 
 @pytest.mark.parametrize("size", [Size(160, 48), Size(120, 20), Size(80, 24), Size(20, 3)])

@@ -16,7 +16,7 @@ from tests.support.screen import on_screen
 from tests.support.waiting import until
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.screens.run_tool import RunToolDialog
-from thinkchain_tui.ui.widgets.text_box import TextBox
+from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
 CHOICES = {"type": "object", "properties": {"unit": {"enum": ["m", "ft"]}, "deep": {"type": "boolean"}}}
 WAITS = "import os, time\nopen('waiting', 'a').write('x')\nwhile not os.path.exists('go-on'): time.sleep(0.01)\n"

@@ -18,8 +18,8 @@ from thinkchain_tui.config.paths import APP
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.codec import encode
 from thinkchain_tui.toolbox.mcp.client.oauth import TOKENS, TokenFile
-from thinkchain_tui.ui.arrangement import Arrangement
 from thinkchain_tui.ui.memory import Memory
+from thinkchain_tui.ui.panes.arrangement import Arrangement
 
 RELEASE = Path(__file__).parent.parent / "fixtures" / "release-1"
 RENAMED = {"dot-env": ".env", "greet.py.txt": "greet.py"}

@@ -31,7 +31,7 @@ class Printer:
 
     def begin(self, text: str) -> None:
         """Write at the start of a line."""
-        self.write("\n" * self._is_mid_line + text)
+        self.write(f"\n{text}" if self._is_mid_line else text)
 
     def say(self, text: str) -> None:
         """Write whole lines, and after them the prompt again if it was up."""

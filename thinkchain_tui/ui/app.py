@@ -19,9 +19,9 @@ from textual.widgets import Input, TextArea
 from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.core import events
 from thinkchain_tui.core.text.printable import printable
-from thinkchain_tui.ui.appearance import Appearance
 from thinkchain_tui.ui.controller import ScreenController
 from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.styles.appearance import Appearance
 from thinkchain_tui.ui.terminal.driver import LONGEST_PASTE, TerminalDriver
 from thinkchain_tui.ui.textual_internals import AppInternals
 from thinkchain_tui.ui.user_prompts import ScreenPrompts

@@ -8,7 +8,7 @@ from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.ui.front_end import ScreenFrontEnd
 from thinkchain_tui.ui.screens.main import MainScreen
-from thinkchain_tui.ui.widgets.viewport import END
+from thinkchain_tui.ui.widgets.view.viewport import END
 
 
 class ScreenController:

@@ -89,7 +89,7 @@ class ScreenFrontEnd:
         await ask_credentials(self._screen, accept)
 
     async def edit(self, path: Path, line: int | None = None) -> None:
-        from thinkchain_tui.ui.editor import edit
+        from thinkchain_tui.ui.terminal.editor import edit
 
         await edit(self._screen.app, path, line)
 

@@ -8,8 +8,8 @@ from typing import Any
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.ui.arrangement import PANES, Arrangement
-from thinkchain_tui.ui.lent_drafts import abandoned
+from thinkchain_tui.ui.panes.arrangement import PANES, Arrangement
+from thinkchain_tui.ui.prompt.lent_drafts import abandoned
 
 PROMPTS_KEPT, LONGEST_KEPT = 200, 3000
 

@@ -1,20 +1,17 @@
 """The toolbox's questions, asked in dialogs."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.toolbox.user_prompts import Intervention, Question, Verdict
-
-if TYPE_CHECKING:
-    from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.screens.main import MainScreen
 
 
 class ScreenPrompts:
     """Esc at an approval or a breakpoint stops the turn. At a form or a confirmation it only declines."""
 
-    def __init__(self, screen: "MainScreen") -> None:
+    def __init__(self, screen: MainScreen) -> None:
         self._screen = screen
 
     async def approve(self, question: Question) -> Verdict:

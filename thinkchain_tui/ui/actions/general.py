@@ -3,11 +3,11 @@
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.config.files import read_text
-from thinkchain_tui.ui.editor import edit, terminal_lent
-from thinkchain_tui.ui.lent_drafts import lent
+from thinkchain_tui.ui.prompt.lent_drafts import lent
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.settings import SettingsDialog
+from thinkchain_tui.ui.terminal.editor import edit, terminal_lent
 
 
 async def palette(screen: MainScreen, _: str) -> None:

@@ -3,11 +3,11 @@
 from functools import partial
 
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.arrangement import PANES, WIDE
-from thinkchain_tui.ui.clipboard import copy
+from thinkchain_tui.ui.panes.arrangement import PANES, WIDE
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
 from thinkchain_tui.ui.screens.main import DOUBLE_PRESS, MainScreen
-from thinkchain_tui.ui.selected import selected_text
+from thinkchain_tui.ui.terminal.clipboard import copy
+from thinkchain_tui.ui.widgets.selected_text import selected_text
 
 
 async def _toggle(pane: str, screen: MainScreen, _: str) -> None:

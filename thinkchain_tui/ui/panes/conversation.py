@@ -15,8 +15,8 @@ from thinkchain_tui.ui.panes.messages import (
 )
 from thinkchain_tui.ui.panes.tool_card import ToolCard
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
-from thinkchain_tui.ui.widgets.section import DisplaySection, Section
-from thinkchain_tui.ui.widgets.viewport import END
+from thinkchain_tui.ui.widgets.view.section import DisplaySection, Section
+from thinkchain_tui.ui.widgets.view.viewport import END
 
 
 class ConversationPane(TranscriptPane):

@@ -16,7 +16,7 @@ from thinkchain_tui.ui.drawing.stream import markdown_blocks
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.growing import Prose
 from thinkchain_tui.ui.panes.transcript_pane import StepSection
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.section import Section
 
 _INDENT = Inset((("  ", ""),))
 _FOLDED = Inset((("│ ", "faint"),))

@@ -6,7 +6,7 @@ from thinkchain_tui.core.transcript.steps import Consultation, Item, Step, Turn
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.thoughts import ArgumentThought, ConsultedThought, StepThoughts, TurnHeading
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.section import Section
 
 
 class ThinkingPane(TranscriptPane):

@@ -15,7 +15,7 @@ from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip, wrap
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.growing import Arguments, Prose
 from thinkchain_tui.ui.panes.transcript_pane import StepSection
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.section import Section
 
 REDACTED = "Redacted: it came encrypted."
 EMPTY = "The model thought, but sent no text."

@@ -14,7 +14,7 @@ from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.lanes import call_lane, consultation_lanes, step_end, step_lane
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSection, TranscriptPane
 from thinkchain_tui.ui.panes.waterfall import Lane, lane_row, legend_rows, total_row
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.section import Section
 
 
 class Axis:

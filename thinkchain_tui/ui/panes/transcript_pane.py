@@ -9,9 +9,9 @@ from textual.message import Message
 from thinkchain_tui.core.transcript.steps import Call, Item, Step
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.drawing.rows import Span
-from thinkchain_tui.ui.widgets.canvas import NO_EDGE
-from thinkchain_tui.ui.widgets.section import Section
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE
+from thinkchain_tui.ui.widgets.view.section import Section
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 S = TypeVar("S", bound=Section)
 

@@ -4,11 +4,11 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
 from thinkchain_tui.toolbox.user_prompts import Question, Verdict
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
-from thinkchain_tui.ui.widgets.line_box import LineBox
+from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 
 
 class ApprovalDialog(Dialog[Verdict]):

@@ -8,8 +8,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.user_prompts import Intervention
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.controls import Label, button
-from thinkchain_tui.ui.widgets.schema_form import SchemaForm
-from thinkchain_tui.ui.widgets.text_box import TextBox
+from thinkchain_tui.ui.widgets.fields.schema_form import SchemaForm
+from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
 
 class BreakpointDialog(Dialog[Intervention]):

@@ -10,7 +10,7 @@ from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.core.text.figures import age, dollars
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.summaries import Summary
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
 from thinkchain_tui.workbench.workbench import Workbench

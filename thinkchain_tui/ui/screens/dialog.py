@@ -15,10 +15,10 @@ from textual.style import Style
 from textual.widget import Widget
 
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind, keys_of, press
-from thinkchain_tui.ui.clipboard import copy
-from thinkchain_tui.ui.selected import selected_text
-from thinkchain_tui.ui.typing_guard import TypingGuard
+from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, keys_of, press
+from thinkchain_tui.ui.keys.typing_guard import TypingGuard
+from thinkchain_tui.ui.terminal.clipboard import copy
+from thinkchain_tui.ui.widgets.selected_text import selected_text
 
 T = TypeVar("T")
 CLOSE = "{dialog.close} close"

@@ -7,7 +7,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.controls import Label, button
-from thinkchain_tui.ui.widgets.schema_form import SchemaForm
+from thinkchain_tui.ui.widgets.fields.schema_form import SchemaForm
 
 
 class FormDialog(Dialog[Json]):

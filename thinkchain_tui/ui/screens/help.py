@@ -9,14 +9,14 @@ from textual.app import ComposeResult
 from thinkchain_tui.commands.front_end import HelpEntry
 from thinkchain_tui.commands.help import Groups, matching
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.blocks import Block
 from thinkchain_tui.ui.drawing.rows import Row, hang, pad, width_of, wrap
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.controls import Label
-from thinkchain_tui.ui.widgets.line_box import LineBox
-from thinkchain_tui.ui.widgets.section import Section
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.fields.line_box import LineBox
+from thinkchain_tui.ui.widgets.view.section import Section
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 ROOMY, KEYS_COLUMN, NAME_COLUMN = 115, 20, 35
 

@@ -22,24 +22,24 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.monitor import Monitor
-from thinkchain_tui.ui.appearance import Appearance
-from thinkchain_tui.ui.arrangement import PANES
-from thinkchain_tui.ui.banner import banner
-from thinkchain_tui.ui.bindings import FOCUS_KEYS, bind, press
-from thinkchain_tui.ui.completion import completions
-from thinkchain_tui.ui.hints import hints
+from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, press
+from thinkchain_tui.ui.keys.hints import hints
+from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.memory import Memory
+from thinkchain_tui.ui.panes.arrangement import PANES
+from thinkchain_tui.ui.panes.banner import banner
 from thinkchain_tui.ui.panes.conversation import ConversationPane
+from thinkchain_tui.ui.panes.grid import PaneGrid
 from thinkchain_tui.ui.panes.thinking import ThinkingPane
 from thinkchain_tui.ui.panes.timeline import TimelinePane
-from thinkchain_tui.ui.panes.tool_browser import ToolBrowser
+from thinkchain_tui.ui.panes.tools.browser import ToolBrowser
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSelected, TranscriptPane
-from thinkchain_tui.ui.typing_guard import TypingGuard
+from thinkchain_tui.ui.prompt.box import INVITATION, Prompt
+from thinkchain_tui.ui.prompt.completion import completions
+from thinkchain_tui.ui.prompt.tray import Tray
+from thinkchain_tui.ui.styles.appearance import Appearance
 from thinkchain_tui.ui.widgets.find_bar import FindBar
-from thinkchain_tui.ui.widgets.pane_grid import PaneGrid
-from thinkchain_tui.ui.widgets.prompt import INVITATION, Prompt
 from thinkchain_tui.ui.widgets.status_line import StatusLine
-from thinkchain_tui.ui.widgets.tray import Tray
 from thinkchain_tui.workbench.logs import log_path
 from thinkchain_tui.workbench.workbench import Workbench
 

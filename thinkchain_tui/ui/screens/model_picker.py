@@ -21,7 +21,7 @@ async def pick_model(app: App[Any], bench: Workbench, current: str, *, may_be_em
         contexts = {model: bench.shared.service.describe(model).context for model in models}
         notes = {model: f"{tokens(size)} context" if size else "" for model, size in contexts.items()}
         listed = [Choice(model, model, aliases.get(model, ""), notes[model]) for model in models]
-        return [Choice("", "The main model")] * may_be_empty + listed
+        return [Choice("", "The main model"), *listed] if may_be_empty else listed
 
     async def go_live() -> None:
         try:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Sequence
 from textual.app import ComposeResult
 
 from thinkchain_tui.commands.front_end import Choice
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.choices import choice_rows
-from thinkchain_tui.ui.widgets.line_box import LineBox
+from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
 
 CHOOSE = "{line.submit} choose · {dialog.close} close"

@@ -7,12 +7,12 @@ from textual.containers import HorizontalGroup
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
-from thinkchain_tui.ui.widgets.line_box import LineBox
-from thinkchain_tui.ui.widgets.text_box import TextBox
+from thinkchain_tui.ui.widgets.fields.line_box import LineBox
+from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
 
 class ConfirmDialog(Dialog[bool]):

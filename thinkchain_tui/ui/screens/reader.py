@@ -11,7 +11,7 @@ from thinkchain_tui.commands.front_end import Page
 from thinkchain_tui.core.display.blocks import styled
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 
@@ -28,9 +28,8 @@ class Reader(Dialog[str]):
     def __init__(self, title: str, pages: Mapping[str, Page], actions: Mapping[str, str] | None = None) -> None:
         self._pages, self._actions = pages, actions or {}
         hints = [f"{{{name}}} {does}" for name, does in {**self._actions, "copy": "copy"}.items()]
-        super().__init__(
-            title, " · ".join([*["{reader.previous}{reader.next} pages"] * (len(pages) > 1), *hints, CLOSE])
-        )
+        turning = ["{reader.previous}{reader.next} pages"] if len(pages) > 1 else []
+        super().__init__(title, " · ".join([*turning, *hints, CLOSE]))
         self._position = 0
         self._blocks: Sequence[Json] = ()
         self._tabs, self._view = Static(classes="tabs"), BlocksView()

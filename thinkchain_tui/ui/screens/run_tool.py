@@ -18,12 +18,12 @@ from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.bindings import bind
-from thinkchain_tui.ui.editor import edit
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.terminal.editor import edit
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
-from thinkchain_tui.ui.widgets.schema_form import SchemaForm
+from thinkchain_tui.ui.widgets.fields.schema_form import SchemaForm
 from thinkchain_tui.workbench.workbench import Workbench
 
 HINTS = "{text.submit} run · {form.json} JSON · {run.edit} edit · {run.repeat} repeat · {dialog.close} close"
@@ -115,7 +115,7 @@ class RunToolDialog(Dialog[None]):
             return []
         if (recorded.is_error, recorded.content) == (result.is_error, result.content):
             return [styled("The same as the recorded result.", "muted")]
-        status = [styled(f"It was {recorded.status}.", "warning")] * (recorded.status != result.status)
+        status = [styled(f"It was {recorded.status}.", "warning")] if recorded.status != result.status else []
         return [heading("Changed from the recorded result"), *status, toolkit.diff(_lines(recorded), _lines(result))]
 
     def _hear(self, event: Event) -> None:

@@ -15,7 +15,7 @@ from thinkchain_tui.config.consents import Kind
 from thinkchain_tui.config.settings import SCHEMA
 from thinkchain_tui.config.settings.preferences import Scope
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.screens.model_picker import pick_model
 from thinkchain_tui.ui.screens.picker import Picker

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.ui.widgets.section import DisplaySection
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.view.section import DisplaySection
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 
 class BlocksView(VirtualView):

@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from thinkchain_tui.core.text.printable import printable
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 
 
 class Label(Static):

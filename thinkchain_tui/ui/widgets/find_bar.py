@@ -3,10 +3,10 @@
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
-from thinkchain_tui.ui.bindings import bind, keys_of
+from thinkchain_tui.ui.keys.bindings import bind, keys_of
 from thinkchain_tui.ui.widgets.controls import Label
-from thinkchain_tui.ui.widgets.line_box import LineBox
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.fields.line_box import LineBox
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 KEYS = "{find.previous} earlier  {find.next} later  {cancel} close"
 

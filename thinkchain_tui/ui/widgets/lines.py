@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from thinkchain_tui.ui.drawing.blocks import Block
 from thinkchain_tui.ui.drawing.rows import Row
-from thinkchain_tui.ui.widgets.canvas import Canvas
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.canvas import Canvas
+from thinkchain_tui.ui.widgets.view.section import Section
 
 
 class _Drawn(Section):

@@ -7,10 +7,10 @@ from textual.message import Message
 
 from thinkchain_tui.ui.drawing.blocks import Block
 from thinkchain_tui.ui.drawing.rows import Row, Span
-from thinkchain_tui.ui.widgets.canvas import NO_EDGE, Line
-from thinkchain_tui.ui.widgets.section import Section
-from thinkchain_tui.ui.widgets.viewport import Place
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE, Line
+from thinkchain_tui.ui.widgets.view.section import Section
+from thinkchain_tui.ui.widgets.view.viewport import Place
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 
 class ListRow(Section):

@@ -12,8 +12,8 @@ from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Item, Step
 from thinkchain_tui.lab.retry import Attempt, Retry
-from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.messages import WorkingSection
@@ -21,7 +21,7 @@ from thinkchain_tui.ui.panes.thoughts import ArgumentThought, StepThoughts
 from thinkchain_tui.ui.panes.tool_card import ToolCard
 from thinkchain_tui.ui.screens.lab.experiment import Experiment
 from thinkchain_tui.ui.widgets.lines import Lines
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.section import Section
 
 
 class AttemptPane(ConversationPane):

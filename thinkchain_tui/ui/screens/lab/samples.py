@@ -9,8 +9,8 @@ from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.rows import Row, clip
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.growing import Prose
-from thinkchain_tui.ui.widgets.section import Section
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.view.section import Section
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 _OPEN = Inset((("│ ", "faint"),))
 _THOUGHT = _OPEN._replace(style="thought")

@@ -14,8 +14,8 @@ from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, samples_of, tally_of
 from thinkchain_tui.lab.trials.tally import Tally, compare, rows_of
-from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Span
+from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.screens.lab.chart import chart_rows, style_of
 from thinkchain_tui.ui.screens.lab.experiment import Experiment

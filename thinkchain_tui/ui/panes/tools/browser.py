@@ -8,11 +8,11 @@ from textual.widget import Widget
 
 from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.lab.cases.monitor import Monitor
-from thinkchain_tui.ui.bindings import bind
-from thinkchain_tui.ui.panes.tool_rows import RECENT, listings, rows_for
-from thinkchain_tui.ui.widgets.line_box import LineBox
+from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.panes.tools.listing import RECENT, listings, rows_for
+from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.section import Section
 from thinkchain_tui.workbench.workbench import Workbench
 
 

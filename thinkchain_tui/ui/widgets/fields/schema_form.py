@@ -12,9 +12,9 @@ from textual.widgets import Static
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
-from thinkchain_tui.ui.bindings import bind
-from thinkchain_tui.ui.widgets.schema_fields import ABSENT, ChoiceBox, Field, json_text, parse_json
-from thinkchain_tui.ui.widgets.text_box import TextBox
+from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.widgets.fields.schema_fields import ABSENT, ChoiceBox, Field, json_text, parse_json
+from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
 MOST_FIELDS = 40
 

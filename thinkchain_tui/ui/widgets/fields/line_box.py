@@ -3,7 +3,7 @@
 from textual.widgets import Input
 
 from thinkchain_tui.core.text.printable import printable
-from thinkchain_tui.ui.bindings import bind
+from thinkchain_tui.ui.keys.bindings import bind
 
 
 class LineBox(Input, inherit_bindings=False):

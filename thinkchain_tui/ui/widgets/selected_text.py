@@ -5,7 +5,7 @@ from typing import Any
 from textual.screen import Screen
 from textual.widgets import Input, TextArea
 
-from thinkchain_tui.ui.widgets.virtual_view import VirtualView
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 
 def selected_text(screen: Screen[Any]) -> str:

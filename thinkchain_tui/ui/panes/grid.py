@@ -5,7 +5,7 @@ from textual.geometry import NULL_OFFSET, NULL_SPACING, Size
 from textual.layout import ArrangeResult, Layout, WidgetPlacement
 from textual.widget import Widget
 
-from thinkchain_tui.ui.arrangement import PANES, WIDE, Arrangement
+from thinkchain_tui.ui.panes.arrangement import PANES, WIDE, Arrangement
 from thinkchain_tui.ui.textual_internals import forget_layout
 from thinkchain_tui.ui.widgets.row_list import RowList
 

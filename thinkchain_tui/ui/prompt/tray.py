@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.ui.bindings import keys_of
 from thinkchain_tui.ui.drawing.rows import Spans, spread
+from thinkchain_tui.ui.keys.bindings import keys_of
 from thinkchain_tui.ui.widgets.lines import Lines
 
 QUEUED_SHOWN = 3

@@ -13,8 +13,8 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line, printable
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.bindings import bind, keys_of
-from thinkchain_tui.ui.widgets.text_box import TextBox
+from thinkchain_tui.ui.keys.bindings import bind, keys_of
+from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
 ABSENT: Any = object()
 EXAMPLES = {"array": '["one", "two"]', "object": '{"key": "value"}', "integer": "a whole number", "number": "a number"}

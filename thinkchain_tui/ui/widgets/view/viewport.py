@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from thinkchain_tui.ui.drawing.blocks import Block, gap
 from thinkchain_tui.ui.drawing.rows import Row
-from thinkchain_tui.ui.widgets.section import Section
+from thinkchain_tui.ui.widgets.view.section import Section
 
 _GAP = gap()
 _NO_GAP = Block(lambda _: (), source="")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.commands.actions import ACTIONS, BY_WORD
 from thinkchain_tui.config.settings import ALIASES, EFFORTS, SCHEMA
-from thinkchain_tui.ui.arrangement import PANES
+from thinkchain_tui.ui.panes.arrangement import PANES
 from thinkchain_tui.workbench.attachments import complete_path
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -39,7 +39,9 @@ def completions(bench: Workbench, themes: Iterable[str], line: str) -> list[Comp
         names = sorted((name for name in offered if name.startswith(typed)), key=lambda name: name != typed)
         goes_on = words == ["config"]
         start = len(line) - len(typed)
-        return [Completion(start, name + " " * goes_on, name, offered[name], sends=not goes_on) for name in names]
+        return [
+            Completion(start, f"{name} " if goes_on else name, name, offered[name], sends=not goes_on) for name in names
+        ]
     return []
 
 

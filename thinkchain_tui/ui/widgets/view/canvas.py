@@ -11,8 +11,8 @@ from textual.widget import Widget
 
 from thinkchain_tui.ui.drawing.palette import Palette
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, wrap
-from thinkchain_tui.ui.theming import colors_of
-from thinkchain_tui.ui.widgets.viewport import Place, Viewport
+from thinkchain_tui.ui.styles.theming import colors_of
+from thinkchain_tui.ui.widgets.view.viewport import Place, Viewport
 
 MARGINS = 2
 """One column on the left for the cursor, and one on the right for the scroll thumb."""

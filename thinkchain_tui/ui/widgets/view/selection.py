@@ -7,7 +7,7 @@ from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from thinkchain_tui.ui.drawing.rows import Row, cells, fitting
-from thinkchain_tui.ui.widgets.viewport import Place, Viewport
+from thinkchain_tui.ui.widgets.view.viewport import Place, Viewport
 
 
 class Point(NamedTuple):

@@ -10,12 +10,12 @@ from textual.message import Message
 
 from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.ui.bindings import bind
-from thinkchain_tui.ui.completion import Completion
+from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.prompt.completion import Completion
 from thinkchain_tui.ui.widgets.choices import choice_rows
+from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 from thinkchain_tui.ui.widgets.row_list import RowList
-from thinkchain_tui.ui.widgets.section import Section
-from thinkchain_tui.ui.widgets.text_box import TextBox
+from thinkchain_tui.ui.widgets.view.section import Section
 
 INVITATION = "Ask Claude. / for commands, @ for files"
 LONG_PASTE_CHARACTERS, LONG_PASTE_LINES = 4000, 40
@@ -69,7 +69,7 @@ class Prompt(TextBox):
         """The user's own words: while an earlier prompt is recalled, those that it stands in for."""
         if self._recalled is None:
             return [self.draft]
-        return [self._set_aside] + [self.draft] * (self.draft not in self._earlier)
+        return [self._set_aside] if self.draft in self._earlier else [self._set_aside, self.draft]
 
     def set_draft(self, text: str) -> None:
         self.set_text(self.pasted(text))

@@ -8,7 +8,7 @@ from thinkchain_tui.commands.handlers.config import no_such_theme
 from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.themes import load_themes
-from thinkchain_tui.ui.theming import register_themes
+from thinkchain_tui.ui.styles.theming import register_themes
 from thinkchain_tui.workbench.workbench import Workbench
 
 

@@ -6,12 +6,12 @@ from textual import events
 from textual.geometry import Offset
 from textual.timer import Timer
 
-from thinkchain_tui.ui.bindings import bind
 from thinkchain_tui.ui.drawing.rows import Row, Span
-from thinkchain_tui.ui.widgets.canvas import NO_EDGE, Canvas, Line
-from thinkchain_tui.ui.widgets.section import Section
-from thinkchain_tui.ui.widgets.selection import Point, Stretch, cell_at, search
-from thinkchain_tui.ui.widgets.viewport import END, START, Place
+from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE, Canvas, Line
+from thinkchain_tui.ui.widgets.view.section import Section
+from thinkchain_tui.ui.widgets.view.selection import Point, Stretch, cell_at, search
+from thinkchain_tui.ui.widgets.view.viewport import END, START, Place
 
 STRIDE = 3
 """The rows that one notch of the wheel scrolls, or one arrow key within a tall section."""

@@ -1,0 +1,1 @@
+"""Where the user types: the box, its completions, and what waits to be sent."""

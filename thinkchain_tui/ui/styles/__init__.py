@@ -1,0 +1,1 @@
+"""The app's look: its style sheets, and the themes that colour them."""
