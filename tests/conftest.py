@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.api import Api
 from tests.support.project import Project
+from thinkchain_tui.claude.connection import PREFIXES
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
@@ -15,12 +16,21 @@ CLOSED_PORT = "http://127.0.0.1:9"
 
 @pytest.fixture(autouse=True)
 def sealed_environment(monkeypatch, tmp_path):
-    """No test can reach the developer's key, profile, settings or the live service."""
-    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
+    """No test can reach the developer's key, cloud login, settings or the live service."""
+    for name in [name for name in os.environ if name.startswith(PREFIXES)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", CLOSED_PORT)
-    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path / "no-profiles"))
+    for name in (
+        "ANTHROPIC_CONFIG_DIR",
+        "AWS_CONFIG_FILE",
+        "AWS_SHARED_CREDENTIALS_FILE",
+        "BOTO_CONFIG",
+        "CLOUDSDK_CONFIG",
+    ):
+        monkeypatch.setenv(name, str(tmp_path / "no-profiles"))
+    for name in ("AWS_EC2_METADATA_DISABLED", "NO_GCE_CHECK"):  # or a cloud's library would ask the network for a login
+        monkeypatch.setenv(name, "true")
     monkeypatch.setenv("THINKCHAIN_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("NO_COLOR", raising=False)
 

@@ -8,7 +8,7 @@ from tests.support.api import Reply, call, event, reply_events, say, think
 from tests.support.reading import records
 from tests.support.rules import Request, text_of
 from thinkchain_tui.claude.accumulator import Accumulator
-from thinkchain_tui.claude.sse import EventParser
+from thinkchain_tui.claude.transport.sse import EventParser
 from thinkchain_tui.core.journal.records import Options
 from thinkchain_tui.core.journal.records import Reply as SavedReply
 from thinkchain_tui.core.loop.ports import ModelError

@@ -12,6 +12,7 @@ from tests.support.api import Reply, call, say, think
 from tests.support.reading import notices, records
 from tests.support.screen import on_screen
 from tests.support.waiting import PATIENCE, until
+from thinkchain_tui.claude.connection import Connection
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.core.journal.records import Reply as SavedReply
 
@@ -38,7 +39,7 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
     # Stray keys must not start a real server, tool or connection, or point the app at another endpoint.
     for name in ("tools", "mcp_config.json"):
         monkeypatch.setattr(type(project.paths), "layers", _without_built_in(type(project.paths).layers, name))
-    monkeypatch.setattr("thinkchain_tui.workbench.shared.Shared.base_url", api.url)
+    monkeypatch.setattr(Connection, "of", lambda *_: Connection(given_url=api.url))
     project.tool("mine", "return kwargs.get('text', '')", input_schema=SCHEMA)
 
     def reply(request):

@@ -12,6 +12,7 @@ import sys
 import time
 from pathlib import Path
 
+from thinkchain_tui.claude.connection import Connection
 from thinkchain_tui.claude.service import connect
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Saved
@@ -39,7 +40,7 @@ async def run_until_killed(events, cue, is_exact):
 
 
 if __name__ == "__main__":
-    backend = connect(os.environ, os.environ["ANTHROPIC_BASE_URL"])
+    backend = connect(Connection(given_url=os.environ["ANTHROPIC_BASE_URL"], variables=os.environ))
     argument_fault({}, {})
     for line in sys.stdin:
         (events, *delay), (wait, cue) = line.split(), os.pipe()

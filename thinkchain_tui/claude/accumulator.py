@@ -1,5 +1,6 @@
 """Builds a reply from raw stream events, keeping every block and field, known or not."""
 
+import json
 import os
 import time
 from dataclasses import dataclass, field, replace
@@ -48,10 +49,9 @@ class Accumulator:
                 case "content_block_start":
                     self._begin(event["index"], dict(event["content_block"]))
                 case "content_block_stop":
-                    self._blocks[event["index"]].ended = now = time.time()
-                    self._emit(BlockEnded(event["index"], now))
+                    self._end(event["index"])
                 case "message_start":
-                    self._update(event["message"])
+                    self._start(event["message"])
                 case "message_delta":
                     self._update(event | event["delta"])
                     self._output_is_counted |= bool((event.get("usage") or {}).get("output_tokens"))
@@ -73,7 +73,8 @@ class Accumulator:
             raw = fields.pop("partial_json", "")
             whole = block.start | fields
             if raw.strip() or whole["type"] == "tool_use":
-                arguments = _arguments(raw) if raw.strip() else whole.get("input") or {}
+                raw = raw if raw.strip() else json.dumps(whole.get("input") or {})
+                arguments = _arguments(raw)
                 whole["input"] = arguments if isinstance(arguments, dict) else {}
                 if whole["type"] == "tool_use" and not isinstance(arguments, dict):
                     unparsed[whole["id"]] = raw
@@ -110,6 +111,18 @@ class Accumulator:
             hour_cache_write=_count(self._usage.get("cache_creation"), "ephemeral_1h_input_tokens"),
             searches=_count(self._usage.get("server_tool_use"), "web_search_requests"),
         )
+
+    def _start(self, message: Json) -> None:
+        """A batch gives the whole message here, and a stream may give some of its blocks."""
+        self._update(message)
+        for index, block in enumerate(message.get("content") or ()):
+            self._begin(index, dict(block))
+            self._end(index)
+        self.finished = self._batched
+
+    def _end(self, index: int) -> None:
+        self._blocks[index].ended = now = time.time()
+        self._emit(BlockEnded(index, now))
 
     def _begin(self, index: int, start: Json) -> None:
         start["type"] = str(start["type"])

@@ -22,6 +22,7 @@ class ModelInfo:
     compacts: bool = True
     context: int | None = 1_000_000
     max_tokens: int = 128_000
+    takes_references: bool = False
     before_4_7: bool = False
     """Such a model has the older tokenizer, sees images smaller, and needs Bedrock's older request format."""
     deprecation: str = ""

@@ -3,17 +3,21 @@
 import asyncio
 import contextlib
 import gc
-from collections.abc import AsyncGenerator, Callable, Mapping
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from thinkchain_tui.claude.accumulator import Accumulator
-from thinkchain_tui.claude.models import MODELS, ModelInfo, claude_name, describe
+from thinkchain_tui.claude.connection import Connection
+from thinkchain_tui.claude.exchange import MENTION_AFTER, Chunks, StreamedExchange
+from thinkchain_tui.claude.models import MODELS, ModelInfo, claude_name, describe, retirement
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.thinking import choose_options
+from thinkchain_tui.config.platforms import Platform
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.events import Emit
-from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
+from thinkchain_tui.core.events import Alert, Emit
+from thinkchain_tui.core.journal.records import Json, Options, Usage
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import Request
 
@@ -24,7 +28,7 @@ class Backend(Protocol):
     endpoint: str
     has_credentials: bool
 
-    def events(self, request: Request) -> AsyncGenerator[list[Json], None]: ...
+    def events(self, request: Request) -> Chunks: ...
 
     async def models(self) -> dict[str, Json]: ...
 
@@ -33,22 +37,26 @@ class Backend(Protocol):
     async def close(self) -> None: ...
 
 
-def connect(variables: Mapping[str, str], base_url: str) -> Backend:
-    """Slow the first time, so it runs in a thread. Collecting garbage meanwhile would only slow it more."""
+def connect(connection: Connection) -> Backend:
+    """Open the SDK's client. That is slow the first time, and collecting garbage meanwhile would slow it more."""
     gc.disable()
     try:
-        from thinkchain_tui.claude.client import Client
+        from thinkchain_tui.claude.transport.client import Client
 
         priced(Usage(), next(iter(MODELS)))  # loads the price list now, and not in the middle of a reply
-        return Client(variables, base_url)
+        return Client(connection)
     finally:
         gc.freeze()
         gc.enable()
 
 
 class Service:
-    def __init__(self, open_backend: Callable[[], Backend]) -> None:
-        self._open_backend = open_backend
+    """Opens the client when it is first needed, and knows what the platform's models accept."""
+
+    def __init__(self, connection: Connection, emit: Emit, open_backend: Callable[[], Backend] | None = None) -> None:
+        self.connection, self._emit = connection, emit
+        self._open_backend = open_backend or (lambda: connect(self.connection))
+        self._next_mention = 0.0
         self._opening: asyncio.Future[Backend] | None = None
         self._retired: list[asyncio.Future[Backend]] = []
         self._listed: dict[str, Json] | None = None
@@ -65,17 +73,36 @@ class Service:
         is_open = opening and opening.done() and not opening.cancelled() and not opening.exception()
         return bool(is_open and opening and not opening.result().has_credentials)
 
-    def reset(self) -> None:
-        """The key or the endpoint has changed. A reply that is arriving finishes on the old connection."""
-        self._retired += [self._opening] if self._opening else []
-        self._opening, self._listed = None, None
+    @property
+    def platform(self) -> Platform:
+        return self.connection.platform
+
+    def follow(self, connection: Connection) -> None:
+        """Use this connection from now on. A reply that is arriving finishes on the old one."""
+        if connection != self.connection:
+            self.connection = connection
+            self._retire()
 
     async def list_models(self) -> list[str]:
         self._listed = await (await self.backend()).models()
         return [name for name, listed in self._listed.items() if listed.get("lifecycle") != "retired"]
 
     def describe(self, model: str) -> ModelInfo:
-        return describe(model, (self._listed or {}).get(model))
+        """What the model accepts on this platform."""
+        model, platform = self.connection.model_id(model), self.platform
+        info = describe(model, (self._listed or {}).get(model), is_claude=platform.is_cloud)
+        return replace(
+            info,
+            takes_changes=info.takes_changes and platform.has("inline_tools"),
+            takes_references=info.takes_changes and not platform.has("inline_tools"),
+            compacts=info.compacts and platform.has("compaction"),
+        )
+
+    def options(self, settings: Settings) -> tuple[Options, str]:
+        """What a request would use, and a sentence if the model is retired or cannot follow the settings."""
+        model = self.connection.model_id(settings.model)
+        options, note = choose_options(replace(settings, model=model), self.describe(settings.model))
+        return options, retirement(model) or note
 
     def model(self, settings: Callable[[], Settings]) -> "ServedModel":
         return ServedModel(self, settings)
@@ -88,14 +115,27 @@ class Service:
                 await self.list_models()
 
     async def close(self) -> None:
-        self.reset()
+        self._retire()
         for opening in self._retired:
             if opening.done() and not opening.cancelled() and not opening.exception():
                 await opening.result().close()
 
+    def mention_silence(self, limit: float) -> None:
+        """Tell the user that a reply has stalled, once for all the replies that stall together."""
+        if (now := time.monotonic()) >= self._next_mention:
+            self._next_mention = now + MENTION_AFTER
+            advice = f"The request is sent again if the server is silent for {limit / 60:g} minutes."
+            self._emit(Alert("warning", f"Nothing has come from the model for {MENTION_AFTER:g} seconds. {advice}"))
+
+    def _retire(self) -> None:
+        self._retired += [self._opening] if self._opening else []
+        self._opening, self._listed = None, None
+
 
 @dataclass(frozen=True, slots=True)
 class ServedModel:
+    """The model that some settings ask for."""
+
     service: Service
     settings: Callable[[], Settings]
 
@@ -103,30 +143,10 @@ class ServedModel:
         await self.service.backend()
         settings = self.settings()
         await self.service.learn_about(settings.model)
-        return choose_options(settings, self.service.describe(settings.model))[0]
+        return self.service.options(settings)[0]
 
-    def exchange(self, request: Request, emit: Emit) -> "StreamedExchange":
-        return StreamedExchange(self.service, request, Accumulator(request.options, emit))
+    def exchange(self, request: Request, emit: Emit) -> StreamedExchange:
+        async def send() -> Chunks:
+            return (await self.service.backend()).events(request)
 
-
-@dataclass(frozen=True, slots=True)
-class StreamedExchange:
-    service: Service
-    request: Request
-    accumulator: Accumulator
-
-    async def complete(self) -> None:
-        backend = await self.service.backend()
-        try:
-            async with contextlib.aclosing(backend.events(self.request)) as batches:
-                async for batch in batches:
-                    for event in batch:
-                        self.accumulator.feed(event)
-        except ModelError:
-            if not self.accumulator.finished:
-                raise
-        if not self.accumulator.finished:
-            raise ModelError("The connection closed before the reply was complete.", passing=True)
-
-    def reply(self) -> Reply:
-        return self.accumulator.reply()
+        return StreamedExchange(send, Accumulator(request.options, emit), self.service.mention_silence)

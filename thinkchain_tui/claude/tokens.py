@@ -4,15 +4,15 @@ import base64
 import io
 import json
 import math
-import re
 
 from thinkchain_tui.claude.models import claude_name, describe
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.pdfs import read_pdf
 
 BYTES_A_TOKEN, BYTES_A_TOKEN_BEFORE_4_7, BYTES_A_TOKEN_ELSEWHERE = 2.5, 3.25, 4
 IMAGE_TOKENS, IMAGE_TOKENS_BEFORE_4_7 = 4784, 1568
 PIXELS_A_PATCH = 28
-PAGE_TOKENS, BYTES_A_PAGE = 2300, 50_000
+PAGE_TOKENS = 2300
 IMAGE_HEADER = 2**17  # characters of base64
 
 
@@ -34,7 +34,7 @@ def estimate_tokens(value: object, model: str) -> int:
             case {"type": "image", "source": dict(source)}:
                 media += _image_tokens(source, IMAGE_TOKENS_BEFORE_4_7 if is_older else IMAGE_TOKENS)
             case {"type": "document", "source": {"type": "base64", "data": str(data)}}:
-                media += _pages(data) * PAGE_TOKENS
+                media += read_pdf(data).pages * PAGE_TOKENS
             case _:  # only messages and their content hold media
                 return value | {key: without_media(value[key]) for key in ("messages", "content") if key in value}
         return ""
@@ -52,12 +52,3 @@ def _image_tokens(source: Json, most: int) -> int:
             return min(most, math.prod(math.ceil(side / PIXELS_A_PATCH) for side in image.size))
     except (OSError, ValueError, Image.DecompressionBombError):
         return most
-
-
-def _pages(data: str) -> int:
-    """Count a PDF's pages, or guess from its size where their list is compressed."""
-    try:
-        named = len(re.findall(rb"/Type\s*/Page\b", base64.b64decode(data)))
-    except ValueError:
-        named = 0
-    return named or math.ceil(len(data) * 3 / 4 / BYTES_A_PAGE)

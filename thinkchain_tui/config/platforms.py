@@ -9,7 +9,7 @@ from thinkchain_tui.errors import UserError
 Feature = Literal[
     "model_list",
     "batches",
-    "tool_changes",
+    "inline_tools",
     "compaction",
     "structured_output",
     "web_search",
@@ -19,7 +19,7 @@ Feature = Literal[
 ]
 _NO_PARTNER_HAS: frozenset[Feature] = frozenset({"model_list", "batches"})
 _VERTEX_LACKS = _NO_PARTNER_HAS | frozenset[Feature](
-    {"tool_changes", "filtered_web_search", "web_fetch", "code_execution"}
+    {"inline_tools", "filtered_web_search", "web_fetch", "code_execution"}
 )
 _BEDROCK_LACKS = _VERTEX_LACKS | frozenset[Feature]({"compaction", "web_search"})
 _AWS_LOGIN = "log in with the AWS CLI"

@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from thinkchain_tui.claude.models import retirement
-from thinkchain_tui.claude.service import Backend, Service, connect
-from thinkchain_tui.claude.thinking import choose_options
+from thinkchain_tui.claude.connection import Connection
+from thinkchain_tui.claude.service import Backend, Service
 from thinkchain_tui.config.consents import Claim, Consents, Kind
-from thinkchain_tui.config.environment import BASE_URL, KEY, Environment
+from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.files import ConfigError, report_guess
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import redacted
-from thinkchain_tui.config.settings import Settings, endpoint
+from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.settings.preferences import Preferences, Scope
 from thinkchain_tui.core.events import (
     Alert,
@@ -62,7 +61,7 @@ class Shared:
         self.preferences = Preferences(paths, self.consents, launch.settings)
         self.environment = Environment(paths, self.consents)
         self.approver = Approver(self.consents, user_prompts, self.emit, approve_all=launch.approve_all)
-        self.service = Service(backend or (lambda: connect(self.environment.values, self.base_url)))
+        self.service = Service(self._connection(), self.emit, backend)
         self.catalogue = Catalogue(paths)
         self.workspace = Workspace(paths.project)
         self._workers = Workers(paths, self.environment)
@@ -72,7 +71,6 @@ class Shared:
         self.servers = Servers(paths, settings, self.consents, self.environment, user_prompts, self.emit)
         self.tools = Registry([*self.file_sources, self.servers], settings, model_thinks=self.model_thinks)
         self.author = Author(paths.project / "tools", self.folders, self.tools, self.consents, self.untrusted)
-        self._connection = self._connection_settings()
 
     async def start(self) -> None:
         self._report_file_faults()
@@ -125,17 +123,11 @@ class Shared:
 
     @property
     def base_url(self) -> str:
-        url = self.preferences.flags.get("base_url") or self.environment.values.get(BASE_URL) or self.settings.base_url
-        try:
-            return endpoint(url)
-        except ValueError:
-            raise ConfigError(f"{BASE_URL} must be a URL such as http://127.0.0.1:8080, not {url!r}.") from None
+        return self.service.connection.base_url
 
     def options(self, settings: Settings | None = None) -> tuple[Options, str]:
         """What a request would use, and a sentence if the model is retired or cannot follow the settings."""
-        settings = settings or self.settings
-        options, note = choose_options(settings, self.service.describe(settings.model))
-        return options, retirement(options.model) or note
+        return self.service.options(settings or self.settings)
 
     def model_thinks(self, settings: Settings) -> bool:
         """Whether a request under these settings has the model's own thinking on."""
@@ -157,9 +149,7 @@ class Shared:
     def apply_settings(self) -> None:
         self.environment.reload()
         self._workers.follow_environment()
-        if (connection := self._connection_settings()) != self._connection:
-            self._connection = connection
-            self.service.reset()
+        self.service.follow(self._connection())
         self._report_file_faults()
         if self.launch.starts_servers:
             self.servers.sync()
@@ -224,9 +214,10 @@ class Shared:
             self.preferences.reload()
             self.apply_settings()
 
-    def _connection_settings(self) -> tuple[object, ...]:
-        variables = self.environment.values
-        return self.settings.base_url, *(variables.get(name) for name in (KEY, BASE_URL, "ANTHROPIC_AUTH_TOKEN"))
+    def _connection(self) -> Connection:
+        if self.launch.demo:
+            return Connection()
+        return Connection.of(self.settings, self.preferences.flags.get("base_url", ""), self.environment.values)
 
     def _report_file_faults(self) -> None:
         self.report_faults("files", [*self.preferences.faults, *self.consents.faults, *self.environment.faults])

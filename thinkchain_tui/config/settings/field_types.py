@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
 
+from thinkchain_tui.config.platforms import PLATFORMS, platform_name
 from thinkchain_tui.config.settings.keys import key_name
 from thinkchain_tui.config.settings.values import (
     ALIASES,
@@ -71,6 +72,12 @@ Name = Annotated[_Text, AfterValidator(_word), Field(min_length=1), expecting("a
 ModelOrNone = Annotated[_Text, AfterValidator(model_id), expecting(f"a model id, or one of {', '.join(ALIASES)}")]
 Model = Annotated[ModelOrNone, Field(min_length=1), expecting(f"a model id, or one of {', '.join(ALIASES)}")]
 Url = Annotated[_Text, AfterValidator(endpoint), expecting("a URL such as http://127.0.0.1:8080")]
+Provider = Annotated[
+    _Text,
+    Field(pattern=f"^({'|'.join(PLATFORMS)}|auto)$"),
+    BeforeValidator(lambda value: platform_name(_word(value)) or "auto"),
+    expecting(f"{', '.join(PLATFORMS)} or auto"),
+]
 Switch = Annotated[bool, BeforeValidator(switch), expecting("true or false")]
 Count = Annotated[
     int, Field(ge=1, le=LARGEST_COUNT), BeforeValidator(_number), expecting("a whole number of at least 1")

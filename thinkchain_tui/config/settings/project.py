@@ -49,6 +49,8 @@ class ProjectFile:
         if name == "base_url" and value is not None:
             endpoint = without_login(value) or "the Anthropic API"
             return Claim(f"sends your requests and your key to {endpoint} ({place})", f"endpoint {value}")
+        if name == "provider" and value is not None:
+            return Claim(f"sends your requests to the provider {value} ({place})", f"provider {value}")
         if name == "python" and value:
             return Claim(f"runs its tools with the interpreter {value} ({place})", f"interpreter {value}")
         return None

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.platforms import PLATFORMS
 from thinkchain_tui.config.settings.values import ALIASES
 
 if TYPE_CHECKING:
@@ -51,6 +52,9 @@ class Settings:
     )
     max_output_tokens: types.Count = _setting(
         MODEL, 32000, "Max output tokens", "The most that one reply may hold, thinking included."
+    )
+    provider: types.Provider = _setting(
+        MODEL, "auto", "Provider", f"Who serves Claude: {', '.join(PLATFORMS)}, or auto to go by your variables."
     )
     base_url: types.Url = _setting(
         MODEL,

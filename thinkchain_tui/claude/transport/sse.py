@@ -6,20 +6,31 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError
 
 
-class EventParser:
+class LineSplitter:
+    """Splits at line feeds alone, since JSON may hold the other characters that Unicode counts as line ends."""
+
     def __init__(self) -> None:
         self._unfinished: list[bytes] = []
-        self._data: list[bytes] = []
 
-    def feed(self, chunk: bytes) -> list[Json]:
-        """The events that this chunk completes. It may be cut anywhere."""
+    def feed(self, chunk: bytes) -> list[bytes]:
+        """The lines that this chunk completes."""
         self._unfinished.append(chunk)
         if b"\n" not in chunk:
             return []
         *lines, rest = b"".join(self._unfinished).split(b"\n")
         self._unfinished = [rest]
+        return lines
+
+
+class EventParser:
+    def __init__(self) -> None:
+        self._lines = LineSplitter()
+        self._data: list[bytes] = []
+
+    def feed(self, chunk: bytes) -> list[Json]:
+        """The events that this chunk completes. It may be cut anywhere."""
         events = []
-        for line in lines:
+        for line in self._lines.feed(chunk):
             if line.startswith(b"data:"):
                 self._data.append(line[5:])
             elif self._data and line in (b"", b"\r"):

@@ -1,0 +1,64 @@
+"""One request and its streamed reply, with the limits on how long the stream may be silent."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from dataclasses import dataclass
+
+from thinkchain_tui.claude.accumulator import Accumulator
+from thinkchain_tui.core.journal.records import Json, Reply
+from thinkchain_tui.core.loop.ports import ModelError
+
+Chunks = AsyncGenerator[list[Json], None]
+"""The events of a stream, grouped as they arrived."""
+
+# In seconds. A local server may spend minutes on a long prompt before it sends anything.
+MENTION_AFTER, LIMIT_TO_BEGIN, LIMIT_ONCE_BEGUN = 30.0, 600.0, 180.0
+# A whole reply is given a moment to end properly, since its connection can then be used again.
+WAIT_FOR_STOP, WAIT_FOR_END = 0.5, 0.05
+
+
+@dataclass(slots=True)
+class StreamedExchange:
+    send: Callable[[], Awaitable[Chunks]]
+    accumulator: Accumulator
+    mention_silence: Callable[[float], None]
+    """Called with the limit in force."""
+    _limit: float = 0
+
+    async def complete(self) -> None:
+        try:
+            async with contextlib.aclosing(await self.send()) as chunks:
+                await self._read(chunks)
+            fault = ModelError("The connection closed before the reply was complete.", passing=True)
+        except TimeoutError:
+            fault = ModelError(f"The server sent nothing for {self._limit:g} seconds.", passing=True)
+        except ModelError as error:
+            fault = error
+        if not self.accumulator.finished:
+            raise fault
+
+    def reply(self) -> Reply:
+        return self.accumulator.reply()
+
+    async def _read(self, chunks: Chunks) -> None:
+        """A ping puts off the limit, since the server is alive, but not the mention, since the user sees nothing."""
+        loop, accumulator, self._limit = asyncio.get_running_loop(), self.accumulator, LIMIT_TO_BEGIN
+        mention = loop.call_later(MENTION_AFTER, self.mention_silence, self._limit)
+        try:
+            async with asyncio.timeout(self._limit) as deadline:
+                async for events in chunks:
+                    for event in events:
+                        accumulator.feed(event)
+                    if has_news := any(event.get("type") != "ping" for event in events):
+                        self._limit = LIMIT_ONCE_BEGUN
+                        mention.cancel()
+                        mention = loop.call_later(MENTION_AFTER, self.mention_silence, self._limit)
+                    if deadline.expired():
+                        continue
+                    if not accumulator.finished:
+                        deadline.reschedule(loop.time() + self._limit)
+                    elif has_news:
+                        deadline.reschedule(loop.time() + (WAIT_FOR_END if accumulator.closed else WAIT_FOR_STOP))
+        finally:
+            mention.cancel()
