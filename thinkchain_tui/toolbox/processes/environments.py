@@ -13,7 +13,7 @@ from pathlib import Path
 
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.processes import reaper
+from thinkchain_tui.toolbox import reaper
 
 METADATA = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$", re.MULTILINE)
 OLDEST_PYTHON = ">=3.11"

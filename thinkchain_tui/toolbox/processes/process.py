@@ -14,7 +14,7 @@ from typing import Any
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.processes import reaper
+from thinkchain_tui.toolbox import reaper
 from thinkchain_tui.toolbox.tool import Host
 
 CLOSE_SECONDS = 2.0

@@ -14,9 +14,9 @@ from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp import types
 
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox import reaper
 from thinkchain_tui.toolbox.mcp.client.server_log import ServerLog
 from thinkchain_tui.toolbox.mcp.internals import SessionMessage
-from thinkchain_tui.toolbox.processes import reaper
 
 MESSAGE_LIMIT = 64 * 2**20
 GRACE = 0.5
