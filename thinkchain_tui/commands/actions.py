@@ -51,7 +51,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         ScreenAction("settings", "general:settings", "Open the settings", "ctrl+s"),
         Action("config", "config:config", "Show or change a setting", usage="[--project] [NAME [VALUE]]"),
         Action("status", "status:status", "Show the model, endpoint, tools and conversation"),
-        Action("login", "access:login", "Enter a key, or choose another endpoint"),
+        Action("login", "access:login", "Enter a key, or choose a cloud or another endpoint"),
         Action("trust", "access:trust", "Review what this folder would run, and trust it"),
         Action(
             "permissions", "status:permissions", "List the standing permissions, or revoke one", usage="[revoke NAME]"

@@ -1,4 +1,4 @@
-"""The doctor's checks. None shows a secret, and the only request is for the list of models, which is free."""
+"""The doctor's checks. None shows a secret, and the only request, for a list of models or a count, is free."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Literal
 
 from thinkchain_tui.claude.models import retirement
 from thinkchain_tui.commands.setting_texts import origin_in_full, project_file
-from thinkchain_tui.config.environment import BASE_URL, CREDENTIALS, KEY
+from thinkchain_tui.config.environment import BASE_URL, KEY
 from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_text, redacted
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.loop.ports import ModelError
@@ -31,8 +31,7 @@ class Finding:
 async def examine(bench: Workbench) -> list[Finding]:
     """For a workbench whose tools and servers have settled."""
     findings = [*await _access(bench), *_settings(bench), *_trust(bench), *_tools(bench), *_servers(bench)]
-    values = [bench.shared.environment.values.get(name, "").strip() for name in CREDENTIALS]
-    secrets = [value for value in values if len(value) >= SHORTEST_IN_LOG]
+    secrets = bench.shared.environment.secrets(SHORTEST_IN_LOG)
 
     def hidden(text: str) -> str:
         return re.sub(r"\w+://\S+", lambda url: masked_text(url[0]), redacted(text, secrets))
@@ -40,7 +39,29 @@ async def examine(bench: Workbench) -> list[Finding]:
     return [replace(each, text=hidden(each.text), remedy=hidden(each.remedy)) for each in findings]
 
 
+async def _cloud_access(bench: Workbench) -> list[Finding]:
+    """Count a word's tokens, since most clouds list no models. That tries the login, the region and the model."""
+    service = bench.shared.service
+    connection, platform, model = service.connection, service.platform, bench.shared.options()[0].model
+    lacks = f" It has no {', '.join(sorted(platform.lacks))}." if platform.lacks else ""
+    findings = [Finding("provider", "ok", f"{platform.title}.{lacks}")]
+    if bench.settings.base_url or BASE_URL in connection.variables:
+        text = f"base_url and {BASE_URL} do not apply to it. Its own is {platform.url_variable}."
+        findings += [] if connection.given_url else [Finding("provider", "note", text)]
+    try:
+        backend = await service.backend()
+        await backend.count_tokens({"model": model, "messages": [{"role": "user", "content": "Hello."}]})
+    except UserError as error:
+        if isinstance(error, ModelError) and error.status in (400, 404, 405, 501):
+            remedy = "Not every platform counts tokens. If requests fail too, check the model's id and the region."
+            return [*findings, Finding("endpoint", "note", f"It answers, but not about {model}. {error}", remedy)]
+        return [*findings, Finding("endpoint", "fault", str(error))]
+    return [*findings, Finding("endpoint", "ok", f"{backend.endpoint} takes the login, and knows {model}.")]
+
+
 async def _access(bench: Workbench) -> list[Finding]:
+    if bench.shared.service.platform.is_cloud:
+        return await _cloud_access(bench)
     try:
         backend = await bench.shared.service.backend()
     except UserError as error:

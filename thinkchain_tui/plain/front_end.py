@@ -88,7 +88,7 @@ class LineFrontEnd:
 
     async def ask_credentials(self, accept: Accept) -> None:
         with self._printer.reserved(), self._keyboard.hidden():
-            self._printer.begin("Enter an API key, or the URL of another endpoint. It is not shown: ")
+            self._printer.begin("Enter an API key, a provider such as bedrock, or an endpoint's URL. It is not shown: ")
             entered = (await self._keyboard.line() or "").strip()
         if entered:
             accept(entered)

@@ -122,6 +122,9 @@ def _caveat(bench: Workbench, name: str, entry: str | None) -> str:
     """Why a setting may not do what it seems to."""
     if name in SHAPE_THE_REQUEST:
         return bench.shared.options()[1]
+    if name in ("provider", "base_url") and (connection := bench.shared.service.connection).platform.is_cloud:
+        unused = f"base_url does not apply to {connection.platform.title}: set {connection.platform.url_variable}."
+        return unused if name == "base_url" else connection.set_up_advice
     if name == "base_url" and bench.shared.base_url != bench.settings.base_url:
         return f"{BASE_URL} comes first, so requests go to {without_login(bench.shared.base_url)}."
     if name in ("tools", "guidance") and entry and entry not in bench.toolset.by_name:

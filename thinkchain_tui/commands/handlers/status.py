@@ -7,8 +7,7 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.arguments import first_word, misuse
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.commands.setting_texts import project_file
-from thinkchain_tui.config.environment import CREDENTIALS
-from thinkchain_tui.config.secrets import without_login
+from thinkchain_tui.config.environment import KEY
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import dollars, plural, tokens
@@ -73,7 +72,7 @@ async def permissions(front: FrontEnd, argument: str) -> list[Json]:
 def endpoint(bench: Workbench) -> str:
     if bench.launch.demo:
         return "none: the demo's model is scripted"
-    return without_login(bench.shared.base_url) or "the Anthropic API"
+    return bench.shared.service.connection.title
 
 
 def tool_counts(bench: Workbench) -> str:
@@ -95,10 +94,13 @@ def context_use(bench: Workbench) -> str:
 
 
 def _key_source(bench: Workbench) -> str:
-    if bench.shared.environment.key_source:
-        return f"from {bench.shared.environment.key_source}"
-    other = next((name for name in CREDENTIALS if name in bench.shared.environment.values), None)
-    return f"from {other}" if other else "none, unless the SDK has a profile; /login takes one"
+    connection = bench.shared.service.connection
+    if name := connection.key_variable:
+        source = bench.shared.environment.source_of(name)
+        return f"from {source}" if name == KEY else f"from {name} in {source}"
+    if connection.skips_login or connection.platform.login:
+        return "none: a gateway signs the requests" if connection.skips_login else "none: the cloud's own login is used"
+    return "none, unless the SDK has a profile; /login takes one"
 
 
 def _trust(bench: Workbench) -> str:

@@ -3,12 +3,14 @@
 import asyncio
 from functools import partial
 
-from thinkchain_tui.commands.front_end import Accept
+from thinkchain_tui.commands.front_end import Accept, Choice
 from thinkchain_tui.commands.handlers.access import connect, trust_question, use_endpoint
 from thinkchain_tui.config.consents import Claim
+from thinkchain_tui.config.platforms import PLATFORMS
 from thinkchain_tui.core.events import Alert, ClaimsChanged, Event
 from thinkchain_tui.ui.screens.first_run import FirstRunDialog
 from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
 
 NO_KEY = "No API key was found in the environment, in .env, or in the SDK's own profiles."
@@ -52,21 +54,33 @@ async def _check_model(screen: MainScreen) -> None:
         bench.emit(Alert("info", bench.shared.environment.key_note))
     await bench.tools.current()
     if not (await bench.shared.service.backend()).has_credentials:
-        way = await screen.interrupt_with(FirstRunDialog("Welcome", NO_KEY))
-        await _offer_ways(screen, way, NO_KEY, partial(connect, bench))
+        about = _about_cloud(screen) or NO_KEY
+        way = await screen.interrupt_with(FirstRunDialog("Welcome", about))
+        await _offer_ways(screen, way, about, partial(connect, bench))
 
 
 async def ask_credentials(screen: MainScreen, accept: Accept) -> None:
     shared = screen.bench.shared
     source = shared.environment.key_source or "the SDK, if any"
     about = NO_KEY if shared.service.lacks_credentials else f"The key in use comes from {source}."
+    about = _about_cloud(screen) or about
     await _offer_ways(screen, await FirstRunDialog("Connect", about).ask(screen.app), about, accept)
 
 
+def _about_cloud(screen: MainScreen) -> str:
+    connection = screen.bench.shared.service.connection
+    return f"Requests go to {connection.title}. {connection.set_up_advice}" if connection.platform.is_cloud else ""
+
+
 async def _offer_ways(screen: MainScreen, way: object, about: str, accept: Accept) -> None:
-    """Esc in the dialog for a key or an endpoint comes back to the list."""
-    while way in ("key", "endpoint"):
-        if await (_enter_key(screen, accept) if way == "key" else _choose_endpoint(screen)):
+    """Esc in the dialog for a key, a cloud or an endpoint comes back to the list."""
+    dialogs = {
+        "key": partial(_enter_key, screen, accept),
+        "cloud": partial(_choose_platform, screen),
+        "endpoint": partial(_choose_endpoint, screen),
+    }
+    while way in dialogs:
+        if await dialogs[str(way)]():
             return
         way = await FirstRunDialog("Connect", about).ask(screen.app)
     if way == "tools":
@@ -78,8 +92,18 @@ async def _offer_ways(screen: MainScreen, way: object, about: str, accept: Accep
 async def _enter_key(screen: MainScreen, accept: Accept) -> bool:
     bench = screen.bench
     path = bench.paths.config / ".env"
-    about = f"Paste a key from platform.claude.com. It is saved in {bench.paths.short(path)}, readable by you alone."
+    platform = bench.shared.service.platform
+    origin = f"for {platform.title}" if platform.is_cloud and platform.key_variables else "from platform.claude.com"
+    about = f"Paste a key {origin}. It is saved in {bench.paths.short(path)}, readable by you alone."
     return bool(await TextDialog("API key", about, accept=accept, secret=True).ask(screen.app))
+
+
+async def _choose_platform(screen: MainScreen) -> bool:
+    choices = [Choice(each.name, each.name, each.title) for each in PLATFORMS.values()]
+    name = await Picker("Provider", choices, current=screen.bench.shared.service.platform.name).ask(screen.app)
+    if name:
+        screen.perform("login", str(name))
+    return bool(name)
 
 
 async def _choose_endpoint(screen: MainScreen) -> bool:

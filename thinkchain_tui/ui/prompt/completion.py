@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.commands.actions import ACTIONS, BY_WORD
+from thinkchain_tui.config.platforms import PLATFORMS
 from thinkchain_tui.config.settings import ALIASES, EFFORTS, SCHEMA
 from thinkchain_tui.ui.panes.arrangement import PANES
 from thinkchain_tui.workbench.attachments import complete_path
@@ -73,6 +74,8 @@ def _arguments(bench: Workbench, themes: Iterable[str], words: list[str]) -> dic
             return {name: about["help"] for name, about in SCHEMA.items() if not about.get("table")}
         case ["config", "model" | "agent_model"]:
             return ALIASES | dict.fromkeys(MODELS, "")
+        case ["config", "provider"] | ["login"]:
+            return {name: platform.title for name, platform in PLATFORMS.items()}
         case ["config", "thinking"]:
             return dict.fromkeys((*EFFORTS, "off"), "")
         case ["config", "theme"]:

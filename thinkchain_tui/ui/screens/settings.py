@@ -12,6 +12,7 @@ from thinkchain_tui.claude.thinking import BUDGETS
 from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.commands.setting_texts import in_force, origin, origin_in_full, shown
 from thinkchain_tui.config.consents import Kind
+from thinkchain_tui.config.platforms import PLATFORMS
 from thinkchain_tui.config.settings import SCHEMA
 from thinkchain_tui.config.settings.preferences import Scope
 from thinkchain_tui.errors import UserError
@@ -136,6 +137,10 @@ class SettingsDialog(Dialog[None]):
             chosen = await pick_model(self.app, self._bench, value, may_be_empty=name == "agent_model")
         elif name == "thinking":
             chosen = await Picker("Thinking", self._thinking_choices(), current=value, typed="a budget").ask(self.app)
+        elif name == "provider":
+            platforms = [Choice(each.name, each.name, each.title) for each in PLATFORMS.values()]
+            choices = [Choice("auto", "auto", "by your variables"), *platforms]
+            chosen = await Picker("Provider", choices, current=value).ask(self.app)
         elif name == "theme":
             chosen = await self._pick_theme()
         else:
