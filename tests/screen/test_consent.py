@@ -133,6 +133,30 @@ async def test_another_endpoint_needs_no_key_and_offers_its_models(api, project,
         await screen.see("Hello from loopback")
 
 
+async def test_a_cloud_is_set_up_from_the_first_dialog(api, project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", api.url)
+    api.script([say("Hello from loopback")])
+    async with on_screen(project.workbench(), size=(80, 24)) as screen:
+        await screen.dialog("Use Claude on a cloud")
+        await screen.press("down", "down", "enter")
+        await screen.dialog("Amazon Bedrock")
+        await screen.press("down", "enter")
+        await screen.dialog("Enter AWS_REGION")
+        await screen.send("eu-west-1")
+        await screen.back()
+        await screen.send("/login")
+        await screen.dialog("Requests go to Amazon Bedrock")
+        await screen.press("enter")
+        await screen.dialog("Paste a key for Amazon Bedrock")
+        await screen.send("cloud-dummy")
+        await screen.back()
+        await screen.turn("hi")
+        await screen.see("Hello from loopback")
+    assert api.requests[0].key == "cloud-dummy"
+
+
 async def test_markup_stays_text_in_the_approval_dialog_and_in_a_tool_name_that_the_model_made_up(api, project):
     odd = "[/x] [b list[int]"
     project.tool("careful", f"self.context.confirm('q {odd}')")

@@ -12,8 +12,8 @@ from thinkchain_tui.ui.widgets.row_list import RowList
 
 WAYS = (
     Choice("key", "Enter an API key", "saved for you alone, with mode 600"),
-    Choice("cloud", "Use Claude on a cloud", "Bedrock, Vertex, Foundry and others"),
     Choice("endpoint", "Use another endpoint", "any Anthropic-compatible server"),
+    Choice("cloud", "Use Claude on a cloud", "Bedrock, Vertex, Foundry and others"),
     Choice("tools", "Work on tools by hand", "edit and run them with no model"),
     Choice("demo", "See the demo", "a scripted model, with no network"),
 )
