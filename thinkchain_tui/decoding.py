@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 BOM = "\ufeff"
-SAMPLE_BYTES = 2**25
-"""No file that is decoded is larger, so the whole of each is examined."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +33,9 @@ class Decoded:
         guess = f"{name} is not Unicode. Its encoding was assumed to be {self.encoding}, so letters may be wrong."
         return guess if self.is_assumed else ""
 
+    def text_with_note(self, name: object) -> str:
+        return "\n".join(filter(None, (self.note(name), self.text)))
+
     def encode(self, text: str) -> bytes | None:
         """Other text, stored as this was. None if the encoding lacks one of its characters."""
         try:
@@ -50,7 +51,7 @@ def decode(data: bytes) -> Decoded:
     import chardet  # with its models this takes about 0.17 s, which a launch cannot spare
 
     era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, encoding_era=era, max_bytes=SAMPLE_BYTES, prefer_superset=True, compat_names=False)
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True, compat_names=False)
     encoding = (found["encoding"] or "utf-8").removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if data.startswith(b"\xff\xfe") else "-be"

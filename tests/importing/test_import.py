@@ -9,6 +9,7 @@ from tests.support.rules import text_of
 from thinkchain_tui.core.transcript.steps import Thought
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.export import export
+from thinkchain_tui.ui.prompt.completion import completions
 from thinkchain_tui.workbench.importing import importer
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -271,3 +272,8 @@ def test_the_command_prints_the_id_alone_and_stores_no_key(project, monkeypatch)
     done = project.cli("import", "in.json")
     journal = (project.paths.conversations / f"{done.stdout.strip()}.jsonl").read_text()
     assert "1 turn" in done.stderr and "My key is" in journal and key not in journal
+
+
+def test_the_name_of_the_file_is_completed(project):
+    project.write("logs/a request.json", "")
+    assert [each.text for each in completions(project.workbench(), (), "/import logs/a")] == ["logs/a request.json"]

@@ -75,7 +75,9 @@ def test_a_prompt_file_gives_results_with_every_field_of_the_stored_ones(stored,
     assert json.loads(path.read_text()) == before
     (old,), (new,) = before["results"], after["results"]
     assert after.keys() >= before.keys() and new["samples"][0].keys() >= old["samples"][0].keys()
-    assert holds(new, {key: value for key, value in old.items() if key != "samples"})
+    same = old.keys() - {"samples", "interval"}
+    assert {key: new[key] for key in same} == {key: old[key] for key in same}
+    assert new["interval"] == pytest.approx(old["interval"])
 
 
 def test_a_pinned_case_passes_and_its_definition_is_still_the_same(stored):

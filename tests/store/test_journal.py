@@ -19,6 +19,7 @@ from thinkchain_tui.store.journal import LOCK_PATIENCE, JournalFile, read_journa
 
 FORMAT_1 = Path(__file__).parent.parent / "fixtures" / "journal-1.jsonl"
 LINES = FORMAT_1.read_bytes().splitlines(keepends=True)
+ODD_WAIT = json.loads(next(line for line in LINES if line.startswith(b'{"type":"result"'))) | {"waits": [[1]]}
 KINDS_OF_FORMAT_1 = {
     *("prompt", "reply", "result", "aside", "analysis", "notice", "recovery", "compaction", "undo", "trial"),
     *("expense", "title", "move"),
@@ -108,7 +109,9 @@ async def test_new_entries_start_on_a_fresh_line_after_a_torn_one(project):
 
 
 @pytest.mark.parametrize(
-    "damage", [{"text": 3}, {"parent": []}, {"time": "noon"}, {"attachments": [1]}, {"type": "reply"}], ids=str
+    "damage",
+    [{"text": 3}, {"parent": []}, {"time": "noon"}, {"attachments": [1]}, {"type": "reply"}, ODD_WAIT],
+    ids=str,
 )
 def test_an_entry_of_the_wrong_shape_is_skipped(tmp_path, damage):
     entry = {"type": "prompt", "id": "a", "parent": None, "time": 0, "text": "hi"}

@@ -61,6 +61,8 @@ def _reader(annotation: Any) -> Reader:
         build: Callable[..., Any] = typing.cast(type, annotation)
         readers = {name: _reader(hint) for name, hint in typing.get_type_hints(annotation).items()}
         return lambda data: build(**{name: read(data[name]) for name, read in readers.items() if name in data})
+    if origin is tuple and members[-1] is not Ellipsis:
+        return lambda items: tuple(_reader(kind)(item) for kind, item in zip(members, _list(items), strict=True))
     if origin is tuple:
         read = _reader(members[0])
         return lambda items: tuple(map(read, _list(items)))

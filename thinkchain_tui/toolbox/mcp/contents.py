@@ -58,8 +58,7 @@ def resource_block(resource: Json) -> Json:
     if text is None and not kind.startswith(("text/", "application/json")):
         return _file_block(resource["blob"])
     if text is None:
-        decoded = decode(_bytes(resource["blob"]))
-        text = "\n".join(filter(None, (decoded.note("This resource"), decoded.text)))
+        text = decode(_bytes(resource["blob"])).text_with_note("This resource")
     return text_block(f'<resource uri="{resource["uri"]}">\n{text}\n</resource>')
 
 

@@ -34,6 +34,9 @@ def completions(bench: Workbench, themes: Iterable[str], line: str) -> list[Comp
     if mention := re.search(r'(?<![^\s(])@(?:"([^"]*)|(\S*))$', line):
         paths = complete_path(mention[1] or mention[2] or "", bench.paths.project)
         return [Completion(mention.start(), _mention(path), path) for path in paths]
+    if line.startswith(command := "/import "):
+        paths = complete_path(line.removeprefix(command), bench.paths.project)
+        return [Completion(len(command), path, path, sends=not path.endswith("/")) for path in paths]
     if line.startswith("/") and " " in line:
         *words, typed = line[1:].split(" ")
         offered = _arguments(bench, themes, words)
