@@ -43,6 +43,9 @@ class Host(Protocol):
     def without_deadline(self) -> AbstractContextManager[None]:
         """Stops the call's clock."""
 
+    def starting(self) -> AbstractContextManager[None]:
+        """Stops the call's clock, and counts the time as the start-up of the tool's process."""
+
     async def request(self, method: str, arguments: Json) -> Any:
         """A method of the toolkit's Context. Raises UserError to refuse."""
 

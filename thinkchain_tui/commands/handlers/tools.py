@@ -146,5 +146,7 @@ def _troubles(bench: Workbench) -> list[Json]:
     faults = [*bench.toolset.faults, *(tool.stale for tool in bench.toolset.by_name.values() if tool.stale)]
     skipped = bench.shared.folders.claims and not bench.shared.consents.trusted
     return warning_blocks(
-        *dict.fromkeys(map(str, faults)), "This folder's own tools wait for /trust." if skipped else ""
+        *dict.fromkeys(map(str, faults)),
+        *bench.shared.folders.notes,
+        "This folder's own tools wait for /trust." if skipped else "",
     )

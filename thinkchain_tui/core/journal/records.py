@@ -150,6 +150,8 @@ class Result:
     """When it was held for the user, at an approval or a breakpoint."""
     structured: str = ""
     """JSON that came beside the content, and that the model was not sent."""
+    startup: float = 0.0
+    """The seconds after `started` that went into starting the tool's process."""
 
     @property
     def is_error(self) -> bool:
@@ -157,8 +159,9 @@ class Result:
 
     @property
     def seconds(self) -> float:
-        """How long the tool ran, without its waits for the user."""
-        return self.ended - self.started - sum(end - start for start, end in self.waits if start >= self.started)
+        """How long the tool ran, without its start-up or its waits for the user."""
+        waited = sum(end - start for start, end in self.waits if start >= self.started)
+        return self.ended - self.started - self.startup - waited
 
 
 @dataclass(frozen=True, slots=True)

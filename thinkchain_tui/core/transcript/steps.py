@@ -78,12 +78,14 @@ class Call(Part):
         return partial_arguments(self.text) if self.input is None else self.input
 
     def phases(self, now: float) -> list[Phase]:
-        """Its run, if it had one, and then its waits for the user.
+        """Its run, if it had one, and then the parts of that which were start-up or waits for the user.
 
         A call that never ran is dated when it was closed, which after a crash may be days later. That is no phase.
         """
         started, ended = self.running_since, self.result.ended if self.result else now
         run = [Phase("tool", started, ended)] if started is not None and started < ended else []
+        if run and self.result and self.result.startup:
+            run.append(Phase("startup", self.result.started, self.result.started + self.result.startup))
         return run + [Phase("approval", began, over or ended) for began, over in self.waits]
 
     def update(self, event: events.CallUpdated) -> None:

@@ -13,10 +13,8 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 class VerdictCache:
     def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
         self._path = bench.paths.cache / "verdicts" / f"{bench.paths.conversations.name}.json"
         self._tools = bench.toolset.by_name
-        self._digests: dict[str, str] = {}
         self._noted: Json = {}
         with contextlib.suppress(ConfigError):
             self._noted = read_object(self._path)
@@ -38,11 +36,8 @@ class VerdictCache:
         return hashlib.sha256(repr((case, list(map(self._digest, case.tools)))).encode()).hexdigest()
 
     def _digest(self, name: str) -> str:
-        if name not in self._digests:
-            tool = self._tools.get(name)
-            file = self._bench.shared.folders.files.get(tool.path) if tool and tool.path else None
-            self._digests[name] = file.snapshot.digest if file else repr(tool and tool.spec)
-        return self._digests[name]
+        tool = self._tools.get(name)
+        return (tool and tool.version) or repr(tool and tool.spec)
 
 
 async def replay_all(bench: Workbench, cases: Sequence[Case]) -> AsyncIterator[Verdict]:

@@ -9,10 +9,11 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 
 class Lint:
-    """Of the tools as they are when it is made."""
+    """Examines the tools as they are when it is made."""
 
     def __init__(self, bench: Workbench) -> None:
-        self.tools, self._files = bench.toolset.by_name, bench.shared.folders.files
+        self.tools = bench.toolset.by_name
+        self._code = {path: code for source in bench.shared.file_sources for path, code in source.contents.items()}
         stale = (tool.stale for tool in self.tools.values() if tool.stale)
         self.faults = list(dict.fromkeys([*bench.toolset.faults, *stale]))
         """What does not load. An invalid schema is among these."""
@@ -34,8 +35,8 @@ class Lint:
         for name in schema.get("required", ()):
             if name not in declared:
                 yield f"{name} is required, but is not among the schema's properties."
-        if tool.path in self._files and tool.path and tool.line and not tool.stale:
-            for name in arguments_read(self._files[tool.path].snapshot.source).get(tool.line, ()):
+        if tool.path in self._code and tool.path and tool.line and not tool.stale:
+            for name in arguments_read(self._code[tool.path]).get(tool.line, ()):
                 if name not in declared:
                     yield f"execute reads {name}, which the schema does not declare, so the model will not send it."
         if twins := self._twins.get(tool.name):

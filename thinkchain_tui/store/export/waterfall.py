@@ -7,7 +7,7 @@ from thinkchain_tui.core.text.figures import duration, tokens
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Phase, Step
 from thinkchain_tui.store.export.markup import Html, element
 
-PHASES = ("waiting", "thinking", "writing", "tool", "approval")
+PHASES = ("waiting", "thinking", "writing", "startup", "tool", "approval")
 
 
 @dataclass(frozen=True, slots=True)

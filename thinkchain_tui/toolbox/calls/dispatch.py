@@ -119,5 +119,6 @@ class Dispatcher:
             intervention=intervention,
             arguments=running.arguments if running and running.arguments != call["input"] else None,
             waits=tuple(running.waits) if running else (),
+            startup=running.startup if running else 0.0,
             structured=self.storable(outcome.structured),
         )

@@ -59,6 +59,7 @@ class RunningCall:
     started: float | None = None
     prints: Prints = field(default_factory=Prints)
     waits: list[tuple[float, float]] = field(default_factory=list)
+    startup: float = 0.0
     _warned: set[Path] = field(default_factory=set)
     _was_denied: bool = False
     _hosts: set[str] = field(default_factory=set)
@@ -131,6 +132,15 @@ class RunningCall:
             self._pauses -= 1
             if self._clock and not self._clock.expired() and not self._pauses:
                 self._clock.reschedule(now() + self._time_left)
+
+    @contextlib.contextmanager
+    def starting(self) -> Iterator[None]:
+        began = time.time()
+        try:
+            with self.without_deadline():
+                yield
+        finally:
+            self.startup += time.time() - began
 
     async def request(self, method: str, arguments: Json) -> Any:
         if method not in REQUESTS:

@@ -31,7 +31,7 @@ class WorkerRunner:
 
     async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
         try:
-            with host.without_deadline():
+            with contextlib.nullcontext() if self._is_ready else host.starting():
                 process = await self.worker(host.progress)
             answer = await self.order(process, "call", host, tool=name, arguments=arguments)
         except LoadError as error:
@@ -64,7 +64,7 @@ class WorkerRunner:
     async def worker(self, progress: Progress = lambda message: None) -> Process:
         """Its process, started if need be. Raises LoadError."""
         async with self._starting:
-            if not (self._process and self._process.usable):
+            if not (self._process and self._is_ready):
                 self._process, answer = await self._workers.start(self.snapshot, progress, self._workspace)
                 self._keep(files_in(answer))
             return self._process
@@ -77,6 +77,10 @@ class WorkerRunner:
                 process.retire()
         self._keep(files_in(answer))
         return answer
+
+    @property
+    def _is_ready(self) -> bool:
+        return bool(self._process and self._process.usable)
 
     def _keep(self, imported: dict[Path, bytes]) -> None:
         """A module that is imported by a computed name is part of this version from its first import on."""

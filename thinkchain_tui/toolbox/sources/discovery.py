@@ -11,7 +11,8 @@ from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, project_roo
 from thinkchain_tui.toolbox.sources.outlines import outline
 from thinkchain_tui.worker.shapes import LIBRARIES
 
-SIGNS = (b"BaseTool", b"input_schema", b"inputSchema", *map(str.encode, LIBRARIES))
+SCHEMA_KEYS = (b"input_schema", b"inputSchema")
+SIGNS = (b"BaseTool", *SCHEMA_KEYS, *map(str.encode, LIBRARIES))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ class ToolFolder:
     def candidate(self, path: Path, source: bytes) -> Candidate:
         """The file need not be written yet."""
         if path.suffix == ".json":
-            return Candidate(Snapshot(path, {path: source}), _mentions([source], SIGNS[1:3]))
+            return Candidate(Snapshot(path, {path: source}), mentions([source], SCHEMA_KEYS))
         folders = tuple(dict.fromkeys((self.path, self.fallback)))
         roots = (self.path, *(reversed(project_roots(self.project)) if self.project else ()))
         graph = ImportGraph(roots, folders)
@@ -53,10 +54,10 @@ class ToolFolder:
             snapshot = dataclasses.replace(snapshot, interpreter=self.interpreter)
         found, sources = outline(source), list(graph.sources.values())
         defines_tools = (
-            (found.derives and _mentions(sources, SIGNS[:1]))
-            or (found.makes_tools and graph.uses_a_library)
-            or bool(found.definitions and (found.dispatcher or found.is_data))
-            or (not found.parses and _mentions(sources, SIGNS))  # so that its error is shown
+            (found.derives and mentions(sources, [b"BaseTool"]))
+            or (found.makes_tools and graph.uses_a_library and not found.work_line)
+            or bool(found.definitions and (found.dispatcher or found.is_data) and not found.work_line)
+            or (not found.parses and mentions(sources, SIGNS))  # so that its error is shown
         )
         return Candidate(snapshot, defines_tools)
 
@@ -76,6 +77,6 @@ class ToolFolder:
         )
 
 
-def _mentions(sources: Sequence[bytes], words: Sequence[bytes]) -> bool:
+def mentions(sources: Sequence[bytes], words: Sequence[bytes]) -> bool:
     """Zero bytes are passed over, so that a file in UTF-16 is found, and its fault shown."""
     return any(word in source.replace(b"\0", b"") for source in sources for word in words)

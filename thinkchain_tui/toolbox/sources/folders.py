@@ -13,6 +13,8 @@ from thinkchain_tui.toolbox.sources.outlines import outline
 from thinkchain_tui.toolbox.sources.units import STRENGTH, FileSource, Found
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, Tool
 
+NAMES_SHOWN = 5
+
 
 class ToolFolders(FileSource):
     """Each file in these folders is a unit, with a process of its own."""
@@ -34,6 +36,14 @@ class ToolFolders(FileSource):
     def watched(self) -> set[Path]:
         folders = set(self.places.values())
         return folders | {path for path in super().watched if path.parent not in folders}
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence on the files that give no tool, if there are any."""
+        names = [self._paths.short(path) for path in self.without_tools]
+        more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+        advice = "A tool is a BaseTool or a library's tool, at the top level of a file that does no work as it loads."
+        return [f"No tool was found in {', '.join(names[:NAMES_SHOWN])}{more}. {advice}"] if names else []
 
     def folder(self, source: str) -> ToolFolder:
         if source != PROJECT:

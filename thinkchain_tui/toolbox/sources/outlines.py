@@ -13,6 +13,7 @@ DECORATORS = {"beta_tool", "beta_async_tool", "tool", "tool_plain"}
 MAKERS = {*DECORATORS, "Tool", "StructuredTool", "from_function", "FunctionToolset"}
 MAKERS |= {"FastMCP", "MCPServer", "create_sdk_mcp_server"}
 PATCHERS = {"environ.setdefault", "environ.update", "os.putenv", "monkey.patch_all", "eventlet.monkey_patch"}
+WORK = {"run", "run_sync", "main", "serve", "input", "invoke", "tool_runner", "until_done", "parse_args"}
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -34,6 +35,8 @@ class Outline:
     imports: tuple[Import, ...] = ()
     patch_line: int | None = None
     """Where it first sets a variable or applies a patch that a package may heed as it is imported."""
+    work_line: int | None = None
+    """Where it starts a server, an agent or a request as it is imported, as a script does."""
     derives: bool = False
     """It has a class with a base."""
     makes_tools: bool = False
@@ -68,6 +71,7 @@ def outline(source: bytes) -> Outline:
         parses=True,
         imports=tuple(each for statement in statements for each in _imports(*statement)),
         patch_line=next((node.lineno for node in loaded if _patches(node)), None),
+        work_line=next((node.lineno for node in loaded if _works(node)), None),
         derives=any(node.bases for node in classes),
         makes_tools=any(map(_makes_tool, loaded)),
         definitions=definitions,
@@ -122,6 +126,18 @@ def _patches(node: ast.stmt) -> bool:
         case ast.Expr(ast.Call(ast.Attribute(holder, method))):
             return f"{last_name(holder)}.{method}" in PATCHERS
     return False
+
+
+def _works(node: ast.stmt) -> bool:
+    if not isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign | ast.For | ast.While):
+        return False
+    called = [each.func for each in ast.walk(node) if isinstance(each, ast.Call)]
+    holders = (last_name(each.value) for each in called if isinstance(each, ast.Attribute) and each.attr == "create")
+    return "messages" in holders or any(last_name(each) in WORK and not _is_subprocess(each) for each in called)
+
+
+def _is_subprocess(called: ast.expr) -> bool:
+    return isinstance(called, ast.Attribute) and last_name(called.value) == "subprocess"
 
 
 def _makes_tool(node: ast.stmt) -> bool:

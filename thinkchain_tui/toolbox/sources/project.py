@@ -8,7 +8,7 @@ from pathlib import Path
 
 from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.processes.interpreters import Interpreter
+from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 from thinkchain_tui.toolbox.processes.runner import WorkerRunner
 from thinkchain_tui.toolbox.processes.snapshot import Entry, Snapshot
 from thinkchain_tui.toolbox.sources.functions import Functions
@@ -80,6 +80,11 @@ def _snapshot(
         for each in written
     ]
     return Snapshot(project, graph.sources, tuple(entries), tuple(roots), (), tuple(graph.libraries), interpreter)
+
+
+def file_named(project: Path, source: str) -> Path | None:
+    """The file that an item of `sources` stands for, if it is the user's own."""
+    return _snapshot(project, [source], APP).file_of(source)
 
 
 def _located(project: Path, written: str) -> Path:

@@ -113,6 +113,11 @@ class FileSource(ABC):
         return self._resolve()[1]
 
     @property
+    def contents(self) -> dict[Path, bytes]:
+        """Every file behind its tools, as last read."""
+        return {path: source for unit in self.files.values() for path, source in unit.files.items()}
+
+    @property
     def watched(self) -> set[Path]:
         """The files whose save changes a tool, and for a broken one the folders where a missing module would go."""
         units = self.files.values()
@@ -171,7 +176,7 @@ class FileSource(ABC):
         if conditions != self._conditions() or any(known.get(path, stamp) != stamp for path, stamp in stamps.items()):
             return False
         if new := stamps.keys() - known.keys():
-            contents = {path: source for unit in self.files.values() for path, source in unit.files.items()}
+            contents = self.contents
             with contextlib.suppress(OSError):
                 if all(path in contents and path.read_bytes() == contents[path] for path in new):
                     known.update(stamps)
@@ -208,8 +213,8 @@ class FileSource(ABC):
             self._emit(Alert("error", f"{(new or faults)[0]}\nThe last good version stays in use."))
             return
         self._swap(unit, description, saved, faults)
-        for fault in faults:
-            self._emit(Alert("error", str(fault)))
+        for text in dict.fromkeys(map(str, faults)):
+            self._emit(Alert("error", text))
         self._report_clashes()
 
     def _fault(self, unit: Unit, label: str, error: LoadError) -> Fault:

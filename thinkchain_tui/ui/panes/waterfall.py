@@ -9,7 +9,7 @@ from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.transcript.steps import Phase
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, pad
 
-GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "█", "tool": "━", "approval": "╌"}
+GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "█", "startup": "─", "tool": "━", "approval": "╌"}
 """By phase, which is also the name of its colour."""
 _COLUMNS = (("time", 7, 0), ("in", 8, 54), ("out", 7, 34), ("cached", 12, 82), ("thinking", 12, 94), ("cost", 8, 66))
 """Each column's name, its width, and the width of the pane from which it shows."""
