@@ -7,6 +7,7 @@ run: .venv/.app
 	@$(BIN)/thinkchain-tui $(ARGS)
 
 test: .venv/.dev
+	$(BIN)/python -m tests.support.libraries
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/.dev

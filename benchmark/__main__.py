@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmark import scenes
+from benchmark.reloading import reload
 from benchmark.replies import serve
 from benchmark.scenes import MODEL, Figures, Stage
 
@@ -21,6 +22,7 @@ OURS_ALONE: dict[str, Callable[[Stage], Figures]] = {
     "paced-1000": partial(scenes.paced, messages=1000),
     **{f"open-{count}": partial(scenes.reopen, messages=count) for count in (1000, 10000)},
     "save": scenes.save,
+    "reload": reload,
     **{f"{kind}-{scale}": partial(scenes.large, kind=kind, scale=scale) for kind in LARGE for scale in (1, 10)},
     **{f"tools-{scale}": partial(scenes.many_tools, scale=scale) for scale in (1, 10)},
 }
@@ -32,6 +34,7 @@ TARGETS = {
     "streaming cpu share after 1000": ("streaming cpu share", 1.25),
     "echo p95 ms after 1000": ("echo p95 ms", 1.25),
     "save s": ("launch s", 0.3),
+    "reload s": ("fastmcp: reload s", 0.25),
     **{
         f"{kind} 10x {unit}": (f"{kind} 1x {unit}", 12.0) for kind in (*LARGE, "tools") for unit in ("s", "cpu s", "MB")
     },
@@ -70,7 +73,7 @@ def main() -> None:
     for figure, (base, most) in TARGETS.items():
         if figure in figures and base in figures:
             ratio = figures[figure] / figures[base]
-            verdict = f"{ratio:.2f} | {most:g}{', missed' * (ratio > most)}"
+            verdict = f"{ratio:.2f} | {most:g}{', missed' if ratio > most else ''}"
             print(f"| {figure} | {figures[figure]:.3g} | {base} {figures[base]:.3g} | {verdict} |")
         elif figure in figures:
             print(f"| {figure} | {figures[figure]:.3g} | | | |")
