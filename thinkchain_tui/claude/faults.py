@@ -3,9 +3,8 @@
 import re
 import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 
-from thinkchain_tui.claude.models import retirement, successor
+from thinkchain_tui.claude.models import claude_name, retirement, successor
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError, Rejection
 from thinkchain_tui.core.loop.recovery import TOO_LONG
@@ -73,6 +72,8 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
             return float(value) / per_second
+    from email.utils import mktime_tz, parsedate_tz
+
     date = parsedate_tz(headers.get("retry-after", ""))
     return max(0.0, mktime_tz(date) - time.time()) if date and date[0] < 10_000 else None
 
@@ -110,7 +111,7 @@ def _rejection(status: int | None, body: object) -> Rejection | None:
 def _not_found(model: str, message: str) -> str:
     if retired := retirement(model):
         return retired
-    if model in message and model.startswith("claude-"):
+    if model in message and claude_name(model):
         return f"There is no model {model}, or it has been retired. Try /config model {successor(model)}"
     return f"Not found (404): {message} Check the model's id and the endpoint."
 

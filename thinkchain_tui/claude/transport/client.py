@@ -28,7 +28,7 @@ class Client:
 
     def __init__(self, connection: Connection) -> None:
         self._platform, self._proxies = connection.platform, ProxyTransport.of(connection.variables)
-        self._no_key = ""
+        self._model_id, self._no_key = connection.model_id, ""
         try:
             self._sdk = open_sdk(connection, self._proxies)
         except NoCredentials as error:
@@ -72,6 +72,7 @@ class Client:
         return listed
 
     async def count_tokens(self, body: Json) -> int:
+        body = {**body, "model": self._model_id(body["model"])}
         with self._translated():
             answer = await self._sdk.post(
                 "/v1/messages/count_tokens", cast_to=object, options={"timeout": BRIEF}, **self._payload(body)
