@@ -155,6 +155,7 @@ async def test_no_mix_of_loads_and_models_leaves_a_conversation_that_cannot_go_o
         assert walk.random.random() < 0.6 or await walk.goes_on(), notices(walk.bench)
         assert "A fault in thinkchain-tui" not in notices(walk.bench)
 
+    await walk.inherit()
     assert await walk.goes_on(), notices(walk.bench)
     assert_journal_matches_screen(walk.bench)
     assert_requests_follow_from_the_journal(walk)

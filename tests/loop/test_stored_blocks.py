@@ -44,6 +44,8 @@ def in_details(paths):
         ("image", in_words, "2 images"),
         ("image", lambda paths: Refusal("Could not process image"), "2 images"),
         ("image", lambda paths: Refusal("messages.1.content.90.image.source: too wide"), "2 images"),
+        ("image", lambda paths: Refusal("messages.0.content.0.image.source: too wide"), "2 images"),
+        ("tool_result", lambda paths: Refusal("messages.2: unexpected id"), "1 tool result"),
         ("document", lambda paths: Refusal("The PDF specified was not valid."), "1 PDF"),
     ],
 )
@@ -76,6 +78,15 @@ async def test_with_no_path_only_the_files_that_were_never_accepted_are_suspecte
 
     assert api.requests[-1].blocks("image") == [file_block(old)]
     assert len(api.requests[-1].blocks("thinking")) == 1 and BINDING_CONTROLS not in api.requests[-1].betas
+
+
+@pytest.mark.parametrize("words", ["Your balance is too low. See the documentation.", "tools.0: bad image parameter"])
+async def test_a_refusal_that_is_not_about_the_history_leaves_it_whole(api, project, words):
+    api.script(Refusal(words))
+    bench = await project.open()
+
+    assert await bench.send("see", [{"name": "both", "blocks": [file_block(pdf()), file_block(picture())]}]) == "failed"
+    assert not records(bench, Recovery)
 
 
 @pytest.mark.parametrize("words", ["messages.1.content.0: odd", "`thinking` blocks cannot be modified."])

@@ -18,10 +18,9 @@ def stale_setup_recovery(reply: Reply, history: History, setup: Setup) -> Recove
     """Gives up the frozen setup if the cause may be there, where switching a tool off does not reach."""
     if not (_is_refused(reply) and history.frozen and reply.options.takes_changes) or "rewrite" in history.remedies:
         return None
-    sent = _suspects(history.frozen) or ASKS_FOR_REASONING.search(
-        json.dumps([message for message in history.messages if message["role"] == "system"])
-    )
-    if not sent or history.frozen == setup:
+    changes = [message for message in history.messages if message["role"] == "system"]
+    is_suspect = _suspects(history.frozen) or ASKS_FOR_REASONING.search(json.dumps(changes))
+    if not is_suspect or (history.frozen == setup and not changes):
         return None
     return Recovery(
         "rewrite",

@@ -10,12 +10,12 @@ from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.core.request.history import History, without_thinking
 from thinkchain_tui.core.request.omissions import blocks_in, is_note
 
-PATH = re.compile(r"messages\.(\d+)\.content\.(\d+)(?:(?:\.tool_result)?\.content\.(\d+))?")
+PATH = re.compile(r"messages\.(\d+)\.content\.(\d+)(?:(?:\.tool_result)?\.content\.(\d+))?(\.image)?")
 TOO_LONG = re.compile(r"prompt is too long|input is too long|context (size|length|window|limit)", re.IGNORECASE)
 TOO_MUCH_MEDIA = re.compile(r"too (much media|many (images|documents))|maximum of \d+ (images|PDF pages)", re.I)
 UNSIGNED = re.compile(r"Invalid `(signature|data)`|block_binding|thinking-binding-controls|cannot be modified")
 ABOUT_CHANGES = re.compile(r"\bsystem\b|tool_(addition|removal|definition|reference|name_conf)|inline-tools|^tools\.")
-ABOUT_MEDIA = {"image": re.compile(r"\bimage", re.I), "document": re.compile(r"\b(pdf|document)", re.I)}
+ABOUT_MEDIA = {"image": re.compile(r"\bimage(s|_\w+)?\b", re.I), "document": re.compile(r"\b(pdf|document)s?\b", re.I)}
 UNKNOWN_EXCESS = 0.25
 """The share of a request to leave out when the API does not say how much too large it is."""
 
@@ -38,7 +38,7 @@ def recovery_from(rejection: Rejection, request: Request, history: History) -> R
     if re.search(r"compaction|compact-\d", words) and (first := messages[0]["content"][0])["type"] == "compaction":
         note = f"{reason} The summary is sent as plain text from here on."
         return Recovery("omit", fitting.omission([first], reason).blocks, note)
-    named = named or _suspect_media(words, messages)
+    named = named or _suspect_media(words, messages) or _suspects_in_message(words, messages)
     # Every copy goes, since the API would refuse the next one for the same reason.
     blocks = [block for block in blocks_in(history.messages) if block in named and not is_note(block)]
     return fitting.omission(blocks, reason) if blocks else None
@@ -69,12 +69,14 @@ def _to_make_room(rejection: Rejection, request: Request, weight: fitting.Weight
 def _named_blocks(rejection: Rejection, messages: list[Json]) -> list[Json]:
     """The blocks at the paths in the error's details, or else in its message."""
     named = []
-    for message, position, inner in PATH.findall(str(rejection.details.get("paths") or rejection.message)):
+    for message, position, inner, is_image in PATH.findall(str(rejection.details.get("paths") or rejection.message)):
         try:
             block = messages[int(message)]["content"][int(position)]
-            named.append(block["content"][int(inner)] if inner and block["type"] == "tool_result" else block)
+            block = block["content"][int(inner)] if inner and block["type"] == "tool_result" else block
         except IndexError:  # a gateway may count in its own form of the request
             continue
+        if not is_image or block["type"] == "image":
+            named.append(block)
     return named
 
 
@@ -83,6 +85,13 @@ def _suspect_media(words: str, messages: list[Json]) -> list[Json]:
     kinds = [kind for kind, pattern in ABOUT_MEDIA.items() if pattern.search(words) and not words.startswith("tools.")]
     new = [block for block in blocks_in(fitting.unanswered(messages)) if block["type"] in kinds]
     return new or [block for block in blocks_in(messages) if block["type"] in kinds]
+
+
+def _suspects_in_message(words: str, messages: list[Json]) -> list[Json]:
+    """For a path that ends at a message: whatever it holds besides text and thinking."""
+    path = re.match(r"messages\.(\d+)(\.content)?:", words)
+    named = messages[int(path[1]) :][:1] if path else []
+    return [block for message in named for block in message["content"] if block["type"] not in ("text", *THINKING)]
 
 
 def _untried(remedy: Remedy, history: History) -> Recovery | None:
