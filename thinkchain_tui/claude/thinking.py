@@ -35,6 +35,7 @@ def choose_options(settings: Settings, info: ModelInfo) -> tuple[Options, str]:
         info.binds_thinking,
         info.compacts,
         info.context,
+        info.takes_references,
     )
     ending = info.deprecation and f"{info.deprecation}. Its successor is {successor(settings.model)}"
     return options, " ".join(f"{settings.model} {each}." for each in (ending, note) if each)

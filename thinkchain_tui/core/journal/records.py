@@ -59,6 +59,8 @@ class Options:
     compacts: bool = False
     context: int | None = None
     """In tokens, where it is known."""
+    takes_references: bool = False
+    """Whether messages can add and remove tools by name, where `takes_changes` is false."""
 
 
 @dataclass(frozen=True, slots=True)

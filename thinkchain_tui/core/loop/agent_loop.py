@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from thinkchain_tui.core.journal.records import Expense, Json, Options, Reply, Result, SetupChange, Status
+from thinkchain_tui.core.journal.records import Expense, Json, Options, Recovery, Reply, Result, SetupChange, Status
 from thinkchain_tui.core.loop.ports import Model, ModelError, Offer, Thread, Tools
 from thinkchain_tui.core.loop.reasoning_refusals import advice, stale_setup_recovery
 from thinkchain_tui.core.loop.recovery import recovery_from
@@ -76,6 +76,8 @@ class Loop:
             called = {block.get("name") for block in reply.content}
             thoughts = {name: argument for name, argument in offer.thought_arguments.items() if name in called}
             self.thread.save(reply := dataclasses.replace(reply, change=change, thought_arguments=thoughts))
+            if reply.dropped_thinking and not (history.remedies or history.was_edited):  # nothing has said so yet
+                self.thread.save(Recovery("drop"))
             return reply
 
         def save_partial(reply: Reply) -> None:

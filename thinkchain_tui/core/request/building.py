@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from thinkchain_tui.core.journal.records import Entry, Json, Options, Reply, SetupChange
 from thinkchain_tui.core.request.blocks import summary_block
 from thinkchain_tui.core.request.history import History, change_message, without_thinking
+from thinkchain_tui.core.request.references import by_reference
 from thinkchain_tui.core.request.setup import Setup
 
 INLINE_TOOLS = "inline-tools-2026-09-15"
+TOOL_REFERENCES = "mid-conversation-tool-changes-2026-07-01"
 BINDING_CONTROLS = "thinking-binding-controls-2026-08-01"
 COMPACTION = "compact-2026-09-04"
 
@@ -24,16 +26,14 @@ class Request:
 def next_request(history: History, options: Options, change: SetupChange) -> Request:
     """Builds the request for the next step. Each is a prefix of the next, so signed thinking and the cache survive."""
     inline = options.takes_changes and "rewrite" not in history.remedies
-    messages = history.messages
-    if inline and history.frozen:
-        setup = history.frozen
-        messages += [change_message(change)] if change else []
+    messages = [*history.messages, change_message(change)] if history.frozen and change else history.messages
+    if appended := _with_appended_changes(history, options, messages):
+        setup, sent = appended
     else:
-        setup = history.current.after(change)
-        messages = [message for message in messages if message["role"] != "system"]
+        setup, sent = history.current.after(change), [message for message in messages if message["role"] != "system"]
+    is_rewritten, messages = len(sent) < len(messages), sent
     if (block := _compaction_block(messages)) and not (options.compacts and (inline or not block.get("tool_changes"))):
         messages[0] = _plain_summary(block)
-    is_rewritten = not inline and bool((history.frozen and change) or len(messages) < len(history.messages))
     is_altered = history.was_edited or "rewrite" in history.remedies or is_rewritten
     mismatched = "drop" in history.remedies or (is_altered and options.binds_thinking)
     if mismatched and "strip" not in history.remedies:
@@ -65,11 +65,21 @@ def asking_to_compact(request: Request, instructions: str) -> Request:
     return dataclasses.replace(request, body={**request.body, "compaction": compaction}, betas=betas)
 
 
+def _with_appended_changes(history: History, options: Options, messages: list[Json]) -> tuple[Setup, list[Json]] | None:
+    """The first request's setup, and the messages that change it, if the model and its platform take them."""
+    if not history.frozen or "rewrite" in history.remedies:
+        return None
+    if options.takes_changes:
+        return history.frozen, messages
+    has_summarized_changes = (_compaction_block(messages) or {}).get("tool_changes")
+    return by_reference(history.frozen, messages) if options.takes_references and not has_summarized_changes else None
+
+
 def _request(options: Options, setup: Setup, messages: list[Json], thinking: Json | None, *extra: str) -> Request:
     betas = [*options.betas, *extra]
     block = _compaction_block(messages)
     if any(message["role"] == "system" for message in messages) or (block and block.get("tool_changes")):
-        betas.append(INLINE_TOOLS)
+        betas.append(TOOL_REFERENCES if options.takes_references else INLINE_TOOLS)
     if block:
         betas.append(COMPACTION)
     body = {
