@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.api import call, event, say, think
 from tests.support.reading import heard, notices, records, words
-from tests.support.rules import Refusal
+from tests.support.rules import TOOL_REFERENCES, Refusal
 from thinkchain_tui.claude.batches import Batches
 from thinkchain_tui.claude.connection import Connection
 from thinkchain_tui.claude.features import require_features
@@ -79,6 +79,18 @@ async def test_where_tools_cannot_be_defined_inline_they_still_come_and_go_with_
 
     assert ["mine" in request.tools for request in api.requests] == [False, True, False, True]
     assert not any(request.dropped for request in api.requests) and not records(bench, Recovery)
+
+
+async def test_a_cloud_that_refuses_references_gets_the_whole_list(api, on_cloud):
+    api.script(
+        [think("Hm."), say("Hi.")], Refusal(f"Unexpected value for anthropic-beta: {TOOL_REFERENCES}"), [say("Hi.")]
+    )
+    bench = await on_cloud("mantle")
+    await bench.send("go")
+    bench.shared.configure("tools", True, entry="think")
+
+    assert await bench.send("again") == "done", notices(bench)
+    assert "think" in api.requests[2].tools and TOOL_REFERENCES not in api.requests[2].betas
 
 
 async def test_login_sets_a_cloud_up_step_by_step(api, project, monkeypatch):

@@ -16,7 +16,8 @@ ASKS_FOR_REASONING = re.compile(
 
 def stale_setup_recovery(reply: Reply, history: History, setup: Setup) -> Recovery | None:
     """Gives up the frozen setup if the cause may be there, where switching a tool off does not reach."""
-    if not (_is_refused(reply) and history.frozen and reply.options.takes_changes) or "rewrite" in history.remedies:
+    keeps_frozen = reply.options.takes_changes or reply.options.takes_references
+    if not (_is_refused(reply) and history.frozen and keeps_frozen) or "rewrite" in history.remedies:
         return None
     changes = [message for message in history.messages if message["role"] == "system"]
     is_suspect = _suspects(history.frozen) or ASKS_FOR_REASONING.search(json.dumps(changes))

@@ -14,7 +14,9 @@ PATH = re.compile(r"messages\.(\d+)\.content\.(\d+)(?:(?:\.tool_result)?\.conten
 TOO_LONG = re.compile(r"prompt is too long|input is too long|context (size|length|window|limit)", re.IGNORECASE)
 TOO_MUCH_MEDIA = re.compile(r"too (much media|many (images|documents))|maximum of \d+ (images|PDF pages)", re.I)
 UNSIGNED = re.compile(r"Invalid `(signature|data)`|block_binding|thinking-binding-controls|cannot be modified")
-ABOUT_CHANGES = re.compile(r"\bsystem\b|tool_(addition|removal|definition|reference|name_conf)|inline-tools|^tools\.")
+ABOUT_CHANGES = re.compile(
+    r"\bsystem\b|tool_(addition|removal|definition|reference|name_conf)|inline-tools|tool-changes|^tools\."
+)
 ABOUT_MEDIA = {"image": re.compile(r"\bimage(s|_\w+)?\b", re.I), "document": re.compile(r"\b(pdf|document)s?\b", re.I)}
 UNKNOWN_EXCESS = 0.25
 """The share of a request to leave out when the API does not say how much too large it is."""
