@@ -12,7 +12,7 @@ from thinkchain_tui.config.files import read_text
 from thinkchain_tui.workbench.launch import Launch
 
 
-def _model(written: str) -> str:
+def model_name(written: str) -> str:
     if not (name := settings.model_id(written)) and written:
         raise click.BadParameter(f"it must be a model id, or one of {', '.join(settings.ALIASES)}.")
     return name
@@ -26,7 +26,7 @@ def _endpoint(written: str) -> str:
 
 
 FLAGS = (
-    click.option("--model", type=_model, metavar="ID", help="A model id, or sonnet, opus or haiku."),
+    click.option("--model", type=model_name, metavar="ID", help="A model id, or sonnet, opus or haiku."),
     click.option("--effort", type=click.Choice(settings.EFFORTS, case_sensitive=False), help="How hard to think."),
     click.option(
         "--thinking-budget",

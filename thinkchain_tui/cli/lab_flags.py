@@ -1,7 +1,10 @@
 """The flags that the lab's commands share."""
 
+from collections.abc import Callable
+
 import click
 
+from thinkchain_tui.cli.flags import model_name
 from thinkchain_tui.lab.run.engine import MOST_AT_ONCE
 
 VARY = "Try each value: model=sonnet,haiku, effort=low,high, think-first=on,off, or a tool, as in think=on,off."
@@ -13,3 +16,10 @@ jobs_flag = click.option("--jobs", type=click.IntRange(1, MOST_AT_ONCE), default
 max_cost_flag = click.option(
     "--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop before spending more."
 )
+batch_flag = click.option("--batch", is_flag=True, help="Send each round through Message Batches, at half price.")
+
+
+def side_model_flags(command: Callable[..., None]) -> Callable[..., None]:
+    for name, does in (("--user-model", "plays the user"), ("--judge-model", "judges")):
+        command = click.option(name, type=model_name, default="", metavar="ID", help=f"The model that {does}.")(command)
+    return command

@@ -4,22 +4,35 @@ import asyncio
 import shutil
 import sys
 import time
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import Protocol, Self
 
 import click
 
+from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.figures import dollars, duration
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.lab.run.engine import Job
 
 WIDTH = 20
 
 
+class Work(Protocol):
+    """An evaluation, or work that makes one after another."""
+
+    @property
+    def jobs(self) -> Sequence[Job]: ...
+
+    @property
+    def spent(self) -> Usage: ...
+
+    @property
+    def note(self) -> str: ...
+
+
 class ProgressBar:
-    def __init__(self, evaluation: Evaluation | None = None) -> None:
-        self.evaluation = evaluation
-        self._is_drawn = False
+    def __init__(self, work: Work) -> None:
+        self._work, self._is_drawn = work, False
 
     def __enter__(self) -> Self:
         self._drawing = asyncio.create_task(self._draw())
@@ -46,15 +59,15 @@ class ProgressBar:
     async def _draw(self) -> None:
         began = time.monotonic()
         while sys.stderr.isatty():
-            if evaluation := self.evaluation:
-                statuses = [job.result.status for job in evaluation.jobs if job.result]
-                filled = WIDTH * len(statuses) // max(len(evaluation.jobs), 1)
-                facts = [f"{len(statuses)} of {len(evaluation.jobs)}", dollars(evaluation.budget.spent.cost)]
-                facts += [f"{statuses.count(status)} {status}" for status in ("failed", "error") if status in statuses]
-                facts += filter(None, [duration(time.monotonic() - began), evaluation.note])
-                line = one_line(f"{'━' * filled}{'─' * (WIDTH - filled)} {' · '.join(facts)}", _columns())
-                click.echo(f"\r{line:{_columns()}}", nl=False, err=True)
-                self._is_drawn = True
+            jobs = self._work.jobs
+            statuses = [job.result.status for job in jobs if job.result]
+            filled = WIDTH * len(statuses) // max(len(jobs), 1)
+            facts = [f"{len(statuses)} of {len(jobs)}"]
+            facts += [f"{statuses.count(status)} {status}" for status in ("failed", "error") if status in statuses]
+            facts += filter(None, [dollars(self._work.spent.cost), duration(time.monotonic() - began), self._work.note])
+            line = one_line(f"{'━' * filled}{'─' * (WIDTH - filled)} {' · '.join(facts)}", _columns())
+            click.echo(f"\r{line:{_columns()}}", nl=False, err=True)
+            self._is_drawn = True
             await asyncio.sleep(0.2)
 
 

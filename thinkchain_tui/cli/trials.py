@@ -12,7 +12,7 @@ import click
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
-from thinkchain_tui.cli.lab_flags import vary_flag
+from thinkchain_tui.cli.lab_flags import batch_flag, vary_flag
 from thinkchain_tui.cli.progress import ProgressBar
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, Options
@@ -38,12 +38,14 @@ FORMAT = 1
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @vary_flag
 @click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help="For each prompt and variant.")
+@batch_flag
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON, with every sample.")
 @launch_flags
-def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | None, as_json: bool) -> None:
+def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | None, batch: bool, as_json: bool) -> None:
     """Sample the model's choice for each prompt in FILE. No tool runs.
 
     Without --yes it only gives the estimate. Exits with 1 if a prompt falls below the file's pass_rate.
+    With --batch, --continue picks up the batches that the same command sent before.
     """
 
     async def sample(bench: Workbench) -> int:
@@ -52,13 +54,18 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
             variants = varied([Variant()], axes, run.tools.loaded)
         except ConfigError as error:
             raise click.BadParameter(str(error), param_hint="--vary") from error
-        evaluation = Evaluation(run, prompts.tasks, variants, samples or prompts.samples)
+        evaluation = Evaluation(run, prompts.tasks, variants, samples or prompts.samples, in_batches=batch)
+        if batch:
+            bench.shared.service.platform.require("batches")
         for note in filter(
             None, (_options(evaluation, job)[1] for job in evaluation.jobs[:: evaluation.repeats][: len(variants)])
         ):
             warn(note)
         purpose = f"Try {plural(len(prompts.tasks), 'prompt')} in {plural(len(variants), 'variant')}"
         await ask_to_spend(run, purpose, Estimate().add_runs(evaluation))
+        if batch:
+            store = ReportStore(bench.paths, "trials")
+            evaluation.write_to(store.for_work(evaluation.fingerprint, afresh=launch.resume is None), "batches")
         with ProgressBar(evaluation) as bar:
             table = _Table(evaluation, prompts.pass_rate, bar.above(warn if as_json else output))
             try:
@@ -70,7 +77,7 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
                 _save(bench, saved, as_json)
         return int(not all(result["passed"] for result in table.results))
 
-    run_headless(launch, sample)
+    run_headless(dataclasses.replace(launch, resume=None) if batch else launch, sample)
 
 
 class _Table:

@@ -8,12 +8,10 @@ from thinkchain_tui.config.validation import suggestion
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.suite_tables import VariantTable
-from thinkchain_tui.lab.run.variants import BASELINE, Variant
+from thinkchain_tui.lab.run.variants import BASELINE, SHARED, Variant
 from thinkchain_tui.toolbox.schemas import definition_fault
 
 EXTRAS = ("strict", "input_examples", "defer_loading", "allowed_callers")
-SHARED = ("base_url", "provider", "python", "sources", "read_only", "servers", "spending_cap", "theme", "keys", "bell")
-"""Settings that belong to the app or to what all runs share."""
 
 
 def read_variant(

@@ -119,7 +119,7 @@ class _Reader:
             data=table.data,
             statements=table.judge,
             expected=None if table.calls is None else tuple(call.tool for call in table.calls),
-            forbidden=frozenset(table.never),
+            forbidden=table.never,
             tags=table.tags,
             split=table.split or "",
         )
@@ -181,7 +181,7 @@ def _graders(table: TaskTable) -> Iterator[Grader]:
     if table.calls is not None:
         yield Calls([call.pattern for call in table.calls], table.order)
     if table.never:
-        yield Never(frozenset(table.never))
+        yield Never(table.never)
     if table.max_calls is not None:
         yield MaxCalls(table.max_calls)
     if table.answer and any(dict(table.answer).values()):

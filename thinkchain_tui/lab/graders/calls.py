@@ -48,7 +48,7 @@ class Calls:
 class Never:
     """Fails a run that called any of these tools, even in vain."""
 
-    tools: frozenset[str]
+    tools: Sequence[str]
 
     def failures(self, run: SavedRun) -> list[str]:
         forbidden = (call for call in run.calls if call.name in self.tools)

@@ -26,6 +26,8 @@ class Judgement:
 class Evidence:
     """What was learned of a run that its journal does not hold."""
 
+    has_ended: bool = False
+    """False if the machinery failed before the model was done, so that there is nothing to grade."""
     unfinished: str = ""
     """Why the model did not get to the end, if it did not."""
     checks: dict[str, str] = field(default_factory=dict)

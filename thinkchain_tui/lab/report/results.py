@@ -43,6 +43,8 @@ class RunResult:
     """Of the model under test. A judge's and a simulated user's are only in the report's."""
     seconds: float = 0.0
     evidence: Evidence = field(default_factory=Evidence)
+    thinking: str = ""
+    """For a failed run, the start of what the model thought."""
 
     @property
     def key(self) -> RunKey:
@@ -90,7 +92,7 @@ class Header:
     fingerprint: str = ""
     """Of the code, definitions, settings and tasks. A stopped report goes on only while they are the same."""
     revision: str = ""
-    """The project's git commit, with a + if it had changes."""
+    """The project's git commit."""
     group: str = ""
     """The same for the reports that one command began."""
     notes: tuple[str, ...] = ()

@@ -81,8 +81,7 @@ def compare(
 
     The best of several comparisons flatters, so p is multiplied by how many it is `among` (Bonferroni).
     """
-    pairs = [(old, new) for task, old in before.items() if old.graded and (new := after.get(task)) and new.graded]
-    if not pairs:
+    if not (pairs := _pairs(before, after)):
         return None
     changes, level = [new.rate - old.rate for old, new in pairs], SIGNIFICANT / among
     if unit == "run":
@@ -99,6 +98,15 @@ def compare(
 def fewest_to_tell(among: int = 1) -> int:
     """How many tasks must change, all one way, before that can be told from chance."""
     return math.floor(math.log2(2 * among / SIGNIFICANT)) + 1
+
+
+def tasks_to_tell(before: Mapping[str, Score], after: Mapping[str, Score]) -> int | None:
+    """About how many tasks would show a gain of this size four times in five. None if there is no gain."""
+    changes = [float(new.rate - old.rate) for old, new in _pairs(before, after)]
+    if not changes or (mean := fmean(changes)) <= 0:
+        return None
+    reach = _z(SIGNIFICANT) + NormalDist().inv_cdf(0.8)
+    return max(math.ceil(reach**2 * fmean(change**2 for change in changes) / mean**2), len(changes) + 1)
 
 
 def fisher(count: int, total: int, other_count: int, other_total: int) -> float:
@@ -122,6 +130,10 @@ def sign_flip(changes: Sequence[Fraction]) -> float:
             {each - step: ways for each, ways in sums.items()}
         )
     return sum(ways for each, ways in sums.items() if abs(each) >= total) / sums.total()
+
+
+def _pairs(before: Mapping[str, Score], after: Mapping[str, Score]) -> list[tuple[Score, Score]]:
+    return [(old, new) for task, old in before.items() if old.graded and (new := after.get(task)) and new.graded]
 
 
 def _paired_interval(changes: Sequence[Fraction], level: float) -> Interval:

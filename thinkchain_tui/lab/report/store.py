@@ -7,15 +7,16 @@ import glob
 import json
 import os
 import time
-from collections.abc import Hashable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from thinkchain_tui.config.files import lock_for, read_text, write_object
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.journal.records import Json, Usage
+from thinkchain_tui.core.journal.records import Entry, Json, Usage
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.report.results import Header, Report, RunResult
+from thinkchain_tui.lab.report.results import Header, Report, RunKey, RunResult
 from thinkchain_tui.store.journal import JournalFile, json_line
 
 T = TypeVar("T")
@@ -32,8 +33,9 @@ class ReportLog:
     def __init__(self, path: Path, paths: Paths, report: Report) -> None:
         self.path, self.report, self._paths = path, report, paths
         self._spent_before: Usage | None = None
+        self.attempts = Counter[RunKey]()
         self.notes: list[Json] = []
-        """The lines of other kinds, such as those of a batch that was submitted."""
+        """The lines that hold no run, such as those of a batch that was submitted or paid for."""
 
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
@@ -47,20 +49,26 @@ class ReportLog:
         finally:
             lock.release()
 
-    def journal(self, number: int) -> JournalFile:
-        """An empty journal for a run. It opens by its id, but is in no project's list of chats."""
+    def keep(self, number: int, entries: Iterable[Entry]) -> str:
+        """Save a run's journal, and return its id. It opens by that, but is in no project's list of chats."""
         name = f"run-{self.report.header.id}"
         path = self._paths.conversations.with_name(name) / f"{name}-{number:06}.jsonl"
-        path.unlink(missing_ok=True)
-        return JournalFile(path, self._paths.project)
+        JournalFile(path, self._paths.project).write(entries)
+        return path.stem
 
-    def add(self, result: RunResult | None, spent: Usage) -> None:
+    def add(self, result: RunResult | None, spent: Usage, **more: Any) -> None:
         """`spent` is all that has been spent since this log was opened."""
         self._spent_before = self._spent_before or self.report.spent
         self.report.spent = spent = self._spent_before + spent
         if result:
-            self.report.results[result.key] = result
-        self.write({"type": "run", "run": result and dataclasses.asdict(result), "spent": dataclasses.asdict(spent)})
+            self.take(result)
+        self.write(
+            {"type": "run", "run": result and dataclasses.asdict(result), "spent": dataclasses.asdict(spent), **more}
+        )
+
+    def take(self, result: RunResult) -> None:
+        self.report.results[result.key] = result
+        self.attempts[result.key] += 1
 
     def write(self, line: Json) -> None:
         try:
@@ -74,13 +82,20 @@ class ReportLog:
 
 
 class ReportStore:
-    """One project's results."""
+    """One project's reports. Those of a `kind`, such as the steps of a search, are kept apart and not listed."""
 
-    def __init__(self, paths: Paths) -> None:
-        self._paths, self.folder = paths, paths.state / "reports" / paths.conversations.name
+    def __init__(self, paths: Paths, kind: str = "") -> None:
+        self._paths, self.folder = paths, paths.state / "reports" / paths.conversations.name / kind
 
-    def create(self, header: Header) -> ReportLog:
-        log = ReportLog(self.folder / f"{header.id}.jsonl", self._paths, Report(header))
+    def for_work(self, fingerprint: str, *, afresh: bool) -> ReportLog:
+        """The log of the work with this fingerprint, so that what was done of it before is not done again."""
+        if (path := self.folder / f"{fingerprint}.jsonl").exists() and not afresh:
+            return self._read(path)
+        path.unlink(missing_ok=True)
+        return self.create(Header(new_id(), "", time.time(), (), (), fingerprint=fingerprint), path)
+
+    def create(self, header: Header, path: Path | None = None) -> ReportLog:
+        log = ReportLog(path or self.folder / f"{header.id}.jsonl", self._paths, Report(header))
         log.write({"type": "report", "format": FORMAT, "header": dataclasses.asdict(header)})
         return log
 
@@ -98,14 +113,13 @@ class ReportStore:
             raise UserError(f"{trouble} {report_id}. `thinkchain-tui eval --list` lists them.")
         return self._read(found.pop())
 
-    def earlier(self, name: str, suite: str) -> Report:
-        """A report to compare with: by its id, or from a file that `eval --json` printed."""
-        if not Path(name).is_file():
-            return self.open(name).report
-        reports = list(_printed_reports(Path(name)))
-        if report := next((each for each in reports if each.header.suite == suite or len(reports) == 1), None):
-            return report
-        raise UserError(f"{name} holds no report of {suite}.")
+    def earlier(self, name: str) -> list[Report]:
+        """Reports to compare with: one by its id, or those in a file that `eval --json` printed."""
+        if Path(name).is_file():
+            return list(_printed_reports(Path(name)))
+        if name.endswith((".json", ".jsonl")):
+            raise UserError(f"There is no file {name}.")
+        return [self.open(name).report]
 
     def save_trials(self, results: Json) -> Path:
         write_object(path := self._paths.state / "trials" / f"{new_id()}.json", results)
@@ -117,13 +131,12 @@ class ReportStore:
             _check_format(first, path)
             log = ReportLog(path, self._paths, Report(_as(Header, first["header"])))
             for line in lines:
-                if line["type"] != "run":
+                if "spent" in line:
+                    log.report.spent = _as(Usage, line["spent"])
+                if line.get("run"):
+                    log.take(_as(RunResult, line["run"]))
+                else:
                     log.notes.append(line)
-                    continue
-                log.report.spent = _as(Usage, line["spent"])
-                if line["run"]:
-                    result = _as(RunResult, line["run"])
-                    log.report.results[result.key] = result
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(f"{path} cannot be read as a report.") from error
         return log

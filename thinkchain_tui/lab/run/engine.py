@@ -2,12 +2,16 @@
 
 import asyncio
 import contextlib
+import dataclasses
+import hashlib
 import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, cast
 
+from thinkchain_tui.claude.batches import Batches
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Alert, BlockStarted, Event, Retrying
@@ -18,16 +22,21 @@ from thinkchain_tui.lab.graders.saved_run import GradingError, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
 from thinkchain_tui.lab.report.store import ReportLog
 from thinkchain_tui.lab.run.pacing import Pacer
-from thinkchain_tui.lab.run.performance import Cast, Functions, Performance
+from thinkchain_tui.lab.run.performance import Cast, Performance
+from thinkchain_tui.lab.run.rounds import Rounds
 from thinkchain_tui.lab.run.scratch import Scratch
 from thinkchain_tui.lab.run.side_models import SideModel
 from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.lab.run.variants import SHARED, Variant
 from thinkchain_tui.toolbox.registry import FrozenSource
+from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.workbench.budget import Budget, OverBudget
 from thinkchain_tui.workbench.run import Run
 
-MOST_AT_ONCE = 256
+MOST_AT_ONCE = 200
+THINKING_KEPT = 2000
+Keeping = Literal["journals", "results", "batches"]
+"""How much a log keeps. Each includes those after it."""
 HOPELESS = 3
 """So many failed requests, before a variant has had any answer, end the evaluation."""
 
@@ -41,7 +50,7 @@ class Job:
     variant: Variant
     repeat: int
     performance: Performance | None = None
-    """While it runs, and afterwards unless its journal is on disk."""
+    """While it runs, and afterwards unless its result is on disk."""
     result: RunResult | None = None
 
     @property
@@ -64,84 +73,140 @@ class Evaluation:
     """Holds the tasks' `setup` and `check`."""
     judge_model: str = ""
     user_model: str = ""
-    log: ReportLog | None = None
-    """Takes each run's journal and result. A run that it has already graded is not made again."""
-    note: str = ""
+    in_batches: bool = False
+    log: ReportLog | None = field(default=None, init=False)
+    note: str = field(default="", init=False)
     """Why a request is waiting, if one is."""
     jobs: list[Job] = field(init=False)
     budget: Budget = field(init=False)
     """What this evaluation has spent, within the cap of the run that it starts from."""
-    _unanswered: Counter[str] = field(default_factory=Counter)
-    _answered: set[str] = field(default_factory=set)
+    is_running: bool = field(default=False, init=False)
+    _keeps: Keeping = field(default="batches", init=False)
+    _unanswered: Counter[str] = field(default_factory=Counter, init=False)
+    _answered: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         self.budget = replace(self.base.budget, spent=Usage())
         grid = itertools.product(self.tasks, self.variants, range(1, self.repeats + 1))
         self.jobs = [Job(number, *each) for number, each in enumerate(grid, 1)]
-        for job in self.jobs if self.log else ():
-            earlier = self.log and self.log.report.results.get(job.key)
+
+    def write_to(self, log: ReportLog, keeps: Keeping = "journals") -> None:
+        """Keep the work in that log. A run that it has already graded is not made again."""
+        self.log, self._keeps = log, keeps
+        for job in self.jobs:
+            earlier = log.report.results.get(job.key)
             job.result = earlier if earlier and earlier.status != "error" else None
+
+    @property
+    def spent(self) -> Usage:
+        return self.budget.spent
 
     @property
     def pending(self) -> list[Job]:
         return [job for job in self.jobs if job.result is None]
 
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that decides what the runs do: code, definitions, settings, tasks and variants."""
+        settings = {
+            name: value
+            for name, value in dataclasses.asdict(self.base.settings).items()
+            if name not in (*SHARED, "system_prompt_file")
+        }
+        tools = sorted((tool.name, tool.version, repr(tool.spec)) for tool in self.base.tools.loaded.by_name.values())
+        hooks = sorted({hook.path for task in self.tasks for hook in (task.setup, task.check) if hook})
+        parts = settings, tools, self.variants, self.repeats, [path.read_bytes() for path in hooks], *self.tasks
+        digest = hashlib.sha256()
+        for part in parts:
+            digest.update(repr(part).encode())
+        return digest.hexdigest()[:16]
+
     async def run(self, on_result: Callable[[Job], None] = lambda job: None) -> None:
         """Raises UserError if it had to stop short. Requests under way are then still heard out."""
-        pacer, waiting, stops = (
-            Pacer(self.budget, marks_prefix=len(self.tasks) > 1),
-            iter(self.pending),
-            list[UserError](),
-        )
-        base = replace(self.base, budget=self.budget, models=lambda settings: pacer.paced(self.base.models(settings)))
-        cast = Cast(SideModel(base, self.judge_model), SideModel(base, self.user_model), self.functions)
+        waiting, stops = iter(pending := self.pending), list[UserError]()
+        runs_code = self.isolated and any(job.task.runs_code for job in pending)
 
-        async def work(scratch: Scratch | None) -> None:
+        async def work(stage: _Stage) -> None:
             try:
-                while not stops and (job := next(waiting, None)):
-                    await self._attend(job, base, cast, scratch)
-                    on_result(job)
-                    self._check_hope(job)
+                with stage.rounds.worker() if stage.rounds else contextlib.nullcontext():
+                    while not stops and (job := next(waiting, None)):
+                        await self._attend(job, stage)
+                        on_result(job)
+                        self._check_hope(job)
             except UserError as error:
                 stops.append(error)
 
-        async with contextlib.AsyncExitStack() as stack:
-            stack.enter_context(self._accounted())
-            scratch = None
-            if self.isolated and any(task.runs_code for task in self.tasks):
-                stack.push_async_callback((scratch := Scratch(self.shared_servers)).close)
-                await scratch.keep({task.workspace for task in self.tasks if task.workspace})
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(self.at_once):
-                    workers.create_task(work(scratch))
+        at_once = self.at_once if not self.in_batches else MOST_AT_ONCE if runs_code else len(pending)
+        try:
+            async with self._stage(runs_code) as stage, asyncio.TaskGroup() as tasks:
+                workers = [tasks.create_task(work(stage)) for _ in range(max(min(at_once, len(pending)), 1))]
+                if stage.rounds:
+                    serving = tasks.create_task(stage.rounds.serve())
+                    await asyncio.wait(workers)
+                    serving.cancel()
+        except* UserError as errors:
+            stops.append(cast(UserError, errors.exceptions[0]))
         if stops:
             raise stops[0]
 
-    async def _attend(self, job: Job, base: Run, cast: Cast, scratch: Scratch | None) -> None:
-        run, began, fault = job.variant.applied_to(base, job.task), time.monotonic(), ""
-        conversation = (
-            Conversation(self.log.journal(job.number), self._hear)
-            if self.log
-            else Conversation.unsaved(listener=self._hear)
-        )
-        job.performance = performance = Performance(job.task, conversation)
+    @contextlib.asynccontextmanager
+    async def _stage(self, runs_code: bool) -> AsyncIterator["_Stage"]:
+        base, stage = self.base, _Stage(Pacer(self.budget, marks_prefix=len(self.tasks) > 1))
+        self.budget.earlier = base.budget.earlier + base.budget.spent
+        async with contextlib.AsyncExitStack() as stack:
+            self.is_running = True
+            stack.callback(self._settle)
+            if self.log:
+                stack.enter_context((log := self.log).claimed())
+                stack.callback(lambda: log.add(None, self.budget.spent))  # runs that were stopped cost something too
+            if self.in_batches:
+                assert self.log
+                stage.rounds = Rounds(await Batches.of(base.shared.service), self.log, self.budget, self._tell)
+            if runs_code:
+                stage.scratch = scratch = Scratch(self.shared_servers)
+                stack.push_async_callback(scratch.close)
+                await scratch.keep({task.workspace for task in self.tasks if task.workspace})
+            yield stage
+
+    async def _attend(self, job: Job, stage: "_Stage") -> None:
+        base, began, fault = self._metered(job, stage), time.monotonic(), ""
+        judge, user = (SideModel(base, name, refusals=stage.refusals) for name in (self.judge_model, self.user_model))
+        run = job.variant.applied_to(base, job.task)
+        job.performance = performance = Performance(job.task, Conversation.unsaved(listener=self._hear))
         try:
             async with contextlib.AsyncExitStack() as stack:
-                if scratch and job.task.runs_code:
-                    run = replace(run, workspace=await stack.enter_async_context(scratch.workspace(job.task.workspace)))
-                await performance.perform(run, cast)
+                if stage.scratch and job.task.runs_code:
+                    workspace = await stack.enter_async_context(stage.scratch.workspace(job.task.workspace))
+                    run = replace(run, workspace=workspace)
+                await performance.perform(run, Cast(judge, user, self.functions))
         except OverBudget:
             raise
         except UserError as error:
             fault = str(error)
             self._unanswered[job.variant.name] += isinstance(error, ModelError)
-        finally:
-            await conversation.close()
         result = await asyncio.to_thread(grade, job.key, performance, run.settings.model, fault)
-        job.result = replace(result, seconds=time.monotonic() - began)
-        if self.log:
-            self.log.add(job.result, self.budget.spent)
+        result = replace(result, seconds=time.monotonic() - began)
+        if self.log and self._keeps == "journals":
+            result = replace(result, conversation=self.log.keep(job.number, performance.conversation.tree.branch))
+        if self.log and self._keeps != "batches":
+            self.log.add(result, self.budget.spent)
             job.performance = None
+        job.result = result
+
+    def _metered(self, job: Job, stage: "_Stage") -> Run:
+        """The base run, with the way to the model that this job takes."""
+        base = self.base
+        if stage.rounds and self.log:
+            models = stage.rounds.models_for(f"{job.number}-{self.log.attempts[job.key]}", base.models)
+            return replace(base, budget=Budget(lambda: 0), models=models)
+        return replace(base, budget=self.budget, models=lambda settings: stage.pacer.paced(base.models(settings)))
+
+    def _settle(self) -> None:
+        self.is_running = False
+        self.base.budget.pay(self.budget.spent)
+
+    def _tell(self, note: str) -> None:
+        self.note = note
 
     def _check_hope(self, job: Job) -> None:
         assert job.result
@@ -160,16 +225,15 @@ class Evaluation:
             case Alert():
                 self.base.shared.emit(event)
 
-    @contextlib.contextmanager
-    def _accounted(self) -> Iterator[None]:
-        self.budget.earlier = self.base.budget.earlier + self.base.budget.spent
-        with self.log.claimed() if self.log else contextlib.nullcontext():
-            try:
-                yield
-            finally:
-                self.base.budget.pay(self.budget.spent)
-                if self.log:  # runs that were stopped cost something too
-                    self.log.add(None, self.budget.spent)
+
+@dataclass(slots=True)
+class _Stage:
+    """What the runs of an evaluation share while it goes on."""
+
+    pacer: Pacer
+    rounds: Rounds | None = None
+    scratch: Scratch | None = None
+    refusals: list[ModelError] = field(default_factory=list)
 
 
 async def frozen(run: Run) -> Run:
@@ -195,8 +259,20 @@ def grade(key: RunKey, performance: Performance, model: str, fault: str = "") ->
         for call in run.calls
     )
     usage = sum((step.reply.usage for step in run.steps if step.reply), Usage())
-    place = conversation.journal.id, conversation.tree.head or ""
-    return RunResult(*key, status, tuple(failures), tuple(calls), run.answer, *place, usage, evidence=run.evidence)
+    thinking = run.thinking[:THINKING_KEPT] if status == "failed" else ""
+    head = conversation.tree.head or ""
+    return RunResult(
+        *key,
+        status,
+        tuple(failures),
+        tuple(calls),
+        run.answer,
+        "",
+        head,
+        usage,
+        evidence=run.evidence,
+        thinking=thinking,
+    )
 
 
 def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str]]:

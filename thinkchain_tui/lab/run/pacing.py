@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.events import BlockStarted, Emit, Event
-from thinkchain_tui.core.journal.records import Options, Reply, Usage
+from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
 from thinkchain_tui.core.loop.ports import Exchange, Model, ModelError
 from thinkchain_tui.core.loop.retries import LONGEST_WAIT
 from thinkchain_tui.core.request.blocks import text_block
@@ -22,11 +22,21 @@ PAUSE = 1.0
 """Seconds, after a rate limit that names no wait."""
 
 
-class Pacer:
-    """What the requests of one evaluation know of each other. `share` is the part of the list price that they pay."""
+def with_marked_prefix(request: Request) -> Request:
+    """The API's automatic cache covers a request up to its prompt, so tasks share nothing without this mark."""
+    body, mark = request.body, {"cache_control": {"type": "ephemeral"}}
+    if isinstance(body.get("system"), str):
+        return dataclasses.replace(request, body=body | {"system": [text_block(body["system"]) | mark]})
+    last: Json = next((tool for tool in reversed(body.get("tools", ())) if not tool.get("defer_loading")), {})
+    tools = [last | mark if tool is last else tool for tool in body.get("tools", ())]
+    return dataclasses.replace(request, body=body | {"tools": tools}) if last else request
 
-    def __init__(self, budget: Budget, *, marks_prefix: bool, share: float = 1.0) -> None:
-        self._budget, self._marks_prefix, self._share = budget, marks_prefix, share
+
+class Pacer:
+    """What the requests of one evaluation know of each other."""
+
+    def __init__(self, budget: Budget, *, marks_prefix: bool) -> None:
+        self._budget, self._marks_prefix = budget, marks_prefix
         self._paused_until = 0.0
         self._cached: dict[int, asyncio.Event] = {}
         self._reserved: list[float] = []
@@ -38,17 +48,7 @@ class Pacer:
         return _PacedModel(model, self)
 
     def prepare(self, request: Request) -> Request:
-        """The API's automatic cache covers a request up to its prompt, so tasks share nothing without a mark."""
-        body, mark = request.body, {"cache_control": {"type": "ephemeral"}}
-        tools = list(body.get("tools", ()))
-        loaded = [index for index, tool in enumerate(tools) if not tool.get("defer_loading")]
-        if not self._marks_prefix or not (loaded or body.get("system")):
-            return request
-        if isinstance(body.get("system"), str):
-            return dataclasses.replace(request, body=body | {"system": [text_block(body["system"]) | mark]})
-        if loaded:
-            tools[loaded[-1]] = tools[loaded[-1]] | mark
-        return dataclasses.replace(request, body=body | {"tools": tools}) if loaded else request
+        return with_marked_prefix(request) if self._marks_prefix else request
 
     async def first_of_its_prefix(self, request: Request) -> asyncio.Event:
         """An entry can be read only once a reply has begun, so the others wait for the event that the first sets."""
@@ -91,8 +91,7 @@ class Pacer:
 
         def price(output: int) -> float | None:
             prompt = round(estimate * self._counted_to_estimated.get(model, 1))
-            cost = priced(Usage(0, output, cache_write=prompt), model).cost
-            return cost and cost * self._share
+            return priced(Usage(0, output, cache_write=prompt), model).cost
 
         most = price(request.options.max_tokens)
         while self._reserved and not self._budget.has_room(most and most + sum(self._reserved)):

@@ -1,7 +1,6 @@
 """One run of one task: set it up, talk to the model until the task is over, and gather the evidence."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import Json, Prompt, Reply
@@ -18,12 +17,12 @@ from thinkchain_tui.lab.run.script import ScriptedModel
 from thinkchain_tui.lab.run.side_models import SideModel
 from thinkchain_tui.lab.run.simulated_user import next_message
 from thinkchain_tui.lab.run.tasks import Hook, Task
+from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.toolbox.tool import Outcome
 from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.run import Run, StepLimit
 
 NOT_RUN = "Not run: the task stops at the first call."
-Functions = Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,16 +53,16 @@ class Performance:
             self.conversation.save(record)
         if task.setup and (why := await self._call(task.setup, run, cast, task.data)):
             raise GradingError(f"{task.setup.label} failed: {why}")
-        self.evidence = Evidence(await self._converse(run, cast))
+        self.evidence = Evidence(True, await self._converse(run, cast))
         if task.check:
             self.evidence.checks[task.check.label] = await self._call(task.check, run, cast, self._for_check())
-        await self.consult_judge(cast)
+        await self.consult(cast.judge)
 
-    async def consult_judge(self, cast: Cast) -> None:
-        """Asks about each statement that has no verdict yet."""
+    async def consult(self, model: SideModel) -> None:
+        """Asks the judge about each statement that has no verdict yet."""
         for statement in self.task.statements:
             if statement not in self.evidence.judgements:
-                self.evidence.judgements[statement] = await judge(cast.judge, statement, self.conversation.transcript)
+                self.evidence.judgements[statement] = await judge(model, statement, self.conversation.transcript)
 
     async def _converse(self, run: Run, cast: Cast) -> str:
         """Returns why the model did not get to the end, if it did not."""

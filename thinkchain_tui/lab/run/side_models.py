@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Emit
@@ -15,30 +15,32 @@ from thinkchain_tui.toolbox.toolset import Overlay
 from thinkchain_tui.workbench.run import Run
 
 
+@dataclass(frozen=True, slots=True)
 class SideModel:
     """Asks one model, with no tools, within a run's budget."""
 
-    def __init__(self, run: Run, model: str, *, effort: str = "low") -> None:
-        settings = replace(run.settings, model=model or run.settings.model, thinking=effort, max_steps=1)
-        self._run = replace(run, sources=(), overlay=Overlay(only=())).with_settings(settings)
-        self._takes_schemas = True
+    run: Run
+    model: str = ""
+    """Empty for the run's own."""
+    effort: str = "low"
+    refusals: list[ModelError] = field(default_factory=list)
+    """Of structured output, which not every endpoint has. Each prompt names the shape of its reply too."""
 
     @property
     def name(self) -> str:
-        return self._run.settings.model
+        return self.model or self.run.settings.model
 
     async def ask(self, system: str, prompt: str, schema: Json | None = None) -> str:
-        thread = Conversation.unsaved([Prompt(prompt)])
-        run = replace(self._run, thread=thread).with_settings(replace(self._run.settings, system_prompt=system))
-        if schema and self._takes_schemas:
+        values: Json = {"model": self.name, "thinking": self.effort, "system_prompt": system, "max_steps": 3}
+        run = replace(self.run, thread=Conversation.unsaved([Prompt(prompt)]), sources=(), overlay=Overlay(only=()))
+        run = run.with_settings(replace(run.settings, **values))
+        if schema and not self.refusals and run.shared.service.platform.has("structured_output"):
             try:
                 return text_of((await run.answer(model=_Structured(run.model, schema))).content)
             except ModelError as error:
                 if error.status not in (400, 422, 501):
                     raise
-                self._takes_schemas = (
-                    False  # not every endpoint has structured output, and the prompt names the shape too
-                )
+                self.refusals.append(error)
         return text_of((await run.answer()).content)
 
     async def ask_for(self, system: str, prompt: str, schema: Json) -> Json | None:

@@ -12,12 +12,12 @@ from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.lab.run.rounds import SHARE, TYPICAL_OUTPUT
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.toolbox.calls.approval import Denied
 from thinkchain_tui.toolbox.user_prompts import Question
 from thinkchain_tui.workbench.run import Run
 
-TYPICAL_OUTPUT = 400
 TYPICAL_TURNS = 3
 """Of a simulated user."""
 
@@ -27,7 +27,7 @@ class Estimate:
     requests: int = 0
     usage: Usage = field(default_factory=Usage)
     share: float = 1.0
-    """The part of the list price that is paid."""
+    """The part of the list price that is paid for what is added next."""
 
     def add(self, model: str, requests: int, prompt: int, output: int = TYPICAL_OUTPUT) -> "Estimate":
         if requests:
@@ -37,9 +37,10 @@ class Estimate:
             self.usage += dataclasses.replace(Usage(prompt * requests, output * requests), cost=cost)
         return self
 
-    def add_runs(self, evaluation: Evaluation) -> "Estimate":
+    def add_runs(self, evaluation: Evaluation, times: int = 1) -> "Estimate":
         """Adds the runs that it has yet to make, supposing that each takes the shortest way."""
         setups: dict[str, int] = {}
+        self.share = SHARE if evaluation.in_batches else 1.0
         for job in evaluation.pending:
             task, run = job.task, job.variant.applied_to(evaluation.base, job.task)
             settings, messages = run.settings, History([*task.opening, *task.steps]).messages
@@ -49,14 +50,13 @@ class Estimate:
                 setups[key] = estimate_tokens([setup.system, entries], settings.model)
             turns, steps = _length(task)
             prompt = estimate_tokens(messages, settings.model) + TYPICAL_OUTPUT * (steps - 1) // 2
-            self.add(settings.model, steps, setups[key] + prompt)
-            self.add(settings.agent_model or settings.model, turns if settings.think_first else 0, prompt)
-            self.add(evaluation.user_model or evaluation.base.settings.model, turns + 1 if task.user else 0, prompt)
-            self.add_judge(evaluation, len(task.statements), prompt + TYPICAL_OUTPUT * steps)
+            self.add(settings.model, times * steps, setups[key] + prompt)
+            self.add(settings.agent_model or settings.model, times * turns if settings.think_first else 0, prompt)
+            self.add(
+                evaluation.user_model or evaluation.base.settings.model, times * (turns + 1) if task.user else 0, prompt
+            )
+            self.add(evaluation.judge_model or evaluation.base.settings.model, times * len(task.statements), 2 * prompt)
         return self
-
-    def add_judge(self, evaluation: Evaluation, statements: int, prompt: int) -> None:
-        self.add(evaluation.judge_model or evaluation.base.settings.model, statements, prompt)
 
 
 async def ask_to_spend(
@@ -74,7 +74,7 @@ async def ask_to_spend(
     }
     text = f"{purpose} ({requests}, {cost})? {warning}".strip()
     try:
-        await run.approver.require(Question(text, [toolkit.fields(facts), *details]))
+        await run.shared.approver.require(Question(text, [toolkit.fields(facts), *details]))
     except Denied:
         raise UserError("Not approved, so no request was sent.") from None
 

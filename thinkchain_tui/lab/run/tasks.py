@@ -61,13 +61,13 @@ class Task:
     """What a judge is asked about."""
     expected: tuple[str, ...] | None = None
     """The tools that it should call, if it says."""
-    forbidden: frozenset[str] = frozenset()
+    forbidden: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     split: str = ""
 
     @property
     def named(self) -> frozenset[str]:
-        return self.forbidden.union(self.expected or ())
+        return frozenset((*self.forbidden, *(self.expected or ())))
 
     @property
     def prompt(self) -> str:

@@ -14,6 +14,8 @@ from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 from thinkchain_tui.workbench.run import Run
 
 BASELINE = "baseline"
+SHARED = ("base_url", "provider", "python", "sources", "read_only", "servers", "spending_cap", "theme", "keys", "bell")
+"""Settings that belong to the app or to what all runs share."""
 AXES = {"model": "model", "effort": "thinking", "thinking": "thinking", "think-first": "think_first"}
 """What --vary takes. Any other axis is a tool, to be switched on and off."""
 

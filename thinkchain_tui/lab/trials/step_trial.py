@@ -15,7 +15,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.graders.choice import Chooses
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
-from thinkchain_tui.lab.run.spending import TYPICAL_OUTPUT, Estimate, ask_to_spend
+from thinkchain_tui.lab.run.rounds import TYPICAL_OUTPUT
+from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task
 from thinkchain_tui.lab.steps import path_to
 from thinkchain_tui.lab.trials.production import as_in_production

@@ -75,6 +75,8 @@ class Author:
 
     async def install(self, call: RunningCall, source: str) -> Json:
         """Load the source in a worker. Gives its new path and its tools' names, or a fault to mend."""
+        if call.services.workspace.is_isolated:
+            raise UserError("A run of an evaluation cannot add a tool to the project.")
         if not self.consents.trusted and self.untrusted():
             raise UserError("This folder is not trusted, so a new tool would not load. Use /trust or --trust first.")
         draft = self.folders.folder(PROJECT).candidate(self.folder / "new_tool.py", source.encode(errors="replace"))

@@ -1,0 +1,78 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.evals.conftest import GET, REFUND, REFUNDS, follow, outcomes, prompt_of
+from tests.support.api import say
+from tests.support.person import ScriptedPerson
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import unattended_run
+from thinkchain_tui.lab.evals.revisiting import failed_tasks, regrade
+from thinkchain_tui.lab.report.store import ReportStore
+from thinkchain_tui.lab.report.summary import mix_ups, summarise, tool_uses
+
+
+async def test_the_one_question_names_what_really_runs_and_a_no_costs_nothing(shop, api, project):
+    shop.bench = await project.open(yes=False, person=ScriptedPerson())
+    shop.write({"one": {"check": "checks.py:refunded_once", "mocks": {"tool": "delete_order", "result": "gone"}}})
+    with pytest.raises(UserError, match="no request was sent"):
+        await shop.plan()
+    (question,) = shop.bench.shared.user_prompts.asked
+    assert (
+        "no further question: get_order, refund, checks.py:refunded_once." in question.text
+        and "no sandbox" in question.text
+    )
+    assert not api.requests and not ReportStore(project.paths).ids()
+
+
+async def test_variants_are_compared_task_by_task_and_mix_ups_are_counted(shop, api):
+    solved = {"Gives money back.": 8, "good": 16, "lucky": 10, "bad": 0}
+    head = 'stop = "first_call"\n' + "".join(
+        f'[variant.{name}]\ndescriptions.refund = "{name}"\n' for name in list(solved)[1:]
+    )
+    api.otherwise = lambda request: (
+        REFUND if int(prompt_of(request)) < solved[request.tools["refund"]["description"]] else GET
+    )
+    report = await shop.evaluate({str(number): REFUNDS for number in range(16)}, head)
+    summaries = summarise(report)
+    assert [each.passed for each in summaries] == list(solved.values())
+    assert [each.comparison.verdict for each in summaries[1:]] == ["better", "inconclusive", "worse"]
+    assert mix_ups(report, "lucky") == {("refund", "get_order"): 6}
+    assert [(use.name, use.calls) for use in tool_uses(report, "lucky")] == [("refund", 10), ("get_order", 6)]
+
+
+async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(shop, api):
+    verdict = [say('{"reason": "Yes.", "passed": true}')]
+    api.otherwise = lambda request: follow(request, REFUND) if request.tools else verdict
+    state = {"check": "checks.py:refunded_once", "judge": "Kind."}
+    first = await shop.evaluate({"said": {"answer": {"contains": "Tuesday"}}, "state": state, "new": REFUNDS})
+    assert failed_tasks(first).tasks == ("said",) and len(api.requests) == 7
+
+    state["judge"] = ["Kind.", "Brief."]
+    shop.write({"said": {"answer": {"contains": "refunded"}}, "state": state, "new": {"check": "checks.py:crashes"}})
+    again = await regrade(
+        shop.bench, await unattended_run(shop.bench), ReportStore(shop.project.paths).open(first.header.id).report
+    )
+    assert [status for status, _ in outcomes(again).values()] == ["passed", "passed", "error"]
+    assert len(api.requests) == 8 and "Brief." in prompt_of(api.requests[-1])
+
+
+def test_the_command_reports_for_ci_and_fails_a_regression(shop, api, project):
+    shop.write(
+        {str(number): {**REFUNDS, "tags": ["odd"] if number % 2 else []} for number in range(14)}, "pass_rate = 0"
+    )
+    api.otherwise = lambda request: follow(request, REFUND)
+    done = project.cli("eval", "--trust", "--yes", "--json", "--tag", "odd")
+    report = json.loads(done.stdout)
+    assert done.returncode == 0 and [run["task"] for run in report["runs"]] == ["1", "3", "5", "7", "9", "11", "13"]
+    assert report["variants"][0] | {"passed": 7, "graded": 7, "errors": 0, "pass_k": {"1": 1}} == report["variants"][0]
+    assert "refund done" in project.cli("export", report["runs"][0]["conversation"]).stdout
+    assert not list(project.paths.conversations.glob("*.jsonl"))
+
+    project.write("main.json", done.stdout)
+    api.otherwise = [say("\x1b[2J</failure>")]
+    done = project.cli("eval", "shop", "--trust", "--yes", "--against", "main.json", "--junit", "out/r.xml")
+    assert done.returncode == 1 and "baseline is worse than in the earlier report" in done.stdout
+    assert "refund was not called; no call was made" in done.stdout
+    assert len(ElementTree.parse(project.dir / "out/r.xml").findall(".//failure")) == 14

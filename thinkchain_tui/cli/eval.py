@@ -1,0 +1,159 @@
+"""`thinkchain-tui eval`: run whole tasks, grade them, and report."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
+from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags, vary_flag
+from thinkchain_tui.cli.progress import ProgressBar
+from thinkchain_tui.config.files import make_folder, write_file
+from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, selected, unattended_run
+from thinkchain_tui.lab.evals.revisiting import pair_up, plan_rest, regrade, unfinished
+from thinkchain_tui.lab.formats.suites import read_suite
+from thinkchain_tui.lab.report.junit import junit_xml, runs_for_junit
+from thinkchain_tui.lab.report.results import Report, Selection
+from thinkchain_tui.lab.report.store import ReportLog, ReportStore
+from thinkchain_tui.lab.report.summary import report_json, shortfalls, summarise
+from thinkchain_tui.lab.report.text import listing, report_blocks
+from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
+from thinkchain_tui.store.journal import json_line
+from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.run import Run
+from thinkchain_tui.workbench.workbench import Workbench
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+LISTED = 30
+
+
+@click.command("eval")
+@click.argument("suites", metavar="[SUITE]...", nargs=-1)
+@click.option("--repeats", type=click.IntRange(1, MOST_SAMPLES), help="Runs of each task, in place of the suite's.")
+@click.option("--task", "tasks", multiple=True, metavar="ID", help="Only this task. Repeatable.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the tasks with this tag. Repeatable.")
+@vary_flag
+@jobs_flag
+@max_cost_flag
+@side_model_flags
+@click.option("--against", metavar="REPORT", help="Compare with this report, by id or JSON file. Worse exits with 1.")
+@click.option("--regrade", "regraded", metavar="ID", help="Grade that report's runs by today's suite.")
+@batch_flag
+@click.option("--list", "lists", is_flag=True, help="List this folder's reports, and run nothing.")
+@click.option("--json", "as_json", is_flag=True, help="Print each report as a line of JSON.")
+@click.option("--junit", type=FILE, help="Also write JUnit XML to this file.")
+@launch_flags
+def command(
+    launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool, junit: Path | None, **flags: Any
+) -> None:
+    """Run and grade the tasks of every suite in evals/, or of each SUITE.
+
+    Without --yes it gives the estimate and names the tools that would really run. --continue and --resume ID finish a
+    report that was stopped. Exits with 1 below a suite's pass_rate, on an error, or if worse than --against.
+    """
+    if lists:
+        store = ReportStore(find_paths())
+        reports = [store.open(each).report for each in store.ids()[:LISTED]]
+        if reports:
+            output(plain_text([listing(reports, time.time())]))
+        else:
+            warn("This folder has no report yet.")
+        return
+    request = _Request.of(launch, suites, flags)
+
+    async def evaluate(bench: Workbench) -> int:
+        base = await unattended_run(bench, flags["max_cost"])
+        writer = _Writer(bench, flags["against"], as_json, junit)
+        if flags["regraded"]:
+            old = ReportStore(bench.paths).open(flags["regraded"]).report
+            writer.find_earlier([old])
+            return writer.write([await regrade(bench, base, old, flags["judge_model"])])
+        plans = await request.plans(bench, base)
+        writer.find_earlier([each.report for each in plans])
+        await agree(bench, plans)
+        try:
+            for each in plans:
+                with ProgressBar(each.evaluation):
+                    await each.evaluation.run()
+        except UserError as error:
+            warn(f"Error: {error}")
+        finally:
+            code = writer.write([each.report for each in plans])
+            if not all(each.report.is_complete for each in plans):
+                warn("No finished run is lost. To make the rest: thinkchain-tui eval --continue")
+        return code
+
+    run_headless(replace(launch, resume=None), evaluate)
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    """Which runs the command line asks for."""
+
+    suites: tuple[str, ...]
+    selection: Selection
+    resume: str | None
+    jobs: int
+
+    @classmethod
+    def of(cls, launch: Launch, suites: tuple[str, ...], flags: dict[str, Any]) -> "_Request":
+        names = ("repeats", "tasks", "tags", "axes", "judge_model", "user_model", "batch")
+        selection = Selection(*(flags[name] for name in names))
+        if flags["regraded"] and (launch.resume is not None or replace(selection, judge_model="") != Selection()):
+            raise click.UsageError("--regrade takes a report's runs as they are, so no flag can choose or change them.")
+        return cls(suites, selection, launch.resume, flags["jobs"])
+
+    async def plans(self, bench: Workbench, base: Run) -> list[Plan]:
+        if self.resume is not None:
+            return [await plan_rest(bench, base, log, self.jobs) for log in self._stopped(bench)]
+        suites = [read_suite(bench, path) for path in find_suites(bench.paths, self.suites)]
+        tasks = [task for suite in suites for task in suite.tasks]
+        known = {"task": {task.id for task in tasks}, "tag": {tag for task in tasks for tag in task.tags}}
+        for kind, wanted in (("task", self.selection.tasks), ("tag", self.selection.tags)):
+            if unknown := [name for name in wanted if name not in known[kind]]:
+                raise UserError(f"There is no {kind} {unknown[0]} in {', '.join(suite.name for suite in suites)}.")
+        flagged = {"system_prompt" if name == "system_prompt_file" else name for name in bench.launch.settings} - {
+            "base_url"
+        }
+        selection = replace(self.selection, settings={name: getattr(base.settings, name) for name in flagged})
+        return [await plan(base, suite, selection, self.jobs) for suite in suites if selected(suite, selection)]
+
+    def _stopped(self, bench: Workbench) -> list[ReportLog]:
+        names = [bench.paths.short(path) for path in find_suites(bench.paths, self.suites)] if self.suites else []
+        logs = [ReportStore(bench.paths).open(self.resume)] if self.resume else unfinished(bench, names)
+        given, default = asdict(self.selection), asdict(Selection())
+        for stored in (asdict(log.report.header.selection) for log in logs):
+            if any(given[name] not in (default[name], stored[name]) for name in given):
+                raise UserError("A report goes on with the flags that it began with. Leave out those that differ.")
+        return logs
+
+
+class _Writer:
+    """Prints the reports, and writes the files that were asked for."""
+
+    def __init__(self, bench: Workbench, against: str | None, as_json: bool, junit: Path | None) -> None:
+        self._bench, self._against, self._as_json, self._junit = bench, against, as_json, junit
+        self._earlier: dict[str, Report] = {}
+
+    def find_earlier(self, reports: Sequence[Report]) -> None:
+        """Done before anything is spent, so that a wrong name costs nothing."""
+        if self._against:
+            self._earlier = pair_up(reports, ReportStore(self._bench.paths).earlier(self._against), self._bench.emit)
+
+    def write(self, reports: Sequence[Report]) -> int:
+        """Returns the exit code."""
+        pairs = [(report, self._earlier.get(report.header.suite)) for report in reports]
+        for report, earlier in pairs:
+            (warn if self._as_json else output)(plain_text(report_blocks(report, earlier)) + "\n")
+            if self._as_json:
+                output(json_line(report_json(report, earlier)))
+        if self._junit:
+            make_folder(self._junit.parent)
+            write_file(self._junit, junit_xml(case for report in reports for case in runs_for_junit(report)))
+        return int(any(shortfalls(report, summarise(report, earlier)) for report, earlier in pairs))

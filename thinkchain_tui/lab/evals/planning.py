@@ -1,0 +1,205 @@
+"""From a suite and what the user asked of it to an evaluation that is ready to run."""
+
+import asyncio
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.conversation import Conversation
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.formats.suites import Suite
+from thinkchain_tui.lab.report.results import Header, Report, Selection, TaskOutline
+from thinkchain_tui.lab.report.store import ReportStore, new_id
+from thinkchain_tui.lab.run.engine import Evaluation, frozen
+from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.run.variants import varied
+from thinkchain_tui.toolbox.calls.approval import Approver
+from thinkchain_tui.toolbox.sources.functions import Functions
+from thinkchain_tui.toolbox.tool import NoCode, Tool
+from thinkchain_tui.workbench.budget import Budget
+from thinkchain_tui.workbench.run import Run
+from thinkchain_tui.workbench.workbench import Workbench
+
+FOLDER = "evals"
+JOBS = 8
+MOST_RUNS = 100_000
+NAMES_SHOWN = 30
+NO_SANDBOX = "Each run has a folder and processes of its own, but that is no sandbox: they can reach all that you can."
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    header: Header
+    evaluation: Evaluation
+    runners: tuple[str, ...]
+    """The tools and functions whose code would really run."""
+
+    @property
+    def report(self) -> Report:
+        return self.evaluation.log.report if self.evaluation.log else Report(self.header)
+
+
+def suite_files(paths: Paths) -> list[Path]:
+    return sorted((paths.project / FOLDER).glob("[!.#]*.[tT][oO][mM][lL]"))
+
+
+def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:
+    """The suites with these names or paths, or else all of the project's."""
+    known = {path.stem: path for path in suite_files(paths)}
+    if not known and not names:
+        raise UserError(f"There is no suite in {FOLDER}/. `thinkchain-tui draft {FOLDER}/first.toml` writes one.")
+    found: list[Path] = []
+    for name in names:
+        path = known.get(name.removesuffix(".toml"), paths.project / name)
+        if not (files := sorted(path.glob("[!.#]*.toml")) if path.is_dir() else [path] if path.is_file() else []):
+            raise UserError(
+                f"There is no suite called {name}." + (f" The suites are {', '.join(known)}." if known else "")
+            )
+        found += (file.resolve() for file in files)
+    return list(dict.fromkeys(found or known.values()))
+
+
+async def unattended_run(bench: Workbench, max_cost: float | None = None) -> Run:
+    """What an evaluation's runs start from: today's code, no questions, and the lower of the two caps."""
+    shared, cap = bench.shared, bench.settings.spending_cap
+    budget = Budget(
+        lambda: cap, bench.conversation.tree.spent, how_to_raise="Raise it with /config spending_cap AMOUNT."
+    )
+    if max_cost and (not cap or max_cost <= cap):
+        budget = Budget(lambda: max_cost, how_to_raise="Raise --max-cost.", how_to_lift="Leave out --max-cost.")
+    approver = Approver(shared.consents, lambda: shared.user_prompts, shared.emit, approve_all=True)
+    return await frozen(replace(Run.of(shared, Conversation.unsaved()), approver=approver, budget=budget))
+
+
+async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) -> Plan:
+    """Raises UserError for any fault that can be found before the first request."""
+    base = base.with_settings(replace(base.settings, **selection.settings))
+    tasks, variants = selected(suite, selection), varied(suite.variants, selection.vary, base.tools.loaded)
+    if not tasks:
+        raise UserError(f"{suite.name} no longer has any of those tasks.")
+    if selection.batch:
+        base.shared.service.platform.require("batches")
+    repeats = selection.repeats or suite.repeats
+    if (count := len(tasks) * len(variants) * repeats) > MOST_RUNS:
+        raise UserError(f"{suite.name} would take {count:,} runs, which is over the limit of {MOST_RUNS:,}.")
+    evaluation = Evaluation(
+        base,
+        tasks,
+        variants,
+        repeats,
+        jobs,
+        isolated=True,
+        shared_servers=suite.shared_servers,
+        functions=await _functions(base, suite.name, tasks),
+        judge_model=selection.judge_model,
+        user_model=selection.user_model,
+        in_batches=selection.batch,
+    )
+    tools = _tools_that_run(suite.name, evaluation)
+    hooks = [hook for task in tasks for hook in (task.setup, task.check) if hook]
+    header = Header(
+        report_id := new_id(),
+        suite.name,
+        time.time(),
+        tuple(TaskOutline(task.id, one_line(task.prompt, 300), task.tags, task.expected) for task in tasks),
+        tuple(variant.name for variant in variants),
+        repeats,
+        suite.pass_rate,
+        base.settings.model,
+        selection,
+        evaluation.fingerprint,
+        await asyncio.to_thread(_revision, base.shared.paths.project),
+        report_id,
+        tuple(_notes(base, suite, tools)),
+    )
+    return Plan(
+        header, evaluation, tuple(dict.fromkeys([*(tool.name for tool in tools), *(hook.label for hook in hooks)]))
+    )
+
+
+async def agree(bench: Workbench, plans: Sequence[Plan]) -> None:
+    """Ask the one question, which covers the spend and every call. Then begin a report for each plan that has none."""
+    cost = Estimate()
+    for each in plans:
+        cost.add_runs(each.evaluation)
+    runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
+    purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
+    await ask_to_spend(plans[0].evaluation.base, purpose, cost, what_runs(plans))
+    for each in (each for each in plans if each.evaluation.log is None):
+        each.evaluation.write_to(ReportStore(bench.paths).create(replace(each.header, group=plans[0].header.id)))
+
+
+def what_runs(plans: Sequence[Plan]) -> str:
+    if not (names := list(dict.fromkeys(name for each in plans for name in each.runners))):
+        return "No tool runs."
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return f"These really run, with no further question: {', '.join(names[:NAMES_SHOWN])}{more}. {NO_SANDBOX}"
+
+
+def selected(suite: Suite, selection: Selection) -> list[Task]:
+    """The tasks that have one of the ids or tags asked for, or all if none was."""
+    wanted, labels = set(selection.tasks), set(selection.tags)
+    return [
+        task for task in suite.tasks if not (wanted or labels) or task.id in wanted or labels.intersection(task.tags)
+    ]
+
+
+async def _functions(base: Run, suite: str, tasks: Sequence[Task]) -> Functions | None:
+    hooks = {hook: task.id for task in reversed(tasks) for hook in (task.setup, task.check) if hook}
+    if not hooks:
+        return None
+    functions = await base.shared.sources.functions(list(dict.fromkeys(hook.path for hook in hooks)))
+    for hook, task in hooks.items():
+        try:
+            if hook.function not in await functions.names(hook.path):
+                raise UserError(f"{hook.path.name} has no function {hook.function}.")
+        except UserError as error:
+            raise ConfigError(f"{suite}, task {task}, {hook.label}: {error}") from error
+    return functions
+
+
+def _tools_that_run(suite: str, evaluation: Evaluation) -> list[Tool]:
+    """Also refuses a task that could never pass, and a tool whose last good version would be graded in its place."""
+    running: dict[str, Tool] = {}
+    offers: dict[str, dict[str, Tool]] = {}
+    for task in evaluation.tasks:
+        if (key := repr(task.tools)) not in offers:
+            toolsets = (variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants)
+            offers[key] = {tool.name: tool for toolset in toolsets for tool in toolset.switched_on}
+            if stale := next((tool for tool in offers[key].values() if tool.stale), None):
+                raise UserError(f"{stale.name} does not load, so nothing was run. {stale.stale}")
+        if absent := next((name for name in task.expected or () if name not in offers[key]), None):
+            raise ConfigError(
+                f"{suite}, task {task.id}: calls: {absent} is not on offer. Switch it on, or add it to tools."
+            )
+        mocked = {mock.pattern.tool for mock in task.mocks if not (mock.pattern.arguments or mock.pattern.where)}
+        if not task.stops_at_first_call:
+            running |= {
+                name: tool
+                for name, tool in offers[key].items()
+                if name not in mocked and not isinstance(tool.runner, NoCode)
+            }
+    return list(running.values())
+
+
+def _notes(base: Run, suite: Suite, tools: Sequence[Tool]) -> Iterator[str]:
+    servers = dict.fromkeys(tool.source.removeprefix("mcp:") for tool in tools if tool.source.startswith("mcp:"))
+    if shared := [name for name in servers if name in suite.shared_servers or base.shared.servers.is_shared(name)]:
+        yield f"All runs shared the MCP server {', '.join(shared)}, so one may have seen what another did."
+    if base.shared.launch.demo:
+        yield "These figures come from the demo's script, not from Claude."
+
+
+def _revision(project: Path) -> str:
+    command = ["git", "rev-parse", "--short", "HEAD"]
+    try:
+        return subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=5).stdout.strip()
+    except (OSError, subprocess.SubprocessError):
+        return ""

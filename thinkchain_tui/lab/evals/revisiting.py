@@ -1,0 +1,139 @@
+"""Going back to a stored report: to finish it, to rerun its failures, or to grade it again."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from thinkchain_tui.core.conversation import Conversation, NoJournal
+from thinkchain_tui.core.events import Alert, Emit
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan
+from thinkchain_tui.lab.formats.suites import Suite, read_suite
+from thinkchain_tui.lab.graders.saved_run import GradingError
+from thinkchain_tui.lab.report.results import Report, RunResult, Selection
+from thinkchain_tui.lab.report.store import ReportLog, ReportStore, new_id
+from thinkchain_tui.lab.run.engine import grade
+from thinkchain_tui.lab.run.performance import Performance
+from thinkchain_tui.lab.run.side_models import SideModel
+from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.store.journal import read_journal
+from thinkchain_tui.workbench.run import Run
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+def unfinished(bench: Workbench, suites: list[str]) -> list[ReportLog]:
+    """The reports of the latest command, or of the latest that ran one of these suites, that have runs left."""
+    store, found = ReportStore(bench.paths), list[ReportLog]()
+    for log in map(store.open, store.ids()):
+        if found and log.report.header.group != found[0].report.header.group:
+            break
+        if not suites or log.report.header.suite in suites:
+            found.append(log)
+    if not found:
+        raise UserError("There is no report to go on with. `thinkchain-tui eval` begins one.")
+    if not (left := [log for log in reversed(found) if _has_runs_left(log.report)]):
+        raise UserError(
+            f"The latest report, {found[0].report.header.id}, is complete. Leave out --continue for a new one."
+        )
+    return left
+
+
+async def plan_rest(bench: Workbench, base: Run, log: ReportLog, jobs: int = JOBS) -> Plan:
+    """The runs that a report lacks, and those that ended in an error."""
+    header = log.report.header
+    again = await plan(base, _suite_of(bench, log.report), header.selection, jobs)
+    if again.header.fingerprint != header.fingerprint:
+        raise UserError(
+            f"A tool, a setting or {header.suite} has changed since report {header.id} began, and its runs must all "
+            "be of the same code. Put that back, or begin a new report."
+        )
+    again.evaluation.write_to(log)
+    return replace(again, header=header)
+
+
+def failed_tasks(report: Report) -> Selection:
+    """The same selection, narrowed to the tasks that did not pass every run."""
+    if not (failed := tuple(dict.fromkeys(run.task for run in report.runs if run.status != "passed"))):
+        raise UserError("No run failed.")
+    return replace(report.header.selection, tasks=failed, tags=())
+
+
+def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) -> dict[str, Report]:
+    """By suite, the earlier report to compare with. Raises UserError if none has anything in common."""
+    pairs = {}
+    for header in (report.header for report in reports):
+        tasks = {task.id for task in header.tasks}
+        alike = (each for each in earlier if each.header.suite == header.suite or len(earlier) == len(reports) == 1)
+        shared = (each for each in alike if any(tasks & each.scores(name).keys() for name in header.variants))
+        if found := next(shared, None):
+            pairs[header.suite] = found
+        else:
+            emit(Alert("warning", f"The earlier report has no graded run of {header.suite}'s tasks and variants."))
+    if not pairs:
+        raise UserError("There is nothing to compare with, so nothing was run.")
+    return pairs
+
+
+async def regrade(bench: Workbench, base: Run, old: Report, judge_model: str = "") -> Report:
+    """A new report of the same runs, graded by today's suite. Only a judge's new statements cost anything."""
+    suite = _suite_of(bench, old)
+    tasks = {task.id: task for task in suite.tasks}
+    if not (runs := [run for run in old.runs if run.task in tasks]):
+        raise UserError(f"{suite.name} no longer has any task of report {old.header.id}.")
+    judge, cost = SideModel(base, judge_model or old.header.selection.judge_model), Estimate()
+    for run in (run for run in runs if run.evidence.has_ended):
+        cost.add(
+            judge.name, len(set(tasks[run.task].statements) - run.evidence.judgements.keys()), run.usage.output + 1000
+        )
+    if cost.requests:
+        await ask_to_spend(base, "Have the judge check the new statements", cost)
+    outlines = tuple(
+        replace(each, tags=tasks[each.id].tags, expected=tasks[each.id].expected)
+        for each in old.header.tasks
+        if each.id in tasks
+    )
+    gone = len(old.header.tasks) - len(outlines)
+    note = f"The runs of report {old.header.id}, graded again." + (
+        f" {gone} of its tasks are no longer in the suite." if gone else ""
+    )
+    header = replace(
+        old.header, id=(name := new_id()), group=name, started=time.time(), tasks=outlines, pass_rate=suite.pass_rate
+    )
+    log = ReportStore(bench.paths).create(replace(header, fingerprint="", notes=(*header.notes, note)))
+    for run in runs:
+        graded = (
+            await _graded_again(bench, run, tasks[run.task], judge, header.model) if run.evidence.has_ended else run
+        )
+        log.add(graded, base.budget.spent)
+    return log.report
+
+
+def conversation_of(bench: Workbench, run: RunResult) -> Conversation:
+    """A run as it ended, to read. Whatever was done in its conversation since is left out."""
+    path = bench.shared.catalogue.find(run.conversation)
+    tree = Tree(read_journal(path).entries)
+    if run.head and run.head not in tree.entries:
+        raise UserError(f"{path} has lost the end of its run.")
+    return Conversation(NoJournal(), lambda event: None, tree.path_to(run.head or None))
+
+
+async def _graded_again(bench: Workbench, run: RunResult, task: Task, judge: SideModel, model: str) -> RunResult:
+    performance, fault = Performance(task, conversation_of(bench, run)), ""
+    performance.evidence = run.evidence
+    try:
+        await performance.consult(judge)
+    except GradingError as error:
+        fault = str(error)
+    graded = await asyncio.to_thread(grade, run.key, performance, model, fault)
+    return replace(graded, conversation=run.conversation, seconds=run.seconds)
+
+
+def _suite_of(bench: Workbench, report: Report) -> Suite:
+    return read_suite(bench, find_suites(bench.paths, [report.header.suite])[0])
+
+
+def _has_runs_left(report: Report) -> bool:
+    return not report.is_complete or any(run.status == "error" for run in report.results.values())

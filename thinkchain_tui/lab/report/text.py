@@ -1,0 +1,75 @@
+"""A report in lines of text, for a terminal or a log."""
+
+from collections.abc import Iterable, Iterator
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_blocks
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.figures import age, dollars, duration, plural
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.lab.report.results import Report, RunResult
+from thinkchain_tui.lab.report.summary import in_words, mix_ups, shortfalls, summarise, token_change, tool_uses
+
+GLYPHS = {"passed": "✓", "failed": "✗", "error": "!"}
+FAILURES_SHOWN, ROWS_SHOWN = 20, 10
+
+
+def report_blocks(report: Report, earlier: Report | None = None) -> list[Json]:
+    """The failures first and the verdicts last, where the eye falls."""
+    header, summaries = report.header, summarise(report, earlier)
+    shape = f"{plural(len(header.tasks), 'task')}, {plural(len(report.results), 'run')}"
+    blocks = [heading(f"{header.suite}: {shape}, {dollars(report.spent.cost)}"), *_failures(report), *_tables(report)]
+    lines = {}
+    for each in summaries:
+        said = [each.score]
+        if each.comparison:
+            said += [f"against {summaries[0].name}: {in_words(each.comparison)}", token_change(summaries[0], each)]
+        if earlier and each.against:
+            said.append(f"against report {earlier.header.id}: {in_words(each.against)}")
+        lines[each.name] = "\n".join(filter(None, said))
+    reasons = shortfalls(report, summaries)
+    verdict = styled(f"✗ Failed: {'; '.join(reasons)}.", "error") if reasons else styled("✓ Passed.", "success")
+    return [
+        *blocks,
+        toolkit.fields(lines),
+        *warning_blocks(*header.notes),
+        verdict,
+        hint(f"Saved as report {header.id}."),
+    ]
+
+
+def listing(reports: Iterable[Report], now: float) -> Json:
+    def row(report: Report) -> tuple[str, ...]:
+        header = report.header
+        state = "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
+        return header.id, age(now - header.started), header.suite, header.revision, summarise(report)[0].score + state
+
+    return toolkit.table(("Id", "Began", "Suite", "Commit", "Result"), map(row, reports))
+
+
+def run_name(report: Report, run: RunResult) -> str:
+    variant = [run.variant] if report.header.variants[1:] else []
+    return " · ".join([run.task, *variant, *([f"run {run.repeat}"] if report.header.repeats > 1 else [])])
+
+
+def _failures(report: Report) -> Iterator[Json]:
+    """Errors come first, so that the limit never hides one behind failures."""
+    failed = sorted((run for run in report.runs if run.status != "passed"), key=lambda run: run.status != "error")
+    for run in failed[:FAILURES_SHOWN]:
+        reasons = (f"    {one_line(reason, 400)}" for reason in run.failures)
+        kind = " (error)" if run.status == "error" else ""
+        title = f"{GLYPHS[run.status]} {run_name(report, run)}{kind}  {run.conversation}"
+        yield styled("\n".join([title, *reasons]), "error" if run.status == "failed" else "warning")
+    if len(failed) > FAILURES_SHOWN:
+        yield hint(f"{len(failed) - FAILURES_SHOWN} more did not pass. --html and --json have them all.")
+
+
+def _tables(report: Report) -> Iterator[Json]:
+    if confused := mix_ups(report).most_common(ROWS_SHOWN):
+        yield toolkit.table(("Expected", "Taken", "Runs"), [(*pair, count) for pair, count in confused])
+    if uses := [use for use in tool_uses(report) if use.seconds or use.errors][:ROWS_SHOWN]:
+        rows = [
+            (use.name, use.calls, use.errors, duration(use.seconds / use.calls), use.result_tokens // use.calls)
+            for use in uses
+        ]
+        yield toolkit.table(("Tool", "Calls", "Errors", "Mean time", "Mean result tokens"), rows)
