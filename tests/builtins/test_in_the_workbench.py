@@ -70,7 +70,8 @@ async def test_what_the_file_tools_did_is_previewed_and_can_be_undone(api, proje
     await bench.send("go")
 
     shown = [question.details[-1]["text"].splitlines()[-1] for question in person.asked]
-    assert shown == ["+new", " café", "-import os", "+z", "Create folder p/q"]
+    assert "was assumed to be" in shown.pop(1) and person.asked[1].details[-2]["text"].endswith("+1\n café")
+    assert shown == ["+new", "-import os", "+z", "Create folder p/q"]
     assert not any(result.get("is_error") for result in api.requests[-1].results)
     bench.undo()
     assert {path.name: path.read_bytes() for path in project.dir.iterdir() if path.name != "tools"} == original
