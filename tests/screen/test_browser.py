@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.api import call, say
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
@@ -146,3 +148,35 @@ async def test_a_long_form_opens_at_its_first_field(project):
         await screen.send("/run uvpackagemanager")
         await screen.dialog("Run uvpackagemanager")
         assert "command  string, required" in screen.text
+
+
+@pytest.mark.parametrize("size", [(160, 48), (80, 24)])
+async def test_the_current_tool_is_described_with_its_calls_and_errors(api, project, size):
+    project.write("tools/typed.py", TYPED)
+    api.script([call("typed", count=1), call("typed")], [say("Ok")])
+    async with on_screen(project.workbench(), size) as screen:
+        await screen.turn("go")
+        await screen.press("alt+4")
+        await screen.see("2 calls, 1 error", "Returns its arguments.")
+        await screen.press("z")
+        await screen.see(
+            "tools/typed.py", "count integer", "unit? m|ft", f"~{screen.main.monitor.tokens('typed')} tokens"
+        )
+        for tool in screen.bench.toolset.switched_on:
+            screen.bench.shared.configure("tools", tool.name == "typed", entry=tool.name)
+        await screen.see(f"Tools 1 · ~{screen.main.monitor.tokens('typed')} tokens")
+
+
+async def test_a_group_folds_into_one_row_and_a_search_still_finds_its_tools(project):
+    for name in ("alpha", "beta"):
+        project.tool(name, "return 1")
+    async with on_screen(project.workbench()) as screen:
+        await screen.press("alt+4", "down", "left")
+        await screen.see("▸ project", "2 tools", "alpha, beta")
+        assert "● beta" not in screen.text
+        await screen.press("slash")
+        await screen.type("beta")
+        await screen.see("● beta")
+        await screen.press("escape", "home", "enter")
+        await screen.see("● alpha", "● beta")
+        assert screen.app.screen is screen.main

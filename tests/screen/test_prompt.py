@@ -100,7 +100,7 @@ async def test_no_key_is_kept_among_the_prompts(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", known := "dummy-key-that-is-in-use")
     async with on_screen(project.workbench()) as screen:
         await screen.send("/login dummy-key-that-is-new")
-        await screen.see("The key is saved")
+        await screen.see("Saved the key")
         await screen.type(known)
         await screen.press("ctrl+c")
         await screen.type(f"again {known}")

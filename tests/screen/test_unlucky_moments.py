@@ -184,7 +184,7 @@ async def test_a_text_box_that_has_just_been_removed_is_drawn_blank():
 async def test_a_page_whose_server_is_removed_as_it_opens_says_so(project):
     configure(project, shop=rough())
     async with on_screen(project.workbench()) as screen:
-        await screen.see("● shop")
+        await screen.see("13 mcp")
         screen.main.perform("servers", "shop")
         await a_dialog_is_pushed(screen)
         configure(project)

@@ -34,6 +34,8 @@ GROUPS: dict[str, dict[str, Use]] = {
         "view.end": Use("end", "Go to the end"),
         "view.activate": Use("enter", "Expand, open or press"),
         "tools.search": Use("slash", "Search the tools"),
+        "tools.fold": Use("left", "Fold the group of tools"),
+        "tools.unfold": Use("right", "Unfold it"),
         "find.previous": Use("up", "Find the match before"),
         "find.next": Use("down", "Find the match after"),
     },

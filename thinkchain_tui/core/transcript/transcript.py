@@ -24,6 +24,8 @@ from thinkchain_tui.core.journal.records import (
 )
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Turn
 
+FAILURES = ("error", "invalid", "timeout")
+"""A call that was denied or stopped is no fault of its tool."""
 RECOVERIES = {
     "drop": "Earlier thinking no longer matches this conversation, so the API was asked to drop it.",
     "rewrite": "This model or endpoint takes no tool changes in mid-conversation, so the whole list is sent instead. "
@@ -43,6 +45,7 @@ class Transcript:
         self.items: list[Item] = []
         self.turns: list[Turn] = []
         self.call_counts: Counter[str] = Counter()
+        self.error_counts: Counter[str] = Counter()
         self.context_tokens = 0
         """The size of the latest request and its reply."""
         self.settled = 0
@@ -100,6 +103,7 @@ class Transcript:
                 if call := self._call(record.call_id):
                     call.finish(record)
                     self.call_counts[record.name] += 1
+                    self.error_counts[record.name] += record.status in FAILURES
                     for owner, side in self._sides:
                         if owner == call.id:
                             side._abandon_live_steps()

@@ -13,8 +13,16 @@ def hints(pane: str | None, subject: str, *, is_busy: bool) -> dict[str, str]:
     `pane` has the focus, and `subject` is the kind of the tool browser's current row.
     """
     stop = {"cancel": "stop"} if is_busy else {}
+    if pane == "tools" and subject == "group":
+        return stop | {"tools.unfold": "unfold", "tools.search": "search", "zoom": "zoom", "help": "help"}
     if pane == "tools":
-        others = {"tools.search": "search", "view.activate": "details", "new-tool": "new", "zoom": "zoom"}
+        others = {
+            "tools.search": "search",
+            "view.activate": "details",
+            "tools.fold": "fold",
+            "new-tool": "new",
+            "zoom": "zoom",
+        }
         return stop | BY_SUBJECT.get(subject, {}) | others | {"help": "help"}
     if pane:
         acts = {"retry": "retry", "trials": "trials", "run": "rerun", "pin": "pin", "zoom": "zoom", "help": "help"}

@@ -131,7 +131,8 @@ class MainScreen(Screen[None]):
         pane = self.grid.focused_pane
         if isinstance(self.focused, TranscriptPane):
             return Selection(pane, self.focused.selected_step, self.focused.selected_call)
-        return Selection(pane, row=self.browser.subject if pane == "tools" else None)
+        row = self.browser.subject if pane == "tools" else None
+        return Selection(pane, row=row if row and row.kind != "group" else None)
 
     def perform(self, word: str, argument: str = "") -> None:
         self.start(partial(self._controller.perform, word, argument))
@@ -217,7 +218,7 @@ class MainScreen(Screen[None]):
             return
         self._has_changed, bench = False, self.bench
         self.browser.reload()
-        self.grid.set_title("tools", f"Tools {len(bench.toolset.switched_on)}")
+        self.grid.set_title("tools", self.browser.title)
         self._tray.report(self.queued, bench.attached, bench.conversation.activity)
         subject, is_busy = self.browser.subject, bool(bench.conversation.activity)
         keys = self.appearance.keys

@@ -62,6 +62,12 @@ class RowList(VirtualView):
         if has_moved:
             self.reveal_cursor()
 
+    def go_to(self, key: Hashable) -> None:
+        if row := next((row for row in self.viewport.sections if isinstance(row, ListRow) and row.key == key), None):
+            self.cursor = row
+            self.reveal_cursor()
+            self.cursor_moved(row)
+
     def reveal_cursor(self) -> None:
         if self.cursor and self.viewport.height:
             self.viewport.reveal(self.viewport.sections.index(self.cursor))

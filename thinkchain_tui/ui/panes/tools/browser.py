@@ -1,19 +1,26 @@
-"""The tools pane: every tool, fault and server, with a search box."""
+"""The tools pane: every tool, fault and server, with a search box and a preview of the current one."""
 
 import time
 
 from textual import events
 from textual.app import ComposeResult
+from textual.containers import Container
 from textual.widget import Widget
 
 from thinkchain_tui.commands.front_end import Subject
+from thinkchain_tui.core.text.figures import tokens
 from thinkchain_tui.lab.cases.monitor import Monitor
+from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.ui.keys.bindings import bind
-from thinkchain_tui.ui.panes.tools.listing import RECENT, listings, rows_for
+from thinkchain_tui.ui.panes.tools.listing import RECENT, Listing, folded, listings, rows_for
+from thinkchain_tui.ui.panes.tools.preview import Preview, ToolPreview, preview_of
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.ui.widgets.view.section import Section
 from thinkchain_tui.workbench.workbench import Workbench
+
+WIDE_ENOUGH, TALL_ENOUGH = 72, 12
+"""For the preview to go beside the list, or else below it."""
 
 
 class ToolList(RowList):
@@ -22,7 +29,7 @@ class ToolList(RowList):
 
     @property
     def shows_cursor(self) -> bool:
-        return self.has_focus or bool(self.parent and self.parent.has_class("-searching"))
+        return self.has_focus or any(each.has_class("-searching") for each in self.ancestors)
 
     def activate(self, section: Section, clicks: int) -> None:
         if clicks != 1:  # one click only selects
@@ -32,6 +39,8 @@ class ToolList(RowList):
 class ToolBrowser(Widget):
     BINDINGS = [
         bind("tools.search", "search"),
+        bind("tools.fold", "fold(True)"),
+        bind("tools.unfold", "fold(False)"),
         bind("view.up", "move(-1)"),
         bind("view.down", "move(1)"),
     ]
@@ -41,22 +50,35 @@ class ToolBrowser(Widget):
         self._bench, self._monitor = bench, monitor
         self._search = LineBox(placeholder="Search the tools")
         self._is_ageing = self._has_been_used = False
-        self.list = ToolList()
+        self._folds: set[str] = set()
+        self._listed: dict[Subject, Listing] = {}
+        self.list, self._preview = ToolList(), ToolPreview()
 
     @property
     def subject(self) -> Subject | None:
         return current if isinstance(current := self.list.current, Subject) else None
 
+    @property
+    def title(self) -> str:
+        """How many tools are on, and what their definitions add to every request."""
+        specs = [tool.spec for tool in self._bench.toolset.switched_on]
+        size = f" · ~{tokens(sum(estimated_tokens(self._bench, specs)))} tokens" if specs else ""
+        return f"Tools {len(specs)}{size}"
+
     def compose(self) -> ComposeResult:
         yield self._search
-        yield self.list
+        yield Container(self.list, self._preview)
 
     def reload(self) -> None:
         listed = [each for each in listings(self._bench, self._monitor) if each.matches(self._search.value)]
+        listed = listed if self._search.value.strip() else folded(listed, self._folds)
+        self._listed = {each.subject: each for each in listed}
         # By name, since a file that breaks or is mended has a row of another kind.
         name = self.subject.name if self.subject and self._has_been_used else None
         same = [each.subject for each in listed if each.subject.name == name]
-        self.list.set_rows(rows_for(listed), self.subject if self.subject in same else next(iter(same), None))
+        rows = rows_for(listed, explains=not (self.has_class("-beside") or self.has_class("-below")))
+        self.list.set_rows(rows, self.subject if self.subject in same else next(iter(same), None))
+        self._describe()
         latest = max((tool.reloaded or 0 for tool in self._bench.toolset.by_name.values()), default=0)
         if time.time() - latest <= RECENT and not self._is_ageing:
             self._is_ageing = True
@@ -68,6 +90,32 @@ class ToolBrowser(Widget):
 
     def action_move(self, direction: int) -> None:
         self.list.action_move(direction)
+
+    def action_fold(self, closed: bool) -> None:
+        if not self.subject or self._search.value.strip():
+            return
+        fold = self._listed[self.subject].fold
+        if closed != (fold in self._folds):
+            self._folds ^= {fold}
+            self.reload()
+            self.list.go_to(next((subject for subject, each in self._listed.items() if each.fold == fold), None))
+
+    def on_row_list_chosen(self, message: RowList.Chosen) -> None:
+        if self.subject and self.subject.kind == "group":
+            message.stop()
+            self.action_fold(False)
+
+    def on_row_list_highlighted(self) -> None:
+        self._describe()
+
+    def on_resize(self) -> None:
+        self.set_class(is_wide := self.size.width >= WIDE_ENOUGH, "-beside")
+        self.set_class(not is_wide and self.size.height >= TALL_ENOUGH, "-below")
+        self.reload()
+
+    def _describe(self) -> None:
+        listing = self._listed.get(self.subject) if self.subject else None
+        self._preview.describe(preview_of(self._bench, self._monitor, listing) if listing else Preview())
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "escape" and self.has_class("-searching"):

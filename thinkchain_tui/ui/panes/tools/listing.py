@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from thinkchain_tui.commands.front_end import Subject
@@ -31,7 +31,17 @@ class Listing:
     glyph: Span
     state: Span
     about: str
-    indent: int = 0
+    server: str = ""
+    """The server that it is, or that it comes from."""
+
+    @property
+    def fold(self) -> str:
+        """The name under which it is folded away. A server's tools fold into the server's own row."""
+        return f"mcp:{self.server}" if self.server else self.group
+
+    @property
+    def indent(self) -> int:
+        return 2 if self.server and self.subject.kind != "server" else 0
 
     def matches(self, query: str) -> bool:
         text = f"{self.subject.name} {self.group} {self.state[0]} {self.about}".lower()
@@ -62,27 +72,50 @@ def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
         glyph = SERVER_GLYPHS[server.status]
         state = (server.status, "muted" if server.status in ("off", "connected") else glyph[1])
         about = f"{server.detail} {server.description}" if server.status != "failed" else server.detail
-        yield Listing(Subject("server", server.name), "mcp", glyph, state, about)
+        yield Listing(Subject("server", server.name), "mcp", glyph, state, about, server.name)
         yield from by_source.pop(f"mcp:{server.name}", ())
     for rest in by_source.values():
         yield from rest
 
 
-def rows_for(listed: list[Listing]) -> list[ListRow]:
+def folded(listed: list[Listing], folds: set[str]) -> list[Listing]:
+    """The same rows, with one in the place of each folded group."""
+    groups: dict[str, list[Listing]] = {}
+    for each in listed:
+        groups.setdefault(each.fold, []).append(each)
+    return [
+        _fold_row(groups[each.fold]) if each.fold in folds else each
+        for each in listed
+        if each.fold not in folds or each is groups[each.fold][0]
+    ]
+
+
+def _fold_row(members: list[Listing]) -> Listing:
+    first, inside = members[0], [each for each in members if each.subject.kind != "server"]
+    failed = sum(each.subject.kind == "fault" for each in inside)
+    state = (f"{failed} failed", "error") if failed else (plural(len(inside), "tool"), "muted")
+    if first.subject.kind == "server":
+        return replace(first, state=(f"▸ {state[0]}", state[1])) if inside else first
+    names = ", ".join(each.subject.name for each in inside)
+    return Listing(Subject("group", first.group), first.group, ("▸", "primary"), state, names)
+
+
+def rows_for(listed: list[Listing], *, explains: bool) -> list[ListRow]:
+    """With `explains`, the current row opens to say what it is, for want of a preview."""
     column = min(max((width_of(each.group) for each in listed), default=0), 12)
     groups = ["", *(each.group for each in listed)]
     return [
-        ListRow(each.subject, partial(_draw, each, "" if each.group == above else each.group, column))
+        ListRow(each.subject, partial(_draw, each, "" if each.group == above else each.group, column, explains))
         for each, above in zip(listed, groups, strict=False)
     ]
 
 
-def _draw(listing: Listing, group: str, column: int, width: int, is_current: bool) -> list[Row]:
+def _draw(listing: Listing, group: str, column: int, explains: bool, width: int, is_current: bool) -> list[Row]:
     margin = (*pad([(one_line(group), "muted")], column), ("  " + " " * listing.indent, ""))
     name = (" " + one_line(listing.subject.name), "muted" if listing.glyph[0] == "○" and not is_current else "")
     room = max(width // 3, width - column - 5 - listing.indent - width_of(name[0]))
     rows = [spread([*margin, listing.glyph, name], clip([(one_line(listing.state[0]), listing.state[1])], room), width)]
-    if is_current and listing.about.strip():
+    if explains and is_current and listing.about.strip():
         inner = max(width - column - 4, 8)
         rows += hang(
             wrap(clip([(one_line(listing.about), "muted")], inner * 2 - 12), inner)[:2], ((" " * (column + 4), ""),)
@@ -97,7 +130,8 @@ def _tool(bench: Workbench, monitor: Monitor, tool: Tool) -> Listing:
     group = (tool.category or BUILT_IN) if tool.source == BUILT_IN else _group(tool.source)
     about = str(tool.stale) if tool.stale else tool.spec.description
     about = f"{tool.category} · {about}" if tool.category and tool.source in (PROJECT, USER) else about
-    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tool), about, 2 * (group == "mcp"))
+    server = tool.source.removeprefix("mcp:") if group == "mcp" else ""
+    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tool), about, server)
 
 
 def _state(bench: Workbench, monitor: Monitor, tool: Tool) -> Span:
