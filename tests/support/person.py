@@ -1,5 +1,7 @@
 """Someone at the keyboard, with prepared answers."""
 
+import contextlib
+
 from thinkchain_tui.toolbox.user_prompts import Intervention, Verdict
 
 
@@ -17,6 +19,13 @@ class ScriptedPerson:
 
     async def intervene(self, tool, arguments):
         return self._answer((tool, arguments), Intervention(arguments))
+
+    @contextlib.asynccontextmanager
+    async def debugger(self, tool):
+        async def read_line(output):
+            return self._answer(output, None)
+
+        yield read_line
 
     def _answer(self, question, otherwise):
         self.asked.append(question)

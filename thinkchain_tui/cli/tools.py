@@ -1,10 +1,12 @@
 """`thinkchain-tui tools`: list, call, make and check tools, with no model and no key."""
 
 import json
+import sys
 
 import click
 
 from thinkchain_tui.cli import check
+from thinkchain_tui.cli.debugging import AtTerminal
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.core.journal.records import Json
@@ -15,6 +17,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.results import KEPT_LIMIT
 from thinkchain_tui.toolbox.sources.authoring import write_template
 from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.workbench.adoption import notes_on_missing_tools
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -35,6 +38,8 @@ def list_tools(launch: Launch, as_json: bool) -> None:
 
     async def show(bench: Workbench) -> int:
         tools = [_described(tool, bench.toolset.is_on(tool)) for tool in bench.toolset.by_name.values()]
+        for note in await notes_on_missing_tools(bench.shared):
+            warn(note)
         if as_json:
             output(json.dumps(tools, indent=2, ensure_ascii=False))
             return 0
@@ -63,6 +68,8 @@ def call(launch: Launch, name: str, arguments: str, wire: bool) -> None:
         server = bench.shared.servers.connections.get(bench.toolset.require(name).source.partition("mcp:")[2])
         if wire and not server:
             raise UserError(f"--wire is for the tools of MCP servers, and {name} is not one.")
+        if sys.stdin and sys.stdin.isatty():
+            bench.shared.user_prompts = AtTerminal(bench.emit)
         result = await bench.call(name, parsed)
         for message in server.peer.wire.messages if wire and server else ():
             warn(f"{message.caption}\n  {message.text}")

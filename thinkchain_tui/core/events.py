@@ -60,6 +60,8 @@ class CallUpdated:
     progress: str = ""
     fraction: float | None = None
     display: tuple[Json, ...] | None = None
+    prints: str | None = None
+    """The end of what it has printed. An event that has this says nothing else."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.printer import Printer
 from thinkchain_tui.toolbox.schemas import argument_fault
-from thinkchain_tui.toolbox.user_prompts import Intervention, Question, Verdict
+from thinkchain_tui.toolbox.user_prompts import Intervention, Question, ReadLine, Verdict
 
 YES, NO = ("y", "yes"), ("n", "no")
 AT_A_BREAKPOINT = "Type go, edit and new JSON arguments, result and its text, or error and its text: "
@@ -68,6 +68,17 @@ class Questions:
                         except UserError as error:
                             self._printer.say(f"Error: {error}")
             return Intervention(arguments, "The user stopped this call at a breakpoint.", is_error=True)
+
+    @contextlib.asynccontextmanager
+    async def debugger(self, tool: str) -> AsyncIterator[ReadLine]:
+        async def read_line(output: str) -> str | None:
+            said, _, prompt = output.rpartition("\n")
+            if said:
+                self._printer.say(said)
+            return await self._ask(prompt)
+
+        async with self._about(f"Debugger: {tool}", ()):
+            yield read_line
 
     @contextlib.asynccontextmanager
     async def _about(self, title: str, details: Sequence[Json]) -> AsyncIterator[None]:

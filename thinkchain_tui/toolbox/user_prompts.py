@@ -1,11 +1,19 @@
 """What the toolbox asks of whoever is at the keyboard. Each front end answers in its own way."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.errors import UserError
+
+NO_DEBUGGER = (
+    "The tool reached breakpoint(), but nobody is at a terminal. Use the workbench or `tools call` to debug it"
+)
+ReadLine = Callable[[str], Awaitable[str | None]]
+"""Shows what a debugger has written, and gives the user's next command, or None if they leave."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +51,9 @@ class UserPrompts(Protocol):
 
     async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention: ...
 
+    def debugger(self, tool: str) -> AbstractAsyncContextManager[ReadLine]:
+        """A console for a tool that has reached `breakpoint()`. Raises UserError if there can be none."""
+
 
 @dataclass(frozen=True, slots=True)
 class Nobody:
@@ -61,3 +72,6 @@ class Nobody:
 
     async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention:
         return Intervention(arguments)
+
+    def debugger(self, tool: str) -> AbstractAsyncContextManager[ReadLine]:
+        raise UserError(NO_DEBUGGER)

@@ -1,10 +1,12 @@
 """The toolbox's questions, asked in dialogs."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.journal.records import Json, ToolSpec
-from thinkchain_tui.toolbox.user_prompts import Intervention, Question, Verdict
+from thinkchain_tui.toolbox.user_prompts import Intervention, Question, ReadLine, Verdict
 from thinkchain_tui.ui.screens.main import MainScreen
 
 
@@ -38,3 +40,15 @@ class ScreenPrompts:
             return choice
         self._screen.bench.conversation.cancel()
         return await asyncio.Future[Intervention]()  # until that cancellation arrives
+
+    @contextlib.asynccontextmanager
+    async def debugger(self, tool: str) -> AsyncIterator[ReadLine]:
+        from thinkchain_tui.ui.screens.debugger import DebuggerDialog
+
+        screen, dialog = self._screen, DebuggerDialog(tool)
+        # No single key answers it, so only a draft that is under way needs guarding.
+        showing = asyncio.create_task(screen.interrupt_with(dialog) if screen.prompt.text else dialog.ask(screen.app))
+        try:
+            yield dialog.read_line
+        finally:
+            showing.cancel()

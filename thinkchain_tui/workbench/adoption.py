@@ -47,6 +47,12 @@ async def should_offer_init(shared: Shared) -> bool:
     return await asyncio.to_thread(lambda: any(not find.work_line for find in survey(project)))
 
 
+async def notes_on_missing_tools(shared: Shared) -> list[str]:
+    """Why tools that the user may expect are not among those that loaded."""
+    offer = "This project has tools that no project file lists. `thinkchain-tui init` writes one."
+    return [*shared.folders.notes, *([offer] if await should_offer_init(shared) else [])]
+
+
 def init(project: Path, file: SettingsFile) -> Adoption:
     """List the project's tools in its project file. Whatever that file already says is kept."""
     if file.faults:

@@ -55,6 +55,8 @@ def failure(error: BaseException, own: Container[str]) -> dict[str, Any]:
         message = f"{type(error).__name__}: {error.msg}"
     elif isinstance(error, SystemExit):
         message = f"The tool called exit({error.code!r}). Return a result or raise ToolError instead."
+    elif type(error).__name__ == "BdbQuit":
+        message = "pdb has no terminal here. Use breakpoint() instead."
     elif isinstance(error, EOFError):
         message += ". A tool has no terminal to read from: take the value as an argument."
     path, line = next((place for place in _places(error) if place[0] in own), (None, None))

@@ -5,13 +5,14 @@ import contextvars
 import faulthandler
 import json
 import os
+import sys
 import threading
 import traceback
 from collections.abc import Callable
 from functools import partial
 
 from thinkchain_tui.toolkit import ToolError, current_context
-from thinkchain_tui.worker import functions
+from thinkchain_tui.worker import debugging, functions
 from thinkchain_tui.worker.channel import CallContext, Channel, Message
 from thinkchain_tui.worker.imports import Importer, OwnFiles
 from thinkchain_tui.worker.loading import Loader, prepare_imports
@@ -33,6 +34,7 @@ class Worker:
 
     def run(self) -> None:
         faulthandler.enable(2)
+        sys.breakpointhook = debugging.hook
         self._attend(self._first, lambda: None)
         threading.Thread(target=self._hand_out, daemon=True).start()
         main_thread.run()
@@ -101,8 +103,12 @@ class Worker:
             if failures := list(self._loader.failures.values()):
                 return {"failure": failures[0]}
             raise ToolError(f"The code defined no tool named {order['tool']} when it was loaded again.")
-        current_context.set(CallContext(self._channel, order["job"]))
-        answer = tool.call(order["arguments"])
+        current_context.set(context := CallContext(self._channel, order["job"]))
+        debugging.running_calls.append(context)
+        try:
+            answer = tool.call(order["arguments"])
+        finally:
+            debugging.running_calls.remove(context)
         if cause := answer.pop("cause", None):
             while cause.__cause__:
                 cause = cause.__cause__

@@ -69,6 +69,8 @@ class Call(Part):
     progress: str = ""
     fraction: float | None = None
     display: tuple[Json, ...] = ()
+    prints: str = ""
+    """The end of what it has printed, while it runs."""
     result: Result | None = None
     consultations: list[Consultation] = field(default_factory=list)
 
@@ -89,6 +91,9 @@ class Call(Part):
         return run + [Phase("approval", began, over or ended) for began, over in self.waits]
 
     def update(self, event: events.CallUpdated) -> None:
+        if event.prints is not None:
+            self.prints = event.prints
+            return
         if self.waits and self.waits[-1][1] is None:
             self.waits[-1] = (self.waits[-1][0], event.time)
         if event.state != "running":

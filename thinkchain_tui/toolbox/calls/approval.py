@@ -1,14 +1,15 @@
 """Who decides whether a run's calls may go ahead."""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+from collections.abc import AsyncIterator, Callable
 
 from thinkchain_tui.config.consents import Consents, Grant
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.user_prompts import Intervention, Question, UserPrompts
+from thinkchain_tui.toolbox.user_prompts import Intervention, Question, ReadLine, UserPrompts
 
 
 class Denied(UserError):
@@ -45,3 +46,9 @@ class Approver:
         """Asks how a call at a breakpoint should go on."""
         async with self._pausing:
             return await self._user_prompts().intervene(tool, arguments)
+
+    @contextlib.asynccontextmanager
+    async def debugger(self, tool: str) -> AsyncIterator[ReadLine]:
+        """Opens the user's console for one tool at a time."""
+        async with self._pausing, self._user_prompts().debugger(tool) as read_line:
+            yield read_line

@@ -26,12 +26,23 @@ from thinkchain_tui.toolbox.calls.approval import Approver, Denied
 from thinkchain_tui.toolbox.calls.path_risks import OUTSIDE, PathRisks
 from thinkchain_tui.toolbox.calls.prints import Prints
 from thinkchain_tui.toolbox.tool import Outcome, Runner, Tool
-from thinkchain_tui.toolbox.user_prompts import Question
+from thinkchain_tui.toolbox.user_prompts import NO_DEBUGGER, Question, ReadLine
 from thinkchain_tui.toolbox.workspace import Workspace
 
 PATH_LIKE = re.compile(r"[^\0\n]{1,1000}")
 PATHS_CHECKED = 200
-REQUESTS = ("progress", "conversation", "ask", "confirm", "before_read", "before_write", "before_fetch", "install_tool")
+PRINTS_SHOWN, PRINTS_SECONDS = 2000, 0.1
+REQUESTS = (
+    "progress",
+    "conversation",
+    "ask",
+    "confirm",
+    "before_read",
+    "before_write",
+    "before_fetch",
+    "install_tool",
+    "debug",
+)
 Caller = Literal["model", "app", "hand"]
 """A call by hand asks only to `confirm`. Undo and the on/off switch apply to the model's calls alone."""
 
@@ -66,6 +77,9 @@ class RunningCall:
     _readable: set[Path] = field(default_factory=set)
     _before: dict[Path, str | None] = field(default_factory=dict)
     _clock: asyncio.Timeout | None = None
+    _showing_prints: asyncio.TimerHandle | None = None
+    _debugger: contextlib.AsyncExitStack = field(default_factory=contextlib.AsyncExitStack)
+    _read_line: ReadLine | None = None
     _pauses: int = 0
     _time_left: float = 0.0
 
@@ -90,6 +104,9 @@ class RunningCall:
             )
         finally:
             self._clock = None
+            if self._showing_prints:
+                self._showing_prints.cancel()
+            await self._debugger.aclose()
 
     def changes(self) -> tuple[FileChange, ...]:
         changes = []
@@ -111,6 +128,8 @@ class RunningCall:
 
     def printed(self, text: str) -> None:
         self.prints.add(text)
+        if text and self._clock and not self._showing_prints:
+            self._showing_prints = asyncio.get_running_loop().call_later(PRINTS_SECONDS, self._show_prints)
 
     def show(self, display: Sequence[Json]) -> None:
         self.thread.emit(CallUpdated(self.id, "running", time.time(), display=tuple(display)))
@@ -159,6 +178,19 @@ class RunningCall:
     async def install_tool(self, source: str) -> Json:
         return await self.services.install(self, source)
 
+    async def debug(self, output: str | None) -> str | None:
+        """Show a debugger's output, and give the user's next command. Empty output opens it, and None closes it."""
+        if self.services.workspace.is_isolated:
+            raise UserError(NO_DEBUGGER)
+        if output is None:
+            self._read_line = None
+            await self._debugger.aclose()
+            return None
+        if not self._read_line:
+            self._read_line = await self._debugger.enter_async_context(self.services.approver.debugger(self.tool.name))
+            self._debugger.enter_context(self.held("paused"))
+        return await self._read_line(output) if output else None
+
     async def confirm(self, question: str, details: list[Json]) -> None:
         """Even in a call by hand: whoever typed the arguments has not seen what the tool now wants agreed."""
         if not self.services.approver.is_settled():
@@ -205,6 +237,10 @@ class RunningCall:
     def _runner(self) -> Runner:
         workspace = self.services.workspace
         return self.tool.runner.within(workspace) if workspace.is_isolated else self.tool.runner
+
+    def _show_prints(self) -> None:
+        self._showing_prints = None
+        self.thread.emit(CallUpdated(self.id, "running", time.time(), prints=str(self.prints)[-PRINTS_SHOWN:]))
 
     def _user_saw(self, path: Path) -> bool:
         """The user approved this very call, and was warned about this path in it."""

@@ -55,7 +55,7 @@ class ToolCard(StepSection):
         call = self.call
         self._arguments.of(call)
         moment = status.is_active(call) and status.tick()
-        return id(call), call.state, self._arguments.size, call.progress, call.fraction, moment
+        return id(call), call.state, self._arguments.size, call.progress, call.fraction, call.prints, moment
 
     def _head(self, width: int) -> list[Row]:
         call = self.call
@@ -65,6 +65,9 @@ class ToolCard(StepSection):
         if call.progress or call.fraction is not None:
             progress = [*_meter(call.fraction), (one_line(call.progress), "muted")]
             rows.append(Row(clip(progress, width - 2), _BODY.gutter))
+        if not call.result:
+            lines = call.prints.splitlines()[-TEXT_ROWS:]
+            rows += [Row(clip([(one_line(line), "muted")], width - 2), _BODY.gutter) for line in lines]
         if call.result and call.result.intervention:
             rows.append(Row(clip([(f"✎ {one_line(call.result.intervention)}", "warning")], width - 2), _BODY.gutter))
         return rows
@@ -76,7 +79,8 @@ class ToolCard(StepSection):
         if call.state == "running" and call.running_since is not None:
             return ((figures.duration(time.time() - call.running_since), "muted"),)
         if call.result and call.state in ("ok", "error", "timeout"):
-            return word, (f" {figures.duration(call.result.seconds)}", "muted")
+            mark = "▸ prints  " if call.result.prints.strip() and not self.expanded else ""
+            return (mark, "muted italic"), word, (f" {figures.duration(call.result.seconds)}", "muted")
         return (word,) if word[0] else ()
 
     def _result_text(self) -> str:

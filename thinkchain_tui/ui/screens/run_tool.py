@@ -17,6 +17,7 @@ from thinkchain_tui.core.events import CallUpdated, Event, ToolsChanged
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration
+from thinkchain_tui.core.transcript.steps import Call
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
@@ -99,10 +100,14 @@ class RunToolDialog(Dialog[None]):
             super().action_close()
 
     async def _run(self, arguments: Json) -> None:
+        call = Call(0.0)
+
         def show_progress(event: Event) -> None:
             if isinstance(event, CallUpdated):
-                state = f"◐ {event.progress or 'Running'} · {self.keys.label('dialog.close')} stops"
-                self._outcome.show([styled(state, "muted"), *(event.display or ())])
+                call.update(event)
+                state = f"◐ {call.progress or 'Running'} · {self.keys.label('dialog.close')} stops"
+                prints = [toolkit.code(call.prints.rstrip("\n"))] if call.prints else []
+                self._outcome.show([styled(state, "muted"), *call.display, *prints])
 
         result = await self._bench.call(self._tool.name, arguments, listener=show_progress)
         self._runs += 1
