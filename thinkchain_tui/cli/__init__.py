@@ -13,7 +13,7 @@ from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.workbench.launch import Launch
 
-COMMANDS = ("run", "tools", "serve", "test", "trials", "eval", "export", "import", "conversations", "doctor")
+COMMANDS = ("init", "run", "tools", "serve", "test", "trials", "eval", "export", "import", "conversations", "doctor")
 
 
 class Commands(click.Group):
