@@ -6,6 +6,8 @@ from tests.mcp_servers.setups import ROUGH, configure, facts, own_server, said
 from tests.support.waiting import alive, until
 from thinkchain_tui.toolbox.mcp.client import connection, source_files
 
+RESTARTED = "Restarted the MCP server s."
+
 
 def edited(old="<{k}>", new="new <{k}>"):
     return ROUGH.read_text().replace(old, new)
@@ -27,7 +29,7 @@ async def test_a_save_restarts_the_server_with_no_gap_in_its_tools_and_a_call_wa
     await until(lambda: any("waiting for the server" in event.progress for event in heard))
     hold.unlink()
 
-    assert (await calling).status == "ok" and counts == {13} and not project.alerts
+    assert (await calling).status == "ok" and counts == {13} and project.alerts == [RESTARTED]
     assert bench.toolset.by_name["mcp_s_echo"].spec.description == "new <echo>"
 
 
@@ -66,7 +68,8 @@ async def test_a_bad_save_keeps_the_tools_and_the_next_save_mends_it(project):
     ("watch", "ignored", "noticed"),
     [
         (None, ["data.json", ".venv/x.py", "node_modules/x.py", "server.py"], ["helper.py", "deep/er/new.py"]),
-        (["dist/**/*.js"], ["helper.py", "dist/a.map"], ["dist/a.js", "dist/new/b.js"]),
+        (["dist/**/*.{js,json}"], ["helper.py", "dist/a.map"], ["dist/a.js", "dist/new/b.json"]),
+        (["*.py", "dist/a.js"], ["deep/helper.py", "dist/b.js"], ["dist/a.js"]),
         ("${workspaceFolder}/dist", ["helper.py"], ["dist/new/a.map"]),
         (False, ["helper.py"], []),
     ],
@@ -80,7 +83,7 @@ async def test_only_a_change_to_a_watched_file_restarts_it(project, watch, ignor
         project.write(name, ROUGH.read_text())
         before, pid = pid, (await facts(bench, "s"))["pid"]
         assert (pid != before) == (name in noticed), name
-    assert not project.alerts
+    assert project.alerts == [RESTARTED for _ in noticed]
 
 
 async def test_a_pattern_with_no_match_and_a_folder_past_the_limit_are_told_once(project, monkeypatch):
@@ -90,5 +93,5 @@ async def test_a_pattern_with_no_match_and_a_folder_past_the_limit_are_told_once
     before = (await facts(bench, "large"))["pid"]
     project.write("server.py", edited())
     assert (await facts(bench, "large"))["pid"] != before
-    large, typo = sorted(project.alerts)
+    _, large, typo = sorted(project.alerts)
     assert "holds over 1 files" in large and "dsit/*.js matches no file" in typo

@@ -189,6 +189,8 @@ class Connection:
 
     def _listed(self, listing: Listing) -> None:
         if self._is_current:
+            if self._saved_at is not None:
+                self.peer.surroundings.emit(Alert("info", f"Restarted the MCP server {self.peer.entry.name}."))
             if self.status == "connecting":
                 self._connected_at, self._saved_at = time.monotonic(), None
             self.status, self.listing = "connected", listing
@@ -218,8 +220,13 @@ class Connection:
     async def _follow_saves(self) -> None:
         if self.sources:
             await self.peer.surroundings.follows_saves.wait()
-            async for _ in self.sources.saves():
-                await self._restart_if_saved()
+            try:
+                async for _ in self.sources.saves():
+                    await self._restart_if_saved()
+            except (OSError, RuntimeError) as error:
+                self.peer.log.note(
+                    f"saves will be noticed only before a request or a call, since watching failed: {error}"
+                )
 
     async def _restart_if_saved(self) -> None:
         if self.sources and self.version is not None:

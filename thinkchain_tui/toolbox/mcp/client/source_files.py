@@ -2,11 +2,11 @@
 
 import asyncio
 import contextlib
-import glob
 import hashlib
 import itertools
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 from thinkchain_tui.config.watching import changes
@@ -33,7 +33,8 @@ class SourceFiles:
         self._digests: dict[Path, tuple[tuple[int, ...], bytes]] = {}
         self._folders: list[Path] = []
         self._faults: set[str] = set()
-        self._is_too_large = False
+        self._too_large: set[Path] = set()
+        self._scans = 0
         self._scanning = asyncio.Lock()
 
     @property
@@ -41,7 +42,7 @@ class SourceFiles:
         """Says what is watched. It is empty if nothing is."""
         if not (script := self._script):
             return ", ".join(self._patterns)
-        alone = self._is_too_large or not script.path.suffix
+        alone = script.folder in self._too_large or not script.path.suffix
         return os.path.relpath(script.path, self._project) + ("" if alone else ", or the source files around it")
 
     async def version(self) -> bytes:
@@ -59,7 +60,7 @@ class SourceFiles:
         """Yields whenever the version may have changed. The caller then asks for it, which finds new folders too."""
         if self.description:
             await self.version()
-            async for _ in changes(lambda: self._folders):
+            async for _ in changes(lambda: self._folders or [self._project]):
                 yield
 
     def _scan(self) -> bytes:
@@ -71,51 +72,65 @@ class SourceFiles:
                 known = self._digests.get(path)
                 if path.is_file():
                     digests[path] = known if known and known[0] == stamp else (stamp, _digest(path))
-        self._digests = digests
-        folders = {path.parent for path in digests} | set(self._tops())
+        self._digests, self._scans = digests, self._scans + 1
+        tops = {self._script.folder} if self._script else {self._split(pattern)[0] for pattern in self._patterns}
+        folders = {path.parent for path in digests} | (tops - self._too_large)
         self._folders = sorted(folders, key=lambda folder: (len(folder.parts), folder))[:FOLDERS_WATCHED]
         return hashlib.sha256(b"".join(bytes(path) + digests[path][1] for path in sorted(digests))).digest()
 
     def _files(self) -> list[Path]:
         if not (script := self._script):
             return [path for pattern in self._patterns for path in self._matches(pattern)]
-        if self._is_too_large or not (suffix := script.path.suffix):
+        if not (suffix := script.path.suffix):
             return [script.path]
-        found = self._limited(_walk(script.folder), f"the folder of {script.path.name}")
-        self._is_too_large = not found and bool(self._faults)
         suffixes = JAVASCRIPT if suffix in JAVASCRIPT else suffix
-        return [script.path, *(Path(name) for name in found if name.endswith(suffixes))]
+        return [script.path, *(script.folder / name for name in self._below(script.folder) if name.endswith(suffixes))]
 
     def _matches(self, pattern: str) -> list[Path]:
-        whole = os.path.join(pattern, "**") if os.path.isdir(self._project / pattern) else pattern  # noqa: PTH112, PTH118
-        matches = glob.iglob(whole, root_dir=self._project, recursive=True)  # noqa: PTH207 (Path's own takes no absolute one)
-        if (first := next(matches, None)) is None:
-            if not self._folders:  # later, a build may have just emptied the folder
-                self._faults.add(f"its watch pattern {pattern} matches no file yet")
-            return []
-        found = self._limited(itertools.chain([first], matches), pattern)
-        return [self._project / name for name in found if "__pycache__" not in name]
+        from pathspec import GitIgnoreSpec
 
-    def _limited(self, names: Iterable[str], what: str) -> list[str]:
-        if len(found := list(itertools.islice(names, FILE_LIMIT + 1))) <= FILE_LIMIT:
+        top, rest = self._split(pattern)
+        if os.path.isfile(top):  # noqa: PTH113 (Path's own raises on a long name)
+            return [top]
+        try:
+            spec = GitIgnoreSpec.from_lines(f"/{each}" for each in _alternatives(rest or "**"))
+        except (ValueError, re.error):
+            self._faults.add(f"its watch pattern {pattern} is not valid")
+            return []
+        found = [top / name for name in self._below(top) if spec.match_file(name)]
+        if not found and not self._scans and top not in self._too_large:  # later, a build may have just emptied it
+            self._faults.add(f"its watch pattern {pattern} matches no file yet")
+        return found
+
+    def _below(self, top: Path) -> list[str]:
+        """Lists the files in and below a folder, or none if they are too many."""
+        found = [] if top in self._too_large else list(itertools.islice(_walk(top), FILE_LIMIT + 1))
+        if len(found) <= FILE_LIMIT:
             return found
-        self._faults.add(f"{what} is not watched, since it holds over {FILE_LIMIT:,} files. Name fewer under watch")
+        self._too_large.add(top)
+        self._faults.add(f"{top} is not watched, since it holds over {FILE_LIMIT:,} files. Name fewer under watch")
         return []
 
-    def _tops(self) -> Iterator[Path]:
-        """Gives the folders in which files would first appear."""
-        if self._script:
-            yield self._script.folder
-        for pattern in self._patterns:
-            plain = itertools.takewhile(lambda part: part == glob.escape(part), Path(pattern).parts)
-            yield self._project.joinpath(*plain)
+    def _split(self, pattern: str) -> tuple[Path, str]:
+        """Splits a pattern into the plain path that it begins with, and the rest."""
+        parts = Path(pattern).parts
+        plain = list(itertools.takewhile(lambda part: not re.search(r"[*?\[{]", part), parts))
+        return self._project.joinpath(*plain), "/".join(parts[len(plain) :])
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """Spells out the first choice in braces, as in `*.{js,json}`."""
+    if not (braces := re.fullmatch(r"(.*?)\{([^{}]*)\}(.*)", pattern)):
+        return [pattern]
+    return [braces[1] + each.strip() + braces[3] for each in braces[2].split(",")]
 
 
 def _walk(top: Path) -> Iterator[str]:
     for folder, below, names in os.walk(top):
         is_environment = "pyvenv.cfg" in names
         below[:] = [name for name in below if name[0] != "." and name not in INSTALLED and not is_environment]
-        yield from (f"{folder}/{name}" for name in names if name[0] != ".")
+        inner = Path(folder).relative_to(top)
+        yield from (f"{inner}/{name}".removeprefix("./") for name in names if name[0] != ".")
 
 
 def _digest(path: Path) -> bytes:

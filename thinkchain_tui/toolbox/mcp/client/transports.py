@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
-from mcp.client.oauth import OAuthError
+from mcp.client.oauth import OAuthError, PreRegistrationRequiredError
 from pydantic import ValidationError
 
 from thinkchain_tui.errors import UserError
@@ -55,6 +55,8 @@ def explained(error: BaseException, observed: str = "") -> str:
     if ours := [each for each in chain if isinstance(each, UserError)]:
         return str(ours[0])
     for each in chain:
+        if isinstance(each, PreRegistrationRequiredError):
+            return "it signs in only clients that were registered beforehand. Put a fixed token under headers"
         if isinstance(each, OAuthError):
             return f"it wants a token, and signing in failed: {each}. A fixed token goes under headers"
         if isinstance(each, ValidationError):
