@@ -13,7 +13,20 @@ from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.workbench.launch import Launch
 
-COMMANDS = ("init", "run", "tools", "serve", "test", "trials", "eval", "export", "import", "conversations", "doctor")
+COMMANDS = (
+    "init",
+    "run",
+    "tools",
+    "serve",
+    "test",
+    "trials",
+    "eval",
+    "improve",
+    "export",
+    "import",
+    "conversations",
+    "doctor",
+)
 
 
 class Commands(click.Group):

@@ -1,0 +1,63 @@
+"""`thinkchain-tui improve`: find better descriptions, and prove them on held-out tasks."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from thinkchain_tui.cli.flags import launch_flags, model_name
+from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags
+from thinkchain_tui.cli.progress import ProgressBar
+from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import find_suites
+from thinkchain_tui.lab.improve.improvement import ALLOWANCE, ROUNDS, Improvement, Wishes
+from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks, outcome_json
+from thinkchain_tui.lab.report.results import Selection
+from thinkchain_tui.store.journal import json_line
+from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+@click.command("improve")
+@click.argument("suite", required=False)
+@click.option("--tool", "tools", multiple=True, metavar="NAME", help="Rewrite only this tool. Repeatable.")
+@click.option("--writer-model", type=model_name, default="", metavar="ID", help="The model that rewrites.")
+@click.option("--rounds", type=click.IntRange(1, 20), default=ROUNDS, help=f"Passes over the worst tools. [{ROUNDS}]")
+@click.option(
+    "--max-added-tokens", "allowance", type=click.IntRange(0), default=ALLOWANCE, help=f"For each tool. [{ALLOWANCE}]"
+)
+@max_cost_flag
+@jobs_flag
+@side_model_flags
+@batch_flag
+@click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
+@launch_flags
+def command(launch: Launch, suite: str | None, as_json: bool, **flags: Any) -> None:
+    """Rewrite the descriptions that lose tasks of SUITE, a suite or a prompt file, and test them on held-out tasks.
+
+    Without --yes it only gives the estimate. --continue goes on with a search that was stopped. The exit code is 0
+    whatever the verdict.
+    """
+    selection = Selection(**{name: flags.pop(name) for name in ("judge_model", "user_model", "batch")})
+    wishes = Wishes(**flags, selection=selection, goes_on=launch.resume is not None)
+
+    async def improve(bench: Workbench) -> int:
+        path, *others = find_suites(bench.paths, [suite] if suite else [])
+        if others:
+            raise UserError(f"Name one suite: {', '.join(each.stem for each in (path, *others))}.")
+        improvement = await Improvement.planned(bench, path, wishes)
+        await improvement.agree()
+        try:
+            with ProgressBar(improvement) as bar:
+                await improvement.run(lambda candidate: bar.above(warn)(candidate_line(candidate)))
+        except BaseException:
+            warn("Nothing that was paid for is lost. The same command with --continue goes on from here.")
+            raise
+        (warn if as_json else output)(plain_text(outcome_blocks(improvement)))
+        if as_json:
+            output(json_line(outcome_json(improvement, applied=False)))
+        return 0
+
+    run_headless(replace(launch, resume=None), improve)

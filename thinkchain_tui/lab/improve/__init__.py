@@ -1,0 +1,1 @@
+"""The search for better descriptions, and its proof on held-out tasks."""

@@ -1,0 +1,229 @@
+"""One whole `improve`: split the suite, search the training tasks, and prove the result on the held-out ones.
+
+Every evaluation and every rewrite is stored as it is made. A search that goes on after a stop takes the same steps
+again, and finds each of them done until it reaches the place where it was.
+"""
+
+import hashlib
+import inspect
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from thinkchain_tui.config.files import parse_toml, read_text
+from thinkchain_tui.core.journal.records import Json, Usage
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import JOBS, Plan, plan, unattended_run, what_runs
+from thinkchain_tui.lab.formats.prompt_files import read_prompts
+from thinkchain_tui.lab.formats.suites import Suite, read_suite
+from thinkchain_tui.lab.improve import writer
+from thinkchain_tui.lab.improve.changes import Change, as_variant
+from thinkchain_tui.lab.improve.failures import Overlap, overlaps
+from thinkchain_tui.lab.improve.proof import Proof, Seal, too_few
+from thinkchain_tui.lab.improve.search import TOOLS_A_ROUND, Candidate, Runs, Search
+from thinkchain_tui.lab.improve.split import Split, split
+from thinkchain_tui.lab.report.results import Selection
+from thinkchain_tui.lab.report.statistics import Verdict
+from thinkchain_tui.lab.report.store import ReportStore
+from thinkchain_tui.lab.run.engine import Evaluation, Job
+from thinkchain_tui.lab.run.side_models import SideModel
+from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.workbench.budget import OverBudget
+from thinkchain_tui.workbench.workbench import Workbench
+
+ROUNDS, ALLOWANCE = 2, 150
+BRIEF_TOKENS = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class Wishes:
+    """What the user asked of a search."""
+
+    tools: tuple[str, ...] = ()
+    writer_model: str = ""
+    rounds: int = ROUNDS
+    allowance: int = ALLOWANCE
+    max_cost: float | None = None
+    jobs: int = JOBS
+    selection: Selection = field(default_factory=Selection)
+    goes_on: bool = False
+
+
+class Improvement:
+    def __init__(self, bench: Workbench, planned: Plan, tasks: Split, wishes: Wishes) -> None:
+        self.plan, self.tasks, self.wishes = planned, tasks, wishes
+        self.budget = (base := planned.evaluation.base).budget
+        self.stage, self.evaluation = "Not begun", planned.evaluation
+        """What it is doing, and the evaluation that it is making or has last made."""
+        self.proof: Proof | None = None
+        self.notes = [*planned.header.notes, *filter(None, [too_few(tasks.held_out)])]
+        self._bench, self._tools, self._reserve = bench, base.tools.loaded.by_name, 0.0
+        key = repr((planned.header.fingerprint, wishes.tools, wishes.writer_model, wishes.allowance))
+        self._store = ReportStore(bench.paths, f"searches/{hashlib.sha256(key.encode()).hexdigest()[:16]}")
+        budget = replace(
+            self.budget, cap=lambda: max(self.budget.cap() - self._reserve, 1e-9) if self.budget.cap() else 0
+        )
+        self._base = replace(base, budget=budget)
+        self._seal = Seal(ReportStore(bench.paths, "searches"), tasks.held_out)
+        self._writer = SideModel(self._base, wishes.writer_model, effort="medium")
+        specs = {name: tool.spec for name, tool in self._tools.items() if tool.spec.input_schema}
+        self.search = Search(
+            tasks.training,
+            specs,
+            self._evaluate,
+            self._write,
+            self._source_of,
+            base.settings.model,
+            wishes.allowance,
+            wishes.tools,
+        )
+
+    @classmethod
+    async def planned(cls, bench: Workbench, path: Path, wishes: Wishes) -> "Improvement":
+        """Raises UserError for any fault that can be found before the first request."""
+        base, suite = await unattended_run(bench, wishes.max_cost), _read(bench, path)
+        for name in wishes.tools:
+            base.tools.loaded.require(name)
+        tasks = split(suite.tasks)
+        if not tasks.training or not tasks.held_out:
+            raise UserError(
+                f'{suite.name} needs tasks both to search on and to hold out. Add more, or mark some split = "test".'
+            )
+        self = cls(
+            bench, await plan(base, replace(suite, variants=[Variant()]), wishes.selection, wishes.jobs), tasks, wishes
+        )
+        if tasks.leaked:
+            self.notes.append(
+                f"{plural(tasks.leaked, 'task')} with the prompt of a held-out one took no part in the search."
+            )
+        if suite.variants[1:]:
+            self.notes.append("The suite's variants take no part: the search starts from the project as it stands.")
+        if wishes.goes_on and not self._store.folder.is_dir():
+            raise UserError("No search of this suite, these tools and these settings was begun. Leave out --continue.")
+        return self
+
+    @property
+    def spent(self) -> Usage:
+        return self._base.budget.spent + (self.evaluation.spent if self.evaluation.is_running else Usage())
+
+    @property
+    def jobs(self) -> list[Job]:
+        return self.evaluation.jobs
+
+    @property
+    def note(self) -> str:
+        return self.evaluation.note or self.stage
+
+    @property
+    def changes(self) -> list[Change]:
+        return list(self.search.changes.values())
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.proof.verdict if self.proof else "inconclusive"
+
+    @property
+    def overlaps(self) -> list[Overlap]:
+        return overlaps(self.search.failures)
+
+    async def agree(self) -> None:
+        """Ask the one question. Its estimate supposes that each tool tried is worth one run of the training tasks."""
+        tools = len(self.wishes.tools) or min(len(self._tools_named()), TOOLS_A_ROUND)
+        rewrites, cost = tools * self.wishes.rounds, Estimate()
+        self._reserve = 2 * (Estimate().add_runs(self._of(self.tasks.held_out, Variant())).usage.cost or 0.0)
+        cost.add_runs(self._of(self.tasks.training, Variant()), times=1 + rewrites)
+        cost.add_runs(self._of(self.tasks.held_out, Variant()), times=2)
+        cost.share = 1.0
+        cost.add(self._writer.name, rewrites, BRIEF_TOKENS)
+        counts = f"{plural(len(self.tasks.training), 'task')} and prove them on {len(self.tasks.held_out)} others"
+        used = "" if self.wishes.goes_on else self._seal.warning()
+        warning = " ".join(filter(None, [too_few(self.tasks.held_out), used, what_runs([self.plan])]))
+        await ask_to_spend(
+            self.plan.evaluation.base, f"Try up to {plural(rewrites, 'rewrite')} on {counts}", cost, warning
+        )
+
+    async def run(self, on_decided: Callable[[Candidate], None] = lambda candidate: None) -> None:
+        if not self.wishes.goes_on:
+            shutil.rmtree(self._store.folder, ignore_errors=True)
+        self._log = self._store.for_work("rewrites", afresh=False)
+        with self._log.claimed():
+            try:
+                await self.search.run(self.wishes.rounds, on_decided)
+            except OverBudget:
+                if not self.changes:
+                    raise UserError(
+                        f"The cap was reached before a rewrite was kept. {self.budget.how_to_raise}"
+                    ) from None
+                self.notes.append("The search ended early, to leave enough under the cap for the proof.")
+            finally:
+                for candidate in (each for each in self.search.candidates if each.status in ("writing", "trying")):
+                    candidate.reject("the search was stopped")
+            if self.changes:
+                await self._prove()
+        self.stage = "Done"
+
+    async def _prove(self) -> None:
+        held_out, winner = self.tasks.held_out, as_variant("improved", self.changes)
+        name = f"{self._log.report.header.id}-{self._of(held_out, winner).fingerprint}"
+        self.notes += filter(None, [self._seal.warning(name)])
+        self._seal.open(name)
+        self._reserve = 0.0
+        self.proof = Proof.of(await self._evaluate(held_out, Variant()), await self._evaluate(held_out, winner))
+
+    def _of(self, tasks: Sequence[Task], variant: Variant) -> Evaluation:
+        return replace(self.plan.evaluation, base=self._base, tasks=tasks, variants=[variant])
+
+    async def _evaluate(self, tasks: Sequence[Task], variant: Variant) -> Runs:
+        self.evaluation = evaluation = self._of(tasks, variant)
+        what = "the project as it stands" if not variant.descriptions else "the rewrite"
+        self.stage = (
+            f"Trying {what} on {plural(len(tasks), 'held-out task' if tasks is self.tasks.held_out else 'task')}"
+        )
+        evaluation.write_to(self._store.for_work(evaluation.fingerprint, afresh=False), "results")
+        await evaluation.run()
+        runs: Runs = {task.id: [] for task in tasks}
+        for job in evaluation.jobs:
+            runs[job.task.id] += [job.result] if job.result else []
+        return runs
+
+    async def _write(self, brief: str) -> Json | None:
+        """A writer that cannot be reached ends the search. One that declines or babbles costs that candidate."""
+        self.stage = f"Asking {self._writer.name} for a rewrite"
+        key = hashlib.sha256(brief.encode(errors="replace")).hexdigest()
+        if note := next((note for note in self._log.notes if note.get("brief") == key), None):
+            reply: Json | None = note["reply"]
+            return reply
+        try:
+            reply = await self._writer.ask_for(writer.SYSTEM, brief, writer.SCHEMA)
+        except (OverBudget, ModelError):
+            raise
+        except UserError:
+            reply = None
+        self._log.write({"type": "rewrite", "brief": key, "reply": reply})
+        return reply
+
+    def _tools_named(self) -> set[str]:
+        return {name for task in self.tasks.training for name in task.named} or set(self.search.specs)
+
+    def _source_of(self, name: str) -> str:
+        """The function or class behind a tool, from its first line."""
+        tool = self._tools[name]
+        if not tool.path or not tool.line or tool.path.suffix != ".py":
+            return ""
+        lines = read_text(tool.path).splitlines(keepends=True)[tool.line - 1 :]
+        is_block = lines and lines[0].lstrip().startswith(("@", "def ", "async def ", "class "))
+        return str(self._base.shared.storable("".join(inspect.getblock(lines)))) if is_block else ""
+
+
+def _read(bench: Workbench, path: Path) -> Suite:
+    """A suite, or a prompt file as one."""
+    keys = {key.strip().lower(): value for key, value in parse_toml(read_text(path), bench.paths.short(path)).items()}
+    if not isinstance(keys.get("prompt"), list | dict):
+        return read_suite(bench, path)
+    prompts = read_prompts(bench, path)
+    return Suite(bench.paths.short(path), prompts.tasks, [Variant()], prompts.samples)
