@@ -85,6 +85,7 @@ async def test_llama_servers_overlapping_blocks_and_unsigned_thinking_work_and_c
     api.strict = False
     api.script(b"".join(overlapping), [say("Done.")], [say("Claude here.")])
     bench = await project.open(model="Qwen3.gguf")
+    bench.shared.configure("tools", True, entry="think")
     await bench.send("go")
     api.strict = True
     bench.shared.configure("model", "sonnet")
