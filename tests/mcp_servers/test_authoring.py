@@ -85,6 +85,7 @@ async def test_sampling_is_approved_and_then_saved_as_a_separate_model_call(proj
     assert question.text == "Let the MCP server s ask the model, for up to 50 tokens?"
     assert "Be brief." in str(question.details) and "Doubled?" in str(question.details)
     assert "Be brief." in str(asked.body["system"]) and "<assistant>" in str(asked.messages) and not asked.tools
+    assert asked.body["max_tokens"] == 50 and api.requests[2].body["max_tokens"] > 50
     assert "Eight." in str(api.requests[2].results)
     assert any(isinstance(entry.record, Aside) for entry in bench.conversation.tree.branch)
 

@@ -100,7 +100,9 @@ class Run:
             raise UserError(f"Thinking first failed: {text_of(result.content)}")
         self.thread.save(Analysis(result.call_id, text_of(result.content)))
 
-    async def _consult(self, call: RunningCall, prompt: str, system: str, as_thinking: bool) -> str:
+    async def _consult(
+        self, call: RunningCall, prompt: str, system: str, as_thinking: bool, max_tokens: int | None
+    ) -> str:
         """Make a separate model call for a tool. It shares this run's cancellation, approver and budget."""
         if isinstance(call.thread, SideThread):
             raise UserError("A separate model call cannot make another.")
@@ -110,6 +112,8 @@ class Run:
         readers = [tool for tool in self.tools.loaded.switched_on if tool.read_only and not tool.thought_argument]
         only = [tool.name for tool in readers if as_thinking and settings.agent_tools and tool.name != call.tool.name]
         model = (as_thinking and settings.agent_model) or settings.model
+        if max_tokens:  # thinking would use them up
+            settings = replace(settings, thinking="off", max_output_tokens=min(max_tokens, settings.max_output_tokens))
         thread = SideThread(call.thread, call.id, as_thinking)
         side = replace(self, thread=thread, overlay=replace(self.overlay, only=only), caller="model")
         side = side.with_settings(replace(settings, model=model, system_prompt=system, max_steps=AGENT_STEPS))

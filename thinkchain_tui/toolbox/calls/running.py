@@ -55,7 +55,7 @@ class Services:
     approver: Approver
     risks: PathRisks
     checkpoints: Checkpoints | None
-    consult: Callable[["RunningCall", str, str, bool], Awaitable[str]]
+    consult: Callable[["RunningCall", str, str, bool, int | None], Awaitable[str]]
     install: Callable[["RunningCall", str], Awaitable[Json]]
 
 
@@ -172,8 +172,8 @@ class RunningCall:
     async def conversation(self) -> list[Json]:
         return without_thinking(each for each in self.thread.history.settled_messages if each["role"] != "system")
 
-    async def ask(self, prompt: str, system: str, as_thinking: bool) -> str:
-        return await self.services.consult(self, prompt, system, as_thinking)
+    async def ask(self, prompt: str, system: str, as_thinking: bool, max_tokens: int | None = None) -> str:
+        return await self.services.consult(self, prompt, system, as_thinking, max_tokens)
 
     async def install_tool(self, source: str) -> Json:
         return await self.services.install(self, source)

@@ -52,5 +52,5 @@ async def _ask(host: Host, server: str, prompt: str, system: str, max_tokens: in
     details += [heading("Prompt"), toolkit.text(prompt)]
     question = f"Let the MCP server {server} ask the model, for up to {max_tokens:,} tokens?"
     await host.request("confirm", {"question": question, "details": details})
-    arguments = {"prompt": prompt, "system": system, "as_thinking": False}
+    arguments = {"prompt": prompt, "system": system, "as_thinking": False, "max_tokens": max(max_tokens, 1)}
     return str(await host.request("ask", arguments))
