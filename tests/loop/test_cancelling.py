@@ -5,7 +5,7 @@ from tests.support.reading import assert_journal_matches_screen, heard, records,
 from tests.support.rules import text_of
 from tests.support.waiting import alive, until
 from thinkchain_tui.core.events import Event, Saved, WorkEnded
-from thinkchain_tui.core.journal.records import Reply
+from thinkchain_tui.core.journal.records import Reply, Result
 
 HANG = """
     import subprocess
@@ -54,7 +54,8 @@ async def test_cancelling_mid_call_keeps_finished_results_and_kills_the_tool_and
 
     assert await turn == "cancelled"
     await until(lambda: not any(map(alive, (project.dir / "pids").read_text().split())))
-    assert statuses(bench) == ["ok", "interrupted", "skipped"]
+    ended = {result.name: result.status for result in records(bench, Result)}  # saved in the order in which they end
+    assert ended == {"think": "ok", "hang": "interrupted", "createfolderstool": "skipped"}
     assert await bench.send("again") == "done"
     kept, interrupted, skipped = map(text_of, api.requests[1].results)
     assert (kept, "outcome is unknown" in interrupted, "Not run" in skipped) == ("kept", True, True)
