@@ -1,4 +1,4 @@
-"""The examples in docs/writing-tools.md and examples/, run as a reader would run them."""
+"""The examples in docs/writing-tools.md, docs/projects.md and examples/, run as a reader would run them."""
 
 import json
 import re
@@ -9,16 +9,21 @@ from pathlib import Path
 from thinkchain_tui.toolbox.processes.environments import requirements
 
 ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def follow(project, session):
+    command, _, printed = session.partition("\n")
+    done = project.cli(*shlex.split(command.removeprefix("$ thinkchain-tui")))
+    assert (done.returncode, done.stdout) == (0, printed)
 
 
 async def test_the_guide_works_step_by_step(project):
     guide = (ROOT / "docs/writing-tools.md").read_text()
-    for language, block in re.findall(r"^```(\w+)\n(.*?)^```$", guide, re.MULTILINE | re.DOTALL):
-        first, _, rest = block.partition("\n")
+    for language, block in re.findall(BLOCK, guide):
         if language == "console":
-            done = project.cli(*shlex.split(first.removeprefix("$ thinkchain-tui")))
-            assert (done.returncode, done.stdout) == (0, rest)
-        elif name := re.match(r"# (tools/\w+\.py)", first):
+            follow(project, block)
+        elif name := re.match(r"# (tools/\w+\.py)", block):
             with (project.dir / name[1]).open("a") as file:
                 file.write(block)
         else:
@@ -29,6 +34,15 @@ async def test_the_guide_works_step_by_step(project):
     assert result.display[0]["rows"] == [["to", "2"], ["be", "2"]]
     preview = await bench.toolset.by_name["add_note"].runner.preview("add_note", {"note": "More"})
     assert preview[0]["text"].endswith(" - Try a tool of my own\n+- More")
+
+
+def test_the_guide_for_an_existing_project_works_step_by_step(project):
+    guide = (ROOT / "docs/projects.md").read_text().partition("## Sources")[0]
+    (_, source), *sessions = re.findall(BLOCK, guide)
+    project.write(source.partition("\n")[0].removeprefix("# "), source)
+
+    for _, session in sessions:
+        follow(project, session)
 
 
 async def test_the_returns_desk_records_a_refund(project):
