@@ -133,6 +133,17 @@ async def test_nothing_of_an_untrusted_folder_runs_not_even_its_interpreter(proj
     assert own_tools(bench) == [] and not (project.dir / "ran").exists()
 
 
+async def test_making_a_tool_in_a_folder_does_not_trust_its_interpreter(project):
+    project.write(".venv/bin/python", "#!/bin/sh\ntouch ran\n").chmod(0o755)
+    bench = await project.open(trust=False)
+    path = await bench.shared.author.start("count")
+
+    project.write("tools/count.py", f"import owl\n{path.read_text()}")
+    await bench.tools.current()
+
+    assert "No module named 'owl'" in project.alerts[-1] and not (project.dir / "ran").exists()
+
+
 async def test_a_project_may_have_a_tools_package_or_a_tool_class_of_its_own(project):
     project.write("src/tools/__init__.py", "WORD = 'mine'")
     path = project.tool("classy", "import tools\nreturn tools.WORD", strict=True, input_examples=[{"text": "a"}])

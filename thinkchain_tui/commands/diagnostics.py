@@ -120,6 +120,8 @@ def _tools(bench: Workbench) -> Iterator[Finding]:
     for fault in (fault for source in sources for fault in source.faults):
         place = bench.paths.short(fault.path) if fault.path else fault.name
         yield Finding("tools", "fault", str(fault), f"Mend or remove {place}.")
+    for note in bench.shared.folders.notes:
+        yield Finding("tools", "note", note)
 
 
 def _servers(bench: Workbench) -> Iterator[Finding]:

@@ -9,9 +9,7 @@ from typing import Any
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.request.blocks import well_formed
-from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.processes.failures import LoadError
-from thinkchain_tui.toolbox.processes.snapshot import Snapshot
 from thinkchain_tui.toolbox.schemas import definition_fault
 from thinkchain_tui.toolbox.sources.outlines import Function, last_name, outline, parse
 from thinkchain_tui.worker.shapes.plain import is_definition
@@ -19,9 +17,8 @@ from thinkchain_tui.worker.shapes.plain import is_definition
 NOT_DEFINITIONS = "expected the API's `tools` entries or an MCP `tools/list` result, each with a name and a schema"
 
 
-def from_json(snapshot: Snapshot) -> list[Json]:
+def from_json(path: Path, text: str) -> list[Json]:
     """The tools of a JSON file, in the form that a worker describes them in. Raises LoadError."""
-    text = decode(snapshot.source).text
     try:
         listed: Any = json.loads(text)
     except json.JSONDecodeError as error:
@@ -39,7 +36,7 @@ def from_json(snapshot: Snapshot) -> list[Json]:
     for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
         for name in re.findall(r'"name"\s*:\s*"([^"]*)"', line):
             lines.setdefault(name, number)
-    place = {"label": snapshot.path.stem, "traits": {}, "no_code": "", "path": str(snapshot.path)}
+    place = {"label": path.stem, "traits": {}, "no_code": "", "path": str(path)}
     return [{"entry": entry, "line": lines.get(entry["name"]), **place} for entry in entries]
 
 

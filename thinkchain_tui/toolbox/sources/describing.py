@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from thinkchain_tui.config.files import decode_aloud
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.processes.failures import LoadError
 from thinkchain_tui.toolbox.processes.process import Process
@@ -61,7 +62,9 @@ class Describer:
         if any(len(source) > SIZE_LIMIT for source in snapshot.sources.values()):
             raise LoadError(f"it, or a file that it imports, is over the limit of {SIZE_LIMIT // 2**20} MB")
         if snapshot.is_tool_file and snapshot.path.suffix == ".json":
-            return {"tools": await asyncio.to_thread(definitions.from_json, snapshot), "failures": {}, "reads": []}
+            text = decode_aloud(snapshot.source, snapshot.path).text
+            tools = await asyncio.to_thread(definitions.from_json, snapshot.path, text)
+            return {"tools": tools, "failures": {}, "reads": []}
         description.process, answer = await self._workers.start(snapshot, progress, describe=True)
         description.imported = files_in(answer)
         return answer

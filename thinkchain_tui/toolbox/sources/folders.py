@@ -7,6 +7,7 @@ from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.core.events import ClaimsChanged
+from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
 from thinkchain_tui.toolbox.sources.discovery import Candidate, ToolFolder
 from thinkchain_tui.toolbox.sources.outlines import outline
@@ -19,6 +20,8 @@ NAMES_SHOWN = 5
 class ToolFolders(FileSource):
     """Each file in these folders is a unit, with a process of its own."""
 
+    is_vouched_for = False
+    """The folder is trusted only because the user has just made a tool in it, which does not extend to its .venv."""
     _passed_over: frozenset[Path] = frozenset()
 
     @property
@@ -73,6 +76,10 @@ class ToolFolders(FileSource):
         """A tool's file that has been emptied or broken still counts: its editor may be in the middle of saving."""
         unit = self.files.get(candidate.snapshot.path)
         return candidate.defines_tools or bool(unit and unit.tools and _is_unfinished(candidate.snapshot))
+
+    def _interpreter(self) -> Interpreter:
+        is_trusted = self._consents.is_trust_saved if self.is_vouched_for else self._consents.trusted
+        return super()._interpreter() if is_trusted else APP
 
     def _conditions(self) -> object:
         stamps = {}

@@ -60,8 +60,13 @@ def parse(source: bytes) -> ast.Module | None:
 
 @functools.lru_cache(maxsize=4096)
 def outline(source: bytes) -> Outline:
-    if not (tree := parse(source)):
+    try:
+        return _outline(tree) if (tree := parse(source)) else Outline()
+    except RecursionError:  # as under hundreds of `elif`. Loading it will tell.
         return Outline()
+
+
+def _outline(tree: ast.Module) -> Outline:
     statements = list(_statements(tree.body))
     classes = [node for node, _, _ in statements if isinstance(node, ast.ClassDef)]
     loaded = [node for node, is_eager, _ in statements if is_eager]

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.config.settings import DispatchedSource
+from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.processes.failures import LoadError
-from thinkchain_tui.toolbox.processes.snapshot import Snapshot
 from thinkchain_tui.toolbox.sources.definitions import from_json
 from thinkchain_tui.toolbox.sources.discovery import SCHEMA_KEYS, mentions
 from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, module_of, project_roots, read
@@ -84,7 +84,7 @@ def _in_python(project: Path, path: Path, source: bytes) -> Iterator[Find]:
 def _names_in_json(path: Path) -> list[str]:
     source = read(path) or b""
     try:
-        tools = from_json(Snapshot(path, {path: source})) if mentions([source], SCHEMA_KEYS) else []
+        tools = from_json(path, decode(source).text) if mentions([source], SCHEMA_KEYS) else []
     except LoadError:
         return []
     return [tool["entry"]["name"] for tool in tools]

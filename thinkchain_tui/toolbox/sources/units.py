@@ -199,6 +199,8 @@ class FileSource(ABC):
             self._changed()
 
         snapshot = unit.snapshot
+        if snapshot.libraries and not (snapshot.is_tool_file or unit.tools):
+            progress("importing its packages")
         description = await self.describer.describe(snapshot, progress)
         unit.imported = description.imported
         faults = [self._fault(unit, label, error) for label, error in description.errors]

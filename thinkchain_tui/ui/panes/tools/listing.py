@@ -58,7 +58,7 @@ def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
             Subject("fault", fault.name, fault), _group(fault.source), ("✗", "error"), _brief(fault), str(fault)
         )
         by_source.setdefault(fault.source, []).insert(0, row)
-    for file in bench.shared.folders.files.values():
+    for file in (unit for source in bench.shared.file_sources for unit in source.files.values()):
         if file.progress:
             subject = Subject("loading", file.snapshot.path.stem)
             row = Listing(subject, file.source, ("◐", "primary"), (file.progress, "muted"), file.progress)
