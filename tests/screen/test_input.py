@@ -47,6 +47,10 @@ def test_a_lock_or_a_modifier_alone_is_no_key(report):
     assert heard(f"\x1b[{report}ux") == [("x", "x")]
 
 
+def test_alt_with_a_digit_is_a_shortcut_in_a_terminal_with_no_key_reports():
+    assert heard("\x1b4", "4") == [("alt+4", None), ("4", "4")]
+
+
 def test_a_paste_is_whole_wherever_the_reads_split_it():
     text = "one\r\x1b[31mtwo\x1b[99;5u"
     sent = f"a{PASTE_START}{text}{PASTE_END}b{PASTE_START}c{PASTE_END}"

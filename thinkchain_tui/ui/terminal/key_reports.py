@@ -23,6 +23,8 @@ _US_KEYS = {ord(key): ord(us) for layout in _LAYOUTS for key, us in zip(layout, 
 
 def mended(sequence: str) -> str:
     """The report in the simple form that Textual reads. It is empty for a key that does nothing alone."""
+    if digit := re.fullmatch(r"\x1b([0-9])", sequence):  # Textual would type what Option gives on a US Mac
+        return f"\x1b[{ord(digit[1])};{1 + _ALT}u"
     if not (report := _REPORT.fullmatch(sequence)):
         return sequence
     key, held, text = int(report["key"]), int(report["held"] or 1), report["text"] or ""
