@@ -29,7 +29,9 @@ async def test_a_save_restarts_the_server_with_no_gap_in_its_tools_and_a_call_wa
     await until(lambda: any("waiting for the server" in event.progress for event in heard))
     hold.unlink()
 
-    assert (await calling).status == "ok" and counts == {13} and project.alerts == [RESTARTED]
+    result = await calling
+    assert result.status == "ok" and result.startup > 0
+    assert counts == {13} and project.alerts == [RESTARTED]
     assert bench.toolset.by_name["mcp_s_echo"].spec.description == "new <echo>"
 
 

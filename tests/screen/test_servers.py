@@ -59,3 +59,17 @@ async def test_a_traceback_in_a_servers_log_reads_from_top_to_bottom(project):
         await screen.dialog("Log", "SECOND")
         log = screen.text.partition("Log")[2]
         assert log.index("FIRST") < log.index("WRAPPED") < log.index("SECOND") < log.index("ValueError: LAST")
+
+
+async def test_a_projects_server_is_listed_first_and_its_calls_card_shows_its_logs_and_structure(api, project):
+    configure(project, s=rough("author"))
+    api.script([call("mcp_s_chatty"), call("mcp_s_shelf", structuredContent={"books": ["Emma"]})], [say("All over")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.see("mcp_s_echo")
+        await screen.send("go")
+        await screen.see("All over")
+        await screen.focus("conversation")
+        await screen.press("end", "up", "enter")
+        await screen.see("Structured content")
+        await screen.press("up", "enter")
+        await screen.see("Prints", "looked up", "debug:")

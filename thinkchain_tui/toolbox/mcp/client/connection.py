@@ -125,7 +125,7 @@ class Connection:
     async def _ready(self, host: Host | None) -> "Session":
         if host and self.status == "connecting":
             host.progress(f"waiting for the server {self.peer.entry.name} to start")
-            with host.without_deadline():  # the start has a clock of its own
+            with host.starting():
                 await self._ready(None)
             host.progress("")
         while self.status == "connecting":

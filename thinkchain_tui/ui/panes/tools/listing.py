@@ -49,7 +49,7 @@ class Listing:
 
 
 def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
-    """The project's first, then the user's, the built-in ones by category, and each server with its tools."""
+    """Lists the project's tools and servers, then the user's, and then the built-in ones."""
     by_source: dict[str, list[Listing]] = {}
     for tool in sorted(bench.toolset.by_name.values(), key=lambda tool: tool.category):
         by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tool))
@@ -68,12 +68,12 @@ def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
         yield Listing(subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Open this row to review them.")
     for source in (PROJECT, USER, BUILT_IN):
         yield from by_source.pop(source, ())
-    for server in bench.shared.servers.states:
-        glyph = SERVER_GLYPHS[server.status]
-        state = (server.status, "muted" if server.status in ("off", "connected") else glyph[1])
-        about = f"{server.detail} {server.description}" if server.status != "failed" else server.detail
-        yield Listing(Subject("server", server.name), "mcp", glyph, state, about, server.name)
-        yield from by_source.pop(f"mcp:{server.name}", ())
+        for server in (each for each in bench.shared.servers.states if each.source == source):
+            glyph = SERVER_GLYPHS[server.status]
+            state = (server.status, "muted" if server.status in ("off", "connected") else glyph[1])
+            about = f"{server.detail} {server.description}" if server.status != "failed" else server.detail
+            yield Listing(Subject("server", server.name), "mcp", glyph, state, about, server.name)
+            yield from by_source.pop(f"mcp:{server.name}", ())
     for rest in by_source.values():
         yield from rest
 
