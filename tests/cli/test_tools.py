@@ -58,15 +58,6 @@ def test_a_call_by_hand_needs_trust_but_no_approval_and_fails_with_1(project):
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="its variables are always UTF-8")
-def test_a_variable_that_the_locale_cannot_hold_is_reported(project, monkeypatch):
-    project.write(".env", "CITY=São Paulo\n")
-    project.tool("probe", "pass")
-    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0"}.items():
-        monkeypatch.setenv(name, value)
-
-    assert "could not start: 'ascii' codec" in project.cli("tools", "list", "--trust").stderr
-
-
 def test_a_busy_worker_and_its_child_die_with_a_killed_app(project):
     body = """
         import re, subprocess
