@@ -1,5 +1,6 @@
 """`thinkchain-tui improve`: find better descriptions, and prove them on held-out tasks."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,10 @@ from thinkchain_tui.cli.headless import output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags
 from thinkchain_tui.cli.progress import ProgressBar
 from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import find_suites
+from thinkchain_tui.lab.improve.applying.apply import apply
 from thinkchain_tui.lab.improve.improvement import ALLOWANCE, ROUNDS, Improvement, Wishes
 from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks, outcome_json
 from thinkchain_tui.lab.report.results import Selection
@@ -28,18 +31,22 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.option(
     "--max-added-tokens", "allowance", type=click.IntRange(0), default=ALLOWANCE, help=f"For each tool. [{ALLOWANCE}]"
 )
+@click.option("--apply", "applies", is_flag=True, help="Write the rewrites into the source, if they are proved better.")
+@click.option("--save-variant", is_flag=True, help="With --apply: save what cannot be written as a variant in SUITE.")
 @max_cost_flag
 @jobs_flag
 @side_model_flags
 @batch_flag
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 @launch_flags
-def command(launch: Launch, suite: str | None, as_json: bool, **flags: Any) -> None:
+def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, save_variant: bool, **flags: Any) -> None:
     """Rewrite the descriptions that lose tasks of SUITE, a suite or a prompt file, and test them on held-out tasks.
 
     Without --yes it only gives the estimate. --continue goes on with a search that was stopped. The exit code is 0
     whatever the verdict.
     """
+    if save_variant and not applies:
+        raise click.UsageError("--save-variant goes with --apply.")
     selection = Selection(**{name: flags.pop(name) for name in ("judge_model", "user_model", "batch")})
     wishes = Wishes(**flags, selection=selection, goes_on=launch.resume is not None)
 
@@ -56,8 +63,21 @@ def command(launch: Launch, suite: str | None, as_json: bool, **flags: Any) -> N
             warn("Nothing that was paid for is lost. The same command with --continue goes on from here.")
             raise
         (warn if as_json else output)(plain_text(outcome_blocks(improvement)))
+        is_written = applies and await _apply(bench, improvement, save_variant, warn if as_json else output)
         if as_json:
-            output(json_line(outcome_json(improvement, applied=False)))
+            output(json_line(outcome_json(improvement, applied=is_written)))
         return 0
 
     run_headless(replace(launch, resume=None), improve)
+
+
+async def _apply(bench: Workbench, improvement: Improvement, save_variant: bool, say: Callable[[str], None]) -> bool:
+    """The way back is kept in a conversation, since that is where /undo looks."""
+    applied = await apply(bench, improvement, offer_variant=save_variant)
+    say(plain_text(applied.blocks))
+    if applied.paths:
+        bench.conversation.save(Title(f"Improved {', '.join(change.tool for change in improvement.changes)}"))
+        say(f"To undo it, run `thinkchain-tui --resume {bench.conversation.journal.id}` and then /undo.")
+    elif improvement.verdict == "better" and not save_variant:
+        say("To keep them as a variant in the suite, add --continue --save-variant.")
+    return applied.is_written

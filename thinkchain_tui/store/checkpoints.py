@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from thinkchain_tui.config.files import write_file, write_private
-from thinkchain_tui.core.journal.records import Aside, Entry, FileChange, Prompt, Result, Undo
+from thinkchain_tui.core.journal.records import Aside, Edit, Entry, FileChange, Prompt, Result, Undo
 from thinkchain_tui.errors import UserError
 
 FOLDER = "folder"
@@ -60,7 +60,7 @@ class Checkpoints:
         if change.before == FOLDER:
             path.mkdir(parents=True, exist_ok=True)
         elif change.before:
-            _overwrite(path, (self._folder / change.before).read_bytes())
+            overwrite(path, (self._folder / change.before).read_bytes())
         elif change.after == FOLDER:
             with contextlib.suppress(OSError):  # a folder that has gained other files stays
                 path.rmdir()
@@ -69,13 +69,15 @@ class Checkpoints:
 
 
 def last_changes(branch: Sequence[Entry]) -> tuple[str, list[FileChange]]:
-    """The latest turn that changed files and is not yet undone, with each path from its first state to its last."""
+    """The latest turn or edit that changed files and is not undone, with each path from its first state to its last."""
     turns: dict[str, dict[str, FileChange]] = {}
     changes: dict[str, FileChange] = {}
     for entry in branch:
         record = entry.record.record if isinstance(entry.record, Aside) else entry.record
         if isinstance(entry.record, Prompt):
             changes = turns[entry.id] = {}
+        elif isinstance(record, Edit):
+            turns[entry.id] = {change.path: change for change in record.changes}
         elif isinstance(record, Undo):
             turns.get(record.turn, {}).clear()
         elif isinstance(record, Result):
@@ -84,7 +86,7 @@ def last_changes(branch: Sequence[Entry]) -> tuple[str, list[FileChange]]:
     return next(((turn, list(found.values())) for turn, found in reversed(turns.items()) if found), ("", []))
 
 
-def _overwrite(path: Path, content: bytes) -> None:
+def overwrite(path: Path, content: bytes) -> None:
     if path.exists() and path.stat().st_nlink > 1:  # a rename would part it from its other hard links
         path.write_bytes(content)
     else:

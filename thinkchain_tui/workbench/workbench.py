@@ -14,6 +14,8 @@ from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Ending
 from thinkchain_tui.core.journal.records import (
     Analysis,
+    Edit,
+    FileChange,
     Import,
     Json,
     Notice,
@@ -29,7 +31,7 @@ from thinkchain_tui.core.loop.side_threads import ScratchThread
 from thinkchain_tui.core.request.fitting import require_fit
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import copies_of
-from thinkchain_tui.store.checkpoints import Checkpoints
+from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
 from thinkchain_tui.toolbox.calls.running import Caller
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.toolset import Toolset
@@ -159,6 +161,13 @@ class Workbench:
         run = self.run()
         run.budget.check()
         return self.conversation.start("compacting", lambda: compact(run.model, self.conversation, focus))
+
+    @contextlib.contextmanager
+    def undoable(self, paths: Sequence[Path]) -> Iterator[None]:
+        """Around the app's own change of these files. Unless it raises, `undo` can then put them back."""
+        conversation, before = self.conversation, {path: self._checkpoints().keep(path) for path in paths}
+        yield
+        conversation.save(Edit(tuple(FileChange(str(path), before[path], fingerprint(path)) for path in paths)))
 
     def undo(self) -> None:
         self.conversation.require_idle()

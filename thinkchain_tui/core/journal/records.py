@@ -212,8 +212,15 @@ class Compaction:
 
 
 @dataclass(frozen=True, slots=True)
+class Edit:
+    """Files that the app changed for the user, outside any turn."""
+
+    changes: tuple[FileChange, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Undo:
-    """Files put back as they were before the turn that began at entry `turn`."""
+    """Files put back as they were before the turn that began at entry `turn`, or before the edit there."""
 
     turn: str
     paths: tuple[str, ...]
@@ -274,6 +281,7 @@ Record = (
     | Notice
     | Recovery
     | Compaction
+    | Edit
     | Undo
     | Trial
     | Expense

@@ -45,6 +45,11 @@ class SourceFiles:
         alone = script.folder in self._too_large or not script.path.suffix
         return os.path.relpath(script.path, self._project) + ("" if alone else ", or the source files around it")
 
+    @property
+    def paths(self) -> list[Path]:
+        """As of the last `version`."""
+        return list(self._digests)
+
     async def version(self) -> bytes:
         """Gives a digest of the files' contents, so a server that writes one anew as it starts does not loop."""
         if not self.description:

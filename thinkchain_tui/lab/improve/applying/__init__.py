@@ -1,0 +1,1 @@
+"""Writes proved descriptions into the user's own source."""

@@ -1,0 +1,115 @@
+"""Works out the files' new contents. It loads each edit from memory, so that no file is touched to try one."""
+
+import asyncio
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.improve.applying.places import Places
+from thinkchain_tui.lab.improve.applying.source import Source
+from thinkchain_tui.lab.improve.changes import Change
+from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
+from thinkchain_tui.toolbox.processes.snapshot import Snapshot
+from thinkchain_tui.toolbox.sources.import_graph import read
+from thinkchain_tui.toolbox.tool import BUILT_IN, Tool
+from thinkchain_tui.workbench.shared import Shared
+
+EDITS_TRIED = 8
+"""For one text."""
+
+
+@dataclass(slots=True)
+class Rehearsal:
+    shared: Shared
+    before: dict[Path, bytes] = field(default_factory=dict)
+    after: dict[Path, bytes] = field(default_factory=dict)
+    """Of the files that change."""
+    _parsed: dict[tuple[Path, bytes], Source] = field(default_factory=dict)
+
+    async def add(self, tool: Tool, change: Change) -> None:
+        """Raises UserError if one of its texts cannot be written."""
+        snapshot = self._snapshot(tool)
+        files = snapshot.sources if snapshot else await _server_files(tool)
+        self.before = {**files, **self.before}
+        for key, (old, new) in change.texts.items():
+            contents = await asyncio.to_thread(self._edits, tool, list(files), key.partition(".")[2], old, new)
+            if not contents:
+                raise UserError(f"The description of {key} is computed, or is not written in the tool's own code.")
+            # A server can only be loaded from its files, so it gets the likeliest edit and is checked afterwards.
+            self.after |= await self._first_right(snapshot, contents, key, new) if snapshot else contents[0]
+
+    def _snapshot(self, tool: Tool) -> Snapshot | None:
+        if tool.source == BUILT_IN:
+            raise UserError(f"{tool.name} is built in, so its source is not yours to keep.")
+        units = (unit for source in self.shared.file_sources for unit in source.files.values())
+        unit = next((unit for unit in units if any(_is_same(each, tool) for each in unit.tools)), None)
+        return replace(unit.snapshot, sources=unit.files) if unit else None
+
+    def _edits(self, tool: Tool, paths: Sequence[Path], parameter: str, old: str, new: str) -> list[dict[Path, bytes]]:
+        contents = self.before | self.after
+        sources = [self._source(path, contents[path]) for path in sorted(paths, key=lambda path: path != tool.path)]
+        edits = Places(sources, _own_name(tool), self._code_name(tool), parameter, old, new).edits()
+        distinct = dict.fromkeys(
+            (edit.source.path, edit.source.edited(edit.splices)) for edit in itertools.islice(edits, 4 * EDITS_TRIED)
+        )
+        return [{path: content} for path, content in distinct][:EDITS_TRIED]
+
+    def _source(self, path: Path, content: bytes) -> Source:
+        if (path, content) not in self._parsed:
+            self._parsed[path, content] = Source(path, content)
+        return self._parsed[path, content]
+
+    def _code_name(self, tool: Tool) -> str:
+        line = self.before[tool.path].splitlines()[tool.line - 1] if tool.path in self.before and tool.line else b""
+        found = re.match(r"\s*(?:async\s+def|def|class)\s+(\w+)", line.decode(errors="replace"))
+        return found[1] if found else ""
+
+    async def _first_right(
+        self, snapshot: Snapshot, edits: Sequence[dict[Path, bytes]], key: str, text: str
+    ) -> dict[Path, bytes]:
+        """The edit that changes this text, and nothing else of any tool."""
+        name, sharers = key.partition(".")[0], list[str]()
+        wanted = await self._load(snapshot, {})
+        if name not in wanted:
+            raise UserError(f"{name} no longer loads.")
+        wanted[name] = Variant(descriptions={key: text}).redefine(wanted[name])
+        for edit in edits:
+            if (loaded := await self._load(snapshot, edit)) == wanted:
+                return edit
+            if not sharers and loaded.get(name) == wanted[name]:
+                sharers = [other for other in wanted if loaded.get(other) != wanted[other]]
+        if sharers:
+            raise UserError(f"Writing the description of {key} would also change {', '.join(sharers)}.")
+        raise UserError(f"Written into the source, the description of {key} does not load as the one that was proved.")
+
+    async def _load(self, snapshot: Snapshot, edit: Mapping[Path, bytes]) -> dict[str, ToolSpec]:
+        contents = {**self.before, **self.after, **edit}
+        edited = replace(snapshot, sources={path: contents[path] for path in snapshot.sources})
+        describer = self.shared.sources.describer
+        description = describer.cached(edited) or await describer.describe(edited)
+        description.discard()
+        return {each["entry"]["name"]: ToolSpec.from_entry(each["entry"]) for each in description.tools}
+
+
+def _own_name(tool: Tool) -> str:
+    """A server's tool may be offered under another."""
+    return tool.runner.definition.name if isinstance(tool.runner, RemoteTool) else tool.name
+
+
+def _is_same(one: Tool, other: Tool) -> bool:
+    return (one.name, one.path, one.source) == (other.name, other.path, other.source)
+
+
+async def _server_files(tool: Tool) -> dict[Path, bytes]:
+    """The Python files of a server that the project starts and watches."""
+    if not isinstance(tool.runner, RemoteTool):
+        raise UserError(f"{tool.name} has no source in this project.")
+    sources = tool.runner.connection.sources
+    if not (paths := [path for path in (sources.paths if sources else ()) if path.suffix == ".py"]):
+        raise UserError(f"{tool.name} belongs to a server that is remote, installed, or not written in Python.")
+    return await asyncio.to_thread(lambda: {path: read(path) or b"" for path in paths})
