@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import api as scripted
 from tests.support import rules
-from tests.support.api import call, raw_call, say, search, think
+from tests.support.api import call, finds, from_code, printed, raw_call, say, search, server_call, server_result, think
 from tests.support.images import file_block, pdf, picture
 from tests.support.reading import assert_journal_matches_screen, leaves, notices
 from tests.support.rules import MODELS, Refusal
@@ -21,7 +21,13 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.tool import Outcome
 
 MOVES = 45
-FROZEN = ("system", "tools")
+FIELDS = [
+    {},
+    {"defer_loading": True},
+    {"defer_loading": True, "input_examples": [{"text": "x"}]},
+    {"allowed_callers": ["code_execution_20260120"]},
+    {"strict": True, "input_examples": [{"text": 1}]},
+]
 CALLS = [call("think", thought="t"), call("a"), call("b", text=1), call("gone"), raw_call("a", '{"te')]
 OTHERS = [think("Hm."), think(""), say("So."), say(" "), {"type": "redacted_thinking", "data": "x"}]
 STOPS = [None] * 8 + ["max_tokens", "refusal", "model_context_window_exceeded", "unheard_of"]
@@ -38,8 +44,8 @@ UNCHECKED = [[CUT_PDF], [file_block(pdf(password="x"))], [IMAGE] * 101, [say("x"
 
 
 class Walk:
-    def __init__(self, seed, api, project, loads=()):
-        self.loads = loads
+    def __init__(self, seed, api, project, loads=(), with_server=False):
+        self.loads, self.with_server = loads, with_server
         self.random, self.server_random = random.Random(seed), random.Random(-seed)
         self.api, self.project, self.bench = api, project, None
         self.events_until_cancel = 0
@@ -50,9 +56,26 @@ class Walk:
     def reply(self, request):
         choose = self.server_random
         blocks = [think("First."), *choose.choices(OTHERS + CALLS * choose.randrange(2), k=choose.randrange(4))]
+        if self.with_server:
+            blocks = self.server_blocks(request, blocks)
         faults = [Refusal("Overloaded", 529), Refusal("No credit", 402), [*blocks, "hang up"], [*blocks, "overloaded"]]
         unusual = [*faults, scripted.Reply([think("Search."), search()], "pause_turn")]
-        return choose.choice(unusual) if choose.random() < 0.2 else scripted.Reply(blocks, choose.choice(STOPS))
+        return (
+            choose.choice(unusual)
+            if choose.random() < 0.2
+            else scripted.Reply(blocks, choose.choice(STOPS), container="c1" if self.with_server else None)
+        )
+
+    def server_blocks(self, request, blocks):
+        """The results of calls that waited, and then a search, a call left to wait, or code that calls a tool."""
+        choose, code = self.server_random, server_call("code_execution", code="await a()")
+        waiting = waiting_in(request)
+        if waiting and waiting[-1]["name"] == "code_execution" and choose.random() < 0.4:
+            return [from_code(waiting[-1], call("think", thought="t"))]
+        results = [printed(use, "1") if use["name"] == "code_execution" else server_result(use, []) for use in waiting]
+        deferred = [name for name, tool in request.tools.items() if tool.get("defer_loading")]
+        extras = [[], [], finds(*deferred), finds(*deferred), [search(), call("b")], [code, from_code(code, call("a"))]]
+        return [*results, *blocks, *choose.choice(extras)]
 
     def hear(self, event):
         self.events_until_cancel -= 1
@@ -103,7 +126,10 @@ class Walk:
 
     async def reload(self):
         name = self.random.choice("ab")
-        path = self.project.tool(name, "return 'ok'", f"Version {self.random.randrange(3)}.", read_only=name == "a")
+        fields = self.random.choice(FIELDS) if self.with_server else {}
+        path = self.project.tool(
+            name, "return 'ok'", f"Version {self.random.randrange(3)}.", read_only=name == "a", **fields
+        )
         if self.random.random() < 0.3:
             path.unlink()
         await self.bench.tools.current()
@@ -113,6 +139,8 @@ class Walk:
 
     async def configure(self):
         values = {"thinking": ["off", "xhigh", 2000], "system_prompt": ["", "Be brief."], "think_first": [0, 0, 1]}
+        if self.with_server:
+            values = {"defer": ["", "a", "*"], "tool_search": ["bm25", "regex"], "server_tools": ["", "web_search"]}
         key = self.random.choice(list(values))
         self.bench.shared.configure(key, self.random.choice(values[key]))
 
@@ -127,9 +155,9 @@ class Walk:
         self.api.replies.clear()
 
 
-@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("seed", range(1, 11))
 async def test_after_any_mix_of_moves_every_request_is_valid_and_rebuilt_from_the_journal(seed, api, project):
-    walk = Walk(seed, api, project)
+    walk = Walk(seed, api, project, with_server=seed > 6)
     await walk.resume()
     await walk.send()
     moves = [walk.send, walk.cancel, walk.reload] * 2 + [walk.go_on, walk.switch_model, walk.configure]
@@ -179,9 +207,19 @@ def assert_requests_only_grow(branch, answered):
     for one, other in itertools.pairwise(marks):
         earlier, later = answered.get(one.id), answered.get(other.id)
         if earlier and later and earlier.body["model"] == later.body["model"]:
-            assert later.messages[: len(earlier.messages)] == earlier.messages
+            if all(use in later.blocks("server_tool_use") for use in waiting_in(earlier)):  # or one was given up
+                assert later.messages[: len(earlier.messages)] == earlier.messages
             if later.model.tool_changes:
-                assert [later.body.get(key) for key in FROZEN] == [earlier.body.get(key) for key in FROZEN]
+                assert signed_setup(later) == signed_setup(earlier)
+
+
+def signed_setup(request):
+    return request.body.get("system"), [tool for tool in request.body.get("tools", ()) if not tool.get("defer_loading")]
+
+
+def waiting_in(request):
+    answered = {block.get("tool_use_id") for message in request.messages for block in rules.content(message)}
+    return [block for block in request.blocks("server_tool_use") if block["id"] not in answered]
 
 
 def is_kept_reply(record):

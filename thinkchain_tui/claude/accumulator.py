@@ -39,7 +39,7 @@ class Accumulator:
         self._blocks: dict[int, _Block] = {}  # by index, since some servers let blocks overlap
         self._message: Json = {}
         self._usage: Json = {}
-        self._dropped = 0
+        self._dropped, self._container = 0, ""
 
     def feed(self, event: Json) -> None:
         try:
@@ -93,6 +93,7 @@ class Accumulator:
             unparsed=well_formed(unparsed),
             stop_details=well_formed(details) if isinstance(details, dict) else None,
             dropped_thinking=self._dropped,
+            container=self._container,
         )
 
     def _priced_usage(self) -> Usage:
@@ -154,6 +155,8 @@ class Accumulator:
 
     def _update(self, message: Json) -> None:
         self._message |= message
+        if isinstance(container := message.get("container"), dict):
+            self._container = well_formed(str(container.get("id") or ""))
         self._usage |= {name: value for name, value in (message.get("usage") or {}).items() if value is not None}
         if (changes := message.get("input_transformations")) is not None:
             self._dropped = sum(change.get("type") == "thinking_dropped" for change in changes)

@@ -25,19 +25,20 @@ def command(launch: Launch, names: tuple[str, ...], count: bool) -> None:
     async def check(bench: Workbench) -> int:
         lint = Lint(bench)
         tools = [bench.toolset.require(name) for name in names] or list(lint.tools.values())
-        specs, about = [tool.spec for tool in tools], "" if count else "~"
+        specs, about = [bench.toolset.definition(tool) for tool in tools], "" if count else "~"
         counts = await counted_tokens(bench, specs) if count else estimated_tokens(bench, specs)
         width, found, total = max((len(spec.name) for spec in specs), default=0), 0, 0
-        for tool, tokens in zip(tools, counts, strict=True):
+        for tool, spec, tokens in zip(tools, specs, counts, strict=True):
             findings, is_on = lint.findings(tool.name), bench.toolset.is_on(tool)
-            found, total = found + len(findings), total + tokens * is_on
+            state = " (off)" if not is_on else " (deferred)" if spec.is_deferred else ""
+            found, total = found + len(findings), total + (0 if state else tokens)
             size = f"{about}{tokens}"
-            output(f"{'✗' if findings else '✓'} {tool.name:{width}}  {size:>6} tokens{'' if is_on else ' (off)'}")
+            output(f"{'✗' if findings else '✓'} {tool.name:{width}}  {size:>6} tokens{state}")
             for finding in findings:
                 output(f"    {printable(finding)}")
-        faults = [] if names else lint.faults
+        faults = [] if names else [*map(str, lint.faults), *lint.unused_patterns]
         for fault in faults:
-            output(f"✗ {printable(str(fault))}")
+            output(f"✗ {printable(fault)}")
         source = "counted by the API" if count else "an estimate; --count asks the API"
         output(f"\n{plural(found + len(faults), 'finding')}. Those that are on add {about}{total} tokens ({source}).")
         return int(bool(found or faults))

@@ -9,6 +9,7 @@ from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.request.building import request_behind
 from thinkchain_tui.core.text.figures import dollars, duration, plural
+from thinkchain_tui.core.transcript import captions
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import Fault, Tool
@@ -23,6 +24,7 @@ def call_page(call: Call) -> list[Json]:
     result = call.result
     took = f" after {duration(result.seconds)}" if result else ""
     facts = {"Status": f"{call.state}{took}", "Call": call.id}
+    facts |= {"Made": origin} if (origin := captions.origin(call)) else {}
     facts |= {"At the breakpoint": result.intervention} if result and result.intervention else {}
     blocks = [toolkit.fields(facts), heading("Arguments")]
     blocks.append(toolkit.code(call.text, "json") if call.input is None else as_json(call.input))
@@ -51,6 +53,9 @@ def step_page(step: Step) -> list[Json]:
         "Tokens out": f"{usage.output:,} ({usage.thinking:,} thinking)",
         "Cost": dollars(usage.cost),
     }
+    if searches := sum(call.on_server and call.name == "web_search" for call in step.all_calls):
+        facts["Web searches"] = f"{searches}, whose fee is in the cost of the step that ran them"
+    facts |= {"Container": reply.container} if reply.container else {}
     facts |= {"Dropped": plural(reply.dropped_thinking, "earlier thought")} if reply.dropped_thinking else {}
     return [toolkit.fields(facts), heading("Content"), as_json(reply.content)]
 
@@ -66,12 +71,13 @@ def request_page(tree: Tree, step: Step) -> list[Json]:
 def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
     traits = ["on" if bench.toolset.is_on(tool) else "off", "read-only" if tool.read_only else "asks first"]
     traits += ["pauses at a breakpoint"] if tool.name in bench.breakpoints else []
-    place = bench.paths.short(tool.path) if tool.path else ""
+    place, sent = bench.paths.short(tool.path) if tool.path else "", bench.toolset.definition(tool)
+    when = "once a search has found it" if sent.is_deferred else "in every request"
     facts = {
         "Source": " · ".join(filter(None, (tool.source, tool.category, place))),
         "State": ", ".join(traits),
         "Calls": f"{bench.conversation.transcript.call_counts[tool.name]} on this branch",
-        "Definition": f"about {monitor.tokens(tool.name)} tokens in every request (an estimate)",
+        "Definition": f"about {monitor.tokens(tool.name)} tokens {when} (an estimate)",
     }
     facts |= {"Guidance": guidance} if (guidance := bench.toolset.guidance(tool)) else {}
     blocks = [toolkit.text(tool.spec.description), toolkit.fields(facts)]
@@ -88,6 +94,8 @@ def tool_page(bench: Workbench, monitor: Monitor, tool: Tool) -> list[Json]:
             toolkit.fields({key: as_text(tool.annotations[key]) for key in tool.annotations}),
         ]
     blocks += [heading("Schema"), as_json(tool.spec.input_schema)]
+    if sent.extras:
+        blocks += [heading("Other fields"), as_json(sent.extras)]
     if tool.output_schema is not None:
         blocks += [heading("Output schema"), as_json(tool.output_schema)]
     if tool.instructions:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.core.display.blocks import hint
+from thinkchain_tui.core.display.blocks import as_text, hint
 from thinkchain_tui.core.journal.records import Json, Options
 from thinkchain_tui.core.request.setup import Setup
 
@@ -43,7 +43,20 @@ def _aspects(old_options: Options, old: Setup, options: Options, new: Setup) -> 
         elif before != after:
             yield Difference(f"{name}: description", before.description, after.description, is_text=True)
             yield Difference(f"{name}: schema", _listed(before.input_schema), _listed(after.input_schema), is_text=True)
+            yield from _fields(name, before.extras, after.extras)
     yield Difference("system prompt", old.system, new.system, is_text=True)
+
+
+def _fields(name: str, old: Json, new: Json) -> Iterator[Difference]:
+    for key in old | new:
+        if key == "input_examples":
+            yield Difference(f"{name}: {key}", _examples(old), _examples(new), is_text=True)
+        else:
+            yield Difference(f"{name}: {key}", as_text(old.get(key, "unset")), as_text(new.get(key, "unset")))
+
+
+def _examples(extras: Json) -> str:
+    return "\n".join(map(as_text, extras.get("input_examples") or ()))
 
 
 def _listed(schema: Json) -> str:

@@ -31,8 +31,11 @@ class Attempt:
 
     @property
     def calls(self) -> list[Call]:
-        """Those of its first choice of tools. Writing down a thought is no choice."""
-        by_step = ([call for call in step.calls if not call.thought_argument] for step in self.steps)
+        """Those of its first choice of tools. Writing down a thought is no choice, nor is a tool search."""
+        by_step = (
+            [call for call in step.all_calls if not (call.thought_argument or step.is_means(call))]
+            for step in self.steps
+        )
         return next(filter(None, by_step), [])
 
     @property

@@ -19,9 +19,13 @@ from thinkchain_tui.core.journal.records import (
     Undo,
 )
 from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.request.server_calls import answered_id, caller_id
 from thinkchain_tui.core.text.figures import duration, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript import captions
+from thinkchain_tui.core.transcript.citations import Citations, continues_text, is_cited
+from thinkchain_tui.core.transcript.server_results import server_result
+from thinkchain_tui.core.transcript.steps import partial_arguments
 from thinkchain_tui.core.transcript.transcript import recovery_text
 from thinkchain_tui.plain.printer import Printer
 
@@ -39,7 +43,11 @@ class Narrator:
         self._sides: dict[str, Narrator] = {}
         self._kind = ""
         """Of the block that is streaming."""
-        self._is_labelled = False
+        self._is_labelled = self._is_cited = False
+        self._block: Json = {}
+        self._pieces: list[str] = []
+        """The arguments of a server call that is streaming."""
+        self._server_calls: dict[str, str] = {}
         self._follows: dict[str, None] = {}
         self._thought_tools: dict[str, str] = {}
         self._progress: dict[str, str] = {}
@@ -60,13 +68,14 @@ class Narrator:
                 self._progress[call_id] = progress
                 self._say("Progress", one_line(progress))
             case events.Retrying(reason, attempt, attempts, seconds):
+                self._kind = ""
                 self._say("Retrying", f"{reason} Attempt {attempt} of {attempts} begins afresh in {duration(seconds)}.")
             case events.Alert(level, text):
                 self._say(LEVELS[level], text)
             case events.WorkStarted(activity) if activity != "answering":
                 self._say("Working", activity)
             case events.WorkEnded():
-                self._sides, self._progress = {}, {}
+                self._sides, self._progress, self._kind = {}, {}, ""
 
     def retell(self, branch: Sequence[Entry]) -> None:
         """The last few turns of a saved branch."""
@@ -83,11 +92,16 @@ class Narrator:
                 self._record(entry.record)
 
     def _begin(self, block: Json) -> None:
-        self._kind, self._is_labelled = str(block.get("type")), False
+        goes_on = self._kind == "text" and continues_text(block, self._is_cited)
+        self._is_labelled, self._is_cited = self._is_labelled and goes_on, goes_on or is_cited(block)
+        self._kind, self._block, self._pieces = str(block.get("type")), block, []
+        if call_id := answered_id(block):
+            self._result(server_result(block, self._server_calls.pop(call_id, "server tool"), 0, 0))
         self._stream(block.get("thinking") or block.get("text") or "")
 
     def _stream(self, text: str) -> None:
         if self._kind not in LABELS:
+            self._pieces += [text] if self._kind == "server_tool_use" else []
             return
         if self._is_labelled:
             self._printer.write(text)
@@ -97,7 +111,13 @@ class Narrator:
             self._is_labelled = True
 
     def _end(self) -> None:
-        if not self._is_labelled and self._kind != "text":
+        if self._kind == "text":  # a cited block may go on with its line
+            return
+        if self._kind == "server_tool_use":
+            block = self._block | {"input": partial_arguments("".join(self._pieces)) or self._block.get("input")}
+            self._server_calls[str(block.get("id"))] = str(block.get("name"))
+            self._call(block, "Call on the server")
+        if not self._is_labelled:
             self._stream(captions.REDACTED if self._kind == "redacted_thinking" else captions.WITHHELD)
         self._printer.begin("")
 
@@ -109,9 +129,7 @@ class Narrator:
                     self._say("Attached", captions.attachment_names(record))
             case Reply():
                 self._follows, self._thought_tools = {}, record.thought_arguments
-                for block in record.content:
-                    if block.get("type") == "tool_use":
-                        self._call(str(block.get("name")), block.get("input") or {})
+                self._finish(record)
             case Result():
                 self._result(record)
             case Aside():
@@ -125,11 +143,26 @@ class Narrator:
             case Undo(_, paths):
                 self._say("Restored, and the model will be told", ", ".join(paths))
 
-    def _call(self, name: str, arguments: Json) -> None:
+    def _finish(self, reply: Reply) -> None:
+        self._kind, citations = "", Citations()
+        self._printer.begin("")
+        for block in reply.content:
+            citations.cite(block)
+        for line in citations.lines:
+            self._say("Source", line)
+        for block in reply.content:
+            if block.get("type") == "tool_use":
+                self._call(block, "Call")
+
+    def _call(self, block: Json, label: str) -> None:
+        name, arguments = str(block.get("name")), block.get("input") or {}
         if name in self._thought_tools and isinstance(thought := arguments.get(self._thought_tools[name]), str):
             self._say(f"Thinking with {name}", thought)
         else:
-            self._say("Call", f"{name} {one_line(printable_text(arguments), 300)}")
+            self._say(
+                f"{label} from code" if caller_id(block) else label,
+                f"{name} {one_line(printable_text(arguments), 300)}",
+            )
 
     def _result(self, result: Result) -> None:
         if result.name in self._thought_tools and not result.is_error:

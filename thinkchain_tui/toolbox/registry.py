@@ -32,8 +32,9 @@ class Registry:
             for tool in source.tools:
                 tools.setdefault(tool.name, tool)
         faults = [fault for source in self.sources for fault in source.faults]
-        settings = self.settings()
-        return Toolset(self.overlay.over(tools), faults, settings, self.overlay.only, self.model_thinks(settings))
+        settings, overlay = self.settings(), self.overlay
+        thinks = self.model_thinks(settings)
+        return Toolset(overlay.over(tools), faults, settings, overlay.only, thinks, overlay.without_server)
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,8 @@ def definition_fault(spec: ToolSpec) -> str:
     schema: Any = spec.input_schema
     if not NAME.fullmatch(spec.name):
         return f"the name {spec.name!r} must be 1 to 64 letters, digits, _ or -"
+    if not spec.is_custom:  # it has no description or schema
+        return ""
     if not isinstance(spec.description, str):
         return "description must be text"
     if not isinstance(schema, dict) or schema.get("type") != "object":

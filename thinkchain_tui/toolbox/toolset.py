@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import fnmatch
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +11,8 @@ from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.loop.ports import Offer
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.api_fields import field_faults, over_limits, without_fields
+from thinkchain_tui.toolbox.server_tools import server_tools_for
 from thinkchain_tui.toolbox.tool import BUILT_IN, DEFINITION, Fault, NoCode, Tool
 
 
@@ -20,7 +23,9 @@ class Overlay:
     definitions: Mapping[str, ToolSpec] = field(default_factory=dict)
     """Each replaces the definition of that name, or else adds a tool that has no code."""
     only: Sequence[str] | None = None
-    """The tools on offer, whatever the settings' switches say."""
+    """The tools on offer, whatever the settings' switches say. A server tool must be named here too."""
+    without_server: bool = False
+    """If set, no server tool is sent, so every tool is loaded at once and is called directly."""
 
     def over(self, tools: dict[str, Tool]) -> dict[str, Tool]:
         return tools | {
@@ -40,6 +45,7 @@ class Toolset:
     only: Sequence[str] | None = None
     model_thinks: bool = False
     """Whether the model thinks natively under these settings."""
+    without_server: bool = False
 
     @property
     def switched_on(self) -> list[Tool]:
@@ -64,6 +70,15 @@ class Toolset:
     def guidance(self, tool: Tool) -> str:
         return self.settings.guidance.get(tool.name, tool.guidance).strip()
 
+    def definition(self, tool: Tool) -> ToolSpec:
+        """The tool as it is sent: deferred if the settings say so, and without any field that the API would refuse."""
+        spec = self._wanted(tool)
+        return without_fields(spec, field_faults(spec))
+
+    def corrections(self, tool: Tool) -> list[str]:
+        """A sentence for each field that `definition` leaves out."""
+        return [_left_out(field, why) for field, why in field_faults(self._wanted(tool)).items()]
+
     def offer(self, tools: Sequence[Tool] | None = None, system: str | None = None) -> Offer:
         """What a request shows: by default the tools that are on, with their guidance and their instructions."""
         tools = self.switched_on if tools is None else tools
@@ -71,7 +86,42 @@ class Toolset:
         added = [*map(self.guidance, tools), *dict.fromkeys(tool.instructions for tool in tools)]
         # An imported prompt may hold them already.
         paragraphs = [prompt, *(each for each in added if f"\n\n{each}\n\n" not in f"\n\n{prompt}\n\n")]
+        specs, corrections = self._sent(tools)
         return Offer(
-            Setup("\n\n".join(filter(str.strip, paragraphs)), {tool.name: tool.spec for tool in tools}),
+            Setup("\n\n".join(filter(str.strip, paragraphs)), specs),
             {tool.name: tool.thought_argument for tool in tools if tool.thought_argument},
+            corrections,
         )
+
+    def _wanted(self, tool: Tool) -> ToolSpec:
+        spec = tool.spec
+        if self.without_server:
+            return without_fields(spec, ("defer_loading", "allowed_callers"))
+        if spec.is_custom and any(matches(spec.name, each) for each in self.settings.defer):
+            return dataclasses.replace(spec, extras=spec.extras | {"defer_loading": True})
+        return spec
+
+    def _sent(self, tools: Sequence[Tool]) -> tuple[dict[str, ToolSpec], dict[str, list[str]]]:
+        """The request's definitions, within the API's limits and with its server tools, and what that changed."""
+        specs = {tool.name: self.definition(tool) for tool in tools if tool.spec.is_custom or not self.without_server}
+        corrections = {tool.name: found for tool in tools if (found := self.corrections(tool))}
+        for name, key, why in list(over_limits(specs.values())):
+            specs[name] = without_fields(specs[name], [key])
+            corrections.setdefault(name, []).append(_left_out(key, why))
+        wanted = () if self.without_server else self.settings.server_tools if self.only is None else self.only
+        if self.only is not None:  # there a name means the project's tool, if it has one
+            wanted = [name for name in wanted if name not in self.by_name]
+        for spec in server_tools_for(specs.values(), wanted, self.settings.tool_search):
+            if spec.name in specs:
+                corrections[spec.name] = ["It is not sent, since the API's own tool has this name. Rename it."]
+            specs[spec.name] = spec
+        return specs, corrections
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Whether a pattern such as `mcp_github_*` covers the tool's name, in any letter case."""
+    return fnmatch.fnmatchcase(name.lower(), pattern.lower())
+
+
+def _left_out(key: str, why: str) -> str:
+    return f"It is sent without {key}, which the API would refuse: {why}."

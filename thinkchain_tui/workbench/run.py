@@ -115,7 +115,8 @@ class Run:
         if max_tokens:  # thinking would use them up
             settings = replace(settings, thinking="off", max_output_tokens=min(max_tokens, settings.max_output_tokens))
         thread = SideThread(call.thread, call.id, as_thinking)
-        side = replace(self, thread=thread, overlay=replace(self.overlay, only=only), caller="model")
+        overlay = replace(self.overlay, only=only, without_server=True)
+        side = replace(self, thread=thread, overlay=overlay, caller="model")
         side = side.with_settings(replace(settings, model=model, system_prompt=system, max_steps=AGENT_STEPS))
         thread.save(Prompt(prompt))
         try:
@@ -132,7 +133,9 @@ class Run:
         services = Services(
             self.workspace, self.approver, risks, self.checkpoints, self._consult, shared.author.install
         )
-        return Dispatcher(self.tools, services, shared.storable, self.caller, self.breakpoints, self.mock)
+        return Dispatcher(
+            self.tools, services, shared.storable, self.caller, self.breakpoints, self.mock, shared.warn_once
+        )
 
     def _before_step(self, taken: int) -> None:
         if taken >= self.settings.max_steps:

@@ -57,7 +57,7 @@ class Shared:
             return self.user_prompts
 
         self.consents = Consents(paths.consents, paths.project, trust_all=launch.trust)
-        report_guess.set(lambda note: self.report_faults(note, [note]))
+        report_guess.set(self.warn_once)
         self.preferences = Preferences(paths, self.consents, launch.settings)
         self.environment = Environment(paths, self.consents)
         self.approver = Approver(self.consents, user_prompts, self.emit, approve_all=launch.approve_all)
@@ -114,6 +114,9 @@ class Shared:
             if fault not in self._reported.get(topic, ()):
                 self.emit(Alert("warning", fault))
         self._reported[topic] = faults
+
+    def warn_once(self, text: str) -> None:
+        self.report_faults(text, [text])
 
     # Settings and trust
 

@@ -17,6 +17,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call
 from thinkchain_tui.core.values import parse_arguments
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -89,6 +90,8 @@ async def run(front: FrontEnd, argument: str) -> None:
 
 
 async def rerun(front: FrontEnd, call: Call) -> None:
+    if call.on_server:
+        raise UserError(f"The API runs {call.name} itself, so it cannot be run by hand.")
     edited = call.result.arguments if call.result else None  # at a breakpoint
     await front.run_tool(call.name, call.arguments if edited is None else edited, call.result, now=False)
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
 
@@ -92,6 +92,14 @@ Dollars = Annotated[
     expecting("an amount in dollars, such as 2.50, or off"),
 ]
 Names = Annotated[tuple[_Text, ...], BeforeValidator(_items), expecting('a list of names, such as ["get_*"]')]
+SearchMethod = Annotated[Literal["bm25", "regex"], BeforeValidator(_word), expecting("bm25 or regex")]
+_ServerTool = Annotated[
+    Literal["web_search", "web_fetch", "code_execution"],
+    BeforeValidator(lambda value: re.sub("[- ]", "_", _word(value))),
+]
+ServerTools = Annotated[
+    tuple[_ServerTool, ...], BeforeValidator(_items), expecting("a list of web_search, web_fetch and code_execution")
+]
 Sources = Annotated[
     tuple[Annotated[_Text | DispatchedSource, BeforeValidator(_source)], ...],
     BeforeValidator(_items),

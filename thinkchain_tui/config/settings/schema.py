@@ -78,6 +78,15 @@ class Settings:
     read_only: types.Names = _setting(
         TOOLS, (), "Read-only tools", "Tools of the sources that change nothing, such as get_*.", project_only=True
     )
+    defer: types.Names = _setting(
+        TOOLS, (), "Deferred tools", "Tools that the model sees only once a search finds them, such as mcp_github_*."
+    )
+    tool_search: types.SearchMethod = _setting(
+        TOOLS, "bm25", "Tool search", "How the model searches the deferred tools: bm25 (in words) or regex."
+    )
+    server_tools: types.ServerTools = _setting(
+        TOOLS, (), "Server tools", "Tools that the API runs, without approval: web_search, web_fetch, code_execution."
+    )
     python: types.FileName = _setting(
         TOOLS,
         "",

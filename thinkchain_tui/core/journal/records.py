@@ -6,7 +6,7 @@ from typing import Any, Literal
 Json = dict[str, Any]
 Status = Literal["ok", "error", "invalid", "denied", "timeout", "interrupted", "skipped"]
 Level = Literal["info", "warning", "error"]
-Remedy = Literal["drop", "rewrite", "strip", "omit"]
+Remedy = Literal["drop", "rewrite", "strip", "omit", "abandon"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +25,19 @@ class ToolSpec:
         return cls(entry["name"], entry.get("description") or "", entry.get("input_schema") or {}, extras)
 
     @property
+    def is_custom(self) -> bool:
+        """False for a tool of one of the API's own types, which has no description or schema."""
+        return self.extras.get("type") in (None, "custom")
+
+    @property
+    def is_deferred(self) -> bool:
+        """Whether the model sees it only once a tool search has found it."""
+        return self.extras.get("defer_loading") is True
+
+    @property
     def entry(self) -> Json:
         """The tool as an item of a request's `tools`."""
-        if self.extras.get("type") not in (None, "custom"):
+        if not self.is_custom:
             return {"name": self.name, **self.extras}
         own = {"name": self.name, "description": self.description, "input_schema": self.input_schema}
         return {**own, "eager_input_streaming": True, **self.extras}
@@ -117,6 +127,8 @@ class Reply:
     """By tool name, the argument that holds a thought."""
     stop_details: Json | None = None
     dropped_thinking: int = 0
+    container: str = ""
+    """The id of the container in which the API ran code."""
 
 
 @dataclass(frozen=True, slots=True)

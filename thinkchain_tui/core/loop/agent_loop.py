@@ -69,8 +69,7 @@ class Loop:
         history = self.thread.history
         while history.had_media and (omission := await asyncio.to_thread(fit, history.messages, options.context)):
             self.thread.save(omission)
-        # A change may only follow a user turn, so after `pause_turn` it waits for the next one.
-        change = history.current.change_to(offer.setup) if history.ends_with_user else SetupChange()
+        change = history.current.change_to(offer.setup) if history.takes_change else SetupChange()
 
         def save(reply: Reply) -> Reply:
             called = {block.get("name") for block in reply.content}

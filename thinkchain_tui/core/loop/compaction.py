@@ -10,7 +10,9 @@ from thinkchain_tui.core.loop.retries import ask
 from thinkchain_tui.core.request.blocks import SUMMARY, text_block, text_of
 from thinkchain_tui.core.request.building import Request, asking_to_compact, fresh_request, next_request
 from thinkchain_tui.core.request.history import History
+from thinkchain_tui.core.request.server_calls import answered_id
 from thinkchain_tui.core.request.setup import Setup
+from thinkchain_tui.core.transcript.server_results import read_result
 from thinkchain_tui.errors import UserError
 
 INSTRUCTIONS = (
@@ -32,7 +34,8 @@ async def compact(model: Model, thread: Thread, focus: str = "") -> None:
     if (history.frozen is None or len(history.messages) < 2) and len(story) < RESULT_SHARE:
         raise UserError("There is nothing to compact yet.")
     summariser = Summariser(model, thread, f"{INSTRUCTIONS} Above all: {focus}" if focus else INSTRUCTIONS)
-    signed = await summariser.by_the_api(options) if options.compacts and history.frozen else None
+    is_signable = options.compacts and history.frozen and not history.waiting  # the API would resume a waiting call
+    signed = await summariser.by_the_api(options) if is_signable else None
     thread.save(signed or await summariser.by_the_model(options, story))
 
 
@@ -101,10 +104,12 @@ def as_text(messages: list[Json]) -> str:
 
 def _as_text_block(block: Json) -> Json:
     match block["type"]:
-        case "tool_use":
-            return text_block(f"[calls {block['name']} with {str(block['input'])[:RESULT_SHARE]}]")
+        case "tool_use" | "server_tool_use":
+            return text_block(f"[calls {block.get('name')} with {str(block.get('input'))[:RESULT_SHARE]}]")
         case "tool_result":
             return text_block(f"[result: {text_of(block['content'])[:RESULT_SHARE]}]")
+        case _ if answered_id(block):
+            return text_block(f"[result: {read_result(block).text[:RESULT_SHARE]}]")
         case "compaction":
             return text_block(str(block.get("content")))
     return block

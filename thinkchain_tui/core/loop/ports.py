@@ -67,6 +67,8 @@ class Thread(Protocol):
 class Offer:
     setup: Setup
     thought_arguments: dict[str, str] = field(default_factory=dict)
+    corrections: dict[str, list[str]] = field(default_factory=dict)
+    """By tool, what was left out of its definition because the API would refuse it, and the remedy."""
 
 
 class Tools(Protocol):

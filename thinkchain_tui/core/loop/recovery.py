@@ -17,6 +17,7 @@ UNSIGNED = re.compile(r"Invalid `(signature|data)`|block_binding|thinking-bindin
 ABOUT_CHANGES = re.compile(
     r"\bsystem\b|tool_(addition|removal|definition|reference|name_conf)|inline-tools|tool-changes|^tools\."
 )
+ABOUT_SERVER_CALLS = re.compile(r"container|srvtoolu_|server_tool_use|without a corresponding|pending tool use", re.I)
 ABOUT_MEDIA = {"image": re.compile(r"\bimage(s|_\w+)?\b", re.I), "document": re.compile(r"\b(pdf|document)s?\b", re.I)}
 UNKNOWN_EXCESS = 0.25
 """The share of a request to leave out when the API does not say how much too large it is."""
@@ -34,6 +35,9 @@ def recovery_from(rejection: Rejection, request: Request, history: History) -> R
     named = _named_blocks(rejection, messages)
     if UNSIGNED.search(words) or any(block["type"] in THINKING for block in named):
         return _untried("strip", history)
+    if ABOUT_SERVER_CALLS.search(words) and (history.waiting or "container" in request.body):
+        note = f"{reason} Any server call that was waiting is given up, and code will run in a new container."
+        return Recovery("abandon", note=note)
     changes = [message for message in messages if message["role"] == "system"]
     if changes and (ABOUT_CHANGES.search(words) or any(block in named for block in blocks_in(changes))):
         return _untried("rewrite", history)

@@ -8,6 +8,7 @@ from thinkchain_tui.core.journal.records import Entry, Json, Options, Reply, Set
 from thinkchain_tui.core.request.blocks import summary_block
 from thinkchain_tui.core.request.history import History, change_message, without_thinking
 from thinkchain_tui.core.request.references import by_reference
+from thinkchain_tui.core.request.server_calls import CODE_EXECUTION, with_placeholders
 from thinkchain_tui.core.request.setup import Setup
 
 INLINE_TOOLS = "inline-tools-2026-09-15"
@@ -26,8 +27,9 @@ class Request:
 def next_request(history: History, options: Options, change: SetupChange) -> Request:
     """Builds the request for the next step. Each is a prefix of the next, so signed thinking and the cache survive."""
     inline = options.takes_changes and "rewrite" not in history.remedies
-    messages = [*history.messages, change_message(change)] if history.frozen and change else history.messages
-    if appended := _with_appended_changes(history, options, messages):
+    frozen, rest = history.place(change)
+    messages = [*history.messages, change_message(rest)] if rest else history.messages
+    if appended := _with_appended_changes(history, frozen, options, messages):
         setup, sent = appended
     else:
         setup, sent = history.current.after(change), [message for message in messages if message["role"] != "system"]
@@ -39,9 +41,9 @@ def next_request(history: History, options: Options, change: SetupChange) -> Req
     if mismatched and "strip" not in history.remedies:
         if options.thinking and options.thinking["type"] in ("adaptive", "enabled"):
             thinking = {**options.thinking, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
-            return _request(options, setup, messages, thinking, BINDING_CONTROLS)
+            return _request(history, options, setup, messages, thinking, BINDING_CONTROLS)
         messages = without_thinking(messages)
-    return _request(options, setup, messages, options.thinking)
+    return _request(history, options, setup, messages, options.thinking)
 
 
 def fresh_request(history: History, options: Options, setup: Setup) -> Request:
@@ -49,7 +51,7 @@ def fresh_request(history: History, options: Options, setup: Setup) -> Request:
     messages = without_thinking(message for message in history.messages if message["role"] != "system")
     if block := _compaction_block(messages):
         messages[0] = _plain_summary(block)
-    return _request(options, setup, messages, options.thinking)
+    return _request(history, options, setup, messages, options.thinking)
 
 
 def request_behind(path: Sequence[Entry]) -> Request:
@@ -65,23 +67,28 @@ def asking_to_compact(request: Request, instructions: str) -> Request:
     return dataclasses.replace(request, body={**request.body, "compaction": compaction}, betas=betas)
 
 
-def _with_appended_changes(history: History, options: Options, messages: list[Json]) -> tuple[Setup, list[Json]] | None:
+def _with_appended_changes(
+    history: History, frozen: Setup, options: Options, messages: list[Json]
+) -> tuple[Setup, list[Json]] | None:
     """The first request's setup, and the messages that change it, if the model and its platform take them."""
     if not history.frozen or "rewrite" in history.remedies:
         return None
     if options.takes_changes:
-        return history.frozen, messages
+        return frozen, messages
     has_summarized_changes = (_compaction_block(messages) or {}).get("tool_changes")
-    return by_reference(history.frozen, messages) if options.takes_references and not has_summarized_changes else None
+    return by_reference(frozen, messages) if options.takes_references and not has_summarized_changes else None
 
 
-def _request(options: Options, setup: Setup, messages: list[Json], thinking: Json | None, *extra: str) -> Request:
+def _request(
+    history: History, options: Options, setup: Setup, messages: list[Json], thinking: Json | None, *extra: str
+) -> Request:
     betas = [*options.betas, *extra]
     block = _compaction_block(messages)
     if any(message["role"] == "system" for message in messages) or (block and block.get("tool_changes")):
         betas.append(TOOL_REFERENCES if options.takes_references else INLINE_TOOLS)
     if block:
         betas.append(COMPACTION)
+    undefined = [name for name in history.found if name not in setup.tools and not _is_defined_in(messages, name)]
     body = {
         "model": options.model,
         "max_tokens": options.max_tokens,
@@ -90,10 +97,17 @@ def _request(options: Options, setup: Setup, messages: list[Json], thinking: Jso
         "cache_control": {"type": "ephemeral"},
         "stream": True,
         "system": setup.system,
-        "tools": [spec.entry for spec in setup.tools.values()],
+        "tools": [spec.entry for spec in with_placeholders(list(setup.tools.values()), undefined)],
+        "container": history.container if history.waiting or CODE_EXECUTION in history.current.tools else "",
         "messages": messages,
     }
     return Request(options, {key: value for key, value in body.items() if value}, tuple(betas))
+
+
+def _is_defined_in(messages: list[Json], name: str) -> bool:
+    changes = [block for message in messages if message["role"] == "system" for block in message["content"]]
+    changes += (_compaction_block(messages) or {}).get("tool_changes") or ()
+    return any(block.get("tool", {}).get("definition", {}).get("name") == name for block in changes)
 
 
 def _compaction_block(messages: list[Json]) -> Json | None:

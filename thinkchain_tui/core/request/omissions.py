@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import summary_block, text_block
+from thinkchain_tui.core.request.server_calls import without_caller
 
 NOTE = "[Left out, because the request could not hold it: {}.]"
 EXCERPT = 400
@@ -47,7 +48,7 @@ def without_blocks(messages: Sequence[Json], digests: Iterable[str]) -> list[Jso
 
     def rebuilt(message: Json, content: list[Json]) -> Json:
         # A call and its result are valid only together, and results come first.
-        content = [_stand_in(block) if _call_ids(block) & calls else block for block in content]
+        content = [_stand_in(block) if _call_ids(block) & calls else without_caller(block, calls) for block in content]
         if content == message["content"]:
             return message
         role = "user" if message["content"][0]["type"] == "compaction" else message["role"]

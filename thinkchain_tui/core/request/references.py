@@ -15,7 +15,8 @@ def by_reference(frozen: Setup, messages: list[Json]) -> tuple[Setup, list[Json]
     for message in messages:
         if message["role"] == "system":
             for entry in filter(None, map(_definition, message["content"])):
-                if known.setdefault(entry["name"], entry) != entry or entry.get("defer_loading") or all_deferred:
+                is_plain = entry.get("type", "custom") == "custom" and not entry.get("defer_loading")
+                if known.setdefault(entry["name"], entry) != entry or not is_plain or all_deferred:
                     return None
             message = {**message, "content": list(map(_as_reference, message["content"]))}
         rewritten.append(message)

@@ -55,6 +55,15 @@ def spoken_thought(call: Call) -> str:
     return thought if isinstance(thought, str) and call.state in ("ok", "queued") else ""
 
 
+def origin(call: Call) -> str:
+    """Who runs the call and who made it, unless that is the app and the model."""
+    return ", ".join(filter(None, ("on the server" if call.on_server else "", "from code" if call.caller else "")))
+
+
+def call_outcome(call: Call) -> str:
+    return ", ".join(filter(None, (origin(call), outcome(call.result) if call.result else "no result")))
+
+
 def arguments_text(call: Call, indent: int | None = 2) -> str:
     return printable_text(call.text if call.input is None else call.input, indent)
 

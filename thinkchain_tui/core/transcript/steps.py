@@ -9,9 +9,12 @@ import jiter
 
 from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Compaction, Json, Notice, Options, Prompt, Reply, Result, Status, Usage
-from thinkchain_tui.core.request.blocks import THINKING
+from thinkchain_tui.core.request.blocks import THINKING, sendable
+from thinkchain_tui.core.request.server_calls import CODE_EXECUTION, GOES_ON, SEARCH_PREFIX, answered_id, caller_id
+from thinkchain_tui.core.transcript.citations import Citations, continues_text, is_cited
+from thinkchain_tui.core.transcript.server_results import server_result
 
-CallState = Literal["writing", "queued", "asking", "paused", "running"] | Status
+CallState = Literal["writing", "queued", "asking", "paused", "running", "waiting"] | Status
 
 
 class Phase(NamedTuple):
@@ -43,7 +46,20 @@ class Thought(Part):
 
 @dataclass(slots=True)
 class Words(Part):
-    pass
+    """Some of the answer. Text blocks that were parted only by citations are one."""
+
+    is_cited: bool = False
+    marks: list[tuple[int, str]] = field(default_factory=list)
+    """Each citation's mark, after so many of the pieces."""
+
+    @property
+    def marked_text(self) -> str:
+        marks = dict(self.marks)
+        return "".join(_marked(piece, marks.get(count, "")) for count, piece in enumerate(self.pieces, 1))
+
+
+def _marked(text: str, mark: str) -> str:
+    return f"{text.rstrip()} {mark}{text[len(text.rstrip()) :]}" if mark else text
 
 
 @dataclass(slots=True)
@@ -73,6 +89,15 @@ class Call(Part):
     """The end of what it has printed, while it runs."""
     result: Result | None = None
     consultations: list[Consultation] = field(default_factory=list)
+    on_server: bool = False
+    """Whether the API runs it. It is `waiting` while its result is left to a later reply."""
+    caller: str = ""
+    """The id of the server call whose code made this one, if the model did not."""
+
+    @property
+    def tool(self) -> str:
+        """The name of its tool in the request. Code execution makes calls under several names."""
+        return CODE_EXECUTION if self.on_server and self.name.endswith(CODE_EXECUTION) else self.name
 
     @property
     def arguments(self) -> Json:
@@ -109,6 +134,9 @@ class Call(Part):
         self.running_since, self.progress, self.fraction = result.started, "", None
         self.waits = list(result.waits)
 
+    def await_result(self) -> None:
+        self.result, self.state, self.running_since = None, "waiting", None
+
 
 @dataclass(slots=True)
 class Step:
@@ -124,12 +152,30 @@ class Step:
     reply: Reply | None = None
     entry_id: str | None = None
     retrying: events.Retrying | None = None
+    citations: Citations = field(default_factory=Citations)
+    _awaited: tuple[Call, ...] = ()
+    """The server calls of earlier steps whose results this reply may bring."""
     _thought_arguments: dict[str, str] = field(default_factory=dict)
     _streaming: dict[int, Part] = field(default_factory=dict)
 
     @property
     def calls(self) -> list[Call]:
+        """Those that the app runs."""
+        return [call for call in self.all_calls if not call.on_server]
+
+    @property
+    def all_calls(self) -> list[Call]:
         return [part for part in self.parts if isinstance(part, Call)]
+
+    @property
+    def waiting(self) -> tuple[Call, ...]:
+        """The server calls, of this step or an earlier one, that a later reply may finish."""
+        return tuple(call for call in (*self._awaited, *self.all_calls) if call.state == "waiting")
+
+    def is_means(self, call: Call) -> bool:
+        """Whether the call is only a way to reach other tools: a tool search, or code that calls them."""
+        is_search = call.name.startswith(SEARCH_PREFIX)
+        return call.on_server and (is_search or any(each.caller == call.id for each in self.all_calls))
 
     @property
     def thoughts(self) -> list[Thought]:
@@ -150,46 +196,74 @@ class Step:
 
     def begin(self, event: events.StepStarted) -> None:
         self.options, self.started, self._thought_arguments = event.options, event.time, event.thought_arguments
-        self.parts, self._streaming, self.retrying = [], {}, None
+        self.clear()
+
+    def clear(self) -> None:
+        """Forgets all that has streamed."""
+        self.parts, self._streaming, self.retrying, self.citations = [], {}, None, Citations()
+        for call in self._awaited:
+            call.await_result()
+
+    def give_up_waiting(self) -> None:
+        for call in self.waiting:
+            call.state = "interrupted"
+        if self.reply is None:  # the request is about to be sent again without them
+            self._awaited = ()
 
     def apply(self, event: events.Delta | events.BlockStarted | events.BlockEnded | events.Retrying) -> None:
         match event:
             case events.Delta(index, text):
                 self._streaming[index].pieces.append(text)
             case events.BlockStarted(index, block, time):
-                self._streaming[index] = self._part(block, time)
-                self.parts.append(self._streaming[index])
+                self._streaming[index] = self._add(block, time)
             case events.BlockEnded(index, time):
-                self._streaming[index].ended = time
+                (part := self._streaming[index]).ended = time
+                if isinstance(part, Call) and part.on_server:
+                    part.state, part.running_since = "running", time
             case events.Retrying():
-                self.parts, self._streaming, self.retrying = [], {}, event
+                self.clear()
+                self.retrying = event
 
     def finish(self, entry_id: str, reply: Reply) -> None:
         self.begin(events.StepStarted(reply.options, reply.started, reply.thought_arguments))
         self.entry_id, self.reply = entry_id, reply
         for index, block in enumerate(() if reply.stop_reason == "refusal" else reply.content):
             started, ended = reply.spans[index] if index < len(reply.spans) else (reply.started, reply.ended)
-            part = self._part(block, started)
+            part = self._add(block, started)
             part.ended = ended
             if isinstance(part, Call):
-                part.state = "queued"
+                part.state = "waiting" if part.on_server else "queued"
                 if part.id in reply.unparsed:
                     part.pieces.append(reply.unparsed[part.id])
                 else:
-                    part.input = block.get("input") or {}
-            self.parts.append(part)
+                    part.input = given if isinstance(given := block.get("input"), dict) else {}
+            elif isinstance(part, Words) and (mark := self.citations.cite(block)):
+                part.marks.append((len(part.pieces), mark))
+        if reply.stop_reason not in GOES_ON and sendable(reply):
+            self.give_up_waiting()
+
+    def _add(self, block: Json, started: float) -> Part:
+        """Takes in a block, and returns the part that it began or went on with."""
+        if self.parts and isinstance(last := self.parts[-1], Words) and continues_text(block, last.is_cited):
+            last.pieces.append(block.get("text") or "")
+            last.is_cited, last.ended = True, None
+            return last
+        for call in (*self._awaited, *self.all_calls) if (answered := answered_id(block)) else ():
+            if call.on_server and call.id == answered:
+                call.finish(server_result(block, call.name, call.ended or started, started))
+        self.parts.append(self._part(block, started))
+        return self.parts[-1]
 
     def _part(self, block: Json, started: float) -> Part:
         kind = str(block.get("type"))
         if kind in THINKING:
             return Thought(started, pieces=[block.get("thinking") or ""], redacted=kind == "redacted_thinking")
         if kind == "text":
-            return Words(started, pieces=[block.get("text") or ""])
-        if kind == "tool_use":
-            name = str(block.get("name"))
-            return Call(
-                started, id=block.get("id", ""), name=name, thought_argument=self._thought_arguments.get(name, "")
-            )
+            return Words(started, pieces=[block.get("text") or ""], is_cited=is_cited(block))
+        if kind in ("tool_use", "server_tool_use"):
+            call = Call(started, id=str(block.get("id", "")), name=str(block.get("name")), caller=caller_id(block))
+            call.on_server, call.thought_argument = kind != "tool_use", self._thought_arguments.get(call.name, "")
+            return call
         return Other(started, kind=kind)
 
 

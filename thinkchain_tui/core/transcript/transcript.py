@@ -92,6 +92,7 @@ class Transcript:
         match record:
             case Prompt():
                 self._abandon_live_steps()
+                self._give_up_waiting()
                 self.settled, self._step, self._think_first = len(self.items), None, None
                 self._sides = []
                 self.turns.append(Turn(entry_id, len(self.turns) + 1, record, time))
@@ -114,12 +115,20 @@ class Transcript:
             case Notice():
                 self._show(record)
             case Recovery():
+                if record.remedy == "abandon":
+                    self._give_up_waiting()
                 self._show(Notice("warning", recovery_text(record)))
             case Undo():
+                self._give_up_waiting()
                 self._show(Notice("info", f"Put back as before, and the model will be told: {', '.join(record.paths)}"))
             case Compaction():
+                self._give_up_waiting()
                 self._show(record)
                 self.context_tokens = record.usage.output
+
+    def _give_up_waiting(self) -> None:
+        if self._step:
+            self._step.give_up_waiting()
 
     def _show(self, item: Item) -> None:
         """A live step stays last, since that is where its reply will stand in the journal."""
@@ -128,15 +137,18 @@ class Transcript:
     def _begin_step(self) -> Step:
         follows = tuple(call.name for call in self._step.calls) if self._step else ()
         steps = self.turns[-1].steps if self.turns else []
-        self._step = Step(len(self.turns), len(steps) + 1, follows)
+        awaited = self._step.waiting if self._step else ()
+        self._step = Step(len(self.turns), len(steps) + 1, follows, _awaited=awaited)
         steps.append(self._step)
-        self.settled = len(self.items)
+        if not awaited:  # or an earlier step has a card that is still to be filled in
+            self.settled = len(self.items)
         self.items.append(self._step)
         return self._step
 
     def _abandon_live_steps(self) -> None:
         """A request that failed leaves no entry, so it leaves no step."""
         if self.live_step:
+            self.live_step.clear()
             self.items.pop()
             steps = self.turns[-1].steps if self.turns else [self.live_step]
             steps.pop()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.lab.graders.pinned import PASS_RATE, PinnedCall
-from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.toolbox.api_fields import FIELDS
+from thinkchain_tui.toolbox.toolset import Toolset
 
 FOLDER = "tool_cases"
 
@@ -34,14 +35,21 @@ class Case:
     def tools(self) -> list[str]:
         return list(dict.fromkeys(call.tool for call in self.calls))
 
-    def redefined(self, tools: Mapping[str, Tool]) -> list[str]:
+    def redefined(self, tools: Toolset) -> list[str]:
         """The tools that the model would now read differently."""
-        known = (call for call in self.calls if call.definition and call.tool in tools)
-        return list(dict.fromkeys(call.tool for call in known if call.definition != fingerprint(tools[call.tool].spec)))
+        today = fingerprints(tools, self.tools)
+        known = (call for call in self.calls if call.definition and call.tool in today)
+        return list(dict.fromkeys(call.tool for call in known if call.definition != today[call.tool]))
+
+
+def fingerprints(tools: Toolset, names: Iterable[str]) -> dict[str, str]:
+    """Of those of these tools that exist, as a request would define them now."""
+    return {name: fingerprint(tools.definition(tools.by_name[name])) for name in names if name in tools.by_name}
 
 
 def fingerprint(spec: ToolSpec) -> str:
-    seen = [spec.description, spec.input_schema]
+    fields = {key: spec.extras[key] for key in FIELDS if spec.extras.get(key)}
+    seen = [spec.description, spec.input_schema, *([fields] if fields else [])]
     return hashlib.sha256(json.dumps(seen, sort_keys=True).encode()).hexdigest()[:12]
 
 

@@ -17,6 +17,7 @@ from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.toolbox.user_prompts import Nobody
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -80,7 +81,8 @@ class Monitor:
                 log.exception("rerunning cases failed")
 
     async def _catch_up(self) -> None:
-        tools = self._bench.toolset.by_name
+        toolset = self._bench.toolset
+        tools = toolset.by_name
         saved = {name for name, tool in tools.items() if tool.reloaded and tool.reloaded != self._saves.get(name)}
         self._saves = {name: tool.reloaded for name, tool in tools.items()}
         cases = await asyncio.to_thread(self._read_cases)
@@ -91,7 +93,7 @@ class Monitor:
                 cache.save()
         states: defaultdict[str, list[CaseState]] = defaultdict(list)
         for case in cases:
-            state = _state(case, cache.recall(case), tools)
+            state = _state(case, cache.recall(case), toolset)
             for name in case.tools:
                 states[name].append(state)
         if states != self._states:
@@ -113,7 +115,7 @@ def _is_harmless(case: Case, tools: dict[str, Tool]) -> bool:
     return all(tool and tool.read_only and tool.path for tool in called)
 
 
-def _state(case: Case, verdict: Verdict | None, tools: dict[str, Tool]) -> CaseState:
+def _state(case: Case, verdict: Verdict | None, tools: Toolset) -> CaseState:
     if verdict:
         return CaseState(case.name, verdict.status, verdict.detail, verdict.diff)
     if redefined := case.redefined(tools):

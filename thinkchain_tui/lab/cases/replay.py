@@ -95,7 +95,7 @@ def staleness(redefined: Sequence[str]) -> str:
 
 
 def _without_mismatch(case: Case, tools: Toolset) -> tuple[CaseStatus, str]:
-    if redefined := case.redefined(tools.by_name):
+    if redefined := case.redefined(tools):
         return "stale", staleness(redefined)
     if replayed := sum(call.replay for call in case.calls):
         return "passed", plural(replayed, "call")

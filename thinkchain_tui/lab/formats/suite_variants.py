@@ -9,9 +9,7 @@ from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.suite_tables import VariantTable
 from thinkchain_tui.lab.run.variants import BASELINE, SHARED, Variant
-from thinkchain_tui.toolbox.schemas import definition_fault
-
-EXTRAS = ("strict", "input_examples", "defer_loading", "allowed_callers")
+from thinkchain_tui.toolbox.api_fields import FIELDS, refusal_of
 
 
 def read_variant(
@@ -21,7 +19,7 @@ def read_variant(
     if name.strip().lower() == BASELINE:
         raise UserError(f"{BASELINE} is the project as it stands. Give this variant another name.")
     extras: dict[str, Json] = {}
-    for key in EXTRAS:
+    for key in FIELDS:
         for tool, value in getattr(table, key).items():
             extras.setdefault(tool, {})[key] = list(value) if isinstance(value, tuple) else value
     values = dict(_settings(table.model_extra or {}, text_of))
@@ -32,7 +30,7 @@ def read_variant(
         if parameter and parameter not in (known := specs[tool].input_schema.get("properties", {})):
             raise UserError(f"descriptions: {tool} has no parameter {parameter}. It has: {', '.join(known) or 'none'}.")
     for tool in variant.redefined:
-        if fault := definition_fault(variant.redefine(specs[tool])):
+        if fault := refusal_of(variant.redefine(specs[tool])):
             raise UserError(f"{tool}: {fault}.")
     return variant
 

@@ -20,7 +20,8 @@ from thinkchain_tui.lab.graders.outcome import Answer, Checked, Finished, Judged
 from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.run.tasks import Hook, MockResult, Task
 from thinkchain_tui.lab.run.variants import Variant
-from thinkchain_tui.toolbox.schemas import definition_fault
+from thinkchain_tui.toolbox.api_fields import refusal_of
+from thinkchain_tui.toolbox.server_tools import SERVER_TOOLS
 from thinkchain_tui.toolbox.toolset import Overlay
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -100,7 +101,7 @@ class _Reader:
         if not (graders := list(_graders(table))):
             raise UserError("it checks nothing. Give it calls, never, max_calls, answer, check or judge.")
         tools = self._overlay(table)
-        self._check_names(table, {**self._specs, **tools.definitions})
+        self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
         system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt
         settings = {"system_prompt": system, "max_steps": table.max_steps}
         return Task(
@@ -129,14 +130,16 @@ class _Reader:
             return Overlay()
         with _at("tools"):
             defined = [self._definition(each) for each in table.tools if not isinstance(each, str)]
-            named = [self._tools.require(each.strip()).name for each in table.tools if isinstance(each, str)]
+            named = [each.strip() for each in table.tools if isinstance(each, str)]
+            for name in set(named) - SERVER_TOOLS.keys():
+                self._tools.require(name)
         return Overlay({spec.name: spec for spec in defined}, [*named, *(spec.name for spec in defined)])
 
     def _definition(self, entry: object) -> ToolSpec:
         if (key := json.dumps(entry)) not in self._definitions:
             if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
                 raise UserError("each must be a name, or a definition with name, description and input_schema.")
-            if fault := definition_fault(spec := ToolSpec.from_entry(entry)):
+            if fault := refusal_of(spec := ToolSpec.from_entry(entry)):
                 raise UserError(f"{spec.name}: {fault}.")
             self._definitions[key] = spec
         return self._definitions[key]
@@ -148,6 +151,8 @@ class _Reader:
                 if name not in specs:
                     self._tools.require(name)
         for key, each in patterns:
+            if key == "mocks" and specs[each.tool] in SERVER_TOOLS.values():
+                raise UserError(f"mocks: the API runs {each.tool} itself, so it cannot be mocked.")
             schema = specs[each.tool].input_schema
             known = schema.get("properties") or {}
             unknown = [name for name in (*each.arguments, *each.where) if name not in known]

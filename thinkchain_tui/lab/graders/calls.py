@@ -100,7 +100,7 @@ def _why_missing(pattern: CallPattern, spare: Sequence[MadeCall], run: SavedRun)
     if made := sum(call.name == tool for call in run.calls):
         return f"{tool} was called {plural(made, 'time')}, expected more"
     missing = f"{tool} was not called"
-    if spec and spec.extras.get("defer_loading"):
+    if spec and spec.is_deferred:
         missing = (
             f"{tool} was found by a search, and not chosen"
             if tool in run.found

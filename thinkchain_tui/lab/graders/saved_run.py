@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.request.server_calls import found_in
 from thinkchain_tui.core.transcript.steps import Call, Step, Thought
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
@@ -61,13 +62,17 @@ class SavedRun:
     tools: Mapping[str, ToolSpec]
     """What was on offer."""
     named: Collection[str] = ()
-    """The tools that the task names. Writing down a thought counts as a call only with one of these."""
+    """The tools that the task names. A thought, a tool search or code that calls tools counts only if named."""
     evidence: Evidence = field(default_factory=Evidence)
 
     @cached_property
     def calls(self) -> list[MadeCall]:
-        numbered = ((number, call) for number, step in enumerate(self.steps, 1) for call in step.calls)
-        return [self._made(number, call) for number, call in numbered if not self._is_thought(call)]
+        return [
+            self._made(number, call)
+            for number, step in enumerate(self.steps, 1)
+            for call in step.all_calls
+            if call.tool in self.named or not (call.thought_argument or step.is_means(call))
+        ]
 
     @property
     def answer(self) -> str:
@@ -85,12 +90,7 @@ class SavedRun:
     @property
     def found(self) -> set[str]:
         """The deferred tools that a tool search turned up."""
-        blocks = (block for step in self.steps if step.reply for block in step.reply.content)
-        results = (block.get("content") for block in blocks if block.get("type") == "tool_search_tool_result")
-        references = (
-            each for result in results if isinstance(result, dict) for each in result.get("tool_references", ())
-        )
-        return {each.get("tool_name", "") for each in references}
+        return set(found_in(block for step in self.steps if step.reply for block in step.reply.content))
 
     def _thoughts(self) -> Iterator[str]:
         for part in (part for step in self.steps for part in step.parts):
@@ -105,11 +105,13 @@ class SavedRun:
     def _made(self, step: int, call: Call) -> MadeCall:
         given, result = call.text if call.input is None else call.input, call.result
         if result is None or result.status == "skipped":
-            return MadeCall(step, call.name, given, self._fault(call))
+            return MadeCall(step, call.tool, given, self._fault(call))
         fault = "" if result.status == "ok" else self._fault(call)
-        return MadeCall(step, call.name, given, fault, result.status, text_of(result.content), result.seconds)
+        return MadeCall(step, call.tool, given, fault, result.status, text_of(result.content), result.seconds)
 
     def _fault(self, call: Call) -> str:
+        if call.on_server:
+            return ""
         if call.name not in self.tools:
             return f"No tool named {call.name} was on offer."
         if call.input is None:

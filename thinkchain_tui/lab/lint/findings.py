@@ -1,10 +1,11 @@
-"""Flaws in a definition that the API lets through, but that cost the model a right choice or a right call."""
+"""Flaws in a definition: fields that the API would refuse, and what costs the model a right choice or call."""
 
 from collections.abc import Iterator
 
 from thinkchain_tui.lab.lint.parameters import arguments_read
 from thinkchain_tui.lab.lint.similar_descriptions import find_similar
 from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.toolbox.toolset import matches
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -12,13 +13,23 @@ class Lint:
     """Examines the tools as they are when it is made."""
 
     def __init__(self, bench: Workbench) -> None:
-        self.tools = bench.toolset.by_name
+        self._toolset = bench.toolset
+        self.tools = self._toolset.by_name
+        self._corrections = self._toolset.offer().corrections
         self._code = {path: code for source in bench.shared.file_sources for path, code in source.contents.items()}
         stale = (tool.stale for tool in self.tools.values() if tool.stale)
         self.faults = list(dict.fromkeys([*bench.toolset.faults, *stale]))
         """What does not load. An invalid schema is among these."""
         self._found: dict[str, list[str]] = {}
-        self._twins = find_similar(tuple((tool.name, tool.spec.description) for tool in bench.toolset.switched_on))
+        self._twins = find_similar(
+            tuple((tool.name, tool.spec.description) for tool in bench.toolset.switched_on if tool.spec.is_custom)
+        )
+
+    @property
+    def unused_patterns(self) -> list[str]:
+        """A sentence for each pattern of `defer` that matches no tool."""
+        unused = (each for each in self._toolset.settings.defer if not any(matches(name, each) for name in self.tools))
+        return [f"defer: {pattern} matches no tool." for pattern in unused]
 
     def findings(self, name: str) -> list[str]:
         if name not in self._found and (tool := self.tools.get(name)):
@@ -26,6 +37,9 @@ class Lint:
         return self._found.get(name, [])
 
     def _examine(self, tool: Tool) -> Iterator[str]:
+        yield from self._corrections.get(tool.name) or self._toolset.corrections(tool)
+        if not tool.spec.is_custom:
+            return
         schema = tool.spec.input_schema
         declared = schema.get("properties", {})
         if not tool.spec.description.strip():

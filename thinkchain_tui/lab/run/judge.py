@@ -45,7 +45,7 @@ def _events(transcript: Transcript) -> Iterator[Json]:
         for step in turn.steps:
             if step.words:
                 yield {"assistant": step.words}
-            for call in step.calls:
+            for call in step.all_calls:
                 yield {"call": call.name, "arguments": call.arguments}
                 if result := call.result:
                     text = text_of(result.content)

@@ -34,6 +34,6 @@ def _under(records: Sequence[Record], setup: Setup, keeps_thinking: bool) -> Ite
             record, change = replace(record, block=None), Setup().change_to(setup)
         elif isinstance(record, Reply):
             content = tuple(block for block in record.content if keeps_thinking or block.get("type") not in THINKING)
-            record = replace(record, content=content, change=change)
+            record = replace(record, content=content, change=change, container="")  # samples cannot share one
             change = SetupChange() if sendable(record) else change
         yield record

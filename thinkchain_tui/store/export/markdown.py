@@ -48,6 +48,7 @@ def _items(items: Iterable[Item]) -> Iterator[str]:
                 yield f"### {_escaped(captions.step_name(item))}"
                 for part in item.parts:
                     yield from _part(part)
+                yield from map(_escaped, item.citations.lines)
             case Consultation():
                 yield _consultation(item)
             case Notice(level, text):
@@ -61,7 +62,7 @@ def _part(part: Part) -> Iterator[str]:
         case Thought():
             yield _quoted("**Thinking**", _prose(captions.thought_text(part)))
         case Words() if part.text.strip():
-            yield _prose(part.text)
+            yield _prose(part.marked_text)
         case Call() if thought := captions.spoken_thought(part):
             yield _quoted(f"**Thinking, with {_escaped(part.name)}**", _prose(thought))
         case Call():
@@ -69,8 +70,7 @@ def _part(part: Part) -> Iterator[str]:
 
 
 def _call(call: Call) -> Iterator[str]:
-    outcome = captions.outcome(call.result) if call.result else "no result"
-    yield f"**Call:** {_escaped(call.name)}, {_escaped(outcome)}"
+    yield f"**Call:** {_escaped(call.name)}, {_escaped(captions.call_outcome(call))}"
     yield _fenced(captions.arguments_text(call), "json")
     yield from map(_consultation, call.consultations)
     for block in map(printable_block, call.display):

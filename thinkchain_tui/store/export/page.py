@@ -60,7 +60,8 @@ def _item(item: Item) -> Html:
         case Turn():
             return _prompt(item.prompt)
         case Step():
-            return element("div.step", *(_part(item, part) for part in item.parts))
+            sources = (element("p.source", line) for line in item.citations.lines)
+            return element("div.step", *(_part(item, part) for part in item.parts), *sources)
         case Consultation():
             summary = element("summary", element("b", captions.consultation_name(item)))
             return element("details.thought", summary, *map(_item, item.items))
@@ -85,7 +86,7 @@ def _part(step: Step, part: Part) -> Html | None:
         case Thought():
             return _thought("Thinking", step, part, captions.thought_text(part))
         case Words() if part.text.strip():
-            return prose(part.text)
+            return prose(part.marked_text)
         case Call() if thought := captions.spoken_thought(part):
             return _thought(f"Thinking, with {part.name}", step, part, thought)
         case Call():
@@ -103,7 +104,7 @@ def _card(call: Call) -> Html:
     """What the tool drew is in view. The raw call is one click away, or in view too if it failed."""
     result = call.result
     gist = one_line(", ".join(map(printable_text, call.arguments.values())), 160)
-    outcome = element("span.outcome", captions.outcome(result) if result else "no result")
+    outcome = element("span.outcome", captions.call_outcome(call))
     summary = element("summary", element("b", call.name), element("span.gist", gist), outcome)
     raw = [element("h4", "Arguments"), code(captions.arguments_text(call), "json")]
     for caption, text in captions.result_texts(result).items() if result else ():
@@ -114,5 +115,5 @@ def _card(call: Call) -> Html:
         "div.card",
         element("details", summary, element("div.body", *raw), **opened),
         element("div.body", *drawn) if drawn else None,
-        **{"data-state": call.state},
+        **{"data-state": call.state} | ({"data-from": "code"} if call.caller else {}),
     )

@@ -38,8 +38,8 @@ def _lanes(items: Iterable[Item], depth: int) -> Iterator[Lane]:
             seconds = phases[-1].ended - phases[0].started
             written = f"{tokens(reply.usage.output)} out" if reply.usage.output else ""
             yield Lane(f"{'Side step' if depth else 'Step'} {item.number}", depth, written, phases, seconds)
-            for call in item.calls:
-                yield _call_lane(call, depth + 1)
+            for call in item.all_calls:
+                yield _call_lane(call, depth + (2 if call.caller else 1))
                 yield from _lanes(call.consultations, depth + 1)
 
 

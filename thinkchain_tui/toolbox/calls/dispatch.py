@@ -36,9 +36,13 @@ class Dispatcher:
     caller: Caller
     breakpoints: Collection[str] = ()
     mock: Mock | None = None
+    warn: Callable[[str], None] = lambda text: None
 
     async def offer(self) -> Offer:
-        return (await self.tools.current()).offer()
+        offer = (await self.tools.current()).offer()
+        for name, corrections in offer.corrections.items():
+            self.warn(f"{name}: {' '.join(corrections)}")
+        return offer
 
     async def run(self, call: Json, thread: Thread) -> None:
         running: RunningCall | None = None

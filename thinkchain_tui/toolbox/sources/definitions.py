@@ -53,10 +53,8 @@ def settled(described: Json, sources: Mapping[Path, bytes], home: Path) -> Json:
 
 
 def fault_in(entry: Json) -> str:
-    """Why the API would refuse the entry. A tool of one of the API's own types has no schema to check."""
-    spec = ToolSpec.from_entry(entry)
-    is_custom = entry.get("type") in (None, "custom")
-    return definition_fault(spec if is_custom else ToolSpec(spec.name, "", {"type": "object"}))
+    """Why the API would refuse the entry, even without its optional fields."""
+    return definition_fault(ToolSpec.from_entry(entry))
 
 
 def _place(described: Json, sources: Mapping[Path, bytes], home: Path) -> tuple[Path, int | None]:

@@ -9,6 +9,7 @@ from thinkchain_tui.ui.panes.messages import (
     CompactionSection,
     NoticeSection,
     PromptSection,
+    SourcesSection,
     ThinkFirstSection,
     WordsSection,
     WorkingSection,
@@ -78,6 +79,8 @@ class ConversationPane(TranscriptPane):
                 card.follow(part)
                 calls, is_last_shown = calls + 1, True
                 yield card
+        if step.citations.sources:
+            yield self.kept(step, SourcesSection)
         if step.reply is None and not is_last_shown:
             working = self.kept(step, WorkingSection)
             working.follow()

@@ -1,5 +1,8 @@
 """Steps and calls as lanes of the timeline: what each spent its time on."""
 
+from thinkchain_tui.core.display.blocks import as_text
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.core.request.server_calls import SEARCH_PREFIX
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Step
 from thinkchain_tui.ui.drawing.rows import Span
@@ -31,10 +34,23 @@ def call_lane(call: Call, now: float, indent: str = "   ") -> Lane:
     has_run = bool(phases) and phases[0].kind == "tool"
     seconds = (call.result.seconds if call.result else now - phases[0].started) if has_run else None
     intervention = call.result.intervention if call.result else ""
-    label = [(indent, "muted"), status.glyph_of(call.state), (" ✎" if intervention else "", "warning")]
+    label = [
+        (indent + ("↳ " if call.caller else ""), "muted"),
+        status.glyph_of(call.state),
+        (" ✎" if intervention else "", "warning"),
+    ]
     label.append((f" {one_line(call.name)}", "tool"))
     remark = (one_line(intervention, 24), "warning") if intervention else status.word_of(call.state)
+    if call.on_server:
+        label.append((f" {one_line(as_text(next(iter(call.arguments.values()), '')), 80)}", "muted"))
+        remark = remark if remark[0] else _server_remark(call)
     return Lane(label, phases, seconds, remark=remark)
+
+
+def _server_remark(call: Call) -> Span:
+    if call.result and call.name.startswith(SEARCH_PREFIX):
+        return one_line(text_of(call.result.content), 24), "muted"
+    return "server", "muted"
 
 
 def consultation_lanes(consultation: Consultation, now: float, name: str, indent: str) -> list[Lane]:

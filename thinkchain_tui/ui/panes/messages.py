@@ -9,7 +9,7 @@ from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Compaction, Notice
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.transcript.steps import Consultation, Part, Step, Thought, Turn
+from thinkchain_tui.core.transcript.steps import Consultation, Step, Thought, Turn, Words
 from thinkchain_tui.ui.drawing.blocks import Block, Inset, batches, lines_block, text_blocks, text_rows
 from thinkchain_tui.ui.drawing.rows import Row, Span, clean_lines, clip, hang, wrap
 from thinkchain_tui.ui.drawing.stream import markdown_blocks
@@ -59,8 +59,11 @@ class WordsSection(StepSection):
     def __init__(self, step: Step) -> None:
         self.step, self.prose = step, Prose()
 
-    def follow(self, part: Part) -> None:
-        self.prose.follow(part)
+    def follow(self, part: Words) -> None:
+        if part.marks:
+            self.prose.become(part.marked_text, is_whole=True)
+        else:
+            self.prose.follow(part)
         self.lines = self.prose.lines
 
     def source(self) -> str:
@@ -68,6 +71,20 @@ class WordsSection(StepSection):
 
     def blocks(self) -> Sequence[Block]:
         return self.prose.blocks()
+
+
+class SourcesSection(Section):
+    """The sources that a step's answer cites."""
+
+    def __init__(self, step: Step) -> None:
+        self._text = "\n".join(step.citations.lines)
+        self._blocks = text_blocks(self._text, "muted")
+
+    def source(self) -> str:
+        return self._text
+
+    def blocks(self) -> Sequence[Block]:
+        return self._blocks
 
 
 class NoticeSection(Section):

@@ -10,6 +10,7 @@ TICKS_A_SECOND = 5
 _SPINNER = "◐◓◑◒"
 _STATES: dict[str, tuple[str, str, str]] = {
     "queued": ("○", "muted", "queued"),
+    "waiting": ("○", "muted", "waiting"),
     "asking": ("?", "warning", "needs approval"),
     "paused": ("‖", "warning", "paused"),
     "ok": ("✓", "success", ""),

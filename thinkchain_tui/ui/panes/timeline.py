@@ -126,7 +126,7 @@ class TimelinePane(TranscriptPane):
             yield totals
         elif isinstance(item, Step | Consultation):
             offset = self._axis.extend(item)
-            for slot, call in enumerate([None, *(item.calls if isinstance(item, Step) else ())]):
+            for slot, call in enumerate([None, *(item.all_calls if isinstance(item, Step) else ())]):
                 track = self.kept(item, Track, self._axis, slot=slot)
                 track.follow(call, offset)
                 yield track
@@ -141,5 +141,7 @@ def _version(transcript: Transcript) -> Hashable:
     if not status.is_working(transcript.unsettled):
         return transcript.revision
     steps = [item for item in transcript.items[transcript.settled :] if isinstance(item, Step)]
-    states = [(len(step.parts), step.entry_id, step.retrying, *(call.state for call in step.calls)) for step in steps]
+    states = [
+        (len(step.parts), step.entry_id, step.retrying, *(call.state for call in step.all_calls)) for step in steps
+    ]
     return status.tick(), len(transcript.items), *states

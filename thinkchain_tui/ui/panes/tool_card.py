@@ -10,7 +10,7 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call, Step
-from thinkchain_tui.ui.drawing.blocks import Block, Inset, gap, text_blocks
+from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.display import display_blocks
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread
 from thinkchain_tui.ui.panes import status
@@ -23,6 +23,7 @@ STREAMED_ARGUMENTS = 8000
 """Beyond so many characters a card only counts, until the call is whole."""
 _BODY = Inset((("  ", ""),))
 _OPEN_BODY = Inset((("│ ", "faint"),))
+_FROM_CODE, _UNDER_CODE = Inset((("  ↳ ", "muted"),)), Inset((("    ", ""),))
 
 
 class ToolCard(StepSection):
@@ -45,10 +46,13 @@ class ToolCard(StepSection):
 
     def blocks(self) -> Sequence[Block]:
         call = self.call
-        sources = (self.expanded, self.expanded and self._arguments.of(call), call.display, call.result)
+        sources = (self.expanded, self.expanded and self._arguments.of(call), call.display, call.result, call.input)
         if not self._blocks or any(new is not old for new, old in zip(sources, self._drawn_from, strict=True)):
             body = self._whole() if self.expanded else self._excerpt()
-            self._blocks, self._drawn_from = [Block(self._head, stamp=self._head_stamp), *body], sources
+            if call.caller:
+                body = [Block(each.rows, _UNDER_CODE, source=each.source, lines=each.lines) for each in body]
+            head = Block(self._head, _FROM_CODE if call.caller else FLUSH, stamp=self._head_stamp)
+            self._blocks, self._drawn_from = [head, *body], sources
         return self._blocks
 
     def _head_stamp(self) -> Hashable:
@@ -59,8 +63,9 @@ class ToolCard(StepSection):
 
     def _head(self, width: int) -> list[Row]:
         call = self.call
-        summary = "" if call.thought_argument else _summary(self._arguments.of(call))
-        title = [status.glyph_of(call.state), (" ", ""), (one_line(call.name), "bold"), (f"  {summary}", "muted")]
+        summary = "" if call.thought_argument or self._code() else _summary(self._arguments.of(call))
+        title = [status.glyph_of(call.state), (" ", ""), (one_line(call.name), "bold")]
+        title += [(" · server" if call.on_server else "", "accent"), (f"  {summary}", "muted")]
         rows = [spread(title, self._outcome(), width)]
         if call.progress or call.fraction is not None:
             progress = [*_meter(call.fraction), (one_line(call.progress), "muted")]
@@ -87,7 +92,20 @@ class ToolCard(StepSection):
         result = self.call.result
         return (result.full_text or text_of(result.content)).strip("\n") if result else ""
 
+    def _code(self) -> list[Json]:
+        """The code that the server runs, once it is whole."""
+        match self.call:
+            case Call(on_server=True, input={"code": str(code)}):
+                return [{"type": "code", "text": code.strip("\n"), "language": "python"}]
+        return []
+
     def _excerpt(self) -> list[Block]:
+        code = (
+            [Block(partial(_first_rows, display_blocks(self._code()), DISPLAY_ROWS, 0), _BODY)] if self._code() else []
+        )
+        return [*code, *self._result_excerpt()]
+
+    def _result_excerpt(self) -> list[Block]:
         call = self.call
         has_failed = call.state in ("error", "invalid", "timeout")
         if call.thought_argument and not has_failed:
@@ -103,9 +121,11 @@ class ToolCard(StepSection):
 
     def _whole(self) -> list[Block]:
         call, result = self.call, self.call.result
-        is_garbled = call.input is None and call.state != "writing"
+        is_garbled = call.input is None and call.state != "writing" and not call.on_server
         groups = {
-            "Arguments": [{"type": "code", "text": call.text}] if is_garbled else _listed(self._arguments.of(call)),
+            "Arguments": [{"type": "code", "text": call.text}]
+            if is_garbled
+            else self._code() or _listed(self._arguments.of(call)),
             "Ran with": _listed(result.arguments) if result and result.arguments is not None else [],
             "": call.display,
             "Result": [{"type": "text", "text": self._result_text() or "(empty)"}] if result else [],

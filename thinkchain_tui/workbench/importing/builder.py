@@ -54,7 +54,7 @@ class Builder:
             self.skipped["tool (it has no name)"] += 1
             return
         spec = ToolSpec.from_entry(_bare(entry))
-        if fault := definition_fault(spec) if spec.extras.get("type", "custom") == "custom" else "":
+        if fault := definition_fault(spec):
             self.skipped[f"tool ({spec.name}: {fault})"] += 1
         elif self.tools.setdefault(spec.name, spec) is not spec:
             self.skipped[f"tool ({spec.name} is defined twice)"] += 1
