@@ -34,6 +34,11 @@ TOOLS = [
     {"name": "ping", "description": 'Pings.', "input_schema": SCHEMA},
 ]
 """
+TABLES = """\
+TEXTS = {1: "One.", 2: "Two."}
+TOOLS += [dict(name="first", description=TEXTS[1], input_schema=SCHEMA), {**TOOLS[0], "name": TEXTS[2][:3]}]
+TOOLS += [dict(name=name, description=text, input_schema=SCHEMA) for name, text in [("third", "Three.")]]
+"""
 STDIO_SERVER = '''\
 from mcp.server import MCPServer
 server = MCPServer("s")
@@ -96,6 +101,12 @@ async def test_a_shared_text_changes_for_one_tool_and_a_constant_of_its_own_in_p
     assert max(len(line) for line in text.splitlines() if "parcel" in line) <= 100
 
 
+async def test_a_table_of_texts_is_edited_where_it_stands(project, shop):
+    shop.write_text(source := SHOP + TABLES)
+    await written(await project.open(), {"first": "New.", "third": "Newer."})
+    assert shop.read_text() == source.replace("One.", "New.").replace("Three.", "Newer.")
+
+
 async def test_a_class_attribute_and_a_json_file(project):
     set_sources(project, "tools.json")
     path = project.tool("echo", "return 1")
@@ -118,16 +129,19 @@ async def test_a_class_attribute_and_a_json_file(project):
     )
 
 
-async def test_a_computed_text_is_shown_to_paste_and_offered_as_a_variant(project, shop):
-    suite, person = project.write("evals/a.toml", SUITE), ScriptedPerson(Verdict(True))
+@pytest.mark.parametrize(
+    "stored", [SUITE.encode(), SUITE.replace("\n", "\r\n").encode("utf-16")], ids=["plain", "windows"]
+)
+async def test_a_computed_text_is_shown_to_paste_and_offered_as_a_variant(project, shop, stored):
+    suite, person = project.write("evals/a.toml", stored), ScriptedPerson(Verdict(True))
     bench, texts = await project.open(yes=False, person=person), {"count": AWKWARD, "ping": "New.", "ping.id": "Its."}
     result = await applied(bench, texts, suite=suite)
     assert not result.is_written and shop.read_text() == SHOP and "count is computed" in plain_text(result.blocks)
     assert AWKWARD in [block["text"] for block in result.blocks]
-    assert suite.read_text().startswith(SUITE) and read_suite(bench, suite).variants[1].descriptions == texts
+    assert suite.read_bytes().startswith(stored) and read_suite(bench, suite).variants[1].descriptions == texts
     assert "already, as the variant improved" in plain_text((await applied(bench, texts, suite=suite)).blocks)
     bench.undo()
-    assert suite.read_text() == SUITE
+    assert suite.read_bytes() == stored
 
 
 async def test_nothing_is_written_unless_the_diff_is_approved(project, shop):
@@ -178,8 +192,8 @@ async def test_the_project_s_own_python_server(project):
     )
     bench = await project.open()
     (name,) = (name for name in bench.toolset.by_name if name.endswith("find"))
-    await written(bench, {name: "New.", f"{name}.id": "Its."})
-    assert '"""New."""' in path.read_text()
+    await written(bench, {name: "New.\nAnd more.", f"{name}.id": "Its."})
+    assert '@server.tool(description="New.\\nAnd more.")' in path.read_text()
 
 
 LIBRARIES = '''\

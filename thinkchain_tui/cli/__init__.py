@@ -20,6 +20,7 @@ COMMANDS = (
     "serve",
     "test",
     "trials",
+    "draft",
     "eval",
     "improve",
     "export",

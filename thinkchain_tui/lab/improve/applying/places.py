@@ -56,6 +56,8 @@ class Places:
                 return source.string(_entries(source, node).get("name")) == self.tool
             case cst.DictElement():
                 return not source.is_json and source.string(node.key) == self.tool
+            case cst.Tuple():
+                return any(source.string(each.value) == self.tool for each in node.elements)
             case cst.Call():
                 given = (each.value for each in node.args)
                 return any(source.string(each) == self.tool or self._is_function(each) for each in given)
@@ -71,12 +73,13 @@ class Places:
         parts, seen = list(_outside_code(top)), seen or set()
         for node in parts:
             yield from find(source, node)
+        tables = [node.value for node in parts if isinstance(node, cst.Subscript)]  # too much to copy for one entry
         for use in parts:
             if isinstance(use, cst.Name | cst.Attribute) and (name := _name(use)) not in seen:
                 seen.add(name)
                 for home, value in self._meanings(name):
                     for edit in self._following(home, value, find, seen):
-                        if sum(each.mentions[name] for each in self.sources if name in each.text) > 2:
+                        if use not in tables and self._is_shared(name):
                             yield from self._own_copy(source, use, home, value, edit)
                         yield edit
 
@@ -90,6 +93,10 @@ class Places:
                             yield source, value
                     case cst.ClassDef() if node.name.value == name:
                         yield source, node
+
+    def _is_shared(self, name: str) -> bool:
+        """Whether it is written anywhere but at its definition and in this one use."""
+        return sum(each.mentions[name] for each in self.sources if name in each.text) > 2
 
     def _own_copy(
         self, source: Source, use: cst.BaseExpression, home: Source, value: cst.CSTNode, edit: Edit
@@ -120,7 +127,7 @@ class Places:
         if (text := source.string(node)) is not None and same_words(text, self.old):
             assert isinstance(node, cst.BaseExpression)
             yield source.replacing(node, self.new)
-        elif docstring := Docstring.of(source, node):
+        elif (docstring := Docstring.of(source, node)) and not ("\n" in self.new and _sends_docstring_as_is(source)):
             yield from docstring.describing(self.old, self.new)
 
     def _rewrite_entry(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
@@ -148,9 +155,8 @@ class Places:
                     yield from self._describe(source, node)
 
     def _add_entry(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
-        reads_whole_docstring = re.search(r"^from mcp\b", source.text, re.MULTILINE)
         docstring = Docstring.of(source, node) if isinstance(node, cst.FunctionDef) else None
-        if docstring and not self.old and not reads_whole_docstring:
+        if docstring and not self.old and not _sends_docstring_as_is(source):
             yield docstring.adding_parameter(self.parameter, self.new)
 
     def _add_to_parameter(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
@@ -187,6 +193,11 @@ class Places:
         at = source.text.index("\n", source.span(imports[-1])[1]) + 1 if imports else 0
         lines = "".join(f"from {MODULES[name]} import {name}\n" for name in needed)
         yield Edit(source, [Splice(at, at, lines), Splice(start, end, f"Annotated[{source.code(kind)}, {note}]")])
+
+
+def _sends_docstring_as_is(source: Source) -> bool:
+    """The mcp package takes neither the indentation nor the parameters out of one."""
+    return bool(re.search(r"^from mcp\b.* import .*\b(MCPServer|FastMCP)\b", source.text, re.MULTILINE))
 
 
 def _outside_code(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
