@@ -2,6 +2,7 @@
 
 import argparse
 import multiprocessing
+import os
 import shlex
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmark import scenes
+from benchmark.evaluating import evaluate
 from benchmark.reloading import reload
 from benchmark.replies import serve
 from benchmark.scenes import MODEL, Figures, Stage
@@ -23,31 +25,36 @@ OURS_ALONE: dict[str, Callable[[Stage], Figures]] = {
     **{f"open-{count}": partial(scenes.reopen, messages=count) for count in (1000, 10000)},
     "save": scenes.save,
     "reload": reload,
+    "eval-200": partial(evaluate, tasks=200, with_peers=True),
+    "eval-2000": partial(evaluate, tasks=2000),
     **{f"{kind}-{scale}": partial(scenes.large, kind=kind, scale=scale) for kind in LARGE for scale in (1, 10)},
     **{f"tools-{scale}": partial(scenes.many_tools, scale=scale) for scale in (1, 10)},
 }
 BESIDE_PI = {"launch s": 0.8, "60 KB cpu s": 1.0, "streaming cpu share": 1.0, "echo p95 ms": 4.0, "memory MB": 1.0}
-TARGETS = {
-    **{figure: (f"pi: {figure}", most) for figure, most in BESIDE_PI.items()},
-    "open 1000 s": ("launch s", 1.5),
-    "open 10000 s": ("launch s", 3.0),
-    "streaming cpu share after 1000": ("streaming cpu share", 1.25),
-    "echo p95 ms after 1000": ("echo p95 ms", 1.25),
-    "save s": ("launch s", 0.3),
-    "reload s": ("fastmcp: reload s", 0.25),
-    **{
-        f"{kind} 10x {unit}": (f"{kind} 1x {unit}", 12.0) for kind in (*LARGE, "tools") for unit in ("s", "cpu s", "MB")
-    },
-}
+TARGETS = [
+    *((figure, f"pi: {figure}", most) for figure, most in BESIDE_PI.items()),
+    ("open 1000 s", "launch s", 1.5),
+    ("open 10000 s", "launch s", 3.0),
+    ("streaming cpu share after 1000", "streaming cpu share", 1.25),
+    ("echo p95 ms after 1000", "echo p95 ms", 1.25),
+    ("save s", "launch s", 0.3),
+    ("reload s", "fastmcp: reload s", 0.25),
+    ("eval 200 s", "pydantic-evals: eval 200 s", 1.0),
+    ("eval 200 s", "inspect: eval 200 s", 0.5),
+    ("eval 200 MB", "inspect: eval 200 MB", 2.0),
+    ("eval 2000 s", "eval 200 s", 11.0),
+    ("eval 2000 MB", "eval 200 MB", 1.5),
+    *((f"{kind} 10x {unit}", f"{kind} 1x {unit}", 12.0) for kind in (*LARGE, "tools") for unit in ("s", "cpu s", "MB")),
+]
 """Each figure, what it is compared with, and the greatest ratio allowed."""
 
 
-def measure(commands: dict[str, list[str]], chosen: list[str], rounds: int) -> Figures:
+def measure(commands: dict[str, list[str]], chosen: list[str], rounds: int, peers_python: str | None) -> Figures:
     ours, theirs = multiprocessing.Pipe()
     multiprocessing.Process(target=serve, args=(theirs,), daemon=True).start()
     url, samples = ours.recv(), defaultdict(list)
     with tempfile.TemporaryDirectory() as root:
-        stages = {prefix: Stage(Path(root, str(len(prefix))), url, command) for prefix, command in commands.items()}
+        stages = {prefix: Stage(Path(root, str(len(prefix))), url, command, peers_python) for prefix, command in commands.items()}
         for stage in stages.values():
             stage.prepare()
         for name in chosen * rounds:
@@ -62,15 +69,16 @@ def measure(commands: dict[str, list[str]], chosen: list[str], rounds: int) -> F
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pi", type=shlex.split, help="the command that starts pi")
+    parser.add_argument("--eval-peers", metavar="PYTHON", type=os.path.abspath, help="a Python with inspect-ai and pydantic-evals")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=[*SHARED, *OURS_ALONE], default=[*SHARED, *OURS_ALONE])
     options = parser.parse_args()
     commands = {"": [str(Path(sys.executable).with_name("thinkchain-tui")), "--model", MODEL, "--trust"]}
     if options.pi:
         commands["pi: "] = [*options.pi, "--provider", "anthropic", "--model", MODEL]
-    figures = measure(commands, options.only, options.rounds)
+    figures = measure(commands, options.only, options.rounds, options.eval_peers)
     print("\n\n| Figure | Measured | Compared with | Ratio | Target |\n|---|---|---|---|---|")
-    for figure, (base, most) in TARGETS.items():
+    for figure, base, most in TARGETS:
         if figure in figures and base in figures:
             ratio = figures[figure] / figures[base]
             verdict = f"{ratio:.2f} | {most:g}{', missed' if ratio > most else ''}"

@@ -46,6 +46,8 @@ def reply_to(request: Request) -> Reply:
         return Reply([call("measure", text="some words to fill\n" * (size * 10_000))], chunk=50)
     if kind == "steps" and steps < size * 50 - 1:
         return Reply([think("One more call."), call("measure", text=str(steps))])
+    if kind == "refund" and steps < 2:
+        return Reply([call(("get_order", "refund")[steps], id=size)])
     return Reply([say(END)])
 
 

@@ -41,10 +41,26 @@ class Stage:
     root: Path
     url: str
     command: Sequence[str]
+    peers_python: str | None = None
+    """A Python that has Inspect AI and pydantic-evals."""
 
     @property
     def paths(self) -> Paths:
         return Paths.under(self.root / "home", self.root / "project")
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.root),
+            "THINKCHAIN_HOME": str(self.paths.config),
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "COLORTERM": "truecolor",
+            "ANTHROPIC_API_KEY": "dummy-key",
+            "ANTHROPIC_BASE_URL": self.url,
+            "PI_OFFLINE": "1",
+        }
 
     def prepare(self) -> None:
         """An empty project, and one launch so that caches are as a returning user has them."""
@@ -63,18 +79,7 @@ class Stage:
     def open(self, *flags: str, tools: Sequence[str] = ()) -> Iterator[Terminal]:
         for name in tools:
             self.write_tool(name, name)
-        variables = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(self.root),
-            "THINKCHAIN_HOME": str(self.paths.config),
-            "LANG": "C.UTF-8",
-            "TERM": "xterm-256color",
-            "COLORTERM": "truecolor",
-            "ANTHROPIC_API_KEY": "dummy-key",
-            "ANTHROPIC_BASE_URL": self.url,
-            "PI_OFFLINE": "1",
-        }
-        terminal = Terminal([*self.command, *flags], self.paths.project, variables, [END, LAST_SAVED, *KEYS])
+        terminal = Terminal([*self.command, *flags], self.paths.project, self.variables, [END, LAST_SAVED, *KEYS])
         try:
             yield terminal
         finally:
@@ -92,7 +97,7 @@ class Stage:
         thought = {"type": "thinking", "thinking": text[:300], "signature": "s" * 400}
         for left in reversed(range(messages // 2)):
             tree.add(Prompt(f"Question {left}"))
-            content = (thought, text_block(text + LAST_SAVED * (not left)))
+            content = (thought, text_block(text if left else text + LAST_SAVED))
             tree.add(Reply(Options(MODEL, 32000), content, "end_turn", moment, moment + 2, Usage(1000, 300)))
         first, *others = tree.branch
         with contextlib.closing(JournalFile.new(self.paths.conversations, self.paths.project)) as journal:

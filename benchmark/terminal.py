@@ -81,19 +81,25 @@ class Terminal:
                 return
 
     def cpu(self) -> float:
-        return self._total(lambda process: sum(process.cpu_times()[:4]))
+        return _total(self._process, lambda process: sum(process.cpu_times()[:4]))
 
     def megabytes(self) -> float:
-        return self._total(lambda process: process.memory_full_info().pss) / 2**20
+        return megabytes(self._process)
 
     def close(self) -> None:
-        self._total(lambda process: process.kill() or 0)
+        _total(self._process, lambda process: process.kill() or 0)
         self._process.wait()
         os.close(self._fd)
 
-    def _total(self, measure: Callable[[psutil.Process], float]) -> float:
-        figure = 0.0
-        for process in [self._process, *self._process.children(recursive=True)]:
-            with contextlib.suppress(psutil.Error):
-                figure += measure(process)
-        return figure
+
+def megabytes(root: psutil.Process) -> float:
+    """The memory (PSS) of a process and all its descendants."""
+    return _total(root, lambda process: process.memory_full_info().pss) / 2**20
+
+
+def _total(root: psutil.Process, measure: Callable[[psutil.Process], float]) -> float:
+    figure = 0.0
+    for process in [root, *root.children(recursive=True)]:
+        with contextlib.suppress(psutil.Error):
+            figure += measure(process)
+    return figure
