@@ -54,7 +54,10 @@ def measure(commands: dict[str, list[str]], chosen: list[str], rounds: int, peer
     multiprocessing.Process(target=serve, args=(theirs,), daemon=True).start()
     url, samples = ours.recv(), defaultdict(list)
     with tempfile.TemporaryDirectory() as root:
-        stages = {prefix: Stage(Path(root, str(len(prefix))), url, command, peers_python) for prefix, command in commands.items()}
+        stages = {
+            prefix: Stage(Path(root, str(len(prefix))), url, command, peers_python)
+            for prefix, command in commands.items()
+        }
         for stage in stages.values():
             stage.prepare()
         for name in chosen * rounds:
@@ -69,7 +72,9 @@ def measure(commands: dict[str, list[str]], chosen: list[str], rounds: int, peer
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pi", type=shlex.split, help="the command that starts pi")
-    parser.add_argument("--eval-peers", metavar="PYTHON", type=os.path.abspath, help="a Python with inspect-ai and pydantic-evals")
+    parser.add_argument(
+        "--eval-peers", metavar="PYTHON", type=os.path.abspath, help="a Python with inspect-ai and pydantic-evals"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=[*SHARED, *OURS_ALONE], default=[*SHARED, *OURS_ALONE])
     options = parser.parse_args()

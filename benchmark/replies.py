@@ -54,6 +54,8 @@ def reply_to(request: Request) -> Reply:
 class UncheckedApi(Api):
     """Checking and signing a whole history takes time that would count as the app's, so it does neither."""
 
+    serves_whole_messages = True  # for the peers, which do not stream
+
     def answer(self, request: Request) -> object:
         return reply_events(Request(request.body | {"messages": []}, request.betas), reply_to(request))
 

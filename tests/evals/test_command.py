@@ -72,7 +72,10 @@ def test_the_command_reports_for_ci_and_fails_a_regression(shop, api, project):
 
     project.write("main.json", done.stdout)
     api.otherwise = [say("\x1b[2J</failure>")]
-    done = project.cli("eval", "shop", "--trust", "--yes", "--against", "main.json", "--junit", "out/r.xml")
+    files = "--junit", "out/r.xml", "--html", "out/r.html", "--markdown", "out/r.md"
+    done = project.cli("eval", "shop", "--trust", "--yes", "--against", "main.json", *files)
     assert done.returncode == 1 and "baseline is worse than in the earlier report" in done.stdout
     assert "refund was not called; no call was made" in done.stdout
     assert len(ElementTree.parse(project.dir / "out/r.xml").findall(".//failure")) == 14
+    assert (project.dir / "out/r.html").read_text().count("&lt;/failure&gt;") == 14
+    assert "`baseline` is worse than in the earlier report" in (project.dir / "out/r.md").read_text()

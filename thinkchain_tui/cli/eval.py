@@ -11,17 +11,19 @@ import click
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags, vary_flag
+from thinkchain_tui.cli.output_files import output_option
 from thinkchain_tui.cli.progress import ProgressBar
-from thinkchain_tui.config.files import make_folder, write_file
+from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, selected, unattended_run
-from thinkchain_tui.lab.evals.revisiting import pair_up, plan_rest, regrade, unfinished
+from thinkchain_tui.lab.evals.revisiting import conversation_of, pair_up, plan_rest, regrade, unfinished
 from thinkchain_tui.lab.formats.suites import read_suite
-from thinkchain_tui.lab.report.junit import junit_xml, runs_for_junit
+from thinkchain_tui.lab.report.export import FORMATS, export
+from thinkchain_tui.lab.report.findings import Findings
 from thinkchain_tui.lab.report.results import Report, Selection
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
-from thinkchain_tui.lab.report.summary import report_json, shortfalls, summarise
+from thinkchain_tui.lab.report.summary import report_json
 from thinkchain_tui.lab.report.text import listing, report_blocks
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
 from thinkchain_tui.store.journal import json_line
@@ -29,7 +31,6 @@ from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 LISTED = 30
 
 
@@ -47,11 +48,11 @@ LISTED = 30
 @batch_flag
 @click.option("--list", "lists", is_flag=True, help="List this folder's reports, and run nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print each report as a line of JSON.")
-@click.option("--junit", type=FILE, help="Also write JUnit XML to this file.")
+@output_option("--junit", "JUnit XML")
+@output_option("--html", "one offline page, with charts and every transcript,")
+@output_option("--markdown", "a summary for a pull request")
 @launch_flags
-def command(
-    launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool, junit: Path | None, **flags: Any
-) -> None:
+def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool, **flags: Any) -> None:
     """Run and grade the tasks of every suite in evals/, or of each SUITE.
 
     Without --yes it gives the estimate and names the tools that would really run. --continue and --resume ID finish a
@@ -69,7 +70,7 @@ def command(
 
     async def evaluate(bench: Workbench) -> int:
         base = await unattended_run(bench, flags["max_cost"])
-        writer = _Writer(bench, flags["against"], as_json, junit)
+        writer = _Writer(bench, flags["against"], as_json, {kind: flags[kind] for kind in FORMATS if flags[kind]})
         if flags["regraded"]:
             old = ReportStore(bench.paths).open(flags["regraded"]).report
             writer.find_earlier([old])
@@ -137,8 +138,8 @@ class _Request:
 class _Writer:
     """Prints the reports, and writes the files that were asked for."""
 
-    def __init__(self, bench: Workbench, against: str | None, as_json: bool, junit: Path | None) -> None:
-        self._bench, self._against, self._as_json, self._junit = bench, against, as_json, junit
+    def __init__(self, bench: Workbench, against: str | None, as_json: bool, files: dict[str, Path]) -> None:
+        self._bench, self._against, self._as_json, self._files = bench, against, as_json, files
         self._earlier: dict[str, Report] = {}
 
     def find_earlier(self, reports: Sequence[Report]) -> None:
@@ -148,12 +149,16 @@ class _Writer:
 
     def write(self, reports: Sequence[Report]) -> int:
         """Returns the exit code."""
-        pairs = [(report, self._earlier.get(report.header.suite)) for report in reports]
-        for report, earlier in pairs:
-            (warn if self._as_json else output)(plain_text(report_blocks(report, earlier)) + "\n")
+        suites = [Findings(report, self._earlier.get(report.header.suite)) for report in reports]
+        for each in suites:
+            (warn if self._as_json else output)(plain_text(report_blocks(each.report, each.earlier)) + "\n")
             if self._as_json:
-                output(json_line(report_json(report, earlier)))
-        if self._junit:
-            make_folder(self._junit.parent)
-            write_file(self._junit, junit_xml(case for report in reports for case in runs_for_junit(report)))
-        return int(any(shortfalls(report, summarise(report, earlier)) for report, earlier in pairs))
+                output(json_line(report_json(each.report, each.earlier)))
+        code = int(any(each.shortfalls for each in suites))
+        for kind, path in self._files.items():
+            try:
+                write_file(path, export(kind, suites, lambda run: conversation_of(self._bench, run).transcript))
+            except UserError as error:  # the other files may still be written
+                warn(f"Error: {error}")
+                code = 1
+        return code

@@ -7,7 +7,8 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
-from thinkchain_tui.config.files import make_folder, write_file
+from thinkchain_tui.cli.output_files import output_option
+from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.lab.cases import pinning
@@ -24,7 +25,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 @click.command("test")
 @click.argument("names", nargs=-1)
-@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML to this file.")
+@output_option("--junit", "JUnit XML")
 @click.option("--strict", is_flag=True, help="Count a stale case as a failure.")
 @click.option(
     "--live",
@@ -62,7 +63,6 @@ def command(
             verdicts = await _ask_the_model(bench, verdicts, samples or DEFAULT_SAMPLES, pass_rate, renew)
         output(f"\n{totals(verdicts)}")
         if junit:
-            make_folder(junit.parent)
             write_file(junit, junit_xml(verdict.for_junit(strict=strict) for verdict in verdicts))
         statuses = {verdict.status for verdict in verdicts}
         if statuses == {"not run"}:

@@ -30,7 +30,8 @@ class Catalogue:
                 raise UserError("There is no saved conversation in this folder yet.")
             return journals[0]
         name, root = glob.escape(Path(conversation_id).name), self._paths.conversations.parent
-        found = {path for pattern in (f"{name}*", f"*{name}") for path in root.glob(f"*/{pattern}.jsonl")}
+        partial = (path for pattern in (f"{name}*", f"*{name}") for path in root.glob(f"*/{pattern}.jsonl"))
+        found = set(root.glob(f"*/{name}.jsonl")) or set(partial)  # a whole id needs no listing of each folder
         if len(found) != 1:
             trouble = f"{len(found)} conversations match" if found else "No conversation has the id"
             raise UserError(f"{trouble} {conversation_id}. `thinkchain-tui conversations` lists them.")

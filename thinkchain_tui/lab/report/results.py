@@ -122,6 +122,11 @@ class Report:
         """In the suite's order, whichever ended first."""
         return [self.results[key] for key in self.planned_keys if key in self.results]
 
+    @property
+    def not_passed(self) -> list[RunResult]:
+        """Errors come first, so that no limit on a list hides one behind failures."""
+        return sorted((run for run in self.runs if run.status != "passed"), key=lambda run: run.status != "error")
+
     def scores(self, variant: str) -> dict[str, Score]:
         """By task."""
         scores: dict[str, Score] = {}

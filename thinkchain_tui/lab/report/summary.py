@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -101,16 +102,16 @@ def token_change(first: VariantSummary, other: VariantSummary) -> str:
     return f"{'adds' if change > 0 else 'saves'} {abs(change):,} input tokens a run ({share:.0%})"
 
 
-def shortfalls(report: Report, summaries: list[VariantSummary]) -> list[str]:
-    """Each reason why this report should fail a build."""
+def shortfalls(report: Report, summaries: list[VariantSummary], named: Callable[[str], str] = str) -> list[str]:
+    """Each reason why this report should fail a build. `named` writes a variant's name."""
     wanted = report.header.pass_rate
     reasons = [] if report.is_complete else [f"only {len(report.results)} of {report.planned} runs finished"]
     if errors := sum(each.errors for each in summaries):
         reasons.append(f"{plural(errors, 'run')} could not be graded")
     low = (each for each in summaries if each.pass_rate is not None and each.pass_rate < wanted)
-    reasons += [f"{each.name} is below the pass rate of {wanted:.0%}" for each in low]
+    reasons += [f"{named(each.name)} is below the pass rate of {wanted:.0%}" for each in low]
     worse = (each for each in summaries if each.against and each.against.verdict == "worse")
-    return [*reasons, *(f"{each.name} is worse than in the earlier report" for each in worse)]
+    return [*reasons, *(f"{named(each.name)} is worse than in the earlier report" for each in worse)]
 
 
 def tool_uses(report: Report, variant: str | None = None) -> list[ToolUse]:

@@ -41,7 +41,7 @@ def _items(items: Iterable[Item]) -> Iterator[str]:
         match item:
             case Turn(number=number, prompt=prompt):
                 yield f"## Turn {number}"
-                yield _fenced(prompt.text)
+                yield fenced(prompt.text)
                 if prompt.attachments:
                     yield f"Attached: {_escaped(captions.attachment_names(prompt))}"
             case Step():
@@ -71,18 +71,18 @@ def _part(part: Part) -> Iterator[str]:
 
 def _call(call: Call) -> Iterator[str]:
     yield f"**Call:** {_escaped(call.name)}, {_escaped(captions.call_outcome(call))}"
-    yield _fenced(captions.arguments_text(call), "json")
+    yield fenced(captions.arguments_text(call), "json")
     yield from map(_consultation, call.consultations)
     for block in map(printable_block, call.display):
-        yield _fenced(plain_text([block]), block.get("language") or ("diff" if block["type"] == "diff" else "text"))
+        yield fenced(plain_text([block]), block.get("language") or ("diff" if block["type"] == "diff" else "text"))
     for caption, text in captions.result_texts(call.result).items() if call.result else ():
         yield f"{caption}:"
-        yield _fenced(text)
+        yield fenced(text)
 
 
 def _consultation(consultation: Consultation) -> str:
     items = consultation.items
-    prompts = [_fenced(item.prompt.text) for item in items if isinstance(item, Turn)]
+    prompts = [fenced(item.prompt.text) for item in items if isinstance(item, Turn)]
     rest = _items(item for item in items if not isinstance(item, Turn))
     return _quoted(f"**{captions.consultation_name(consultation)}**", *prompts, *rest)
 
@@ -90,7 +90,7 @@ def _consultation(consultation: Consultation) -> str:
 def _prose(text: str) -> str:
     """A model's Markdown stays Markdown if it is harmless, and is otherwise shown as source."""
     text = printable(text).expandtabs(4).strip("\n")  # how far a tab reaches would change inside a quote
-    return text if all(_is_harmless(text, reader) for reader in _READERS) else _fenced(text, "markdown")
+    return text if all(_is_harmless(text, reader) for reader in _READERS) else fenced(text, "markdown")
 
 
 def _is_harmless(text: str, reader: MarkdownIt) -> bool:
@@ -110,7 +110,7 @@ def _is_active(token: Token) -> bool:
     return is_unsafe_link or token.type in ("html_block", "html_inline", "image")
 
 
-def _fenced(text: str, language: str = "text") -> str:
+def fenced(text: str, language: str = "text") -> str:
     text = printable(text)
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{language if re.fullmatch(r'[A-Za-z0-9+#-]+', language) else 'text'}\n{text}\n{fence}"

@@ -32,7 +32,7 @@ def element(selector: str, *children: Html | str | None, **attributes: str) -> H
     content = "".join(
         each.source if isinstance(each, Html) else html.escape(printable(each or "")) for each in children
     )
-    return Html(f"<{opening}>" if tag in ("img", "meta") else f"<{opening}>{content}</{tag}>")
+    return Html(f"<{opening}>" if tag in ("img", "input", "meta") else f"<{opening}>{content}</{tag}>")
 
 
 def prose(text: str) -> Html:

@@ -19,6 +19,13 @@ POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri
 
 def page(conversation_id: str, tree: Tree) -> str:
     transcript, title = Transcript(tree.branch), tree.title or captions.UNTITLED
+    facts = (element("li", fact) for fact in captions.overview(conversation_id, tree, transcript))
+    header = element("header", element("h1", title), element("ul", *facts))
+    return standalone(title, header, element("main", *turns(transcript)))
+
+
+def standalone(title: str, *content: Html, style: str = "") -> str:
+    """A whole page. `style` is the package's own CSS, and follows that of a transcript."""
     head = element(
         "head",
         element("meta", charset="utf-8"),
@@ -26,16 +33,15 @@ def page(conversation_id: str, tree: Tree) -> str:
         element("meta", name="referrer", content="no-referrer"),
         element("meta", name="viewport", content="width=device-width, initial-scale=1"),
         element("title", title),
-        element("style", Html(resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8"))),
+        element("style", Html(resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8") + style)),
     )
-    facts = (element("li", fact) for fact in captions.overview(conversation_id, tree, transcript))
-    body = element(
-        "body",
-        element("header", element("h1", title), element("ul", *facts)),
-        element("main", *map(_section, _by_turn(transcript.items))),
-        element("footer", f"Exported by thinkchain-tui {__version__}"),
-    )
+    body = element("body", *content, element("footer", f"Exported by thinkchain-tui {__version__}"))
     return f"<!doctype html>\n{element('html', head, body, lang='en').source}\n"
+
+
+def turns(transcript: Transcript, *, has_anchors: bool = True) -> list[Html]:
+    """A section for each turn. On a page of several transcripts, their anchors would clash."""
+    return [_section(items, has_anchors) for items in _by_turn(transcript.items)]
 
 
 def _by_turn(items: list[Item]) -> list[list[Item]]:
@@ -47,11 +53,12 @@ def _by_turn(items: list[Item]) -> list[list[Item]]:
     return groups
 
 
-def _section(items: list[Item]) -> Html:
+def _section(items: list[Item], has_anchor: bool) -> Html:
     heading = None
     if isinstance(turn := items[0], Turn):
         spent = element("span.note", " · ".join(captions.spending(turn.usage)))
-        heading = element("h2", f"Turn {turn.number}", spent, id=f"turn-{turn.number}")
+        anchor = {"id": f"turn-{turn.number}"} if has_anchor else {}
+        heading = element("h2", f"Turn {turn.number}", spent, **anchor)
     return element("section", heading, *map(_item, items), waterfall(items))
 
 
