@@ -170,7 +170,7 @@ async def test_useless_rewrites_are_called_better_at_most_one_time_in_twenty():
         status = {task.id: "passed" if chance.random() < ease[task.id] else "failed" for task in some}
         return {task: [RunResult(task, variant.name, 1, each)] for task, each in status.items()}
 
-    async def write(brief):
+    async def write(brief, schema):
         return {"description": f"New {chance.random()}."}
 
     for _ in range(200):

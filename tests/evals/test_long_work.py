@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 from tests.evals.conftest import REFUND, REFUNDS, SHOP, follow, outcomes, prompt_of
-from tests.support.api import Reply, say
+from tests.mcp_servers.setups import ROUGH, configure, rough
+from tests.support.api import Reply, call, say
 from tests.support.rules import Refusal, text_of
 from tests.support.waiting import alive, until
 from thinkchain_tui.errors import UserError
@@ -118,3 +119,15 @@ async def test_a_stopped_command_loses_no_run_and_leaves_no_process_or_folder(sh
     rest = await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []))
     await rest.evaluation.run()
     assert set(outcomes(rest.report).values()) == {("passed", "")} and len(api.requests) == 10
+
+
+async def test_a_save_of_a_server_stops_the_report_and_no_run_of_the_new_code_is_graded(shop, api, project):
+    project.write("server.py", ROUGH.read_text())
+    configure(project, s=rough() | {"args": ["server.py"]})
+    api.otherwise = lambda request: follow(request, [call("mcp_s_echo")])
+    shop.write({"one": {"calls": ["mcp_s_echo"]}})
+    planned = await shop.plan()
+    project.write("server.py", ROUGH.read_text() + "# saved")
+    with pytest.raises(UserError, match="one version of the code"):
+        await planned.evaluation.run()
+    assert not planned.report.results

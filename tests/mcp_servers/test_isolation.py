@@ -65,12 +65,11 @@ async def test_web_servers_the_users_own_and_those_named_stay_shared(project, is
     assert [bench.shared.servers.is_shared(name) for name in ("named", "mine", "web")] == [False, True, True]
 
 
-async def test_a_save_after_the_runs_began_is_told(project, isolated):
+async def test_a_save_after_the_runs_began_spoils_the_run(project, isolated):
     configure(project, s=own_server(project))
     run = isolated(await project.open())
     project.write("server.py", f"{ROUGH.read_text()}\n# changed")
-    await run.call("mcp_s_echo", {})
-    assert project.alerts == ["The MCP server s was saved after these runs began, so this run uses its new code."]
+    assert (await run.call("mcp_s_echo", {})).is_error and "was saved after" in run.workspace.spoiled
 
 
 @pytest.mark.parametrize(

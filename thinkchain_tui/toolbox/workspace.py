@@ -23,6 +23,8 @@ class Workspace:
         self.folder, self.is_isolated = folder, isolated
         self.shared_servers = shared_servers
         """The MCP servers that it does not start afresh, though it could."""
+        self.spoiled = ""
+        """Why the code that it should run is no longer to be had, if so. Its run must then not be graded."""
         self._owned: dict[Hashable, Closable] = {}
         self._queue: dict[asyncio.Event, bool] = {}
         """For each call that has not ended, in order of arrival: what lets it start, and whether it only reads."""

@@ -191,15 +191,15 @@ class Improvement:
             runs[job.task.id] += [job.result] if job.result else []
         return runs
 
-    async def _write(self, brief: str) -> Json | None:
+    async def _write(self, brief: str, schema: Json) -> Json | None:
         """A writer that cannot be reached ends the search. One that declines or babbles costs that candidate."""
         self.stage = f"Asking {self._writer.name} for a rewrite"
-        key = hashlib.sha256(brief.encode(errors="replace")).hexdigest()
+        key = hashlib.sha256((writer.SYSTEM + brief).encode(errors="replace")).hexdigest()
         if note := next((note for note in self._log.notes if note.get("brief") == key), None):
             reply: Json | None = note["reply"]
             return reply
         try:
-            reply = await self._writer.ask_for(writer.SYSTEM, brief, writer.SCHEMA)
+            reply = await self._writer.ask_for(writer.SYSTEM, brief, schema)
         except (OverBudget, ModelError):
             raise
         except UserError:

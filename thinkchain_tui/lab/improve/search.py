@@ -47,7 +47,7 @@ class Search:
     specs: dict[str, ToolSpec]
     """The definitions as the project has them."""
     evaluate: Callable[[Sequence[Task], Variant], Awaitable[Runs]]
-    write: Callable[[str], Awaitable[Json | None]]
+    write: Callable[[str, Json], Awaitable[Json | None]]
     source_of: Callable[[str], str]
     model: str
     allowance: int
@@ -87,7 +87,7 @@ class Search:
     async def _improve(self, name: str, number: int) -> None:
         present = self._present(name)
         self.candidates.append(first := Candidate(number, present))
-        first.after = writer.rewritten(present, await self.write(self._brief(present)))
+        first.after = writer.rewritten(present, await self.write(self._brief(present), writer.reply_schema(present)))
         if first.after is None:
             return first.reject("the writer's reply held no description")
         hopefuls = [first]

@@ -184,6 +184,8 @@ class Evaluation:
         except UserError as error:
             fault = str(error)
             self._unanswered[job.variant.name] += isinstance(error, ModelError)
+        if run.workspace.spoiled:
+            raise UserError(f"Stopped, since a report must be of one version of the code. {run.workspace.spoiled}")
         result = await asyncio.to_thread(grade, job.key, performance, run.settings.model, fault)
         result = replace(result, seconds=time.monotonic() - began)
         if self.log and self._keeps == "journals":

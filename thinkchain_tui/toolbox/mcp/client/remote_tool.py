@@ -8,6 +8,7 @@ from thinkchain_tui.core.display.blocks import warning_blocks
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.connection import Connection
 from thinkchain_tui.toolbox.mcp.client.definitions import Definition
 from thinkchain_tui.toolbox.mcp.client.peer import Peer
@@ -55,7 +56,11 @@ class RemoteTool:
         if copy.task is None:
             copy.start()
             if sources and await sources.version() != self.version:
-                self._warn(f"The MCP server {name} was saved after these runs began, so this run uses its new code.")
+                workspace.spoiled = (
+                    f"The MCP server {name} was saved after these runs began, and cannot be started as it was."
+                )
+        if workspace.spoiled:
+            raise UserError(workspace.spoiled)
         return copy
 
     def _copy_in(self, workspace: Workspace) -> Connection:

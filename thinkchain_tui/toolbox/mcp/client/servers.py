@@ -255,6 +255,7 @@ def _tool(name: str, definition: Definition, connection: Connection) -> Tool:
         category=entry.name,
         read_only=entry.trusted and definition.annotations.get("readOnlyHint") is True,
         timeout=entry.timeout,
+        version=(connection.version or b"").hex(),
         stale=Fault(entry.name, source, connection.cause) if connection.status == "failed" else None,
         instructions=connection.listing.instructions_for(entry.name),
         output_schema=definition.output_schema,
