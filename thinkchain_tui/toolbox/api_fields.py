@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.request.server_calls import SEARCH_PREFIX
 from thinkchain_tui.toolbox.schemas import argument_fault, definition_fault
 from thinkchain_tui.toolbox.strict_schemas import is_recursive, optional_parameters, strict_faults, union_parameters
 
@@ -90,6 +91,8 @@ def _field_faults(written: str, is_custom: bool) -> dict[str, str]:
         faults["strict"] = "a tool that code may call cannot be strict: remove strict or allowed_callers"
     if "defer_loading" in given and "cache_control" in given:
         faults["cache_control"] = "a deferred tool cannot be cached: remove cache_control"
+    if "defer_loading" in given and str(extras.get("type")).startswith(SEARCH_PREFIX):
+        faults["defer_loading"] = "nothing could find a search tool that is deferred: remove defer_loading"
     if "input_examples" in given and not is_custom:
         faults["input_examples"] = "a tool of one of the API's own types takes none: remove them"
     checks = {"strict": strict_faults(schema), "input_examples": _example_faults(schema, given)} if is_custom else {}

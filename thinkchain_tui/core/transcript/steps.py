@@ -100,6 +100,10 @@ class Call(Part):
         return CODE_EXECUTION if self.on_server and self.name.endswith(CODE_EXECUTION) else self.name
 
     @property
+    def is_tool_search(self) -> bool:
+        return self.on_server and self.name.startswith(SEARCH_PREFIX)
+
+    @property
     def arguments(self) -> Json:
         """The model's arguments, or as much of them as has arrived. The latter parses all the text on each use."""
         return partial_arguments(self.text) if self.input is None else self.input
@@ -174,8 +178,7 @@ class Step:
 
     def is_means(self, call: Call) -> bool:
         """Whether the call is only a way to reach other tools: a tool search, or code that calls them."""
-        is_search = call.name.startswith(SEARCH_PREFIX)
-        return call.on_server and (is_search or any(each.caller == call.id for each in self.all_calls))
+        return call.is_tool_search or (call.on_server and any(each.caller == call.id for each in self.all_calls))
 
     @property
     def thoughts(self) -> list[Thought]:

@@ -169,13 +169,15 @@ def _tools_that_run(suite: str, evaluation: Evaluation) -> list[Tool]:
     """Also refuses a task that could never pass, and a tool whose last good version would be graded in its place."""
     running: dict[str, Tool] = {}
     offers: dict[str, dict[str, Tool]] = {}
+    sent: dict[str, set[str]] = {}  # with the server tools
     for task in evaluation.tasks:
         if (key := repr(task.tools)) not in offers:
-            toolsets = (variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants)
+            toolsets = [variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants]
+            sent[key] = {name for toolset in toolsets for name in toolset.offer().setup.tools}
             offers[key] = {tool.name: tool for toolset in toolsets for tool in toolset.switched_on}
             if stale := next((tool for tool in offers[key].values() if tool.stale), None):
                 raise UserError(f"{stale.name} does not load, so nothing was run. {stale.stale}")
-        if absent := next((name for name in task.expected or () if name not in offers[key]), None):
+        if absent := next((name for name in task.expected or () if name not in sent[key]), None):
             raise ConfigError(
                 f"{suite}, task {task.id}: calls: {absent} is not on offer. Switch it on, or add it to tools."
             )

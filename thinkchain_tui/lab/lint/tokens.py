@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import ToolSpec
-from thinkchain_tui.toolbox.api_fields import without_fields
+from thinkchain_tui.toolbox.api_fields import field_faults, without_fields
 from thinkchain_tui.workbench.workbench import Workbench
 
 AT_ONCE = 4
@@ -24,7 +24,10 @@ async def counted_tokens(bench: Workbench, specs: Sequence[ToolSpec]) -> list[in
 
     async def count(*tools: ToolSpec) -> int:
         body = {"model": bench.settings.model, "messages": [{"role": "user", "content": "Hello."}]}
-        loaded = (without_fields(spec, ("defer_loading", "allowed_callers")) for spec in (_BASELINE, *tools))
+        loaded = (
+            without_fields(spec, ("defer_loading", "allowed_callers", *field_faults(spec)))
+            for spec in (_BASELINE, *tools)
+        )
         async with slots:
             return await backend.count_tokens(body | {"tools": [spec.entry for spec in loaded]})
 

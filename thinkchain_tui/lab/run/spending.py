@@ -46,7 +46,7 @@ class Estimate:
             settings, messages = run.settings, History([*task.opening, *task.steps]).messages
             if (key := repr((job.variant.name, task.tools, task.settings))) not in setups:
                 setup = run.tools.loaded.offer().setup
-                entries = [spec.entry for spec in setup.tools.values() if not spec.extras.get("defer_loading")]
+                entries = [spec.entry for spec in setup.tools.values() if not spec.is_deferred]
                 setups[key] = estimate_tokens([setup.system, entries], settings.model)
             turns, steps = _length(task)
             prompt = estimate_tokens(messages, settings.model) + TYPICAL_OUTPUT * (steps - 1) // 2

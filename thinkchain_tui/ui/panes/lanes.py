@@ -2,7 +2,6 @@
 
 from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.request.blocks import text_of
-from thinkchain_tui.core.request.server_calls import SEARCH_PREFIX
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Step
 from thinkchain_tui.ui.drawing.rows import Span
@@ -39,7 +38,7 @@ def call_lane(call: Call, now: float, indent: str = "   ") -> Lane:
         status.glyph_of(call.state),
         (" ✎" if intervention else "", "warning"),
     ]
-    label.append((f" {one_line(call.name)}", "tool"))
+    label.append((" search" if call.is_tool_search else f" {one_line(call.name)}", "tool"))
     remark = (one_line(intervention, 24), "warning") if intervention else status.word_of(call.state)
     if call.on_server:
         label.append((f" {one_line(as_text(next(iter(call.arguments.values()), '')), 80)}", "muted"))
@@ -48,7 +47,7 @@ def call_lane(call: Call, now: float, indent: str = "   ") -> Lane:
 
 
 def _server_remark(call: Call) -> Span:
-    if call.result and call.name.startswith(SEARCH_PREFIX):
+    if call.result and call.is_tool_search:
         return one_line(text_of(call.result.content), 24), "muted"
     return "server", "muted"
 

@@ -10,8 +10,15 @@ from thinkchain_tui.worker.main_thread import main_thread
 from thinkchain_tui.worker.outcomes import content_of, drawn
 from thinkchain_tui.worker.shapes.base import Json, LoadedTool
 
-TRAITS = {"read_only": bool, "on_by_default": bool, "category": str, "guidance": str, "thought_argument": str}
-API_FIELDS = {"strict": bool, "input_examples": list, "defer_loading": bool, "allowed_callers": list}
+Kinds = dict[str, type | tuple[type, ...]]
+TRAITS: Kinds = {"read_only": bool, "on_by_default": bool, "category": str, "guidance": str, "thought_argument": str}
+# A lone example or caller is let through, so that lint can say that it belongs in a list.
+API_FIELDS: Kinds = {
+    "strict": bool,
+    "input_examples": (list, tuple, dict),
+    "defer_loading": bool,
+    "allowed_callers": (list, tuple, str),
+}
 
 
 def classes_in(module: types.ModuleType) -> Iterator[type[BaseTool]]:
@@ -44,7 +51,7 @@ def _definition(tool: BaseTool) -> Json:
     return required | {name: value for name, value in _optional(tool, API_FIELDS).items() if value}
 
 
-def _optional(tool: BaseTool, kinds: dict[str, type]) -> Json:
+def _optional(tool: BaseTool, kinds: Kinds) -> Json:
     """An older tool may use one of these names for something else of its own, so the type must fit."""
     return {name: value for name, kind in kinds.items() if isinstance(value := getattr(tool, name, None), kind)}
 

@@ -61,8 +61,10 @@ class ToolBrowser(Widget):
     @property
     def title(self) -> str:
         """How many tools are on, and what their definitions add to every request."""
-        specs = [tool.spec for tool in self._bench.toolset.switched_on]
-        size = f" · ~{tokens(sum(estimated_tokens(self._bench, specs)))} tokens" if specs else ""
+        tools = self._bench.toolset
+        specs = list(map(tools.definition, tools.switched_on))
+        loaded = [spec for spec in specs if not spec.is_deferred]
+        size = f" · ~{tokens(sum(estimated_tokens(self._bench, loaded)))} tokens" if loaded else ""
         return f"Tools {len(specs)}{size}"
 
     def compose(self) -> ComposeResult:

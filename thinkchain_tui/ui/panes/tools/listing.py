@@ -140,13 +140,15 @@ def _state(bench: Workbench, monitor: Monitor, tool: Tool) -> Span:
     cases, findings = [case.status for case in monitor.cases(tool.name)], monitor.findings(tool.name)
     calls, since = bench.conversation.transcript.call_counts[tool.name], time.time() - (tool.reloaded or 0)
     tally = f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case")
+    tools = bench.toolset
     facts = [
         (f"{plural(cases.count('failed'), 'case')} failed", "error", "failed" in cases),
         ("breakpoint", "warning", tool.name in bench.breakpoints),
         (f"reloaded {age(since)}", "accent", since < RECENT),
         (f"{len(findings)} lint", "warning", findings and tool.source in (PROJECT, USER)),
         (f"{plural(cases.count('stale'), 'case')} stale", "warning", "stale" in cases),
-        ("off", "muted", not bench.toolset.is_on(tool)),
+        ("off", "muted", not tools.is_on(tool)),
+        ("deferred", "muted", tools.is_on(tool) and tools.definition(tool).is_deferred),
         (tally, "muted", cases and "failed" not in cases and "stale" not in cases),
         (plural(calls, "call"), "muted", calls),
     ]
