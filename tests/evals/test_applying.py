@@ -1,10 +1,13 @@
 """Proved descriptions are written where their texts stand, and nothing else changes."""
 
 import json
+import re
 import sys
 
 import pytest
 
+from tests.evals.conftest import Shop
+from tests.evals.test_improve import rewrite, script, tasks
 from tests.sources.conftest import set_sources
 from tests.support import libraries
 from tests.support.commands import perform
@@ -142,6 +145,18 @@ async def test_a_computed_text_is_shown_to_paste_and_offered_as_a_variant(projec
     assert "already, as the variant improved" in plain_text((await applied(bench, texts, suite=suite)).blocks)
     bench.undo()
     assert suite.read_bytes() == stored
+
+
+async def test_the_command_applies_a_proved_gain_and_says_how_to_undo_it(api, project):
+    (store := Shop(project)).write(tasks())
+    script(api, rewrite("Tracks a parcel."))
+    before = (path := project.dir / "shop.py").read_text()
+    done = project.cli("improve", str(store.path), "--tool=get_order", "--apply", "--json", "--trust", "--yes")
+    assert json.loads(done.stdout)["applied"] and path.read_text() == before.replace(
+        "Gets a record.", "Tracks a parcel."
+    )
+    await perform(await project.open(resume=re.search(r"--resume (\S+)` and then /undo", done.stderr)[1]), "undo")
+    assert path.read_text() == before
 
 
 async def test_nothing_is_written_unless_the_diff_is_approved(project, shop):

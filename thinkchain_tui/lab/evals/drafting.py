@@ -212,7 +212,9 @@ class Draft:
         for task in itertools.chain(*self._tasks):
             numbers[label := task["calls"][0]["tool"] if task["calls"] else NO_TOOL] += 1
             calls = tomlkit.array()
-            calls.extend(task["calls"])
+            for call in task["calls"]:
+                calls.append(table := tomlkit.inline_table())
+                table.update(call)
             tables.append(tomlkit.item({"id": f"{label}-{numbers[label]}", **task, "calls": calls}))
         text = tomlkit.dumps({"stop": "first_call", "task": tables})
         make_folder(self._path.parent)
