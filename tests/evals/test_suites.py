@@ -20,6 +20,11 @@ FAULTS = [
         "",
         "calls: refund has no parameter idd. Did you mean id?",
     ),
+    (
+        {**REFUNDS, "mocks": {"tool": "delete_order", "arguments": {"rush": "true"}, "result": "gone"}},
+        "",
+        "task odd: mocks: no call can match, since delete_order's schema refuses this. rush: ",
+    ),
     ({"calls": [{"tool": "refund", "where": {"id": {"minimun": 1}}}]}, "", "minimun, for id, .* Did you mean minimum?"),
     ({"calls": [{"tool": "refund", "where": {"id": 1}}]}, "", "calls 1: where must give id a schema"),
     ({"answer": {"regex": "("}}, "", "task odd, answer: regex is not a valid pattern"),
@@ -42,7 +47,7 @@ async def test_a_faulty_suite_is_refused_by_file_task_and_key_before_any_request
         with pytest.raises(UserError, match=said):
             await shop.evaluate({"fine": REFUNDS, "odd": task}, head)
     shop.project.write("evals/tasks.jsonl", '\n{"id": "a",\n')
-    with pytest.raises(UserError, match=r"tasks\.jsonl, line 2 is not JSON"):
+    with pytest.raises(UserError, match=r"tasks\.jsonl, line 2 is not JSON: .* The line is '{\"id"):
         await shop.plan()
     assert not api.requests
 
@@ -81,3 +86,19 @@ async def test_a_variant_overlays_settings_switches_and_descriptions_over_the_ta
     assert list(second.tools) == ["get_order", "refund"] and len(first.tools) == 3
     assert second.tools["refund"]["description"] == "NEW" and "NUMBER" in str(second.tools["refund"])
     assert "NUMBER" not in str([first.tools, second.tools["get_order"], shop.bench.toolset.by_name["refund"].spec])
+
+
+async def test_a_task_that_cannot_pass_is_warned_of_but_a_default_or_an_unmentioned_argument_is_not(shop, project):
+    properties = {
+        "id": {"type": "integer"},
+        "size": {"$ref": "#/$defs/size"},
+        "note": {"type": "string", "default": None},
+    }
+    schema = {"type": "object", "properties": properties, "required": ["id"], "$defs": {"size": {"enum": ["S"]}}}
+    bench, tools = await project.open(), [{"name": "order", "description": "Orders.", "input_schema": schema}]
+    shop.write({"one": {"tools": tools, "calls": [{"tool": "order", "arguments": {"note": None, "size": "S"}}]}})
+    assert read_suite(bench, shop.path).tasks[0].expected == ("order",) and not project.alerts
+    shop.write({"one": {"tools": tools, "calls": [{"tool": "order", "arguments": {"size": "s"}}]}})
+    read_suite(bench, shop.path)
+    (warning,) = project.alerts
+    assert "1 task cannot pass. Task one, calls: " in warning and "size: 's' is not one of" in warning

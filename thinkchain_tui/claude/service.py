@@ -60,6 +60,7 @@ class Service:
         self._opening: asyncio.Future[Backend] | None = None
         self._retired: list[asyncio.Future[Backend]] = []
         self._listed: dict[str, Json] | None = None
+        self._described: dict[str, ModelInfo] = {}
 
     async def backend(self) -> Backend:
         if self._opening is None:
@@ -85,10 +86,16 @@ class Service:
 
     async def list_models(self) -> list[str]:
         self._listed = await (await self.backend()).models()
+        self._described.clear()
         return [name for name, listed in self._listed.items() if listed.get("lifecycle") != "retired"]
 
     def describe(self, model: str) -> ModelInfo:
-        """What the model accepts on this platform."""
+        """What the model accepts on this platform. It is asked several times a step, so the answer is kept."""
+        if model not in self._described:
+            self._described[model] = self._describe(model)
+        return self._described[model]
+
+    def _describe(self, model: str) -> ModelInfo:
         model, platform = self.connection.model_id(model), self.platform
         info = describe(model, (self._listed or {}).get(model), is_claude=platform.is_cloud)
         return replace(
@@ -101,7 +108,8 @@ class Service:
     def options(self, settings: Settings) -> tuple[Options, str]:
         """What a request would use, and a sentence if the model is retired or cannot follow the settings."""
         model = self.connection.model_id(settings.model)
-        options, note = choose_options(replace(settings, model=model), self.describe(settings.model))
+        resolved = settings if model == settings.model else replace(settings, model=model)
+        options, note = choose_options(resolved, self.describe(settings.model))
         return options, retirement(model) or note
 
     def model(self, settings: Callable[[], Settings]) -> "ServedModel":
@@ -130,6 +138,7 @@ class Service:
     def _retire(self) -> None:
         self._retired += [self._opening] if self._opening else []
         self._opening, self._listed = None, None
+        self._described.clear()
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,9 @@ def is_deeper_than(value: object, levels: int) -> bool:
     for _ in range(levels):
         nested = (each for each in level if isinstance(each, dict | list))
         level = [item for each in nested for item in (each.values() if isinstance(each, dict) else each)]
-    return bool(level)
+        if not level:
+            return False
+    return True
 
 
 def map_texts(change: Callable[[str], str], value: Any) -> Any:

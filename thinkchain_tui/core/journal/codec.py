@@ -31,10 +31,16 @@ def decode(data: Any) -> Entry:
 def to_json(value: Any) -> Any:
     if isinstance(value, tuple):
         return [to_json(each) for each in value]
-    if not dataclasses.is_dataclass(value):
+    kind: Any = type(value)
+    if (names := _field_names(kind)) is None:
         return value
-    data = {field.name: to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    return {"type": _NAMES[type(value)], **data} if type(value) in _NAMES else data
+    data = {name: to_json(getattr(value, name)) for name in names}
+    return {"type": _NAMES[kind], **data} if kind in _NAMES else data
+
+
+@functools.cache
+def _field_names(kind: type) -> list[str] | None:
+    return [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else None
 
 
 def _record(data: Json) -> Record:

@@ -9,7 +9,9 @@ from pathlib import Path
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.config.validation import suggestion, validated
 from thinkchain_tui.core.display.blocks import as_text
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.documents import read_document
@@ -49,6 +51,7 @@ class _Reader:
         self._file, self._tools = read_document(path, self._name, SuiteFile), bench.toolset
         self._specs = {name: tool.spec for name, tool in self._tools.by_name.items()}
         self._definitions: dict[str, ToolSpec] = {}
+        self._unpassable: dict[str, str] = {}
 
     def suite(self) -> Suite:
         file, tasks = self._file, dict[str, Task]()
@@ -70,6 +73,9 @@ class _Reader:
         with _at(f"{self._name}, shared_servers"):
             for server in file.shared_servers:
                 self._bench.shared.servers.state(server)
+        if self._unpassable:
+            count, (name, why) = plural(len(self._unpassable), "task"), next(iter(self._unpassable.items()))
+            self._bench.emit(Alert("warning", f"{self._name}: {count} cannot pass. Task {name}, {why}"))
         return Suite(self._name, list(tasks.values()), variants, file.repeats, file.pass_rate, file.shared_servers)
 
     def _written_tasks(self) -> Iterator[tuple[str, Json]]:
@@ -86,9 +92,8 @@ class _Reader:
             try:
                 written = strict_json(line.strip())
             except ValueError as error:
-                raise ConfigError(
-                    f"{place} is not JSON: {getattr(error, 'msg', error)}. Each line is one task."
-                ) from None
+                cause = f"{getattr(error, 'msg', error)}. The line is {line[:80]!r}"
+                raise ConfigError(f"{place} is not JSON: {cause}. Each line is one task.") from None
             if not isinstance(written, dict):
                 raise ConfigError(f'{place} must be one task, such as {{"id": "a", "prompt": "Hello.", "calls": []}}.')
             given = {key: value for key, value in written.items() if value is not None}
@@ -160,6 +165,11 @@ class _Reader:
                 raise UserError(
                     f"{key}: {each.tool} has no parameter {unknown[0]}. {suggestion(unknown[0], list(known))}"
                 )
+            if fault := each.pattern.schema_fault(specs[each.tool]):
+                why = f"{key}: no call can match, since {each.tool}'s schema refuses this. {fault}."
+                if key == "mocks":  # the real tool would run in its place
+                    raise UserError(why)
+                self._unpassable.setdefault(table.id, why)
 
     def _hook(self, key: str, written: str | None) -> Hook | None:
         if written is None:

@@ -18,6 +18,8 @@ IMPLIED_TYPES = {
     "object": ("properties", "required"),
 }
 """In JSON Schema a bound holds only for its own type, so "99" would pass `maximum = 20`. Nobody means that."""
+ABOUT_VALUES = ("$schema", "$defs", "definitions", "properties")
+"""The keywords of a tool's schema that hold for each argument, whichever others are given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +32,7 @@ class CallPattern:
 
     def mismatches(self, given: Json, spec: ToolSpec | None) -> list[str]:
         """How a call of this tool differs. An argument that was left out counts as its default in the schema."""
-        properties = spec.input_schema.get("properties", {}) if spec else {}
-        defaults = {
-            name: each["default"] for name, each in properties.items() if isinstance(each, dict) and "default" in each
-        }
-        values = defaults | given
+        values = (_defaults(spec) if spec else {}) | given
         wanted = [
             (name, shown(value), name in values and same(values[name], value)) for name, value in self.arguments.items()
         ]
@@ -47,6 +45,17 @@ class CallPattern:
             for name, expected, holds in wanted
             if not holds
         ]
+
+    def schema_fault(self, spec: ToolSpec) -> str:
+        """Why the tool's schema refuses one of these values, so that no call could match. It is empty if none is."""
+        defaults = _defaults(spec)
+        values = {
+            name: value
+            for name, value in self.arguments.items()
+            if not (name in defaults and same(defaults[name], value))
+        }
+        schema = {key: each for key, each in spec.input_schema.items() if key in ABOUT_VALUES}
+        return argument_fault(schema, values) if values else ""
 
 
 def same(first: Any, second: Any) -> bool:
@@ -67,6 +76,11 @@ def search(pattern: str, text: str) -> bool:
         return matches(pattern, text)
     except UserError as error:
         raise GradingError(f"Could not be graded: {error}.") from error
+
+
+def _defaults(spec: ToolSpec) -> Json:
+    properties = spec.input_schema.get("properties", {})
+    return {name: each["default"] for name, each in properties.items() if isinstance(each, dict) and "default" in each}
 
 
 def _fits(value: Any, schema: Json) -> bool:

@@ -86,7 +86,8 @@ def _highlighted(text: str, language: str, _attributes: str = "") -> str:
         lexer = get_lexer_by_name(language if len(text) <= LONGEST_HIGHLIGHT else "", stripnl=False)
     except ClassNotFound:
         return html.escape(text)
-    return pygments.highlight(text, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n")
+    return pygments.highlight(text, lexer, _FORMATTER).removesuffix("\n")
 
 
+_FORMATTER = HtmlFormatter(nowrap=True)
 _MARKDOWN = MarkdownIt("js-default", {"html": False, "highlight": _highlighted}).disable("image")
