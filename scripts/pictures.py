@@ -35,7 +35,7 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
         await pilot.press("enter")
 
     async def finished() -> None:
-        await until(lambda: isinstance(app.screen, Experiment) and app.screen.work.done())
+        await until(lambda: isinstance(app.screen, Experiment) and app.screen.is_done)
 
     async def picture(name: str) -> None:
         await pilot.pause(0.3)

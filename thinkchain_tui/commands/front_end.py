@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
@@ -15,9 +15,11 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:  # the lab is slow to import
     from thinkchain_tui.lab.cases.monitor import Monitor
+    from thinkchain_tui.lab.evals.review import Review
     from thinkchain_tui.lab.retry import Retry
     from thinkchain_tui.lab.trials.step_trial import StepTrial
 
+LabWork: TypeAlias = "Retry | StepTrial | Review"
 Page = Callable[[], Sequence[Json]]
 """Makes display blocks when the user turns to them."""
 Accept = Callable[[str], object]
@@ -90,7 +92,7 @@ class FrontEnd(Protocol):
     async def read(self, title: str, pages: Mapping[str, Page], offered: Mapping[str, str] | None = None) -> str | None:
         """Show pages. `offered` gives a caption to each action that may follow, and the one chosen is returned."""
 
-    async def watch(self, work: "Retry | StepTrial", task: asyncio.Task[Ending]) -> str | None:
+    async def watch(self, work: LabWork, task: asyncio.Task[Ending] | None) -> str | None:
         """Follow the lab's work to its end, and return what the user chose to do next."""
 
     async def show_help(self, about: str, groups: Mapping[str, Sequence[HelpEntry]], query: str) -> None:

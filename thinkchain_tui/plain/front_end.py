@@ -54,8 +54,9 @@ class LineFrontEnd:
     async def read(self, title: str, pages: Mapping[str, Page], offered: Mapping[str, str] | None = None) -> None:
         self.show([heading(title), *(block for page in pages.values() for block in page())])
 
-    async def watch(self, work: object, task: asyncio.Task[Ending]) -> None:
-        await asyncio.shield(task)
+    async def watch(self, work: object, task: asyncio.Task[Ending] | None) -> None:
+        if task:
+            await asyncio.shield(task)
 
     async def show_help(self, about: str, groups: Groups, query: str) -> None:
         self.show([hint(about if (found := matching(groups, query)) else f"Nothing in the help matches {query}.")])

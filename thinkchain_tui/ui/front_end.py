@@ -4,18 +4,13 @@ import asyncio
 import pkgutil
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, Page, Selection
+from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, LabWork, Page, Selection
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.ui.screens.main import MainScreen
-
-if TYPE_CHECKING:
-    from thinkchain_tui.lab.retry import Retry
-    from thinkchain_tui.lab.trials.step_trial import StepTrial
 
 SCREEN_HANDLERS = "thinkchain_tui.ui.actions"
 
@@ -43,7 +38,7 @@ class ScreenFrontEnd:
 
         return await Reader(title, pages, offered).ask(self._screen.app)
 
-    async def watch(self, work: "Retry | StepTrial", task: asyncio.Task[Ending]) -> str | None:
+    async def watch(self, work: LabWork, task: asyncio.Task[Ending] | None) -> str | None:
         from thinkchain_tui.ui.actions.lab import watch
 
         return await watch(self._screen, work, task)

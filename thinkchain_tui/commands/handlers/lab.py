@@ -28,7 +28,7 @@ from thinkchain_tui.lab.retry import Attempt, Retry, retry
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES
 from thinkchain_tui.lab.steps import find_step
 from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, parse_request, tally_of
-from thinkchain_tui.lab.trials.tally import compare, rows_of
+from thinkchain_tui.lab.trials.tally import arguments_of, compare, rows_of
 from thinkchain_tui.workbench.workbench import Workbench
 
 SCRIPTED = "These figures come from the demo's script, not from Claude."
@@ -92,6 +92,8 @@ def trial_blocks(trial: StepTrial) -> list[Json]:
         rows.append(["failed requests, not counted", *(str(len(tally.failures)) for tally in tallies)])
     stopped = f", stopped after {len(record.samples)} of {record.wanted}" if len(record.samples) < record.wanted else ""
     blocks = [heading(f"Trial of step {trial.step.number}{stopped}"), toolkit.table(("Choice", *shown), rows)]
+    if given := [[".".join(key), *(each.values(*key) for each in tallies)] for key in arguments_of(*tallies)]:
+        blocks.append(toolkit.table(("Argument", *shown), given))
     if trial.earlier:
         blocks += difference_blocks(differences_between(trial.earlier[-1], record))
         blocks.append(toolkit.text(compare(tallies[0], tallies[1])[1]))

@@ -8,7 +8,7 @@ from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.keys.rebinding import DEFAULTS, honoured
 from thinkchain_tui.commands.keys.widget_keys import USES
 
-_SHORT = {"up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/", "escape": "Esc"}
+_SHORT = {"up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/", "question_mark": "?", "escape": "Esc"}
 _NAME_IN_BRACES = re.compile(r"\{([a-z._-]+)\}")
 
 

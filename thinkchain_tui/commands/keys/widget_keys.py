@@ -61,9 +61,17 @@ GROUPS: dict[str, dict[str, Use]] = {
     "The lab": {
         "lab.next": Use("right", "Go to the next part"),
         "lab.previous": Use("left", "Go to the previous part"),
+        "lab.keys": Use("question_mark", "List the keys of this screen"),
+        "lab.continue": Use("g", "Go on with work that was stopped"),
         "retry.old": Use("o", "Keep the old attempt"),
         "retry.new": Use("n", "Keep the new attempt"),
         "trials.compare": Use("c", "Compare with another earlier trial"),
+        "report.next": Use("n", "Go to the next run that did not pass"),
+        "report.search": Use("slash", "Find a task"),
+        "report.tables": Use("m", "Show the mix-ups, and each tool's figures"),
+        "report.failures": Use("r", "Rerun the tasks that failed"),
+        "report.all": Use("a", "Run the whole suite again"),
+        "report.compare": Use("c", "Compare with another report"),
     },
     "Editing text": {
         "text.left": Use("left", "Move left"),

@@ -23,10 +23,14 @@ from thinkchain_tui.workbench.workbench import Workbench
 EARLIER_TURNS = 3
 
 
+def first_words(bench: Workbench, turn: Turn) -> str:
+    """The start of its prompt, as a name."""
+    return "-".join(re.findall(r"\w+", Scrubber(bench).scrubbed(turn.prompt.text).lower())[:4])[:40]
+
+
 def suggested_name(bench: Workbench, turn: Turn) -> str:
     """The prompt's first words, and a number if that name is taken."""
-    stem = "-".join(re.findall(r"\w+", Scrubber(bench).scrubbed(turn.prompt.text).lower())[:4])[:40]
-    name, count = (stem := stem or "case"), 1
+    name, count = (stem := first_words(bench, turn) or "case"), 1
     while case_path(bench, name).exists():
         name = f"{stem}-{(count := count + 1)}"
     return name

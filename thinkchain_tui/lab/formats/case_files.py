@@ -62,7 +62,7 @@ class CaseFile(HandWritten):
 
 def case_text(case: Json) -> str:
     """The file for a case, given its keys."""
-    return HEADER + tomlkit.dumps(_readable({"format": FORMAT, **case}))
+    return HEADER + tomlkit.dumps(readable({"format": FORMAT, **case}))
 
 
 def with_definitions(text: str, fingerprints: dict[str, str]) -> str:
@@ -76,10 +76,10 @@ def with_definitions(text: str, fingerprints: dict[str, str]) -> str:
     return tomlkit.dumps(document)
 
 
-def _readable(table: Json) -> Json:
+def readable(table: Json) -> Json:
     """Each value in the most readable form that reads back unchanged. An empty list of tables is left out."""
     return {
-        key: [_readable(each) for each in value] if isinstance(value, list) else _item(value)
+        key: [readable(each) for each in value] if isinstance(value, list) else _item(value)
         for key, value in table.items()
         if value != []
     }

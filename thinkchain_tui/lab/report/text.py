@@ -7,7 +7,7 @@ from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_bl
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import age, dollars, duration, plural
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.report.results import Report, RunResult
+from thinkchain_tui.lab.report.results import Report, RunKey, RunResult
 from thinkchain_tui.lab.report.summary import in_words, mix_ups, shortfalls, summarise, token_change, tool_uses
 
 GLYPHS = {"passed": "✓", "failed": "✗", "error": "!"}
@@ -18,7 +18,8 @@ def report_blocks(report: Report, earlier: Report | None = None) -> list[Json]:
     """The failures first and the verdicts last, where the eye falls."""
     header, summaries = report.header, summarise(report, earlier)
     shape = f"{plural(len(header.tasks), 'task')}, {plural(len(report.results), 'run')}"
-    blocks = [heading(f"{header.suite}: {shape}, {dollars(report.spent.cost)}"), *_failures(report), *_tables(report)]
+    blocks = [heading(f"{header.suite}: {shape}, {dollars(report.spent.cost)}"), *_failures(report)]
+    blocks += filter(None, [mix_up_table(report, ROWS_SHOWN), tool_table(report, ROWS_SHOWN)])
     lines = {}
     for each in summaries:
         said = [each.score]
@@ -47,9 +48,25 @@ def listing(reports: Iterable[Report], now: float) -> Json:
     return toolkit.table(("Id", "Began", "Suite", "Commit", "Result"), map(row, reports))
 
 
-def run_name(report: Report, run: RunResult) -> str:
-    variant = [run.variant] if report.header.variants[1:] else []
-    return " · ".join([run.task, *variant, *([f"run {run.repeat}"] if report.header.repeats > 1 else [])])
+def run_name(report: Report, run: RunResult | RunKey) -> str:
+    task, variant, repeat = run.key if isinstance(run, RunResult) else run
+    variants = [variant] if report.header.variants[1:] else []
+    return " · ".join([task, *variants, *([f"run {repeat}"] if report.header.repeats > 1 else [])])
+
+
+def mix_up_table(report: Report, most: int | None = None) -> Json | None:
+    rows = [(*pair, count) for pair, count in mix_ups(report).most_common(most)]
+    return toolkit.table(("Expected", "Taken", "Runs"), rows) if rows else None
+
+
+def tool_table(report: Report, most: int | None = None) -> Json | None:
+    """Of the tools that ran."""
+    rows = [
+        (use.name, use.calls, use.errors, duration(use.seconds / use.calls), use.result_tokens // use.calls)
+        for use in tool_uses(report)
+        if use.seconds or use.errors
+    ]
+    return toolkit.table(("Tool", "Calls", "Errors", "Mean time", "Mean result tokens"), rows[:most]) if rows else None
 
 
 def _failures(report: Report) -> Iterator[Json]:
@@ -62,14 +79,3 @@ def _failures(report: Report) -> Iterator[Json]:
         yield styled("\n".join([title, *reasons]), "error" if run.status == "failed" else "warning")
     if len(failed) > FAILURES_SHOWN:
         yield hint(f"{len(failed) - FAILURES_SHOWN} more did not pass. --html and --json have them all.")
-
-
-def _tables(report: Report) -> Iterator[Json]:
-    if confused := mix_ups(report).most_common(ROWS_SHOWN):
-        yield toolkit.table(("Expected", "Taken", "Runs"), [(*pair, count) for pair, count in confused])
-    if uses := [use for use in tool_uses(report) if use.seconds or use.errors][:ROWS_SHOWN]:
-        rows = [
-            (use.name, use.calls, use.errors, duration(use.seconds / use.calls), use.result_tokens // use.calls)
-            for use in uses
-        ]
-        yield toolkit.table(("Tool", "Calls", "Errors", "Mean time", "Mean result tokens"), rows)

@@ -1,15 +1,20 @@
 """A trial's samples, and how often each choice was made."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL, choice_in
 from thinkchain_tui.lab.report import statistics
 from thinkchain_tui.lab.report.statistics import Score, wilson
 from thinkchain_tui.lab.run.engine import Job
+
+VALUES_SHOWN, LONGEST_VALUE, LEFT_OUT = 4, 24, "left out"
 
 
 @dataclass(slots=True)
@@ -60,6 +65,30 @@ class Tally:
         self.counts = Counter(sample.choice for sample in done if sample.choice)
         self.answered = self.counts.total()
         self.failures = [sample.problem for sample in done if not sample.choice]
+        self._calls = [call for sample in done if sample.choice for call in sample.calls]
+
+    @cached_property
+    def arguments(self) -> dict[tuple[str, str], Counter[str]]:
+        """By tool and parameter, how many calls gave each value, as JSON."""
+        given: defaultdict[str, list[Json]] = defaultdict(list)
+        for call in (call for call in self._calls if isinstance(call.get("input"), dict)):
+            given[str(call.get("name"))].append(call["input"])
+        return {
+            (tool, name): Counter(
+                json.dumps(each[name], ensure_ascii=False, sort_keys=True) if name in each else LEFT_OUT
+                for each in inputs
+            )
+            for tool, inputs in given.items()
+            for name in dict.fromkeys(name for each in inputs for name in each)
+        }
+
+    def values(self, tool: str, parameter: str) -> str:
+        """The commonest values of one argument, with their counts."""
+        counts = self.arguments.get((tool, parameter), Counter[str]())
+        common = [f"{one_line(value, LONGEST_VALUE)} ×{count}" for value, count in counts.most_common(VALUES_SHOWN)]
+        return ", ".join(
+            [*common, *([plural(len(counts) - VALUES_SHOWN, "other")] if len(counts) > VALUES_SHOWN else [])]
+        )
 
     def score(self, choice: str) -> dict[str, Score]:
         return {choice: Score(self.counts[choice], self.answered)}
@@ -89,6 +118,14 @@ def rows_of(*tallies: Tally) -> list[str]:
     """The tools that any of them chose, commonest first, and then the two other outcomes."""
     counts = sum((tally.counts for tally in tallies), Counter[str]())
     return [*(choice for choice, _ in counts.most_common() if choice not in (NO_TOOL, INVALID)), NO_TOOL, INVALID]
+
+
+def arguments_of(*tallies: Tally) -> list[tuple[str, str]]:
+    """The tools and parameters that any of them gave a value, with those that varied first."""
+    values: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for key, counts in (each for tally in tallies for each in tally.arguments.items()):
+        values[key].update(counts)
+    return sorted(values, key=lambda key: len(values[key]) == 1)
 
 
 def compare(before: Tally, after: Tally, expected: str = "") -> tuple[bool, str]:

@@ -87,6 +87,8 @@ def _arguments(bench: Workbench, themes: Iterable[str], words: list[str]) -> dic
             return {name: tool.spec.description for name, tool in bench.toolset.by_name.items()}
         case ["servers" | "wire" | "reconnect"]:
             return {server.name: server.status for server in bench.shared.servers.states}
+        case ["eval" | "task"]:
+            return dict.fromkeys(sorted(path.stem for path in bench.paths.project.glob("evals/[!.#]*.toml")), "")
         case ["zoom"]:
             return dict.fromkeys(PANES, "")
         case ["export"]:

@@ -23,6 +23,8 @@ def demo_workbench(paths: Paths, launch: Launch, *, pace: float = 1.0) -> Iterat
     with tempfile.TemporaryDirectory(prefix="thinkchain-demo-", ignore_cleanup_errors=True) as scratch:
         demo = Paths.under(Path(scratch, "home"), Path(scratch, "bookshop"))
         shutil.copytree(Path(__file__).with_name("shop"), demo.project / "tools", ignore=lambda *_: ["__pycache__"])
+        (demo.project / "evals").mkdir()
+        shutil.copyfile(Path(__file__).with_name("shop.toml"), demo.project / "evals" / "shop.toml")
         with contextlib.suppress(OSError):
             shutil.copytree(paths.config / "themes", demo.config / "themes")
         own = SettingsFile(paths.settings, paths.checks)

@@ -28,8 +28,8 @@ def candidates(question: str, tools: Iterable[Json]) -> list[Candidate]:
     found = []
     for tool in tools:
         if calls := _calls(question, tool["input_schema"]):
-            known = _words(f"{tool['name']} {tool['description']}")
-            shared = [word for stem, word in _words(question).items() if stem in known]
+            known = words_in(f"{tool['name']} {tool['description']}")
+            shared = [word for stem, word in words_in(question).items() if stem in known]
             found.append(Candidate(tool["name"], tool["description"], shared, calls))
     return sorted(found, key=lambda each: -len(each.shared)) if any(each.shared for each in found) else []
 
@@ -39,7 +39,8 @@ def draw(ranked: list[Candidate], chance: random.Random) -> Candidate:
     return chance.choices(ranked, [math.exp(KEENNESS * (len(each.shared) - best)) for each in ranked])[0]
 
 
-def _words(text: str) -> dict[str, str]:
+def words_in(text: str) -> dict[str, str]:
+    """The words that count, by their stems."""
     words = (word for word in re.findall(r"[a-z]+", text.lower()) if len(word) > 1 and not FILLER.fullmatch(word))
     return {word.removesuffix("s"): word for word in words}
 

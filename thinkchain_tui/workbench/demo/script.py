@@ -14,6 +14,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.workbench.demo.choosing import Candidate, candidates, draw
 from thinkchain_tui.workbench.demo.reading import Finding, Situation, read_request
 from thinkchain_tui.workbench.demo.story import ADVICE, OVERLOOKED, SUGGESTIONS, VAGUE
+from thinkchain_tui.workbench.demo.writing import rewrite_for
 
 LABEL = "*A script wrote this, not Claude. The tools really ran.*"
 CLAUSE_BREAK = re.compile(r",? (?:and )?then |, and ")
@@ -29,6 +30,8 @@ class Script:
         situation = read_request(body)
         if INSTRUCTIONS in situation.prompt:
             return [text_block(_summary(situation.prompt))]
+        if rewrite := rewrite_for(situation.prompt):
+            return [text_block(json.dumps(rewrite))]
         tools = [tool for name, tool in situation.tools.items() if name not in self._left_alone]
         if situation.prompt.startswith("<conversation>"):  # from the thinking agent
             return [text_block(_analysis())]
@@ -81,7 +84,7 @@ def _gist(finding: Finding) -> str:
 
 def _answer(situation: Situation) -> str:
     findings = [finding for each in situation.rounds for finding in each]
-    cells = ((each.tool, "**failed:** " * each.failed + one_line(_gist(each), 160)) for each in findings)
+    cells = ((each.tool, ("**failed:** " if each.failed else "") + one_line(_gist(each), 160)) for each in findings)
     rows = "\n".join(f"| `{tool}` | {said.replace('|', '/')} |" for tool, said in cells)
     first = findings[0]
     command = f"thinkchain-tui tools call {first.tool} \\\n  --args {shlex.quote(json.dumps(first.arguments))}"

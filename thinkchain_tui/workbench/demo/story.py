@@ -9,7 +9,8 @@ OVERLOOKED, VAGUE = "lookup", "Gets a record."
 SHARPER = "Track a parcel: find where an order is, by its number."
 HINT = (
     f"The parcel question goes to the wrong tool, because the right one, {OVERLOOKED}, has a vague description.\n"
-    f"Measure that with /trials, mend the sentence with /edit {OVERLOOKED}, and see the change with /retry."
+    f"Measure that with /trials, mend the sentence with /edit {OVERLOOKED}, and see the change with /retry.\n"
+    "Or run all of the shop's tasks with /eval."
 )
 ADVICE = f"""\
 That was the wrong tool. `{OVERLOOKED}` knows where the parcel is, but its description says only “{VAGUE}”

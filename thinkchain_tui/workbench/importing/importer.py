@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -39,6 +40,12 @@ async def import_file(shared: Shared, name: str) -> Imported:
     if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises on a long name)
         raise UserError(f"{name} is not a file. Name one that holds {FORMATS}.")
     return await asyncio.to_thread(_import_text, shared, read_text(path, SIZE_LIMIT), path)
+
+
+def import_entries(entries: Sequence[Entry], journal: JournalFile, *, source: str, title: str, note: str) -> None:
+    """Save a branch that was held in other surroundings as a conversation that keeps its setup."""
+    read_entries({"title": title}, [encode(entry) for entry in entries], builder := Builder())
+    journal.write(_entries(source, note, builder))
 
 
 def _import_text(shared: Shared, text: str, path: Path) -> Imported:

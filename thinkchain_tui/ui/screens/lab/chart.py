@@ -6,12 +6,13 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL
 from thinkchain_tui.lab.report.statistics import wilson
-from thinkchain_tui.lab.trials.tally import Tally, rows_of
+from thinkchain_tui.lab.trials.tally import Tally, arguments_of, rows_of
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, pad, width_of
 
 LABELS_ON_BOTH_SIDES = 110
 """From this width each side names its rows, and lines up with the list below it."""
 INTERVAL = len("100–100%")
+FEWEST_ARGUMENTS, MOST_ARGUMENTS = 2, 5
 _TOOL_STYLES = ("primary", "secondary", "accent", "success")
 
 
@@ -49,15 +50,19 @@ def chart_rows(
         rows = [Row(tuple(titles[:-1]))]
     else:
         rows = [row(("", ""), [title if cells(title) <= room else title[:-1] for title, _ in columns])]
-    rows += [BLANK] * is_tall
+    rows += [BLANK] if is_tall else []
     for choice in choices:
         style = style_of(choice, tools)
         rows.append(row((one_line(choice), style), [_bar(each, choice, style, bar, figures) for each in tallies]))
         if is_tall:
             rows.append(row(("", ""), [_whisker(tally, choice, bar) for tally in tallies]))
     if any(tally.failures for tally in tallies):
-        counts = (f"{plural(len(tally.failures), 'request')}, not counted" * bool(tally.failures) for tally in tallies)
+        failed = (len(tally.failures) for tally in tallies)
+        counts = (f"{plural(count, 'request')}, not counted" if count else "" for count in failed)
         rows.append(row(("failed", "error"), [[(count, "error")] for count in counts]))
+    for tool, name in arguments_of(*tallies)[: MOST_ARGUMENTS if is_tall else FEWEST_ARGUMENTS]:
+        values = [[(f"{one_line(name)} ", "muted"), (tally.values(tool, name) or "–", "")] for tally in tallies]
+        rows.append(row((one_line(tool), "muted"), values))
     return rows
 
 

@@ -1,24 +1,31 @@
-"""What the retry and trials screens share: what changed, two sides, a verdict, and keys for the next experiment."""
+"""What the lab's screens share: work to follow, a verdict below it, and keys for what comes next."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from textual import events
 from textual.app import ComposeResult
 
+from thinkchain_tui import toolkit
 from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.lab.differences import Difference, difference_blocks
-from thinkchain_tui.ui.drawing.rows import Row, Span, wrap
+from thinkchain_tui.ui.drawing.rows import Row, Span, width_of, wrap
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
+from thinkchain_tui.ui.screens.reader import Reader
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.workbench.workbench import Workbench
 
 FRAME = 1 / 20
+CORNERS = 6
+"""The cells of the bottom border that hints cannot use."""
+STOP, MORE = "{dialog.close} stop", "{lab.keys} keys"
+Edit = Callable[[Collection[str]], object]
+"""Offers tools to edit, with those that are named first."""
 
 
 class Experiment(Dialog[str]):
@@ -29,18 +36,19 @@ class Experiment(Dialog[str]):
     BINDINGS = [
         bind("lab.next", "app.focus_next"),
         bind("lab.previous", "app.focus_previous"),
+        bind("lab.keys", "list_keys"),
     ]
-    ONWARD: Mapping[str, str] = {}
-    """The actions on offer once the work is done, and a word for each."""
 
-    def __init__(
-        self, kind: str, bench: Workbench, step: Step, task: asyncio.Task[Ending], edit: Callable[[], object]
-    ) -> None:
-        prompt = bench.conversation.transcript.turns[step.turn - 1].prompt.text
-        super().__init__(f"{kind} of step {step.number} · {one_line(prompt, 100)}")
-        self.bench, self.work, self._edit = bench, task, edit
+    def __init__(self, title: str, bench: Workbench, task: asyncio.Task[Ending] | None, edit: Edit) -> None:
+        super().__init__(title)
+        self.bench, self._work, self._edit = bench, task, edit
         self._changes, self._verdict = BlocksView(id="changes"), Lines(id="verdict")
-        self._said: Sequence[Span] = ()
+        self._changes.display = False
+        self._said: Sequence[Sequence[Span]] = ()
+
+    @property
+    def is_done(self) -> bool:
+        return not self._work or self._work.done()
 
     def sides(self) -> ComposeResult:
         raise NotImplementedError
@@ -48,11 +56,16 @@ class Experiment(Dialog[str]):
     def draw(self) -> None:
         raise NotImplementedError
 
-    def verdict(self) -> Sequence[Span]:
+    def verdict(self) -> Sequence[Sequence[Span]]:
+        """The lines below the sides."""
         raise NotImplementedError
 
-    def own_hints(self) -> list[str]:
-        return []
+    def tools_in_play(self) -> Collection[str]:
+        raise NotImplementedError
+
+    def offers(self) -> Mapping[str, str]:
+        """A caption for each key that works now, by its name. The last are the first to give way in the footer."""
+        raise NotImplementedError
 
     def body(self) -> ComposeResult:
         yield self._changes
@@ -66,18 +79,30 @@ class Experiment(Dialog[str]):
     def on_mount(self) -> None:
         self.run_worker(self._follow())
 
+    def on_resize(self) -> None:
+        self.redraw()
+
     def on_key(self, event: events.Key) -> None:
         action = self.keys.action_for(event)
         if action == "edit":
-            self._edit()
-        elif action in self.ONWARD and self.work.done():
-            self.close(action)
+            self._edit(self.tools_in_play())
+        elif action:
+            self.action_choose(action)
+
+    def action_choose(self, name: str) -> None:
+        if name in self.offers():
+            self.close(name)
 
     def action_close(self) -> None:
-        if self.work.done():
+        if self.is_done:
             super().action_close()
         else:
             self.bench.conversation.cancel()
+
+    def action_list_keys(self) -> None:
+        offers = {**self.offers(), "focus.next": "next part", "dialog.close": "close" if self.is_done else "stop"}
+        keys = toolkit.fields({self.keys.label(name): does for name, does in offers.items()})
+        self.app.push_screen(KeyList("Keys", {"": lambda: [keys]}))
 
     def redraw(self) -> None:
         self.draw()
@@ -85,17 +110,36 @@ class Experiment(Dialog[str]):
             self._said = said
             self._verdict.show(self._verdict_rows)
             self._verdict.refresh(layout=True)
-        onward = [f"{{{name}}} {does}" for name, does in {"edit": "edit", **self.ONWARD}.items()]
-        hints = " · ".join([*self.own_hints(), *onward, CLOSE] if self.work.done() else ["{dialog.close} stop"])
-        if hints != self._hints:
+        if (hints := self._fitted_hints()) != self._hints:
             self.set_hints(hints)
 
     async def _follow(self) -> None:
-        while not self.work.done():
+        while self._work and not self._work.done():
             self.redraw()
-            await asyncio.wait([self.work], timeout=FRAME)
+            await asyncio.wait([self._work], timeout=FRAME)
         self.redraw()
 
+    def _fitted_hints(self) -> str:
+        """As many as fit. The way out always shows, and so does the way to those that do not."""
+        offers, way_out = (
+            [f"{{{name}}} {does}" for name, does in self.offers().items()],
+            CLOSE if self.is_done else STOP,
+        )
+        hints = " · ".join([*offers, way_out])
+        while offers and width_of(self.keys.fill(hints)) > self.app.size.width - CORNERS:
+            offers.pop()
+            hints = " · ".join([*offers, MORE, way_out])
+        return hints
+
     def _verdict_rows(self, width: int) -> list[Row]:
-        label = wrap([(SCRIPTED, "warning")], width) if self.bench.launch.demo else []
-        return [*wrap(self._said, width), *label]
+        label = [[(SCRIPTED, "warning")]] if self.bench.launch.demo else []
+        return [row for line in (*self._said, *label) for row in wrap(line, width)]
+
+
+class KeyList(Reader):
+    SIZE = "small"
+
+
+def step_title(kind: str, bench: Workbench, step: Step) -> str:
+    prompt = bench.conversation.transcript.turns[step.turn - 1].prompt.text
+    return f"{kind} of step {step.number} · {one_line(prompt, 100)}"

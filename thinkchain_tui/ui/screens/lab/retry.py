@@ -1,7 +1,7 @@
 """A retry, streaming beside the attempt that it may replace."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -19,7 +19,7 @@ from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.messages import WorkingSection
 from thinkchain_tui.ui.panes.thoughts import ArgumentThought, StepThoughts
 from thinkchain_tui.ui.panes.tool_card import ToolCard
-from thinkchain_tui.ui.screens.lab.experiment import Experiment
+from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, step_title
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.ui.widgets.view.section import Section
 
@@ -80,10 +80,9 @@ class RetryScreen(Experiment):
         bind("retry.old", f"finish('{KEEP_OLD}')"),
         bind("retry.new", "finish('')"),
     ]
-    ONWARD = {"retry": "again", "trials": "trials", "pin": "pin"}
 
-    def __init__(self, retry: Retry, edit: Callable[[], object]) -> None:
-        super().__init__("Retry", retry.bench, retry.old.steps[0], retry.task, edit)
+    def __init__(self, retry: Retry, edit: Edit) -> None:
+        super().__init__(step_title("Retry", retry.bench, retry.old.steps[0]), retry.bench, retry.task, edit)
         self._retry = retry
         self._old, self._new = Side("Old", retry.old, "old"), Side("New", retry.new, "new")
         self.show_changes(retry.differences)
@@ -95,14 +94,22 @@ class RetryScreen(Experiment):
 
     def draw(self) -> None:
         self._old.draw("text", is_live=False)
-        self._new.draw("text" if self._retry.old.choice == self._retry.new.choice else "accent", not self.work.done())
+        self._new.draw("text" if self._retry.old.choice == self._retry.new.choice else "accent", not self.is_done)
 
-    def own_hints(self) -> list[str]:
-        return ["{retry.new} keep new", "{retry.old} keep old"] if self._retry.new.choice else []
+    def offers(self) -> Mapping[str, str]:
+        keep = {"retry.new": "keep new", "retry.old": "keep old"} if self._retry.new.choice else {}
+        return keep | {"edit": "edit", "retry": "again", "trials": "trials", "pin": "pin"} if self.is_done else {}
 
-    def verdict(self) -> Sequence[Span]:
+    def tools_in_play(self) -> Collection[str]:
+        steps = (*self._retry.new.steps, *self._retry.old.steps)
+        return dict.fromkeys(call.name for step in steps for call in step.calls)
+
+    def verdict(self) -> Sequence[Sequence[Span]]:
+        return [self._finding()]
+
+    def _finding(self) -> Sequence[Span]:
         old, new = self._retry.old, self._retry.new
-        if self.work.done() and not new.choice:
+        if self.is_done and not new.choice:
             return [("The retry gave no answer, so the old attempt stands.", "warning")]
         if not new.choice or any(call.state == "writing" for call in new.calls):
             return [("Earlier calls are not run again. Both attempts stay in /branches.", "muted")]

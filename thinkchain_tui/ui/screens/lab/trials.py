@@ -1,7 +1,7 @@
 """A trial as it runs, beside an earlier trial of the same step."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -18,7 +18,7 @@ from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.screens.lab.chart import chart_rows, style_of
-from thinkchain_tui.ui.screens.lab.experiment import Experiment
+from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, step_title
 from thinkchain_tui.ui.screens.lab.samples import SampleList
 from thinkchain_tui.ui.widgets.lines import Lines
 
@@ -28,10 +28,9 @@ TALL = 36
 class TrialsScreen(Experiment):
     AUTO_FOCUS = "#now"
     BINDINGS = [bind("trials.compare", "compare")]
-    ONWARD = {"trials": "again", "retry": "retry", "pin": "pin"}
 
-    def __init__(self, trial: StepTrial, task: asyncio.Task[Ending], edit: Callable[[], object]) -> None:
-        super().__init__("Trials", trial.bench, trial.step, task, edit)
+    def __init__(self, trial: StepTrial, task: asyncio.Task[Ending] | None, edit: Edit) -> None:
+        super().__init__(step_title("Trials", trial.bench, trial.step), trial.bench, task, edit)
         self._trial, self._position = trial, len(trial.earlier)
         self._earlier: Tally | None = None
         self._tools: list[str] = []
@@ -40,7 +39,6 @@ class TrialsScreen(Experiment):
         self._before, self._now = SampleList(self._style_of, "before"), SampleList(self._style_of, "now")
         self._now.border_title = Content(f"Samples of trial {len(trial.earlier) + 1}")
         self._before.display = bool(trial.earlier)
-        self.show_changes(None)
         self._turn_back()
 
     def sides(self) -> ComposeResult:
@@ -53,7 +51,7 @@ class TrialsScreen(Experiment):
         trial, samples = self._trial, self._trial.samples
         tally, done, wanted = Tally(samples), sum(sample.is_done for sample in samples), trial.evaluation.repeats
         title = self._title(len(trial.earlier), trial.options, trial.evaluation.budget.spent, done, wanted)
-        if not self.work.done():
+        if not self.is_done:
             title = [title[0], (" ", ""), status.spinner(), (f" {done} of {wanted}", ""), title[-1]]
         columns = [(title, tally)]
         if self._earlier:
@@ -65,19 +63,28 @@ class TrialsScreen(Experiment):
         self._tools += [choice for choice in chosen if choice not in (*self._tools, *rows_of())]
         is_tall = self.app.size.height >= TALL + 2 * max(len(self._tools) - 3, 0)
         self._chart.show(lambda width: chart_rows(columns, self._tools, width, is_tall=is_tall))
-        if (shape := (len(self._tools), is_tall, any(each.failures for _, each in columns))) != self._shape:
+        extras = [(bool(each.failures), len(each.arguments)) for _, each in columns]
+        if (shape := (len(self._tools), is_tall, extras)) != self._shape:
             self._shape = shape
             self._chart.refresh(layout=True)
-        self._now.follow(samples, lambda: not self.work.done())
+        self._now.follow(samples, lambda: not self.is_done)
 
-    def own_hints(self) -> list[str]:
-        others = ["{trials.compare} compare"] if self._trial.earlier[1:] else []
-        return ["{view.activate} thinking", *others]
+    def offers(self) -> Mapping[str, str]:
+        others = {"trials.compare": "compare"} if self._trial.earlier[1:] else {}
+        onward = {"edit": "edit", "trials": "again", "retry": "retry", "pin": "pin"}
+        return {**onward, **others, "view.activate": "thinking"} if self.is_done else {}
 
-    def verdict(self) -> Sequence[Span]:
+    def tools_in_play(self) -> Collection[str]:
+        sampled = (str(call.get("name")) for sample in self._trial.samples for call in sample.calls)
+        return dict.fromkeys([*sampled, *(call.name for call in self._trial.step.calls), *self._tools])
+
+    def verdict(self) -> Sequence[Sequence[Span]]:
+        return [self._finding()]
+
+    def _finding(self) -> Sequence[Span]:
         if self._trial.problem:
             return [(one_line(self._trial.problem, 400), "error")]
-        if not self.work.done():
+        if not self.is_done:
             return [(one_line(self._trial.evaluation.note) or "No tool runs. Each range is a 95% interval.", "muted")]
         caveat = [(f" {self._trial.caveat}", "muted")] if self._trial.caveat else []
         if not self._earlier:
@@ -85,9 +92,6 @@ class TrialsScreen(Experiment):
             return [(f"Each range is a 95% interval. {again}", "muted"), *caveat]
         is_clear, sentence = compare(self._earlier, Tally(self._trial.samples))
         return [(one_line(sentence, 400), "accent bold" if is_clear else ""), *caveat]
-
-    def on_resize(self) -> None:
-        self.redraw()
 
     def action_compare(self) -> None:
         self._turn_back()

@@ -1,0 +1,108 @@
+"""Turns a chat's turn into a task, and adds it to a suite."""
+
+import contextlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import AoT, Array
+
+from thinkchain_tui.config.files import make_folder, parse_toml, read_text, rewrite_text, write_file
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.transcript.steps import Turn
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.cases.pinning import first_words
+from thinkchain_tui.lab.cases.scrubbing import Scrubber
+from thinkchain_tui.lab.evals.planning import FOLDER, suite_files
+from thinkchain_tui.lab.formats.case_files import readable
+from thinkchain_tui.lab.formats.suites import read_suite
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    text: str
+    """The task, as TOML."""
+    id: str
+    warnings: list[str]
+
+
+def suite_path(bench: Workbench, name: str) -> Path:
+    """The suite of that name or path, or the place for a new one."""
+    known = {path.stem.casefold(): path for path in suite_files(bench.paths)}
+    stem = re.sub(rf"^{FOLDER}/|\.toml$", "", "-".join(name.split()), flags=re.IGNORECASE)
+    if path := known.get(name.casefold()) or known.get(stem.casefold()):
+        return path
+    if not re.fullmatch(r"\w[\w.-]{0,59}", stem):
+        raise UserError(
+            f"A suite's name is 1 to 60 letters, digits, dots, _ or -, such as shop for {FOLDER}/shop.toml."
+        )
+    return bench.paths.project / FOLDER / f"{stem}.toml"
+
+
+def add_task(bench: Workbench, turn: Turn, path: Path) -> Recorded:
+    """The task expects the calls that the turn made. All else in the file stays as it is."""
+    if not turn.prompt.text.strip():
+        raise UserError("That turn's prompt has no text, and a task needs some.")
+    shown, old, scrubber = bench.paths.short(path), read_text(path), Scrubber(bench)
+    calls, dropped = _calls(turn, scrubber)
+    task_id = _free_id(bench, path, first_words(bench, turn) or "task")
+    task: Json = {"id": task_id, "prompt": scrubber.scrubbed(turn.prompt.text.strip()), "calls": calls}
+    new = _with_task(old, task, shown)
+    make_folder(path.parent)
+    (rewrite_text if path.exists() else write_file)(path, new)
+    warnings = (
+        [f"It does not check {', '.join(dropped)}, which held a secret or this folder's path."] if dropped else []
+    )
+    if task["prompt"] != turn.prompt.text.strip():
+        warnings.append("A secret or this folder's path was taken out of the prompt.")
+    if turn.number > 1:
+        warnings.append("It begins with this prompt. If that leans on the turns before it, list them under turns.")
+    try:
+        read_suite(bench, path)
+    except UserError as error:
+        warnings.append(f"The suite cannot run yet. {error}")
+    return Recorded(_with_task("", task, shown), task_id, warnings)
+
+
+def _calls(turn: Turn, scrubber: Scrubber) -> tuple[list[Json], list[str]]:
+    """The calls to expect, and the arguments that were left out: scrubbed, they would match no call."""
+    calls, dropped = list[Json](), list[str]()
+    for call in (call for step in turn.steps for call in step.calls):
+        if call.thought_argument or call.input is None or not call.result or call.result.status == "invalid":
+            continue
+        kept = {name: value for name, value in call.input.items() if scrubber.scrubbed({name: value}) == {name: value}}
+        dropped += (scrubber.scrubbed(f"{call.name}.{name}") for name in call.input if name not in kept)
+        calls.append({"tool": call.name, **({"arguments": kept} if kept else {})})
+    return calls, list(dict.fromkeys(dropped))
+
+
+def _free_id(bench: Workbench, path: Path, stem: str) -> str:
+    taken = set(re.findall(r"[\w-]+", read_text(path)))
+    with contextlib.suppress(UserError):  # a suite that reads also knows the ids in its tasks_file
+        taken = {task.id for task in read_suite(bench, path).tasks}
+    name, count = stem, 1
+    while name in taken:
+        name = f"{stem}-{(count := count + 1)}"
+    return name
+
+
+def _with_task(text: str, task: Json, shown: str) -> str:
+    key = next((key for key in parse_toml(text, shown) if key.strip().lower() == "task"), "task")
+    table: Json = readable(task) | ({} if task["calls"] else {"calls": []})
+    document = tomlkit.parse(text)
+    tasks: Any = document.get(key)
+    if isinstance(tasks, Array):
+        tasks.append(_inline(table))
+        return tomlkit.dumps(document)
+    if tasks is not None and not isinstance(tasks, AoT):
+        raise UserError(f"{shown} has one [{key}], and no list of them. Write [[{key}]], and add the task again.")
+    before = text.rstrip("\r\n")
+    return (f"{before}\n\n" if before else "") + tomlkit.dumps({key: [table]})
+
+
+def _inline(table: Json) -> Any:
+    (inline := tomlkit.inline_table()).update(table)
+    return inline

@@ -1,0 +1,113 @@
+"""A report that the user is looking at in the workbench, and the evaluation that may still be adding to it."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from thinkchain_tui.core.events import Ending
+from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, unattended_run
+from thinkchain_tui.lab.evals.revisiting import failed_tasks, plan_rest
+from thinkchain_tui.lab.formats.suites import read_suite
+from thinkchain_tui.lab.report.results import Report, RunKey, Selection
+from thinkchain_tui.lab.report.store import ReportStore
+from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+@dataclass(slots=True)
+class Review:
+    bench: Workbench
+    report: Report
+    earlier: Report | None = None
+    """The report that it is compared with."""
+    selected: RunKey | None = None
+    evaluation: Evaluation | None = None
+    task: asyncio.Task[Ending] | None = None
+    problem: str = ""
+    """Why the evaluation stopped short, unless the user stopped it."""
+    _spent_before: Usage = field(default_factory=Usage)
+
+    @classmethod
+    async def begun(cls, bench: Workbench, path: Path, selection: Selection, earlier: Report | None = None) -> "Review":
+        """A new report whose runs are under way, once the user has agreed to them."""
+        with bench.unmoved():
+            base = await unattended_run(bench)
+            await agree(bench, [planned := await plan(base, read_suite(bench, path), selection)])
+        return cls(bench, planned.report, earlier)._started(planned)
+
+    async def continued(self) -> "Review":
+        """The same report, with the runs that it lacks under way."""
+        if not self.runs_left:
+            raise UserError(f"Report {self.report.header.id} is complete, so there is nothing to go on with.")
+        with self.bench.unmoved():
+            log = ReportStore(self.bench.paths).open(self.report.header.id)
+            await agree(self.bench, [planned := await plan_rest(self.bench, await unattended_run(self.bench), log)])
+        return Review(self.bench, planned.report, self.earlier, self.selected)._started(planned)
+
+    async def failures_again(self) -> "Review":
+        return await self._again(failed_tasks(self.report), self.report)
+
+    async def all_again(self) -> "Review":
+        """The whole suite. After a rerun of failures, it is compared with the report that they came from."""
+        selection = replace(self.report.header.selection, tasks=(), tags=())
+        return await self._again(selection, self.earlier if self.is_rerun else self.report)
+
+    @property
+    def suite(self) -> Path:
+        return find_suites(self.bench.paths, [self.report.header.suite])[0]
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self.task and not self.task.done())
+
+    @property
+    def is_rerun(self) -> bool:
+        """Whether its tasks were chosen for having failed. Chance alone would then show a gain, so none is claimed."""
+        chosen = set(self.report.header.selection.tasks)
+        return bool(chosen and self.earlier and chosen <= _not_passed(self.earlier))
+
+    @property
+    def has_failures(self) -> bool:
+        return any(run.status != "passed" for run in self.report.results.values())
+
+    @property
+    def runs_left(self) -> int:
+        """Those not made, and those that ended in an error."""
+        return self.report.planned - sum(run.status != "error" for run in self.report.results.values())
+
+    @property
+    def spent(self) -> Usage:
+        return self._spent_before + self.evaluation.spent if self.evaluation else self.report.spent
+
+    @property
+    def recovered(self) -> str:
+        """What a rerun of failures can honestly say."""
+        report, failed = self.report, _not_passed(self.report)
+        unfinished = {key[0] for key in report.planned_keys if key not in report.results}
+        passing = len(report.header.tasks) - len(failed | unfinished)
+        return f"Of the tasks that had failed, {passing} of {len(report.header.tasks)} passed this time."
+
+    async def _again(self, selection: Selection, earlier: Report | None) -> "Review":
+        review = await Review.begun(self.bench, self.suite, replace(selection, batch=False), earlier)
+        review.selected = self.selected
+        return review
+
+    def _started(self, planned: Plan) -> "Review":
+        self.evaluation, self._spent_before = planned.evaluation, self.report.spent
+        self.task = self.bench.conversation.start("evaluating", lambda: self._run(planned.evaluation))
+        return self
+
+    async def _run(self, evaluation: Evaluation) -> None:
+        try:
+            await evaluation.run()
+        except UserError as error:
+            self.problem = str(error)
+            raise
+        finally:
+            self.bench.conversation.charge(evaluation.spent)
+
+
+def _not_passed(report: Report) -> set[str]:
+    return {run.task for run in report.results.values() if run.status != "passed"}

@@ -1,0 +1,231 @@
+"""A report as it grows or as it was saved: the grid of its runs, the selected one, and its verdict."""
+
+import asyncio
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.content import Content
+
+from thinkchain_tui.commands.front_end import Choice
+from thinkchain_tui.commands.handlers.lab import SCRIPTED
+from thinkchain_tui.core.display.blocks import heading, hint
+from thinkchain_tui.core.events import Event, ToolsChanged
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.figures import dollars, plural
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.transcript import Transcript
+from thinkchain_tui.lab.evals.review import Review
+from thinkchain_tui.lab.report.results import Report, RunKey
+from thinkchain_tui.lab.report.statistics import Comparison
+from thinkchain_tui.lab.report.summary import VariantSummary, in_words, shortfalls, summarise, token_change
+from thinkchain_tui.lab.report.text import mix_up_table, run_name, tool_table
+from thinkchain_tui.ui.drawing.rows import Span
+from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.panes import status
+from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment
+from thinkchain_tui.ui.screens.lab.run_grid import RunGrid
+from thinkchain_tui.ui.screens.lab.run_pane import RunPane
+from thinkchain_tui.ui.screens.picker import Picker
+from thinkchain_tui.ui.screens.reader import Reader
+from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.widgets.lines import Lines
+
+FIGURES_EVERY = 0.5
+BORDERS, NARROWEST_RUN, ROOMY = 6, 40, 64
+ROWS_BELOW, VARIANTS_BELOW, BAR = 5, 3, 20
+VERDICT_STYLES = {"better": "success bold", "worse": "error bold", "inconclusive": ""}
+
+
+class ReportScreen(Experiment):
+    AUTO_FOCUS = "#grid"
+    BINDINGS = [
+        bind("report.next", "next_failure"),
+        bind("report.search", "search"),
+        bind("report.tables", "tables"),
+        bind("report.failures", "choose('report.failures')"),
+        bind("report.all", "choose('report.all')"),
+        bind("report.compare", "choose('report.compare')"),
+        bind("lab.continue", "choose('lab.continue')"),
+    ]
+
+    def __init__(self, review: Review, edit: Edit) -> None:
+        report, header = review.report, review.report.header
+        super().__init__(Path(header.suite).stem, review.bench, review.task, edit)
+        self._review, self._tasks = review, {task.id: task for task in header.tasks}
+        self._jobs = {job.key: job for job in review.evaluation.jobs} if review.evaluation and review.task else {}
+        self._grid = RunGrid(report, review.earlier, lambda key: self._live(key) is not None)
+        self._heading, self._run = Lines(id="heading"), RunPane(self.bench)
+        self._tables = BlocksView(id="tables", classes="side")
+        self._tables.border_title = Content("Tools")
+        self._left, self._both = Vertical(id="left"), Container(id="both")
+        self._summaries: list[VariantSummary] = []
+        self._is_summed_up = False
+        self._has_failures, self._runs_left, self._is_rerun = False, 0, review.is_rerun
+        self._versions, self._edited = self._tool_versions(), list[str]()
+
+    def sides(self) -> ComposeResult:
+        with self._both:
+            with self._left:
+                with Vertical(id="tasks", classes="side") as tasks:
+                    tasks.border_title = Content(plural(len(self._tasks), "task"))
+                    yield self._heading
+                    yield self._grid
+                yield self._tables
+            yield self._run
+
+    def on_mount(self) -> None:
+        self._stop_listening = self.bench.listen(self._hear)
+        self.run_worker(self._sum_up())
+        if (key := self._review.selected) and key[0] in self._tasks:
+            self._grid.select(key)
+        elif not self._grid.has_failed(self._grid.selected):
+            self._grid.go_to_failure()
+
+    def on_unmount(self) -> None:
+        self._stop_listening()
+
+    def on_resize(self) -> None:
+        """The run stands beside the grid if both fit, and else below it."""
+        width, wanted = self.app.size.width, self._grid.wanted_width + BORDERS
+        is_stacked = wanted > max(width - NARROWEST_RUN, 0) and width < 2 * ROOMY
+        self._both.set_class(is_stacked, "-stacked")
+        self._left.styles.width = "1fr" if is_stacked else min(max(wanted, width * 2 // 5), width - NARROWEST_RUN)
+        self._tables.set_class(is_stacked or width < 2 * ROOMY, "-cramped")
+
+    def draw(self) -> None:
+        report, key = self._review.report, self._grid.selected
+        self._review.selected = key
+        self._heading.show(lambda width: [self._grid.heading(width)])
+        self._grid.redraw()
+        self._run.follow(run_name(report, key), self._tasks[key[0]].prompt, report.results.get(key) or self._live(key))
+        facts = [Path(report.header.suite).stem, *(each.score for each in self._summaries[:1] if each.graded)]
+        facts += [] if self.bench.launch.demo else [dollars(self._review.spent.cost)]
+        self.frame.border_title = Content(one_line(" · ".join(facts)))
+
+    def offers(self) -> Mapping[str, str]:
+        failures, is_done = self._has_failures, self.is_done
+        offers = {
+            "lab.continue": "go on" if is_done and self._runs_left else "",
+            "view.activate": "open" if is_done and self._grid.selected in self._review.report.results else "",
+            "edit": "edit",
+            "report.failures": "rerun failures" if is_done and failures else "",
+            "improve": "improve" if is_done and failures else "",
+            "report.all": "run all" if is_done else "",
+            "report.tables": "mix-ups",
+            "report.next": "next failure" if failures else "",
+            "report.compare": "compare" if is_done else "",
+            "report": "reports" if is_done else "",
+            "report.search": "find",
+        }
+        return {name: does for name, does in offers.items() if does}
+
+    def tools_in_play(self) -> Collection[str]:
+        """Those of the selected run come first, and of them the one that it should have called."""
+        results, key = self._review.report.results, self._grid.selected
+        runs = [results[key]] if key in results else []
+        runs += (run for run in results.values() if run.status == "failed")
+        named = ([*(self._tasks[run.task].expected or ()), *(call.name for call in run.calls)] for run in runs)
+        return dict.fromkeys(name for names in named for name in names)
+
+    def verdict(self) -> Sequence[Sequence[Span]]:
+        notes = (note for note in self._review.report.header.notes if note != SCRIPTED)
+        return [*self._comparisons(), self._state(), *([(one_line(note, 400), "warning")] for note in notes)]
+
+    def on_row_list_highlighted(self) -> None:
+        self.redraw()
+
+    def on_row_list_chosen(self) -> None:
+        self.draw()
+        if not self.is_done:
+            self.notify(self.keys.fill("A run opens once all have ended. {dialog.close} stops them."), markup=False)
+        self.action_choose("view.activate")
+
+    def action_next_failure(self) -> None:
+        self._grid.go_to_failure()
+
+    def action_search(self) -> None:
+        choices = [Choice(task.id, task.id, task.prompt, " ".join(task.tags)) for task in self._tasks.values()]
+        self.app.push_screen(Picker("Go to which task?", choices), self._grid.go_to)
+
+    def action_tables(self) -> None:
+        report = self._review.report
+        self.app.push_screen(Reader("Mix-ups and tools", {"": partial(_tables, report)}))
+
+    def _live(self, key: RunKey) -> Transcript | None:
+        job = None if self.is_done else self._jobs.get(key)
+        return job.performance.conversation.transcript if job and job.performance else None
+
+    async def _sum_up(self) -> None:
+        """The figures take a pass over every run, so they are worked out aside, and less often than a frame."""
+        review, counted = self._review, None
+        while not self._is_summed_up:
+            is_last, report = self.is_done, replace(review.report, results=dict(review.report.results))
+            if is_last or report.results != counted:
+                counted, earlier = report.results, None if self._is_rerun else review.earlier
+                self._has_failures, self._runs_left = review.has_failures, review.runs_left
+                self._summaries = await asyncio.to_thread(summarise, report, earlier)
+                self._tables.show(await asyncio.to_thread(_tables, report, ROWS_BELOW))
+                self._is_summed_up = is_last
+                self.redraw()
+            if self._work and not is_last:
+                await asyncio.wait([self._work], timeout=FIGURES_EVERY)
+
+    def _comparisons(self) -> Iterator[Sequence[Span]]:
+        """Of more variants than there is room for, the selected one is always among those shown."""
+        summaries, selected, earlier = self._summaries, self._grid.selected[1], self._review.earlier
+        shown = [each for each in summaries if each.name == selected] if summaries[VARIANTS_BELOW:] else summaries
+        for each in shown:
+            name = (f"{one_line(each.name)} ", "bold")
+            if each.comparison:
+                saving = token_change(summaries[0], each)
+                saved = (f"; {saving}" if saving else "", "muted")
+                yield [name, (f"{each.passed}/{each.graded}: ", ""), self._judged(each.comparison), saved]
+            if each.against and earlier:
+                yield [name, (f"against report {earlier.header.id[-4:]}: ", ""), self._judged(each.against)]
+
+    def _judged(self, comparison: Comparison) -> Span:
+        """A verdict that is read again after each run would sooner or later be a lucky one, so it waits for the end."""
+        if not self._is_summed_up:
+            return f"{comparison.won} won and {comparison.lost} lost so far", "muted"
+        return in_words(comparison), VERDICT_STYLES[comparison.verdict]
+
+    def _state(self) -> Sequence[Span]:
+        review, report, fill = self._review, self._review.report, self.keys.fill
+        made, planned = len(report.results), report.planned
+        if not self._is_summed_up:
+            filled, note = BAR * made // planned, review.evaluation.note if review.evaluation else ""
+            bar = [("━" * filled, "primary"), ("─" * (BAR - filled), "faint")]
+            return [status.spinner(), (" ", ""), *bar, (f" {made} of {planned}", ""), (f"  {one_line(note)}", "muted")]
+        if self._edited:
+            advice = "{report.failures} reruns the failures." if self._has_failures else "{report.all} runs all again."
+            return [(f"Changed: {one_line(', '.join(self._edited), 100)}. ", "accent bold"), (fill(advice), "")]
+        if not report.is_complete:
+            why = f" {one_line(review.problem, 400)}" if review.problem else ""
+            stopped = (f"■ Stopped at {made} of {planned}.{why}", "warning")
+            return [stopped, (fill(" No finished run is lost: {lab.continue} goes on."), "muted")]
+        if self._is_rerun:
+            return [(review.recovered, "bold"), (fill(" Luck? {report.all} runs the whole suite."), "muted")]
+        reasons = one_line("; ".join(shortfalls(report, self._summaries)), 400)
+        return [(f"✗ Failed: {reasons}.", "error") if reasons else ("✓ Passed.", "success")]
+
+    def _tool_versions(self) -> dict[str, object]:
+        return {tool.name: (tool.version, tool.spec) for tool in self.bench.toolset.switched_on}
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, ToolsChanged):
+            now = self._tool_versions()
+            self._edited = [name for name in now | self._versions if now.get(name) != self._versions.get(name)]
+            self.redraw()
+
+
+def _tables(report: Report, rows: int | None = None) -> list[Json]:
+    return [
+        heading("Which tool was taken for which"),
+        mix_up_table(report, rows) or hint("No tool was taken for another."),
+        heading("Calls"),
+        tool_table(report, rows) or hint("No tool has run."),
+    ]

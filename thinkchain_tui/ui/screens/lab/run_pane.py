@@ -1,0 +1,59 @@
+"""One run of a report: why it failed, and its conversation, live or as it was saved."""
+
+import asyncio
+
+from textual.content import Content
+
+from thinkchain_tui.core.display.blocks import hint, styled
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text import figures
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.transcript import Transcript
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.revisiting import conversation_of
+from thinkchain_tui.lab.report.results import RunResult
+from thinkchain_tui.lab.report.text import GLYPHS
+from thinkchain_tui.ui.screens.lab.retry import AttemptPane
+from thinkchain_tui.ui.screens.lab.run_grid import STYLES
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+class RunPane(AttemptPane):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(id="run", classes="side")
+        self._bench = bench
+        self._shown: object = None
+
+    def follow(self, name: str, prompt: str, run: RunResult | Transcript | None) -> None:
+        """`run` is the result of one that has ended, the transcript of one under way, or None."""
+        if (shown := (name, id(run))) == self._shown:
+            return self.sync()
+        self._shown, self.border_title = shown, Content(one_line(name))
+        self.workers.cancel_group(self, "reading")
+        if isinstance(run, RunResult):
+            self.run_worker(self._read(run), group="reading")
+        elif run:
+            self._put([hint("Under way.")], run)
+        else:
+            self._put([hint("This run has not been made yet."), hint(f"❯ {prompt}")], Transcript())
+        return None
+
+    async def _read(self, run: RunResult) -> None:
+        try:
+            conversation = await asyncio.to_thread(conversation_of, self._bench, run)
+        except UserError as error:
+            self._put([*_outcome(run), styled(str(error), "warning")], Transcript())
+        else:
+            self._put(_outcome(run), conversation.transcript)
+
+    def _put(self, above: list[Json], transcript: Transcript) -> None:
+        self.set_banner(above)
+        self.show(transcript)
+
+
+def _outcome(run: RunResult) -> list[Json]:
+    glyph, usage = GLYPHS[run.status], run.usage
+    lines = [f"{glyph} {'Not graded: ' if run.status == 'error' else ''}{each}" for each in run.failures]
+    facts = [figures.duration(run.seconds), f"{figures.tokens(usage.prompt)} in", f"{figures.tokens(usage.output)} out"]
+    facts += [figures.dollars(usage.cost)] if usage.cost else []
+    return [styled("\n".join(lines or [f"{glyph} Passed"]), STYLES[run.status]), hint(" · ".join(facts))]
