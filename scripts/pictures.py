@@ -17,7 +17,7 @@ from thinkchain_tui.workbench.demo.story import SHARPER, VAGUE
 from thinkchain_tui.workbench.launch import Launch
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
-PATIENCE = 60
+PATIENCE = 300
 LARGE = (160, 44)
 WEB_FONT = re.compile(r"@font-face\s*\{.*?\}", re.DOTALL)
 
@@ -59,7 +59,7 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
     await pilot.press("escape")
 
     tool = bench.paths.project / "tools" / "lookup.py"
-    tool.write_text(tool.read_text().replace(VAGUE, SHARPER))
+    tool.write_text((original := tool.read_text()).replace(VAGUE, SHARPER))
     await enter("/retry")
     await finished()
     await picture("lab-retry")
@@ -76,6 +76,18 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
     await until(lambda: app.main.monitor.cases("lookup")[0].status == "failed")
     await enter("/test")
     await picture("lab-test")
+
+    tool.write_text(original)
+    await enter("/eval")
+    await finished()
+    await until(lambda: "rerun failures" in str(app.screen.query_one(".dialog").border_subtitle))
+    await pilot.press("n", "n")
+    await picture("lab-eval")
+    report = app.screen
+    await pilot.press("i")
+    await until(lambda: app.screen is not report)
+    await finished()
+    await picture("lab-improve")
 
 
 @click.command()

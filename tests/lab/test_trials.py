@@ -14,6 +14,7 @@ from thinkchain_tui.core.journal.records import Trial
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
 from thinkchain_tui.lab.run.variants import Variant, varied
+from thinkchain_tui.lab.trials.tally import Sample, Tally, arguments_of
 
 AT_ONCE = 4
 
@@ -155,3 +156,10 @@ async def test_a_bad_prompt_file_or_axis_names_the_cause(project):
     for axes, complaint in {("effort",): "NAME=VALUE", ("x=1",): "Cannot vary x", ("effort=low",) * 2: "same"}.items():
         with pytest.raises(UserError, match=complaint):
             varied([Variant()], axes, bench.toolset)
+
+
+def test_argument_values_are_tallied_with_those_that_varied_first():
+    inputs = [{"unit": "m", "id": 1}, {"unit": "m", "id": 1}, {"unit": "m", "id": "1"}, {"unit": "m"}]
+    tally = Tally(Sample("mine", [{"name": "mine", "input": each}]) for each in inputs)
+    assert arguments_of(tally) == [("mine", "id"), ("mine", "unit")]
+    assert tally.values("mine", "id") == '1 ×2, "1" ×1, left out ×1'

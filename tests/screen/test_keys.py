@@ -184,7 +184,7 @@ async def test_a_click_on_a_hint_presses_its_key(project):
 async def test_help_opens_on_the_lab_and_typing_searches_it(project):
     async with on_screen(project.workbench(), (80, 24)) as screen:
         await screen.press("f1")
-        await screen.dialog("Help", "/retry", "/trials", "/edit")
+        await screen.dialog("Help", "/retry", "/trials", "/eval", "/improve")
         await screen.type("yes")
         await screen.see("confirm.yes")
         assert "/retry" not in screen.text and not screen.app.toasts

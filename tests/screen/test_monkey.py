@@ -22,17 +22,26 @@ KEYS = [
     *["left", "right", "home", "end", "pageup", "pagedown", "space", "backspace", "slash", "f1", "f5"],
     *[f"ctrl+{letter}" for letter in "tlospfgrdjzyxvwuk"],
     *["delete", "shift+left", "shift+up", "f7"],
-    *"zexrtpbynalco@",
+    *"zexrtpbynalco@vimg",
 ]
 COMMANDS = [name for name in ACTIONS if name not in ("exit", "interrupt", "login", "switch")]
-ARGUMENTS = ["", "", "", "1", "mine", "0", "-1", "[/x]", "²", "2 1", "tools"]
+ARGUMENTS = ["", "", "", "1", "mine", "0", "-1", "[/x]", "²", "2 1", "tools", "--failed", "--continue"]
 SIZES = [(160, 48), (80, 24), (20, 5), (119, 13), (120, 30), (40, 60), (4, 2)]
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}, "unit": {"enum": ["m", "ft"]}}}
 ANSWER = "## Title\n\nSome *words* 界😀 [/x]\n\n```python\nx = 1\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n" * 3
+SUITE = """
+task = [{id = "界[/x]", prompt = "a", calls = ["mine"]}, {id = "b", prompt = "b", calls = []}]
+variant.terse.descriptions = {mine = "Mine."}
+"""
+LAB_KEYS = [*"jknmrgaicve", *["enter", "left", "right", "y"] * 2, "tab", "slash", "question_mark", "escape"]
+CHARACTERS = {"space": " ", "slash": "/", "question_mark": "?"}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypatch, seed):
+@pytest.mark.parametrize(
+    ("seed", "in_lab"), [*((seed, False) for seed in SEEDS), *((seed, True) for seed in SEEDS[::2])]
+)
+async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypatch, seed, in_lab):
+    """`in_lab` keeps to the screens of /eval and /improve, which random commands seldom reach."""
     chance = random.Random(seed)
     monkeypatch.setenv("VISUAL", "true")
     monkeypatch.setattr("thinkchain_tui.ui.screens.dialog.GUARD_SECONDS", 0.05)
@@ -41,17 +50,18 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
         monkeypatch.setattr(type(project.paths), "layers", _without_built_in(type(project.paths).layers, name))
     monkeypatch.setattr(Connection, "of", lambda *_: Connection(given_url=api.url))
     project.tool("mine", "return kwargs.get('text', '')", input_schema=SCHEMA)
+    project.write("evals/mine.toml", SUITE)
 
     def reply(request):
         ending = say(ANSWER) if request.messages[-1]["content"][0]["type"] != "text" else call("mine", text="a\nb")
         return Reply([think("Let me **think**. " * 5), ending], delay=0.004)
 
     api.otherwise = reply
-    async with on_screen(project.workbench(yes=False)) as screen:
+    async with on_screen(project.workbench(yes=in_lab)) as screen:
         monkeypatch.setattr(screen.app, "exit", lambda *_: None)  # stray keys may pick /exit; a fault still ends it
         await screen.send("go")
-        for step in range(170):
-            await _act(screen, project, chance, step)
+        for step in range(100 if in_lab else 170):
+            await (_act_in_lab if in_lab else _act)(screen, project, chance, step)
             await asyncio.sleep(chance.choice([0, 0, 0.02]))
             assert screen.app.is_running
         await screen.pilot.resize_terminal(160, 48)
@@ -83,11 +93,24 @@ def _without_built_in(layers, hidden):
     return without
 
 
+def _press(app, key):
+    app.post_message(events.Key(key, CHARACTERS.get(key, key if len(key) == 1 else None)))
+
+
+async def _act_in_lab(screen, project, chance, step):
+    if screen.app.screen is screen.main:
+        screen.main.perform(chance.choice(["eval", "eval", "report", "reports", "improve", "task"]))
+    elif chance.random() < 0.7:
+        _press(screen.app, chance.choice(LAB_KEYS))
+    else:
+        await _act(screen, project, chance, step)
+    await screen.pilot.pause()
+
+
 async def _act(screen, project, chance, step):
     app, roll = screen.app, chance.random()
     if roll < 0.6:
-        key = chance.choice(KEYS)
-        app.post_message(events.Key(key, {"space": " ", "slash": "/"}.get(key, key if len(key) == 1 else None)))
+        _press(app, chance.choice(KEYS))
     elif roll < 0.62:
         app.post_message(events.Paste(chance.choice(["界\r\n[/x]\x1b[2J", ANSWER, "long\n" * 50])))
     elif roll < 0.72:

@@ -106,6 +106,13 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("report", "evals:report", "Go back to a report, or compare two", "v", "[ID [EARLIER]]"),
         Action("reports", "evals:reports", "List the past reports"),
         Action("task", "evals:add_task", "Add the last turn to a suite, as a task", "a", "[SUITE]"),
+        Action(
+            "improve",
+            "improve:improve",
+            "Find better descriptions, and prove them",
+            "i",
+            "[TOOL] [SUITE] [--continue] [--apply]",
+        ),
         Action("pin", "lab:pin", "Save the last turn as a test case", "p", "[NAME]"),
         Action("test", "lab:test", "Replay the pinned cases", usage="[NAME]"),
         Action("break", "tools:toggle_breakpoint", "Pause a tool's calls, or stop pausing them", "b", "[TOOL]"),

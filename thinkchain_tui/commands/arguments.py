@@ -14,6 +14,13 @@ def first_word(argument: str) -> tuple[str, str]:
     return word, rest
 
 
+def without_flags(argument: str) -> tuple[str, set[str]]:
+    """The other words, and those that begin with two hyphens."""
+    words = argument.split()
+    flags = {word for word in words if word.startswith("--")}
+    return " ".join(word for word in words if word not in flags), {flag.lower() for flag in flags}
+
+
 def chosen_number(argument: str, count: int, noun: str) -> int:
     """A number from 1 to `count`."""
     if argument.isdecimal() and len(argument) < 10 and 1 <= int(argument) <= count:

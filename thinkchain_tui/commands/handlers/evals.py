@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.arguments import misuse
+from thinkchain_tui.commands.arguments import misuse, without_flags
 from thinkchain_tui.commands.dispatch import perform
 from thinkchain_tui.commands.front_end import Choice, FrontEnd
 from thinkchain_tui.core.display.blocks import hint, styled, warning_blocks
@@ -37,14 +37,14 @@ NO_REPORT = "This folder has no report yet. /eval makes one."
 
 
 async def evaluate(front: FrontEnd, argument: str) -> None:
-    bench, words = front.bench, argument.split()
-    flags, name = [word for word in words if word[:2] == "--"], " ".join(word for word in words if word[:2] != "--")
-    if flags[1:] or any(flag not in FLAGS for flag in flags):
+    bench, (name, flags) = front.bench, without_flags(argument)
+    if len(flags) > 1 or not flags <= FLAGS.keys():
         raise misuse("eval")
     bench.conversation.require_idle()
     if flags:
         suite = bench.paths.short(find_suites(bench.paths, [name])[0]) if name else ""
-        await browse(front, await FLAGS[flags[0]](Review(bench, await asyncio.to_thread(_latest, bench, suite))))
+        latest = Review(bench, await asyncio.to_thread(_latest, bench, suite))
+        await browse(front, await FLAGS[flags.pop()](latest))
     elif path := await chosen_suite(front, name, "Run which suite?", "/eval SUITE runs one."):
         await browse(front, await Review.begun(bench, path, Selection()))
 
@@ -114,6 +114,7 @@ async def _follow(front: FrontEnd, review: Review, action: str) -> Review | None
         return Review(front.bench, chosen) if chosen else review
     elif action == "improve":
         await perform(front, "improve", review.report.header.suite)
+        return None  # what came of it is in the transcript, which the report would hide
     elif review.selected:
         await _open_run(front, review.report, review.report.results[review.selected])
         return None

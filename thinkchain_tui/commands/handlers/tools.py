@@ -21,7 +21,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.workbench import Workbench
 
-ON_A_TOOL = {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"}
+ON_A_TOOL = {"edit": "edit", "run": "run", "switch": "on/off", "break": "break", "improve": "improve"}
 ON_A_FAULT = {"edit": "edit"}
 
 

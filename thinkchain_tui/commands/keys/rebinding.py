@@ -23,6 +23,7 @@ _PLACES = (
     (*_DIALOG, "view.", "scope."),
     (*_DIALOG, "view.", "lab.", "retry.", "trials.", "edit", "retry", "trials", "pin"),
     (*_DIALOG, "view.", "lab.", "report.", "edit", "improve", "report"),
+    (*_DIALOG, "view.", "lab.", "improve.", "edit"),
     (*_DIALOG, "text.", "form.", "run."),
     (*_DIALOG, "text.", "line.", "resume."),
 )

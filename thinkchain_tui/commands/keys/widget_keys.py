@@ -72,6 +72,7 @@ GROUPS: dict[str, dict[str, Use]] = {
         "report.failures": Use("r", "Rerun the tasks that failed"),
         "report.all": Use("a", "Run the whole suite again"),
         "report.compare": Use("c", "Compare with another report"),
+        "improve.apply": Use("a", "Write the proved descriptions into the source"),
     },
     "Editing text": {
         "text.left": Use("left", "Move left"),

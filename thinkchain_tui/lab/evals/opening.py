@@ -15,8 +15,9 @@ from thinkchain_tui.workbench.workbench import Workbench
 PREFIX = "run-"
 """A run's conversation has the id `run-REPORT-NUMBER`."""
 NOTE = (
-    "This is a copy of {run}, with that run's system prompt. A tool of the project's is as it is today, and any other "
-    "is a definition alone. Calls made from here run in the project's folder, with no mock and no fresh workspace."
+    "This is a copy of {run}, with that run's system prompt. The project's tools are as they are today, and any "
+    "other is a definition alone. Calls made from here run in the project's folder, with no mock and no fresh "
+    "workspace."
 )
 
 

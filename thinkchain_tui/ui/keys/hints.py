@@ -1,7 +1,7 @@
 """The keys worth knowing at this moment, the most useful first."""
 
 BY_SUBJECT = {
-    "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"},
+    "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break", "improve": "improve"},
     "fault": {"edit": "edit"},
     "server": {"switch": "on/off", "servers": "log", "reconnect": "reconnect"},
 }

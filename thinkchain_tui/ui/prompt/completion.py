@@ -83,7 +83,7 @@ def _arguments(bench: Workbench, themes: Iterable[str], words: list[str]) -> dic
             return dict.fromkeys((*EFFORTS, "off"), "")
         case ["config", "theme"]:
             return dict.fromkeys(themes, "")
-        case ["tools" | "edit" | "run" | "switch" | "break"]:
+        case ["tools" | "edit" | "run" | "switch" | "break" | "improve"]:
             return {name: tool.spec.description for name, tool in bench.toolset.by_name.items()}
         case ["servers" | "wire" | "reconnect"]:
             return {server.name: server.status for server in bench.shared.servers.states}

@@ -11,7 +11,7 @@ from thinkchain_tui.core.journal.records import Json
 
 KEENNESS = 1.5
 """Each shared word multiplies a tool's odds by e to this power."""
-FILLER = re.compile(r"a|an|and|are|by|can|do|for|from|how|i|in|is|it|its|me|my|of|on|or|the|this|to|what|with|you")
+FILLER = re.compile(r"a|an|and|are|at|by|can|do|for|from|how|i|in|is|it|its|me|my|of|on|or|the|this|to|what|with|you")
 
 
 @dataclass(frozen=True, slots=True)

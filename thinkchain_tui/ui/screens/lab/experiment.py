@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from textual import events
 from textual.app import ComposeResult
+from textual.content import Content
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.handlers.lab import SCRIPTED
@@ -14,13 +15,15 @@ from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.lab.differences import Difference, difference_blocks
 from thinkchain_tui.ui.drawing.rows import Row, Span, width_of, wrap
 from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.screens.reader import Reader
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.lines import Lines
+from thinkchain_tui.ui.widgets.view.canvas import MARGINS
 from thinkchain_tui.workbench.workbench import Workbench
 
-FRAME = 1 / 20
+BAR = 20
 CORNERS = 6
 """The cells of the bottom border that hints cannot use."""
 STOP, MORE = "{dialog.close} stop", "{lab.keys} keys"
@@ -33,6 +36,7 @@ class Experiment(Dialog[str]):
 
     SIZE = "whole"
     CSS_PATH = "lab.tcss"
+    FRAME = 1 / 20
     BINDINGS = [
         bind("lab.next", "app.focus_next"),
         bind("lab.previous", "app.focus_previous"),
@@ -45,6 +49,7 @@ class Experiment(Dialog[str]):
         self._changes, self._verdict = BlocksView(id="changes"), Lines(id="verdict")
         self._changes.display = False
         self._said: Sequence[Sequence[Span]] = ()
+        self._title_shown = title
 
     @property
     def is_done(self) -> bool:
@@ -71,6 +76,10 @@ class Experiment(Dialog[str]):
         yield self._changes
         yield from self.sides()
         yield self._verdict
+
+    def set_title(self, title: str) -> None:
+        if title != self._title_shown:  # setting it repaints the whole frame
+            self._title_shown, self.frame.border_title = title, Content(one_line(title))
 
     def show_changes(self, found: list[Difference] | None) -> None:
         self._changes.display = found is not None
@@ -107,16 +116,17 @@ class Experiment(Dialog[str]):
     def redraw(self) -> None:
         self.draw()
         if (said := self.verdict()) != self._said:
-            self._said = said
+            self._said, size = said, self._verdict.size
             self._verdict.show(self._verdict_rows)
-            self._verdict.refresh(layout=True)
+            if len(self._verdict_rows(size.width - MARGINS)) != size.height:
+                self._verdict.refresh(layout=True)
         if (hints := self._fitted_hints()) != self._hints:
             self.set_hints(hints)
 
     async def _follow(self) -> None:
         while self._work and not self._work.done():
             self.redraw()
-            await asyncio.wait([self._work], timeout=FRAME)
+            await asyncio.wait([self._work], timeout=self.FRAME)
         self.redraw()
 
     def _fitted_hints(self) -> str:
@@ -138,6 +148,12 @@ class Experiment(Dialog[str]):
 
 class KeyList(Reader):
     SIZE = "small"
+
+
+def progress(done: int, planned: int, note: str) -> list[Span]:
+    filled = BAR * done // max(planned, 1)
+    bar = [("━" * filled, "primary"), ("─" * (BAR - filled), "faint")]
+    return [status.spinner(), (" ", ""), *bar, (f" {done} of {planned}", ""), (f"  {one_line(note)}", "muted")]
 
 
 def step_title(kind: str, bench: Workbench, step: Step) -> str:

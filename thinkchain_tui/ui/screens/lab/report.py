@@ -25,8 +25,7 @@ from thinkchain_tui.lab.report.summary import VariantSummary, in_words, shortfal
 from thinkchain_tui.lab.report.text import mix_up_table, run_name, tool_table
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
-from thinkchain_tui.ui.panes import status
-from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment
+from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, progress
 from thinkchain_tui.ui.screens.lab.run_grid import RunGrid
 from thinkchain_tui.ui.screens.lab.run_pane import RunPane
 from thinkchain_tui.ui.screens.picker import Picker
@@ -36,12 +35,13 @@ from thinkchain_tui.ui.widgets.lines import Lines
 
 FIGURES_EVERY = 0.5
 BORDERS, NARROWEST_RUN, ROOMY = 6, 40, 64
-ROWS_BELOW, VARIANTS_BELOW, BAR = 5, 3, 20
+ROWS_BELOW, VARIANTS_BELOW = 5, 3
 VERDICT_STYLES = {"better": "success bold", "worse": "error bold", "inconclusive": ""}
 
 
 class ReportScreen(Experiment):
     AUTO_FOCUS = "#grid"
+    FRAME = 1 / 10
     BINDINGS = [
         bind("report.next", "next_failure"),
         bind("report.search", "search"),
@@ -60,7 +60,7 @@ class ReportScreen(Experiment):
         self._grid = RunGrid(report, review.earlier, lambda key: self._live(key) is not None)
         self._heading, self._run = Lines(id="heading"), RunPane(self.bench)
         self._tables = BlocksView(id="tables", classes="side")
-        self._tables.border_title = Content("Tools")
+        self._tables.border_title = Content("Mix-ups and tools")
         self._left, self._both = Vertical(id="left"), Container(id="both")
         self._summaries: list[VariantSummary] = []
         self._is_summed_up = False
@@ -104,7 +104,7 @@ class ReportScreen(Experiment):
         self._run.follow(run_name(report, key), self._tasks[key[0]].prompt, report.results.get(key) or self._live(key))
         facts = [Path(report.header.suite).stem, *(each.score for each in self._summaries[:1] if each.graded)]
         facts += [] if self.bench.launch.demo else [dollars(self._review.spent.cost)]
-        self.frame.border_title = Content(one_line(" · ".join(facts)))
+        self.set_title(" · ".join(facts))
 
     def offers(self) -> Mapping[str, str]:
         failures, is_done = self._has_failures, self.is_done
@@ -161,14 +161,15 @@ class ReportScreen(Experiment):
 
     async def _sum_up(self) -> None:
         """The figures take a pass over every run, so they are worked out aside, and less often than a frame."""
-        review, counted = self._review, None
+        review, counted, tabled = self._review, None, None
         while not self._is_summed_up:
             is_last, report = self.is_done, replace(review.report, results=dict(review.report.results))
             if is_last or report.results != counted:
                 counted, earlier = report.results, None if self._is_rerun else review.earlier
                 self._has_failures, self._runs_left = review.has_failures, review.runs_left
                 self._summaries = await asyncio.to_thread(summarise, report, earlier)
-                self._tables.show(await asyncio.to_thread(_tables, report, ROWS_BELOW))
+                if (tables := await asyncio.to_thread(_tables, report, ROWS_BELOW)) != tabled:
+                    self._tables.show(tabled := tables)
                 self._is_summed_up = is_last
                 self.redraw()
             if self._work and not is_last:
@@ -197,9 +198,7 @@ class ReportScreen(Experiment):
         review, report, fill = self._review, self._review.report, self.keys.fill
         made, planned = len(report.results), report.planned
         if not self._is_summed_up:
-            filled, note = BAR * made // planned, review.evaluation.note if review.evaluation else ""
-            bar = [("━" * filled, "primary"), ("─" * (BAR - filled), "faint")]
-            return [status.spinner(), (" ", ""), *bar, (f" {made} of {planned}", ""), (f"  {one_line(note)}", "muted")]
+            return progress(made, planned, review.evaluation.note if review.evaluation else "")
         if self._edited:
             advice = "{report.failures} reruns the failures." if self._has_failures else "{report.all} runs all again."
             return [(f"Changed: {one_line(', '.join(self._edited), 100)}. ", "accent bold"), (fill(advice), "")]

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.results import Report, RunKey
 from thinkchain_tui.lab.report.text import GLYPHS
-from thinkchain_tui.ui.drawing.blocks import Block
 from thinkchain_tui.ui.drawing.rows import Row, Span, pad, width_of
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes import status
-from thinkchain_tui.ui.widgets.row_list import ListRow, RowList
+from thinkchain_tui.ui.screens.lab.live_row import LiveRow
+from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.ui.widgets.view.section import Section
 
 STYLES = {"passed": "success", "failed": "error", "error": "warning"}
@@ -47,7 +47,7 @@ class RunGrid(RowList):
         longest_name = min(max(map(width_of, header.variants)), LONGEST_NAME)
         self._cell = max(2 * self._marks + self._total + self._was, longest_name) + 3
         self._label = min(max(len("task"), *(width_of(task.id) for task in header.tasks)), LONGEST_ID) + 1
-        self.set_rows([_TaskRow(task.id, self) for task in header.tasks])
+        self.set_rows([LiveRow(task.id, partial(self._row, task.id)) for task in header.tasks])
 
     @property
     def wanted_width(self) -> int:
@@ -97,7 +97,7 @@ class RunGrid(RowList):
         spans = (*pad([("task", "muted bold")], columns.label), *(span for cell in cells for span in cell))
         return Row(spans, aside=more)
 
-    def row(self, task: str, width: int) -> Row:
+    def _row(self, task: str, width: int) -> Row:
         columns = self._columns(width)
         spans = [*pad([(one_line(task), "bold" if task == self.current else "")], columns.label - 1), (" ", "")]
         for variant in columns.variants:
@@ -119,7 +119,7 @@ class RunGrid(RowList):
         spans, gap = list[Span](), " "
         for key in ((task, variant, repeat) for repeat in repeats):
             is_selected = key == self.selected
-            spans += [("[" if is_selected else gap, "bold"), self.mark(key)]
+            spans += [("[" if is_selected else gap, "bold"), self._mark(key)]
             gap = "]" if is_selected else " "
         spans.append((gap, "bold"))
         if self._total:
@@ -130,22 +130,7 @@ class RunGrid(RowList):
             spans.append((f" was {was.passed}/{was.graded}", "muted"))
         return spans
 
-    def mark(self, key: RunKey) -> Span:
+    def _mark(self, key: RunKey) -> Span:
         if run := self._report.results.get(key):
             return GLYPHS[run.status], STYLES[run.status]
         return status.spinner() if self._is_under_way(key) else WAITING
-
-
-class _TaskRow(ListRow):
-    """Only a row on screen is drawn, and it is drawn anew for each frame."""
-
-    def __init__(self, task: str, grid: RunGrid) -> None:
-        super().__init__(task, lambda width, is_current: [grid.row(task, width)])
-        self._draw = lambda width: [grid.row(task, width)]
-
-    def blocks(self) -> Sequence[Block]:
-        return self._live
-
-    @cached_property
-    def _live(self) -> list[Block]:
-        return [Block(self._draw, stamp=object)]

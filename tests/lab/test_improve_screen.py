@@ -1,0 +1,50 @@
+"""/improve in the demo, whose script is both the chooser and the writer."""
+
+import threading
+
+from tests.support.api import say
+from tests.support.screen import on_screen
+from thinkchain_tui.workbench.demo.story import VAGUE
+
+
+async def test_the_demos_vague_tool_is_rewritten_proved_applied_and_undone(unopened_demo):
+    tool = unopened_demo.paths.project / "tools" / "lookup.py"
+    before = tool.read_text()
+    async with on_screen(unopened_demo, size=(80, 24)) as screen:
+        await screen.send("/tools lookup")
+        await screen.dialog("i improve")
+        await screen.press("i")
+        await screen.dialog("Try up to 2 rewrites")
+        await screen.press("y")
+        await screen.see("Improve lookup", "Candidates")
+        await screen.app.screen._work
+        await screen.dialog("Better. On 14 held-out tasks", "kept", "✓ won", VAGUE, "not from Claude", "a apply")
+        assert tool.read_text() == before
+
+        await screen.press("a")
+        await screen.dialog("Write the new descriptions into tools/lookup.py?")
+        await screen.press("y")
+        await screen.see("Wrote tools/lookup.py")
+        assert "track" in screen.bench.toolset.by_name["lookup"].spec.description
+        await screen.send("/undo")
+        await screen.see("lookup.py")
+        assert tool.read_text() == before
+
+
+async def test_a_stopped_search_goes_on_and_counts_toward_the_conversation(project, api):
+    project.tool("mine", "return ''", "Vague.")
+    tasks = (f'{{id = "{name}", prompt = "{name}", calls = ["mine"], stop = "first_call"}}' for name in "ab")
+    project.write("evals/small.toml", f"task = [{', '.join(tasks)}]")
+    held = threading.Event()
+    api.otherwise = lambda request: [say("No idea.")] if request.body.get("tools") else [held, say("No idea.")]
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("/improve")
+        await screen.dialog("Being written.", "Vague.", "Esc stop")
+        await screen.press("escape")
+        await screen.dialog("■ Stopped.", "g go on")
+        assert screen.bench.conversation.tree.spent.cost > 0
+        held.set()
+        await screen.press("g")
+        await screen.dialog("the writer's reply held no description", "No rewrite gained")
+        assert "apply" not in screen.text
+        assert sum(bool(request.body.get("tools")) for request in api.requests) == 1

@@ -1,0 +1,66 @@
+"""/improve: search for better descriptions, prove them, and write them if the user wants that."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from thinkchain_tui.commands.arguments import first_word, misuse, without_flags
+from thinkchain_tui.commands.front_end import FrontEnd
+from thinkchain_tui.commands.handlers.evals import chosen_suite
+from thinkchain_tui.core.display.blocks import hint
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import find_suites
+from thinkchain_tui.lab.improve.applying.apply import apply
+from thinkchain_tui.lab.improve.attempt import SearchAttempt
+from thinkchain_tui.lab.improve.improvement import Wishes
+from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks
+from thinkchain_tui.lab.improve.search import Candidate
+
+
+async def improve(front: FrontEnd, argument: str) -> None:
+    words, flags = without_flags(argument)
+    if not flags <= {"--continue", "--apply"}:
+        raise misuse("improve")
+    front.bench.conversation.require_idle()
+    await front.bench.tools.current()
+    tool, name = _subjects(front, words)
+    if suite := await chosen_suite(front, name, "Improve on which suite?", "/improve [TOOL] SUITE names one."):
+        await _search(front, suite, Wishes((tool,) if tool else (), goes_on="--continue" in flags), "--apply" in flags)
+
+
+def _subjects(front: FrontEnd, words: str) -> tuple[str, str]:
+    """The tool and the suite. Either may be left out, and with no words the tool is the one under the cursor."""
+    tools, (first, rest), row = front.bench.toolset, first_word(words), front.selection.row
+    if not words:
+        selected = row if row and row.kind == "tool" else front.selection.call
+        return selected.name if selected else "", ""
+    if first in tools.by_name:
+        return first, rest
+    try:
+        find_suites(front.bench.paths, [words])
+    except UserError as no_suite:
+        try:
+            tools.require(first)
+        except UserError as no_tool:
+            raise UserError(f"{no_tool} {no_suite}") from None
+    return "", words
+
+
+async def _search(front: FrontEnd, suite: Path, wishes: Wishes, applies: bool) -> None:
+    def tell(candidate: Candidate) -> None:
+        if not front.has_screen:
+            front.tell(candidate_line(candidate))
+
+    action: str | None = "lab.continue"
+    while action == "lab.continue":
+        attempt = await SearchAttempt.begun(front.bench, suite, wishes, tell)
+        action, wishes = await front.watch(attempt, attempt.task), replace(wishes, goes_on=True)
+    again = " ".join(["/improve", *wishes.tools, front.bench.paths.short(suite), "--continue"])
+    if not attempt.is_finished:
+        return front.show([hint(f"Nothing that was paid for is lost. {again} goes on from here.")])
+    front.show(outcome_blocks(attempt.improvement))
+    if applies or action == "improve.apply":
+        applied = await apply(front.bench, attempt.improvement)
+        front.show([*applied.blocks, *([hint("/undo takes it back.")] if applied.paths else [])])
+        if applied.is_written:
+            return None
+    return front.show([hint(f"{again} --apply writes it, and pays for no run twice.")] if attempt.can_apply else [])

@@ -1,0 +1,148 @@
+"""A search for better descriptions: each candidate as it is tried, old beside new, and the held-out verdict."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+
+from thinkchain_tui import toolkit
+from thinkchain_tui.commands.handlers.lab import SCRIPTED
+from thinkchain_tui.core.display.blocks import hint, styled, warning_blocks
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.text.figures import dollars, plural
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.lab.improve.attempt import SearchAttempt
+from thinkchain_tui.lab.improve.changes import Change
+from thinkchain_tui.lab.improve.outcome import GLYPHS, STYLES, overlap_text, verdict_sentences
+from thinkchain_tui.lab.improve.search import Candidate
+from thinkchain_tui.ui.drawing.rows import Row, Span, clip, pad, width_of
+from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.panes import status
+from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, progress
+from thinkchain_tui.ui.screens.lab.live_row import LiveRow
+from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.widgets.row_list import RowList
+
+STATUS_STYLES = {"kept": "success", "rejected": "error"}
+LONGEST_NAME, TASKS_SHOWN = 24, 100
+
+
+class Candidates(RowList):
+    ROWS_TAKE_FOCUS = True
+    PLACEHOLDER = "Each rewrite will appear here, once the tasks have run as they stand."
+
+
+class ImproveScreen(Experiment):
+    """The cursor follows the search until the user moves it."""
+
+    AUTO_FOCUS = "#candidates"
+    FRAME = 1 / 10
+    BINDINGS = [bind("improve.apply", "choose('improve.apply')"), bind("lab.continue", "choose('lab.continue')")]
+
+    def __init__(self, attempt: SearchAttempt, edit: Edit) -> None:
+        super().__init__("Improve", attempt.bench, attempt.task, edit)
+        self._attempt, self._improvement = attempt, attempt.improvement
+        self._candidates = attempt.improvement.search.candidates
+        self._prompts = {task.id: task.prompt for task in attempt.improvement.tasks.training}
+        self._list = Candidates(id="candidates", classes="side")
+        self._old, self._new, self._moves = (BlocksView(id=name, classes="side") for name in ("old", "new", "moves"))
+        titles = {self._list: "Candidates", self._old: "Old", self._new: "New", self._moves: "Training tasks"}
+        for view, title in titles.items():
+            view.border_title = Content(title)
+        self._follows = True
+        self._listed: object = None
+        self._shown: object = None
+
+    def sides(self) -> ComposeResult:
+        yield self._list
+        with Horizontal(classes="sides"):
+            yield self._old
+            yield self._new
+        yield self._moves
+
+    def draw(self) -> None:
+        improvement, candidates = self._improvement, self._candidates
+        tasks = improvement.tasks
+        facts = [" ".join(["Improve", *improvement.wishes.tools]), Path(improvement.plan.header.suite).stem]
+        facts.append(f"{plural(len(tasks.training), 'training task')}, {len(tasks.held_out)} held out")
+        self.set_title(" · ".join([*facts, *([] if self.bench.launch.demo else [dollars(improvement.spent.cost)])]))
+        if (listed := [each.status for each in candidates]) != self._listed:
+            self._listed = listed
+            rows = [LiveRow(index, partial(self._row, each)) for index, each in enumerate(candidates)]
+            self._list.set_rows(rows, self._most_telling() if self._follows else self._list.current)
+            self._list.refresh(layout=True)
+        self._list.redraw()
+        current = candidates[index] if isinstance(index := self._list.current, int) else None
+        if (shown := (index, self.is_done, current and (current.after, current.won, current.lost))) != self._shown:
+            self._shown = shown
+            self._old.show(_texts(current, 0))
+            self._new.show(_texts(current, 1))
+            self._moves.show(list(self._findings(current)))
+
+    def offers(self) -> Mapping[str, str]:
+        if not self.is_done:
+            return {}
+        onward = {"improve.apply": "apply"} if self._attempt.can_apply else {}
+        return (onward if self._attempt.is_finished else {"lab.continue": "go on"}) | {"edit": "edit"}
+
+    def tools_in_play(self) -> Collection[str]:
+        return dict.fromkeys([*(each.before.name for each in self._candidates), *self._improvement.search.failures])
+
+    def verdict(self) -> Sequence[Sequence[Span]]:
+        improvement, attempt = self._improvement, self._attempt
+        if not self.is_done:
+            jobs = improvement.jobs
+            return [progress(sum(job.result is not None for job in jobs), len(jobs), improvement.note)]
+        if not attempt.is_finished:
+            stopped = (f"■ Stopped. {one_line(attempt.problem, 400)}".strip(), "warning")
+            return [[stopped, (self.keys.fill(" Nothing that was paid for is lost: {lab.continue} goes on."), "muted")]]
+        said = [(one_line(" ".join(verdict_sentences(improvement)), 800), f"{STYLES[improvement.verdict]} bold")]
+        if attempt.can_apply:
+            said.append((self.keys.fill(" Nothing is written yet: {improve.apply} applies it."), ""))
+        return [said, *([(one_line(note, 400), "warning")] for note in improvement.notes if note != SCRIPTED)]
+
+    def on_row_list_highlighted(self) -> None:
+        self._follows = False
+        self.redraw()
+
+    def _most_telling(self) -> int:
+        """The latest that is in progress, else the latest that was kept, else the last."""
+        ranks = {"writing": 2, "trying": 2, "kept": 1, "rejected": 0}
+        return max(((ranks[each.status], index) for index, each in enumerate(self._candidates)), default=(0, 0))[1]
+
+    def _row(self, candidate: Candidate, width: int) -> Row:
+        style = STATUS_STYLES.get(candidate.status, "primary")
+        glyph = (GLYPHS[candidate.status], style) if candidate.status in GLYPHS else status.spinner()
+        column = min(max(width_of(each.before.name) for each in self._candidates), LONGEST_NAME) + 2
+        tally = f"won {len(candidate.won)}, lost {len(candidate.lost)}  " if candidate.won or candidate.lost else ""
+        name, word = pad([(one_line(candidate.before.name), "bold")], column), pad([(candidate.status, style)], 10)
+        return Row(clip([glyph, (" ", ""), *name, *word, (tally, ""), (one_line(candidate.reason), "muted")], width))
+
+    def _findings(self, candidate: Candidate | None) -> Iterator[Json]:
+        """Losses come first: they are few, and what a reader would otherwise miss."""
+        if candidate and (candidate.won or candidate.lost):
+            moves = [("✗ lost", task) for task in candidate.lost] + [("✓ won", task) for task in candidate.won]
+            rows = [(move, task, one_line(self._prompts[task], 200)) for move, task in moves[:TASKS_SHOWN]]
+            yield toolkit.table(("Change", "Task", "Prompt"), rows)
+            if moves[TASKS_SHOWN:]:
+                yield hint(f"And {len(moves) - TASKS_SHOWN} more.")
+        else:
+            is_decided = candidate and candidate.status in GLYPHS
+            yield hint("It won and lost no task." if is_decided else "What a rewrite wins and loses will appear here.")
+        if self._attempt.is_finished:
+            yield from warning_blocks(*(overlap_text(self._improvement, each) for each in self._improvement.overlaps))
+
+
+def _texts(candidate: Candidate | None, side: int) -> list[Json]:
+    """The old or the new description, and those of the parameters that change."""
+    if not candidate:
+        return []
+    if not candidate.after:
+        return [hint(candidate.reason or "Being written.") if side else toolkit.text(candidate.before.description)]
+    texts = Change(candidate.before, candidate.after).texts
+    parameters = {key.partition(".")[2]: each[side] for key, each in texts.items() if key != candidate.before.name}
+    description = (candidate.before, candidate.after)[side].description
+    return [styled(description, "" if side else "muted"), *([toolkit.fields(parameters)] if parameters else [])]
