@@ -1,11 +1,16 @@
 """Deferred tools, and the history that a search leaves behind."""
 
+from dataclasses import replace
+
 import pytest
 
+from tests.lab.conftest import shown
 from tests.support.api import call, finds, say, think
 from tests.support.commands import perform
 from tests.support.reading import records
 from thinkchain_tui.core.journal.records import Recovery, Trial
+from thinkchain_tui.lab.cases.case import case_files, read_case
+from thinkchain_tui.lab.cases.pinning import renew
 
 
 @pytest.fixture
@@ -67,6 +72,22 @@ async def test_a_tool_that_a_search_found_stays_defined_after_it_is_deleted(api,
     assert declared(api.requests[-1])["rare"]["defer_loading"] and "spare" not in declared(api.requests[-1])
     assert await found.send("and again") == "done"
     assert way in ("older model", "rewrite") or not any(request.dropped for request in api.requests)
+
+
+async def test_check_leaves_deferred_tools_out_of_the_total(found):
+    report = shown(await perform(found, "check", "count"))
+    assert "2 tools on: 0 tokens in every request" in report and report.count("(deferred)") == 2
+
+
+async def test_a_case_is_pinned_and_renewed_with_the_tool_as_the_settings_defer_it(found):
+    def case():
+        return read_case(case_files(found.paths)[0], found.paths)
+
+    await perform(found, "pin", "once")
+    assert case().redefined(found.toolset) == []
+    renew(found, case())
+    assert case().redefined(found.toolset) == []
+    assert case().redefined(replace(found.toolset, settings=replace(found.settings, defer=()))) == ["rare"]
 
 
 async def test_a_separate_model_call_gets_its_tools_plainly(api, project):

@@ -147,18 +147,20 @@ async def check(front: FrontEnd, argument: str) -> list[Json]:
     if argument.lower() not in ("", "count"):
         raise misuse("check")
     await bench.tools.current()
-    lint, tools = Lint(bench), bench.toolset.switched_on
-    specs = [tool.spec for tool in tools]
+    lint, tools = Lint(bench), bench.toolset
+    specs = list(map(tools.definition, tools.switched_on))
     if not specs and not bench.toolset.faults:
         raise UserError("No tool is switched on.")
     counts = await counted_tokens(bench, specs) if argument else estimated_tokens(bench, specs)
-    flaws = [str(fault) for fault in lint.faults]
+    flaws = [*map(str, lint.faults), *lint.unused_patterns]
     flaws += [f"{name}: {finding}" for name in lint.tools for finding in lint.findings(name)]
     about = "" if argument else "~"
-    rows = [(spec.name, f"{about}{count}") for spec, count in zip(specs, counts, strict=True)]
+    sizes = list(zip(specs, counts, strict=True))
+    rows = [(spec.name, f"{about}{count}{' (deferred)' if spec.is_deferred else ''}") for spec, count in sizes]
+    total = sum(count for spec, count in sizes if not spec.is_deferred)
     source = "Counted by the API." if argument else "~ marks an estimate. /check count asks the API."
     return [
-        heading(f"{figures.plural(len(specs), 'tool')} on: {about}{sum(counts)} tokens in every request"),
+        heading(f"{figures.plural(len(specs), 'tool')} on: {about}{total} tokens in every request"),
         toolkit.table(("Tool", "Tokens"), rows),
         hint(source),
         *(warning_blocks("\n".join(flaws)) or [styled("No findings.", "success")]),

@@ -11,7 +11,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.transcript.steps import Turn
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases.case import FOLDER, Case, fingerprint
+from thinkchain_tui.lab.cases.case import FOLDER, Case, fingerprint, fingerprints
 from thinkchain_tui.lab.cases.scrubbing import Scrubber
 from thinkchain_tui.lab.formats.case_files import case_text, with_definitions
 from thinkchain_tui.lab.graders.pinned import PASS_RATE
@@ -73,7 +73,7 @@ async def pin(bench: Workbench, turn: Turn, name: str) -> Path:
 
 def renew(bench: Workbench, case: Case) -> None:
     """Note that the model chooses these calls under today's definitions. All else in the file stays."""
-    today = {name: fingerprint(tool.spec) for name, tool in bench.toolset.by_name.items()}
+    today = fingerprints(bench.toolset, case.tools)
     rewrite_text(case.path, with_definitions(read_text(case.path), today))
 
 
