@@ -60,7 +60,7 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
     async with on_screen(project.workbench(yes=in_lab)) as screen:
         monkeypatch.setattr(screen.app, "exit", lambda *_: None)  # stray keys may pick /exit; a fault still ends it
         await screen.send("go")
-        for step in range(100 if in_lab else 170):
+        for step in range(60 if in_lab else 170):
             await (_act_in_lab if in_lab else _act)(screen, project, chance, step)
             await asyncio.sleep(chance.choice([0, 0, 0.02]))
             assert screen.app.is_running

@@ -10,7 +10,7 @@ SHARPER = "Track a parcel: find where an order is, by its number."
 HINT = (
     f"The parcel question goes to the wrong tool, because the right one, {OVERLOOKED}, has a vague description.\n"
     f"Measure that with /trials, mend the sentence with /edit {OVERLOOKED}, and see the change with /retry.\n"
-    "Or run all of the shop's tasks with /eval, and let /improve find the sentence."
+    "Or /eval runs the shop's tasks, and /improve finds the sentence."
 )
 ADVICE = f"""\
 That was the wrong tool. `{OVERLOOKED}` knows where the parcel is, but its description says only “{VAGUE}”
