@@ -30,7 +30,7 @@ class Script:
         situation = read_request(body)
         if INSTRUCTIONS in situation.prompt:
             return [text_block(_summary(situation.prompt))]
-        if rewrite := rewrite_for(situation.prompt):
+        if rewrite := rewrite_for(body, situation.prompt):
             return [text_block(json.dumps(rewrite))]
         tools = [tool for name, tool in situation.tools.items() if name not in self._left_alone]
         if situation.prompt.startswith("<conversation>"):  # from the thinking agent

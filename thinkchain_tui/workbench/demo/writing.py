@@ -6,17 +6,17 @@ from collections import Counter
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.workbench.demo.choosing import words_in
 
-ASKED = re.compile(r"\n\nWrite a better description of (\S+), in at most \d+ words\.$")
-LOST = re.compile(r"^Requests that were for this tool.*\n((?:- .*\n)+)", re.MULTILINE)
+REQUESTS = re.compile(r"^Requests that .*\n((?:.+\n)+)", re.MULTILINE)
 MOST_WORDS = 6
 
 
-def rewrite_for(prompt: str) -> Json | None:
-    """The reply to a writer's brief, or None if the prompt is not one."""
-    if not (asked := ASKED.search(prompt)):
+def rewrite_for(body: Json, brief: str) -> Json | None:
+    """The reply to a request whose schema asks for a description, or None for any other."""
+    fields = body.get("output_config", {}).get("format", {}).get("schema", {}).get("properties", {})
+    if "description" not in fields:
         return None
-    requests = lost[1].splitlines() if (lost := LOST.search(prompt)) else []
+    requests = "".join(REQUESTS.findall(brief)[-1:]).splitlines()  # a brief ends on those that the tool lost
     counts = Counter(word for request in requests for word in words_in(request).values())
     common = [word for word, count in counts.most_common(MOST_WORDS) if count > 1 or len(requests) == 1]
-    subjects = ", ".join(common) or asked[1].replace("_", " ")
-    return {"description": f"Answers a request that says: {subjects}.", "parameters": []}
+    reply: Json = {name: [] if field.get("type") == "array" else "" for name, field in fields.items()}
+    return reply | {"description": f"Answers a request that says: {', '.join(common)}." if common else ""}
