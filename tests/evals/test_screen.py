@@ -35,7 +35,7 @@ async def test_a_failure_is_read_opened_mended_and_rerun(shop, api):
 
         tools = shop.project.dir / "shop.py"
         tools.write_text(tools.read_text().replace("Gives money back.", "Refunds an order."))
-        await screen.see("Changed:", "r reruns the failures")
+        await screen.see("Changed:", "Press r to rerun the failures")
         api.otherwise = lambda request: follow(request, REFUND)
         await screen.press("r")
         await screen.dialog("Make 1 run")

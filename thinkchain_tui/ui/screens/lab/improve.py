@@ -101,7 +101,7 @@ class ImproveScreen(Experiment):
             return [[stopped, (self.keys.fill(" Nothing that was paid for is lost: {lab.continue} goes on."), "muted")]]
         said = [(one_line(" ".join(verdict_sentences(improvement)), 800), f"{STYLES[improvement.verdict]} bold")]
         if attempt.can_apply:
-            said.append((self.keys.fill(" Nothing is written yet: {improve.apply} applies it."), ""))
+            said.append((self.keys.fill(" Press {improve.apply} to write it."), ""))
         return [said, *([(one_line(note, 400), "warning")] for note in improvement.notes if note != SCRIPTED)]
 
     def on_row_list_highlighted(self) -> None:

@@ -200,14 +200,17 @@ class ReportScreen(Experiment):
         if not self._is_summed_up:
             return progress(made, planned, review.evaluation.note if review.evaluation else "")
         if self._edited:
-            advice = "{report.failures} reruns the failures." if self._has_failures else "{report.all} runs all again."
-            return [(f"Changed: {one_line(', '.join(self._edited), 100)}. ", "accent bold"), (fill(advice), "")]
+            advice = "{report.failures} to rerun the failures" if self._has_failures else "{report.all} to run all"
+            return [
+                (f"Changed: {one_line(', '.join(self._edited), 100)}. ", "accent bold"),
+                (fill(f"Press {advice}."), ""),
+            ]
         if not report.is_complete:
             why = f" {one_line(review.problem, 400)}" if review.problem else ""
             stopped = (f"■ Stopped at {made} of {planned}.{why}", "warning")
             return [stopped, (fill(" No finished run is lost: {lab.continue} goes on."), "muted")]
         if self._is_rerun:
-            return [(review.recovered, "bold"), (fill(" Luck? {report.all} runs the whole suite."), "muted")]
+            return [(review.recovered, "bold"), (fill(" Luck? Press {report.all} to run the whole suite."), "muted")]
         reasons = one_line("; ".join(shortfalls(report, self._summaries)), 400)
         return [(f"✗ Failed: {reasons}.", "error") if reasons else ("✓ Passed.", "success")]
 
