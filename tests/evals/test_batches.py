@@ -67,3 +67,10 @@ def test_trials_go_as_one_batch_which_can_be_read_again_for_nothing(shop, api, p
     for more in ((), ("--continue",)):
         done = project.cli("trials", "prompts.toml", "--batch", "--trust", "--yes", "--json", *more)
         assert json.loads(done.stdout)["results"][0]["chosen"] == 3 and sizes(api) == [3]
+
+
+async def test_refused_entries_do_not_stop_a_batch_whose_others_were_answered(shop, api):
+    api.otherwise = lambda request: Refusal("No.") if int(prompt_of(request)) < 3 else follow(request, REFUND)
+    mocked = {**REFUNDS, "mocks": {"tool": "refund", "result": "done"}}
+    report = await shop.evaluate(dict.fromkeys("0123", mocked), batch=True)
+    assert [status for status, _ in outcomes(report).values()] == ["error", "error", "error", "passed"]

@@ -2,10 +2,12 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 
 from tests.evals.conftest import GET, REFUND, REFUNDS, follow, outcomes, prompt_of
 from tests.support.api import say
 from tests.support.person import ScriptedPerson
+from thinkchain_tui.cli.eval import command
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.revisiting import failed_tasks, regrade
@@ -56,6 +58,15 @@ async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(
     )
     assert [status for status, _ in outcomes(again).values()] == ["passed", "passed", "error"]
     assert len(api.requests) == 8 and "Brief." in prompt_of(api.requests[-1])
+
+
+async def test_a_damaged_report_is_named_and_the_others_are_listed(shop, project, monkeypatch):
+    shop.write({"one": REFUNDS})
+    planned = await shop.plan()
+    (ReportStore(project.paths).folder / "damaged.jsonl").write_text("")
+    monkeypatch.chdir(project.dir)
+    done = CliRunner().invoke(command, ["--list"])
+    assert planned.header.id in done.stdout and "damaged.jsonl cannot be read" in done.stderr
 
 
 def test_the_command_reports_for_ci_and_fails_a_regression(shop, api, project):

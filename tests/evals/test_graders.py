@@ -86,6 +86,16 @@ GRADED = {  # the task, what the model does, and what the failure says
         "It had not finished after 3 model requests, the limit of max_steps",
     ),
     "declines": ({"calls": []}, [Reply([], stop="refusal")], "The model declined to answer. Rephrase, or /rewind."),
+    "cut short": (
+        {"calls": []},
+        [Reply([say("First I will")], stop="max_tokens")],
+        "The reply was cut at the limit of 32000 output tokens. Raise max_output_tokens to allow more.",
+    ),
+    "spaces count": (
+        {"answer": {"contains": " refund "}},
+        [],
+        'The answer should contain " refund ", but was "All refunded."',
+    ),
     "first call": ({**REFUNDS, **FIRST}, [REFUND, DELETE], ""),
     "wrong first call": ({**REFUNDS, **FIRST}, [GET, REFUND], "refund was not called; the calls were: get_order"),
     "own definition": (
@@ -149,3 +159,19 @@ async def test_scripted_turns_and_a_simulated_user_who_keeps_their_brief_to_them
         last["I want my money."].body
     )
     assert content(last["two"].messages[2])[0]["text"] == "SECOND"
+
+
+async def test_a_mock_answers_the_thinking_agent_too(shop, api, project):
+    project.tool("peek", "return 'REAL'", read_only=True)
+    api.otherwise = lambda request: follow(request) if "refund" in request.tools else follow(request, [call("peek")])
+    shop.bench = await project.open(think_first=True, agent_tools=True)
+    await shop.evaluate({"one": {"calls": [], "mocks": {"tool": "peek", "result": "MOCKED"}}})
+    assert [text_of(result) for request in api.requests for result in request.results] == ["MOCKED"]
+
+
+async def test_a_check_that_crashes_puts_no_credential_in_the_report(shop, api, project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", key := "dummy-key-that-is-long-enough-to-hide")
+    project.write("evals/leak.py", f"def check(run):\n    raise ValueError({key!r})")
+    api.otherwise = follow
+    status, why = outcomes(await shop.evaluate({"one": {"check": "leak.py:check"}}))["one"]
+    assert status == "error" and "ValueError" in why and key not in why

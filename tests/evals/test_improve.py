@@ -7,6 +7,7 @@ import pytest
 
 from tests.evals.conftest import SHOP, prompt_of
 from tests.support.api import call, say
+from tests.support.rules import Refusal
 from tests.support.waiting import until
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Prompt, ToolSpec
@@ -134,6 +135,17 @@ async def test_the_cap_keeps_enough_back_for_the_proof_and_a_search_can_go_in_ba
     assert len(api.requests) < 14
     found = await improve(shop, selection=Selection(batch=True))
     assert found.verdict == "better" and [len(each.requests) for each in api.batches.submitted] == [14, 7, 7, 7, 14, 14]
+
+
+async def test_training_runs_that_cannot_be_graded_are_named_and_another_judge_is_another_search(shop, api):
+    shop.write(tasks(1))
+    api.otherwise = Refusal("No.")
+    with pytest.raises(UserError, match="No training task could be graded"):
+        await improve(shop)
+    api.otherwise = lambda request: Refusal("No.") if "parcel" in prompt_of(request) else [call("refund")]
+    assert "1 training run ended in an error, and took no part. Task parcel" in (await improve(shop)).notes[-1]
+    with pytest.raises(UserError, match="No search of this suite"):
+        await planned(shop, goes_on=True, selection=Selection(judge_model=WRITER))
 
 
 def test_a_split_is_even_for_each_tool_and_never_parts_two_tasks_with_one_prompt():

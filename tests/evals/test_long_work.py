@@ -131,3 +131,12 @@ async def test_a_save_of_a_server_stops_the_report_and_no_run_of_the_new_code_is
     with pytest.raises(UserError, match="one version of the code"):
         await planned.evaluation.run()
     assert not planned.report.results
+
+
+async def test_a_task_that_is_always_refused_does_not_keep_a_report_from_going_on(shop, api):
+    api.otherwise = lambda request: Refusal("No.") if prompt_of(request) == "bad" else [say("Done.")]
+    with pytest.raises(UserError, match="the first 3 requests failed"):
+        await shop.evaluate({"bad": {"calls": []}, "good": {"calls": []}}, 'repeats = 3\nstop = "first_call"', jobs=1)
+    rest = await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []), jobs=1)
+    await rest.evaluation.run()
+    assert rest.report.is_complete and rest.report.scores("baseline") == {"good": (3, 3)}

@@ -26,6 +26,8 @@ FAULTS = [
         "task odd: mocks: no call can match, since delete_order's schema refuses this. rush: ",
     ),
     ({"calls": [{"tool": "refund", "where": {"id": {"minimun": 1}}}]}, "", "minimun, for id, .* Did you mean minimum?"),
+    ({"calls": [{"tool": "refund", "where": {"note": {"items": {"enun": [1]}}}}]}, "", "enun, for note, .* enum?"),
+    ({"answer": {"contains": " "}}, "", "task odd, answer: contains"),
     ({"calls": [{"tool": "refund", "where": {"id": 1}}]}, "", "calls 1: where must give id a schema"),
     ({"answer": {"regex": "("}}, "", "task odd, answer: regex is not a valid pattern"),
     ({"check": "checks.py:absent"}, "", "task odd, checks.py:absent: checks.py has no function absent"),
@@ -46,6 +48,8 @@ async def test_a_faulty_suite_is_refused_by_file_task_and_key_before_any_request
     for task, head, said in FAULTS:
         with pytest.raises(UserError, match=said):
             await shop.evaluate({"fine": REFUNDS, "odd": task}, head)
+    with pytest.raises(UserError, match="Two variants would be named model=haiku"):
+        await shop.evaluate({"fine": REFUNDS}, vary=("model=haiku,haiku",))
     shop.project.write("evals/tasks.jsonl", '\n{"id": "a",\n')
     with pytest.raises(UserError, match=r"tasks\.jsonl, line 2 is not JSON: .* The line is '{\"id"):
         await shop.plan()

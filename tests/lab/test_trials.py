@@ -137,9 +137,10 @@ def test_the_shell_says_why_requests_failed(project, api):
     api.otherwise = Refusal("Not for you.", 403, "permission_error")
     project.write("prompts.toml", 'format = 1\nsamples = 2\n[[prompt]]\ntext = "Hello."\nexpect = []\n')
 
-    done = project.cli("trials", "prompts.toml", "--yes")
+    done = project.cli("trials", "prompts.toml", "--yes", "--vary", "effort=low,low")
 
-    assert done.returncode == 1 and done.stdout.count("failed: The API refused the request (403): Not for you.") == 1
+    # One line for each variant, even where two are alike.
+    assert done.returncode == 1 and done.stdout.count("failed: The API refused the request (403): Not for you.") == 2
 
 
 async def test_a_bad_prompt_file_or_axis_names_the_cause(project):

@@ -59,12 +59,7 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
     report that was stopped. Exits with 1 below a suite's pass_rate, on an error, or if worse than --against.
     """
     if lists:
-        store = ReportStore(find_paths())
-        reports = [store.open(each).report for each in store.ids()[:LISTED]]
-        if reports:
-            output(plain_text([listing(reports, time.time())]))
-        else:
-            warn("This folder has no report yet.")
+        _list_reports(ReportStore(find_paths()))
         return
     request = _Request.of(launch, suites, flags)
 
@@ -91,6 +86,19 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
         return code
 
     run_headless(replace(launch, resume=None), evaluate)
+
+
+def _list_reports(store: ReportStore) -> None:
+    reports = []
+    for name in (names := store.ids()[:LISTED]):
+        try:
+            reports.append(store.open(name).report)
+        except UserError as error:  # the others can still be listed
+            warn(str(error))
+    if reports:
+        output(plain_text([listing(reports, time.time())]))
+    elif not names:
+        warn("This folder has no report yet.")
 
 
 @dataclass(frozen=True, slots=True)

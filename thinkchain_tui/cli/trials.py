@@ -85,7 +85,7 @@ class _Table:
 
     def __init__(self, evaluation: Evaluation, pass_rate: float, show: Callable[[str], None]) -> None:
         self._evaluation, self._pass_rate, self._show = evaluation, pass_rate, show
-        groups = itertools.groupby(evaluation.jobs, lambda job: job.key[:2])
+        groups = itertools.groupby(evaluation.jobs, lambda job: (job.number - 1) // evaluation.repeats)
         self._waiting = deque(list(jobs) for _, jobs in groups)
         self._width = max(len(variant.name) if variant.axes else 0 for variant in evaluation.variants)
         self._first: Tally | None = None

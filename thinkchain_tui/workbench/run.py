@@ -19,7 +19,7 @@ from thinkchain_tui.toolbox.calls.dispatch import Dispatcher, Mock
 from thinkchain_tui.toolbox.calls.path_risks import PathRisks
 from thinkchain_tui.toolbox.calls.running import Caller, RunningCall, Services
 from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.tool import ToolSource
+from thinkchain_tui.toolbox.tool import Outcome, ToolSource
 from thinkchain_tui.toolbox.toolset import Overlay
 from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.workbench.budget import Budget, MeteredModel
@@ -95,7 +95,12 @@ class Run:
 
     async def think_first(self) -> None:
         """Add the thinking agent's analysis to the turn."""
-        result = await replace(self, caller="app", mock=None, breakpoints=()).call(THINKING_AGENT, {})
+
+        def mock(name: str, arguments: Json) -> Outcome | None:
+            """The agent itself always runs, but the tools that it calls stay mocked."""
+            return self.mock(name, arguments) if self.mock and name != THINKING_AGENT else None
+
+        result = await replace(self, caller="app", mock=mock, breakpoints=()).call(THINKING_AGENT, {})
         if result.is_error:
             raise UserError(f"Thinking first failed: {text_of(result.content)}")
         self.thread.save(Analysis(result.call_id, text_of(result.content)))

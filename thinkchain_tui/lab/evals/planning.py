@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -84,6 +85,8 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
     tasks, variants = selected(suite, selection), varied(suite.variants, selection.vary, base.tools.loaded)
     if not tasks:
         raise UserError(f"{suite.name} no longer has any of those tasks.")
+    if twice := [name for name, count in Counter(variant.name for variant in variants).items() if count > 1]:
+        raise UserError(f"Two variants would be named {twice[0]}. Give --vary each value once.")
     if selection.batch:
         base.shared.service.platform.require("batches")
     repeats = selection.repeats or suite.repeats

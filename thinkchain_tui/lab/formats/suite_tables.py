@@ -1,8 +1,9 @@
 """The tables of a suite's file, as people write them."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, WrapValidator, model_validator
 
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, suggestion, within
 from thinkchain_tui.core.journal.records import Json
@@ -18,6 +19,8 @@ NOTES = ("title", "description", "$comment", "then", "else", "minContains", "max
 
 Word = BeforeValidator(lambda value: value.strip().lower().replace("-", "_") if isinstance(value, str) else value)
 Name = Annotated[Filled, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Phrase = Annotated[Filled, WrapValidator(lambda written, check: check(written) and written)]
+"""Text that is not blank, and keeps its spaces: " 5 " is not in "150"."""
 
 
 def _sound_schemas(where: Json) -> Json:
@@ -28,14 +31,25 @@ def _sound_schemas(where: Json) -> Json:
     for name, schema in where.items():
         if not isinstance(schema, dict):
             raise ValueError(f"must give {name} a schema, such as {{minimum = 1}}. An exact value goes in arguments")
-        if unknown := next((keyword for keyword in schema if keyword not in known), None):
-            raise Refused(f"{unknown}, for {name}, is not a keyword that can be checked. {suggestion(unknown, known)}")
         try:
             Draft202012Validator.check_schema(schema)
-            valid_pattern(schema.get("pattern", ""))
+            for part in (parts := list(_parts(schema))):
+                valid_pattern(part.get("pattern", ""))
         except (SchemaError, ValueError) as error:
             raise Refused(f"the schema for {name} is faulty: {getattr(error, 'message', error)}.") from None
+        if unknown := next((keyword for part in parts for keyword in part if keyword not in known), None):
+            raise Refused(f"{unknown}, for {name}, is not a keyword that can be checked. {suggestion(unknown, known)}")
     return where
+
+
+def _parts(schema: Any) -> Iterator[Json]:
+    """A schema, and each schema within it."""
+    from referencing.jsonschema import DRAFT202012
+
+    if isinstance(schema, dict):
+        yield schema
+        for inner in DRAFT202012.subresources_of(schema):
+            yield from _parts(inner)
 
 
 class CallTable(HandWritten):
@@ -59,8 +73,8 @@ class MockTable(CallTable):
 
 
 class AnswerTable(HandWritten):
-    contains: OneOrMore[Filled] = ()
-    lacks: OneOrMore[Filled] = ()
+    contains: OneOrMore[Phrase] = ()
+    lacks: OneOrMore[Phrase] = ()
     regex: OneOrMore[Pattern] = ()
 
 

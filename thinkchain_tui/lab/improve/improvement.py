@@ -25,7 +25,7 @@ from thinkchain_tui.lab.improve.failures import Overlap, overlaps
 from thinkchain_tui.lab.improve.proof import Proof, Seal, too_few
 from thinkchain_tui.lab.improve.search import TOOLS_A_ROUND, Candidate, Runs, Search
 from thinkchain_tui.lab.improve.split import Split, split
-from thinkchain_tui.lab.report.results import Selection
+from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.statistics import Verdict
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation, Job
@@ -63,7 +63,10 @@ class Improvement:
         self.proof: Proof | None = None
         self.notes = [*planned.header.notes, *filter(None, [too_few(tasks.held_out)])]
         self._bench, self._tools, self._reserve = bench, base.tools.loaded.by_name, 0.0
-        key = repr((planned.header.fingerprint, wishes.tools, wishes.writer_model, wishes.allowance))
+        sides = (
+            f"{role}={name}" for role in ("judge_model", "user_model") if (name := getattr(wishes.selection, role))
+        )
+        key = repr((planned.header.fingerprint, wishes.tools, wishes.writer_model, wishes.allowance, *sides))
         self._store = ReportStore(bench.paths, f"searches/{hashlib.sha256(key.encode()).hexdigest()[:16]}")
         budget = replace(
             self.budget, cap=lambda: max(self.budget.cap() - self._reserve, 1e-9) if self.budget.cap() else 0
@@ -189,7 +192,17 @@ class Improvement:
         runs: Runs = {task.id: [] for task in tasks}
         for job in evaluation.jobs:
             runs[job.task.id] += [job.result] if job.result else []
+        if tasks is self.tasks.training and not variant.descriptions:
+            self._note_errors([run for each in runs.values() for run in each])
         return runs
+
+    def _note_errors(self, runs: Sequence[RunResult]) -> None:
+        """The search passes over a run that could not be graded, so the user must hear of it."""
+        if errors := [run for run in runs if run.status == "error"]:
+            first = f"Task {errors[0].task}: {errors[0].failures[0]}"
+            if len(errors) == len(runs):
+                raise UserError(f"No training task could be graded. {first}")
+            self.notes.append(f"{plural(len(errors), 'training run')} ended in an error, and took no part. {first}")
 
     async def _write(self, brief: str, schema: Json) -> Json | None:
         """A writer that cannot be reached ends the search. One that declines or babbles costs that candidate."""

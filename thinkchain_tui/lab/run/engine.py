@@ -182,8 +182,9 @@ class Evaluation:
         except OverBudget:
             raise
         except UserError as error:
-            fault = str(error)
-            self._unanswered[job.variant.name] += isinstance(error, ModelError)
+            fault = base.shared.storable(str(error))
+            failed_before = self.log and self.log.attempts[job.key]  # then the task is a likelier cause than the API
+            self._unanswered[job.variant.name] += isinstance(error, ModelError) and not failed_before
         if run.workspace.spoiled:
             raise UserError(f"Stopped, since a report must be of one version of the code. {run.workspace.spoiled}")
         result = await asyncio.to_thread(grade, job.key, performance, run.settings.model, fault)
@@ -216,7 +217,9 @@ class Evaluation:
         if job.result.status != "error":
             self._answered.add(name)
         elif name not in self._answered and (count := self._unanswered[name]) >= HOPELESS:
-            raise UserError(f"Stopped, since the first {count} requests failed. {job.result.failures[0]}")
+            under_way = (each.performance for each in self.pending if each.variant is job.variant and each.performance)
+            if not any(step.reply for performance in under_way for step in performance.saved.steps):
+                raise UserError(f"Stopped, since the first {count} requests failed. {job.result.failures[0]}")
 
     def _hear(self, event: Event) -> None:
         match event:

@@ -90,19 +90,16 @@ class Performance:
         try:
             if task.script is not None:
                 await run.answer(model=ScriptedModel(task.script), until=self._has_failed)
-            elif task.stops_at_first_call:
-                stop = read_stop(await run.answer(until=self._has_chosen))
-                close_calls(self.conversation, "skipped", NOT_RUN)
-                return stop.notice.text if stop.notice and (stop.failed or stop.why_not_run) else ""
-            else:
-                await run.answer()
+                return ""
+            stop = read_stop(await run.answer(until=self._has_chosen if task.stops_at_first_call else None))
         except StepLimit:
             return f"It had not finished after {plural(limit, 'model request')}, the limit of max_steps"
         except (ModelError, OverBudget):
             raise
         except UserError as error:
             return str(error)
-        return ""
+        close_calls(self.conversation, "skipped", NOT_RUN)
+        return stop.notice.text if stop.notice and (stop.failed or stop.why_not_run) else ""
 
     def _has_chosen(self, reply: Reply) -> bool:
         """Writing down a thought is no choice, and a pause is no end."""
