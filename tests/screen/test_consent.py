@@ -184,3 +184,16 @@ async def test_a_narrow_screen_still_says_that_every_call_is_approved(api, proje
     async with on_screen(project.workbench(yes=True), size=(80, 24)) as screen:
         await screen.turn("go")
         await screen.see("Ok", "approving all")
+
+
+async def test_a_project_s_own_tools_are_offered_once_and_run_only_when_trusted(project):
+    definition = {"name": "own", "description": "Mine.", "input_schema": {"type": "object"}}
+    project.write("shop.py", f"TOOLS = [{definition!r}]\n\ndef run_tool(name, arguments):\n    return 'ran'\n")
+    async with on_screen(project.workbench(trust=False)) as screen:
+        await screen.dialog("Use this project's tools?")
+        await screen.press("y")
+        await screen.dialog("Trust this folder?")
+        assert "shop" in (project.dir / "thinkchain.toml").read_text() and "own" not in screen.bench.toolset.by_name
+        await screen.press("y")
+        await until(lambda: "own" in screen.bench.toolset.by_name)
+        assert screen.main.memory.was_offered("init")

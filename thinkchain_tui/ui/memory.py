@@ -20,6 +20,7 @@ class Memory:
     def __init__(self, paths: Paths, storable: Callable[[Json], Json]) -> None:
         self._storable = storable
         self._panes_file, self._prompts_file = paths.state / "panes.json", paths.conversations / "prompts.json"
+        self._offers_file = paths.conversations / "offers.json"
         panes, prompts = _read(self._panes_file), _read(self._prompts_file)
         tab, zoomed = panes.get("tab", "thinking"), panes.get("zoomed")
         self.arrangement = Arrangement(
@@ -33,6 +34,12 @@ class Memory:
     def save_panes(self) -> None:
         panes = self.arrangement
         _write(self._panes_file, {"hidden": sorted(panes.hidden), "tab": panes.tab, "zoomed": panes.zoomed})
+
+    def was_offered(self, offer: str) -> bool:
+        return offer in _read(self._offers_file)
+
+    def note_offer(self, offer: str) -> None:
+        _write(self._offers_file, _read(self._offers_file) | {offer: True})
 
     def remember(self, prompt: str) -> None:
         self.earlier[:] = [*(each for each in self.earlier if each != prompt), prompt][-PROMPTS_KEPT:]

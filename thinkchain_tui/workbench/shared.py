@@ -85,7 +85,7 @@ class Shared:
         self.servers.watch()
         self._watching = self._watching or asyncio.create_task(
             follow_saves(
-                self.paths, self.preferences, self.file_sources, self.servers.places, self._reload_files, self.emit
+                self.paths, self.preferences, self.file_sources, self.servers.places, self.reload_files, self.emit
             )
         )
 
@@ -197,7 +197,7 @@ class Shared:
 
     async def refresh(self) -> None:
         """Load every tool again, whatever the cache says."""
-        await self._reload_files()
+        await self.reload_files()
         self._workers.forget_packages()
         await self._scan(afresh=True)
         await self.tools.current()
@@ -210,7 +210,7 @@ class Shared:
         for source in self.file_sources:
             await source.scan(afresh=afresh)
 
-    async def _reload_files(self) -> None:
+    async def reload_files(self) -> None:
         if self.consents.reload():
             await self._apply_trust()
         else:

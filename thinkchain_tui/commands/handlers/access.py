@@ -1,5 +1,6 @@
-"""/trust and /login: trust in the folder, and a key, a cloud or an endpoint."""
+"""/init, /trust and /login: the project's tools, trust in its folder, and a key, a cloud or an endpoint."""
 
+import asyncio
 from functools import partial
 
 from thinkchain_tui import toolkit
@@ -11,6 +12,7 @@ from thinkchain_tui.core.display.blocks import heading, hint
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench import adoption
 from thinkchain_tui.workbench.workbench import Workbench
 
 VARIABLES = {name for platform in PLATFORMS.values() for name in (*platform.needs, *platform.key_variables)}
@@ -111,3 +113,14 @@ def _save(bench: Workbench, name: str, value: str) -> None:
         bench.emit(Alert("warning", f"{saved} {name} from {source} comes first, so it is still the one in use."))
     else:
         bench.emit(Alert("info", saved))
+
+
+async def init(front: FrontEnd, argument: str) -> list[Json]:
+    return await list_own_tools(front.bench)
+
+
+async def list_own_tools(bench: Workbench) -> list[Json]:
+    """Write the project file. It then waits for trust like any other, which the front end asks about."""
+    done = await asyncio.to_thread(adoption.init, bench.paths.project, bench.shared.preferences.project.file)
+    await bench.shared.reload_files()
+    return [toolkit.text("\n".join(done.report()))]

@@ -44,10 +44,11 @@ class SideModel:
         return text_of((await run.answer()).content)
 
     async def ask_for(self, system: str, prompt: str, schema: Json) -> Json | None:
-        """The reply's last JSON object that has the schema's first field, whatever words surround it."""
-        wanted = schema["required"][0]
+        """The reply's last JSON object that has any of the schema's fields, whatever words surround it."""
+        wanted = schema["properties"].keys()
         return next(
-            (each for each in reversed(list(_objects(await self.ask(system, prompt, schema)))) if wanted in each), None
+            (each for each in reversed(list(_objects(await self.ask(system, prompt, schema)))) if wanted & each.keys()),
+            None,
         )
 
 

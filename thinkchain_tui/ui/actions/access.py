@@ -3,17 +3,21 @@
 import asyncio
 from functools import partial
 
+from thinkchain_tui import toolkit
 from thinkchain_tui.commands.front_end import Accept, Choice
-from thinkchain_tui.commands.handlers.access import connect, trust_question, use_endpoint
+from thinkchain_tui.commands.handlers.access import connect, list_own_tools, trust_question, use_endpoint
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.platforms import PLATFORMS
+from thinkchain_tui.core.display.blocks import hint
 from thinkchain_tui.core.events import Alert, ClaimsChanged, Event
 from thinkchain_tui.ui.screens.first_run import FirstRunDialog
 from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
+from thinkchain_tui.workbench import adoption
 
 NO_KEY = "No API key was found in the environment, in .env, or in the SDK's own profiles."
+INIT_OFFER = "This folder has tools of its own, and no thinkchain.toml that lists them. The workbench can write one."
 
 
 async def greet(screen: MainScreen) -> None:
@@ -40,10 +44,22 @@ async def greet(screen: MainScreen) -> None:
         screen.memory.earlier[:0] = reversed(SUGGESTIONS)
     bench.listen(hear)
     await screen.attempt(ask_about_news)
+    await screen.attempt(lambda: _offer_init(screen))
+    await screen.attempt(ask_about_news)
     await screen.attempt(lambda: _check_model(screen))
     while await changed.wait():
         changed.clear()
         await screen.attempt(ask_about_news)
+
+
+async def _offer_init(screen: MainScreen) -> None:
+    """Asks once in each folder."""
+    if screen.memory.was_offered("init") or not await adoption.should_offer_init(screen.bench.shared):
+        return
+    details = [toolkit.text(INIT_OFFER), hint("It reads the code and runs none of it. /init does the same later.")]
+    if await screen.interrupt_with(ConfirmDialog("Use this project's tools?", details, "List them", "Not now")):
+        screen.conversation.add_note(await list_own_tools(screen.bench))
+    screen.memory.note_offer("init")
 
 
 async def _check_model(screen: MainScreen) -> None:
