@@ -8,6 +8,7 @@ import pytest
 
 from tests.evals.conftest import prompt_of
 from tests.support.api import call, say
+from tests.support.commands import perform
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.drafting import Draft
@@ -107,3 +108,12 @@ def test_the_command_keeps_what_the_cap_paid_for(api, project, shop):
     assert "of the 400 tasks" in done.stdout and "--max-cost" in done.stdout, done
     assert "claude-opus-5-6" in (project.dir / "evals/a.toml").read_text().splitlines()[0]
     assert {request.body["model"] for request in api.requests} == {"claude-opus-5-6"}
+
+
+async def test_the_slash_command_finds_a_free_name_and_charges_the_conversation(api, project, shop):
+    write_with(api, fresh_tasks())
+    project.write("evals/draft.toml", "")
+    bench = await project.open()
+    assert "Wrote 3 tasks to evals/draft-2.toml" in plain_text(await perform(bench, "draft", "3"))
+    assert "Wrote 2 tasks to my own.toml" in plain_text(await perform(bench, "draft", "my own.toml 2"))
+    assert bench.conversation.tree.spent.cost > 0

@@ -1,0 +1,27 @@
+"""/draft: a first suite, written by a model."""
+
+import asyncio
+import itertools
+
+from thinkchain_tui.commands.front_end import FrontEnd
+from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.lab.evals.drafting import Draft
+from thinkchain_tui.lab.evals.planning import FOLDER
+
+
+async def draft(front: FrontEnd, argument: str) -> list[Json]:
+    bench, (rest, _, last) = front.bench, argument.strip().rpartition(" ")
+    file, count = (rest.removesuffix("--tasks"), int(last[:9])) if last.isdecimal() else (argument, None)
+    names = (f"{FOLDER}/draft{f'-{number}' if number > 1 else ''}.toml" for number in itertools.count(1))
+    file = file.strip() or next(name for name in names if not (bench.paths.project / name).exists())
+    with bench.unmoved():
+        agreed = await Draft.agreed(bench, file, count)
+
+    async def write() -> None:
+        try:
+            await agreed.run()
+        finally:
+            bench.conversation.charge(agreed.spent)
+
+    await asyncio.shield(bench.conversation.start("drafting", write))
+    return agreed.blocks if agreed.is_saved else []
