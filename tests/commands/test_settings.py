@@ -51,7 +51,7 @@ async def test_bad_input_names_the_cause_and_changes_nothing(bench, typed):
         "/config --project bell": "Usage",
         "/config model haiku --project": "Usage",
         "/config --user sources a.py": "thinkchain.toml",
-        "/config --project keys.approval.once j": "your own settings",
+        "/config --project keys.approval.once u": "your own settings",
         "/config system_prompt_file absent.md": "not a file",
         "/config model.x": "no entries",
         "/config theme nope": "The themes are .*ink",

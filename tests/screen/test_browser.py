@@ -52,7 +52,7 @@ async def test_a_tool_runs_from_a_form_with_no_key(project, monkeypatch):
     project.write("tools/typed.py", TYPED)
     async with on_screen(project.workbench()) as screen:
         await screen.dialog("No API key was found")
-        await screen.press("down", "down", "enter")
+        await screen.press("down", "down", "down", "enter")
         await until(lambda: screen.main.grid.focused_pane == "tools")
         await screen.press("x")
         await screen.dialog("Run typed")

@@ -29,7 +29,7 @@ async def test_sources_share_their_state_and_a_definition_alone_cannot_run(api, 
     project.write("src/shop/state.py", "notes = []")
     project.write("src/shop/put.py", plain_module("from . import state", put="state.notes.append(arguments['text'])"))
     project.write("get.py", plain_module("from shop import state", get_notes="state.notes").replace("def", "async def"))
-    project.write("bare.py", plain_module(bare="'ran'").replace('"Does it."', '"Does it.", "strict": True'))
+    project.write("bare.py", plain_module(bare="'ran'").replace('"Does it."', '"Does it.", "input_examples": [{}]'))
     project.write("vendor/listed.json", json.dumps({"result": {"tools": [LISTED]}}, indent=1).encode("utf-16"))
     sources = "src/shop/put.py", ("get:TOOLS", "get:run"), "bare:TOOLS", "vendor/listed.json"
     set_sources(project, *sources, more='read_only = ["get_*"]')
@@ -42,7 +42,7 @@ async def test_sources_share_their_state_and_a_definition_alone_cannot_run(api, 
     assert got["content"][0]["text"] == '["NOTE"]'
     assert bare["is_error"] and "no code" in bare["content"][0]["text"]
     assert list(api.requests[0].tools) == ["put", "get_notes", "bare", "listed"] and project.alerts == []
-    assert api.requests[0].tools["bare"]["strict"] and "annotations" not in api.requests[0].tools["listed"]
+    assert api.requests[0].tools["bare"]["input_examples"] and "annotations" not in api.requests[0].tools["listed"]
     tools = bench.toolset.by_name
     assert [name for name in own_tools(bench) if tools[name].read_only] == ["get_notes", "listed"]
     assert line_of(tools["put"]).startswith('{"name": "put"')
@@ -154,7 +154,7 @@ async def test_a_project_may_have_a_tools_package_or_a_tool_class_of_its_own(pro
 
     assert words(await bench.call("classy", {})) == "mine"
     assert bench.toolset.by_name["classy"].spec.extras == {"strict": True, "input_examples": [{"text": "a"}]}
-    assert "execute reads undeclared" in Lint(bench).findings("classy")[0]
+    assert any("execute reads undeclared" in finding for finding in Lint(bench).findings("classy"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1251"])

@@ -52,6 +52,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("config", "config:config", "Show or change a setting", usage="[--project] [NAME [VALUE]]"),
         Action("status", "status:status", "Show the model, endpoint, tools and conversation"),
         Action("login", "access:login", "Enter a key, or choose a cloud or another endpoint"),
+        Action("init", "access:init", "Find this project's own tools, and list them in thinkchain.toml"),
         Action("trust", "access:trust", "Review what this folder would run, and trust it"),
         Action(
             "permissions", "status:permissions", "List the standing permissions, or revoke one", usage="[revoke NAME]"
@@ -113,6 +114,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
             "i",
             "[TOOL] [SUITE] [--continue] [--apply]",
         ),
+        Action("draft", "draft:draft", "Have a model write a first suite", usage="[FILE] [TASKS]"),
         Action("pin", "lab:pin", "Save the last turn as a test case", "p", "[NAME]"),
         Action("test", "lab:test", "Replay the pinned cases", usage="[NAME]"),
         Action("break", "tools:toggle_breakpoint", "Pause a tool's calls, or stop pausing them", "b", "[TOOL]"),

@@ -38,7 +38,7 @@ _DERIVED = {  # so much of another colour, over the background
     "waiting": ("muted", 1.0),
     "thinking": ("secondary", 1.0),
     "writing": ("primary", 1.0),
-    "startup": ("foreground", 0.55),
+    "startup": ("muted", 1.0),
     "approval": ("warning", 1.0),
     "tool": ("accent", 1.0),
 }
