@@ -59,6 +59,10 @@ async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(
     assert [status for status, _ in outcomes(again).values()] == ["passed", "passed", "error"]
     assert len(api.requests) == 8 and "Brief." in prompt_of(api.requests[-1])
 
+    shop.write({"said": {"prompt": "Something else.", "calls": []}, "new": REFUNDS})
+    again = await regrade(shop.bench, await unattended_run(shop.bench), first)
+    assert list(outcomes(again)) == ["new"] and "2 of its tasks are left out" in again.header.notes[-1]
+
 
 async def test_a_damaged_report_is_named_and_the_others_are_listed(shop, project, monkeypatch):
     shop.write({"one": REFUNDS})

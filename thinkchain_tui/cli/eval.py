@@ -114,8 +114,11 @@ class _Request:
     def of(cls, launch: Launch, suites: tuple[str, ...], flags: dict[str, Any]) -> "_Request":
         names = ("repeats", "tasks", "tags", "axes", "judge_model", "user_model", "batch")
         selection = Selection(*(flags[name] for name in names))
-        if flags["regraded"] and (launch.resume is not None or replace(selection, judge_model="") != Selection()):
-            raise click.UsageError("--regrade takes a report's runs as they are, so no flag can choose or change them.")
+        shapes_runs = (
+            suites or launch.settings.keys() - {"base_url"} or replace(selection, judge_model="") != Selection()
+        )
+        if flags["regraded"] and (launch.resume is not None or shapes_runs):
+            raise click.UsageError("--regrade takes a report's runs as they are, so nothing can choose or change them.")
         return cls(suites, selection, launch.resume, flags["jobs"])
 
     async def plans(self, bench: Workbench, base: Run) -> list[Plan]:
@@ -138,7 +141,8 @@ class _Request:
         logs = [ReportStore(bench.paths).open(self.resume)] if self.resume else unfinished(bench, names)
         given, default = asdict(self.selection), asdict(Selection())
         for stored in (asdict(log.report.header.selection) for log in logs):
-            if any(given[name] not in (default[name], stored[name]) for name in given):
+            differs = any(stored["settings"].get(name, value) != value for name, value in bench.launch.settings.items())
+            if differs or any(given[name] not in (default[name], stored[name]) for name in given):
                 raise UserError("A report goes on with the flags that it began with. Leave out those that differ.")
         return logs
 

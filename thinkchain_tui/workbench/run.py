@@ -31,6 +31,10 @@ Models = Callable[[Callable[[], Settings]], Model]
 """Gives the model that some settings ask for."""
 
 
+class ThinkingFailed(UserError):
+    """The thinking agent gave no analysis."""
+
+
 class StepLimit(UserError):
     """The model had not finished when the run reached `max_steps`."""
 
@@ -102,7 +106,7 @@ class Run:
 
         result = await replace(self, caller="app", mock=mock, breakpoints=()).call(THINKING_AGENT, {})
         if result.is_error:
-            raise UserError(f"Thinking first failed: {text_of(result.content)}")
+            raise ThinkingFailed(f"Thinking first failed: {text_of(result.content)}")
         self.thread.save(Analysis(result.call_id, text_of(result.content)))
 
     async def _consult(

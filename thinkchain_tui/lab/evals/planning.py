@@ -111,7 +111,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         report_id := new_id(),
         suite.name,
         time.time(),
-        tuple(TaskOutline(task.id, one_line(task.prompt, 300), task.tags, task.expected) for task in tasks),
+        tuple(map(outline, tasks)),
         tuple(variant.name for variant in variants),
         repeats,
         suite.pass_rate,
@@ -137,6 +137,10 @@ async def agree(bench: Workbench, plans: Sequence[Plan]) -> None:
     await ask_to_spend(plans[0].evaluation.base, purpose, cost, what_runs(plans))
     for each in (each for each in plans if each.evaluation.log is None):
         each.evaluation.write_to(ReportStore(bench.paths).create(replace(each.header, group=plans[0].header.id)))
+
+
+def outline(task: Task) -> TaskOutline:
+    return TaskOutline(task.id, one_line(task.prompt, 300), task.tags, task.expected)
 
 
 def what_runs(plans: Sequence[Plan]) -> str:

@@ -9,7 +9,7 @@ from thinkchain_tui.core.conversation import Conversation, NoJournal
 from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan
+from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, outline, plan
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
 from thinkchain_tui.lab.graders.saved_run import GradingError
 from thinkchain_tui.lab.report.results import Report, RunResult, Selection
@@ -80,7 +80,8 @@ def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) ->
 async def regrade(bench: Workbench, base: Run, old: Report, judge_model: str = "") -> Report:
     """A new report of the same runs, graded by today's suite. Only a judge's new statements cost anything."""
     suite = _suite_of(bench, old)
-    tasks = {task.id: task for task in suite.tasks}
+    asked = {task.id: task.prompt for task in old.header.tasks}
+    tasks = {task.id: task for task in suite.tasks if outline(task).prompt == asked.get(task.id)}
     if not (runs := [run for run in old.runs if run.task in tasks]):
         raise UserError(f"{suite.name} no longer has any task of report {old.header.id}.")
     judge, cost = SideModel(base, judge_model or old.header.selection.judge_model), Estimate()
@@ -90,14 +91,10 @@ async def regrade(bench: Workbench, base: Run, old: Report, judge_model: str = "
         )
     if cost.requests:
         await ask_to_spend(base, "Have the judge check the new statements", cost)
-    outlines = tuple(
-        replace(each, tags=tasks[each.id].tags, expected=tasks[each.id].expected)
-        for each in old.header.tasks
-        if each.id in tasks
-    )
+    outlines = tuple(outline(task) for task in tasks.values())
     gone = len(old.header.tasks) - len(outlines)
     note = f"The runs of report {old.header.id}, graded again." + (
-        f" {gone} of its tasks are no longer in the suite." if gone else ""
+        f" {gone} of its tasks are left out, since the suite has dropped them or changed their prompts." if gone else ""
     )
     header = replace(
         old.header, id=(name := new_id()), group=name, started=time.time(), tasks=outlines, pass_rate=suite.pass_rate

@@ -105,6 +105,8 @@ class _Reader:
             raise UserError("it needs a prompt, turns or a user.")
         if not (graders := list(_graders(table))):
             raise UserError("it checks nothing. Give it calls, never, max_calls, answer, check or judge.")
+        if table.calls is None and table.order not in (self._file.order, "in_order"):
+            raise UserError("order says how calls are matched, and it has no calls.")
         tools = self._overlay(table)
         self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
         system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt

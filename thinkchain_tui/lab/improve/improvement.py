@@ -27,7 +27,7 @@ from thinkchain_tui.lab.improve.search import TOOLS_A_ROUND, Candidate, Runs, Se
 from thinkchain_tui.lab.improve.split import Split, split
 from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.statistics import Verdict
-from thinkchain_tui.lab.report.store import ReportStore
+from thinkchain_tui.lab.report.store import ReportStore, claimed
 from thinkchain_tui.lab.run.engine import Evaluation, Job
 from thinkchain_tui.lab.run.side_models import SideModel
 from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
@@ -151,10 +151,10 @@ class Improvement:
         )
 
     async def run(self, on_decided: Callable[[Candidate], None] = lambda candidate: None) -> None:
-        if not self.wishes.goes_on:
-            shutil.rmtree(self._store.folder, ignore_errors=True)
-        self._log = self._store.for_work("rewrites", afresh=False)
-        with self._log.claimed():
+        with claimed(self._store.folder):
+            if not self.wishes.goes_on:
+                shutil.rmtree(self._store.folder, ignore_errors=True)
+            self._log = self._store.for_work("rewrites", afresh=False)
             try:
                 await self.search.run(self.wishes.rounds, on_decided)
             except OverBudget:

@@ -17,7 +17,8 @@ from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
 
 TOOLS_A_ROUND = 12
-TOKENS_A_WORD = 3
+TOKENS_A_WORD = 6
+"""Twice the real figure, since half of the allowance is left for the needs that follow the description."""
 
 Runs = dict[str, list[RunResult]]
 """By task."""
@@ -87,11 +88,12 @@ class Search:
     async def _improve(self, name: str, number: int) -> None:
         present = self._present(name)
         self.candidates.append(first := Candidate(number, present))
-        first.after = writer.rewritten(present, await self.write(self._brief(present), writer.reply_schema(present)))
+        reply = await self.write(self._brief(present), writer.reply_schema(present))
+        first.after = writer.rewritten(present, reply)
         if first.after is None:
             return first.reject("the writer's reply held no description")
         hopefuls = [first]
-        if (longer := writer.extended(self.specs[name], first.after)) and not self._objection(longer):
+        if (longer := writer.extended(self.specs[name], first.after, reply)) and not self._objection(longer):
             self.candidates.append(second := Candidate(number, present, longer))
             hopefuls.append(second)
         near, far = self._affected(name)

@@ -56,7 +56,7 @@ def brief(
     failed = [*map(_request, failures.lost), *misused][:LOST_SHOWN]
     numbered = "\n".join(f"{number}. {line}" for number, line in enumerate(failed, 1)) or "(none)"
     wants = f"List what the user of each of these {len(failed)} requests wants."
-    order = f"{wants} Then describe the tool. Use at most {words} words in all."
+    order = f"{wants} Then describe the tool briefly, in under {words} words."
     return "\n\n".join([*listed, f"Requests that {spec.name} should have served:\n{numbered}", order])
 
 
@@ -69,19 +69,22 @@ def rewritten(spec: ToolSpec, reply: Json | None) -> ToolSpec | None:
             texts = {
                 f"{spec.name}.{name}": text.strip() for name, text in pairs if isinstance(text, str) and text.strip()
             }
-            needs = dict.fromkeys(each.strip(" .") for each in _listed(rest.get("needs")) if isinstance(each, str))
-            uses = ", ".join(filter(None, needs))
-            whole = _joined(description, f"Use it for: {uses}.") if uses else description
+            whole = _joined(description, uses) if (uses := _uses(reply)) else description
             return Variant(descriptions={spec.name: whole.strip(), **texts}).redefine(spec)
     return None
 
 
-def extended(spec: ToolSpec, rewrite: ToolSpec) -> ToolSpec | None:
-    """The old description followed by the new. A rewrite may win new requests and drop the words that held the old."""
-    old = spec.description.strip()
-    if not old or old.rstrip(".") in rewrite.description or rewrite.description in old:
+def extended(spec: ToolSpec, rewrite: ToolSpec, reply: Json | None) -> ToolSpec | None:
+    """The old description with the new needs. A rewrite may win new requests and drop the words that held the old."""
+    old, more = spec.description.strip(), _uses(reply) or rewrite.description
+    if not old or more in old or (longer := _joined(old, more)) == rewrite.description or old.rstrip(".") in more:
         return None
-    return dataclasses.replace(rewrite, description=_joined(old, rewrite.description))
+    return dataclasses.replace(rewrite, description=longer)
+
+
+def _uses(reply: Json | None) -> str:
+    needs = (each.strip(" .") for each in _listed((reply or {}).get("needs")) if isinstance(each, str))
+    return f"Use it for: {listed}." if (listed := ", ".join(filter(None, dict.fromkeys(needs)))) else ""
 
 
 def _listed(value: object) -> list[object]:

@@ -27,6 +27,21 @@ def new_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
+@contextlib.contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Keeps a second command from working on the same report or search."""
+    try:
+        (lock := lock_for(path, 0.5)).acquire()
+    except TimeoutError:
+        raise UserError("Another thinkchain-tui is at this same work. Wait for it, or stop it.") from None
+    except OSError as error:
+        raise UserError(f"Cannot write beside {path}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class ReportLog:
     """Writes one report: a header line, then a line for each run as it ends."""
 
@@ -36,18 +51,6 @@ class ReportLog:
         self.attempts = Counter[RunKey]()
         self.notes: list[Json] = []
         """The lines that hold no run, such as those of a batch that was submitted or paid for."""
-
-    @contextlib.contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Keeps a second command from going on with the same report."""
-        try:
-            (lock := lock_for(self.path, 0.5)).acquire()
-        except TimeoutError:
-            raise UserError(f"Report {self.path.stem} is being written by another thinkchain-tui.") from None
-        try:
-            yield
-        finally:
-            lock.release()
 
     def keep(self, number: int, entries: Iterable[Entry]) -> str:
         """Save a run's journal, and return its id. It opens by that, but is in no project's list of chats."""

@@ -20,7 +20,7 @@ from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.graders.saved_run import GradingError, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
-from thinkchain_tui.lab.report.store import ReportLog
+from thinkchain_tui.lab.report.store import ReportLog, claimed
 from thinkchain_tui.lab.run.pacing import Pacer
 from thinkchain_tui.lab.run.performance import Cast, Performance
 from thinkchain_tui.lab.run.rounds import Rounds
@@ -31,7 +31,7 @@ from thinkchain_tui.lab.run.variants import SHARED, Variant
 from thinkchain_tui.toolbox.registry import FrozenSource
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.workbench.budget import Budget, OverBudget
-from thinkchain_tui.workbench.run import Run
+from thinkchain_tui.workbench.run import Run, ThinkingFailed
 
 MOST_AT_ONCE = 200
 THINKING_KEPT = 2000
@@ -157,7 +157,7 @@ class Evaluation:
             self.is_running = True
             stack.callback(self._settle)
             if self.log:
-                stack.enter_context((log := self.log).claimed())
+                stack.enter_context(claimed((log := self.log).path))
                 stack.callback(lambda: log.add(None, self.budget.spent))  # runs that were stopped cost something too
             if self.in_batches:
                 assert self.log
@@ -182,9 +182,11 @@ class Evaluation:
         except OverBudget:
             raise
         except UserError as error:
+            if isinstance(error, ThinkingFailed):  # the agent is a tool, so a refusal by the cap arrives as its error
+                self.budget.check()
             fault = base.shared.storable(str(error))
             failed_before = self.log and self.log.attempts[job.key]  # then the task is a likelier cause than the API
-            self._unanswered[job.variant.name] += isinstance(error, ModelError) and not failed_before
+            self._unanswered[job.variant.name] += isinstance(error, ModelError | ThinkingFailed) and not failed_before
         if run.workspace.spoiled:
             raise UserError(f"Stopped, since a report must be of one version of the code. {run.workspace.spoiled}")
         result = await asyncio.to_thread(grade, job.key, performance, run.settings.model, fault)
