@@ -10,6 +10,7 @@ from tests.support.api import call, say
 from tests.support.waiting import until
 from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.errors import UserError
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 MARK = "open('ran', 'w').close()\n"
@@ -118,3 +119,20 @@ def test_permissions_that_cannot_be_read_grant_nothing_and_are_left_untouched(tm
     with pytest.raises(ConfigError, match=message):
         consents.grant("tool", "any")
     assert path.read_text() == text
+
+
+async def test_saving_a_projects_setting_trusts_neither_its_interpreter_nor_its_scripts(project):
+    project.write(".venv/bin/python", "#!/bin/sh\ntouch ran\n").chmod(0o755)
+    script = project.write("evals/checks.py", MARK)
+    bench = await project.open(trust=False)
+    bench.shared.configure("bell", False, scope="project")
+
+    project.write("tools/count.py", f"import owl\n{(await bench.shared.author.start('count')).read_text()}")
+    await bench.tools.current()
+    with pytest.raises(UserError, match="not trusted"):
+        await bench.shared.sources.functions([script])
+    assert not (project.dir / "ran").exists()
+
+    await bench.shared.trust([])
+    await bench.tools.current()
+    assert (project.dir / "ran").exists()

@@ -36,6 +36,7 @@ class Consents:
         self._stored: dict[str, list[str]] = {}
         self._unsaved: dict[Grant, bool] = {}
         """What is granted or revoked for this run alone."""
+        self._was_asked = False
         self.faults: list[str] = []
         self.reload()
 
@@ -57,11 +58,17 @@ class Consents:
         """Whether the folder is trusted beyond this run."""
         return "trusted" in self._stored.get("folder", ())
 
+    @property
+    def is_trust_explicit(self) -> bool:
+        """Whether the user said so. Making a tool or saving a setting implies trust, but not in the folder's code."""
+        return self._trust_all or self.is_trust_saved or (self.trusted and self._was_asked)
+
     def allows(self, claim: Claim) -> bool:
         return self._trust_all or (self.trusted and (not claim.detail or self.has("claim", claim.fingerprint)))
 
     def trust(self, claims: list[Claim], *, save: bool = True) -> None:
         grants: list[Grant] = [("claim", claim.fingerprint) for claim in claims if claim.detail]
+        self._was_asked = self._was_asked or save
         self._change([("folder", "trusted"), *grants], granted=True, save=save)
 
     def has(self, kind: Kind, name: str) -> bool:
@@ -77,6 +84,7 @@ class Consents:
     def revoke(self, kind: Kind, name: str) -> None:
         """Trust in a folder takes with it the trust in its servers and endpoint."""
         claims: list[Grant] = [("claim", each) for each in self._granted.get("claim", ())]
+        self._was_asked = self._was_asked and kind != "folder"
         self._change([(kind, name), *(claims if kind == "folder" else ())], granted=False)
 
     @property

@@ -98,6 +98,5 @@ class Author:
 
     async def _load(self, *, may_vouch: bool) -> None:
         if may_vouch and not self.consents.trusted:
-            self.folders.is_vouched_for = True
             self.consents.trust([], save=False)
         await self.folders.scan()

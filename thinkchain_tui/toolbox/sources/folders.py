@@ -20,8 +20,6 @@ NAMES_SHOWN = 5
 class ToolFolders(FileSource):
     """Each file in these folders is a unit, with a process of its own."""
 
-    is_vouched_for = False
-    """The folder is trusted only because the user has just made a tool in it, which does not extend to its .venv."""
     _passed_over: frozenset[Path] = frozenset()
 
     @property
@@ -78,8 +76,8 @@ class ToolFolders(FileSource):
         return candidate.defines_tools or bool(unit and unit.tools and _is_unfinished(candidate.snapshot))
 
     def _interpreter(self) -> Interpreter:
-        is_trusted = self._consents.is_trust_saved if self.is_vouched_for else self._consents.trusted
-        return super()._interpreter() if is_trusted else APP
+        is_named = self._consents.trusted and self._settings().python
+        return super()._interpreter() if is_named or self._consents.is_trust_explicit else APP
 
     def _conditions(self) -> object:
         stamps = {}

@@ -24,7 +24,7 @@ class ProjectSources(FileSource):
 
     async def functions(self, files: Sequence[Path]) -> Functions:
         """The functions in these files as they are now, to run beside the tools that have loaded."""
-        if files and not self._consents.trusted:
+        if files and not self._consents.is_trust_explicit:
             raise UserError(f"This folder is not trusted, so {files[0].name} cannot run. Use /trust or --trust.")
         project, interpreter, unit = self._paths.project, self._interpreter(), self.files.get(self._paths.project)
         runner = (unit and unit.runner) or WorkerRunner(self._workers, _snapshot(project, [], interpreter))
