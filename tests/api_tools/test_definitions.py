@@ -60,6 +60,8 @@ async def test_a_field_that_the_api_would_refuse_is_left_out_named_once_and_fail
         "both": ({"strict": True, "allowed_callers": CODE}, "strict"),
         "tool_search_tool_bm25": ({"type": "tool_search_tool_bm25_20251119", "defer_loading": True}, "defer_loading"),
         "cached": ({"defer_loading": True, "cache_control": {"type": "ephemeral"}}, "cache_control"),
+        "marked": ({"cache_control": True}, "cache_control"),
+        "titled": ({"title": "Titled"}, "title"),
     }
     good = {"name": "good", "strict": True, "input_examples": [{}]}
     define(project, good, *({"name": name, **fields} for name, (fields, _) in faulty.items()))
@@ -74,6 +76,22 @@ async def test_a_field_that_the_api_would_refuse_is_left_out_named_once_and_fail
         assert field not in sent[name] and f"sent without {field}" in lint.findings(name)[0]
         assert sum(alert.startswith(f"{name}: ") for alert in project.alerts) == 1
     assert "example 2 does not fit" in lint.findings("unfit")[0]
+
+
+async def test_a_definition_that_no_request_could_hold_costs_no_other_tool(api, project):
+    endless = {"name": "endless", "input_schema": closed(x={"maximum": float("inf")})}
+    cached = [{"name": name, "cache_control": {"type": "ephemeral"}, "strict": None} for name in "abc"]
+    cached[1]["eager_input_streaming"] = "yes"
+    define(project, endless, {"name": "foreign", "type": "function"}, *cached)
+    api.otherwise = [say("Fine.")]
+    bench = await project.open()
+
+    assert await bench.send("go") == "done"
+
+    sent, faults = api.requests[0].tools, {fault.name: fault.message for fault in bench.toolset.faults}
+    assert {name: "cache_control" in tool for name, tool in sent.items()} == {"a": True, "b": True, "c": False}
+    assert "strict" not in sent["a"] and sent["b"]["eager_input_streaming"] is True
+    assert "infinity" in faults["endless"] and "remove type" in faults["foreign"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,15 @@ FIELDS = ("strict", "input_examples", "defer_loading", "allowed_callers")
 DIRECT = "direct"
 CALLERS = (DIRECT, "code_execution_20250825", "code_execution_20260120", "code_execution_20260521")
 FAULTS_SHOWN = 3
-_TYPES = {"strict": bool, "defer_loading": bool, "input_examples": list, "allowed_callers": list}
+CACHE_MARKS = ({"type": "ephemeral"}, {"type": "ephemeral", "ttl": "5m"}, {"type": "ephemeral", "ttl": "1h"})
+_TYPES = {
+    "strict": bool,
+    "defer_loading": bool,
+    "eager_input_streaming": bool,
+    "input_examples": list,
+    "allowed_callers": list,
+}
+_CUSTOM_KEYS = {"type", "cache_control", *_TYPES}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +42,7 @@ LIMITS = (
     Limit("strict", 24, "optional parameters of strict tools", optional_parameters, "Make more of them required"),
     Limit("strict", 16, "union types in strict tools", union_parameters, "Give more parameters a single type"),
     Limit("defer_loading", 10_000, "deferred tools", remedy="Switch some off"),
+    Limit("cache_control", 2, "cached tools, beside the app's own two marks", remedy="Keep it on the last tool alone"),
 )
 
 
@@ -53,7 +62,7 @@ def over_limits(specs: Iterable[ToolSpec]) -> Iterator[tuple[str, str, str]]:
     """The name, the field and the reason for each tool that no longer fits, once those before it are counted."""
     used = dict.fromkeys(LIMITS, 0)
     for spec in specs:
-        for field in ("strict", "defer_loading") if spec.extras else ():
+        for field in dict.fromkeys(each.field for each in LIMITS) if spec.extras else ():
             needs = {
                 each: each.count(spec.input_schema) for each in LIMITS if each.field == field and spec.extras.get(field)
             }
@@ -81,6 +90,12 @@ def _field_faults(written: str, is_custom: bool) -> dict[str, str]:
         for field, kind in _TYPES.items()
         if extras.get(field) is not None and not isinstance(extras[field], kind)
     }
+    if is_custom:
+        faults |= {
+            key: "a tool has no such field: correct it or remove it" for key in extras if key not in _CUSTOM_KEYS
+        }
+    if "cache_control" in extras and extras["cache_control"] not in CACHE_MARKS:
+        faults["cache_control"] = 'write {"type": "ephemeral"}, with a ttl of "5m" or "1h" if any'
     given = {field: value for field, value in extras.items() if value and field not in faults}
     from_code = any(caller != DIRECT for caller in given.get("allowed_callers", ()))
     if unknown := [caller for caller in given.get("allowed_callers", ()) if caller not in CALLERS]:

@@ -15,6 +15,7 @@ from thinkchain_tui.toolbox.schema_drafts import DEPTH_LIMIT, map_schemas, to_dr
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+API_TYPE = re.compile(r"\w+_\d{8}|tool_search_tool_(bm25|regex)")
 UNIONS = ("oneOf", "anyOf", "allOf")
 DEFINITION_LIMIT = 256_000
 COMPLAINTS_SHOWN = 5
@@ -27,16 +28,21 @@ def definition_fault(spec: ToolSpec) -> str:
     schema: Any = spec.input_schema
     if not NAME.fullmatch(spec.name):
         return f"the name {spec.name!r} must be 1 to 64 letters, digits, _ or -"
+    if is_deeper_than(schema, DEPTH_LIMIT):
+        return f"input_schema is nested more than {DEPTH_LIMIT} levels deep"
+    try:
+        json.dumps([schema, spec.extras], allow_nan=False)
+    except ValueError:
+        return "the definition holds NaN or an infinity, which JSON does not allow"
     if not spec.is_custom:  # it has no description or schema
-        return ""
+        kind = spec.extras["type"]
+        return "" if API_TYPE.fullmatch(str(kind)) else f"the API has no tool of the type {kind!r}: remove type"
     if not isinstance(spec.description, str):
         return "description must be text"
     if not isinstance(schema, dict) or schema.get("type") != "object":
         return 'input_schema must be a dict with "type": "object"'
     if unions := [word for word in UNIONS if word in schema]:
         return f"the API takes no {unions[0]} at the root of input_schema: move it into a property"
-    if is_deeper_than(schema, DEPTH_LIMIT):
-        return f"input_schema is nested more than {DEPTH_LIMIT} levels deep"
     if len(json.dumps(schema)) + len(spec.description) > DEFINITION_LIMIT:
         return f"the description and schema are longer than {DEFINITION_LIMIT:,} characters"
     no_formats = jsonschema.FormatChecker(())  # or a pattern would have to be Python's

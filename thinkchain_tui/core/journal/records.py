@@ -21,7 +21,8 @@ class ToolSpec:
 
     @classmethod
     def from_entry(cls, entry: Json) -> "ToolSpec":
-        extras = {key: value for key, value in entry.items() if key not in ("name", "description", "input_schema")}
+        own = ("name", "description", "input_schema")
+        extras = {key: value for key, value in entry.items() if key not in own and value is not None}
         return cls(entry["name"], entry.get("description") or "", entry.get("input_schema") or {}, extras)
 
     @property
