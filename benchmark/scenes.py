@@ -126,7 +126,7 @@ def burst(stage: Stage) -> Figures:
 def paced(stage: Stage, messages: int = 0) -> Figures:
     if messages:
         stage.write_journal(messages)
-    with stage.open(*["--continue"] * bool(messages)) as terminal:
+    with stage.open(*(["--continue"] if messages else [])) as terminal:
         terminal.launch()
         cpu, start = _send(terminal, "paced 1")
         sent, jitter = {}, random.Random(1)

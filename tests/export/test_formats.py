@@ -61,7 +61,7 @@ def test_text_stays_text_and_nothing_is_loaded(kind, text):
     document = export(kind, "id", conversation(text)).encode().decode()
     page = BeautifulSoup(document if kind == "html" else MarkdownIt().enable("table").render(document), "html.parser")
     assert not page.select("script, iframe, link, [onerror], [href^=javascript]") and "\x1b" not in document
-    assert [each["src"] for each in page.select("[src]")] == ["data:image/png;base64,AAAA"] * (kind == "html")
+    assert [each["src"] for each in page.select("[src]")] == (["data:image/png;base64,AAAA"] if kind == "html" else [])
     assert page.get_text().count("MARK") >= 20
     assert page.select("h2")[-1].get_text() == "Turn 2"
 

@@ -76,7 +76,8 @@ async def test_everything_gives_progress_images_structure_resources_prompts_and_
 
 async def test_puppeteer_reads_a_loopback_page_and_leaves_no_browser_behind(project, monkeypatch):
     chromium = shutil.which("chromium") or shutil.which("google-chrome") or pytest.fail("Install Chromium first.")
-    flags = "--disable-background-networking --disable-component-update" + " --no-sandbox" * (os.geteuid() == 0)
+    flags = "--disable-background-networking --disable-component-update"
+    flags += " --no-sandbox" if os.geteuid() == 0 else ""
     browser = project.write("browser", f'#!/bin/sh\nexec "{chromium}" {flags} "$@"\n')
     browser.chmod(0o755)
     monkeypatch.setenv("PUPPETEER_EXECUTABLE_PATH", str(browser))

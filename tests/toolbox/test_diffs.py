@@ -17,7 +17,7 @@ def patched(before, diff):
             after.append(line[1:])
         else:
             assert before[position] == line[1:]
-            after, position = after + [line[1:]] * (line[0] == " "), position + 1
+            after, position = after + ([line[1:]] if line[0] == " " else []), position + 1
     return after + before[position:]
 
 
@@ -34,6 +34,6 @@ def test_a_diff_applied_to_the_old_text_gives_the_new(seed):
 
 def test_scattered_changes_in_a_long_text_show_those_lines_and_no_more():
     before = [f"line {number}" for number in range(20_000)]
-    after = [line + "!" * (number % 10 == 0) for number, line in enumerate(before)]
+    after = [f"{line}!" if number % 10 == 0 else line for number, line in enumerate(before)]
     assert sum(line[0] in "+-" for line in hunks(before, after)) == 4000
     assert list(hunks(before[:50], after[:50])) == list(difflib.unified_diff(before[:50], after[:50], lineterm=""))[2:]

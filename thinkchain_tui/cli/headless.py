@@ -34,7 +34,7 @@ def warn(text: str) -> None:
 def output(text: str) -> None:
     """A pipe gets the text exactly. A terminal gets a copy that it cannot mistake for commands."""
     text = printable(text) if sys.stdout.isatty() else text
-    sys.stdout.buffer.write(text.encode(errors="replace") + b"\n" * (not text.endswith("\n")))
+    sys.stdout.buffer.write(text.encode(errors="replace") + (b"" if text.endswith("\n") else b"\n"))
     sys.stdout.flush()
 
 

@@ -19,4 +19,4 @@ class Prints:
 
     def __str__(self) -> str:
         cut = f"[Cut: only the last {KEPT:,} of {self._total:,} characters were kept.]\n"
-        return cut * (self._total > KEPT) + "".join(self._pieces)[-KEPT:]
+        return (cut if self._total > KEPT else "") + "".join(self._pieces)[-KEPT:]
