@@ -22,7 +22,7 @@ WARNING = "Tools and servers run as you, with no sandbox. Nothing below does any
 async def trust(front: FrontEnd, argument: str) -> None:
     bench = front.bench
     claims = bench.shared.untrusted()
-    if not claims and (bench.shared.consents.trusted or not front.can_ask):
+    if not claims and (bench.shared.consents.is_trust_explicit or not front.can_ask):
         front.tell("Nothing in this folder is waiting for trust.")
     elif not front.can_ask:
         front.show([heading("Skipped, since this folder is not trusted. Pass --trust to trust it."), _listed(claims)])
