@@ -175,3 +175,16 @@ def test_an_accented_variable_reaches_a_tool_in_an_ascii_locale(project):
 
     with project.start("tools", "call", "place", "--trust", env=ascii_locale) as command:
         assert command.communicate() == ("'caf\\xe9'\n", "")
+
+
+async def test_sources_wait_for_the_user_s_word_though_making_a_tool_implied_trust(project):
+    bench = await project.open(trust=False)
+    await bench.shared.author.start("count")
+    project.write("own.py", plain_module("open('ran', 'w')", own="'x'"))
+    set_sources(project, "own:TOOLS")
+    await bench.shared.refresh()
+
+    (claim,) = bench.shared.untrusted()
+    assert "runs the tools in own:TOOLS" in claim.summary and not (project.dir / "ran").exists()
+    await bench.shared.trust([claim])
+    assert "own" in (await bench.tools.current()).by_name

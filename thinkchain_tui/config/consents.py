@@ -24,6 +24,8 @@ class Claim:
 
     summary: str
     detail: str = ""
+    runs_code: bool = False
+    """Trust that was only implied does not cover it."""
 
     @property
     def fingerprint(self) -> str:
@@ -64,6 +66,8 @@ class Consents:
         return self._trust_all or self.is_trust_saved or (self.trusted and self._was_asked)
 
     def allows(self, claim: Claim) -> bool:
+        if claim.runs_code:
+            return self.is_trust_explicit
         return self._trust_all or (self.trusted and (not claim.detail or self.has("claim", claim.fingerprint)))
 
     def trust(self, claims: list[Claim], *, save: bool = True) -> None:

@@ -44,13 +44,16 @@ class ProjectFile:
         return [*general, *filter(None, map(self.claim_for, values))]
 
     def claim_for(self, name: str) -> Claim | None:
-        """The question that a setting raises whenever its value is new, if it is such a setting."""
+        """The question that a setting raises of its own, if it is such a setting."""
         value, place = self.file.values.get(name), self.file.path.name
         if name == "base_url" and value is not None:
             endpoint = without_login(value) or "the Anthropic API"
             return Claim(f"sends your requests and your key to {endpoint} ({place})", f"endpoint {value}")
         if name == "provider" and value is not None:
             return Claim(f"sends your requests to the provider {value} ({place})", f"provider {value}")
+        if name == "sources" and value:
+            named = ", ".join(each if isinstance(each, str) else each.definitions for each in value)
+            return Claim(f"runs the tools in {named}, with its own .venv if it has one", runs_code=True)
         if name == "python" and value:
             return Claim(f"runs its tools with the interpreter {value} ({place})", f"interpreter {value}")
         return None
@@ -58,7 +61,7 @@ class ProjectFile:
     def agree_to(self, name: str) -> None:
         """Trust a value that the user has just saved here, for as long as they trust the folder."""
         self.reload()
-        if (claim := self.claim_for(name)) and not self._consents.allows(claim):
+        if (claim := self.claim_for(name)) and not claim.runs_code and not self._consents.allows(claim):
             self._consents.trust([claim], save=self._consents.is_trust_saved)
 
     def trusted_values(self) -> dict[str, Any]:

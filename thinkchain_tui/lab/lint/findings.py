@@ -21,7 +21,7 @@ class Lint:
         self.faults = list(dict.fromkeys([*bench.toolset.faults, *stale]))
         """What does not load. An invalid schema is among these."""
         self._found: dict[str, list[str]] = {}
-        self._twins = find_similar(
+        self._similar = find_similar(
             tuple((tool.name, tool.spec.description) for tool in bench.toolset.switched_on if tool.spec.is_custom)
         )
 
@@ -53,8 +53,8 @@ class Lint:
             for name in arguments_read(self._code[tool.path]).get(tool.line, ()):
                 if name not in declared:
                     yield f"execute reads {name}, which the schema does not declare, so the model will not send it."
-        if twins := self._twins.get(tool.name):
-            yield f"Its description is nearly that of {', '.join(twins)}. Say when to use each."
+        if similar := self._similar.get(tool.name):
+            yield f"Its description is nearly that of {', '.join(similar)}. Say when to use each."
 
 
 def _undescribed(schema: object, within: str = "") -> Iterator[str]:

@@ -7,16 +7,16 @@ import re
 from collections import Counter, defaultdict
 
 ALIKE = 0.8
-"""Twins have this share of all their words in common."""
-TWINS_SHOWN = 3
+"""Two that are alike have this share of all their words in common."""
+MOST_SHOWN = 3
 
 
 @functools.lru_cache(maxsize=1)
 def find_similar(descriptions: tuple[tuple[str, str], ...]) -> dict[str, list[str]]:
-    """From pairs of a name and a description, each name's first few twins."""
+    """From pairs of a name and a description, each name's first few that are alike."""
     words = {name: {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())} for name, text in descriptions}
     uses = Counter(word for each in words.values() for word in each)
-    # Twins differ in only a few words, so they share one of the rarest few of each.
+    # Such descriptions differ in only a few words, so they share one of the rarest few of each.
     rarest = {
         name: sorted(own, key=lambda word: (uses[word], word))[: math.ceil(len(own) * (1 - ALIKE)) + 1]
         for name, own in words.items()
@@ -26,12 +26,12 @@ def find_similar(descriptions: tuple[tuple[str, str], ...]) -> dict[str, list[st
         for word in rare:
             holders[word].append(name)
 
-    def twins_of(name: str) -> list[str]:
+    def similar_to(name: str) -> list[str]:
         others = dict.fromkeys(itertools.chain.from_iterable(holders[word] for word in rarest[name]))
         alike = (other for other in others if other != name and _are_alike(words[name], words[other]))
-        return list(itertools.islice(alike, TWINS_SHOWN))
+        return list(itertools.islice(alike, MOST_SHOWN))
 
-    return {name: twins_of(name) for name in words}
+    return {name: similar_to(name) for name in words}
 
 
 def _are_alike(first: set[str], second: set[str]) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import os
 import shutil
 import subprocess
 import tempfile
@@ -28,6 +29,7 @@ class Scratch:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd="/",
+            env={"PATH": os.environ.get("PATH", os.defpath)},
             start_new_session=True,
         )
         self._originals: dict[Path, Path] = {}

@@ -121,7 +121,7 @@ class Dispatcher:
             full_text=full_text,
             changes=running.changes() if running else (),
             intervention=intervention,
-            arguments=running.arguments if running and running.arguments != call["input"] else None,
+            arguments=self.storable(running.arguments) if running and running.arguments != call["input"] else None,
             waits=tuple(running.waits) if running else (),
             startup=running.startup if running else 0.0,
             structured=self.storable(outcome.structured),

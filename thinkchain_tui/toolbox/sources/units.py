@@ -274,7 +274,7 @@ class FileSource(ABC):
 
     def _marked(self, tool: Tool) -> Tool:
         patterns = self._settings().read_only if tool.source == PROJECT else ()
-        is_listed = any(fnmatch.fnmatchcase(tool.name, pattern) for pattern in patterns)
+        is_listed = any(fnmatch.fnmatchcase(tool.name.lower(), pattern.lower()) for pattern in patterns)
         return dataclasses.replace(tool, read_only=True) if is_listed else tool
 
 
