@@ -199,3 +199,11 @@ async def test_a_project_s_own_tools_are_offered_once_and_run_only_when_trusted(
         await screen.press("y")
         await until(lambda: "own" in screen.bench.toolset.by_name)
         assert screen.main.memory.was_offered("init")
+
+
+async def test_a_project_that_already_has_tools_loaded_is_not_interrupted_about_more(project):
+    project.tool("mine", "return 'x'")
+    project.write("more.json", '[{"name": "own", "description": "Mine.", "input_schema": {"type": "object"}}]')
+    async with on_screen(project.workbench()) as screen:
+        await screen.see("/init lists them")
+        assert screen.app.screen is screen.main

@@ -20,7 +20,7 @@ from thinkchain_tui.plain.front_end import LineFrontEnd
 from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.plain.narration import Narrator
 from thinkchain_tui.plain.printer import Printer
-from thinkchain_tui.workbench.adoption import should_offer_init
+from thinkchain_tui.workbench.adoption import UNLISTED, should_offer_init
 from thinkchain_tui.workbench.workbench import Workbench
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ class Chat:
             await self._bench.shared.servers.settled()
         self._greet()
         if await should_offer_init(self._bench.shared):
-            self._printer.say("This project has tools that are not loaded. /init lists them in thinkchain.toml.")
+            self._printer.say(UNLISTED)
         connecting = asyncio.create_task(self._connect())
         try:
             while not self._front.is_leaving and (message := await self._next_message()) is not None:

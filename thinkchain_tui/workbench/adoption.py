@@ -18,6 +18,7 @@ sources = [
 {sources}]
 # read_only = ["get_*"]  # tools that change nothing, and so run without asking
 """
+UNLISTED = "This project has tools that are not loaded. /init lists them in thinkchain.toml."
 NOTHING_FOUND = (
     "No tools were found outside tools/, so nothing was written. "
     "If a function builds yours, put its result in a variable and name that in thinkchain.toml: "
