@@ -62,10 +62,14 @@ class Service:
         self._listed: dict[str, Json] | None = None
         self._described: dict[str, ModelInfo] = {}
 
-    async def backend(self) -> Backend:
+    def open(self) -> asyncio.Future[Backend]:
+        """Begin to open the client in a thread, unless that has begun."""
         if self._opening is None:
             self._opening = asyncio.ensure_future(asyncio.to_thread(self._open_backend))
-        return await asyncio.shield(self._opening)
+        return self._opening
+
+    async def backend(self) -> Backend:
+        return await asyncio.shield(self.open())
 
     @property
     def lacks_credentials(self) -> bool:

@@ -85,7 +85,7 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
                 warn("No finished run is lost. To make the rest: thinkchain-tui eval --continue")
         return code
 
-    run_headless(replace(launch, resume=None), evaluate)
+    run_headless(replace(launch, resume=None), evaluate, asks_model=not flags["regraded"])
 
 
 def _list_reports(store: ReportStore) -> None:

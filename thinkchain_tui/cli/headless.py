@@ -38,8 +38,13 @@ def output(text: str) -> None:
     sys.stdout.flush()
 
 
-def run_headless(launch: Launch, work: Callable[[Workbench], Awaitable[int]], *, quiet: bool = False) -> NoReturn:
-    """Run `work` once every tool and server is ready, and exit with its code. `quiet` leaves the warnings to it."""
+def run_headless(
+    launch: Launch, work: Callable[[Workbench], Awaitable[int]], *, quiet: bool = False, asks_model: bool = False
+) -> NoReturn:
+    """Run `work` once every tool and server is ready, and exit with its code. `quiet` leaves the warnings to it.
+
+    For work that `asks_model`, the SDK loads while the tools do.
+    """
 
     def report(event: Event) -> None:
         if isinstance(event, Alert) and not quiet:
@@ -52,6 +57,8 @@ def run_headless(launch: Launch, work: Callable[[Workbench], Awaitable[int]], *,
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         bench = Workbench(paths, launch)
         bench.listen(report)
+        if asks_model:
+            bench.shared.service.open()
         async with bench:
             if not quiet and (claims := [claim.summary for claim in bench.shared.untrusted()]):
                 more = f"; and {len(claims) - CLAIMS_SHOWN} more" if len(claims) > CLAIMS_SHOWN else ""
