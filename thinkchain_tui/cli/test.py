@@ -12,10 +12,11 @@ from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.lab.cases import pinning
+from thinkchain_tui.lab.cases.case import FOLDER
 from thinkchain_tui.lab.cases.live import check_live, steps_of
 from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
 from thinkchain_tui.lab.cases.verdict_cache import replay_all
-from thinkchain_tui.lab.report.junit import junit_xml
+from thinkchain_tui.lab.report.junit import TestCase, junit_xml
 from thinkchain_tui.lab.run.engine import frozen
 from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES
@@ -63,7 +64,7 @@ def command(
             verdicts = await _ask_the_model(bench, verdicts, samples or DEFAULT_SAMPLES, pass_rate, renew)
         output(f"\n{totals(verdicts)}")
         if junit:
-            write_file(junit, junit_xml(verdict.for_junit(strict=strict) for verdict in verdicts))
+            write_file(junit, junit_xml(_for_junit(verdict, strict) for verdict in verdicts))
         statuses = {verdict.status for verdict in verdicts}
         if statuses == {"not run"}:
             warn("No case had a call to replay, so nothing was checked.")
@@ -98,3 +99,11 @@ def _report(verdict: Verdict) -> None:
     output(printable(f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"))
     if verdict.diff:
         output(textwrap.indent(printable(verdict.diff), "    "))
+
+
+def _for_junit(verdict: Verdict, strict: bool) -> TestCase:
+    """A stale case is skipped, since JUnit has no word for it, unless `strict` makes it a failure."""
+    tag = {"failed": "failure", "stale": "failure" if strict else "skipped", "not run": "skipped"}.get(verdict.status)
+    return TestCase(
+        FOLDER, verdict.case.name, verdict.seconds, tag, f"{verdict.status}: {verdict.detail}", verdict.diff
+    )

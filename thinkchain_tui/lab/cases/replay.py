@@ -11,9 +11,6 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import FOLDER, Case, case_files, read_case
 from thinkchain_tui.lab.cases.scrubbing import Scrubber
 from thinkchain_tui.lab.graders.pinned import PinnedCall, SameResults
-from thinkchain_tui.lab.report.junit import TestCase
-from thinkchain_tui.lab.run.engine import Evaluation, frozen
-from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
@@ -32,11 +29,6 @@ class Verdict:
     results: tuple[str, ...] = ()
     """What each call returned, or was recorded as returning where it is not replayed."""
 
-    def for_junit(self, *, strict: bool) -> TestCase:
-        """A stale case is skipped, since JUnit has no word for it, unless `strict` makes it a failure."""
-        tag = {"failed": "failure", "stale": "failure" if strict else "skipped", "not run": "skipped"}.get(self.status)
-        return TestCase(FOLDER, self.case.name, self.seconds, tag, f"{self.status}: {self.detail}", self.diff)
-
 
 def find_cases(bench: Workbench, names: Sequence[str] = ()) -> list[Case]:
     """All of the project's cases, or those with the given names or paths."""
@@ -53,6 +45,9 @@ def find_cases(bench: Workbench, names: Sequence[str] = ()) -> list[Case]:
 
 async def replay(bench: Workbench, case: Case, run: Run | None = None) -> Verdict:
     """The calls go in order, and no further than the first that fails."""
+    from thinkchain_tui.lab.run.engine import Evaluation, frozen  # a launch draws verdicts, and needs no engine
+    from thinkchain_tui.lab.run.tasks import Task
+
     if case.fault:
         return Verdict(case, "failed", case.fault)
     run, scrubber = await frozen(run or bench.side_run("app")), Scrubber(bench)
