@@ -1,4 +1,5 @@
 import random
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -183,6 +184,24 @@ async def test_the_timeline_lays_phases_on_one_axis_and_opens_a_call():
         await pilot.pause()
         assert conversation.selected_step is first_step and not pilot.app.heard
         assert any(strip.text.startswith("▏✓ weather") for strip in strips(conversation))
+
+
+@pytest.mark.parametrize("width", [78, 94, 158])
+async def test_the_timeline_cuts_no_label_while_there_is_room_however_early_its_bar_begins(width):
+    pane, name = TimelinePane(), "shop__find_orders_by_date"
+    async with staged(pane, size=(width, 20)):
+        script = Script(pane, ago=2000)
+        for pause in (0, 1000):
+            script.prompt("Go")
+            script.step(call(name))
+            script.result(name, "None")
+            script.begin()
+            script.later(pause)
+            script.finish(words("Done"))
+        rows = [line for line in lines(pane) if "✓" in line]
+        assert [name in row for row in rows] == [False, True, False] * 2
+        starts = [re.search("[·█━]", row).start() for row in rows]
+        assert starts[0] == starts[3] == starts[4] == len(f"   ✓ {name} ") < starts[1]
 
 
 async def test_a_call_closed_days_after_a_crash_does_not_stretch_the_turn():

@@ -9,11 +9,11 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Turn
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.drawing.blocks import Block
-from thinkchain_tui.ui.drawing.rows import Row
+from thinkchain_tui.ui.drawing.rows import Row, cells
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.lanes import call_lane, consultation_lanes, step_end, step_lane
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSection, TranscriptPane
-from thinkchain_tui.ui.panes.waterfall import Lane, lane_row, legend_rows, total_row
+from thinkchain_tui.ui.panes.waterfall import Columns, Lane, extras_of, fit_columns, lane_row, legend_rows, total_row
 from thinkchain_tui.ui.widgets.view.section import Section
 
 
@@ -21,8 +21,6 @@ class Axis:
     """The time of one turn. Its steps lie end to end, so that one retried a day later does not squash the others."""
 
     def __init__(self) -> None:
-        self.version: Hashable = None
-        """Changes when the turn should be drawn again."""
         self._last: Step | Consultation | None = None
         self._last_offset = 0.0
 
@@ -43,21 +41,48 @@ def _steps(item: Step | Consultation | None) -> list[Step]:
     return [] if item is None else [item] if isinstance(item, Step) else status.steps_of(item)
 
 
+class Chart:
+    """What the rows of one turn share: an axis, and columns as wide as the widest label needs."""
+
+    def __init__(self, extras: set[str]) -> None:
+        self.axis = Axis()
+        self.tracks: list[Track] = []
+        self.version: Hashable = None
+        """Changes when the turn should be drawn again."""
+        self._extras = extras  # the whole pane's, so that the figures of its turns line up
+        self._columns: dict[Hashable, Columns] = {}
+
+    def clear(self) -> None:
+        self.axis.end_at(None)
+        self.tracks.clear()
+
+    def stamp(self) -> Hashable:
+        return self.version, len(self.tracks), len(self._extras)
+
+    def columns(self, width: int) -> Columns:
+        if (key := (width, self.stamp())) not in self._columns:
+            widest = max((track.label_width() for track in self.tracks), default=0)
+            self._columns = {key: fit_columns(width, widest, self._extras)}
+        return self._columns[key]
+
+
 class TurnTotals(Section):
-    def __init__(self, turn: Turn, has_legend: bool) -> None:
-        self.axis, self._turn, self._has_legend = Axis(), turn, has_legend
+    """The row that heads a turn, with its prompt and its totals."""
+
+    def __init__(self, turn: Turn, extras: set[str], has_legend: bool) -> None:
+        self.chart, self._turn, self._has_legend = Chart(extras), turn, has_legend
         self._blocks: list[Block] = []
 
     def source(self) -> str:
         return f"Turn {self._turn.number} {self._turn.prompt.text[:800]}"
 
     def blocks(self) -> Sequence[Block]:
-        self._blocks = self._blocks or [Block(self._draw, stamp=lambda: (self.axis.version, self._turn.usage))]
+        self._blocks = self._blocks or [Block(self._draw, stamp=lambda: (self.chart.stamp(), self._turn.usage))]
         return self._blocks
 
     def _draw(self, width: int) -> list[Row]:
         label = [(f"Turn {self._turn.number}  ", "bold"), (one_line(self._turn.prompt.text), "muted")]
-        total = total_row(label, self.axis.length(time.time()), self._turn.usage, width)
+        total = total_row(label, self.chart.axis.length(time.time()), self._turn.usage, self.chart.columns(width))
         return [*legend_rows(width), Row(ornament=True), total] if self._has_legend else [total]
 
 
@@ -67,19 +92,27 @@ class Track(StepSection):
     spaced = False
     lines = 1
 
-    def __init__(self, item: Step | Consultation, axis: Axis) -> None:
-        self.item, self.axis, self.offset = item, axis, 0.0
+    def __init__(self, item: Step | Consultation, chart: Chart) -> None:
+        self.item, self.chart, self.offset, self.index = item, chart, 0.0, 0
+        self._label_width = 0
         self.step = item if isinstance(item, Step) else None
         self._blocks: list[Block] = []
 
     def follow(self, call: Call | None, offset: float) -> None:
-        self.call, self.offset = call, offset
+        """Take the next place in the chart."""
+        self.call, self.offset, self.index, self._label_width = call, offset, len(self.chart.tracks), 0
+        self.chart.tracks.append(self)
+
+    def label_width(self) -> int:
+        """Measured when its turn is first drawn, and again only if it is unsettled."""
+        self._label_width = self._label_width or max((cells(lane.label) for lane in self._lanes(0)), default=0)
+        return self._label_width
 
     def source(self) -> str:
         return " ".join(text for lane in self._lanes(time.time()) for text, _ in [*lane.label, lane.remark])
 
     def blocks(self) -> Sequence[Block]:
-        self._blocks = self._blocks or [Block(self._draw, stamp=lambda: self.axis.version)]
+        self._blocks = self._blocks or [Block(self._draw, stamp=self.chart.stamp)]
         return self._blocks
 
     def _lanes(self, now: float) -> list[Lane]:
@@ -93,7 +126,8 @@ class Track(StepSection):
     def _draw(self, width: int) -> list[Row]:
         now, steps = time.time(), _steps(self.item)
         origin = steps[0].started - self.offset if steps else 0
-        return [lane_row(lane, origin, self.axis.length(now), width) for lane in self._lanes(now)]
+        length, columns = self.chart.axis.length(now), self.chart.columns(width)
+        return [lane_row(lane, origin, length, columns) for lane in self._lanes(now)]
 
 
 class TimelinePane(TranscriptPane):
@@ -101,33 +135,37 @@ class TimelinePane(TranscriptPane):
     PLACEHOLDER = "Each turn will appear here as a waterfall of thinking, writing and tool time, with its tokens."
 
     def begin(self) -> list[Section]:
-        self._axis, self._is_first_turn = Axis(), True
+        self._extras: set[str] = set()
+        self._chart, self._is_first_turn = Chart(self._extras), True
         return []
 
     def is_animated(self) -> bool:
-        return status.is_working(self.transcript.unsettled) and self._axis.version != _version(self.transcript)
+        return status.is_working(self.transcript.unsettled) and self._chart.version != _version(self.transcript)
 
     def catch_up(self) -> None:
         super().catch_up()
-        self._axis.version = _version(self.transcript)
+        self._chart.version = _version(self.transcript)
 
     def resume_after(self, section: Section | None) -> None:
         if isinstance(section, Track):
-            self._axis.end_at(section.item, section.offset)
+            self._chart = section.chart
+            self._chart.axis.end_at(section.item, section.offset)
+            del self._chart.tracks[section.index + 1 :]
         else:
-            self._axis.end_at(None)
+            self._chart.clear()
 
     def sections_for(self, item: Item) -> Iterator[Section]:
         if isinstance(item, Turn):
-            totals = self.kept(item, TurnTotals, self._is_first_turn)
-            self._axis.version = "over"
-            self._axis, self._is_first_turn = totals.axis, False
-            self._axis.end_at(None)
+            totals = self.kept(item, TurnTotals, self._extras, self._is_first_turn)
+            self._chart.version = "over"
+            self._chart, self._is_first_turn = totals.chart, False
+            self._chart.clear()
             yield totals
         elif isinstance(item, Step | Consultation):
-            offset = self._axis.extend(item)
+            offset = self._chart.axis.extend(item)
+            self._extras.update(*(extras_of(step.reply.usage) for step in _steps(item) if step.reply))
             for slot, call in enumerate([None, *(item.all_calls if isinstance(item, Step) else ())]):
-                track = self.kept(item, Track, self._axis, slot=slot)
+                track = self.kept(item, Track, self._chart, slot=slot)
                 track.follow(call, offset)
                 yield track
 

@@ -1,6 +1,6 @@
 """The rows of the timeline: a label, a bar on the turn's time axis, and as many figures as there is room for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,8 +11,12 @@ from thinkchain_tui.ui.drawing.rows import Row, Span, cells, pad
 
 GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "█", "startup": "─", "tool": "━", "approval": "╌"}
 """By phase, which is also the name of its colour."""
-_COLUMNS = (("time", 7, 0), ("in", 8, 54), ("out", 7, 34), ("cached", 12, 82), ("thinking", 12, 94), ("cost", 8, 66))
+_FIGURES = (("time", 7, 16), ("in", 8, 54), ("out", 7, 34), ("cached", 12, 82), ("thinking", 12, 94), ("cost", 8, 66))
 """Each column's name, its width, and the width of the pane from which it shows."""
+EXTRAS = ("thinking", "cached")
+"""These columns show only if there is something to put in them, and give way to a long label in this order."""
+NARROWEST_LABEL = 17
+"""It holds any step's label, so the bars stay put while a step's word changes."""
 
 
 class Lane(NamedTuple):
@@ -26,31 +30,51 @@ class Lane(NamedTuple):
     """Stands where a step has its tokens."""
 
 
-def lane_row(lane: Lane, origin: float, length: float, width: int) -> Row:
+class Columns(NamedTuple):
+    """The widths that the rows of one turn share. No duration has a say in them."""
+
+    width: int
+    label: int
+    bar: int
+    figures: list[tuple[str, int]]
+
+
+def fit_columns(width: int, widest_label: int, extras: Collection[str]) -> Columns:
+    """Labels get the room that they need, as long as the bars keep a third of what the figures leave."""
+    wanted = max(widest_label, NARROWEST_LABEL)
+    shown = {name: size for name, size, least in _FIGURES if width >= least and (name in extras or name not in EXTRAS)}
+    for name in EXTRAS:
+        if (width - sum(shown.values())) * 2 // 3 < wanted:
+            shown.pop(name, None)
+    room = width - sum(shown.values())
+    label = min(wanted, max(room * 2 // 3, NARROWEST_LABEL), room)
+    return Columns(width, label, max(room - label - 1, 0), list(shown.items()))
+
+
+def extras_of(usage: Usage) -> set[str]:
+    return {name for name, count in zip(EXTRAS, (usage.thinking, usage.cache_read), strict=True) if count}
+
+
+def lane_row(lane: Lane, origin: float, length: float, columns: Columns) -> Row:
     """`origin` is the time at the left end of the bar, and `length` the seconds from there to its right end."""
-    columns = _columns(width)
     values = _values(lane.seconds, lane.usage)
     right: list[Span] = [
-        (values.get(name, "").rjust(size), "" if name == "time" else "muted") for name, size in columns
+        (values.get(name, "").rjust(size), "" if name == "time" else "muted") for name, size in columns.figures
     ]
     if lane.remark[0] and (room := cells(right[1:]) - 2) >= cells([lane.remark]):
         right[1:] = [("  ", ""), *pad([lane.remark], room)]
-    room = width - cells(right)
-    label_width = min(max(room * 2 // 5, 14), 24, room)
-    bar = _bar(lane.phases, origin, length, room - label_width - 1)
-    if bar and not bar[0][1]:  # a long name may run on until its bar begins
-        label_width += len(bar.pop(0)[0])
-    return Row((*pad(lane.label, label_width), *([(" ", ""), *bar] if room > label_width else []), *right))
+    bar = [(" ", ""), *_bar(lane.phases, origin, length, columns.bar)] if columns.bar else []
+    return Row((*pad(lane.label, columns.label), *bar, *right))
 
 
-def total_row(label: Sequence[Span], seconds: float, usage: Usage, width: int) -> Row:
+def total_row(label: Sequence[Span], seconds: float, usage: Usage, columns: Columns) -> Row:
     """Totals stand over their columns. The cost always shows, in place of tokens if need be."""
-    columns = _columns(width)
-    if len(columns) > 1 and columns[-1][0] != "cost":
-        columns[-1] = ("cost", columns[-1][1])
+    shown = list(columns.figures)
+    if len(shown) > 1:
+        shown[-1] = ("cost", shown[-1][1])
     values = _values(seconds, usage)
-    right = [(f" {values.get(name, '')}".rjust(size), "bold" if name == "time" else "") for name, size in columns]
-    return Row((*pad(label, max(width - cells(right), 0)), *right))
+    right = [(f" {values.get(name, '')}".rjust(size), "bold" if name == "time" else "") for name, size in shown]
+    return Row((*pad(label, max(columns.width - cells(right), 0)), *right))
 
 
 def legend_rows(width: int) -> list[Row]:
@@ -61,10 +85,6 @@ def legend_rows(width: int) -> list[Row]:
             lines.append([])
         lines[-1] += [*entry, ("  ", "")]
     return [Row(gutter=tuple(line), ornament=True) for line in lines]
-
-
-def _columns(width: int) -> list[tuple[str, int]]:
-    return [(name, size) for name, size, least in _COLUMNS if width >= max(least, 16)]
 
 
 def _values(seconds: float | None, usage: Usage | None) -> dict[str, str]:
@@ -82,8 +102,6 @@ def _values(seconds: float | None, usage: Usage | None) -> dict[str, str]:
 
 def _bar(phases: Sequence[Phase], origin: float, length: float, width: int) -> list[Span]:
     """However short, a phase gets a cell, which only a later phase can take from it."""
-    if width <= 0:
-        return []
     kinds, scale = [""] * width, width / max(length, 0.001)
     for kind, started, ended in phases:
         first = max(0, min(round((started - origin) * scale), width - 1))
