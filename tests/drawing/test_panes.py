@@ -7,10 +7,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.drawing.stage import OPTIONS, Script, call, lines, screen, staged, strips, thought, words
+from tests.support.images import file_block, picture
 from tests.support.waiting import until
 from thinkchain_tui import toolkit
 from thinkchain_tui.core import events
-from thinkchain_tui.core.journal.records import Analysis, Compaction, Notice
+from thinkchain_tui.core.journal.records import Analysis, Compaction, Notice, Result
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.thinking import ThinkingPane
@@ -94,13 +95,25 @@ async def test_a_card_fills_in_shows_progress_and_expands_to_the_whole_result():
         script.emit(events.CallUpdated("c1", "running", script.now, "asking around", 0.5))
         assert "50%  asking around" in screen(pane)
         script.result("weather", "cut", full_text="cold\n" * 8 + "the end")
-        assert lines(pane)[2].split() == ["✓", "weather", "Oslo", "1.0s"] and "6 more lines" in screen(pane)
+        assert lines(pane)[2].split() == ["✓", "weather", "Oslo", "~1", "token", "1.0s"]
+        assert "6 more lines" in screen(pane)
         await pilot.click(pane, (5, 2))
         assert "city  Oslo" in screen(pane) and "the end" in screen(pane)
         assert pane.selected_call.name == "weather" and strips(pane)[2].text.startswith("▌")
         await pilot.press("enter")
         assert "the end" not in screen(pane)
         assert pane.find("the end") and "the end" in screen(pane)
+
+
+async def test_a_card_and_its_lane_give_the_tokens_that_the_model_was_sent():
+    panes = ConversationPane(), TimelinePane()
+    async with staged(*panes, size=(80, 20)):
+        script = Script(*panes)
+        script.prompt("Go")
+        script.step(call("plot"), options=replace(OPTIONS, model="claude-sonnet-5-6"))
+        content = (words("x" * 500), file_block(picture(size=(280, 280))))
+        script.save(Result("c1", "plot", "ok", content, script.now, script.later(), full_text="x" * 9000))
+        assert all("~300 tokens" in screen(pane) for pane in panes)
 
 
 async def test_a_retry_is_visible_and_voids_what_had_streamed(monkeypatch):
@@ -168,12 +181,12 @@ async def test_the_timeline_lays_phases_on_one_axis_and_opens_a_call():
     async with staged(timeline, conversation, size=(110, 40)) as pilot:
         script = Script(timeline, conversation)
         a_full_turn(script)
-        _, _, total, first, step, weather, _, _, agent, nested, _ = screen(timeline).split("\n")
+        total, first, step, weather, _, _, agent, nested, _ = screen(timeline).split("\n")
         assert total.split()[-8:] == ["21.0s", "↑6.2k", "↓900", "81%", "cached", "525", "think", "$0.020"]
         assert first.rindex("█") < step.index("·") < step.index("▒") < step.index("█") < weather.index("╌")
         assert weather.index("╌") < weather.index("━") < agent.index("━") <= nested.index("·")
         assert "✎" in weather and "✗ agent" in agent and "↳" in nested
-        await pilot.double_click(timeline, (8, 5))
+        await pilot.double_click(timeline, (8, 3))
         first_step = script.transcript.turns[0].steps[0]
         assert pilot.app.heard[0].step is first_step
         assert [each for each in pilot.app.heard if isinstance(each, StepOpened)] == [

@@ -38,7 +38,7 @@ async def test_a_narrow_screen_shares_one_pane_between_three_tabs(project):
         await screen.press("ctrl+o")
         await screen.see("createfolderstool")
         await screen.click_on("Timeline")
-        await screen.see("waterfall")
+        await screen.see("waterfall", "· waiting", "─ startup")
         await screen.press("ctrl+l")
         await screen.miss("Timeline")
 
@@ -76,6 +76,24 @@ async def test_search_scrolls_to_a_match_and_says_when_there_is_none(api, projec
         await screen.see("no match")
         await screen.press("escape")
         assert screen.main.prompt.has_focus
+
+
+async def test_search_counts_the_matches_that_it_goes_through_hidden_ones_too(api, project):
+    project.tool("dig", "return 'a needle\\n' + 'hay\\n' * 9 + 'a deep needle'")
+    api.script([call("dig")], [say("[A link](https://needle.test) to a **need**ful Needle\n\n" + "straw " * 1000)])
+    async with on_screen(project.workbench()) as screen:
+        await screen.turn("find the needle")
+        await screen.send("/find a needle")
+        await screen.see("1 of 1")
+        assert "a deep needle" not in screen.text
+        await screen.press("escape")
+        await screen.send("/find needle")
+        for place in (5, 4, 3, 2, 1, 5):
+            await screen.see(f"{place} of 5", *(["a deep needle"] if place == 3 else []))
+            await screen.press("enter")
+        await screen.press("escape")
+        await screen.send("/find straw")
+        await screen.see("over 999 matches")
 
 
 async def test_a_theme_of_the_users_own_reloads_on_save(project):

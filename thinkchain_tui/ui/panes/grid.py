@@ -6,8 +6,12 @@ from textual.layout import ArrangeResult, Layout, WidgetPlacement
 from textual.widget import Widget
 
 from thinkchain_tui.ui.panes.arrangement import PANES, WIDE, Arrangement
+from thinkchain_tui.ui.panes.waterfall import legend
 from thinkchain_tui.ui.textual_internals import forget_layout
 from thinkchain_tui.ui.widgets.row_list import RowList
+
+BORDER_TRIM = 8
+"""The cells of a bottom border that its corners and the gaps around its text take."""
 
 
 class _Regions(Layout):
@@ -59,8 +63,7 @@ class PaneGrid(Widget):
         """Write on each pane's border the key that goes to it."""
         if keys != self._keys:
             self._keys = keys
-            for name, pane in self.panes.items():
-                pane.border_subtitle = Content.from_markup(f"[@click=screen.go_to('{name}')]$key[/]", key=keys[name])
+            self._name_panes()
 
     def zoom(self, name: str | None) -> None:
         self.arrangement.zoomed = name
@@ -89,7 +92,15 @@ class PaneGrid(Widget):
             title = Content(self._titles[name] + (" · zoomed" if self.arrangement.zoomed == name else ""))
             if self.size.width < WIDE and name != "conversation" and not self.arrangement.zoomed:
                 title = Content(" ").join(self._tab(other, other == name) for other in PANES[1:])
-            pane.border_title = title
+            pane.border_title, pane.border_subtitle = title, self._subtitle(name)
+
+    def _subtitle(self, name: str) -> Content:
+        """The timeline's legend stands on its border, where it takes no row and never scrolls away."""
+        key = Content.from_markup(f"[@click=screen.go_to('{name}')]$key[/]", key=self._keys.get(name, ""))
+        if name != "timeline" or not (region := self.arrangement.regions(self.size).get(name)):
+            return key
+        spans = legend(region.width - key.cell_length - BORDER_TRIM)
+        return Content.assemble(*((text, f"$theme-{color}") for text, color in spans), "  " if spans else "", key)
 
     def _tab(self, name: str, is_active: bool) -> Content:
         if is_active:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from thinkchain_tui.claude.tokens import estimate_tokens
+from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step
 from thinkchain_tui.ui.drawing.rows import Span
 
@@ -61,6 +63,15 @@ def is_working(items: Sequence[Item]) -> bool:
 
 def steps_of(consultation: Consultation) -> list[Step]:
     return [item for item in consultation.items if isinstance(item, Step)]
+
+
+def result_size(step: Step, call: Call) -> str:
+    """Roughly what a result adds to later requests. The server keeps its own results, and those that its code gets."""
+    if call.result is None or call.state not in ("ok", "error") or call.on_server or call.caller:
+        return ""
+    parts = (block.get("text", block) for block in call.result.content)
+    count = sum(estimate_tokens(part, step.options.model) for part in parts)
+    return f"~{figures.tokens(count)} tokens" if count > 1 else "~1 token"
 
 
 def disclosure(expanded: bool) -> str:

@@ -13,7 +13,7 @@ from thinkchain_tui.ui.drawing.rows import Row, cells
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.lanes import call_lane, consultation_lanes, step_end, step_lane
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSection, TranscriptPane
-from thinkchain_tui.ui.panes.waterfall import Columns, Lane, extras_of, fit_columns, lane_row, legend_rows, total_row
+from thinkchain_tui.ui.panes.waterfall import Columns, Lane, extras_of, fit_columns, lane_row, total_row
 from thinkchain_tui.ui.widgets.view.section import Section
 
 
@@ -69,8 +69,8 @@ class Chart:
 class TurnTotals(Section):
     """The row that heads a turn, with its prompt and its totals."""
 
-    def __init__(self, turn: Turn, extras: set[str], has_legend: bool) -> None:
-        self.chart, self._turn, self._has_legend = Chart(extras), turn, has_legend
+    def __init__(self, turn: Turn, extras: set[str]) -> None:
+        self.chart, self._turn = Chart(extras), turn
         self._blocks: list[Block] = []
 
     def source(self) -> str:
@@ -82,8 +82,7 @@ class TurnTotals(Section):
 
     def _draw(self, width: int) -> list[Row]:
         label = [(f"Turn {self._turn.number}  ", "bold"), (one_line(self._turn.prompt.text), "muted")]
-        total = total_row(label, self.chart.axis.length(time.time()), self._turn.usage, self.chart.columns(width))
-        return [*legend_rows(width), Row(ornament=True), total] if self._has_legend else [total]
+        return [total_row(label, self.chart.axis.length(time.time()), self._turn.usage, self.chart.columns(width))]
 
 
 class Track(StepSection):
@@ -94,7 +93,7 @@ class Track(StepSection):
 
     def __init__(self, item: Step | Consultation, chart: Chart) -> None:
         self.item, self.chart, self.offset, self.index = item, chart, 0.0, 0
-        self._label_width = 0
+        self._label_width, self._size = 0, ""
         self.step = item if isinstance(item, Step) else None
         self._blocks: list[Block] = []
 
@@ -127,7 +126,11 @@ class Track(StepSection):
         now, steps = time.time(), _steps(self.item)
         origin = steps[0].started - self.offset if steps else 0
         length, columns = self.chart.axis.length(now), self.chart.columns(width)
-        return [lane_row(lane, origin, length, columns) for lane in self._lanes(now)]
+        lanes = self._lanes(now)
+        if self.step and self.call and not lanes[0].remark[0]:
+            self._size = self._size or status.result_size(self.step, self.call)
+            lanes[0] = lanes[0]._replace(remark=(self._size, "muted"))
+        return [lane_row(lane, origin, length, columns) for lane in lanes]
 
 
 class TimelinePane(TranscriptPane):
@@ -136,7 +139,7 @@ class TimelinePane(TranscriptPane):
 
     def begin(self) -> list[Section]:
         self._extras: set[str] = set()
-        self._chart, self._is_first_turn = Chart(self._extras), True
+        self._chart = Chart(self._extras)
         return []
 
     def is_animated(self) -> bool:
@@ -156,9 +159,9 @@ class TimelinePane(TranscriptPane):
 
     def sections_for(self, item: Item) -> Iterator[Section]:
         if isinstance(item, Turn):
-            totals = self.kept(item, TurnTotals, self._extras, self._is_first_turn)
+            totals = self.kept(item, TurnTotals, self._extras)
             self._chart.version = "over"
-            self._chart, self._is_first_turn = totals.chart, False
+            self._chart = totals.chart
             self._chart.clear()
             yield totals
         elif isinstance(item, Step | Consultation):

@@ -19,6 +19,7 @@ from thinkchain_tui.ui.panes.transcript_pane import StepSection
 
 TEXT_ROWS = 3
 DISPLAY_ROWS = 10
+ROOM_FOR_TOKENS = 56
 STREAMED_ARGUMENTS = 8000
 """Beyond so many characters a card only counts, until the call is whole."""
 _BODY = Inset((("  ", ""),))
@@ -28,6 +29,7 @@ _FROM_CODE, _UNDER_CODE = Inset((("  ↳ ", "muted"),)), Inset((("    ", ""),))
 
 class ToolCard(StepSection):
     lines = 4
+    step: Step
     call: Call
 
     def __init__(self, step: Step, call: Call) -> None:
@@ -66,7 +68,7 @@ class ToolCard(StepSection):
         summary = "" if call.thought_argument or self._code() else _summary(self._arguments.of(call))
         title = [status.glyph_of(call.state), (" ", ""), (one_line(call.name), "bold")]
         title += [(" · server" if call.on_server else "", "accent"), (f"  {summary}", "muted")]
-        rows = [spread(title, self._outcome(), width)]
+        rows = [spread(title, self._outcome(width), width)]
         if call.progress or call.fraction is not None:
             progress = [*_meter(call.fraction), (one_line(call.progress), "muted")]
             rows.append(Row(clip(progress, width - 2), _BODY.gutter))
@@ -77,15 +79,18 @@ class ToolCard(StepSection):
             rows.append(Row(clip([(f"✎ {one_line(call.result.intervention)}", "warning")], width - 2), _BODY.gutter))
         return rows
 
-    def _outcome(self) -> tuple[Span, ...]:
+    def _outcome(self, width: int) -> tuple[Span, ...]:
         call, word = self.call, status.word_of(self.call.state)
         if call.state == "writing" and self._arguments.size >= 1000:
             return ((f"{figures.tokens(self._arguments.size)} chars", "muted"),)
         if call.state == "running" and call.running_since is not None:
             return ((figures.duration(time.time() - call.running_since), "muted"),)
         if call.result and call.state in ("ok", "error", "timeout"):
-            mark = "▸ prints  " if call.result.prints.strip() and not self.expanded else ""
-            return (mark, "muted italic"), word, (f" {figures.duration(call.result.seconds)}", "muted")
+            mark = "▸ prints" if call.result.prints.strip() and not self.expanded else ""
+            mark += "  " if mark and word[0] else ""
+            size = status.result_size(self.step, call) if width >= ROOM_FOR_TOKENS else ""
+            took = f" {figures.duration(call.result.seconds):>5}"  # of one width, so that the tokens line up
+            return (mark, "muted italic"), word, (f"  {size}" if size else "", "muted"), (took, "muted")
         return (word,) if word[0] else ()
 
     def _result_text(self) -> str:

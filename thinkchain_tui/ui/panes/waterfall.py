@@ -9,7 +9,7 @@ from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.transcript.steps import Phase
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, pad
 
-GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "█", "startup": "─", "tool": "━", "approval": "╌"}
+GLYPHS = {"waiting": "·", "thinking": "▒", "writing": "█", "tool": "━", "approval": "╌", "startup": "─"}
 """By phase, which is also the name of its colour."""
 _FIGURES = (("time", 7, 16), ("in", 8, 54), ("out", 7, 34), ("cached", 12, 82), ("thinking", 12, 94), ("cost", 8, 66))
 """Each column's name, its width, and the width of the pane from which it shows."""
@@ -77,14 +77,13 @@ def total_row(label: Sequence[Span], seconds: float, usage: Usage, columns: Colu
     return Row((*pad(label, max(columns.width - cells(right), 0)), *right))
 
 
-def legend_rows(width: int) -> list[Row]:
-    lines: list[list[Span]] = [[]]
+def legend(width: int) -> list[Span]:
+    """What the glyphs of a bar stand for: as many as fit."""
+    spans: list[Span] = []
     for kind, glyph in GLYPHS.items():
-        entry = [(glyph * 2, kind), (f" {kind}", "muted")]
-        if lines[-1] and cells([*lines[-1], *entry]) > width:
-            lines.append([])
-        lines[-1] += [*entry, ("  ", "")]
-    return [Row(gutter=tuple(line), ornament=True) for line in lines]
+        if cells(more := [*spans, (f" {glyph}", kind), (f" {kind} ", "muted")]) <= width:
+            spans = more
+    return spans
 
 
 def _values(seconds: float | None, usage: Usage | None) -> dict[str, str]:

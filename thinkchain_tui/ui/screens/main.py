@@ -29,6 +29,7 @@ from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.arrangement import PANES
 from thinkchain_tui.ui.panes.banner import banner
 from thinkchain_tui.ui.panes.conversation import ConversationPane
+from thinkchain_tui.ui.panes.find_bar import FindBar
 from thinkchain_tui.ui.panes.grid import PaneGrid
 from thinkchain_tui.ui.panes.thinking import ThinkingPane
 from thinkchain_tui.ui.panes.timeline import TimelinePane
@@ -38,7 +39,6 @@ from thinkchain_tui.ui.prompt.box import INVITATION, Prompt
 from thinkchain_tui.ui.prompt.completion import completions
 from thinkchain_tui.ui.prompt.tray import Tray
 from thinkchain_tui.ui.styles.appearance import Appearance
-from thinkchain_tui.ui.widgets.find_bar import FindBar
 from thinkchain_tui.ui.widgets.status_line import StatusLine
 from thinkchain_tui.workbench.logs import log_path
 from thinkchain_tui.workbench.workbench import Workbench

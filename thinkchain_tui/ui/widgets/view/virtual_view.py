@@ -9,8 +9,9 @@ from textual.timer import Timer
 from thinkchain_tui.ui.drawing.rows import Row, Span
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE, Canvas, Line
+from thinkchain_tui.ui.widgets.view.search import Search
 from thinkchain_tui.ui.widgets.view.section import Section
-from thinkchain_tui.ui.widgets.view.selection import Point, Stretch, cell_at, search
+from thinkchain_tui.ui.widgets.view.selection import Point, Stretch, cell_at
 from thinkchain_tui.ui.widgets.view.viewport import END, START, Place
 
 STRIDE = 3
@@ -57,18 +58,18 @@ class VirtualView(Canvas, can_focus=True):
         self.viewport.top, self.viewport.following, self.viewport.visible = START, self.FOLLOWS, []
         self.cursor = self._selected = self._found = self._pressed = None
 
-    def find(self, query: str, backwards: bool = False) -> bool:
+    def find(self, query: str, backwards: bool = False) -> Stretch | None:
         """Show the next match, starting from the last one or else from the window."""
         self.catch_up()
         viewport = self.viewport
         viewport.width = viewport.width or 80  # it has never been shown
         edge = viewport.visible[-1][0] if backwards and viewport.visible else viewport.top
         origin = self._found.start if self._found else Point(edge, viewport.width if backwards else -1)
-        self._found = search(viewport, query, origin, backwards=backwards) if query.strip() else None
+        self._found = Search(viewport, query).nearest(origin, backwards=backwards) if query.strip() else None
         if self._found:
             viewport.go_to(self._found.start.place, viewport.height // 3)
         self.redraw()
-        return self._found is not None
+        return self._found
 
     def cursor_moved(self, section: Section) -> None:
         """Called when the user has put the cursor on a section."""
