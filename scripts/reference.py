@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -27,8 +28,10 @@ EXIT_CODES = {
 
 def reference() -> str:
     parts = [
+        "<!-- scripts/reference.py writes this page from the code. Do not edit it by hand. -->",
         "# Reference",
-        "`scripts/reference.py` writes this page from the code, and a test fails when it is out of date.",
+        "[Slash commands](#slash-commands-and-keys) · [Other keys](#other-keys) · "
+        "[The command line](#the-command-line) · [Exit codes](#exit-codes) · [Settings](#settings)",
         *_slash_commands(),
         *_other_keys(),
         *_command_line(),
@@ -42,8 +45,8 @@ def reference() -> str:
 def _slash_commands() -> Iterator[str]:
     yield "## Slash commands and keys"
     yield (
-        "A key that is a plain letter works in a pane, and not while you type. To rebind one, give the command's name: "
-        "`/config keys.settings f9`. Commands marked † need the full screen, and the rest also work with `--plain`."
+        "A key that is a plain letter works in a pane, and not while you type. To [rebind](settings.md#keys) a key, "
+        "use its command's name. Commands marked † need the full screen, and the rest also work with `--plain`."
     )
     for title, group in GROUPS.items():
         yield f"### {title}"
@@ -57,7 +60,7 @@ def _action_row(action: Action) -> tuple[str, str, str]:
 
 def _other_keys() -> Iterator[str]:
     yield "## Other keys"
-    yield "These have no command. They are rebound by name too: `/config keys.view.down down,ctrl+n`."
+    yield "These have no command. To rebind one, use the name in the first column."
     for title, group in widget_keys.GROUPS.items():
         yield f"### {title}"
         rows = ((_code(name), _code(*use.keys.split(",")), use.does) for name, use in group.items())
@@ -77,7 +80,7 @@ def _command_line() -> Iterator[str]:
             yield _flags(own, context)
     yield "### Shared flags"
     yield "They go after the command."
-    yield _flags(shared.params, click.Context(shared))
+    yield _flags([each for each in shared.params if isinstance(each, click.Option)], click.Context(shared))
 
 
 def _contexts(context: click.Context) -> Iterator[click.Context]:
@@ -88,9 +91,26 @@ def _contexts(context: click.Context) -> Iterator[click.Context]:
                 yield from _contexts(click.Context(command, context, name))
 
 
-def _flags(options: Iterable[click.Parameter], context: click.Context) -> str:
-    records = filter(None, (option.get_help_record(context) for option in options))
-    return _table(("Flag", "Does"), ((_code(flag), meaning) for flag, meaning in records))
+def _flags(options: Iterable[click.Option], context: click.Context) -> str:
+    rows = ((_code(_spelling(each, context)), _meaning(each)) for each in options if not each.hidden)
+    return _table(("Flag", "Does"), rows)
+
+
+def _spelling(option: click.Option, context: click.Context) -> str:
+    value = "" if option.is_flag else option.make_metavar(context)
+    return f"{option.opts[0]} {'N' if value.endswith(' RANGE') else value}".strip()
+
+
+def _meaning(option: click.Option) -> str:
+    """The flag's help, with its default, its range and its variable in words."""
+    sentences = [re.sub(r"\[(\d[^]]*)\]$", r"Default: \1.", option.help or "")]
+    if isinstance(kind := option.type, click.IntRange | click.FloatRange) and kind.max is not None:
+        sentences.append(f"Range: {kind.min:,} to {kind.max:,}.")
+    elif isinstance(kind, click.IntRange) and kind.min:
+        sentences.append(f"At least {kind.min:,}.")
+    if option.envvar:
+        sentences.append(f"`{option.envvar}` sets it too.")
+    return " ".join(sentences)
 
 
 def _settings() -> Iterator[str]:

@@ -6,7 +6,7 @@ from thinkchain_tui.cli.flags import launch_flags, model_name
 from thinkchain_tui.cli.headless import output, run_headless
 from thinkchain_tui.cli.lab_flags import max_cost_flag
 from thinkchain_tui.core.display.plain_text import plain_text
-from thinkchain_tui.lab.evals.drafting import MOST_BY_DEFAULT, MOST_TASKS, TASKS_A_TOOL, Draft
+from thinkchain_tui.lab.evals.drafting import FEWEST_BY_DEFAULT, MOST_BY_DEFAULT, MOST_TASKS, TASKS_A_TOOL, Draft
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -16,7 +16,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.option(
     "--tasks",
     type=click.IntRange(1, MOST_TASKS),
-    help=f"How many to write. [{TASKS_A_TOOL} for each tool, up to {MOST_BY_DEFAULT}]",
+    help=f"How many to write. [{TASKS_A_TOOL} for each tool, from {FEWEST_BY_DEFAULT} to {MOST_BY_DEFAULT}]",
 )
 @click.option("--writer-model", type=model_name, default="", metavar="ID", help="The model that writes them.")
 @max_cost_flag

@@ -28,6 +28,8 @@ from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.workbench import Workbench
 
 MOST_TASKS, TASKS_A_TOOL, MOST_BY_DEFAULT = 1000, 10, 200
+FEWEST_BY_DEFAULT = 60
+"""`improve` holds half of a suite out, and can prove a gain only if six of those change."""
 TASKS_A_REQUEST, AT_ONCE, TOOLS_LISTED, LONGEST_PROMPT = 4, 4, 30, 1000
 PLAIN, NEAR_MISS, NO_TOOL = "plain", "near-miss", "no-tool"
 SYSTEM = """\
@@ -87,7 +89,7 @@ class Draft:
         if not self._tools:
             raise UserError("No tool is switched on, so there is nothing to write tasks for.")
         self._specs = list(self._tools.values())
-        self._count = count or min(TASKS_A_TOOL * len(self._tools), MOST_BY_DEFAULT)
+        self._count = count or min(max(TASKS_A_TOOL * len(self._tools), FEWEST_BY_DEFAULT), MOST_BY_DEFAULT)
         self._topics = list(_topics(self._specs, self._count))
         self._tasks: list[list[Json]] = [[] for _ in self._topics]
         self._prompts: set[str] = set()
