@@ -10,6 +10,7 @@ from thinkchain_tui.toolbox.toolset import Overlay
 from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.workbench.run import Run
 
+ADDS = "n = int(Path('count').read_text()); time.sleep(0.01); Path('count').write_text(str(n + 1)); return n"
 COUNTS = """
 self.count = getattr(self, "count", 0) + 1
 Path("mark").write_text(kwargs["text"])
@@ -50,12 +51,30 @@ async def test_two_runs_with_their_own_models_descriptions_and_folders_proceed_a
 
 async def test_writers_never_overlap_whoever_calls_them(project):
     project.write("count", "0")
-    project.tool(
-        "add", "n = int(Path('count').read_text()); time.sleep(0.01); Path('count').write_text(str(n + 1)); return n"
-    )
+    project.tool("add", ADDS)
     bench = await project.open()
     results = await asyncio.gather(*(bench.call("add", {}) for _ in range(20)))
     assert [text_of(result.content) for result in results] == [str(number) for number in range(20)]
+
+
+async def test_a_tool_that_was_just_saved_as_a_writer_runs_alone_and_keeps_its_place(project):
+    project.write("count", "0")
+    project.tool("add", "return 'read'", read_only=True)
+    project.tool("look", "return Path('count').read_text()", read_only=True)
+    bench = await project.open()
+    project.tool("add", ADDS)
+    results = await asyncio.gather(*(bench.call(name, {}) for name in ("add", "add", "look", "add")))
+    assert [text_of(result.content) for result in results] == ["0", "1", "2", "2"]
+
+
+async def test_a_call_that_turns_out_to_write_waits_for_the_readers_that_started_after_it(tmp_path):
+    workspace = Workspace(tmp_path)
+    async with workspace.turn(read_only=True) as declare:
+        async with workspace.turn(read_only=True):
+            writing = asyncio.create_task(declare(False))
+            await asyncio.sleep(0)
+            assert not writing.done()
+        await writing
 
 
 async def test_an_overlay_can_add_a_whole_entry_that_has_no_code(project, api):

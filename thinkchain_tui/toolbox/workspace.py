@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Collection, Hashable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
 VARIABLE = "THINKCHAIN_WORKSPACE"
+Declare = Callable[[bool], Awaitable[None]]
+"""Says again whether a call only reads, and waits until it may go on as such. The call keeps its place."""
 
 
 class Closable(Protocol):
@@ -45,20 +47,27 @@ class Workspace:
         await asyncio.gather(*(each.close() for each in owned.values()))
 
     @contextlib.asynccontextmanager
-    async def turn(self, *, read_only: bool) -> AsyncIterator[None]:
+    async def turn(self, *, read_only: bool) -> AsyncIterator[Declare]:
         """Calls start in the order of arrival. Those that only read may overlap, and any other runs alone."""
-        self._queue[may_start := asyncio.Event()] = read_only
-        try:
+        may_start = asyncio.Event()
+
+        async def declare(read_only: bool) -> None:
+            self._queue[may_start] = read_only
+            may_start.clear()
             self._admit()
             await may_start.wait()
-            yield
+
+        try:
+            await declare(read_only)
+            yield declare
         finally:
             del self._queue[may_start]
             self._admit()
 
     def _admit(self) -> None:
         for position, (may_start, read_only) in enumerate(self._queue.items()):
-            if read_only or position == 0:
+            # A call that turned out to write may be ahead of readers that have already started.
+            if read_only or (position == 0 and not any(other.is_set() for other in self._queue)):
                 may_start.set()
             if not read_only:
                 return

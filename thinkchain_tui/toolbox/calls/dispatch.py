@@ -20,6 +20,7 @@ from thinkchain_tui.toolbox.calls.running import Caller, RunningCall, Services
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.toolbox.tool import Outcome, Tool
+from thinkchain_tui.toolbox.workspace import Declare
 
 Mock = Callable[[str, Json], Outcome | None]
 """Given a tool's name and the arguments, it may answer in the tool's place."""
@@ -49,11 +50,11 @@ class Dispatcher:
         intervention = ""
         outcome = admitted = None
         try:
-            async with self._turn(call["name"], thread):
-                tool = await self._tool(call["name"])
+            async with self._turn(call["name"], thread) as declare:
+                tool = await self._tool(call["name"], declare)
                 running = RunningCall(call["id"], tool, call["input"], thread, self.caller, self.services)
                 if tool.name in self.breakpoints:
-                    intervention, outcome = await self._pause(running)
+                    intervention, outcome = await self._pause(running, declare)
                 outcome = outcome or await self._execute(running)
                 admitted = await admit_aside(self.storable(outcome.content))
         except Denied as error:
@@ -69,17 +70,19 @@ class Dispatcher:
             admitted = admitted or admit(self.storable(outcome.content))
             thread.save(self._result(call, outcome, admitted, running, intervention))
 
-    def _turn(self, name: str, thread: Thread) -> contextlib.AbstractAsyncContextManager[None]:
+    def _turn(self, name: str, thread: Thread) -> contextlib.AbstractAsyncContextManager[Declare]:
         if isinstance(thread, SideThread):  # it runs within the turn of the call that asked for it
-            return contextlib.nullcontext()
+            return contextlib.nullcontext(_only_reading)
         tool = self.tools.loaded.by_name.get(name)
         return self.services.workspace.turn(read_only=bool(tool and tool.read_only))
 
-    async def _tool(self, name: str) -> Tool:
+    async def _tool(self, name: str, declare: Declare) -> Tool:
+        """The tool as it is now. A save since the call took its turn may have made a writer of it."""
         tools = await self.tools.current()
         tool = tools.require(name)
         if self.caller == "model" and not tools.is_on(tool):
             raise UserError(f"The tool {name} is {'switched off' if tools.only is None else 'not on offer here'}.")
+        await declare(tool.read_only)
         return tool
 
     async def _execute(self, running: RunningCall) -> Outcome:
@@ -92,14 +95,14 @@ class Dispatcher:
             return mocked
         return await running.run(tool.timeout or self.tools.settings().tool_timeout)
 
-    async def _pause(self, running: RunningCall) -> tuple[str, Outcome | None]:
+    async def _pause(self, running: RunningCall, declare: Declare) -> tuple[str, Outcome | None]:
         with running.held("paused"):
             choice = await self.services.approver.intervene(running.tool.spec, running.arguments)
         if choice.result is not None:
             outcome = Outcome.saying("error" if choice.is_error else "ok", choice.result)
             return "error injected" if choice.is_error else "result supplied", outcome
         edited, running.arguments = choice.arguments != running.arguments, choice.arguments
-        running.tool = await self._tool(running.tool.name)  # its file may have been edited during the pause
+        running.tool = await self._tool(running.tool.name, declare)  # its file may have been edited during the pause
         return "arguments edited" if edited else "", None
 
     def _result(
@@ -126,3 +129,8 @@ class Dispatcher:
             startup=running.startup if running else 0.0,
             structured=self.storable(outcome.structured),
         )
+
+
+async def _only_reading(read_only: bool) -> None:
+    if not read_only:
+        raise UserError("Not run: the tool is no longer read-only, and a separate model call may only read.")
