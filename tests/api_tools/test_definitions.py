@@ -1,8 +1,10 @@
 """The optional fields of a definition: what is sent, what is left out, and what notices a change."""
 
 import json
+import typing
 
 import pytest
+from anthropic.types.beta import BetaToolUnionParam
 
 from tests.lab.conftest import shown
 from tests.support.api import call, say, think
@@ -13,6 +15,7 @@ from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.retry import retry
 from thinkchain_tui.lab.steps import find_step
 from thinkchain_tui.toolbox.api_fields import field_faults
+from thinkchain_tui.toolbox.api_types import API_TYPES
 
 CODE = ["code_execution_20260120"]
 
@@ -92,6 +95,33 @@ async def test_a_definition_that_no_request_could_hold_costs_no_other_tool(api, 
     assert {name: "cache_control" in tool for name, tool in sent.items()} == {"a": True, "b": True, "c": False}
     assert "strict" not in sent["a"] and sent["b"]["eager_input_streaming"] is True
     assert "infinity" in faults["endless"] and "remove type" in faults["foreign"]
+
+
+async def test_a_faulty_entry_for_one_of_the_apis_own_tools_is_named_and_never_sent(api, project):
+    faulty = {
+        "web_search": ({"type": "web_search_20250305", "alowed_domains": ["a.example"]}, "write allowed_domains"),
+        "web_fetch": ({"type": "web_fetch_20250910", "max_uses": "5"}, "max_uses must be a whole number"),
+        "shell": ({"type": "bash_20250124"}, "must have the name bash"),
+        "computer": ({"type": "computer_20250124", "display_width_px": 800}, "needs display_height_px"),
+    }
+    sound = [
+        {"name": "str_replace_based_edit_tool", "type": "text_editor_20250728", "max_characters": 900},
+        {"name": "memory", "type": "memory_20990101", "shelves": 3},
+    ]
+    define(project, *sound, *({"name": name, **entry} for name, (entry, _) in faulty.items()))
+    api.otherwise = [say("Fine.")]
+    bench = await project.open()
+
+    assert await bench.send("go") == "done" and api.requests[0].tools == {each["name"]: each for each in sound}
+    faults = {fault.name: fault.message for fault in bench.toolset.faults}
+    assert all(complaint in faults[name] for name, (_, complaint) in faulty.items())
+
+
+def test_the_apis_own_types_have_the_names_and_options_that_the_sdk_gives_them():
+    hints = [typing.get_type_hints(each) for each in typing.get_args(BetaToolUnionParam)]
+    in_sdk = {kind: keys for keys in hints for kind in typing.get_args(keys["type"])}
+    for kind, known in API_TYPES.items():
+        assert typing.get_args(in_sdk[kind]["name"]) == (known.name,) and known.options.keys() <= in_sdk[kind].keys()
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,12 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.api_types import entry_fault
 from thinkchain_tui.toolbox.patterns import is_readable, matches
 from thinkchain_tui.toolbox.schema_drafts import DEPTH_LIMIT, map_schemas, to_draft_2020
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
-API_TYPE = re.compile(r"\w+_\d{8}|tool_search_tool_(bm25|regex)")
 UNIONS = ("oneOf", "anyOf", "allOf")
 DEFINITION_LIMIT = 256_000
 COMPLAINTS_SHOWN = 5
@@ -35,8 +35,7 @@ def definition_fault(spec: ToolSpec) -> str:
     except ValueError:
         return "the definition holds NaN or an infinity, which JSON does not allow"
     if not spec.is_custom:  # it has no description or schema
-        kind = spec.extras["type"]
-        return "" if API_TYPE.fullmatch(str(kind)) else f"the API has no tool of the type {kind!r}: remove type"
+        return entry_fault(spec)
     if not isinstance(spec.description, str):
         return "description must be text"
     if not isinstance(schema, dict) or schema.get("type") != "object":
