@@ -23,7 +23,7 @@ def read(tmp_path):
         file.check(file.entries)
         return file
 
-    file = ConfigFile("project", tmp_path / "mcp_config.json")
+    file = ConfigFile("project", tmp_path / "mcp_config.json", tmp_path / "cache")
     return read
 
 
@@ -165,8 +165,21 @@ def test_the_trust_question_shows_what_would_run_and_no_secret(read, written, sh
     assert read(json.dumps({"s": written})).entries["s"].claim.summary.partition(": ")[2] == shown
 
 
-def test_with_every_server_off_neither_the_sdk_nor_pydantic_is_imported(tmp_path):
-    (tmp_path / "mcp_config.json").write_text('{"mine": {"command": "x", "Disabled": true}}')
+async def test_a_slip_in_an_entry_that_is_off_is_reported_at_every_launch_until_it_is_mended(project):
+    project.write("mcp_config.json", '{"mine": {"command": "x", "disabled": true, "timeuot": 5}}')
+    for launches in (1, 2):
+        bench = await project.open()
+        assert sum("the server mine: there is no key timeuot" in alert for alert in project.alerts) == launches
+    assert bench.shared.servers.state("mine").status == "off"
+    project.write("mcp_config.json", '{"mine": {"command": "x", "disabled": true, "timeout": 5}}')
+    await bench.shared.reload_files()
+    assert not bench.shared.servers.faults
+
+
+def test_with_every_server_off_and_seen_before_neither_the_sdk_nor_pydantic_is_imported(tmp_path):
+    (path := tmp_path / "mcp_config.json").write_text('{"mine": {"command": "x", "Disabled": true}}')
+    (earlier := ConfigFile("project", path, Paths.find(tmp_path).checks)).read()
+    earlier.check(())
     script = """
 import asyncio, pathlib, sys
 from thinkchain_tui.commands.handlers import servers

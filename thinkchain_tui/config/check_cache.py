@@ -11,9 +11,17 @@ from typing import Any
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
 
 
-def checked(cache: Path, path: Path, document: dict[str, Any], check: Callable[[dict[str, Any]], Any]) -> Any:
-    """What `check` makes of a file's parsed content, which must be a JSON value. Each file has one kept result."""
-    place, key = cache / f"{_digest(os.fspath(path))}.json", _digest([_rules(), document])
+def checked(
+    cache: Path, path: Path, document: dict[str, Any], check: Callable[[dict[str, Any]], Any], *rules: Path
+) -> Any:
+    """What `check` makes of a file's parsed content, which must be a JSON value. Each file has one kept result.
+
+    `rules` are the folders, besides this one, whose code does the checking.
+    """
+    place, key = (
+        cache / f"{_digest(os.fspath(path))}.json",
+        _digest([_versions(Path(__file__).parent, *rules), document]),
+    )
     with contextlib.suppress(ConfigError, KeyError):
         return read_object(place)[key]
     result = check(document)
@@ -23,9 +31,9 @@ def checked(cache: Path, path: Path, document: dict[str, Any], check: Callable[[
 
 
 @functools.cache
-def _rules() -> list[tuple[str, int, int]]:
+def _versions(*folders: Path) -> list[tuple[str, int, int]]:
     """Changes with the code that checks, which an install from git can replace under the same version."""
-    modules = sorted(Path(__file__).parent.rglob("*.py"))
+    modules = sorted(module for folder in folders for module in folder.rglob("*.py"))
     return [(module.name, (stat := module.stat()).st_mtime_ns, stat.st_size) for module in modules]
 
 

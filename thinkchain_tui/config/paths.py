@@ -49,7 +49,7 @@ class Paths:
 
     @property
     def checks(self) -> Path:
-        """Holds the results of checking settings and themes."""
+        """Holds the results of checking settings, themes and MCP entries."""
         return self.cache / "checked"
 
     @property

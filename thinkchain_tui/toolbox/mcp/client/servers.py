@@ -54,7 +54,7 @@ class Servers:
         user_prompts: Callable[[], UserPrompts],
         emit: Emit,
     ) -> None:
-        self._files = [ConfigFile(source, path) for source, path in paths.layers(FILE_NAME).items()]
+        self._files = [ConfigFile(source, path, paths.checks) for source, path in paths.layers(FILE_NAME).items()]
         self.places = [file.path for file in self._files]
         self.tools: list[Tool] = []
         self.faults: list[Fault] = []

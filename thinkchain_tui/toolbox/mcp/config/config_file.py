@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from thinkchain_tui.config.check_cache import checked
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.toolbox.mcp.config.entries import Entry, given_keys, plain, unchecked_entry
-from thinkchain_tui.toolbox.tool import Fault
+from thinkchain_tui.toolbox.tool import BUILT_IN, Fault
 
 FILE_NAME = "mcp_config.json"
 SIZE_LIMIT = 64 * 2**10
@@ -30,18 +31,23 @@ class PlacedError(ConfigError):
 class ConfigFile:
     """One mcp_config.json. While it is broken, its entries stay as they last were, so that a slip stops no server."""
 
-    def __init__(self, source: str, path: Path) -> None:
-        self.source, self.path = source, path
+    def __init__(self, source: str, path: Path, cache: Path) -> None:
+        self.source, self.path, self._cache = source, path, cache
         self.entries: dict[str, Entry] = {}
         """Each is unchecked, and so has no address, until `check` has been given its name."""
         self._unchecked: Json = {}
-        self._faults: list[Fault] = []
+        self._complaints: dict[str, str] = {}
+        """By server, what is wrong with its entry, or "" if that was found sound."""
         self._broken: Fault | None = None
         self._text = ""
 
     @property
     def faults(self) -> list[Fault]:
-        return [self._broken] if self._broken else self._faults
+        return (
+            [self._broken]
+            if self._broken
+            else [self._entry_fault(*each) for each in self._complaints.items() if each[1]]
+        )
 
     def read(self) -> None:
         try:
@@ -49,22 +55,33 @@ class ConfigFile:
                 self._unchecked = {name.strip(): each for name, each in _servers_in(_parse(text)).items()}
                 written = self._unchecked.items()
                 self.entries = {name: unchecked_entry(name, self.source, self.path, each) for name, each in written}
-                self._text, self._faults = text, []
+                self._text, self._complaints = text, {}
             self._broken = None
         except ConfigError as error:
             self._broken = self._fault(FILE_NAME, error)
 
     def check(self, names: Collection[str]) -> None:
-        """Reads these entries in full. That imports pydantic, which a launch with no server on is spared."""
-        for name in [name for name in self._unchecked if name in names]:
-            from thinkchain_tui.toolbox.mcp.config.entry_model import parse_entry
+        """Reads these entries in full, and finds the faults of the user's others.
 
-            entry = parse_entry(name, self.source, self.path, self._unchecked.pop(name))
-            self.entries[name] = replace(entry, enabled=self.entries[name].enabled)
-            if entry.fault:
-                offset = next(iter(_places_of(name, self._text)), 0)
-                error = PlacedError(f"the server {name}: {entry.fault}", self._text, offset)
-                self._faults.append(self._fault(name, error))
+        Both import pydantic. Those faults are cached, so a launch with no server on is spared that.
+        """
+        for name in [name for name in self._unchecked if name in names]:
+            entry = self._parsed(name, self._unchecked.pop(name))
+            self.entries[name], self._complaints[name] = replace(entry, enabled=self.entries[name].enabled), entry.fault
+        if self.source != BUILT_IN and self._unchecked.keys() - self._complaints.keys():
+            self._complaints |= checked(self._cache, self.path, self._unchecked, self._faults_of, Path(__file__).parent)
+
+    def _parsed(self, name: str, written: Any) -> Entry:
+        from thinkchain_tui.toolbox.mcp.config.entry_model import parse_entry
+
+        return parse_entry(name, self.source, self.path, written)
+
+    def _faults_of(self, servers: Json) -> dict[str, str]:
+        return {name: self._parsed(name, written).fault for name, written in servers.items()}
+
+    def _entry_fault(self, name: str, complaint: str) -> Fault:
+        offset = next(iter(_places_of(name, self._text)), 0)
+        return self._fault(name, PlacedError(f"the server {name}: {complaint}", self._text, offset))
 
     def _fault(self, name: str, error: ConfigError) -> Fault:
         if isinstance(error, PlacedError):

@@ -1,4 +1,4 @@
-"""What an entry of mcp_config.json may hold. It imports pydantic, so it loads only once a server is on."""
+"""What an entry of mcp_config.json may hold. It imports pydantic, so it loads only when an entry is checked."""
 
 import difflib
 import json
