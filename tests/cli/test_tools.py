@@ -30,8 +30,8 @@ def test_the_version_is_printed(project):
 def test_a_new_tool_is_listed_and_can_be_called_with_no_key(project, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
 
-    assert project.cli("tools", "new", "word-count").stdout == "tools/word_count.py\n"
-    listed = json.loads(project.cli("tools", "list", "--json", "--trust").stdout)
+    assert project.invoke("tools", "new", "word-count").stdout == "tools/word_count.py\n"
+    listed = json.loads(project.invoke("tools", "list", "--json", "--trust").stdout)
     called = project.cli("tools", "call", "word-count", "--args", '{"text": "one two"}', "--trust")
 
     assert (listed[0]["name"], listed[0]["input_schema"]["required"]) == ("word-count", ["text"])
@@ -42,19 +42,19 @@ def test_a_new_tool_is_listed_and_can_be_called_with_no_key(project, monkeypatch
 def test_a_new_tool_overwrites_nothing_and_stays_in_its_folder(project):
     path = project.write("tools/mine.py", "precious")
 
-    assert [project.cli("tools", "new", name).returncode for name in ("mine", "../up")] == [1, 1]
+    assert [project.invoke("tools", "new", name).returncode for name in ("mine", "../up")] == [1, 1]
     assert (path.read_text(), (project.dir / "up.py").exists()) == ("precious", False)
 
 
 def test_a_call_by_hand_needs_trust_but_no_approval_and_fails_with_1(project):
     project.tool("fail", "print('noise')\n1 / 0")
 
-    untrusted, failed = project.cli("tools", "call", "fail"), project.cli("tools", "call", "fail", "--trust")
+    untrusted, failed = project.invoke("tools", "call", "fail"), project.invoke("tools", "call", "fail", "--trust")
 
     assert (untrusted.returncode, "--trust" in untrusted.stderr) == (1, True)
     assert (failed.returncode, failed.stdout) == (1, "ZeroDivisionError: division by zero (fail.py, line 12)\n")
     assert failed.stderr.startswith("noise\nTraceback")
-    assert [project.cli("tools", "call", "think", "--args", text).returncode for text in ("{", "[]")] == [2, 2]
+    assert [project.invoke("tools", "call", "think", "--args", text).returncode for text in ("{", "[]")] == [2, 2]
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="its variables are always UTF-8")
@@ -82,5 +82,5 @@ def test_listing_tools_imports_nothing_heavy(project):
 
 def test_a_result_past_ten_million_characters_is_said_to_be_cut(project):
     project.tool("dump", "return 'x' * 10_000_001")
-    done = project.cli("tools", "call", "dump", "--trust")
+    done = project.invoke("tools", "call", "dump", "--trust")
     assert done.stdout.count("x") == 10_000_000 and "cut at the limit of 10,000,000" in done.stderr

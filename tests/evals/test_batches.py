@@ -65,7 +65,7 @@ def test_trials_go_as_one_batch_which_can_be_read_again_for_nothing(shop, api, p
     api.otherwise = [call("refund")]
     project.write("prompts.toml", 'samples = 3\n[[prompt]]\ntext = "a"\nexpect = "refund"')
     for more in ((), ("--continue",)):
-        done = project.cli("trials", "prompts.toml", "--batch", "--trust", "--yes", "--json", *more)
+        done = project.invoke("trials", "prompts.toml", "--batch", "--trust", "--yes", "--json", *more)
         assert json.loads(done.stdout)["results"][0]["chosen"] == 3 and sizes(api) == [3]
 
 

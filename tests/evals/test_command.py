@@ -2,17 +2,23 @@ import json
 from xml.etree import ElementTree
 
 import pytest
-from click.testing import CliRunner
 
 from tests.evals.conftest import GET, REFUND, REFUNDS, follow, outcomes, prompt_of
 from tests.support.api import say
 from tests.support.person import ScriptedPerson
-from thinkchain_tui.cli.eval import command
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
-from thinkchain_tui.lab.evals.revisiting import failed_tasks, regrade
+from thinkchain_tui.lab.evals.regrading import Regrading
+from thinkchain_tui.lab.evals.revisiting import failed_tasks
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.report.summary import mix_ups, summarise, tool_uses
+
+
+async def regraded(shop, report):
+    regrading = Regrading.of(shop.bench, await unattended_run(shop.bench), report)
+    await regrading.agree()
+    await regrading.run()
+    return regrading.report
 
 
 async def test_the_one_question_names_what_really_runs_and_a_no_costs_nothing(shop, api, project):
@@ -53,23 +59,47 @@ async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(
 
     state["judge"] = ["Kind.", "Brief."]
     shop.write({"said": {"answer": {"contains": "refunded"}}, "state": state, "new": {"check": "checks.py:crashes"}})
-    again = await regrade(
-        shop.bench, await unattended_run(shop.bench), ReportStore(shop.project.paths).open(first.header.id).report
-    )
+    again = await regraded(shop, ReportStore(shop.project.paths).open(first.header.id).report)
     assert [status for status, _ in outcomes(again).values()] == ["passed", "passed", "error"]
     assert len(api.requests) == 8 and "Brief." in prompt_of(api.requests[-1])
 
     shop.write({"said": {"prompt": "Something else.", "calls": []}, "new": REFUNDS})
-    again = await regrade(shop.bench, await unattended_run(shop.bench), first)
+    again = await regraded(shop, first)
     assert list(outcomes(again)) == ["new"] and "2 of its tasks are left out" in again.header.notes[-1]
 
 
-async def test_a_damaged_report_is_named_and_the_others_are_listed(shop, project, monkeypatch):
+def test_a_stopped_regrading_goes_on_and_asks_the_judge_nothing_twice(shop, api, project):
+    def evaluate(*flags):
+        return project.invoke("eval", "--trust", "--yes", "--json", *flags)
+
+    def write(**keys):
+        shop.write({name: {"calls": [], **keys} for name in "abc"}, 'stop = "first_call"')
+
+    api.otherwise = [say('{"reason": "Yes.", "passed": true}')]
+    write()
+    first = json.loads(evaluate().stdout)["id"]
+    write(judge="Kind.")
+    stopped = evaluate("--regrade", first, "--judge-model", "opus", "--max-cost", "0.001")
+    begun = json.loads(stopped.stdout)
+    assert (stopped.returncode, len(begun["runs"])) == (1, 1) and "eval --continue" in stopped.stderr
+
+    write(judge="Brief.")
+    assert f"begin again with --regrade {first}" in evaluate("--continue").stderr
+    write(judge="Kind.")
+    finished = json.loads(evaluate("--continue").stdout)
+    assert (finished["id"], finished["complete"], finished["cost"]) == (
+        begun["id"],
+        True,
+        pytest.approx(3 * begun["cost"]),
+    )
+    assert [request.body["model"] for request in api.requests[3:]] == ["claude-opus-5-6"] * 3
+
+
+async def test_a_damaged_report_is_named_and_the_others_are_listed(shop, project):
     shop.write({"one": REFUNDS})
     planned = await shop.plan()
     (ReportStore(project.paths).folder / "damaged.jsonl").write_text("")
-    monkeypatch.chdir(project.dir)
-    done = CliRunner().invoke(command, ["--list"])
+    done = project.invoke("eval", "--list")
     assert planned.header.id in done.stdout and "damaged.jsonl cannot be read" in done.stderr
 
 
@@ -78,17 +108,17 @@ def test_the_command_reports_for_ci_and_fails_a_regression(shop, api, project):
         {str(number): {**REFUNDS, "tags": ["odd"] if number % 2 else []} for number in range(14)}, "pass_rate = 0"
     )
     api.otherwise = lambda request: follow(request, REFUND)
-    done = project.cli("eval", "--trust", "--yes", "--json", "--tag", "odd")
+    done = project.invoke("eval", "--trust", "--yes", "--json", "--tag", "odd")
     report = json.loads(done.stdout)
     assert done.returncode == 0 and [run["task"] for run in report["runs"]] == ["1", "3", "5", "7", "9", "11", "13"]
     assert report["variants"][0] | {"passed": 7, "graded": 7, "errors": 0, "pass_k": {"1": 1}} == report["variants"][0]
-    assert "refund done" in project.cli("export", report["runs"][0]["conversation"]).stdout
+    assert "refund done" in project.invoke("export", report["runs"][0]["conversation"]).stdout
     assert not list(project.paths.conversations.glob("*.jsonl"))
 
     project.write("main.json", done.stdout)
     api.otherwise = [say("\x1b[2J</failure>")]
     files = "--junit", "out/r.xml", "--html", "out/r.html", "--markdown", "out/r.md"
-    done = project.cli("eval", "shop", "--trust", "--yes", "--against", "main.json", *files)
+    done = project.invoke("eval", "shop", "--trust", "--yes", "--against", "main.json", *files)
     assert done.returncode == 1 and "baseline is worse than in the earlier report" in done.stdout
     assert "refund was not called; no call was made" in done.stdout
     assert len(ElementTree.parse(project.dir / "out/r.xml").findall(".//failure")) == 14

@@ -104,7 +104,7 @@ async def test_a_fault_or_a_refusal_spends_nothing(api, project, shop):
 def test_the_command_keeps_what_the_cap_paid_for(api, project, shop):
     write_with(api, fresh_tasks())
     flags = ("--tasks=400", "--writer-model=claude-opus-5-6", "--max-cost=0.05", "--trust", "--yes")
-    done = project.cli("draft", "evals/a.toml", *flags)
+    done = project.invoke("draft", "evals/a.toml", *flags)
     assert "of the 400 tasks" in done.stdout and "--max-cost" in done.stdout, done
     assert "claude-opus-5-6" in (project.dir / "evals/a.toml").read_text().splitlines()[0]
     assert {request.body["model"] for request in api.requests} == {"claude-opus-5-6"}

@@ -269,7 +269,7 @@ async def test_a_file_that_cannot_be_imported_says_why_and_saves_nothing(project
 def test_the_command_prints_the_id_alone_and_stores_no_key(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", key := "sk-ant-a-key-that-is-long-enough")
     project.write("in.json", json.dumps([{"role": "user", "content": f"My key is {key}"}]))
-    done = project.cli("import", "in.json")
+    done = project.invoke("import", "in.json")
     journal = (project.paths.conversations / f"{done.stdout.strip()}.jsonl").read_text()
     assert "1 turn" in done.stderr and "My key is" in journal and key not in journal
 

@@ -87,16 +87,16 @@ async def test_a_hand_written_case_matches_as_it_says_and_a_bad_one_names_the_ca
     assert "does not load" in (await replay(bench, case(project, "one", tool="broken"))).detail
 
 
-async def test_the_command_fails_without_cases_and_tells_ci_what_is_stale_or_broken(project):
-    done = project.cli("test")
+def test_the_command_fails_without_cases_and_tells_ci_what_is_stale_or_broken(project):
+    done = project.invoke("test")
     assert done.returncode == 1 and "no cases" in done.stderr
     project.tool("mine", r"return 'now <\x01>'", read_only=True)
     case(project, "good", "contains = 'now'")
     case(project, "old", "definition = 'abc'")
-    assert project.cli("test", "--trust", "--strict").returncode == 1
+    assert project.invoke("test", "--trust", "--strict").returncode == 1
     case(project, "wrong", "exact = 'before'")
 
-    done = project.cli("test", "--trust", "--junit", "out/report.xml")
+    done = project.invoke("test", "--trust", "--junit", "out/report.xml")
     assert done.returncode == 1 and "-before" in done.stdout and "1 passed, 1 failed, 1 stale" in done.stdout
     suite = ElementTree.parse(project.dir / "out" / "report.xml").find("testsuite")
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["3", "1", "1"]

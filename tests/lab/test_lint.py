@@ -31,7 +31,7 @@ def test_check_names_each_flaw_and_fails(project):
     project.write("tools/flawed.py", FLAWED)
     project.write("tools/invalid.py", FLAWED.replace('"string"', '"text"').replace('"flawed"', '"invalid"'))
     project.tool("twin", "pass", "Find the order of one customer, by name!")
-    done = project.cli("tools", "check", "--trust")
+    done = project.invoke("tools", "check", "--trust")
     assert done.returncode == 1 and "unrelated" not in done.stdout and "8 findings" in done.stdout
     for finding in ("parameter who has no", "ghost is required", "nearly that of twin", "input_schema is not valid"):
         assert finding in done.stdout

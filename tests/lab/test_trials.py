@@ -119,7 +119,7 @@ def test_the_shell_tries_a_file_of_prompts_in_every_variant(project, api):
     project.tool("mine", "open('ran', 'w')")
     project.write("prompts.toml", 'samples = 2\npass_rate = 0.9\n[[prompt]]\ntext = "Do it."\nexpect = "mine"\n')
     axes = ("--vary", "think-first=on,off", "--vary", "model=sonnet,haiku", "--vary", "think=off")
-    done = project.cli("trials", "prompts.toml", *axes, "--trust", "--yes", "--json")
+    done = project.invoke("trials", "prompts.toml", *axes, "--trust", "--yes", "--json")
 
     results = json.loads(done.stdout)["results"]
     assert [(each["model"], each["chosen"]) for each in results] == [
@@ -137,10 +137,25 @@ def test_the_shell_says_why_requests_failed(project, api):
     api.otherwise = Refusal("Not for you.", 403, "permission_error")
     project.write("prompts.toml", 'format = 1\nsamples = 2\n[[prompt]]\ntext = "Hello."\nexpect = []\n')
 
-    done = project.cli("trials", "prompts.toml", "--yes", "--vary", "effort=low,low")
+    done = project.invoke("trials", "prompts.toml", "--yes", "--vary", "effort=low,low")
 
     # One line for each variant, even where two are alike.
     assert done.returncode == 1 and done.stdout.count("failed: The API refused the request (403): Not for you.") == 2
+
+
+def test_the_shell_gives_every_row_of_a_trial_that_stops_short(project, api):
+    api.otherwise = Refusal("Not for you.", 403, "permission_error")
+    prompts = [f"Prompt {number}." for number in range(20)]
+    project.write(
+        "p.toml", "samples = 1\n" + "".join(f'[[prompt]]\ntext = "{each}"\nexpect = []\n' for each in prompts)
+    )
+
+    done = project.invoke("trials", "p.toml", "--yes", "--json")
+
+    results = json.loads(done.stdout)["results"]
+    assert done.returncode == 1 and [each["prompt"] for each in results] == prompts
+    assert (results[-1]["samples"], results[-1]["passed"]) == ([], False)
+    assert done.stderr.count("stopped after 0 of 1 sample") == sum(not each["samples"] for each in results)
 
 
 async def test_a_bad_prompt_file_or_axis_names_the_cause(project):

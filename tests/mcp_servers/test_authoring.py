@@ -44,7 +44,7 @@ async def test_the_wire_view_pairs_and_times_the_messages_and_masks_secrets(benc
 
 def test_tools_call_prints_the_logs_and_the_wire_beside_the_result(project):
     configure(project, s=rough("author"))
-    done = project.cli("tools", "call", "mcp_s_chatty", "--trust", "--wire")
+    done = project.invoke("tools", "call", "mcp_s_chatty", "--trust", "--wire")
     assert done.stdout == '"done"\n' and "\n looked up None" in done.stderr
     assert "← received result of tools/call" in done.stderr
 

@@ -28,7 +28,7 @@ def test_every_fault_comes_with_a_remedy_and_no_secret_is_printed(project, api, 
     (project.home / "settings.toml").write_text('max_steps = "many"\n')
     project.tool("draft", "return (")
     configure(project, shop=rough("crash", "--password", "hunter2-word", env={"SHOP_TOKEN": "hunter2-token"}))
-    done = project.cli("doctor", "--trust")
+    done = project.invoke("doctor", "--trust")
     assert done.returncode == 1 and "hunter2" not in done.stdout + done.stderr
     topics = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAULT")]
     assert topics == ["endpoint", "settings", "tools", "servers"]

@@ -93,5 +93,5 @@ async def test_on_http_the_token_and_origin_are_checked_and_both_protocols_hear_
 
 
 def test_another_address_is_refused_without_a_token(project):
-    done = project.cli("serve", "--host", "0.0.0.0", "--print-config")
+    done = project.invoke("serve", "--host", "0.0.0.0", "--print-config")
     assert done.returncode == 2 and "THINKCHAIN_SERVE_TOKEN" in done.stderr

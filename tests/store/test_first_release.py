@@ -70,7 +70,7 @@ def test_a_prompt_file_gives_results_with_every_field_of_the_stored_ones(stored,
     (path,) = stored.paths.state.glob("trials/*.json")
     before = json.loads(path.read_text())
 
-    after = json.loads(stored.cli("trials", "prompts.toml", "--yes", "--json").stdout)
+    after = json.loads(stored.invoke("trials", "prompts.toml", "--yes", "--json").stdout)
 
     assert json.loads(path.read_text()) == before
     (old,), (new,) = before["results"], after["results"]
@@ -81,7 +81,7 @@ def test_a_prompt_file_gives_results_with_every_field_of_the_stored_ones(stored,
 
 
 def test_a_pinned_case_passes_and_its_definition_is_still_the_same(stored):
-    done = stored.cli("test", "--strict")
+    done = stored.invoke("test", "--strict")
     assert done.returncode == 0 and "greeting passed" in done.stdout, done.stdout + done.stderr
 
 

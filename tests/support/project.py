@@ -1,9 +1,14 @@
 """A working folder with a home of its own, and the product run in it: in this process, or as a command."""
 
+import contextlib
 import subprocess
 import sys
 import textwrap
+from unittest import mock
 
+from click.testing import CliRunner
+
+from thinkchain_tui.cli import main
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.settings import parse
 from thinkchain_tui.core.events import Alert
@@ -75,6 +80,12 @@ class Project:
     def start(self, *arguments, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen([*COMMAND, *arguments], cwd=self.dir, text=True, **pipes | options)
+
+    def invoke(self, *arguments):
+        """As `cli`, but in this process, which saves seconds. Most commands start a loop, so not in an async test."""
+        with contextlib.chdir(self.dir), mock.patch("thinkchain_tui.cli.headless.keep_log"):  # pytest keeps the log
+            done = CliRunner().invoke(main, arguments, prog_name="thinkchain-tui", catch_exceptions=False)
+        return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
     def cli(self, *arguments, input=""):
         done = subprocess.run([*COMMAND, *arguments], cwd=self.dir, input=input, capture_output=True, text=True)

@@ -1,7 +1,7 @@
 """`thinkchain-tui eval`: run whole tasks, grade them, and report."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, selected, unattended_run
-from thinkchain_tui.lab.evals.revisiting import conversation_of, pair_up, plan_rest, regrade, unfinished
+from thinkchain_tui.lab.evals.regrading import Regrading
+from thinkchain_tui.lab.evals.revisiting import conversation_of, pair_up, plan_rest, unfinished
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.report.export import FORMATS, export
 from thinkchain_tui.lab.report.findings import Findings
@@ -66,26 +67,36 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
     async def evaluate(bench: Workbench) -> int:
         base = await unattended_run(bench, flags["max_cost"])
         writer = _Writer(bench, flags["against"], as_json, {kind: flags[kind] for kind in FORMATS if flags[kind]})
-        if flags["regraded"]:
-            old = ReportStore(bench.paths).open(flags["regraded"]).report
-            writer.find_earlier([old])
-            return writer.write([await regrade(bench, base, old, flags["judge_model"])])
-        plans = await request.plans(bench, base)
+        stopped = request.stopped(bench)
+        if regrading := request.regrading(bench, base, stopped):
+            writer.find_earlier([regrading.old])
+            await regrading.agree()
+            return await _carry_out(regrading.run(), [regrading.report], writer)
+        plans = await request.plans(bench, base, stopped)
         writer.find_earlier([each.report for each in plans])
         await agree(bench, plans)
-        try:
-            for each in plans:
-                with ProgressBar(each.evaluation):
-                    await each.evaluation.run()
-        except UserError as error:
-            warn(f"Error: {error}")
-        finally:
-            code = writer.write([each.report for each in plans])
-            if not all(each.report.is_complete for each in plans):
-                warn("No finished run is lost. To make the rest: thinkchain-tui eval --continue")
-        return code
+        return await _carry_out(_run_each(plans), [each.report for each in plans], writer)
 
     run_headless(replace(launch, resume=None), evaluate, asks_model=not flags["regraded"])
+
+
+async def _run_each(plans: Sequence[Plan]) -> None:
+    for each in plans:
+        with ProgressBar(each.evaluation):
+            await each.evaluation.run()
+
+
+async def _carry_out(work: Awaitable[None], reports: Sequence[Report], writer: "_Writer") -> int:
+    """However the work ends, its reports are written. Returns the exit code."""
+    try:
+        await work
+    except UserError as error:
+        warn(f"Error: {error}")
+    finally:
+        code = writer.write(reports)
+        if not all(report.is_complete for report in reports):
+            warn("No finished run is lost. To make the rest: thinkchain-tui eval --continue")
+    return code
 
 
 def _list_reports(store: ReportStore) -> None:
@@ -109,6 +120,7 @@ class _Request:
     selection: Selection
     resume: str | None
     jobs: int
+    regraded: str | None
 
     @classmethod
     def of(cls, launch: Launch, suites: tuple[str, ...], flags: dict[str, Any]) -> "_Request":
@@ -119,11 +131,17 @@ class _Request:
         )
         if flags["regraded"] and (launch.resume is not None or shapes_runs):
             raise click.UsageError("--regrade takes a report's runs as they are, so nothing can choose or change them.")
-        return cls(suites, selection, launch.resume, flags["jobs"])
+        return cls(suites, selection, launch.resume, flags["jobs"], flags["regraded"])
 
-    async def plans(self, bench: Workbench, base: Run) -> list[Plan]:
-        if self.resume is not None:
-            return [await plan_rest(bench, base, log, self.jobs) for log in self._stopped(bench)]
+    def regrading(self, bench: Workbench, base: Run, stopped: Sequence[ReportLog]) -> Regrading | None:
+        if self.regraded:
+            old = ReportStore(bench.paths).open(self.regraded).report
+            return Regrading.of(bench, base, old, self.selection.judge_model)
+        return Regrading.rest_of(bench, base, stopped[0]) if stopped and stopped[0].report.header.regrades else None
+
+    async def plans(self, bench: Workbench, base: Run, stopped: Sequence[ReportLog]) -> list[Plan]:
+        if stopped:
+            return [await plan_rest(bench, base, log, self.jobs) for log in stopped]
         suites = [read_suite(bench, path) for path in find_suites(bench.paths, self.suites)]
         tasks = [task for suite in suites for task in suite.tasks]
         known = {"task": {task.id for task in tasks}, "tag": {tag for task in tasks for tag in task.tags}}
@@ -136,7 +154,10 @@ class _Request:
         selection = replace(self.selection, settings={name: getattr(base.settings, name) for name in flagged})
         return [await plan(base, suite, selection, self.jobs) for suite in suites if selected(suite, selection)]
 
-    def _stopped(self, bench: Workbench) -> list[ReportLog]:
+    def stopped(self, bench: Workbench) -> list[ReportLog]:
+        """The reports that --continue or --resume asks to finish."""
+        if self.resume is None:
+            return []
         names = [bench.paths.short(path) for path in find_suites(bench.paths, self.suites)] if self.suites else []
         logs = [ReportStore(bench.paths).open(self.resume)] if self.resume else unfinished(bench, names)
         given, default = asdict(self.selection), asdict(Selection())

@@ -92,7 +92,7 @@ class _Table:
         self.results: list[Json] = []
 
     def show_ready(self, *, is_over: bool = False) -> None:
-        while self._waiting and (any if is_over else all)(job.result for job in self._waiting[0]):
+        while self._waiting and (is_over or all(job.result for job in self._waiting[0])):
             self._add(self._waiting.popleft())
 
     def _add(self, jobs: Sequence[Job]) -> None:
@@ -104,9 +104,11 @@ class _Table:
         if variant is self._evaluation.variants[0]:
             self._first = tally
             self._show(one_line(task.prompt, 100))
-        elif self._first:
+        elif self._first and samples:
             notes.append(f"against the first: {compare(self._first, tally, choice)[1]}")
-        mark = "✗" if not passed else "✓" if self._pass_rate else "·"
+        if len(samples) < len(jobs):
+            notes.append(f"stopped after {len(samples)} of {plural(len(jobs), 'sample')}")
+        mark = "○" if not samples else "✗" if not passed else "✓" if self._pass_rate else "·"
         label = variant.name if variant.axes else f"{options.model}, {summary(options)}"
         self._show("\n      ".join([f"  {mark} {label:{self._width}}  {tally.summary(choice)}", *notes]))
         self.results.append(

@@ -1,7 +1,5 @@
-"""Going back to a stored report: to finish it, to rerun its failures, or to grade it again."""
+"""Going back to a stored report: to finish it, to rerun its failures, to compare with it, or to read its runs."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,16 +7,10 @@ from thinkchain_tui.core.conversation import Conversation, NoJournal
 from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, outline, plan
+from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
-from thinkchain_tui.lab.graders.saved_run import GradingError
 from thinkchain_tui.lab.report.results import Report, RunResult, Selection
-from thinkchain_tui.lab.report.store import ReportLog, ReportStore, new_id
-from thinkchain_tui.lab.run.engine import grade
-from thinkchain_tui.lab.run.performance import Performance
-from thinkchain_tui.lab.run.side_models import SideModel
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
-from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.report.store import ReportLog, ReportStore
 from thinkchain_tui.store.journal import read_journal
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
@@ -44,7 +36,9 @@ def unfinished(bench: Workbench, suites: list[str]) -> list[ReportLog]:
 async def plan_rest(bench: Workbench, base: Run, log: ReportLog, jobs: int = JOBS) -> Plan:
     """The runs that a report lacks, and those that ended in an error."""
     header = log.report.header
-    again = await plan(base, _suite_of(bench, log.report), header.selection, jobs)
+    if header.regrades:
+        raise UserError(f"This report grades older runs again. To finish it: thinkchain-tui eval --resume {header.id}")
+    again = await plan(base, suite_of(bench, log.report), header.selection, jobs)
     if again.header.fingerprint != header.fingerprint:
         raise UserError(
             f"A tool, a setting or {header.suite} has changed since report {header.id} began, and its runs must all "
@@ -77,37 +71,6 @@ def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) ->
     return pairs
 
 
-async def regrade(bench: Workbench, base: Run, old: Report, judge_model: str = "") -> Report:
-    """A new report of the same runs, graded by today's suite. Only a judge's new statements cost anything."""
-    suite = _suite_of(bench, old)
-    asked = {task.id: task.prompt for task in old.header.tasks}
-    tasks = {task.id: task for task in suite.tasks if outline(task).prompt == asked.get(task.id)}
-    if not (runs := [run for run in old.runs if run.task in tasks]):
-        raise UserError(f"{suite.name} no longer has any task of report {old.header.id}.")
-    judge, cost = SideModel(base, judge_model or old.header.selection.judge_model), Estimate()
-    for run in (run for run in runs if run.evidence.has_ended):
-        cost.add(
-            judge.name, len(set(tasks[run.task].statements) - run.evidence.judgements.keys()), run.usage.output + 1000
-        )
-    if cost.requests:
-        await ask_to_spend(base, "Have the judge check the new statements", cost)
-    outlines = tuple(outline(task) for task in tasks.values())
-    gone = len(old.header.tasks) - len(outlines)
-    note = f"The runs of report {old.header.id}, graded again." + (
-        f" {gone} of its tasks are left out, since the suite has dropped them or changed their prompts." if gone else ""
-    )
-    header = replace(
-        old.header, id=(name := new_id()), group=name, started=time.time(), tasks=outlines, pass_rate=suite.pass_rate
-    )
-    log = ReportStore(bench.paths).create(replace(header, fingerprint="", notes=(*header.notes, note)))
-    for run in runs:
-        graded = (
-            await _graded_again(bench, run, tasks[run.task], judge, header.model) if run.evidence.has_ended else run
-        )
-        log.add(graded, base.budget.spent)
-    return log.report
-
-
 def conversation_of(bench: Workbench, run: RunResult) -> Conversation:
     """A run as it ended, to read. Whatever was done in its conversation since is left out."""
     path = bench.shared.catalogue.find(run.conversation)
@@ -117,18 +80,7 @@ def conversation_of(bench: Workbench, run: RunResult) -> Conversation:
     return Conversation(NoJournal(), lambda event: None, tree.path_to(run.head or None))
 
 
-async def _graded_again(bench: Workbench, run: RunResult, task: Task, judge: SideModel, model: str) -> RunResult:
-    performance, fault = Performance(task, conversation_of(bench, run)), ""
-    performance.evidence = run.evidence
-    try:
-        await performance.consult(judge)
-    except GradingError as error:
-        fault = str(error)
-    graded = await asyncio.to_thread(grade, run.key, performance, model, fault)
-    return replace(graded, conversation=run.conversation, seconds=run.seconds)
-
-
-def _suite_of(bench: Workbench, report: Report) -> Suite:
+def suite_of(bench: Workbench, report: Report) -> Suite:
     return read_suite(bench, find_suites(bench.paths, [report.header.suite])[0])
 
 

@@ -96,6 +96,8 @@ class Header:
     group: str = ""
     """The same for the reports that one command began."""
     notes: tuple[str, ...] = ()
+    regrades: str = ""
+    """The id of the report whose runs this one grades again, if it does."""
 
 
 @dataclass(slots=True)

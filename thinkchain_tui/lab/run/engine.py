@@ -1,4 +1,4 @@
-"""The lab's one engine: it runs each task under each variant through the loop, and grades the runs."""
+"""The lab's one engine: it runs each task under each variant through the loop, and has each run graded."""
 
 import asyncio
 import contextlib
@@ -12,15 +12,14 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
 from thinkchain_tui.claude.batches import Batches
-from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Alert, BlockStarted, Event, Retrying
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.graders.saved_run import GradingError, SavedRun
-from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
+from thinkchain_tui.lab.report.results import RunKey, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, claimed
+from thinkchain_tui.lab.run.grading import grade
 from thinkchain_tui.lab.run.pacing import Pacer
 from thinkchain_tui.lab.run.performance import Cast, Performance
 from thinkchain_tui.lab.run.rounds import Rounds
@@ -34,7 +33,6 @@ from thinkchain_tui.workbench.budget import Budget, OverBudget
 from thinkchain_tui.workbench.run import Run, ThinkingFailed
 
 MOST_AT_ONCE = 200
-THINKING_KEPT = 2000
 Keeping = Literal["journals", "results", "batches"]
 """How much a log keeps. Each includes those after it."""
 HOPELESS = 3
@@ -60,6 +58,8 @@ class Job:
 
 @dataclass(slots=True)
 class Evaluation:
+    """Some tasks, each run under every variant a number of times, and the results so far."""
+
     base: Run
     """What each run starts from. See `frozen`."""
     tasks: Sequence[Task]
@@ -248,45 +248,3 @@ async def frozen(run: Run) -> Run:
     tools = await run.tools.current()
     source = FrozenSource(list(tools.by_name.values()), tools.faults)
     return replace(run, sources=[source], breakpoints=(), checkpoints=None).with_settings(run.settings)
-
-
-def grade(key: RunKey, performance: Performance, model: str, fault: str = "") -> RunResult:
-    """`fault` is how the machinery failed, if it did."""
-    run, conversation = performance.saved, performance.conversation
-    status, failures = _verdict(performance.task, run, fault)
-    calls = (
-        CallResult(
-            call.name,
-            call.input,
-            call.step,
-            call.status,
-            call.seconds,
-            estimate_tokens(call.result, model) if call.ran else 0,
-        )
-        for call in run.calls
-    )
-    usage = sum((step.reply.usage for step in run.steps if step.reply), Usage())
-    thinking = run.thinking[:THINKING_KEPT] if status == "failed" else ""
-    head = conversation.tree.head or ""
-    return RunResult(
-        *key,
-        status,
-        tuple(failures),
-        tuple(calls),
-        run.answer,
-        "",
-        head,
-        usage,
-        evidence=run.evidence,
-        thinking=thinking,
-    )
-
-
-def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str]]:
-    if fault:
-        return "error", [fault]
-    try:
-        failures = [failure for grader in task.graders for failure in grader.failures(run)]
-    except GradingError as error:
-        return "error", [str(error)]
-    return "failed" if failures else "passed", failures
