@@ -1,6 +1,6 @@
 """The workbench as a client for @modelcontextprotocol/conformance, which gives it a scenario's URL.
 
-It connects, agrees to whatever is asked, and calls every tool. docs/mcp.md has the command.
+It connects, agrees to whatever is asked, and calls every tool. docs/architecture.md has the command.
 """
 
 import asyncio
