@@ -5,6 +5,7 @@ import threading
 from tests.evals.conftest import DELETE, REFUND, REFUNDS, follow, prompt_of
 from tests.support.api import say
 from tests.support.screen import on_screen
+from tests.support.waiting import until
 from thinkchain_tui.lab.report.results import Header, RunResult, TaskOutline
 from thinkchain_tui.lab.report.store import ReportStore
 
@@ -30,6 +31,7 @@ async def test_a_failure_is_read_opened_mended_and_rerun(shop, api):
         await screen.press("escape", "enter")
         await screen.back()
         await screen.see("/report goes back")
+        await until(lambda: (last := screen.main.project.last_evaluation) and last.score() == "1/2 passed (50%)")
         await screen.send("/report")
         await screen.dialog("[✗]", "r rerun failures")
 

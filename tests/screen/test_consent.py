@@ -94,7 +94,7 @@ async def test_a_folder_runs_nothing_until_it_is_trusted_and_asks_again_for_an_e
     async with on_screen(project.workbench(trust=False)) as screen:
         await screen.dialog("Trust this folder?", "tools/planted.py")
         await screen.press("n")
-        await screen.see("not trusted")
+        await screen.see("not trusted", "Next: /trust")
         assert not (project.dir / "ran").exists()
         await screen.send("/trust")
         await screen.dialog("Trust this folder?")
@@ -205,5 +205,5 @@ async def test_a_project_that_already_has_tools_loaded_is_not_interrupted_about_
     project.tool("mine", "return 'x'")
     project.write("more.json", '[{"name": "own", "description": "Mine.", "input_schema": {"type": "object"}}]')
     async with on_screen(project.workbench()) as screen:
-        await screen.see("/init lists them")
+        await screen.see("Next: /init", "tools that are not loaded")
         assert screen.app.screen is screen.main

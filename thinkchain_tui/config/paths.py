@@ -57,6 +57,11 @@ class Paths:
         """This project's journals."""
         return self.state / "conversations" / hashlib.sha256(os.fsencode(self.project)).hexdigest()[:16]
 
+    @property
+    def reports(self) -> Path:
+        """This project's evaluations."""
+        return self.state / "reports" / self.conversations.name
+
     def layers(self, name: str) -> dict[str, Path]:
         """The places that can hold `name`, by source, weakest first. A place counts once, under its first source."""
         places: dict[str, Path] = {}

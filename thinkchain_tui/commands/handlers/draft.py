@@ -6,7 +6,7 @@ import itertools
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.lab.evals.drafting import Draft
-from thinkchain_tui.lab.evals.planning import FOLDER
+from thinkchain_tui.lab.evals.folder import FOLDER
 
 
 async def draft(front: FrontEnd, argument: str) -> list[Json]:

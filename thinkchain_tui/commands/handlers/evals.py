@@ -16,7 +16,8 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import age, dollars, plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals import opening, recording
-from thinkchain_tui.lab.evals.planning import FOLDER, find_suites, suite_files
+from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
+from thinkchain_tui.lab.evals.planning import find_suites
 from thinkchain_tui.lab.evals.review import Review
 from thinkchain_tui.lab.evals.revisiting import pair_up
 from thinkchain_tui.lab.report.results import Report, RunResult, Selection

@@ -14,6 +14,7 @@ from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.formats.suites import Suite
 from thinkchain_tui.lab.report.results import Header, Report, Selection, TaskOutline
 from thinkchain_tui.lab.report.store import ReportStore, new_id
@@ -28,7 +29,6 @@ from thinkchain_tui.workbench.budget import Budget
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
 
-FOLDER = "evals"
 JOBS = 8
 MOST_RUNS = 100_000
 NAMES_SHOWN = 30
@@ -45,10 +45,6 @@ class Plan:
     @property
     def report(self) -> Report:
         return self.evaluation.log.report if self.evaluation.log else Report(self.header)
-
-
-def suite_files(paths: Paths) -> list[Path]:
-    return sorted((paths.project / FOLDER).glob("[!.#]*.[tT][oO][mM][lL]"))
 
 
 def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:

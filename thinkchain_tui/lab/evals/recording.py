@@ -15,7 +15,7 @@ from thinkchain_tui.core.transcript.steps import Turn
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.pinning import first_words
 from thinkchain_tui.lab.cases.scrubbing import Scrubber
-from thinkchain_tui.lab.evals.planning import FOLDER, suite_files
+from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.formats.case_files import readable
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.workbench.workbench import Workbench

@@ -88,7 +88,7 @@ class ReportStore:
     """One project's reports. Those of a `kind`, such as the steps of a search, are kept apart and not listed."""
 
     def __init__(self, paths: Paths, kind: str = "") -> None:
-        self._paths, self.folder = paths, paths.state / "reports" / paths.conversations.name / kind
+        self._paths, self.folder = paths, paths.reports / kind
 
     def for_work(self, fingerprint: str, *, afresh: bool) -> ReportLog:
         """The log of the work with this fingerprint, so that what was done of it before is not done again."""

@@ -55,12 +55,17 @@ async def greet(screen: MainScreen) -> None:
 async def _offer_init(screen: MainScreen) -> None:
     """Asks once in each folder. Someone already at work, with other tools or a conversation, gets only a note."""
     bench = screen.bench
-    if screen.memory.was_offered("init") or not await adoption.should_offer_init(bench.shared):
+    screen.project.has_unlisted_tools = await adoption.should_offer_init(bench.shared)
+    screen.update()
+    if screen.memory.was_offered("init") or not screen.project.has_unlisted_tools:
         return
     details = [toolkit.text(INIT_OFFER), hint("It reads the code and runs none of it. /init does the same later.")]
-    if bench.conversation.tree.entries or any(source.claims for source in bench.shared.tools.sources):
+    has_tools = any(source.claims for source in bench.shared.tools.sources)  # the first screen tells them
+    if bench.conversation.tree.entries:
         screen.conversation.add_note([hint(adoption.UNLISTED)])
-    elif await screen.interrupt_with(ConfirmDialog("Use this project's tools?", details, "List them", "Not now")):
+    elif not has_tools and await screen.interrupt_with(
+        ConfirmDialog("Use this project's tools?", details, "List them", "Not now")
+    ):
         screen.conversation.add_note(await list_own_tools(bench))
     screen.memory.note_offer("init")
 

@@ -13,6 +13,7 @@ async def start(screen: MainScreen) -> None:
     await screen.bench.shared.start()
     screen.bench.shared.watch()
     screen.monitor.start()
+    screen.run_worker(screen.project.follow())
     screen.run_worker(_warm_up(screen))
     await greet(screen)
 

@@ -1,4 +1,4 @@
-"""The welcome above the transcript."""
+"""The welcome above the transcript, which names the one thing to do next."""
 
 from collections import Counter
 
@@ -7,17 +7,16 @@ from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.core.display.blocks import heading, hint, styled
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT
+from thinkchain_tui.ui.panes.project_state import ProjectState
 from thinkchain_tui.workbench.workbench import Workbench
 
+KEYS = "{focus.next} moves to a pane, where plain letters act. {help} lists keys and commands."
 
-def banner(bench: Workbench, keys: Keymap) -> list[Json]:
-    counts = Counter(tool.source.partition(":")[0] for tool in bench.toolset.switched_on)
-    sources = ", ".join(f"{count} {source}" for source, count in counts.items())
-    tools = f"{plural(counts.total(), 'tool')} on: {sources}" if counts else "No tool is on yet"
-    tools += f" · {len(faults)} failed to load" if (faults := bench.toolset.faults) else ""
-    title = [heading(f"thinkchain-tui {__version__}"), hint(tools)]
-    if bench.conversation.transcript.items and not bench.launch.demo:
-        return title
+
+def banner(bench: Workbench, keys: Keymap, project: ProjectState) -> list[Json]:
+    title = [heading(f"thinkchain-tui {__version__}"), hint(_tools_on(bench))]
     if bench.launch.demo:
         from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
 
@@ -26,10 +25,53 @@ def banner(bench: Workbench, keys: Keymap) -> list[Json]:
             return [title[0], label]
         asks = toolkit.text("\n".join(f"❯ {suggestion}" for suggestion in SUGGESTIONS))
         return [*title, label, asks, hint(f"{keys.label('prompt.earlier')} recalls these prompts. {HINT}")]
-    things = {
-        "Ask": "What is this project about? Read its files.",
-        "/new-tool NAME": "starts a tool; save it, and it reloads",
-        keys.label("focus.next"): "moves to a pane, where plain letters act",
-        keys.label("help"): "lists every key and command",
-    }
-    return [*title, toolkit.fields(things)]
+    if bench.conversation.transcript.items or not project.is_known:
+        return title
+    step, why = _obstacle(bench, keys, project) or _next_step(bench, project)
+    return [*title, heading(f"Next: {step}"), toolkit.text(why), hint(keys.fill(KEYS))]
+
+
+def _tools_on(bench: Workbench) -> str:
+    counts = Counter(tool.source.partition(":")[0] for tool in bench.toolset.switched_on)
+    sources = ", ".join(f"{count} {source}" if len(counts) > 1 else source for source, count in counts.items())
+    tools = f"{plural(counts.total(), 'tool')} on: {sources}" if counts else "No tool is on yet"
+    return tools + (f" · {len(faults)} failed to load" if (faults := bench.toolset.faults) else "")
+
+
+def _obstacle(bench: Workbench, keys: Keymap, project: ProjectState) -> tuple[str, str] | None:
+    """What stands between the user and a first call of their own tools: the step that clears it, and why."""
+    shared = bench.shared
+    if shared.untrusted():
+        return "/trust", "Nothing of this folder's runs until you have seen what it would run, and agreed."
+    if project.has_unlisted_tools and not shared.preferences.project.file.exists:
+        return "/init", "This project has tools that are not loaded. That lists them in thinkchain.toml."
+    if fault := next((each for each in bench.toolset.faults if each.source == PROJECT), None):
+        way = keys.fill("{pane.tools} goes to it among the tools, and {edit} opens it. Saving reloads it.")
+        return f"mend {fault.name}", f"{one_line(str(fault), 300)}\n{way}"
+    if shared.service.lacks_credentials:
+        by_hand = keys.fill("Until then, {pane.tools} goes to the tools, to edit and run them by hand.")
+        return "/login", f"There is no key yet. That takes one, or a cloud or another endpoint. {by_hand}"
+    return None
+
+
+def _next_step(bench: Workbench, project: ProjectState) -> tuple[str, str]:
+    """The way goes from a tool to a suite, an evaluation, and what that found."""
+    if (last := project.last_evaluation) and last.passed[None] < last.graded[None]:
+        return (
+            "/report",
+            f"In the last evaluation, {last.score()}. That shows each failure, and /improve works on them.",
+        )
+    if project.suites:
+        path, *others = project.suites
+        suites = f"one of the {len(project.suites)} suites" if others else bench.paths.short(path)
+        before = f" Last time, {last.score()}." if last and last.graded else ""
+        return "/eval", f"That runs and grades {suites}.{before}"
+    shipped = {f"mcp:{server.name}" for server in bench.shared.servers.states if server.source == BUILT_IN}
+    if own := [tool.name for tool in bench.toolset.switched_on if tool.source not in (BUILT_IN, *shipped)]:
+        return (
+            f"ask for something that needs {own[0]}",
+            "Then /task keeps that turn as a test, or /draft writes a suite.",
+        )
+    has_file = bench.shared.preferences.project.file.exists
+    also = " If the project has tools already, /init adds them to thinkchain.toml." if has_file else ""
+    return "/new-tool NAME", f"No tool of your own is on. That starts one, and each save reloads it.{also}"

@@ -31,6 +31,7 @@ from thinkchain_tui.ui.panes.banner import banner
 from thinkchain_tui.ui.panes.conversation import ConversationPane
 from thinkchain_tui.ui.panes.find_bar import FindBar
 from thinkchain_tui.ui.panes.grid import PaneGrid
+from thinkchain_tui.ui.panes.project_state import ProjectState
 from thinkchain_tui.ui.panes.thinking import ThinkingPane
 from thinkchain_tui.ui.panes.timeline import TimelinePane
 from thinkchain_tui.ui.panes.tools.browser import ToolBrowser
@@ -82,6 +83,7 @@ class MainScreen(Screen[None]):
         super().__init__()
         self.bench, self.appearance = bench, appearance
         self.memory, self.monitor = Memory(bench.paths, bench.shared.storable), Monitor(bench)
+        self.project = ProjectState(bench, self.update)
         self.queued: list[str] = []
         self.conversation = ConversationPane(id="conversation")
         self.panes: tuple[TranscriptPane, ...] = (
@@ -89,7 +91,7 @@ class MainScreen(Screen[None]):
             ThinkingPane(id="thinking"),
             TimelinePane(id="timeline"),
         )
-        self.browser = ToolBrowser(bench, self.monitor, id="tools")
+        self.browser = ToolBrowser(bench, self.monitor, self.project, id="tools")
         self.grid = PaneGrid(self.memory.arrangement, *self.panes, self.browser)
         self.prompt = Prompt(
             self.memory.earlier,
@@ -224,7 +226,7 @@ class MainScreen(Screen[None]):
         keys = self.appearance.keys
         self.status.report(bench, keys, hints(self.grid.focused_pane, subject.kind if subject else "", is_busy=is_busy))
         self.grid.name_keys({pane: keys.label(name) for name, pane in PANE_KEYS.items()})
-        if (blocks := banner(bench, keys)) != self._banner:
+        if (blocks := banner(bench, keys, self.project)) != self._banner:
             self._banner = blocks
             self.conversation.set_banner(blocks)
 

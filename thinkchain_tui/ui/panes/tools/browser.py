@@ -12,6 +12,7 @@ from thinkchain_tui.core.text.figures import tokens
 from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.panes.project_state import ProjectState
 from thinkchain_tui.ui.panes.tools.listing import RECENT, Listing, folded, listings, rows_for
 from thinkchain_tui.ui.panes.tools.preview import Preview, ToolPreview, preview_of
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
@@ -45,9 +46,9 @@ class ToolBrowser(Widget):
         bind("view.down", "move(1)"),
     ]
 
-    def __init__(self, bench: Workbench, monitor: Monitor, id: str) -> None:
+    def __init__(self, bench: Workbench, monitor: Monitor, project: ProjectState, id: str) -> None:
         super().__init__(id=id)
-        self._bench, self._monitor = bench, monitor
+        self._bench, self._monitor, self._project = bench, monitor, project
         self._search = LineBox(placeholder="Search the tools")
         self._is_ageing = self._has_been_used = False
         self._folds: set[str] = set()
@@ -117,7 +118,8 @@ class ToolBrowser(Widget):
 
     def _describe(self) -> None:
         listing = self._listed.get(self.subject) if self.subject else None
-        self._preview.describe(preview_of(self._bench, self._monitor, listing) if listing else Preview())
+        last = self._project.last_evaluation
+        self._preview.describe(preview_of(self._bench, self._monitor, last, listing) if listing else Preview())
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "escape" and self.has_class("-searching"):
@@ -128,6 +130,7 @@ class ToolBrowser(Widget):
 
     def on_descendant_focus(self) -> None:
         self._has_been_used = True
+        self._project.look_again()  # an evaluation may have run in another terminal
 
     def on_input_changed(self) -> None:
         self.reload()
