@@ -85,6 +85,14 @@ async def test_a_real_gain_is_proved_on_tasks_that_the_writer_never_saw(shop, ap
     assert "have given 1 verdict before" in plain_text(outcome_blocks(await improve(shop)))
 
 
+async def test_a_rewrite_keeps_as_many_of_its_needs_as_the_allowance_holds(shop, api):
+    shop.write(tasks())
+    needs = ["a late parcel", "a lost box", "the whole history of a delivery, from the warehouse to the door"]
+    script(api, [say(json.dumps({"needs": needs, "description": "Gets a record."}))])
+    (change,) = (await improve(shop, allowance=20)).changes
+    assert change.after.description == "Gets a record. Use it for: a late parcel, a lost box."
+
+
 async def test_a_rewrite_that_steals_its_rival_s_tasks_is_rejected_and_the_seal_stays_shut(shop, api):
     shop.write(tasks())
     script(api, rewrite("For a parcel or money."), rewrite("Fetches one record."))

@@ -88,12 +88,12 @@ class Search:
     async def _improve(self, name: str, number: int) -> None:
         present = self._present(name)
         self.candidates.append(first := Candidate(number, present))
-        reply = await self.write(self._brief(present), writer.reply_schema(present))
-        first.after = writer.rewritten(present, reply)
-        if first.after is None:
+        rewrite = writer.Rewrite.of(await self.write(self._brief(present), writer.reply_schema(present)))
+        if rewrite is None:
             return first.reject("the writer's reply held no description")
-        hopefuls = [first]
-        if (longer := writer.extended(self.specs[name], first.after, reply)) and not self._objection(longer):
+        first.after, hopefuls = rewrite.applied_to(present, self._fits), [first]
+        extended = rewrite.after(self.specs[name].description)
+        if extended and not self._objection(longer := extended.applied_to(present, self._fits)):
             self.candidates.append(second := Candidate(number, present, longer))
             hopefuls.append(second)
         near, far = self._affected(name)
@@ -158,12 +158,18 @@ class Search:
         words = max(self.allowance // TOKENS_A_WORD, len(self.specs[spec.name].description.split()))
         return writer.brief(spec, self.source_of(spec.name), rivals, failures, tried, words)
 
-    def _objection(self, spec: ToolSpec) -> str:
+    def _added_tokens(self, spec: ToolSpec) -> int:
         old, new = (
             estimate_tokens(" ".join(texts_of(each).values()), self.model) for each in (self.specs[spec.name], spec)
         )
-        if new - old > self.allowance:
-            return f"it adds about {new - old} tokens, and may add {self.allowance}"
+        return new - old
+
+    def _fits(self, spec: ToolSpec) -> bool:
+        return self._added_tokens(spec) <= self.allowance
+
+    def _objection(self, spec: ToolSpec) -> str:
+        if not self._fits(spec):
+            return f"it adds about {self._added_tokens(spec)} tokens, and may add {self.allowance}"
         return objection(self._present(spec.name), spec, (task.prompt for task in self.tasks))
 
 
