@@ -50,15 +50,26 @@ class StreamedExchange:
                 async for events in chunks:
                     for event in events:
                         accumulator.feed(event)
+                    now = loop.time()
                     if has_news := any(event.get("type") != "ping" for event in events):
                         self._limit = LIMIT_ONCE_BEGUN
-                        mention.cancel()
-                        mention = loop.call_later(MENTION_AFTER, self.mention_silence, self._limit)
-                    if deadline.expired():
+                        if _has_drifted(mention.when(), now, MENTION_AFTER):
+                            mention.cancel()
+                            mention = loop.call_later(MENTION_AFTER, self.mention_silence, self._limit)
+                    if accumulator.finished and not has_news:
                         continue
-                    if not accumulator.finished:
-                        deadline.reschedule(loop.time() + self._limit)
-                    elif has_news:
-                        deadline.reschedule(loop.time() + (WAIT_FOR_END if accumulator.closed else WAIT_FOR_STOP))
+                    wait = self._patience()
+                    if _has_drifted(deadline.when() or 0, now, wait) and not deadline.expired():
+                        deadline.reschedule(now + wait)
         finally:
             mention.cancel()
+
+    def _patience(self) -> float:
+        if not self.accumulator.finished:
+            return self._limit
+        return WAIT_FOR_END if self.accumulator.closed else WAIT_FOR_STOP
+
+
+def _has_drifted(due: float, now: float, wait: float) -> bool:
+    """Whether a timer is off by over a hundredth. To set it anew for every chunk costs more than to read the chunk."""
+    return abs(now + wait - due) > wait / 100
