@@ -50,6 +50,8 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
         self.bench, self.animation_level = bench, "none"
         self.appearance = Appearance(self, bench)
         self._subscriptions = contextlib.ExitStack()
+        self._styled_for = self.current_theme
+        self.stylesheet.set_variables(self.get_css_variables())
 
     @property
     def keys(self) -> Keymap:
@@ -58,6 +60,12 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
     def get_default_screen(self) -> Screen[None]:
         self.main = MainScreen(self.bench, self.appearance, ScreenController)
         return self.main
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual asks for this at launch too, where it would parse every style sheet a second time."""
+        if self.current_theme != self._styled_for:
+            self._styled_for = self.current_theme
+            super().refresh_css(animate)
 
     def on_ready(self) -> None:
         self.bench.shared.user_prompts = ScreenPrompts(self.main)
