@@ -1,12 +1,19 @@
 """Every use of Textual's private names. Each has a test, and Textual is pinned to a minor version."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from rich.console import Console
+from textual._compositor import CompositorUpdate
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.events import Key
+from textual.geometry import Offset, Region
 from textual.keys import Keys
 from textual.notifications import Notification
+from textual.screen import Screen
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import TextArea
 
@@ -43,6 +50,28 @@ class SequenceParser(XTermParser):
 def forget_layout(widget: Widget) -> None:
     """Textual keeps where a widget's children go until its size or its children change."""
     widget._clear_arrangement_cache()
+
+
+def forget_lines(widget: Widget) -> None:
+    """Textual keeps each line that it has drawn of a widget, until a refresh."""
+    widget._styles_cache.clear()
+
+
+def layers_of(screen: Screen[Any]) -> Mapping[Widget, tuple[Region, Region]]:
+    """The region and clip of each widget that shows, frontmost first."""
+    return screen._compositor.visible_widgets
+
+
+@dataclass(slots=True)
+class _Strips(CompositorUpdate):
+    strips: Mapping[Offset, Strip]
+
+    def render_segments(self, console: Console) -> str:
+        return "".join([f"\x1b[{y + 1};{x + 1}H{strip.render(console)}" for (x, y), strip in self.strips.items()])
+
+
+def show_strips(screen: Screen[Any], strips: Mapping[Offset, Strip]) -> None:
+    screen.app._display(screen, _Strips(strips))  # type: ignore[arg-type]  # it takes any CompositorUpdate
 
 
 def rewrap(area: TextArea) -> None:

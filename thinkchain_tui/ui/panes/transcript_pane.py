@@ -70,7 +70,7 @@ class TranscriptPane(VirtualView):
     def sync(self) -> None:
         """Show what has changed, and move what is animated."""
         if self.transcript.revision != self._seen_revision or self.is_animated():
-            self.redraw()
+            self.redraw(at_once=True)
 
     def select_step(self, step: Step | None) -> None:
         """Highlight a step and scroll to it. No message is posted."""

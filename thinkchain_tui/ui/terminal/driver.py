@@ -1,6 +1,7 @@
-"""Reads the terminal: keys on any layout, and a paste in whole pieces, where Textual takes a character at a time."""
+"""Reads and writes the terminal. It takes keys on any layout, and a paste in whole pieces."""
 
 import codecs
+import contextlib
 import os
 import select
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from thinkchain_tui.ui.textual_internals import SequenceParser
 
 PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 LONGEST_PASTE = 4_000_000
+STDERR = 2  # where Textual draws
 
 
 class InputParser(SequenceParser):
@@ -52,6 +54,13 @@ class TerminalDriver(LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
         if not constants.DISABLE_KITTY_KEY:
             self.write(REPORT_LAYOUT_KEYS)
+
+    def write(self, data: str) -> None:
+        """Textual's thread for this would wait for the interpreter's lock, and so would each frame."""
+        unwritten = memoryview(data.encode(errors="replace"))
+        with contextlib.suppress(OSError):  # the terminal has gone, and SIGHUP follows
+            while unwritten:
+                unwritten = unwritten[os.write(STDERR, unwritten) :]
 
     def run_input_thread(self) -> None:
         parser, decoder = InputParser(), codecs.getincrementaldecoder("utf-8")("replace")

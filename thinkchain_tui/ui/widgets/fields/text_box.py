@@ -13,6 +13,7 @@ from textual.widgets import TextArea
 
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.terminal.painting import paint_now
 from thinkchain_tui.ui.textual_internals import rewrap
 
 
@@ -100,6 +101,10 @@ class TextBox(TextArea, inherit_bindings=False):
 
     async def on_key(self, event: events.Key) -> None:
         """Textual runs a binding only once its key has bubbled to the app, so later letters could overtake it."""
+        if event.is_printable and event.character and not self.read_only:
+            event.stop()
+            event.prevent_default()
+            self._echo(event.character)
         if event.is_printable or self.is_taken(event):
             return
         active = self.screen.active_bindings.get(event.key)
@@ -128,6 +133,13 @@ class TextBox(TextArea, inherit_bindings=False):
         event.stop()
         event.prevent_default()
         self.type(self.pasted(event.text))
+
+    def _echo(self, character: str) -> None:
+        """Type it, and show it ahead of Textual's next frame unless the box must grow or scroll for it."""
+        height = self.wrapped_document.height
+        self.type(character)
+        if self.wrapped_document.height == height == self.size.height:
+            paint_now(self, [self.cursor_screen_offset.y - self.content_region.y])
 
     def _replay(self, edits: Callable[[], None]) -> None:
         """Textual fails on a cursor in lines that have just gone, and may wrap too few of those that came."""

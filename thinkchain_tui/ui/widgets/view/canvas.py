@@ -12,6 +12,7 @@ from textual.widget import Widget
 from thinkchain_tui.ui.drawing.palette import Palette
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, wrap
 from thinkchain_tui.ui.styles.theming import colors_of
+from thinkchain_tui.ui.terminal.painting import paint_now
 from thinkchain_tui.ui.widgets.view.viewport import Place, Viewport
 
 MARGINS = 2
@@ -47,15 +48,17 @@ class Canvas(Widget):
         self._palette: Palette | None = None
         self._look: object = None
 
-    def redraw(self) -> None:
-        """Bring the screen up to date. It does nothing while the view is hidden."""
+    def redraw(self, *, at_once: bool = False) -> None:
+        """Bring the screen up to date, in Textual's next frame or at once. A hidden view does nothing."""
         if not self.is_mounted or not (size := self.size):
             return
         before, is_resized = self._frame, size != self._frame_size
         self._compose_frame(size)
         if is_resized:
             self.refresh()
-        elif changed := [y for y, line in enumerate(self._frame) if line != before[y]]:
+            return
+        changed = [y for y, line in enumerate(self._frame) if line != before[y]]
+        if changed and not (at_once and self._palette and paint_now(self, changed)):
             self.refresh(*(Region(0, y, size.width, 1) for y in changed))
 
     def catch_up(self) -> None:
