@@ -150,6 +150,13 @@ def test_an_env_file_gives_neither_the_key_nor_anything_from_an_untrusted_folder
     assert expand(written, trusted=False).env == {}
 
 
+async def test_a_bad_line_in_an_env_file_is_reported_once(project):
+    project.write("server.env", "SOUND=1\nno assignment\n")
+    project.write("mcp_config.json", '{"mine": {"command": "no-such-program", "envFile": "server.env"}}')
+    await (await project.open()).shared.reload_files()
+    assert sum("server.env, line 2: expected NAME=value" in alert for alert in project.alerts) == 1
+
+
 @pytest.mark.parametrize(
     ("written", "shown"),
     [

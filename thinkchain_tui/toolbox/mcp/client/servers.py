@@ -192,6 +192,8 @@ class Servers:
         ):
             return None
         self._stop(entry.name)
+        for fault in expansion.skipped:
+            self._warn(entry.name, fault.removesuffix("."))
         peer = Peer.of(entry, address, self._surroundings, [*self._environment.secrets(), *expansion.secrets(address)])
         sources = SourceFiles(entry, address, self._surroundings.folder, partial(self._warn, entry.name))
         self.connections[entry.name] = connection = Connection(peer, sources)

@@ -1,12 +1,11 @@
 """From an entry as written to what is really run: variables, `~`, relative paths and the program."""
 
-import logging
 import os
 import re
 import shlex
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from thinkchain_tui.config.env_files import read_env_file
@@ -18,7 +17,6 @@ from thinkchain_tui.config.settings import is_http_url
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
 from thinkchain_tui.toolbox.tool import PROJECT
 
-log = logging.getLogger(__name__)
 VARIABLE = re.compile(
     r"""\$\{
     (?: (?P<kind>[A-Za-z_]\w*) : (?![-=+?\d\s]) (?P<key>(?:(?!:-)[^{}])+)  # not a shell's ${NAME:=text} or ${NAME:1}
@@ -37,6 +35,8 @@ class Expansion:
     paths: Paths
     variables: Mapping[str, str]
     folder_is_trusted: bool
+    skipped: list[str] = field(default_factory=list)
+    """A message for each line of an `envFile` that could not be read."""
 
     def address(self, entry: Entry) -> Address:
         at = entry.address
@@ -81,8 +81,7 @@ class Expansion:
         if not os.path.isfile(path):  # noqa: PTH113
             raise ConfigError(f"its envFile {path} does not exist")
         values, faults = read_env_file(path)
-        for fault in faults:
-            log.warning(fault)
+        self.skipped.extend(faults)
         return {name: value for name, value in values.items() if name.upper() not in CREDENTIALS}
 
     def _path(self, text: str) -> str:
