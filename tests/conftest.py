@@ -45,6 +45,19 @@ def api(monkeypatch, sealed_environment):
     assert not api.refused
 
 
+@pytest.fixture
+async def skip_time(monkeypatch):
+    """Moves the event loop's clock on by some seconds, so that a test of a time limit need not race it."""
+    loop, skipped = asyncio.get_running_loop(), []
+    monkeypatch.setattr(loop, "time", lambda real=loop.time: real() + sum(skipped))
+
+    async def skip(seconds):
+        skipped.append(seconds)
+        await asyncio.sleep(0.001)  # every timer that the jump made due fires before this one
+
+    return skip
+
+
 @pytest.fixture(scope="session")
 def warm_cache(tmp_path_factory):
     """Descriptions of the built-in tools, so that each test need not start a worker for every one."""

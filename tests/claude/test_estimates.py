@@ -1,13 +1,15 @@
 import base64
 import io
 import os
+import threading
 
 import genai_prices
 import pytest
 from PIL import Image
 
-from tests.support.api import Reply, say, think
+from tests.support.api import Reply, call, say, think
 from tests.support.reading import records
+from tests.support.waiting import until
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.claude.prices import PRICED_LIKE, priced
 from thinkchain_tui.claude.tokens import estimate_tokens
@@ -56,6 +58,18 @@ async def test_a_broken_reply_costs_what_it_streamed(api, project):
 
     lost, kept = (record.usage for record in records(bench, Expense | SavedReply))
     assert (lost.output, lost.cost, kept.output) == (1000, pytest.approx(0.012), 100)
+
+
+async def test_a_cancelled_reply_costs_what_it_streamed(api, project):
+    api.script(Reply([say("Word " * 500), call("think"), held := threading.Event()], chunk=500))
+    bench = await project.open()
+    turn = bench.send("go")
+    await until(lambda: (step := bench.conversation.transcript.live_step) and step.calls)
+
+    bench.conversation.cancel()
+
+    assert await turn == "cancelled" and 1000 <= bench.conversation.tree.spent.output < 1010
+    held.set()
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -14,7 +14,9 @@ from thinkchain_tui.config.files import (
     write_file,
     write_object,
 )
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.decoding import decode
+from thinkchain_tui.ui.memory import Memory
 
 RUSSIAN = "Привет, мир! Это настройки.\n"
 LEGACY = {
@@ -110,6 +112,14 @@ async def test_a_tool_file_that_python_cannot_decode_has_its_encoding_named(proj
 def test_what_the_app_writes_for_itself_it_can_read_at_any_size(tmp_path):
     write_object(tmp_path / "f", data := {"draft": RUSSIAN * 40_000 + "\udc80"})
     assert (tmp_path / "f").stat().st_size > SIZE_LIMIT and read_object(tmp_path / "f") == data
+
+
+def test_a_draft_that_is_stored_as_more_than_the_limit_comes_back_with_the_earlier_prompts(tmp_path):
+    paths = Paths.under(tmp_path / "home", tmp_path)
+    (memory := Memory(paths, dict)).remember("Sent before.")
+    memory.save_draft(draft := RUSSIAN * 40_000)
+    later = Memory(paths, dict)
+    assert (later.earlier, later.draft == draft) == (["Sent before."], True)
 
 
 @pytest.mark.parametrize("options", [{}, {"private": True}, {"overwrite": False}], ids=str)

@@ -82,7 +82,8 @@ async def test_what_one_instance_revokes_is_revoked_in_another(project):
     await until(lambda: "theirs" not in other.toolset.by_name)
 
 
-def test_grants_made_at_the_same_moment_are_all_kept(tmp_path):
+def test_grants_made_at_the_same_moment_are_all_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("thinkchain_tui.config.consents.LOCK_PATIENCE", 40)
     path, names = tmp_path / "permissions.json", [f"tool{number}" for number in range(4)]
 
     with ThreadPoolExecutor(len(names)) as pool:

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from textual.app import App
 
+from tests.support.waiting import PATIENCE
 from thinkchain_tui.ui.terminal.clipboard import copy
 
 CAT = shutil.which("cat")
@@ -13,6 +14,7 @@ def install(tmp_path, monkeypatch):
     """Stand-in commands are all that is on the PATH."""
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("DISPLAY", ":0")
+    monkeypatch.setattr("thinkchain_tui.ui.terminal.clipboard.PATIENCE", PATIENCE)
     for variable in ("TMUX", "WAYLAND_DISPLAY", "SSH_CONNECTION"):
         monkeypatch.delenv(variable, raising=False)
 

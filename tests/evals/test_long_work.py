@@ -60,7 +60,7 @@ async def test_a_report_does_not_go_on_with_other_code(shop, api, project):
 
 
 async def test_a_rate_limit_pauses_every_run(shop, api):
-    times, both_asked = [], threading.Barrier(2, timeout=30)
+    times, both_asked, refused = [], threading.Barrier(2, timeout=30), threading.Event()
 
     def answer(request):
         times.append(time.monotonic())
@@ -68,11 +68,17 @@ async def test_a_rate_limit_pauses_every_run(shop, api):
             both_asked.wait()
             if prompt_of(request) == "1":
                 return Refusal("Slow down.", 429, "rate_limit_error", retry_after=1)
-            return Reply([say("Slowly, so that the refusal comes first.")], delay=0.1)
+            return [refused, say("Done, after the other was refused.")]
         return [say("Done.")]
 
     api.otherwise = answer
-    assert (await shop.evaluate(QUIET, 'stop = "first_call"', jobs=2)).is_complete
+    shop.write(QUIET, 'stop = "first_call"')
+    planned = await shop.plan(jobs=2)
+    running = asyncio.create_task(planned.evaluation.run())
+    await until(lambda: planned.evaluation.note.startswith("Retrying") or times[3:])
+    refused.set()
+    await running
+    assert planned.report.is_complete
     assert min(times[3:]) >= times[2] + 1
 
 

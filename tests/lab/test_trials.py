@@ -1,8 +1,11 @@
 import asyncio
 import json
+import os
+import re
 import threading
 
 import pytest
+from PIL import Image
 
 from tests.lab.conftest import shown
 from tests.support.api import Reply, call, raw_call, say, think
@@ -107,6 +110,16 @@ async def test_a_trial_asks_first_keeps_to_the_cap_and_gives_up_on_a_dead_endpoi
     await perform(bench, "trials", "100")
     assert "spending cap" in bench.conversation.transcript.items[-1].text
     assert len(saved_trials(bench)[-1].samples) == 3 and bench.conversation.tree.spent.cost <= 0.02
+
+
+def test_an_image_in_a_trial_is_quoted_by_its_pixels_and_not_by_its_bytes(project, api):
+    Image.frombytes("RGB", (600, 600), os.urandom(600 * 600 * 3)).save(project.dir / "noise.png")
+    project.write("prompts.toml", 'samples = 10\n[[prompt]]\ntext = "See @noise.png"\nexpect = []')
+    project.write("thinkchain.toml", "builtin_tools = false")
+
+    quote = re.search(r"10 requests, about \$([\d.]+)", project.invoke("trials", "prompts.toml", "--trust").stderr)
+
+    assert 0.05 < float(quote[1]) < 0.1 and not api.requests
 
 
 def test_the_shell_tries_a_file_of_prompts_in_every_variant(project, api):

@@ -78,10 +78,7 @@ async def test_switching_a_server_off_ends_its_running_call(project):
     assert "switched off" in await calling and not project.alerts
 
 
-async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(project, monkeypatch):
-    loop, skipped = asyncio.get_running_loop(), []
-    monkeypatch.setattr(loop, "time", lambda real=loop.time: real() + sum(skipped))
-
+async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(project, skip_time):
     class Away(ScriptedPerson):
         async def fill_in(self, title, message, schema):
             self.asked.append(message)
@@ -94,7 +91,7 @@ async def test_a_question_stops_the_clock_and_closes_when_its_call_is_cancelled(
     bench = await project.open(person=Away(), tool_timeout=60)
     asking = asyncio.create_task(bench.call("mcp_s_ask", {}))
     await until(lambda: bench.shared.user_prompts.asked)
-    skipped.append(61)
+    await skip_time(61)
     bench.shared.configure("tool_timeout", "1")
     elsewhere = replace(bench.side_run("hand"), workspace=Workspace(project.dir))
     assert (await elsewhere.call("mcp_s_hang", {})).status == "timeout"

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.mcp_servers.setups import ROUGH, configure, facts, own_server, said
-from tests.support.waiting import alive, until
+from tests.support.waiting import PATIENCE, alive, until
 from thinkchain_tui.toolbox.mcp.client import connection, source_files
 
 RESTARTED = "Restarted the MCP server s."
@@ -35,7 +35,8 @@ async def test_a_save_restarts_the_server_with_no_gap_in_its_tools_and_a_call_wa
     assert bench.toolset.by_name["mcp_s_echo"].spec.description == "new <echo>"
 
 
-async def test_the_next_request_has_the_new_definitions_though_no_watcher_has_seen_the_save(project):
+async def test_the_next_request_has_the_new_definitions_though_no_watcher_has_seen_the_save(project, monkeypatch):
+    monkeypatch.setattr(connection, "RESTART_WAIT", PATIENCE)
     configure(project, s=own_server(project))
     bench = await project.open()
     project.write("server.py", edited())

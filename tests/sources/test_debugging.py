@@ -1,6 +1,5 @@
 """`breakpoint()` in a tool, and its prints while it runs."""
 
-import asyncio
 import contextlib
 import os
 import pty
@@ -13,16 +12,15 @@ from tests.support.screen import on_screen
 BODY = "secret = 6 * 7\nbreakpoint()\nsecret += 1\nreturn f'RESULT {secret}'"
 
 
-class SlowPerson(ScriptedPerson):
-    @contextlib.asynccontextmanager
-    async def debugger(self, tool):
-        async with super().debugger(tool) as read_line:
-            await asyncio.sleep(1.2)
-            yield read_line
+async def test_the_user_can_look_and_change_with_the_clock_stopped(project, skip_time):
+    class SlowPerson(ScriptedPerson):
+        @contextlib.asynccontextmanager
+        async def debugger(self, tool):
+            async with super().debugger(tool) as read_line:
+                await skip_time(61)
+                yield read_line
 
-
-async def test_the_user_can_look_and_change_with_the_clock_stopped(project):
-    project.tool("mine", BODY, timeout=1)
+    project.tool("mine", BODY, timeout=60)
     person = SlowPerson("p secret * 1000", "secret = 0", "c")
     bench = await project.open(person=person)
 

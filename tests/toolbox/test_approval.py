@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from tests.support.api import call, say
@@ -104,14 +102,13 @@ async def test_each_new_host_is_asked_about_once(project, turn):
     assert ([question.always for question in asked], statuses(bench)) == (["b.test in this folder"], ["denied"])
 
 
-async def test_the_time_that_the_user_takes_does_not_count_toward_the_timeout(api, project, monkeypatch):
-    loop, skipped = asyncio.get_running_loop(), []
-    monkeypatch.setattr(loop, "time", lambda real=loop.time: real() + sum(skipped))
+async def test_the_time_that_the_user_takes_does_not_count_toward_the_timeout(api, project, skip_time):
+    waited = []
 
     class Slow:
         async def approve(self, question):
-            skipped.append(61)
-            await asyncio.sleep(0.001)  # every timer that the jump made due fires before this one
+            await skip_time(61)
+            waited.append(61)
             return ONCE
 
     project.tool("careful", "self.context.confirm('Sure?')", read_only=True, timeout=60)
@@ -120,7 +117,7 @@ async def test_the_time_that_the_user_takes_does_not_count_toward_the_timeout(ap
 
     await bench.send("go")
 
-    assert (statuses(bench), skipped) == (["ok"], [61])
+    assert (statuses(bench), waited) == (["ok"], [61])
 
 
 async def test_a_breakpoint_can_edit_answer_or_fail_a_call_without_rewriting_what_the_model_said(api, turn):

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import io
 import random
@@ -230,12 +231,15 @@ async def test_output_of_every_kind_is_captured_and_never_joins_the_result(proje
     assert capfd.readouterr() == ("", "")
 
 
-async def test_a_timeout_kills_the_tool_and_keeps_its_prints(project):
-    project.tool("stuck", "print(os.getpid())\nwhile True: time.sleep(1)", timeout=1)
+async def test_a_timeout_kills_the_tool_and_keeps_its_prints(project, skip_time):
+    project.tool("stuck", "print(os.getpid())\nPath('printed').touch()\nwhile True: time.sleep(1)", timeout=60)
+    calling = asyncio.create_task((await project.open()).call("stuck", {}))
+    await until((project.dir / "printed").exists)
 
-    result = await (await project.open()).call("stuck", {})
+    await skip_time(61)
 
-    assert (result.status, "timeout of 1 seconds" in words(result)) == ("timeout", True)
+    result = await calling
+    assert (result.status, "timeout of 60 seconds" in words(result)) == ("timeout", True)
     await until(lambda: not alive(result.prints))
 
 
