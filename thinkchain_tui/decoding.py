@@ -45,7 +45,10 @@ class Decoded:
 
 
 def decode(data: bytes) -> Decoded:
-    """UTF-8 is the default, and chardet names the encoding of anything else."""
+    """UTF-8 is the default, and chardet names the encoding of anything else.
+
+    chardet cannot be asked first: it calls text that begins with "BM" or holds colour codes binary.
+    """
     if _is_utf8(data):
         return Decoded(data, "utf-8")
     import chardet  # with its models this takes about 0.17 s, which a launch cannot spare

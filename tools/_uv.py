@@ -26,6 +26,8 @@ REDIRECTING_VARIABLES = (
 
 @dataclass(frozen=True)
 class Request:
+    """The tool's arguments, and the uv commands that they come to."""
+
     command: str
     packages: list[str] = field(default_factory=list)
     python_version: str = ""

@@ -32,6 +32,8 @@ class Excerpt:
 
 @dataclass
 class Reading:
+    """What one call has read and skipped so far, and how many characters it has room for."""
+
     excerpts: list[Excerpt] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     room: int = MAX_CHARACTERS

@@ -26,6 +26,8 @@ FILE = {
 
 @dataclass(frozen=True)
 class Draft:
+    """One file as it would be written, with the preview of that."""
+
     path: Path
     data: bytes
     replaces: bool

@@ -9,7 +9,6 @@ from tests.support.person import ScriptedPerson
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.regrading import Regrading
-from thinkchain_tui.lab.evals.revisiting import failed_tasks
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.report.summary import mix_ups, summarise, tool_uses
 
@@ -46,8 +45,8 @@ async def test_variants_are_compared_task_by_task_and_mix_ups_are_counted(shop, 
     summaries = summarise(report)
     assert [each.passed for each in summaries] == list(solved.values())
     assert [each.comparison.verdict for each in summaries[1:]] == ["better", "inconclusive", "worse"]
-    assert mix_ups(report, "lucky") == {("refund", "get_order"): 6}
-    assert [(use.name, use.calls) for use in tool_uses(report, "lucky")] == [("refund", 10), ("get_order", 6)]
+    assert mix_ups(report) == {("refund", "get_order"): 8 + 0 + 6 + 16}
+    assert [(use.name, use.calls) for use in tool_uses(report)] == [("refund", 34), ("get_order", 30)]
 
 
 async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(shop, api):
@@ -55,7 +54,7 @@ async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(
     api.otherwise = lambda request: follow(request, REFUND) if request.tools else verdict
     state = {"check": "checks.py:refunded_once", "judge": "Kind."}
     first = await shop.evaluate({"said": {"answer": {"contains": "Tuesday"}}, "state": state, "new": REFUNDS})
-    assert failed_tasks(first).tasks == ("said",) and len(api.requests) == 7
+    assert first.failed_tasks == {"said"} and len(api.requests) == 7
 
     state["judge"] = ["Kind.", "Brief."]
     shop.write({"said": {"answer": {"contains": "refunded"}}, "state": state, "new": {"check": "checks.py:crashes"}})

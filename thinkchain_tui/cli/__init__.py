@@ -31,6 +31,8 @@ COMMANDS = (
 
 
 class Commands(click.Group):
+    """The group of all commands. It imports each on demand, and turns our errors into exit codes."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -14,6 +14,8 @@ from thinkchain_tui.workbench.launch import Launch
 
 
 class ListingByDefault(click.Group):
+    """A group that runs `list` when no subcommand is named."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_named = args and (args[0] in self.commands or args[0] in ctx.help_option_names)
         return super().parse_args(ctx, args if is_named else ["list", *args])

@@ -20,11 +20,11 @@ from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, se
 from thinkchain_tui.lab.evals.regrading import Regrading
 from thinkchain_tui.lab.evals.revisiting import conversation_of, pair_up, plan_rest, unfinished
 from thinkchain_tui.lab.formats.suites import read_suite
+from thinkchain_tui.lab.report.as_json import report_json
 from thinkchain_tui.lab.report.export import FORMATS, export
 from thinkchain_tui.lab.report.findings import Findings
 from thinkchain_tui.lab.report.results import Report, Selection
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
-from thinkchain_tui.lab.report.summary import report_json
 from thinkchain_tui.lab.report.text import listing, report_blocks
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
 from thinkchain_tui.store.journal import json_line
@@ -186,7 +186,7 @@ class _Writer:
         for each in suites:
             (warn if self._as_json else output)(plain_text(report_blocks(each.report, each.earlier)) + "\n")
             if self._as_json:
-                output(json_line(report_json(each.report, each.earlier)))
+                output(json_line(report_json(each)))
         code = int(any(each.shortfalls for each in suites))
         for kind, path in self._files.items():
             try:

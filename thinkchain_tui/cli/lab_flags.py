@@ -5,6 +5,7 @@ from collections.abc import Callable
 import click
 
 from thinkchain_tui.cli.flags import model_name
+from thinkchain_tui.lab.evals.planning import JOBS
 from thinkchain_tui.lab.run.engine import MOST_AT_ONCE
 
 VARY = "Try each value: model=sonnet,haiku, effort=low,high, think-first=on,off, or a tool, as in think=on,off."
@@ -12,7 +13,7 @@ VARY = "Try each value: model=sonnet,haiku, effort=low,high, think-first=on,off,
 vary_flag = click.option(
     "--vary", "axes", multiple=True, metavar="NAME=A,B", help=f"{VARY} Repeat it for every combination."
 )
-jobs_flag = click.option("--jobs", type=click.IntRange(1, MOST_AT_ONCE), default=8, help="Runs at once. [8]")
+jobs_flag = click.option("--jobs", type=click.IntRange(1, MOST_AT_ONCE), default=JOBS, help=f"Runs at once. [{JOBS}]")
 max_cost_flag = click.option(
     "--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop before spending more."
 )

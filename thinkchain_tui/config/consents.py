@@ -33,6 +33,8 @@ class Claim:
 
 
 class Consents:
+    """One folder's grants, as saved in permissions.json or given for this run alone."""
+
     def __init__(self, path: Path, folder: Path, *, trust_all: bool = False) -> None:
         self._path, self._folder, self._trust_all = path, str(folder), trust_all
         self._stored: dict[str, list[str]] = {}

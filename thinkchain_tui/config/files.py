@@ -29,6 +29,15 @@ class ConfigError(UserError):
     """A file or setting that cannot be used. The message names the cause."""
 
 
+@contextlib.contextmanager
+def faults_at(place: str) -> Iterator[None]:
+    """Puts the place in a file before the message of any fault within."""
+    try:
+        yield
+    except UserError as error:
+        raise ConfigError(f"{place}: {error}") from error
+
+
 def read_text(path: Path, limit: int | None = SIZE_LIMIT) -> str:
     """The file's text with Unix line ends, whichever editor saved it. A missing file is empty."""
     text = decode_aloud(_read_bytes(path, limit), path).text
@@ -102,6 +111,11 @@ def write_file(path: Path, content: str | bytes, *, private: bool = False, overw
                 target.touch(exist_ok=False)  # another program may have taken the name meanwhile
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def toml_files(folder: Path) -> list[Path]:
+    """The folder's TOML files, in any letter case, without the hidden ones and an editor's autosaves."""
+    return sorted(folder.glob("[!.#]*.[tT][oO][mM][lL]"))
 
 
 def make_folder(path: Path) -> None:

@@ -65,6 +65,8 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Retry:
+    """A retry under way: the old attempt, the new one, and how what the model was given differs."""
+
     bench: Workbench
     old: Attempt
     new: Attempt

@@ -1,4 +1,4 @@
-"""The chat's life: read a line, do all that it asks for, and only then read the next."""
+"""The chat's main loop. It reads a line, does all that the line asks for, and only then reads the next."""
 
 import asyncio
 import contextlib
@@ -34,6 +34,8 @@ def chat(bench: Workbench) -> int:
 
 
 class Chat:
+    """The line-by-line chat: it reads messages, has them carried out, and handles Ctrl+C."""
+
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._keyboard, self._printer = Keyboard(sys.stdin.fileno()), Printer(on_closed=self._stop)

@@ -20,6 +20,8 @@ _LOCAL_MODES, _CONTROL_CHARACTERS = 3, 6
 
 
 class Keyboard:
+    """Reads standard input, and keeps what was typed ahead apart from the answers to questions."""
+
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self.is_terminal = os.isatty(descriptor)

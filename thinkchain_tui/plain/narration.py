@@ -36,7 +36,10 @@ TURNS_RETOLD = 3
 
 
 class Narrator:
-    """It reads nothing but the events, so they may be told some time after they happened."""
+    """Prints each event as lines of text.
+
+    It reads nothing but the events, so they may be told some time after they happened.
+    """
 
     def __init__(self, printer: Printer, speaker: str = "") -> None:
         self._printer, self._speaker = printer, speaker

@@ -11,6 +11,8 @@ from thinkchain_tui.core.text.printable import printable
 
 
 class Printer:
+    """Writes lines around the prompt, and holds news back while a question or an editor has the terminal."""
+
     def __init__(self, on_closed: Callable[[], object]) -> None:
         self._on_closed = on_closed
         self._is_mid_line = False

@@ -121,13 +121,10 @@ def _caption(name: str, field: Json, is_required: bool) -> str:
     options = field.get("oneOf") or field.get("anyOf") or ()
     choices = field.get("enum") or [each["const"] for each in options if isinstance(each, dict) and "const" in each]
     kinds = {"string": "text", "boolean": "yes or no", "integer": "a whole number", "number": "a number"}
+    need = "required" if is_required else "optional"
     facts = [
         f"one of {', '.join(map(printable_text, choices))}" if choices else kinds.get(str(field.get("type")), "JSON"),
-        f"default {printable_text(field['default'])}"
-        if "default" in field
-        else "required"
-        if is_required
-        else "optional",
+        f"default {printable_text(field['default'])}" if "default" in field else need,
     ]
     about = f"{field['description']} " if field.get("description") else ""
     return f"{field.get('title') or name}: {about}({'; '.join(facts)}) "

@@ -102,6 +102,8 @@ class Fault:
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """A definition, the runner behind it, and what the app knows of both."""
+
     spec: ToolSpec
     source: str
     """project, user, built-in, or `mcp:` and a server's name."""

@@ -18,6 +18,8 @@ ReadLine = Callable[[str], Awaitable[str | None]]
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """Something that the user is asked to approve."""
+
     text: str
     details: Sequence[Json] = ()
     """Display blocks: the diff, the command, or the arguments."""
@@ -29,6 +31,8 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The user's answer to a `Question`."""
+
     allowed: bool
     always: bool = False
     reason: str = ""

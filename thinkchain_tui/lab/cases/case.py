@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.files import ConfigError, toml_files
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.lab.graders.pinned import PASS_RATE, PinnedCall
@@ -54,7 +54,7 @@ def fingerprint(spec: ToolSpec) -> str:
 
 
 def case_files(paths: Paths) -> list[Path]:
-    return sorted((paths.project / FOLDER).glob("[!.#]*.[tT][oO][mM][lL]"))
+    return toml_files(paths.project / FOLDER)
 
 
 def read_case(path: Path, paths: Paths) -> Case:

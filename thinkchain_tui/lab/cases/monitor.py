@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class CaseState:
+    """One case, as the tool browser lists it."""
+
     name: str
     status: CaseStatus
     detail: str
@@ -33,6 +35,8 @@ class CaseState:
 
 
 class Monitor:
+    """Answers the tool browser's questions, and replays the harmless cases of a tool when it is saved."""
+
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._lint: Lint | None = None

@@ -1,7 +1,8 @@
 """Writing a turn as a case file."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from thinkchain_tui import toolkit
@@ -23,17 +24,15 @@ from thinkchain_tui.workbench.workbench import Workbench
 EARLIER_TURNS = 3
 
 
-def first_words(bench: Workbench, turn: Turn) -> str:
-    """The start of its prompt, as a name."""
-    return "-".join(re.findall(r"\w+", Scrubber(bench).scrubbed(turn.prompt.text).lower())[:4])[:40]
+def name_for(bench: Workbench, turn: Turn, otherwise: str, is_taken: Callable[[str], bool]) -> str:
+    """The first words of the turn's prompt, and a number if that name is taken."""
+    stem = "-".join(re.findall(r"\w+", Scrubber(bench).scrubbed(turn.prompt.text).lower())[:4])[:40] or otherwise
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    return next(name for name in itertools.chain([stem], numbered) if not is_taken(name))
 
 
 def suggested_name(bench: Workbench, turn: Turn) -> str:
-    """The prompt's first words, and a number if that name is taken."""
-    name, count = (stem := first_words(bench, turn) or "case"), 1
-    while case_path(bench, name).exists():
-        name = f"{stem}-{(count := count + 1)}"
-    return name
+    return name_for(bench, turn, "case", lambda name: case_path(bench, name).exists())
 
 
 def case_path(bench: Workbench, name: str) -> Path:

@@ -21,6 +21,8 @@ GLYPHS: dict[CaseStatus, str] = {"passed": "✓", "failed": "✗", "stale": "!",
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """How one case came out."""
+
     case: Case
     status: CaseStatus
     detail: str

@@ -11,6 +11,8 @@ PROJECT = "<project>"
 
 
 class Scrubber:
+    """Takes secrets and the project's path out of a value, and can put the path back."""
+
     def __init__(self, bench: Workbench) -> None:
         self._secret = case_secrets(bench.shared.environment.values, bench.shared.environment.secrets())
         self._folder = str(bench.paths.project)

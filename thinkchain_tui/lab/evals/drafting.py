@@ -82,6 +82,8 @@ class Topic:
 
 
 class Draft:
+    """The writing of one suite: the requests to the writer, the tasks that were kept, and the file."""
+
     def __init__(self, bench: Workbench, path: Path, writer: SideModel, count: int | None) -> None:
         self._bench, self._path, self._writer = bench, path, writer
         self._name, on = bench.paths.short(path), writer.run.tools.loaded.switched_on

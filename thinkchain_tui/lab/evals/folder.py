@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from thinkchain_tui.config.files import toml_files
 from thinkchain_tui.config.paths import Paths
 
 FOLDER = "evals"
 
 
 def suite_files(paths: Paths) -> list[Path]:
-    return sorted((paths.project / FOLDER).glob("[!.#]*.[tT][oO][mM][lL]"))
+    return toml_files(paths.project / FOLDER)

@@ -1,4 +1,4 @@
-"""From a suite and what the user asked of it to an evaluation that is ready to run."""
+"""Turns a suite, and what the user asked of it, into an evaluation that is ready to run."""
 
 import asyncio
 import subprocess
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.files import ConfigError, faults_at, toml_files
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.text.figures import plural
@@ -37,6 +37,8 @@ NO_SANDBOX = "Each run has a folder and processes of its own, but that is no san
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """An evaluation that is ready to run, and the header of the report that it will write."""
+
     header: Header
     evaluation: Evaluation
     runners: tuple[str, ...]
@@ -55,7 +57,7 @@ def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:
     found: list[Path] = []
     for name in names:
         path = known.get(name.removesuffix(".toml"), paths.project / name)
-        if not (files := sorted(path.glob("[!.#]*.toml")) if path.is_dir() else [path] if path.is_file() else []):
+        if not (files := toml_files(path) if path.is_dir() else [path] if path.is_file() else []):
             raise UserError(
                 f"There is no suite called {name}." + (f" The suites are {', '.join(known)}." if known else "")
             )
@@ -160,11 +162,9 @@ async def _functions(base: Run, suite: str, tasks: Sequence[Task]) -> Functions 
         return None
     functions = await base.shared.sources.functions(list(dict.fromkeys(hook.path for hook in hooks)))
     for hook, task in hooks.items():
-        try:
+        with faults_at(f"{suite}, task {task}, {hook.label}"):
             if hook.function not in await functions.names(hook.path):
                 raise UserError(f"{hook.path.name} has no function {hook.function}.")
-        except UserError as error:
-            raise ConfigError(f"{suite}, task {task}, {hook.label}: {error}") from error
     return functions
 
 

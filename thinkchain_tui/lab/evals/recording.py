@@ -1,6 +1,5 @@
 """Turns a chat's turn into a task, and adds it to a suite."""
 
-import contextlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from thinkchain_tui.config.files import make_folder, parse_toml, read_text, rewr
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Turn
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases.pinning import first_words
+from thinkchain_tui.lab.cases.pinning import name_for
 from thinkchain_tui.lab.cases.scrubbing import Scrubber
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.formats.case_files import readable
@@ -48,7 +47,7 @@ def add_task(bench: Workbench, turn: Turn, path: Path) -> Recorded:
         raise UserError("That turn's prompt has no text, and a task needs some.")
     shown, old, scrubber = bench.paths.short(path), read_text(path), Scrubber(bench)
     calls, dropped = _calls(turn, scrubber)
-    task_id = _free_id(bench, path, first_words(bench, turn) or "task")
+    task_id = name_for(bench, turn, "task", _taken_ids(bench, path).__contains__)
     task: Json = {"id": task_id, "prompt": scrubber.scrubbed(turn.prompt.text.strip()), "calls": calls}
     new = _with_task(old, task, shown)
     make_folder(path.parent)
@@ -79,14 +78,11 @@ def _calls(turn: Turn, scrubber: Scrubber) -> tuple[list[Json], list[str]]:
     return calls, list(dict.fromkeys(dropped))
 
 
-def _free_id(bench: Workbench, path: Path, stem: str) -> str:
-    taken = set(re.findall(r"[\w-]+", read_text(path)))
-    with contextlib.suppress(UserError):  # a suite that reads also knows the ids in its tasks_file
-        taken = {task.id for task in read_suite(bench, path).tasks}
-    name, count = stem, 1
-    while name in taken:
-        name = f"{stem}-{(count := count + 1)}"
-    return name
+def _taken_ids(bench: Workbench, path: Path) -> set[str]:
+    try:
+        return {task.id for task in read_suite(bench, path).tasks}
+    except UserError:  # in a suite that does not read, any word may be an id
+        return set(re.findall(r"[\w-]+", read_text(path)))
 
 
 def _with_task(text: str, task: Json, shown: str) -> str:

@@ -8,7 +8,7 @@ from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, unattended_run
-from thinkchain_tui.lab.evals.revisiting import failed_tasks, plan_rest
+from thinkchain_tui.lab.evals.revisiting import plan_rest
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.report.results import Report, RunKey, Selection
 from thinkchain_tui.lab.report.store import ReportStore
@@ -39,7 +39,7 @@ class Review:
 
     async def continued(self) -> "Review":
         """The same report, with the runs that it lacks under way."""
-        if not self.runs_left:
+        if not self.report.runs_left:
             raise UserError(f"Report {self.report.header.id} is complete, so there is nothing to go on with.")
         with self.bench.unmoved():
             log = ReportStore(self.bench.paths).open(self.report.header.id)
@@ -47,7 +47,10 @@ class Review:
         return Review(self.bench, planned.report, self.earlier, self.selected)._started(planned)
 
     async def failures_again(self) -> "Review":
-        return await self._again(failed_tasks(self.report), self.report)
+        if not (failed := self.report.failed_tasks):
+            raise UserError("No run failed.")
+        tasks = tuple(task.id for task in self.report.header.tasks if task.id in failed)
+        return await self._again(replace(self.report.header.selection, tasks=tasks, tags=()), self.report)
 
     async def all_again(self) -> "Review":
         """The whole suite. After a rerun of failures, it is compared with the report that they came from."""
@@ -66,16 +69,15 @@ class Review:
     def is_rerun(self) -> bool:
         """Whether its tasks were chosen for having failed. Chance alone would then show a gain, so none is claimed."""
         chosen = set(self.report.header.selection.tasks)
-        return bool(chosen and self.earlier and chosen <= _not_passed(self.earlier))
+        return bool(chosen and self.earlier and chosen <= self.earlier.failed_tasks)
 
     @property
     def has_failures(self) -> bool:
-        return any(run.status != "passed" for run in self.report.results.values())
+        return bool(self.report.failed_tasks)
 
     @property
     def runs_left(self) -> int:
-        """Those not made, and those that ended in an error."""
-        return self.report.planned - sum(run.status != "error" for run in self.report.results.values())
+        return self.report.runs_left
 
     @property
     def spent(self) -> Usage:
@@ -84,7 +86,7 @@ class Review:
     @property
     def recovered(self) -> str:
         """What a rerun of failures can honestly say."""
-        report, failed = self.report, _not_passed(self.report)
+        report, failed = self.report, self.report.failed_tasks
         unfinished = {key[0] for key in report.planned_keys if key not in report.results}
         passing = len(report.header.tasks) - len(failed | unfinished)
         return f"Of the tasks that had failed, {passing} of {len(report.header.tasks)} passed this time."
@@ -107,7 +109,3 @@ class Review:
             raise
         finally:
             self.bench.conversation.charge(evaluation.spent)
-
-
-def _not_passed(report: Report) -> set[str]:
-    return {run.task for run in report.results.values() if run.status != "passed"}

@@ -1,4 +1,4 @@
-"""Going back to a stored report: to finish it, to rerun its failures, to compare with it, or to read its runs."""
+"""Going back to a stored report: to finish it, to compare with it, or to read its runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
-from thinkchain_tui.lab.report.results import Report, RunResult, Selection
+from thinkchain_tui.lab.report.results import Report, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
 from thinkchain_tui.store.journal import read_journal
 from thinkchain_tui.workbench.run import Run
@@ -26,7 +26,7 @@ def unfinished(bench: Workbench, suites: list[str]) -> list[ReportLog]:
             found.append(log)
     if not found:
         raise UserError("There is no report to go on with. `thinkchain-tui eval` begins one.")
-    if not (left := [log for log in reversed(found) if _has_runs_left(log.report)]):
+    if not (left := [log for log in reversed(found) if log.report.runs_left]):
         raise UserError(
             f"The latest report, {found[0].report.header.id}, is complete. Leave out --continue for a new one."
         )
@@ -46,13 +46,6 @@ async def plan_rest(bench: Workbench, base: Run, log: ReportLog, jobs: int = JOB
         )
     again.evaluation.write_to(log)
     return replace(again, header=header)
-
-
-def failed_tasks(report: Report) -> Selection:
-    """The same selection, narrowed to the tasks that did not pass every run."""
-    if not (failed := tuple(dict.fromkeys(run.task for run in report.runs if run.status != "passed"))):
-        raise UserError("No run failed.")
-    return replace(report.header.selection, tasks=failed, tags=())
 
 
 def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) -> dict[str, Report]:
@@ -82,7 +75,3 @@ def conversation_of(bench: Workbench, run: RunResult) -> Conversation:
 
 def suite_of(bench: Workbench, report: Report) -> Suite:
     return read_suite(bench, find_suites(bench.paths, [report.header.suite])[0])
-
-
-def _has_runs_left(report: Report) -> bool:
-    return not report.is_complete or any(run.status == "error" for run in report.results.values())

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.files import ConfigError, faults_at
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, within
-from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.documents import Share, read_document
 from thinkchain_tui.lab.graders.choice import NO_TOOL
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task, choice_task
@@ -37,10 +36,8 @@ def read_prompts(bench: Workbench, path: Path) -> Prompts:
     if not file.prompt:
         raise ConfigError(f"{path}: there is no prompt. Add a line [[prompt]], and under it text and expect.")
     for number, table in enumerate(file.prompt, 1):
-        try:
+        with faults_at(f"{path}, prompt {number}"):
             tasks.append(choice_task(f"prompt-{number}", _expected(table, tools), [bench.written_prompt(table.text)]))
-        except UserError as error:
-            raise ConfigError(f"{path}, prompt {number}: {error}") from error
     return Prompts(tasks, file.samples, file.pass_rate)
 
 

@@ -124,7 +124,7 @@ class TaskTable(TaskKeys):
 
 
 class VariantTable(HandWritten):
-    """Any other key is a setting."""
+    """A `[variant.NAME]` table. Any other key is a setting."""
 
     model_config = ConfigDict(extra="allow")
 

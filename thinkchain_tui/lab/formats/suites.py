@@ -1,12 +1,11 @@
 """Reads a suite into tasks and variants. Every fault that can be found without a request is found here."""
 
-import contextlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from thinkchain_tui.config.files import ConfigError, read_text
+from thinkchain_tui.config.files import ConfigError, faults_at, read_text
 from thinkchain_tui.config.validation import suggestion, validated
 from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.events import Alert
@@ -46,6 +45,8 @@ def read_suite(bench: Workbench, path: Path) -> Suite:
 
 
 class _Reader:
+    """Reads one suite, and checks it against the project's tools and files."""
+
     def __init__(self, bench: Workbench, path: Path) -> None:
         self._bench, self._path, self._name = bench, path, bench.paths.short(path)
         self._file, self._tools = read_document(path, self._name, SuiteFile), bench.toolset
@@ -57,7 +58,7 @@ class _Reader:
         file, tasks = self._file, dict[str, Task]()
         for place, written in self._written_tasks():
             table = validated(TaskTable, written, place).over(file)
-            with _at(place):
+            with faults_at(place):
                 if table.id in tasks:
                     raise UserError("another task has this id.")
                 tasks[table.id] = self._task(table)
@@ -68,9 +69,9 @@ class _Reader:
         specs = {spec.name: spec for spec in self._definitions.values()} | self._specs
         variants = [Variant()]
         for name, table_of_variant in file.variant.items():
-            with _at(f"{self._name}, variant {name}"):
+            with faults_at(f"{self._name}, variant {name}"):
                 variants.append(read_variant(name, table_of_variant, specs, self._text_of))
-        with _at(f"{self._name}, shared_servers"):
+        with faults_at(f"{self._name}, shared_servers"):
             for server in file.shared_servers:
                 self._bench.shared.servers.state(server)
         if self._unpassable:
@@ -83,7 +84,7 @@ class _Reader:
             yield f"{self._name}, task {_id_of(written) or number}", written
         if not self._file.tasks_file:
             return
-        with _at(f"{self._name}, tasks_file"):
+        with faults_at(f"{self._name}, tasks_file"):
             path = self._located(self._file.tasks_file, needs_trust=False)
         for number, line in enumerate(read_text(path, TASKS_FILE_LIMIT).split("\n"), 1):
             place = f"{self._bench.paths.short(path)}, line {number}"
@@ -135,7 +136,7 @@ class _Reader:
     def _overlay(self, table: TaskTable) -> Overlay:
         if table.tools is None:
             return Overlay()
-        with _at("tools"):
+        with faults_at("tools"):
             defined = [self._definition(each) for each in table.tools if not isinstance(each, str)]
             named = [each.strip() for each in table.tools if isinstance(each, str)]
             for name in set(named) - SERVER_TOOLS.keys():
@@ -154,7 +155,7 @@ class _Reader:
     def _check_names(self, table: TaskTable, specs: Mapping[str, ToolSpec]) -> None:
         patterns = [("calls", each) for each in table.calls or ()] + [("mocks", each) for each in table.mocks]
         for key, name in [*((key, each.tool) for key, each in patterns), *(("never", name) for name in table.never)]:
-            with _at(key):
+            with faults_at(key):
                 if name not in specs:
                     self._tools.require(name)
         for key, each in patterns:
@@ -177,7 +178,7 @@ class _Reader:
         if written is None:
             return None
         file, _, function = (part.strip() for part in written.rpartition(":"))
-        with _at(key):
+        with faults_at(key):
             if not file or not function.isidentifier():
                 raise UserError(f"write FILE:FUNCTION, such as checks.py:is_refunded, not {written!r}.")
             return Hook(self._located(file), function, written)
@@ -211,12 +212,3 @@ def _graders(table: TaskTable) -> Iterator[Grader]:
 
 def _id_of(written: Json) -> str:
     return next((str(value) for key, value in written.items() if key.strip().lower() == "id" and value is not None), "")
-
-
-@contextlib.contextmanager
-def _at(place: str) -> Iterator[None]:
-    """Puts the place before the message of any fault within."""
-    try:
-        yield
-    except UserError as error:
-        raise ConfigError(f"{place}: {error}") from error

@@ -24,7 +24,7 @@ ABOUT_VALUES = ("$schema", "$defs", "definitions", "properties")
 
 @dataclass(frozen=True, slots=True)
 class CallPattern:
-    """Arguments that it does not mention may be anything."""
+    """A tool, and what some of a call's arguments must be. Arguments that it does not mention may be anything."""
 
     tool: str
     arguments: Json = field(default_factory=dict)

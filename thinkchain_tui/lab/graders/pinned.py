@@ -14,6 +14,8 @@ PASS_RATE = 0.8
 
 @dataclass(frozen=True, slots=True)
 class PinnedCall:
+    """One call of a case, and what it must return."""
+
     step: int
     tool: str
     arguments: Json

@@ -19,6 +19,8 @@ class GradingError(UserError):
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
+    """A judge's finding on one statement."""
+
     passed: bool
     reason: str
 
@@ -39,6 +41,8 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class MadeCall:
+    """A call that the model made, and what came of it."""
+
     step: int
     name: str
     input: Any

@@ -27,6 +27,8 @@ class CallResult:
 
 @dataclass(frozen=True, slots=True)
 class RunResult:
+    """How one run ended, as its report stores it."""
+
     task: str
     variant: str
     repeat: int
@@ -53,6 +55,8 @@ class RunResult:
 
 @dataclass(frozen=True, slots=True)
 class TaskOutline:
+    """What a report keeps of a task, so that it can be read without its suite."""
+
     id: str
     prompt: str = ""
     tags: tuple[str, ...] = ()
@@ -113,6 +117,16 @@ class Report:
     @property
     def is_complete(self) -> bool:
         return len(self.results) == self.planned
+
+    @property
+    def runs_left(self) -> int:
+        """Those not made, and those that ended in an error."""
+        return self.planned - sum(run.status != "error" for run in self.results.values())
+
+    @property
+    def failed_tasks(self) -> set[str]:
+        """The tasks with a run that did not pass."""
+        return {run.task for run in self.results.values() if run.status != "passed"}
 
     @property
     def planned_keys(self) -> Iterator[RunKey]:

@@ -33,6 +33,8 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """How two results differ over the tasks that both have, and whether chance would explain it."""
+
     difference: float
     interval: Interval
     p: float

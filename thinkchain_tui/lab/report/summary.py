@@ -1,12 +1,10 @@
 """The figures of a report, and the words for them that every view of it shares."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.lab.graders.choice import NO_TOOL
 from thinkchain_tui.lab.report.results import Report
@@ -18,8 +16,6 @@ from thinkchain_tui.lab.report.statistics import (
     fewest_to_tell,
     pass_k,
 )
-
-FORMAT = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,10 +110,10 @@ def shortfalls(report: Report, summaries: list[VariantSummary], named: Callable[
     return [*reasons, *(f"{named(each.name)} is worse than in the earlier report" for each in worse)]
 
 
-def tool_uses(report: Report, variant: str | None = None) -> list[ToolUse]:
+def tool_uses(report: Report) -> list[ToolUse]:
     """Totals for each tool, the most called first."""
     uses: dict[str, ToolUse] = {}
-    for call in (call for run in report.results.values() if variant in (None, run.variant) for call in run.calls):
+    for call in (call for run in report.results.values() for call in run.calls):
         use = uses.setdefault(call.name, ToolUse(call.name))
         use.calls += 1
         use.errors += call.status not in ("ok", "not run")
@@ -126,34 +122,17 @@ def tool_uses(report: Report, variant: str | None = None) -> list[ToolUse]:
     return sorted(uses.values(), key=lambda use: (-use.calls, use.name))
 
 
-def mix_ups(report: Report, variant: str | None = None) -> Counter[tuple[str, str]]:
+def mix_ups(report: Report) -> Counter[tuple[str, str]]:
     """How often one tool was expected and another taken, by those two. Either may be `no tool`."""
     expected = {task.id: task.expected for task in report.header.tasks}
     counts = Counter[tuple[str, str]]()
     for run in report.results.values():
-        if run.status == "failed" and variant in (None, run.variant) and (wanted := expected.get(run.task)) is not None:
+        if run.status == "failed" and (wanted := expected.get(run.task)) is not None:
             called = [call.name for call in run.calls]
             taken = next((name for name in called if name not in wanted), NO_TOOL)
             missed = {name for name in wanted if name not in called} if wanted or not called else {NO_TOOL}
             counts.update((name, taken) for name in missed)
     return counts
-
-
-def report_json(report: Report, earlier: Report | None = None) -> Json:
-    """The report as `eval --json` prints it."""
-    header, summaries = report.header, summarise(report, earlier)
-    return {
-        "format": FORMAT,
-        **dataclasses.asdict(header),
-        "cost": report.spent.cost,
-        "complete": report.is_complete,
-        "against": earlier and earlier.header.id,
-        "shortfalls": shortfalls(report, summaries),
-        "variants": [dataclasses.asdict(each) for each in summaries],
-        "tools": [dataclasses.asdict(each) for each in tool_uses(report)],
-        "mix_ups": [{"expected": a, "taken": b, "runs": count} for (a, b), count in mix_ups(report).most_common()],
-        "runs": [dataclasses.asdict(run) for run in report.runs],
-    }
 
 
 def _points(share: float) -> str:

@@ -70,8 +70,7 @@ def tool_table(report: Report, most: int | None = None) -> Json | None:
 
 
 def _failures(report: Report) -> Iterator[Json]:
-    """Errors come first, so that the limit never hides one behind failures."""
-    failed = sorted((run for run in report.runs if run.status != "passed"), key=lambda run: run.status != "error")
+    failed = report.not_passed
     for run in failed[:FAILURES_SHOWN]:
         reasons = (f"    {one_line(reason, 400)}" for reason in run.failures)
         kind = " (error)" if run.status == "error" else ""

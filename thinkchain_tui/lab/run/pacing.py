@@ -103,6 +103,8 @@ class Pacer:
 
 @dataclass(frozen=True, slots=True)
 class _PacedModel:
+    """A model whose requests wait for the pacer."""
+
     model: Model
     pacer: Pacer
 

@@ -35,6 +35,8 @@ class Cast:
 
 
 class Performance:
+    """Carries out one task in a conversation of its own, and keeps the evidence that graders need."""
+
     def __init__(self, task: Task, conversation: Conversation) -> None:
         self.task, self.conversation = task, conversation
         self.evidence = Evidence()

@@ -42,7 +42,10 @@ class _Waiting:
 
 
 class Rounds:
-    """It pays the budget itself, once for each request, however often its reply is read."""
+    """Gathers the requests of all runs into batches, and hands each run its reply.
+
+    It pays the budget itself, once for each request, however often its reply is read.
+    """
 
     def __init__(self, batches: Batches, log: ReportLog, budget: Budget, tell: Callable[[str], None]) -> None:
         self._batches, self._log, self._budget, self._tell = batches, log, budget, tell
@@ -167,6 +170,8 @@ def _waits() -> Iterator[float]:
 
 @dataclass(frozen=True, slots=True)
 class _BatchedModel:
+    """A model whose requests wait for the next round."""
+
     model: Model
     rounds: Rounds
     run: str

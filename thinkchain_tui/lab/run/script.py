@@ -12,7 +12,10 @@ OPTIONS = Options("replay", 0)
 
 
 class ScriptedModel:
-    """Each reply holds the next call, and the last says that it is done. It is its own exchange."""
+    """A model that makes the given calls.
+
+    Each reply holds the next call, and the last says that it is done. It is its own exchange.
+    """
 
     def __init__(self, calls: Sequence[Json]) -> None:
         self._blocks = ({"type": "tool_use", "id": f"replay_{number}", **call} for number, call in enumerate(calls))

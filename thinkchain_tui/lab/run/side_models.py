@@ -74,6 +74,8 @@ def _objects(text: str) -> Iterator[Json]:
 
 @dataclass(frozen=True, slots=True)
 class _Structured:
+    """A model whose replies the API holds to a JSON schema."""
+
     model: Model
     schema: Json
 

@@ -24,6 +24,8 @@ TYPICAL_TURNS = 3
 
 @dataclass(slots=True)
 class Estimate:
+    """A running total of the requests that some work will make, and their likely cost."""
+
     requests: int = 0
     usage: Usage = field(default_factory=Usage)
     share: float = 1.0

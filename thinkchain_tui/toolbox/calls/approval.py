@@ -13,7 +13,7 @@ from thinkchain_tui.toolbox.user_prompts import Intervention, Question, ReadLine
 
 
 class Denied(UserError):
-    pass
+    """The user said no, or nobody could be asked."""
 
 
 class Approver:

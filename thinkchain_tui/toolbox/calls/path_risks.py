@@ -21,7 +21,7 @@ SECRET, OUTSIDE = "may hold secrets", "is outside the working folder"
 
 
 class PathRisks:
-    """`imported` gives the modules that the project's tools import."""
+    """Says why a path needs asking. `imported` gives the modules that the project's tools import."""
 
     def __init__(self, paths: Paths, imported: Callable[[], set[str]]) -> None:
         self._paths, self._imported = paths, imported

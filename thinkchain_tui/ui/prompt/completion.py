@@ -8,6 +8,7 @@ from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.commands.actions import ACTIONS, BY_WORD
 from thinkchain_tui.config.platforms import PLATFORMS
 from thinkchain_tui.config.settings import ALIASES, EFFORTS, SCHEMA
+from thinkchain_tui.lab.evals.folder import suite_files
 from thinkchain_tui.ui.panes.arrangement import PANES
 from thinkchain_tui.workbench.attachments import complete_path
 from thinkchain_tui.workbench.workbench import Workbench
@@ -88,7 +89,7 @@ def _arguments(bench: Workbench, themes: Iterable[str], words: list[str]) -> dic
         case ["servers" | "wire" | "reconnect"]:
             return {server.name: server.status for server in bench.shared.servers.states}
         case ["eval" | "task"]:
-            return dict.fromkeys(sorted(path.stem for path in bench.paths.project.glob("evals/[!.#]*.toml")), "")
+            return dict.fromkeys((path.stem for path in suite_files(bench.paths)), "")
         case ["zoom"]:
             return dict.fromkeys(PANES, "")
         case ["export"]:
