@@ -3,7 +3,7 @@
 import json
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.display.blocks import as_text, heading, styled, unsent_blocks
+from thinkchain_tui.core.display.blocks import as_text, heading, styled, unsent_blocks, warning_blocks
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.request.blocks import text_of
@@ -12,6 +12,7 @@ from thinkchain_tui.core.text.figures import dollars, duration, plural
 from thinkchain_tui.core.transcript import captions
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.lab.cases.monitor import Monitor
+from thinkchain_tui.toolbox.calls.prints import view_fault
 from thinkchain_tui.toolbox.tool import Fault, Tool
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -35,7 +36,7 @@ def call_page(call: Call) -> list[Json]:
 
 def result_blocks(result: Result) -> list[Json]:
     blocks = [heading("View"), *result.display] if result.display else []
-    blocks.append(heading("Result"))
+    blocks += [*warning_blocks(view_fault(result.prints)), heading("Result")]
     if result.full_text:
         blocks.append(styled("The model was sent only the start of this.", "warning"))
     blocks.append(styled(result.full_text or text_of(result.content), "error" if result.is_error else ""))

@@ -9,6 +9,8 @@ from typing import Any
 from thinkchain_tui.toolkit import Block, ToolError
 
 CAUSES_FOLLOWED = 10
+VIEW_FAILED = "The tool's view failed, so text is shown instead."
+"""The app looks for this among a call's prints, to show the rest of its line beside the result."""
 _OWN_CODE = str(Path(__file__).parent)
 
 
@@ -42,7 +44,7 @@ def drawn(draw: Callable[[], Any], *, is_preview: bool = False) -> list[Block]:
     except ToolError as error:
         return [{"type": "text", "text": str(error), "style": "error"}] if is_preview else []
     except (Exception, SystemExit) as error:
-        print(f"The tool's view failed, so text is shown instead.\n{_traceback(error)}")
+        print(f"{VIEW_FAILED} {type(error).__name__}: {error}\n{_traceback(error)}")
         return []
 
 

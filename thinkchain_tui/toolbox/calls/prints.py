@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from thinkchain_tui.worker.outcomes import VIEW_FAILED
+
 KEPT = 64_000
 
 
@@ -20,3 +22,10 @@ class Prints:
     def __str__(self) -> str:
         cut = f"[Cut: only the last {KEPT:,} of {self._total:,} characters were kept.]\n"
         return (cut if self._total > KEPT else "") + "".join(self._pieces)[-KEPT:]
+
+
+def view_fault(prints: str) -> str:
+    """Says why the tool's `render` failed, if a call's prints show that it did."""
+    _, found, rest = prints.rpartition(VIEW_FAILED)
+    cause = rest.partition("\n")[0].strip() or "see its prints"
+    return f"! render failed: {cause}" if found else ""

@@ -10,6 +10,7 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call, Step
+from thinkchain_tui.toolbox.calls.prints import view_fault
 from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset, gap, text_blocks
 from thinkchain_tui.ui.drawing.display import display_blocks
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, spread
@@ -77,6 +78,8 @@ class ToolCard(StepSection):
             rows += [Row(clip([(one_line(line), "muted")], width - 2), _BODY.gutter) for line in lines]
         if call.result and call.result.intervention:
             rows.append(Row(clip([(f"✎ {one_line(call.result.intervention)}", "warning")], width - 2), _BODY.gutter))
+        if call.result and (fault := view_fault(call.result.prints)):
+            rows.append(Row(clip([(one_line(fault), "warning")], width - 2), _BODY.gutter))
         return rows
 
     def _outcome(self, width: int) -> tuple[Span, ...]:
