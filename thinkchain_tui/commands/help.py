@@ -1,8 +1,8 @@
 """The entries of Help, and the search among them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from thinkchain_tui.commands.actions import GROUPS, Action
+from thinkchain_tui.commands.actions import ACTIONS, GROUPS, Action
 from thinkchain_tui.commands.front_end import HelpEntry
 from thinkchain_tui.commands.keys import widget_keys
 from thinkchain_tui.commands.keys.rebinding import honoured
@@ -11,6 +11,8 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 FIRST = ("Lab", "Tools")
 """What the workbench is for comes before what any chat has."""
+BY_PLACE = ("view.activate", "text.submit", "line.submit", "dialog.close", "copy", "report")
+"""What these keys do depends on the dialog, so its own caption says it best."""
 Groups = Mapping[str, Sequence[HelpEntry]]
 
 
@@ -42,6 +44,17 @@ def matching(groups: Groups, query: str) -> Groups:
         for title, entries in groups.items()
     }
     return {title: entries for title, entries in found.items() if entries}
+
+
+def key_meanings(names: Iterable[str], captions: Mapping[str, str]) -> dict[str, str]:
+    """What each of these keys does in a dialog whose footer has those captions, by name."""
+
+    def meaning(name: str) -> str:
+        if name in BY_PLACE:
+            return captions[name].capitalize()
+        return ACTIONS[name].summary if name in ACTIONS else widget_keys.USES[name].does
+
+    return {name: meaning(name) for name in names}
 
 
 def _entry(action: Action, keys: list[str]) -> HelpEntry:

@@ -43,8 +43,12 @@ class Keymap:
 
     def label(self, name: str) -> str:
         """That key as a hint shows it."""
-        key = self.key_of(name)
-        return _SHORT.get(key) or (key.capitalize() if key.isalnum() and key[1:] else key.replace("ctrl+", "^"))
+        return _label(self.key_of(name))
+
+    def labels(self, name: str) -> str:
+        """The same, with a binding's other keys."""
+        keys = (self.rebound.get(name) or USES[name].keys).split(",") if name in USES else [self.key_of(name)]
+        return " ".join(map(_label, keys))
 
     def names_in(self, hint: str) -> list[str]:
         return [name for name in _NAME_IN_BRACES.findall(hint) if name in DEFAULTS]
@@ -52,3 +56,7 @@ class Keymap:
     def fill(self, hint: str) -> str:
         """Put the key in force in place of each name in braces, as in "{dialog.close} close"."""
         return _NAME_IN_BRACES.sub(lambda name: self.label(name[1]) if name[1] in DEFAULTS else name[0], hint)
+
+
+def _label(key: str) -> str:
+    return _SHORT.get(key) or (key.capitalize() if key.isalnum() and key[1:] else key.replace("ctrl+", "^"))

@@ -42,6 +42,8 @@ GROUPS: dict[str, dict[str, Use]] = {
     "Dialogs": {
         "dialog.close": Use("escape", "Close the dialog"),
         "dialog.copy": Use("ctrl+c", "Copy, else close the dialog"),
+        "dialog.keys": Use("question_mark,f1", "List the keys of this dialog"),
+        "dialog.search": Use("slash", "Search the settings, or the page"),
         "line.submit": Use("enter", "Accept a search, or a field of one line"),
         "approval.once": Use("y", "Allow once"),
         "approval.always": Use("a", "Allow always"),
@@ -59,9 +61,8 @@ GROUPS: dict[str, dict[str, Use]] = {
         "resume.delete": Use("ctrl+d", "Delete the conversation"),
     },
     "The lab": {
-        "lab.next": Use("right", "Go to the next part"),
-        "lab.previous": Use("left", "Go to the previous part"),
-        "lab.keys": Use("question_mark", "List the keys of this screen"),
+        "lab.next": Use("right", "Go to the next run or part"),
+        "lab.previous": Use("left", "Go to the previous run or part"),
         "lab.continue": Use("g", "Go on with work that was stopped"),
         "retry.old": Use("o", "Keep the old attempt"),
         "retry.new": Use("n", "Keep the new attempt"),

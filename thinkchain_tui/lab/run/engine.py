@@ -78,6 +78,8 @@ class Evaluation:
     note: str = field(default="", init=False)
     """Why a request is waiting, if one is."""
     jobs: list[Job] = field(init=False)
+    made: int = field(default=0, init=False)
+    """How many of the jobs have a result."""
     budget: Budget = field(init=False)
     """What this evaluation has spent, within the cap of the run that it starts from."""
     is_running: bool = field(default=False, init=False)
@@ -96,6 +98,7 @@ class Evaluation:
         for job in self.jobs:
             earlier = log.report.results.get(job.key)
             job.result = earlier if earlier and earlier.status != "error" else None
+        self.made = len(self.jobs) - len(self.pending)
 
     @property
     def spent(self) -> Usage:
@@ -196,7 +199,7 @@ class Evaluation:
         if self.log and self._keeps != "batches":
             self.log.add(result, self.budget.spent)
             job.performance = None
-        job.result = result
+        job.result, self.made = result, self.made + 1
 
     def _metered(self, job: Job, stage: "_Stage") -> Run:
         """The base run, with the way to the model that this job takes."""

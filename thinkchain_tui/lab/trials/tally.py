@@ -82,10 +82,10 @@ class Tally:
             for name in dict.fromkeys(name for each in inputs for name in each)
         }
 
-    def values(self, tool: str, parameter: str) -> str:
+    def values(self, tool: str, parameter: str, longest: int = LONGEST_VALUE) -> str:
         """The commonest values of one argument, with their counts."""
         counts = self.arguments.get((tool, parameter), Counter[str]())
-        common = [f"{one_line(value, LONGEST_VALUE)} ×{count}" for value, count in counts.most_common(VALUES_SHOWN)]
+        common = [f"{one_line(value, longest)} ×{count}" for value, count in counts.most_common(VALUES_SHOWN)]
         return ", ".join(
             [*common, *([plural(len(counts) - VALUES_SHOWN, "other")] if len(counts) > VALUES_SHOWN else [])]
         )

@@ -1,7 +1,8 @@
 """The palette, the settings, and the prompt's editor."""
 
-from thinkchain_tui.commands.actions import ACTIONS
+from thinkchain_tui.commands.actions import GROUPS
 from thinkchain_tui.commands.front_end import Choice
+from thinkchain_tui.commands.help import FIRST
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.ui.prompt.lent_drafts import lent
 from thinkchain_tui.ui.screens.main import MainScreen
@@ -15,8 +16,13 @@ async def palette(screen: MainScreen, _: str) -> None:
         label = screen.appearance.keys.label(name)
         return "" if label == f"/{name}" else label
 
-    listed = (action for name, action in ACTIONS.items() if name not in ("palette", "interrupt"))
-    choices = [Choice(action.name, f"/{action.name}", action.summary, key(action.name)) for action in listed]
+    choices = []
+    for title in dict.fromkeys(("General", *FIRST, *GROUPS)):  # so that a stray Enter only opens Help
+        listed = (action for action in GROUPS[title] if action.name not in ("palette", "interrupt"))
+        choices += [
+            Choice(None, title),
+            *(Choice(each.name, f"/{each.name}", each.summary, key(each.name)) for each in listed),
+        ]
     if isinstance(name := await Picker("Commands", choices).ask(screen.app), str):
         screen.perform(name)
 

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
 from thinkchain_tui.ui.keys.bindings import bind, keys_of
-from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.view.search import Search
 from thinkchain_tui.ui.widgets.view.selection import Stretch
+from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 KEYS = "{find.previous} earlier  {find.next} later  {cancel} close"
 MOST_COUNTED = 999
@@ -29,7 +29,7 @@ class FindBar(HorizontalGroup):
 
     def __init__(self) -> None:
         super().__init__()
-        self._pane: TranscriptPane | None = None
+        self._pane: VirtualView | None = None
         self._query, self._count, self._keys = LineBox(), Label("", "count"), Label()
         self._matches: list[Stretch] = []
         self._counting: asyncio.Task[None] | None = None
@@ -42,7 +42,7 @@ class FindBar(HorizontalGroup):
         yield self._count
         yield self._keys
 
-    def open(self, pane: TranscriptPane, query: str) -> None:
+    def open(self, pane: VirtualView, query: str) -> None:
         self._pane, self.display = pane, True
         self._query.placeholder, self._query.value = f"in the {pane.id}", query
         self._keys.say(keys_of(self).fill(KEYS))
@@ -63,7 +63,7 @@ class FindBar(HorizontalGroup):
         if not (pane and found):
             self._count.say("no match" if is_missing else "")
             return
-        state = query, pane.id, pane.viewport.width, id(pane.transcript), pane.transcript.revision
+        state = query, pane.id, pane.viewport.width, pane.version
         if state == self._counted and (found in self._matches or len(self._matches) > MOST_COUNTED):
             self._say_place(found)
         else:
@@ -72,10 +72,11 @@ class FindBar(HorizontalGroup):
     def on_input_changed(self) -> None:
         if self._pane:
             self._pane.clear_selection()
-        self.action_find(backwards=True)
+        self.on_input_submitted()
 
     def on_input_submitted(self) -> None:
-        self.action_find(backwards=True)
+        """A pane that is read from its end is searched from there."""
+        self.action_find(backwards=bool(self._pane and self._pane.FOLLOWS))
 
     def on_unmount(self) -> None:
         self._stop_counting()

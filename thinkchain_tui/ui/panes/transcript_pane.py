@@ -53,6 +53,10 @@ class TranscriptPane(VirtualView):
         self.show(self.transcript)
 
     @property
+    def version(self) -> Hashable:
+        return id(self.transcript), self.transcript.revision
+
+    @property
     def selected_step(self) -> Step | None:
         return self.cursor.step if isinstance(self.cursor, StepSection) else self._highlighted
 

@@ -1,4 +1,4 @@
-"""May this call go ahead?"""
+"""The dialog that asks whether a call may go ahead."""
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
@@ -6,15 +6,17 @@ from textual.containers import HorizontalGroup
 from thinkchain_tui.toolbox.user_prompts import Question, Verdict
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
-from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+from thinkchain_tui.ui.screens.questions import Details
 from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
+
+HINTS = "{dialog.close} deny and stop the turn"
 
 
 class ApprovalDialog(Dialog[Verdict]):
     """The focus starts on the details, so that Enter approves nothing."""
 
-    AUTO_FOCUS = "BlocksView"
+    AUTO_FOCUS = "Details"
     BINDINGS = [
         bind("approval.once", "allow(False)"),
         bind("approval.always", "allow(True)"),
@@ -22,14 +24,14 @@ class ApprovalDialog(Dialog[Verdict]):
     ]
 
     def __init__(self, question: Question) -> None:
-        super().__init__("Approval", "{dialog.close} deny and stop the turn")
+        super().__init__("Approval", HINTS)
         self._question = question
         self._reason = LineBox(placeholder=self.keys.fill("Why not? The model reads this. {line.submit} denies."))
         self._reason.display = self._reason.select_on_focus = False
 
     def body(self) -> ComposeResult:
         yield Label(self._question.text, "question")
-        yield BlocksView(self._question.details)
+        yield Details(self._question.details, HINTS)
         if self._question.always:
             yield Label(f"Always means {self._question.always}.", "about")
         with HorizontalGroup(classes="buttons"):

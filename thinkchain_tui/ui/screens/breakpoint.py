@@ -1,4 +1,4 @@
-"""A call has paused: change its arguments, or answer in the tool's place."""
+"""The dialog of a paused call, which changes its arguments or answers in the tool's place."""
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup

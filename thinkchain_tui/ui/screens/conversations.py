@@ -36,7 +36,7 @@ class ConversationPicker(Picker):
     def _listed(self) -> list[Choice]:
         def note(each: Summary) -> str:
             when = "open" if each.id == self._bench.conversation.journal.id else age(time.time() - each.updated)
-            return " · ".join(filter(None, (when, each.model, dollars(each.cost))))
+            return " · ".join(filter(None, (when, each.model, dollars(each.cost) if each.cost else "")))
 
         return [Choice(each.id, each.title or each.id, note=note(each)) for each in self._summaries]
 

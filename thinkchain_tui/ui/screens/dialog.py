@@ -1,4 +1,4 @@
-"""What every dialog shares: a titled frame, Esc, copying, and a guard against keys meant for something else."""
+"""What every dialog shares: a frame, Esc, copying, a list of its keys, and a guard against stray typing."""
 
 import asyncio
 import time
@@ -8,29 +8,33 @@ from typing import Any, ClassVar, TypeVar
 
 from textual import events
 from textual.app import App, ComposeResult
-from textual.containers import Vertical
-from textual.content import Content
 from textual.screen import ModalScreen
-from textual.style import Style
 from textual.widget import Widget
 
-from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui import toolkit
+from thinkchain_tui.commands.help import key_meanings
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, keys_of, press
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
+from thinkchain_tui.ui.screens.frame import BETWEEN, Frame
 from thinkchain_tui.ui.terminal.clipboard import copy
+from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.selected_text import selected_text
 
 T = TypeVar("T")
 CLOSE = "{dialog.close} close"
 GUARD_SECONDS, TYPING_PAUSE = 0.4, 1.2
+MOVES = ("view.up", "view.down", "lab.previous", "lab.next", "focus.next")
+"""These keys are in no footer, but the list of keys has those that work."""
 
 
 class Dialog(ModalScreen[T | None]):
-    """Esc gives None."""
+    """A dialog closes with its answer, or with None on Esc."""
 
     BINDINGS = [
         bind("dialog.close", "close"),
         bind("dialog.copy", "copy_or_close", priority=True),
+        bind("dialog.keys", "list_keys"),
         *FOCUS_KEYS,
     ]
     SIZE: ClassVar[str] = "medium"
@@ -40,13 +44,13 @@ class Dialog(ModalScreen[T | None]):
         """In `hints`, a name in braces stands for its key."""
         super().__init__()
         self.keys = keys_of(self)
-        self.frame = Vertical(classes=f"dialog -{self.SIZE}")
-        self.frame.border_title = Content(one_line(title))
-        self.set_hints(hints)
+        self.frame = Frame(self.SIZE)
+        self.frame.show_title(title)
         self._answer: asyncio.Future[T | None] | None = None
         self._is_closed = False
         self._deaf_until = 0.0
         self._letters: TypingGuard | None = None
+        self.set_hints(hints)
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -56,12 +60,20 @@ class Dialog(ModalScreen[T | None]):
             yield from self.body()
 
     def set_hints(self, hints: str) -> None:
-        self._hints = hints
-        self.frame.border_subtitle = Content(" · ").join(map(self._clickable, hints.split(" · ")))
+        self._hints = hints.split(BETWEEN)
+        if self.is_listening:
+            self.frame.show_hints(self._hints)
 
-    def _clickable(self, hint: str) -> Content:
-        text, names = Content(self.keys.fill(hint)), self.keys.names_in(hint)
-        return text.stylize(Style.from_meta({"@click": f"screen.press('{names[-1]}')"})) if names else text
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """In a dialog that opened unasked, a question mark may be the end of a prompt."""
+        return action != "list_keys" or self._letters is None
+
+    def action_list_keys(self) -> None:
+        working = {each.binding.id for each in self.active_bindings.values()}
+        captions = {name: hint.partition(" ")[2] for hint in self._hints for name in self.keys.names_in(hint)}
+        meanings = key_meanings([*captions, *(name for name in MOVES if name in working)], captions)
+        meanings.pop("dialog.keys", None)
+        self.app.push_screen(KeyList(toolkit.fields({self.keys.labels(name): does for name, does in meanings.items()})))
 
     def action_press(self, name: str) -> None:
         press(self, name)
@@ -141,7 +153,7 @@ class Dialog(ModalScreen[T | None]):
     def _turn_deaf(self, seconds: float) -> None:
         self._deaf_until = max(self._deaf_until, time.monotonic() + seconds)
         if self._deaf_until - time.monotonic() > GUARD_SECONDS:
-            self.frame.border_subtitle = Content("what you type goes to your draft · pause to answer")
+            self.frame.show_hints(["what you type goes to your draft", "pause to answer"])
         if not self.frame.disabled:
             self.frame.disabled = True
             self._listen_when_due()
@@ -151,6 +163,20 @@ class Dialog(ModalScreen[T | None]):
             self.set_timer(wait, self._listen_when_due)
             return
         self._deaf_until, self.frame.disabled = 0.0, False
-        self.set_hints(self._hints)
+        self.frame.show_hints(self._hints)
         wanted = self.query(self.AUTO_FOCUS or "*")
         self.set_focus(next((widget for widget in wanted if widget.focusable), None))
+
+
+class KeyList(Dialog[None]):
+    """Lists the keys that work in the dialog beneath it. The key that opened it closes it too."""
+
+    def __init__(self, keys: Json) -> None:
+        super().__init__("Keys")
+        self._listed = keys
+
+    def body(self) -> ComposeResult:
+        yield BlocksView([self._listed])
+
+    def action_list_keys(self) -> None:
+        self.close(None)

@@ -1,4 +1,4 @@
-"""No key is no dead end."""
+"""The dialog that offers the ways to begin when there is no key."""
 
 from collections.abc import Hashable
 
@@ -11,7 +11,7 @@ from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.row_list import RowList
 
 WAYS = (
-    Choice("key", "Enter an API key", "saved for you alone, with mode 600"),
+    Choice("key", "Enter an API key", "saved in a file that only you can read"),
     Choice("endpoint", "Use another endpoint", "any Anthropic-compatible server"),
     Choice("cloud", "Use Claude on a cloud", "Bedrock, Vertex, Foundry and others"),
     Choice("tools", "Work on tools by hand", "edit and run them with no model"),
@@ -21,7 +21,7 @@ WAYS = (
 
 class FirstRunDialog(Dialog[Hashable]):
     def __init__(self, title: str, about: str) -> None:
-        super().__init__(title, "{view.activate} choose · {dialog.close} close")
+        super().__init__(title, "{view.activate} choose · {view.up}{view.down} move · {dialog.close} close")
         self._about, self._ways = about, RowList()
         self._ways.set_rows(choice_rows(WAYS))
 

@@ -1,4 +1,4 @@
-"""A server asks the user for some values."""
+"""The dialog in which an MCP server asks the user for some values."""
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup

@@ -11,7 +11,7 @@ from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.config.settings import ALIASES
 from thinkchain_tui.core.text.figures import plural, tokens
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.screens.picker import CHOOSE, Picker
+from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -27,12 +27,13 @@ async def pick_model(app: App[Any], bench: Workbench, current: str, *, may_be_em
         try:
             models = await bench.shared.service.list_models()
         except UserError as error:
-            picker.set_hints(f"built-in list · {error}")
+            picker.note.say(f"The built-in list · {error}")
         else:
             picker.set_choices(choices(models))
-            picker.set_hints(f"{plural(len(models), 'model')} at the endpoint · {CHOOSE}")
+            picker.note.say(f"{plural(len(models), 'model')} at the endpoint")
 
-    picker = Picker("Model", choices(list(MODELS)), current=current, typed="any id", hints="built-in list")
+    picker = Picker("Model", choices(list(MODELS)), current=current, typed="any id")
+    picker.note.say("The built-in list, until the endpoint answers")
     listing = asyncio.create_task(go_live())
     try:
         return await picker.ask(app)

@@ -8,10 +8,11 @@ from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.choices import choice_rows
+from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
 
-CHOOSE = "{line.submit} choose · {dialog.close} close"
+CHOOSE = "{line.submit} choose · {view.up}{view.down} move · {dialog.close} close"
 
 
 class Matches(RowList, can_focus=False):
@@ -19,7 +20,7 @@ class Matches(RowList, can_focus=False):
 
 
 class Picker(Dialog[Hashable]):
-    """With `typed`, whatever is in the search box can be chosen too, and that word describes it."""
+    """Lists choices under a search box. With `typed`, which says what it would be, the search can be chosen too."""
 
     BINDINGS = [
         bind("view.up", "move(-1)"),
@@ -42,11 +43,12 @@ class Picker(Dialog[Hashable]):
         self._choices, self._takes_typed, self._preview = choices, bool(typed), preview
         self._search = LineBox(placeholder=f"Search, or type {typed}" if typed else "Search")
         self._query = ""
-        self.matches = Matches()
+        self.matches, self.note = Matches(), Label("", "about -note")
         self._filter(current)
 
     def body(self) -> ComposeResult:
         yield self._search
+        yield self.note
         yield self.matches
 
     def set_choices(self, choices: Sequence[Choice]) -> None:

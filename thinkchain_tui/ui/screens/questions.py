@@ -8,11 +8,27 @@ from textual.containers import HorizontalGroup
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
-from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.fields.text_box import TextBox
+
+SCROLL = "{view.up}{view.down} read it all"
+
+
+class Details(BlocksView):
+    """Shows what the user is asked to agree to. While some of it is out of view, the dialog's footer says so."""
+
+    def __init__(self, blocks: Sequence[Json], hints: str) -> None:
+        super().__init__(blocks)
+        self._hints = hints
+
+    def on_resize(self) -> None:
+        self.redraw()
+        if isinstance(self.screen, Dialog):
+            is_whole = self.viewport.at_start and self.viewport.at_end
+            self.screen.set_hints(self._hints if is_whole else f"{SCROLL} · {self._hints}")
 
 
 class ConfirmDialog(Dialog[bool]):
@@ -26,7 +42,7 @@ class ConfirmDialog(Dialog[bool]):
         self._details, self._yes, self._no = details, yes, no
 
     def body(self) -> ComposeResult:
-        yield BlocksView(self._details)
+        yield Details(self._details, CLOSE)
         with HorizontalGroup(classes="buttons"):
             yield button(f"{self.keys.label('confirm.yes')}  {self._yes}", "answer(True)", "-main")
             yield button(f"{self.keys.label('confirm.no')}  {self._no}", "answer(False)")
@@ -36,7 +52,7 @@ class ConfirmDialog(Dialog[bool]):
 
 
 class TextDialog(Dialog[str]):
-    """`accept` gets the text, and may raise UserError to keep the dialog open with its message."""
+    """Asks for a piece of text. `accept` gets it, and may raise UserError to keep the dialog open."""
 
     def __init__(
         self,

@@ -17,6 +17,7 @@ from thinkchain_tui.core.events import CallUpdated, Event, ToolsChanged
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
@@ -29,6 +30,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 HINTS = "{text.submit} run · {form.json} JSON · {run.edit} edit · {run.repeat} repeat · {dialog.close} close"
 REPEAT = "{} Repeat on save"
+LONGEST_DESCRIPTION = 240
 
 
 class RunToolDialog(Dialog[None]):
@@ -45,6 +47,7 @@ class RunToolDialog(Dialog[None]):
         super().__init__(title, HINTS)
         self._bench, self._tool, self._recorded = bench, bench.toolset.require(name), recorded
         self._form = SchemaForm(self._tool.spec.input_schema, arguments)
+        self._description = Label(one_line(self._tool.spec.description, LONGEST_DESCRIPTION), "about -description")
         self._repeat: Button = button(REPEAT.format("○"), "repeat")
         self._repeats, self._runs_at_once = False, now or bool(recorded and self._tool.read_only)
         self._runs = 0
@@ -56,6 +59,7 @@ class RunToolDialog(Dialog[None]):
     def body(self) -> ComposeResult:
         with Container(classes="halves"):
             with Vertical(classes="half"):
+                yield self._description
                 if not self._tool.read_only:
                     yield Label("This tool may change things, and runs here with no approval.", "about -warning")
                 yield self._form
@@ -134,6 +138,7 @@ class RunToolDialog(Dialog[None]):
             self.call_later(self._follow_save)
 
     async def _follow_save(self) -> None:
+        self._description.say(one_line(self._tool.spec.description, LONGEST_DESCRIPTION))
         await self._form.follow(self._tool.spec.input_schema)
         if self._repeats:
             self.action_run()

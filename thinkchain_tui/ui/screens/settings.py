@@ -1,6 +1,7 @@
 """The settings screen, built from the schema. Each change is saved at once and applies to the next request."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import cast
@@ -18,34 +19,49 @@ from thinkchain_tui.config.settings.preferences import Scope
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
+from thinkchain_tui.ui.screens.frame import KEYS
 from thinkchain_tui.ui.screens.model_picker import pick_model
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import TextDialog
 from thinkchain_tui.ui.widgets.choices import choice_rows
 from thinkchain_tui.ui.widgets.controls import Label
+from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.workbench.workbench import Workbench
 
 BUDGET_STEPS = (1024, 2048, 4096, 8192, 16000, 32000)
-GAP = Choice(None, "")
+GAP, NO_PERMISSION = Choice(None, ""), Choice(("none", ""), "None yet")
 OWNERS = {"user": "you", "project": "this project"}
 STANDING = {"folder": "This folder is", "tool": "Always run", "host": "Always fetch from"}
+
+
+class SettingList(RowList):
+    PLACEHOLDER = "No setting matches."
 
 
 class SettingsDialog(Dialog[None]):
     """Lists the settings by group, each with where its value comes from, and explains the current one under it."""
 
-    BINDINGS = [bind("scope.switch", "switch_scope")]
+    AUTO_FOCUS = "SettingList"
+    BINDINGS = [
+        bind("scope.switch", "switch_scope"),
+        bind("dialog.search", "search"),
+        bind("view.up", "move(-1)"),
+        bind("view.down", "move(1)"),
+    ]
 
     def __init__(self, bench: Workbench, themes: list[str]) -> None:
         super().__init__("Settings")
         self._bench, self._themes = bench, themes
         self._scope: Scope = "user"
-        self._is_changing = False
-        self._list, self._destination = RowList(), Label("", "about -destination")
+        self._is_changing, self._query = False, ""
+        self._list, self._destination = SettingList(), Label("", "about -destination")
+        self._search = LineBox(placeholder="Search the settings")
+        self._search.display = False
 
     def body(self) -> ComposeResult:
         yield self._destination
+        yield self._search
         yield self._list
 
     def on_mount(self) -> None:
@@ -56,36 +72,73 @@ class SettingsDialog(Dialog[None]):
         self._say_destination()
 
     def on_row_list_chosen(self, message: RowList.Chosen) -> None:
-        if self.is_active and not self._is_changing:
-            self._is_changing = True
-            self.run_worker(self._change(message.key))
+        self._choose(message.key)
+
+    def on_input_changed(self) -> None:
+        self._fill(keeps_place=False)
+
+    def on_input_submitted(self) -> None:
+        self._fill(keeps_place=self._search.value == self._query)
+        self._choose(self._list.current)
+
+    def action_move(self, rows: int) -> None:
+        self._list.action_move(rows)
+
+    def action_search(self) -> None:
+        self._search.display = True
+        self.set_focus(self._search)
+        self._say_destination()
+
+    def action_close(self) -> None:
+        """Esc first ends a search, and leaves the cursor on the setting that was found."""
+        if self._search.display:
+            with self.prevent(LineBox.Changed):
+                self._search.display, self._search.value = False, ""
+            self.set_focus(self._list)
+            self._fill()
+            self._list.reveal_cursor()
+        else:
+            super().action_close()
 
     def action_switch_scope(self) -> None:
         self._scope = "project" if self._scope == "user" else "user"
         self._say_destination()
 
-    def _fill(self) -> None:
-        self._list.set_rows(choice_rows(list(self._choices()), self._explanation), self._list.current)
+    def _choose(self, key: Hashable) -> None:
+        if key and self.is_active and not self._is_changing:
+            self._is_changing = True
+            self.run_worker(self._change(key))
+
+    def _fill(self, *, keeps_place: bool = True) -> None:
+        self._query, listed = self._search.value, list[Choice]()
+        for title, choices in self._groups():
+            if found := [each for each in choices if self._matches(title, each)]:
+                listed += [*([GAP] if listed else []), Choice(None, title), *found]
+        self._list.set_rows(choice_rows(listed, self._explanation), self._list.current if keeps_place else None)
         self._list.refresh(layout=True)
         self._say_destination()
 
-    def _choices(self) -> Iterator[Choice]:
+    def _groups(self) -> Iterator[tuple[str, list[Choice]]]:
         bench = self._bench
         names = (name for name in SCHEMA if not SCHEMA[name].get("table"))
         for group, members in groupby(names, lambda name: SCHEMA[name]["group"]):
-            yield Choice(None, group)
-            for name in members:
-                yield Choice(name, SCHEMA[name]["label"], in_force(bench, name), origin(bench, name))
-            yield GAP
-        if guided := [tool for tool in bench.toolset.by_name.values() if tool.guidance]:
-            yield Choice(None, "Tools' guidance")
-            for tool in guided:
-                text = shown("guidance", bench.toolset.guidance(tool))
-                yield Choice(("guidance", tool.name), tool.name, text, origin(bench, "guidance", tool.name))
-            yield GAP
-        standing = bench.shared.consents.standing()
-        yield Choice(None, "Standing permissions" if standing else "Standing permissions: none")
-        yield from (Choice(each, STANDING[each[0]], each[1], "revoke") for each in standing)
+            yield (
+                group,
+                [Choice(name, SCHEMA[name]["label"], in_force(bench, name), origin(bench, name)) for name in members],
+            )
+        guidance = {name: bench.toolset.guidance(tool) for name, tool in bench.toolset.by_name.items() if tool.guidance}
+        guided = (
+            Choice(("guidance", name), name, shown("guidance", text), origin(bench, "guidance", name))
+            for name, text in guidance.items()
+        )
+        yield "Tools' guidance", list(guided)
+        standing = [Choice(each, STANDING[each[0]], each[1], "revoke") for each in bench.shared.consents.standing()]
+        yield "Standing permissions", standing or [NO_PERMISSION]
+
+    def _matches(self, group: str, choice: Choice) -> bool:
+        """A setting is found by its label, its group, its name in the file, or a word of its explanation."""
+        about = f"{choice.key} {SCHEMA[choice.key]['help']}" if isinstance(choice.key, str) else choice.detail
+        return replace(choice, detail=f"{group} {about}").matches(self._query)
 
     def _explanation(self, key: Hashable) -> str:
         match key:
@@ -96,6 +149,8 @@ class SettingsDialog(Dialog[None]):
                 return f"{note or SCHEMA[name]['help']}{source}"
             case ("guidance", _):
                 return "Added to the system prompt while this tool is on."
+            case ("none", _):
+                return "A folder that you trust, and a tool or a host that you always allow, will be listed here."
         return self.keys.fill("{view.activate} revokes it, so that you are asked again.")
 
     def _say_destination(self) -> None:
@@ -104,7 +159,10 @@ class SettingsDialog(Dialog[None]):
         place = self._bench.paths.short(preferences.file(scope).path)
         self._destination.say(f"A change is saved for {OWNERS[scope]}, in {place}")
         other = OWNERS["project" if self._scope == "user" else "user"]
-        self.set_hints(f"{{view.activate}} change · {{scope.switch}} save for {other} · {CLOSE}")
+        ending = (
+            "{dialog.close} end the search" if self._search.display else f"{{dialog.search}} search · {KEYS} · {CLOSE}"
+        )
+        self.set_hints(f"{{view.activate}} change · {{scope.switch}} save for {other} · {ending}")
 
     def _save(self, name: str, value: object, entry: str | None = None) -> None:
         shared = self._bench.shared
@@ -150,7 +208,7 @@ class SettingsDialog(Dialog[None]):
             self._save(name, chosen)
 
     async def _change_list(self, name: str) -> None:
-        """Only its names are edited, one on each line. Any item that is a table stays as it is."""
+        """Edits the names in a list, one on each line. Any item that is a table stays as it is."""
         items, about = getattr(self._bench.settings, name), SCHEMA[name]
         names = [item for item in items if isinstance(item, str)]
         tables = [(index, item) for index, item in enumerate(items) if not isinstance(item, str)]
@@ -166,7 +224,7 @@ class SettingsDialog(Dialog[None]):
         await TextDialog(about["label"], explanation, "\n".join(names), accept=save, long=True).ask(self.app)
 
     def _thinking_choices(self) -> list[Choice]:
-        """What the current model takes. Any other budget can still be typed."""
+        """Lists what the current model takes. Any other budget can still be typed."""
         info = self._bench.shared.service.describe(self._bench.settings.model)
         choices = [Choice(level, level, "effort") for level in BUDGETS if level in info.efforts]
         if "enabled" in info.thinking:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from textual.message import Message
 
@@ -14,18 +15,29 @@ from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 
 class ListRow(Section):
-    """`draw` is given the width, and whether the row is the current one. A row with no key is a heading."""
+    """One row of a list. A row with no key is a heading."""
 
     spaced = False
     lines = 1
 
-    def __init__(self, key: Hashable, draw: Callable[[int, bool], Sequence[Row]]) -> None:
+    def __init__(
+        self, key: Hashable, draw: Callable[[int, bool], Sequence[Row]], state: Callable[[], Hashable] = lambda: None
+    ) -> None:
+        """`draw` is given the width, and whether this is the current row. While the row is in view, it is called
+        again whenever one of those changes, or what `state` returns."""
         self.key, self.selectable = key, key is not None
         self.is_current: Callable[[ListRow], bool] = lambda row: False
-        self._blocks = [Block(lambda width: draw(width, self.is_current(self)), stamp=lambda: self.is_current(self))]
+        self._draw, self._state = draw, state
 
     def blocks(self) -> Sequence[Block]:
         return self._blocks
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        def draw(width: int) -> Sequence[Row]:
+            return self._draw(width, self.is_current(self))
+
+        return [Block(draw, stamp=lambda: (self.is_current(self), self._state()))]
 
 
 class RowList(VirtualView):

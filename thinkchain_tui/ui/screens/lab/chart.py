@@ -6,13 +6,13 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL
 from thinkchain_tui.lab.report.statistics import wilson
-from thinkchain_tui.lab.trials.tally import Tally, arguments_of, rows_of
+from thinkchain_tui.lab.trials.tally import LONGEST_VALUE, Tally, arguments_of, rows_of
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, pad, width_of
 
 LABELS_ON_BOTH_SIDES = 110
 """From this width each side names its rows, and lines up with the list below it."""
 INTERVAL = len("100–100%")
-FEWEST_ARGUMENTS, MOST_ARGUMENTS = 2, 5
+FEWEST_ARGUMENTS, MOST_ARGUMENTS, SHORTEST_VALUE = 2, 5, 8
 _TOOL_STYLES = ("primary", "secondary", "accent", "success")
 
 
@@ -61,9 +61,16 @@ def chart_rows(
         counts = (f"{plural(count, 'request')}, not counted" if count else "" for count in failed)
         rows.append(row(("failed", "error"), [[(count, "error")] for count in counts]))
     for tool, name in arguments_of(*tallies)[: MOST_ARGUMENTS if is_tall else FEWEST_ARGUMENTS]:
-        values = [[(f"{one_line(name)} ", "muted"), (tally.values(tool, name) or "–", "")] for tally in tallies]
-        rows.append(row((one_line(tool), "muted"), values))
+        rows.append(row((one_line(tool), "muted"), [_values(tally, tool, name, room) for tally in tallies]))
     return rows
+
+
+def _values(tally: Tally, tool: str, parameter: str, width: int) -> list[Span]:
+    """Where room is short the values are cut, so that their counts still show."""
+    label = f"{one_line(parameter)} "
+    texts = (tally.values(tool, parameter, longest) for longest in range(LONGEST_VALUE, SHORTEST_VALUE, -2))
+    fitted = next((text for text in texts if width_of(label + text) <= width), None)
+    return [(label, "muted"), (fitted or tally.values(tool, parameter, SHORTEST_VALUE) or "–", "")]
 
 
 def _bar(tally: Tally, choice: str, style: str, width: int, figures: int) -> list[Span]:

@@ -5,34 +5,30 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from textual import events
 from textual.app import ComposeResult
-from textual.content import Content
 
-from thinkchain_tui import toolkit
 from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.lab.differences import Difference, difference_blocks
-from thinkchain_tui.ui.drawing.rows import Row, Span, width_of, wrap
+from thinkchain_tui.ui.drawing.rows import Row, Span, wrap
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
-from thinkchain_tui.ui.screens.reader import Reader
+from thinkchain_tui.ui.screens.frame import BETWEEN, KEYS
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.ui.widgets.view.canvas import MARGINS
 from thinkchain_tui.workbench.workbench import Workbench
 
 BAR = 20
-CORNERS = 6
-"""The cells of the bottom border that hints cannot use."""
-STOP, MORE = "{dialog.close} stop", "{lab.keys} keys"
+STOP = "{dialog.close} stop"
 Edit = Callable[[Collection[str]], object]
 """Offers tools to edit, with those that are named first."""
 
 
 class Experiment(Dialog[str]):
-    """It closes with the name of what the user wants next. Esc first stops the work, and then closes."""
+    """A lab screen closes with the name of what the user wants next. Esc first stops the work."""
 
     SIZE = "whole"
     CSS_PATH = "lab.tcss"
@@ -40,7 +36,6 @@ class Experiment(Dialog[str]):
     BINDINGS = [
         bind("lab.next", "app.focus_next"),
         bind("lab.previous", "app.focus_previous"),
-        bind("lab.keys", "list_keys"),
     ]
 
     def __init__(self, title: str, bench: Workbench, task: asyncio.Task[Ending] | None, edit: Edit) -> None:
@@ -49,7 +44,6 @@ class Experiment(Dialog[str]):
         self._changes, self._verdict = BlocksView(id="changes"), Lines(id="verdict")
         self._changes.display = False
         self._said: Sequence[Sequence[Span]] = ()
-        self._title_shown = title
 
     @property
     def is_done(self) -> bool:
@@ -76,10 +70,6 @@ class Experiment(Dialog[str]):
         yield self._changes
         yield from self.sides()
         yield self._verdict
-
-    def set_title(self, title: str) -> None:
-        if title != self._title_shown:  # setting it repaints the whole frame
-            self._title_shown, self.frame.border_title = title, Content(one_line(title))
 
     def show_changes(self, found: list[Difference] | None) -> None:
         self._changes.display = found is not None
@@ -108,11 +98,6 @@ class Experiment(Dialog[str]):
         else:
             self.bench.conversation.cancel()
 
-    def action_list_keys(self) -> None:
-        offers = {**self.offers(), "focus.next": "next part", "dialog.close": "close" if self.is_done else "stop"}
-        keys = toolkit.fields({self.keys.label(name): does for name, does in offers.items()})
-        self.app.push_screen(KeyList("Keys", {"": lambda: [keys]}))
-
     def redraw(self) -> None:
         self.draw()
         if (said := self.verdict()) != self._said:
@@ -120,8 +105,8 @@ class Experiment(Dialog[str]):
             self._verdict.show(self._verdict_rows)
             if len(self._verdict_rows(size.width - MARGINS)) != size.height:
                 self._verdict.refresh(layout=True)
-        if (hints := self._fitted_hints()) != self._hints:
-            self.set_hints(hints)
+        offers = (f"{{{name}}} {does}" for name, does in self.offers().items())
+        self.set_hints(BETWEEN.join([*offers, KEYS, CLOSE if self.is_done else STOP]))
 
     async def _follow(self) -> None:
         while self._work and not self._work.done():
@@ -129,25 +114,9 @@ class Experiment(Dialog[str]):
             await asyncio.wait([self._work], timeout=self.FRAME)
         self.redraw()
 
-    def _fitted_hints(self) -> str:
-        """As many as fit. The way out always shows, and so does the way to those that do not."""
-        offers, way_out = (
-            [f"{{{name}}} {does}" for name, does in self.offers().items()],
-            CLOSE if self.is_done else STOP,
-        )
-        hints = " · ".join([*offers, way_out])
-        while offers and width_of(self.keys.fill(hints)) > self.app.size.width - CORNERS:
-            offers.pop()
-            hints = " · ".join([*offers, MORE, way_out])
-        return hints
-
     def _verdict_rows(self, width: int) -> list[Row]:
         label = [[(SCRIPTED, "warning")]] if self.bench.launch.demo else []
         return [row for line in (*self._said, *label) for row in wrap(line, width)]
-
-
-class KeyList(Reader):
-    SIZE = "small"
 
 
 def progress(done: int, planned: int, note: str) -> list[Span]:

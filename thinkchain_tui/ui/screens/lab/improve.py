@@ -1,6 +1,6 @@
 """A search for better descriptions: each candidate as it is tried, old beside new, and the held-out verdict."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,9 +22,8 @@ from thinkchain_tui.ui.drawing.rows import Row, Span, clip, pad, width_of
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, progress
-from thinkchain_tui.ui.screens.lab.live_row import LiveRow
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
-from thinkchain_tui.ui.widgets.row_list import RowList
+from thinkchain_tui.ui.widgets.row_list import ListRow, RowList
 
 STATUS_STYLES = {"kept": "success", "rejected": "error"}
 LONGEST_NAME, TASKS_SHOWN = 24, 100
@@ -36,7 +35,7 @@ class Candidates(RowList):
 
 
 class ImproveScreen(Experiment):
-    """The cursor follows the search until the user moves it."""
+    """Shows a search for better descriptions. The cursor follows it until the user moves it."""
 
     AUTO_FOCUS = "#candidates"
     FRAME = 1 / 10
@@ -68,10 +67,14 @@ class ImproveScreen(Experiment):
         tasks = improvement.tasks
         facts = [" ".join(["Improve", *improvement.wishes.tools]), Path(improvement.plan.header.suite).stem]
         facts.append(f"{plural(len(tasks.training), 'training task')}, {len(tasks.held_out)} held out")
-        self.set_title(" · ".join([*facts, *([] if self.bench.launch.demo else [dollars(improvement.spent.cost)])]))
+        self.frame.show_title(
+            " · ".join([*facts, *([] if self.bench.launch.demo else [dollars(improvement.spent.cost)])])
+        )
         if (listed := [each.status for each in candidates]) != self._listed:
             self._listed = listed
-            rows = [LiveRow(index, partial(self._row, each)) for index, each in enumerate(candidates)]
+            rows = [
+                ListRow(index, partial(self._row, each), partial(_state, each)) for index, each in enumerate(candidates)
+            ]
             self._list.set_rows(rows, self._most_telling() if self._follows else self._list.current)
             self._list.refresh(layout=True)
         self._list.redraw()
@@ -94,8 +97,7 @@ class ImproveScreen(Experiment):
     def verdict(self) -> Sequence[Sequence[Span]]:
         improvement, attempt = self._improvement, self._attempt
         if not self.is_done:
-            jobs = improvement.jobs
-            return [progress(sum(job.result is not None for job in jobs), len(jobs), improvement.note)]
+            return [progress(improvement.evaluation.made, len(improvement.jobs), improvement.note)]
         if not attempt.is_finished:
             stopped = (f"■ Stopped. {one_line(attempt.problem, 400)}".strip(), "warning")
             return [[stopped, (self.keys.fill(" Nothing that was paid for is lost: {lab.continue} goes on."), "muted")]]
@@ -113,13 +115,13 @@ class ImproveScreen(Experiment):
         ranks = {"writing": 2, "trying": 2, "kept": 1, "rejected": 0}
         return max(((ranks[each.status], index) for index, each in enumerate(self._candidates)), default=(0, 0))[1]
 
-    def _row(self, candidate: Candidate, width: int) -> Row:
+    def _row(self, candidate: Candidate, width: int, is_current: bool) -> list[Row]:
         style = STATUS_STYLES.get(candidate.status, "primary")
         glyph = (GLYPHS[candidate.status], style) if candidate.status in GLYPHS else status.spinner()
         column = min(max(width_of(each.before.name) for each in self._candidates), LONGEST_NAME) + 2
         tally = f"won {len(candidate.won)}, lost {len(candidate.lost)}  " if candidate.won or candidate.lost else ""
         name, word = pad([(one_line(candidate.before.name), "bold")], column), pad([(candidate.status, style)], 10)
-        return Row(clip([glyph, (" ", ""), *name, *word, (tally, ""), (one_line(candidate.reason), "muted")], width))
+        return [Row(clip([glyph, (" ", ""), *name, *word, (tally, ""), (one_line(candidate.reason), "muted")], width))]
 
     def _findings(self, candidate: Candidate | None) -> Iterator[Json]:
         """Losses come first: they are few, and what a reader would otherwise miss."""
@@ -136,10 +138,15 @@ class ImproveScreen(Experiment):
             yield from warning_blocks(*(overlap_text(self._improvement, each) for each in self._improvement.overlaps))
 
 
+def _state(candidate: Candidate) -> Hashable:
+    """All that changes in a candidate's row."""
+    return candidate.status in GLYPHS or status.tick(), len(candidate.won), len(candidate.lost), candidate.reason
+
+
 def _texts(candidate: Candidate | None, side: int) -> list[Json]:
     """The old or the new description, and those of the parameters that change."""
     if not candidate:
-        return []
+        return [hint("Its rewrite will appear here." if side else "A description that loses tasks will appear here.")]
     if not candidate.after:
         return [hint(candidate.reason or "Being written.") if side else toolkit.text(candidate.before.description)]
     texts = Change(candidate.before, candidate.after).texts

@@ -1,6 +1,7 @@
 """A report as it grows or as it was saved: the grid of its runs, the selected one, and its verdict."""
 
 import asyncio
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,14 +27,15 @@ from thinkchain_tui.lab.report.text import mix_up_table, run_name, tool_table
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, progress
-from thinkchain_tui.ui.screens.lab.run_grid import RunGrid
+from thinkchain_tui.ui.screens.lab.run_grid import LEGEND, RunGrid
 from thinkchain_tui.ui.screens.lab.run_pane import RunPane
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.reader import Reader
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.lines import Lines
 
-FIGURES_EVERY = 0.5
+FIGURES_EVERY, REST = 0.5, 10
+"""The least seconds between two counts, and the least rest after one as a multiple of the time that it took."""
 BORDERS, NARROWEST_RUN, ROOMY = 6, 40, 64
 ROWS_BELOW, VARIANTS_BELOW = 5, 3
 VERDICT_STYLES = {"better": "success bold", "worse": "error bold", "inconclusive": ""}
@@ -64,6 +66,8 @@ class ReportScreen(Experiment):
         self._left, self._both = Vertical(id="left"), Container(id="both")
         self._summaries: list[VariantSummary] = []
         self._is_summed_up = False
+        self._follows = not (review.selected or self.is_done)
+        """Whether the cursor goes to a failure once the runs have ended. It does until the user moves it."""
         self._has_failures, self._runs_left, self._is_rerun = False, 0, review.is_rerun
         self._versions, self._edited = self._tool_versions(), list[str]()
 
@@ -72,6 +76,7 @@ class ReportScreen(Experiment):
             with self._left:
                 with Vertical(id="tasks", classes="side") as tasks:
                     tasks.border_title = Content(plural(len(self._tasks), "task"))
+                    tasks.border_subtitle = Content(LEGEND)
                     yield self._heading
                     yield self._grid
                 yield self._tables
@@ -82,8 +87,8 @@ class ReportScreen(Experiment):
         self.run_worker(self._sum_up())
         if (key := self._review.selected) and key[0] in self._tasks:
             self._grid.select(key)
-        elif not self._grid.has_failed(self._grid.selected):
-            self._grid.go_to_failure()
+        else:
+            self._show_a_failure()
 
     def on_unmount(self) -> None:
         self._stop_listening()
@@ -104,7 +109,7 @@ class ReportScreen(Experiment):
         self._run.follow(run_name(report, key), self._tasks[key[0]].prompt, report.results.get(key) or self._live(key))
         facts = [Path(report.header.suite).stem, *(each.score for each in self._summaries[:1] if each.graded)]
         facts += [] if self.bench.launch.demo else [dollars(self._review.spent.cost)]
-        self.set_title(" · ".join(facts))
+        self.frame.show_title(" · ".join(facts))
 
     def offers(self) -> Mapping[str, str]:
         failures, is_done = self._has_failures, self.is_done
@@ -136,6 +141,7 @@ class ReportScreen(Experiment):
         return [*self._comparisons(), self._state(), *([(one_line(note, 400), "warning")] for note in notes)]
 
     def on_row_list_highlighted(self) -> None:
+        self._follows = False
         self.redraw()
 
     def on_row_list_chosen(self) -> None:
@@ -155,6 +161,10 @@ class ReportScreen(Experiment):
         report = self._review.report
         self.app.push_screen(Reader("Mix-ups and tools", {"": partial(_tables, report)}))
 
+    def _show_a_failure(self) -> None:
+        if not self._grid.has_failed(self._grid.selected):
+            self._grid.go_to_failure()
+
     def _live(self, key: RunKey) -> Transcript | None:
         job = None if self.is_done else self._jobs.get(key)
         return job.performance.conversation.transcript if job and job.performance else None
@@ -163,6 +173,7 @@ class ReportScreen(Experiment):
         """The figures take a pass over every run, so they are worked out aside, and less often than a frame."""
         review, counted, tabled = self._review, None, None
         while not self._is_summed_up:
+            began = time.monotonic()
             is_last, report = self.is_done, replace(review.report, results=dict(review.report.results))
             if is_last or report.results != counted:
                 counted, earlier = report.results, None if self._is_rerun else review.earlier
@@ -171,9 +182,11 @@ class ReportScreen(Experiment):
                 if (tables := await asyncio.to_thread(_tables, report, ROWS_BELOW)) != tabled:
                     self._tables.show(tabled := tables)
                 self._is_summed_up = is_last
+                if is_last and self._follows:
+                    self._show_a_failure()
                 self.redraw()
             if self._work and not is_last:
-                await asyncio.wait([self._work], timeout=FIGURES_EVERY)
+                await asyncio.wait([self._work], timeout=max(FIGURES_EVERY, REST * (time.monotonic() - began)))
 
     def _comparisons(self) -> Iterator[Sequence[Span]]:
         """Of more variants than there is room for, the selected one is always among those shown."""
@@ -210,7 +223,8 @@ class ReportScreen(Experiment):
             stopped = (f"■ Stopped at {made} of {planned}.{why}", "warning")
             return [stopped, (fill(" No finished run is lost: {lab.continue} goes on."), "muted")]
         if self._is_rerun:
-            return [(review.recovered, "bold"), (fill(" Luck? Press {report.all} to run the whole suite."), "muted")]
+            advice = fill(" Only the whole suite can show a gain: {report.all} runs it.")
+            return [(review.recovered, "bold"), (advice, "muted")]
         reasons = one_line("; ".join(shortfalls(report, self._summaries)), 400)
         return [(f"✗ Failed: {reasons}.", "error") if reasons else ("✓ Passed.", "success")]
 

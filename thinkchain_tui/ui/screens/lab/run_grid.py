@@ -1,6 +1,6 @@
 """A report as a grid: a row for each task, a column for each variant, and a mark for each run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,12 +10,12 @@ from thinkchain_tui.lab.report.text import GLYPHS
 from thinkchain_tui.ui.drawing.rows import Row, Span, pad, width_of
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes import status
-from thinkchain_tui.ui.screens.lab.live_row import LiveRow
-from thinkchain_tui.ui.widgets.row_list import RowList
+from thinkchain_tui.ui.widgets.row_list import ListRow, RowList
 from thinkchain_tui.ui.widgets.view.section import Section
 
 STYLES = {"passed": "success", "failed": "error", "error": "warning"}
 WAITING: Span = ("·", "muted")
+LEGEND = f"{GLYPHS['passed']} passed  {GLYPHS['failed']} failed  {GLYPHS['error']} not graded  {WAITING[0]} to come"
 MOST_MARKS, LONGEST_NAME, LONGEST_ID, SHORTEST_ID = 10, 20, 32, 12
 
 
@@ -29,7 +29,7 @@ class _Columns:
 
 
 class RunGrid(RowList):
-    """Up and down move between tasks, and left and right between the runs of one."""
+    """Lists the tasks with their runs. Up and down move between tasks, and left and right between the runs of one."""
 
     ROWS_TAKE_FOCUS = True
     BINDINGS = [bind("lab.next", "step(1)"), bind("lab.previous", "step(-1)")]
@@ -47,7 +47,9 @@ class RunGrid(RowList):
         longest_name = min(max(map(width_of, header.variants)), LONGEST_NAME)
         self._cell = max(2 * self._marks + self._total + self._was, longest_name) + 3
         self._label = min(max(len("task"), *(width_of(task.id) for task in header.tasks)), LONGEST_ID) + 1
-        self.set_rows([LiveRow(task.id, partial(self._row, task.id)) for task in header.tasks])
+        self.set_rows(
+            [ListRow(task.id, partial(self._row, task.id), partial(self._state, task.id)) for task in header.tasks]
+        )
 
     @property
     def wanted_width(self) -> int:
@@ -64,7 +66,7 @@ class RunGrid(RowList):
         self.redraw()
 
     def go_to_failure(self) -> None:
-        """The next run that did not pass, going round to the first."""
+        """Selects the next run that did not pass, going round to the first."""
         keys = list(self._report.planned_keys)
         start = keys.index(self.selected) + 1
         if key := next((key for key in keys[start:] + keys[:start] if self.has_failed(key)), None):
@@ -97,12 +99,16 @@ class RunGrid(RowList):
         spans = (*pad([("task", "muted bold")], columns.label), *(span for cell in cells for span in cell))
         return Row(spans, aside=more)
 
-    def _row(self, task: str, width: int) -> Row:
+    def _state(self, task: str) -> Hashable:
+        """All that a row's look depends on. Reading it costs far less than drawing the row."""
+        return self._place, *(self._mark((task, *place)) for place in self._places)
+
+    def _row(self, task: str, width: int, is_current: bool) -> list[Row]:
         columns = self._columns(width)
-        spans = [*pad([(one_line(task), "bold" if task == self.current else "")], columns.label - 1), (" ", "")]
+        spans = [*pad([(one_line(task), "bold" if is_current else "")], columns.label - 1), (" ", "")]
         for variant in columns.variants:
             spans += pad(self._runs(task, variant, columns.repeats), self._cell)
-        return Row(tuple(spans))
+        return [Row(tuple(spans))]
 
     def _columns(self, width: int) -> _Columns:
         """Where not all variants or repeats fit, those around the selected run show."""

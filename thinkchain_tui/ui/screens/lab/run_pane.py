@@ -29,6 +29,7 @@ class RunPane(AttemptPane):
         if (shown := (name, id(run))) == self._shown:
             return self.sync()
         self._shown, self.border_title = shown, Content(one_line(name))
+        self.border_subtitle = Content(_facts(run)) if isinstance(run, RunResult) else None
         self.workers.cancel_group(self, "reading")
         if isinstance(run, RunResult):
             self.run_worker(self._read(run), group="reading")
@@ -42,18 +43,22 @@ class RunPane(AttemptPane):
         try:
             conversation = await asyncio.to_thread(conversation_of, self._bench, run)
         except UserError as error:
-            self._put([*_outcome(run), styled(str(error), "warning")], Transcript())
+            self._put([_outcome(run), styled(str(error), "warning")], Transcript())
         else:
-            self._put(_outcome(run), conversation.transcript)
+            self._put([_outcome(run)], conversation.transcript)
 
     def _put(self, above: list[Json], transcript: Transcript) -> None:
         self.set_banner(above)
         self.show(transcript)
 
 
-def _outcome(run: RunResult) -> list[Json]:
-    glyph, usage = GLYPHS[run.status], run.usage
+def _outcome(run: RunResult) -> Json:
+    glyph = GLYPHS[run.status]
     lines = [f"{glyph} {'Not graded: ' if run.status == 'error' else ''}{each}" for each in run.failures]
+    return styled("\n".join(lines or [f"{glyph} Passed"]), STYLES[run.status])
+
+
+def _facts(run: RunResult) -> str:
+    usage = run.usage
     facts = [figures.duration(run.seconds), f"{figures.tokens(usage.prompt)} in", f"{figures.tokens(usage.output)} out"]
-    facts += [figures.dollars(usage.cost)] if usage.cost else []
-    return [styled("\n".join(lines or [f"{glyph} Passed"]), STYLES[run.status]), hint(" · ".join(facts))]
+    return " · ".join([*facts, *([figures.dollars(usage.cost)] if usage.cost else [])])

@@ -33,7 +33,7 @@ class TrialsScreen(Experiment):
         super().__init__(step_title("Trials", trial.bench, trial.step), trial.bench, task, edit)
         self._trial, self._position = trial, len(trial.earlier)
         self._earlier: Tally | None = None
-        self._tools: list[str] = []
+        self._tally, self._tools = Tally(()), list[str]()
         self._chart = Lines(id="chart")
         self._shape: object = None
         self._before, self._now = SampleList(self._style_of, "before"), SampleList(self._style_of, "now")
@@ -49,11 +49,13 @@ class TrialsScreen(Experiment):
 
     def draw(self) -> None:
         trial, samples = self._trial, self._trial.samples
-        tally, done, wanted = Tally(samples), sum(sample.is_done for sample in samples), trial.evaluation.repeats
+        done, wanted = trial.evaluation.made, trial.evaluation.repeats
+        if done != self._tally.answered + len(self._tally.failures):
+            self._tally = Tally(samples)
         title = self._title(len(trial.earlier), trial.options, trial.evaluation.budget.spent, done, wanted)
         if not self.is_done:
             title = [title[0], (" ", ""), status.spinner(), (f" {done} of {wanted}", ""), title[-1]]
-        columns = [(title, tally)]
+        columns = [(title, self._tally)]
         if self._earlier:
             old = self._trial.earlier[self._position]
             columns.insert(
@@ -90,7 +92,7 @@ class TrialsScreen(Experiment):
         if not self._earlier:
             again = f"Edit a tool or a setting, then {self.keys.label('trials')} shows a second trial beside this one."
             return [(f"Each range is a 95% interval. {again}", "muted"), *caveat]
-        is_clear, sentence = compare(self._earlier, Tally(self._trial.samples))
+        is_clear, sentence = compare(self._earlier, self._tally)
         return [(one_line(sentence, 400), "accent bold" if is_clear else ""), *caveat]
 
     def action_compare(self) -> None:

@@ -1,6 +1,6 @@
 """A scrolling view that lays out only what is visible, with a cursor, selection and search."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from textual import events
 from textual.geometry import Offset
@@ -47,6 +47,11 @@ class VirtualView(Canvas, can_focus=True):
     @property
     def selected_text(self) -> str:
         return self._selected.text(self.viewport) if self._selected else ""
+
+    @property
+    def version(self) -> Hashable:
+        """This differs whenever the content does."""
+        return tuple(self.viewport.sections)
 
     def clear_selection(self) -> None:
         """Forget what the mouse selected and what a search found."""
