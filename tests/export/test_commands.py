@@ -1,20 +1,12 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
 from tests.support.api import say
 from tests.support.commands import perform
 from tests.support.disk import full_disk
-from thinkchain_tui.cli import main
 from thinkchain_tui.core.journal.records import Prompt
 from thinkchain_tui.errors import UserError
-
-
-@pytest.fixture
-def cli(project, monkeypatch):
-    monkeypatch.chdir(project.dir)
-    return lambda *arguments: CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 def begin(bench, prompt):
@@ -23,22 +15,26 @@ def begin(bench, prompt):
     return bench.conversation.journal.id
 
 
-async def test_export_prints_a_conversation_that_is_still_open(project, cli):
-    assert "no saved conversation" in cli("export").stderr
+async def test_export_prints_a_conversation_that_is_still_open(project):
+    assert "no saved conversation" in project.invoke("export").stderr
     held = begin(project.workbench(), "QUESTION")
-    assert cli("export").stdout.startswith("# QUESTION\n")
-    assert json.loads(cli("export", held[-6:], "--format", "JSON").stdout)["id"] == held
-    assert cli("export", "--format", "pdf").exit_code == 2
+    assert project.invoke("export").stdout.startswith("# QUESTION\n")
+    assert json.loads(project.invoke("export", held[-6:], "--format", "JSON").stdout)["id"] == held
+    assert project.invoke("export", "--format", "pdf").returncode == 2
 
 
-async def test_conversations_are_searched_renamed_and_deleted(project, cli):
+async def test_conversations_are_searched_renamed_and_deleted(project):
     bench = project.workbench()
     apples, pears = begin(bench, "About apples"), begin(bench, "About pears")
-    assert [each["id"] for each in json.loads(cli("conversations", "--json", "APPLES").stdout)] == [apples]
-    assert cli("conversations", "rename", apples, "Plums").exit_code == 0
-    assert all(word in cli("conversations").stdout for word in ("Plums", "About pears", apples, pears))
-    assert "open in another" in cli("conversations", "delete", pears).stderr
-    assert [cli("conversations", "delete", each).exit_code for each in ("", apples[-6:], apples)] == [2, 2, 0]
+    assert [each["id"] for each in json.loads(project.invoke("conversations", "--json", "APPLES").stdout)] == [apples]
+    assert project.invoke("conversations", "rename", apples, "Plums").returncode == 0
+    assert all(word in project.invoke("conversations").stdout for word in ("Plums", "About pears", apples, pears))
+    assert "open in another" in project.invoke("conversations", "delete", pears).stderr
+    assert [project.invoke("conversations", "delete", each).returncode for each in ("", apples[-6:], apples)] == [
+        2,
+        2,
+        0,
+    ]
     assert [each.id for each in bench.shared.catalogue.summaries()] == [pears]
 
 
