@@ -3,7 +3,9 @@ import zipfile
 import pytest
 
 from tests.support.reading import words
+from thinkchain_tui.core.events import ToolsChanged
 from thinkchain_tui.toolbox.processes import workers
+from thinkchain_tui.toolbox.sources import units
 
 SCHEMA = '{"type": "object", "properties": {}}'
 OLDER_FILES = {
@@ -173,3 +175,16 @@ async def test_a_file_over_the_size_limit_fails_by_name(project):
     assert [str(fault) for fault in bench.toolset.faults] == [
         "huge.py: it, or a file that it imports, is over the limit of 4 MB"
     ]
+
+
+async def test_many_new_files_are_announced_together_and_a_clash_among_them_is_still_reported(project, monkeypatch):
+    monkeypatch.setattr(units, "ANNOUNCE_SECONDS", 3600)
+    bench, names = await project.open(), {f"new_{number}" for number in range(3 * units.MANY_LOADING)}
+    listed = []
+    bench.listen(lambda event: listed.append(set(bench.toolset.by_name)) if isinstance(event, ToolsChanged) else None)
+    for name in names:
+        source = project.tool(name, "return 'ran'").read_text()
+    project.write("tools/a_twin.py", source)
+    await bench.tools.current()
+    assert len(listed) <= units.MANY_LOADING and names <= listed[-1]
+    assert sum("already has a tool named" in alert for alert in project.alerts) == 1

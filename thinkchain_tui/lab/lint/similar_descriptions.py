@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 ALIKE = 0.8
 """Two that are alike have this share of all their words in common."""
@@ -21,13 +22,21 @@ def find_similar(descriptions: tuple[tuple[str, str], ...]) -> dict[str, list[st
         name: sorted(own, key=lambda word: (uses[word], word))[: math.ceil(len(own) * (1 - ALIKE)) + 1]
         for name, own in words.items()
     }
-    holders: defaultdict[str, list[str]] = defaultdict(list)
+    holders: defaultdict[str, defaultdict[tuple[int, int], list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, rare in rarest.items():
-        for word in rare:
-            holders[word].append(name)
+        for place, word in enumerate(rare):
+            holders[word][len(words[name]), place].append(name)
+
+    def candidates(name: str) -> Iterator[str]:
+        """Two whose rarest common word stands at these places can share only the words from there on."""
+        size = len(words[name])
+        for place, word in enumerate(rarest[name]):
+            for (other_size, other_place), names in holders[word].items():
+                if _is_enough(min(size - place, other_size - other_place), size + other_size):
+                    yield from names
 
     def similar_to(name: str) -> list[str]:
-        others = dict.fromkeys(itertools.chain.from_iterable(holders[word] for word in rarest[name]))
+        others = dict.fromkeys(candidates(name))
         alike = (other for other in others if other != name and _are_alike(words[name], words[other]))
         return list(itertools.islice(alike, MOST_SHOWN))
 
@@ -35,5 +44,8 @@ def find_similar(descriptions: tuple[tuple[str, str], ...]) -> dict[str, list[st
 
 
 def _are_alike(first: set[str], second: set[str]) -> bool:
-    shared = len(first & second)
-    return shared >= ALIKE * (len(first) + len(second) - shared)
+    return _is_enough(len(first & second), len(first) + len(second))
+
+
+def _is_enough(shared: int, both_sizes: int) -> bool:
+    return shared >= ALIKE * (both_sizes - shared)

@@ -26,6 +26,7 @@ from thinkchain_tui.toolbox.sources.outlines import outline
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, NoCode, Tool
 
 STRENGTH = (PROJECT, USER, BUILT_IN)
+MANY_LOADING, ANNOUNCE_SECONDS = 10, 2.0
 Found = dict[Path, tuple[str, Snapshot]]
 """By each unit's path, its source and its present content."""
 
@@ -95,6 +96,8 @@ class FileSource(ABC):
         self._scanned: tuple[object, dict[Path, object]] = (None, {})
         self._resolved: tuple[list[Tool], list[Fault]] | None = None
         self._clashes: set[Fault] = set()
+        self._loads: set[asyncio.Task[None]] = set()
+        self._announcing: asyncio.Handle | None = None
 
     @abstractmethod
     async def _find(self) -> Found:
@@ -192,6 +195,13 @@ class FileSource(ABC):
             self._swap(unit, cached, saved)
         else:
             unit.loading = asyncio.create_task(self._load(unit, saved))
+            self._loads.add(unit.loading)
+            unit.loading.add_done_callback(self._load_ended)
+
+    def _load_ended(self, load: asyncio.Task[None]) -> None:
+        self._loads.discard(load)
+        if self._announcing and not self._loads:
+            self._announce()
 
     async def _load(self, unit: Unit, saved: float | None) -> None:
         def progress(message: str) -> None:
@@ -217,7 +227,8 @@ class FileSource(ABC):
         self._swap(unit, description, saved, faults)
         for text in dict.fromkeys(map(str, faults)):
             self._emit(Alert("error", text))
-        self._report_clashes()
+        if not self._announcing:
+            self._report_clashes()
 
     def _fault(self, unit: Unit, label: str, error: LoadError) -> Fault:
         path = error.path or unit.snapshot.file_of(label)
@@ -251,7 +262,18 @@ class FileSource(ABC):
         self._clashes = clashes
 
     def _changed(self) -> None:
+        """Each announcement has every tool listed again, so while many files load, one stands for several."""
         self._resolved = None
+        if len(self._loads) < MANY_LOADING:
+            self._announce()
+        elif not self._announcing:
+            self._announcing = asyncio.get_running_loop().call_later(ANNOUNCE_SECONDS, self._announce)
+
+    def _announce(self) -> None:
+        if self._announcing:
+            self._announcing.cancel()
+            self._announcing = None
+            self._report_clashes()
         self._emit(ToolsChanged())
 
     def _resolve(self) -> tuple[list[Tool], list[Fault]]:

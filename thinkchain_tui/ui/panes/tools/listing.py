@@ -10,6 +10,7 @@ from thinkchain_tui.core.text.figures import age, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, Tool
+from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, hang, pad, spread, width_of, wrap
 from thinkchain_tui.ui.widgets.row_list import ListRow
 from thinkchain_tui.workbench.workbench import Workbench
@@ -51,9 +52,10 @@ class Listing:
 def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
     """Lists the project's tools and servers, then the user's, and then the built-in ones."""
     by_source: dict[str, list[Listing]] = {}
-    for tool in sorted(bench.toolset.by_name.values(), key=lambda tool: tool.category):
-        by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tool))
-    for fault in bench.toolset.faults:
+    tools = bench.toolset
+    for tool in sorted(tools.by_name.values(), key=lambda tool: tool.category):
+        by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tools, tool))
+    for fault in tools.faults:
         row = Listing(
             Subject("fault", fault.name, fault), _group(fault.source), ("✗", "error"), _brief(fault), str(fault)
         )
@@ -123,24 +125,23 @@ def _draw(listing: Listing, group: str, column: int, explains: bool, width: int,
     return rows
 
 
-def _tool(bench: Workbench, monitor: Monitor, tool: Tool) -> Listing:
-    glyph = ("●", "success") if bench.toolset.is_on(tool) else ("○", "muted")
+def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Listing:
+    glyph = ("●", "success") if tools.is_on(tool) else ("○", "muted")
     if tool.stale:
         glyph = (glyph[0], "warning")
     group = (tool.category or BUILT_IN) if tool.source == BUILT_IN else _group(tool.source)
     about = str(tool.stale) if tool.stale else tool.spec.description
     about = f"{tool.category} · {about}" if tool.category and tool.source in (PROJECT, USER) else about
     server = tool.source.removeprefix("mcp:") if group == "mcp" else ""
-    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tool), about, server)
+    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tools, tool), about, server)
 
 
-def _state(bench: Workbench, monitor: Monitor, tool: Tool) -> Span:
+def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Span:
     if tool.stale:
         return f"stale · {_brief(tool.stale)[0]}", "warning"
     cases, findings = [case.status for case in monitor.cases(tool.name)], monitor.findings(tool.name)
     calls, since = bench.conversation.transcript.call_counts[tool.name], time.time() - (tool.reloaded or 0)
     tally = f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case")
-    tools = bench.toolset
     facts = [
         (f"{plural(cases.count('failed'), 'case')} failed", "error", "failed" in cases),
         ("breakpoint", "warning", tool.name in bench.breakpoints),
