@@ -10,7 +10,7 @@ _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 def as_typed(name: str) -> str:
     """A name as a keyboard gives it. macOS decomposes accents, and puts U+202F in the names of screenshots."""
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", name))
+    return name if name.isascii() else _SPACES.sub(" ", unicodedata.normalize("NFC", name))
 
 
 def as_stored(path: Path) -> Path:

@@ -73,7 +73,7 @@ async def test_what_the_file_tools_did_is_previewed_and_can_be_undone(api, proje
     assert "was assumed to be" in shown.pop(1) and person.asked[1].details[-2]["text"].endswith("+1\n café")
     assert shown == ["+new", "-import os", "+z", "Create folder p/q"]
     assert not any(result.get("is_error") for result in api.requests[-1].results)
-    bench.undo()
+    await bench.undo()
     assert {path.name: path.read_bytes() for path in project.dir.iterdir() if path.name != "tools"} == original
 
 
@@ -97,7 +97,7 @@ async def test_think_is_on_by_default_only_while_the_model_does_not_think_native
     bench.shared.configure("model", "claude-haiku-4-5")
 
     async def is_offered():
-        bench.open_conversation(None)
+        bench.new_conversation()
         await bench.send("go")
         return "think" in api.requests[-1].tools
 

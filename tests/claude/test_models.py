@@ -19,7 +19,7 @@ async def test_every_model_accepts_what_we_make_of_every_thinking_setting(api, p
         for thinking, output in [*((each, 32000) for each in (*EFFORTS, "off")), (1024, 1), (500_000, 500_000)]:
             bench.shared.preferences.flags |= {"model": model, "thinking": thinking, "max_output_tokens": output}
             bench.shared.preferences.reload()
-            bench.open_conversation(None)
+            bench.new_conversation()
 
             assert await bench.send("go") == "done", notices(bench)
             assert thinking == "off" or bench.conversation.transcript.turns[0].steps[0].thoughts[0].text == "Seen."

@@ -143,7 +143,7 @@ async def test_a_computed_text_is_shown_to_paste_and_offered_as_a_variant(projec
     assert AWKWARD in [block["text"] for block in result.blocks]
     assert suite.read_bytes().startswith(stored) and read_suite(bench, suite).variants[1].descriptions == texts
     assert "already, as the variant improved" in plain_text((await applied(bench, texts, suite=suite)).blocks)
-    bench.undo()
+    await bench.undo()
     assert suite.read_bytes() == stored
 
 

@@ -10,7 +10,7 @@ from thinkchain_tui.errors import UserError
 
 
 def begin(bench, prompt):
-    bench.open_conversation(None)
+    bench.new_conversation()
     bench.conversation.save(Prompt(prompt))
     return bench.conversation.journal.id
 

@@ -111,7 +111,7 @@ async def test_a_definition_alone_fails_until_the_project_has_the_tool(imported,
     await bench.send("Again")
     missing, written = map(text_of, api.requests[-1].results[-2:])
     assert "no code" in missing and written == "WRITTEN"
-    bench.open_conversation(None)
+    bench.new_conversation()
     assert "mine" not in bench.toolset.by_name and bench.run().settings == bench.settings
 
 
@@ -223,7 +223,7 @@ async def test_the_apps_own_files_go_on_and_cannot_undo_what_was_done_elsewhere(
     bench = await imported((FIXTURES / name).read_bytes())
     assert await bench.send("Go on") == "done"
     with pytest.raises(UserError, match="no file changes"):
-        bench.undo()
+        await bench.undo()
 
 
 async def test_an_export_comes_back_with_the_same_request(imported, project, api):

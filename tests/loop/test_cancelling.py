@@ -29,7 +29,7 @@ async def test_a_turn_cancelled_at_any_event_leaves_a_history_the_api_accepts(ap
 
     outcomes = []
     for moment in range(2, len(events)):  # noqa: B007 (the listener reads it)
-        bench.open_conversation(None)
+        bench.new_conversation()
         events.clear()
         outcomes.append(await bench.send("go"))
         assert not bench.conversation.history.open_calls

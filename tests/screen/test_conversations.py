@@ -74,7 +74,7 @@ async def test_renaming_an_old_conversation_does_not_make_it_the_latest(api, pro
     bench = await project.open()
     await bench.send("older")
     older = bench.conversation.journal
-    bench.open_conversation(None)
+    bench.new_conversation()
     await bench.send("newer")
     os.utime(older.path, (1, 1))
 

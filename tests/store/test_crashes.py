@@ -43,7 +43,7 @@ async def test_killed_at_fifty_moments_it_loses_no_saved_entry_and_leaves_no_pro
             lines = map(str.split, victim.stdout)
             reports = list(itertools.takewhile(lambda line: line != ["ended", str(-signal.SIGKILL)], lines))
 
-            bench.open_conversation(reports[0][0])
+            await bench.open_conversation(reports[0][0])
 
             assert {entry for _, entry in reports} <= {entry.id for entry in bench.conversation.tree.branch}
             seen.append(statuses(bench))

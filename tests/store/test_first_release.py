@@ -48,7 +48,7 @@ async def test_a_conversation_opens_whole_and_its_checkpoints_undo_its_last_turn
     lines = bench.conversation.journal.path.read_text().splitlines()[1:]
     assert holds(list(map(encode, bench.conversation.tree.entries.values())), list(map(json.loads, lines)))
 
-    bench.undo()
+    await bench.undo()
 
     assert (stored.dir / "notes.txt").read_bytes() == "Café au lait\r\n".encode()
     assert not (stored.dir / "new").exists() and not stored.alerts

@@ -86,11 +86,11 @@ def test_a_journal_cut_anywhere_keeps_every_whole_entry_and_gives_a_valid_reques
 async def test_whichever_line_is_lost_the_rest_loads_with_a_warning_and_the_conversation_goes_on(api, project):
     bench = await project.open()
     for lost, line in enumerate(LINES):
-        bench.open_conversation(None)
+        bench.new_conversation()
         path = saved(project, b"".join([*LINES[:lost], b"\0" * len(line) + b"\n", *LINES[lost + 1 :]]))
         assert len(read_journal(path).entries) == len(LINES) - 1 - bool(lost)
 
-        bench.open_conversation("saved")
+        await bench.open_conversation("saved")
 
         assert "Skipped 1 damaged line" in project.alerts.pop()
         assert await bench.send("again") == "done", notices(bench)
@@ -134,9 +134,10 @@ async def test_a_newer_format_is_refused_by_name_and_left_untouched(project):
     path = saved(project, newer := FORMAT_1.read_bytes().replace(b'"format":1', b'"format":2', 1))
     bench = await project.open()
 
-    for attempt in (lambda: bench.open_conversation("saved"), lambda: bench.shared.catalogue.rename("saved", "New")):
-        with pytest.raises(UserError, match="has journal format 2"):
-            attempt()
+    with pytest.raises(UserError, match="has journal format 2"):
+        await bench.open_conversation("saved")
+    with pytest.raises(UserError, match="has journal format 2"):
+        bench.shared.catalogue.rename("saved", "New")
 
     assert "format 2" in bench.shared.catalogue.summaries()[0].title
     assert path.read_bytes() == newer
@@ -197,7 +198,7 @@ async def test_conversations_are_listed_found_renamed_and_deleted(project):
     bench = await project.open()
     await bench.send("A first\nprompt")
     name = bench.conversation.journal.id
-    bench.open_conversation(None)
+    bench.new_conversation()
     (summary,) = bench.shared.catalogue.summaries()
     assert (summary.title, summary.model, summary.turns) == ("A first prompt", "claude-sonnet-5-6", 1)
 

@@ -22,14 +22,14 @@ async def test_undo_goes_back_turn_by_turn_even_after_a_resume_and_tells_the_mod
     await first.close()
     bench = await project.open(resume="")
 
-    bench.undo()
+    await bench.undo()
     assert script.read_text() == "one"
-    bench.undo()
+    await bench.undo()
     assert (script.read_bytes(), stat.S_IMODE(script.stat().st_mode)) == (b"old\r\n", 0o755)
     assert not (project.dir / "made").exists()
 
     with pytest.raises(UserError, match=r"no file changes to undo.*not what uv"):
-        bench.undo()
+        await bench.undo()
     api.script([say("Noted.")])
     await bench.send("again")
     assert f"before: {script.name}, made," in text_of(api.requests[-1].messages[-2])
@@ -41,7 +41,7 @@ async def test_undo_restores_nothing_if_one_file_has_changed_since(api, project)
     project.write("b", "mine")
 
     with pytest.raises(UserError, match=r"Nothing was undone.*changed since: \S+/b$"):
-        bench.undo()
+        await bench.undo()
 
     assert [(project.dir / name).read_text() for name in "ab"] == ["theirs", "mine"]
 
@@ -53,6 +53,6 @@ async def test_a_write_by_a_call_that_then_failed_is_undone_too(api, project):
     bench = await project.open()
     await bench.send("go")
 
-    bench.undo()
+    await bench.undo()
 
     assert path.read_text() == "precious"

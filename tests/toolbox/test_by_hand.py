@@ -70,7 +70,7 @@ async def test_deleting_a_conversation_deletes_its_copies_of_files(api, project)
     bench = await project.open()
     await bench.send("go")
     saved = bench.conversation.journal.id
-    bench.open_conversation(None)
+    bench.new_conversation()
 
     bench.shared.catalogue.delete(saved)
 

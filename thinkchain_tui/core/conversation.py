@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from thinkchain_tui.core.events import Alert, BranchChanged, Emit, Ending, Event, Saved, WorkEnded, WorkStarted
 from thinkchain_tui.core.journal.records import Entry, Expense, Move, Notice, Record, Usage
@@ -14,6 +14,7 @@ from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -45,7 +46,10 @@ class Conversation:
         self.tree = Tree(entries)
         self.activity = ""
         """What the running task is doing. Empty when there is none."""
-        self._task: asyncio.Task[Ending] | None = None
+        self.held: asyncio.Event | None = None
+        """Exists during a `hold`, and is set when that ends."""
+        self._task: asyncio.Task[object] | None = None
+        self._is_stoppable = True
         self._storage_fault = ""
         self._read_branch()
         close_calls(self)  # those that a crash left open
@@ -101,13 +105,34 @@ class Conversation:
     def start(self, activity: str, work: Callable[[], Awaitable[object]]) -> asyncio.Task[Ending]:
         """Run `work` as the conversation's one task. However it ends, the history is left valid."""
         self.require_idle()
-        self.activity = activity
-        self._task = asyncio.create_task(self._attend(work))
-        self.emit(WorkStarted(activity))
-        return self._task
+        return self._begin(activity, self._attend(work), is_stoppable=True)
+
+    async def hold(self, activity: str, work: Callable[[], Coroutine[Any, Any, T]], *, is_stoppable: bool) -> T:
+        """Keep the conversation busy during a short step of the app's own, whose result or error is the caller's.
+
+        No other work can begin between its end and the caller's next `await`.
+        """
+        self.require_idle()
+        self.held = held = asyncio.Event()
+        outcome: Ending = "failed"
+        task = self._begin(activity, work(), is_stoppable=is_stoppable)
+        try:
+            await asyncio.wait([task])
+            if task.cancelled():
+                raise UserError(f"Stopped {activity}.")
+            result, outcome = task.result(), "done"
+        except asyncio.CancelledError:
+            self.cancel()
+            await asyncio.wait([task])
+            raise
+        finally:
+            self.activity, self.held = "", None
+            self.emit(WorkEnded(outcome))
+            held.set()
+        return result
 
     def cancel(self) -> None:
-        if self._task and self.activity:
+        if self._task and self.activity and self._is_stoppable:
             # Deferred, because a task that is cancelled before its first step never reaches its handlers.
             self._task.get_loop().call_soon(self._task.cancel)
 
@@ -116,6 +141,12 @@ class Conversation:
         if self._task:
             await asyncio.wait([self._task])
         self.journal.close()
+
+    def _begin(self, activity: str, work: Coroutine[Any, Any, T], *, is_stoppable: bool) -> asyncio.Task[T]:
+        self.activity, self._is_stoppable = activity, is_stoppable
+        self._task = task = asyncio.create_task(work)
+        self.emit(WorkStarted(activity))
+        return task
 
     async def _attend(self, work: Callable[[], Awaitable[object]]) -> Ending:
         outcome: Ending = "failed"

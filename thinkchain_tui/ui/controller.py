@@ -1,5 +1,6 @@
 """Carries out what the user asks on the main screen: commands, prompts, and the queue of prompts."""
 
+import asyncio
 from functools import partial
 
 from thinkchain_tui.commands.actions import split_command
@@ -14,6 +15,7 @@ from thinkchain_tui.ui.widgets.view.viewport import END
 class ScreenController:
     def __init__(self, screen: MainScreen) -> None:
         self._screen, self._front = screen, ScreenFrontEnd(screen)
+        self._typed_ahead = asyncio.Lock()
 
     async def perform(self, word: str, argument: str = "") -> None:
         await perform(self._front, word, argument)
@@ -27,6 +29,9 @@ class ScreenController:
         """A prompt that cannot be sent goes back into the box. A short command is one ↑ away."""
         self._screen.memory.remember(line)
         command = split_command(line)
+        if command or self._typed_ahead.locked():  # a prompt can be queued instead, unless a command is ahead of it
+            async with self._typed_ahead:
+                await self._screen.bench.released()
         work = partial(self.perform, *command) if command else partial(self._send, line)
         if not await self._screen.attempt(work) and (not command or "\n" in line):
             self._screen.prompt.restore(line)
@@ -51,7 +56,7 @@ class ScreenController:
             screen.prompt.restore(line)
             await self.perform("login")
         else:
-            screen.bench.send(line)
+            await screen.bench.send_in_background(line)
             for pane in screen.panes:
                 pane.select_step(None)
                 pane.viewport.go_to(END)

@@ -1,5 +1,6 @@
 """Files named in a prompt as @path."""
 
+import heapq
 import os
 import re
 from pathlib import Path
@@ -65,16 +66,17 @@ def text_attachment(name: str, text: str, note: str = "") -> Json:
 def complete_path(typed: str, folder: Path) -> list[str]:
     """Paths that begin as typed, folders first and with a slash. Hidden ones only once their dot is typed."""
     parent, slash, start = typed.rpartition("/")
+    start = as_typed(start).lower()
     try:
         with os.scandir(_located(parent + slash, folder)) as entries:
             found = [
                 (not entry.is_dir(), entry.name)
                 for entry in entries
-                if as_typed(entry.name).lower().startswith(as_typed(start).lower()) and (start or entry.name[0] != ".")
+                if as_typed(entry.name).lower().startswith(start) and (start or entry.name[0] != ".")
             ]
     except (OSError, ValueError):
         return []
-    return [f"{parent}{slash}{name}{'' if is_file else '/'}" for is_file, name in sorted(found)[:COMPLETIONS]]
+    return [f"{parent}{slash}{name}{'' if is_file else '/'}" for is_file, name in heapq.nsmallest(COMPLETIONS, found)]
 
 
 def _located(name: str, folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """What is costly and the same for all work: settings, trust, the API client, and the sources of tools."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,8 @@ class Shared:
         self._unheard: list[Event] = []
         self._reported: dict[str, Sequence[str]] = {}
         self._watching: asyncio.Task[None] | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._thread = threading.get_ident()
 
         def settings() -> Settings:
             return self.settings
@@ -73,6 +76,7 @@ class Shared:
         self.author = Author(paths.project / "tools", self.folders, self.tools, self.consents, self.untrusted)
 
     async def start(self) -> None:
+        self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._report_file_faults()
         if self.launch.starts_servers:
             await self.servers.start()
@@ -103,6 +107,10 @@ class Shared:
         return lambda: self._listeners.remove(listener)
 
     def emit(self, event: Event) -> None:
+        """Any thread may emit. Listeners always hear it on the event loop."""
+        if self._loop and threading.get_ident() != self._thread:
+            self._loop.call_soon_threadsafe(self.emit, event)
+            return
         if not self._listeners and isinstance(event, Alert):
             self._unheard.append(event)
         for listener in tuple(self._listeners):

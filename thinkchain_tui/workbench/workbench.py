@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -56,8 +57,7 @@ class Workbench:
         """Attachments that go with the next prompt."""
         self.breakpoints: set[str] = set()
         """The tools whose calls pause for the user."""
-        self._imported: ImportedSetup | None = None
-        self.conversation = self._conversation(launch.resume)
+        self._enter(self._load(launch.resume))
 
     async def __aenter__(self) -> Self:
         """Start, and wait for every tool and server, as a command must before it begins."""
@@ -112,13 +112,20 @@ class Workbench:
     def send(self, text: str, attached: Sequence[Json] = ()) -> asyncio.Task[Ending]:
         """Begin a turn. If this raises, nothing was saved and the front end still holds the draft."""
         self.conversation.require_idle()
-        self.conversation.save(self.prompt(text, [*self.attached, *attached]))
-        self.attached = []
-        for name in unattached(text, self.paths.project):
-            self.emit(Alert("warning", f"@{name} is not a file, so nothing was attached for it."))
-        for warning in self.shared.servers.connecting_warnings():
-            self.emit(Alert("warning", warning))
-        return self.conversation.start("answering", lambda: self.answer(think_first=self.settings.think_first))
+        return self._begin_turn(self._typed_prompt(text, [*self.attached, *attached]))
+
+    async def send_in_background(self, text: str) -> None:
+        """Begin a turn as `send` does, but read and scale the files that the text names in a thread."""
+        if "@" not in text:
+            self.send(text)
+            return
+        read = partial(asyncio.to_thread, self._typed_prompt, text, list(self.attached))
+        self._begin_turn(await self.conversation.hold("attaching", read, is_stoppable=True))
+
+    async def released(self) -> None:
+        """Wait out any hold, so that a command typed during one acts on what comes of it."""
+        while held := self.conversation.held:
+            await held.wait()
 
     def prompt(self, text: str, attached: Sequence[Json] = ()) -> Prompt:
         if not text.strip() and not attached:
@@ -169,21 +176,26 @@ class Workbench:
         yield
         conversation.save(Edit(tuple(FileChange(str(path), before[path], fingerprint(path)) for path in paths)))
 
-    def undo(self) -> None:
-        self.conversation.require_idle()
-        undone = self._checkpoints().undo(self.conversation.tree.branch)
-        self.conversation.save(Undo(undone.turn, tuple(self.paths.short(Path(path)) for path in undone.paths)))
+    async def undo(self) -> None:
+        async def restore() -> None:
+            undone = await asyncio.to_thread(self._checkpoints().undo, list(self.conversation.tree.branch))
+            self.conversation.save(Undo(undone.turn, tuple(self.paths.short(Path(path)) for path in undone.paths)))
 
-    def open_conversation(self, conversation_id: str | None) -> None:
-        """Switch to a saved conversation, or with None to a new one."""
+        await self.conversation.hold("undoing", restore, is_stoppable=False)
+
+    def new_conversation(self) -> None:
         self.conversation.require_idle()
-        if conversation_id and self.shared.catalogue.find(conversation_id).stem == self.conversation.journal.id:
-            return
-        previous = self.conversation
-        self.conversation = self._conversation(conversation_id)
-        previous.journal.close()
-        self.attached = []
-        self.emit(BranchChanged())
+        self._switch_to(self._load(None))
+
+    async def open_conversation(self, conversation_id: str) -> None:
+        """Switch to a saved conversation, which is read in a thread."""
+
+        def load() -> Conversation | None:
+            is_open = self.shared.catalogue.find(conversation_id).stem == self.conversation.journal.id
+            return None if is_open else self._load(conversation_id)
+
+        if loaded := await self.conversation.hold("opening", partial(asyncio.to_thread, load), is_stoppable=False):
+            self._switch_to(loaded)
 
     @contextlib.contextmanager
     def unmoved(self) -> Iterator[None]:
@@ -199,6 +211,19 @@ class Workbench:
         """Run a tool by hand, outside the conversation."""
         return await self.side_run("hand", listener).call(name, arguments)
 
+    def _typed_prompt(self, text: str, attached: Sequence[Json]) -> Prompt:
+        prompt = self.prompt(text, attached)
+        for name in unattached(text, self.paths.project):
+            self.emit(Alert("warning", f"@{name} is not a file, so nothing was attached for it."))
+        return prompt
+
+    def _begin_turn(self, prompt: Prompt) -> asyncio.Task[Ending]:
+        self.conversation.save(prompt)
+        self.attached = []
+        for warning in self.shared.servers.connecting_warnings():
+            self.emit(Alert("warning", warning))
+        return self.conversation.start("answering", lambda: self.answer(think_first=self.settings.think_first))
+
     def _checkpoints(self) -> Checkpoints:
         return Checkpoints(copies_of(self.conversation.journal.path))
 
@@ -206,10 +231,20 @@ class Workbench:
         if usage := usage_of(record):
             self.conversation.charge(usage)
 
-    def _conversation(self, conversation_id: str | None) -> Conversation:
+    def _load(self, conversation_id: str | None) -> Conversation:
         journal, contents = self.shared.catalogue.open(conversation_id)
         if contents.warning:
             self.emit(Alert("warning", contents.warning))
-        root = contents.entries[0].record if contents.entries else None
-        self._imported = ImportedSetup(root, self.shared) if isinstance(root, Import) else None
         return Conversation(journal, self.emit, contents.entries)
+
+    def _enter(self, conversation: Conversation) -> None:
+        root = next((entry.record for entry in conversation.tree.entries.values()), None)
+        self._imported = ImportedSetup(root, self.shared) if isinstance(root, Import) else None
+        self.conversation = conversation
+
+    def _switch_to(self, conversation: Conversation) -> None:
+        previous = self.conversation
+        self._enter(conversation)
+        previous.journal.close()
+        self.attached = []
+        self.emit(BranchChanged())

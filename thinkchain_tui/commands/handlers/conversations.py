@@ -31,7 +31,7 @@ async def compact(front: FrontEnd, argument: str) -> None:
 
 async def new(front: FrontEnd, argument: str) -> list[Json]:
     previous = front.bench.conversation
-    front.bench.open_conversation(None)
+    front.bench.new_conversation()
     front.show_branch()
     way_back = [hint(f"/resume {previous.journal.id} goes back.")] if previous.tree.entries else []
     return [toolkit.text("Started a new conversation."), *way_back]
@@ -40,7 +40,7 @@ async def new(front: FrontEnd, argument: str) -> list[Json]:
 async def resume(front: FrontEnd, argument: str) -> None:
     front.bench.conversation.require_idle()
     if conversation_id := argument or await _pick_conversation(front):
-        front.bench.open_conversation(conversation_id)
+        await front.bench.open_conversation(conversation_id)
         front.show_branch()
         front.tell(f"Resumed: {front.bench.conversation.tree.title}")
 
@@ -49,7 +49,7 @@ async def import_conversation(front: FrontEnd, argument: str) -> None:
     bench = front.bench
     with bench.unmoved():
         imported = await import_file(bench.shared, argument.removeprefix("@").strip("\"'"))
-    bench.open_conversation(imported.id)
+    await bench.open_conversation(imported.id)
     front.show_branch()
     front.tell(f"Imported as {imported.id}.")
 
@@ -116,7 +116,7 @@ async def undo(front: FrontEnd, argument: str) -> list[Json]:
     """What was restored is in the transcript. This adds what was not."""
     bench = front.bench
     changes = last_changes(bench.conversation.tree.branch)[1]
-    bench.undo()
+    await bench.undo()
     made = (Path(change.path) for change in changes if change.before is None)
     kept = (f"{bench.paths.short(path)} stays, since it now holds other files." for path in made if path.exists())
     return [*warning_blocks(*kept), hint(LIMITS)]

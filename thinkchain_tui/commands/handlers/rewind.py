@@ -42,7 +42,7 @@ async def _offer_undo(front: FrontEnd, leaving: set[str]) -> None:
         details = [toolkit.text(f"{FILES_STAY} A turn that you are leaving changed:"), toolkit.text(paths)]
         if not await front.confirm("Undo them too?", details, "Undo", "Leave them"):
             return
-        bench.undo()
+        await bench.undo()
 
 
 def rewind(bench: Workbench, turn_number: int) -> Prompt:

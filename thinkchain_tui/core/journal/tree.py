@@ -1,5 +1,6 @@
 """The entries of a conversation, as a tree with one current branch."""
 
+import copy
 import itertools
 import os
 import time
@@ -44,6 +45,12 @@ class Tree:
         if usage := usage_of(record):
             self.spent += usage
         return entry
+
+    def snapshot(self) -> "Tree":
+        """The tree as it is now, for a thread to read while this one grows."""
+        tree = copy.copy(self)
+        tree.entries, tree.branch = dict(self.entries), list(self.branch)
+        return tree
 
     def move_to(self, entry_id: str | None) -> None:
         self.branch = self.path_to(entry_id)

@@ -30,7 +30,7 @@ async def open_run(bench: Workbench, report: Report, run: RunResult) -> None:
             entries = (await asyncio.to_thread(conversation_of, bench, run)).tree.branch
             journal = JournalFile(copy, bench.paths.project)
             import_entries(entries, journal, source=run.conversation, title=name, note=NOTE.format(run=name))
-    bench.open_conversation(copy.stem)
+    await bench.open_conversation(copy.stem)
 
 
 def find_run(bench: Workbench, conversation_id: str) -> tuple[Report, RunResult]:

@@ -57,6 +57,7 @@ class Dispatcher:
                     intervention, outcome = await self._pause(running, declare)
                 outcome = outcome or await self._execute(running)
                 admitted = await admit_aside(self.storable(outcome.content))
+                await running.note_changes()
         except Denied as error:
             outcome = Outcome.saying("denied", str(error))
         except UserError as error:

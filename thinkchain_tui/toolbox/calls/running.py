@@ -76,6 +76,7 @@ class RunningCall:
     _hosts: set[str] = field(default_factory=set)
     _readable: set[Path] = field(default_factory=set)
     _before: dict[Path, str | None] = field(default_factory=dict)
+    _changes: tuple[FileChange, ...] | None = None
     _clock: asyncio.Timeout | None = None
     _showing_prints: asyncio.TimerHandle | None = None
     _debugger: contextlib.AsyncExitStack = field(default_factory=contextlib.AsyncExitStack)
@@ -108,9 +109,15 @@ class RunningCall:
                 self._showing_prints.cancel()
             await self._debugger.aclose()
 
+    async def note_changes(self) -> None:
+        """Work out `changes` in a thread, since it reads every file that the call wrote."""
+        self._changes = await asyncio.to_thread(self.changes) if self._before else ()
+
     def changes(self) -> tuple[FileChange, ...]:
+        if self._changes is not None:
+            return self._changes
         changes = []
-        for path, before in self._before.items():
+        for path, before in list(self._before.items()):
             with contextlib.suppress(OSError):
                 changes.append(FileChange(str(path), before, fingerprint(path)))
         return tuple(change for change in changes if change.before != change.after)

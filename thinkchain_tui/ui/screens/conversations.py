@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from functools import partial
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.front_end import Choice
@@ -45,19 +44,20 @@ class ConversationPicker(Picker):
             return
         try:
             if not delete:
-                rename = partial(self._rename, summary.id)
-                await TextDialog("Rename", "A title for this conversation.", summary.title, accept=rename).ask(self.app)
+                title = await TextDialog("Rename", "A title for this conversation.", summary.title).ask(self.app)
+                if title is not None:
+                    await self._rename(summary.id, title)
             elif await ConfirmDialog("Delete for good?", [toolkit.text(summary.title)], "Delete", "Keep").ask(self.app):
                 if summary.id == self._bench.conversation.journal.id:
-                    self._bench.open_conversation(None)
-                self._bench.shared.catalogue.delete(summary.id)
+                    self._bench.new_conversation()
+                await asyncio.to_thread(self._bench.shared.catalogue.delete, summary.id)
         except UserError as error:
             self.notify(str(error), severity="error", markup=False)
         self._summaries = await asyncio.to_thread(self._bench.shared.catalogue.summaries)
         self.set_choices(self._listed())
 
-    def _rename(self, conversation_id: str, title: str) -> None:
+    async def _rename(self, conversation_id: str, title: str) -> None:
         if conversation_id == self._bench.conversation.journal.id:
             self._bench.conversation.save(Title(title.strip()))
         else:
-            self._bench.shared.catalogue.rename(conversation_id, title.strip())
+            await asyncio.to_thread(self._bench.shared.catalogue.rename, conversation_id, title.strip())

@@ -39,7 +39,7 @@ async def import_file(shared: Shared, name: str) -> Imported:
     path = as_stored(shared.paths.project / os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on ~nobody)
     if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises on a long name)
         raise UserError(f"{name} is not a file. Name one that holds {FORMATS}.")
-    return await asyncio.to_thread(_import_text, shared, read_text(path, SIZE_LIMIT), path)
+    return await asyncio.to_thread(_import, shared, path)
 
 
 def import_entries(entries: Sequence[Entry], journal: JournalFile, *, source: str, title: str, note: str) -> None:
@@ -48,8 +48,8 @@ def import_entries(entries: Sequence[Entry], journal: JournalFile, *, source: st
     journal.write(_entries(source, note, builder))
 
 
-def _import_text(shared: Shared, text: str, path: Path) -> Imported:
-    name, builder = shared.paths.short(path), Builder()
+def _import(shared: Shared, path: Path) -> Imported:
+    text, name, builder = read_text(path, SIZE_LIMIT), shared.paths.short(path), Builder()
     if not text.strip():
         raise UserError(f"{name} is empty.")
     document = parse(text, name)
