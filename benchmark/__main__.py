@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmark import scenes
-from benchmark.evaluating import evaluate
+from benchmark.evaluating import evaluate, keys_meanwhile
 from benchmark.reloading import reload
 from benchmark.replies import serve
 from benchmark.scenes import MODEL, Figures, Stage
@@ -27,6 +27,7 @@ OURS_ALONE: dict[str, Callable[[Stage], Figures]] = {
     "reload": reload,
     "eval-200": partial(evaluate, tasks=200, with_peers=True),
     "eval-2000": partial(evaluate, tasks=2000),
+    "eval-keys": keys_meanwhile,
     **{f"{kind}-{scale}": partial(scenes.large, kind=kind, scale=scale) for kind in LARGE for scale in (1, 10)},
     **{f"tools-{scale}": partial(scenes.many_tools, scale=scale) for scale in (1, 10)},
 }
@@ -37,6 +38,7 @@ TARGETS = [
     ("open 10000 s", "launch s", 3.0),
     ("streaming cpu share after 1000", "streaming cpu share", 1.25),
     ("echo p95 ms after 1000", "echo p95 ms", 1.25),
+    ("echo p95 ms evaluating", "echo p95 ms", 1.5),
     ("save s", "launch s", 0.3),
     ("reload s", "fastmcp: reload s", 0.25),
     ("eval 200 s", "pydantic-evals: eval 200 s", 1.0),

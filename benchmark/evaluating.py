@@ -1,19 +1,22 @@
-"""The time and peak memory of a whole evaluation, under `eval` and under Inspect AI and pydantic-evals."""
+"""An evaluation: its time and peak memory beside Inspect AI and pydantic-evals, and key echo while it is on screen."""
 
 import contextlib
 import json
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 
-from benchmark.scenes import MODEL, Figures, Stage
+from benchmark.scenes import MODEL, Figures, Stage, echo_p95, type_keys
 from benchmark.terminal import megabytes, now
 from tests.support.libraries import environment
+from thinkchain_tui.lab.report.store import ReportStore
 
 AT_ONCE, SECONDS_BETWEEN_SAMPLES = 16, 1.0
+TASKS_ON_SCREEN, CLEAR_LINE = 200, "\x15"
 PEERS = {"inspect": "inspect_ai", "pydantic-evals": "pydantic_evals"}
 """Each peer's name, and the package that it is imported as."""
 FUNCTIONS = '''
@@ -98,11 +101,32 @@ def evaluate(stage: Stage, tasks: int, *, with_peers: bool = False) -> Figures:
     return figures
 
 
-def write_project(folder: Path, tasks: int) -> None:
+def keys_meanwhile(stage: Stage, kind: str = "ponder") -> Figures:
+    """Keys typed into the report's search box, while every run streams thoughts and calls tools in its own worker."""
+    with tempfile.TemporaryDirectory() as root:
+        stage = replace(stage, root=Path(root))
+        stage.prepare()
+        write_project(stage.paths.project, TASKS_ON_SCREEN, kind)
+        with stage.open("--yes") as terminal:
+            terminal.launch()
+            terminal.settle()
+            terminal.type(f"{CLEAR_LINE}/eval --jobs {AT_ONCE}\r")
+            terminal.see("Passed")
+            terminal.type("/")
+            terminal.see("Go to which task?")
+            sent = type_keys(terminal)
+            terminal.see(max(sent, key=sent.__getitem__))
+            (report,) = (store := ReportStore(stage.paths)).ids()
+            if store.open(report).report.is_complete:
+                raise RuntimeError("the evaluation ended before the last key")
+            return {"echo p95 ms evaluating": echo_p95(terminal, sent)}
+
+
+def write_project(folder: Path, tasks: int, kind: str = "refund") -> None:
     (folder / ".venv").symlink_to(environment())
     (folder / "evals").mkdir()
     lines = (
-        json.dumps({"id": n, "prompt": f"scene refund {n}", "calls": [{"tool": "refund", "arguments": {"id": n}}]})
+        json.dumps({"id": n, "prompt": f"scene {kind} {n}", "calls": [{"tool": "refund", "arguments": {"id": n}}]})
         for n in range(tasks)
     )
     for name, text in (FILES | {"evals/tasks.jsonl": "\n".join(lines)}).items():

@@ -48,6 +48,9 @@ def reply_to(request: Request) -> Reply:
         return Reply([think("One more call."), call("measure", text=str(steps))])
     if kind == "refund" and steps < 2:
         return Reply([call(("get_order", "refund")[steps], id=size)])
+    if kind == "ponder":
+        action = call(("get_order", "refund")[steps], id=size) if steps < 2 else say(END)
+        return Reply([think(f"{WORDS} " * (1 + size % 3)), action], chunk=5, delay=1 / 50)
     return Reply([say(END)])
 
 

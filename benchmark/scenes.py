@@ -114,6 +114,22 @@ def _send(terminal: Terminal, prompt: str) -> tuple[float, float]:
     return before
 
 
+def type_keys(terminal: Terminal) -> dict[str, float]:
+    """Type each of KEYS at a quick typist's pace, and give the moment of each."""
+    sent, jitter = {}, random.Random(1)
+    for key in KEYS:
+        terminal.read(jitter.uniform(0.08, 0.13))
+        sent[key] = now()
+        terminal.type(key)
+    return sent
+
+
+def echo_p95(terminal: Terminal, sent: dict[str, float]) -> float:
+    """The milliseconds within which 95% of the keys showed."""
+    echoes = sorted((terminal.shown.get(key, now()) - moment) * 1000 for key, moment in sent.items())
+    return echoes[int(len(echoes) * 0.95)]
+
+
 def burst(stage: Stage) -> Figures:
     with stage.open() as terminal:
         launch = terminal.launch()
@@ -129,18 +145,13 @@ def paced(stage: Stage, messages: int = 0) -> Figures:
     with stage.open(*(["--continue"] if messages else [])) as terminal:
         terminal.launch()
         cpu, start = _send(terminal, "paced 1")
-        sent, jitter = {}, random.Random(1)
-        for key in KEYS:
-            terminal.read(jitter.uniform(0.08, 0.13))
-            sent[key] = now()
-            terminal.type(key)
+        sent = type_keys(terminal)
         terminal.see(END)
         terminal.read(0.2)
-        echoes = sorted((terminal.shown.get(key, now()) - moment) * 1000 for key, moment in sent.items())
         after = f" after {messages}" if messages else ""
         return {
             f"streaming cpu share{after}": (terminal.cpu() - cpu) / (now() - start),
-            f"echo p95 ms{after}": echoes[int(len(echoes) * 0.95)],
+            f"echo p95 ms{after}": echo_p95(terminal, sent),
         }
 
 

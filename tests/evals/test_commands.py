@@ -1,14 +1,18 @@
 """/eval, /report, /reports and /task, as the line-by-line chat runs them."""
 
+import asyncio
+import threading
 import tomllib
 
 import pytest
 
 from tests.evals.conftest import REFUND, REFUNDS, follow, prompt_of
-from tests.support.api import call, say
+from tests.support.api import call, say, think
 from tests.support.commands import perform
+from tests.support.waiting import until
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import JOBS
 from thinkchain_tui.lab.report.store import ReportStore
 
 QUICK = {"stop": "first_call"}
@@ -16,6 +20,18 @@ QUICK = {"stop": "first_call"}
 
 async def said(bench, word, argument=""):
     return " ".join(plain_text(await perform(bench, word, argument)).split())
+
+
+async def test_jobs_says_how_many_runs_are_made_at_once(shop, api):
+    shop.write({f"task-{number}": {"calls": []} | QUICK for number in range(JOBS + 1)})
+    api.otherwise = [think("Hm."), held := threading.Event(), say("Hello.")]
+    bench = await shop.project.open()
+
+    evaluating = asyncio.create_task(said(bench, "eval", f"--jobs {JOBS + 1} shop"))
+    await until(lambda: len(api.requests) == JOBS + 1)
+    held.set()
+
+    assert f"baseline: {JOBS + 1}/{JOBS + 1}" in await evaluating
 
 
 async def test_failures_are_rerun_and_reports_compared_at_the_conversations_cost(shop, api):
@@ -68,6 +84,8 @@ async def test_an_opened_run_is_retried_with_its_own_setup_in_the_projects_folde
     [
         ("eval", "", "no suite in evals/ yet"),
         ("eval", "--fast", "Usage: /eval"),
+        ("eval", "--jobs", "from 1 to 200"),
+        ("eval", "shop --jobs=201", "from 1 to 200"),
         ("eval", "--failed", "no report yet"),
         ("reports", "", "no report yet"),
         ("report", "run-nothing-1", "No report of this folder has the id nothing"),

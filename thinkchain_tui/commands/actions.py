@@ -103,7 +103,9 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Lab": (
         Action("retry", "lab:retry_step", "Ask a step again with today's tools and settings", "r", "[STEP]"),
         Action("trials", "lab:trials", "Sample a step's choice N times, running nothing", "t", "[N [STEP]]"),
-        Action("eval", "evals:evaluate", "Run and grade a suite of tasks", usage="[SUITE] [--failed|--continue]"),
+        Action(
+            "eval", "evals:evaluate", "Run and grade a suite of tasks", usage="[SUITE] [--failed|--continue] [--jobs N]"
+        ),
         Action("report", "evals:report", "Go back to a report, or compare two", "v", "[ID [EARLIER]]"),
         Action("reports", "evals:reports", "List the past reports"),
         Action("task", "evals:add_task", "Add the last turn to a suite, as a task", "a", "[SUITE]"),

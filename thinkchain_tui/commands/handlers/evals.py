@@ -1,6 +1,7 @@
 """Commands that run a suite, go back to its reports, and add a task to it: /eval, /report, /reports and /task."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -17,13 +18,14 @@ from thinkchain_tui.core.text.figures import age, dollars, plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals import opening, recording
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
-from thinkchain_tui.lab.evals.planning import find_suites
+from thinkchain_tui.lab.evals.planning import JOBS, find_suites
 from thinkchain_tui.lab.evals.review import Review
 from thinkchain_tui.lab.evals.revisiting import pair_up
 from thinkchain_tui.lab.report.results import Report, RunResult, Selection
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.report.summary import summarise
 from thinkchain_tui.lab.report.text import listing, report_blocks
+from thinkchain_tui.lab.run.engine import MOST_AT_ONCE
 from thinkchain_tui.lab.steps import last_turn
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -34,20 +36,31 @@ AGAIN: dict[str, Callable[[Review], Awaitable[Review]]] = {
     "lab.continue": Review.continued,
 }
 FLAGS = {"--failed": Review.failures_again, "--continue": Review.continued}
+JOBS_FLAG = re.compile(r"(?<!\S)--jobs(?:=|\s+|$)(\S*)", re.IGNORECASE)
 NO_REPORT = "This folder has no report yet. /eval makes one."
 
 
 async def evaluate(front: FrontEnd, argument: str) -> None:
+    argument, jobs = _without_jobs(argument)
     bench, (name, flags) = front.bench, without_flags(argument)
     if len(flags) > 1 or not flags <= FLAGS.keys():
         raise misuse("eval")
     bench.conversation.require_idle()
     if flags:
         suite = bench.paths.short(find_suites(bench.paths, [name])[0]) if name else ""
-        latest = Review(bench, await asyncio.to_thread(_latest, bench, suite))
+        latest = Review(bench, await asyncio.to_thread(_latest, bench, suite), jobs=jobs)
         await browse(front, await FLAGS[flags.pop()](latest))
     elif path := await chosen_suite(front, name, "Run which suite?", "/eval SUITE runs one."):
-        await browse(front, await Review.begun(bench, path, Selection()))
+        await browse(front, await Review.begun(bench, path, Selection(), jobs=jobs))
+
+
+def _without_jobs(argument: str) -> tuple[str, int]:
+    """The rest of the argument, and how many runs to make at once."""
+    if not (found := JOBS_FLAG.search(argument)):
+        return argument, JOBS
+    if not (found[1].isdecimal() and len(found[1]) < 10 and 1 <= int(found[1]) <= MOST_AT_ONCE):
+        raise UserError(f"--jobs takes the number of runs to make at once, from 1 to {MOST_AT_ONCE}.")
+    return JOBS_FLAG.sub("", argument, count=1), int(found[1])
 
 
 async def chosen_suite(front: FrontEnd, name: str, title: str, advice: str) -> Path | None:

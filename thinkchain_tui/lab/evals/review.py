@@ -7,7 +7,7 @@ from pathlib import Path
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, unattended_run
+from thinkchain_tui.lab.evals.planning import JOBS, Plan, agree, find_suites, plan, unattended_run
 from thinkchain_tui.lab.evals.revisiting import plan_rest
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.report.results import Report, RunKey, Selection
@@ -27,24 +27,30 @@ class Review:
     task: asyncio.Task[Ending] | None = None
     problem: str = ""
     """Why the evaluation stopped short, unless the user stopped it."""
+    jobs: int = JOBS
+    """How many runs are made at once, here and in any rerun."""
     _spent_before: Usage = field(default_factory=Usage)
 
     @classmethod
-    async def begun(cls, bench: Workbench, path: Path, selection: Selection, earlier: Report | None = None) -> "Review":
+    async def begun(
+        cls, bench: Workbench, path: Path, selection: Selection, earlier: Report | None = None, jobs: int = JOBS
+    ) -> "Review":
         """A new report whose runs are under way, once the user has agreed to them."""
         with bench.unmoved():
             base = await unattended_run(bench)
-            await agree(bench, [planned := await plan(base, read_suite(bench, path), selection)])
-        return cls(bench, planned.report, earlier)._started(planned)
+            suite = await asyncio.to_thread(read_suite, bench, path)
+            await agree(bench, [planned := await plan(base, suite, selection, jobs)])
+        return cls(bench, planned.report, earlier, jobs=jobs)._started(planned)
 
     async def continued(self) -> "Review":
         """The same report, with the runs that it lacks under way."""
         if not self.report.runs_left:
             raise UserError(f"Report {self.report.header.id} is complete, so there is nothing to go on with.")
         with self.bench.unmoved():
-            log = ReportStore(self.bench.paths).open(self.report.header.id)
-            await agree(self.bench, [planned := await plan_rest(self.bench, await unattended_run(self.bench), log)])
-        return Review(self.bench, planned.report, self.earlier, self.selected)._started(planned)
+            log = await asyncio.to_thread(ReportStore(self.bench.paths).open, self.report.header.id)
+            planned = await plan_rest(self.bench, await unattended_run(self.bench), log, self.jobs)
+            await agree(self.bench, [planned])
+        return Review(self.bench, planned.report, self.earlier, self.selected, jobs=self.jobs)._started(planned)
 
     async def failures_again(self) -> "Review":
         if not (failed := self.report.failed_tasks):
@@ -92,7 +98,7 @@ class Review:
         return f"Of the tasks that had failed, {passing} of {len(report.header.tasks)} passed this time."
 
     async def _again(self, selection: Selection, earlier: Report | None) -> "Review":
-        review = await Review.begun(self.bench, self.suite, replace(selection, batch=False), earlier)
+        review = await Review.begun(self.bench, self.suite, replace(selection, batch=False), earlier, self.jobs)
         review.selected = self.selected
         return review
 
