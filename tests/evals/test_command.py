@@ -78,7 +78,9 @@ def test_a_stopped_regrading_goes_on_and_asks_the_judge_nothing_twice(shop, api,
     write()
     first = json.loads(evaluate().stdout)["id"]
     write(judge="Kind.")
-    stopped = evaluate("--regrade", first, "--judge-model", "opus", "--max-cost", "0.001")
+    project.write("evals/other.toml", "")
+    assert "is of evals/shop.toml" in evaluate("other", "--regrade", first).stderr
+    stopped = evaluate("evals/shop.toml", "--regrade", first, "--judge-model", "opus", "--max-cost", "0.001")
     begun = json.loads(stopped.stdout)
     assert (stopped.returncode, len(begun["runs"])) == (1, 1) and "eval --continue" in stopped.stderr
 

@@ -126,9 +126,7 @@ class _Request:
     def of(cls, launch: Launch, suites: tuple[str, ...], flags: dict[str, Any]) -> "_Request":
         names = ("repeats", "tasks", "tags", "axes", "judge_model", "user_model", "batch")
         selection = Selection(*(flags[name] for name in names))
-        shapes_runs = (
-            suites or launch.settings.keys() - {"base_url"} or replace(selection, judge_model="") != Selection()
-        )
+        shapes_runs = launch.settings.keys() - {"base_url"} or replace(selection, judge_model="") != Selection()
         if flags["regraded"] and (launch.resume is not None or shapes_runs):
             raise click.UsageError("--regrade takes a report's runs as they are, so nothing can choose or change them.")
         return cls(suites, selection, launch.resume, flags["jobs"], flags["regraded"])
@@ -136,6 +134,8 @@ class _Request:
     def regrading(self, bench: Workbench, base: Run, stopped: Sequence[ReportLog]) -> Regrading | None:
         if self.regraded:
             old = ReportStore(bench.paths).open(self.regraded).report
+            if self._suite_names(bench) not in ([], [old.header.suite]):
+                raise UserError(f"Report {old.header.id} is of {old.header.suite}. Name that suite alone, or none.")
             return Regrading.of(bench, base, old, self.selection.judge_model)
         return Regrading.rest_of(bench, base, stopped[0]) if stopped and stopped[0].report.header.regrades else None
 
@@ -158,14 +158,18 @@ class _Request:
         """The reports that --continue or --resume asks to finish."""
         if self.resume is None:
             return []
-        names = [bench.paths.short(path) for path in find_suites(bench.paths, self.suites)] if self.suites else []
-        logs = [ReportStore(bench.paths).open(self.resume)] if self.resume else unfinished(bench, names)
+        logs = (
+            [ReportStore(bench.paths).open(self.resume)] if self.resume else unfinished(bench, self._suite_names(bench))
+        )
         given, default = asdict(self.selection), asdict(Selection())
         for stored in (asdict(log.report.header.selection) for log in logs):
             differs = any(stored["settings"].get(name, value) != value for name, value in bench.launch.settings.items())
             if differs or any(given[name] not in (default[name], stored[name]) for name in given):
                 raise UserError("A report goes on with the flags that it began with. Leave out those that differ.")
         return logs
+
+    def _suite_names(self, bench: Workbench) -> list[str]:
+        return [bench.paths.short(path) for path in find_suites(bench.paths, self.suites)] if self.suites else []
 
 
 class _Writer:
