@@ -97,9 +97,9 @@ def compare(
     return Comparison(difference, interval, p, verdict, len(pairs), won, lost)
 
 
-def fewest_to_tell(among: int = 1) -> int:
+def fewest_to_tell() -> int:
     """How many tasks must change, all one way, before that can be told from chance."""
-    return math.floor(math.log2(2 * among / SIGNIFICANT)) + 1
+    return math.floor(math.log2(2 / SIGNIFICANT)) + 1
 
 
 def tasks_to_tell(before: Mapping[str, Score], after: Mapping[str, Score]) -> int | None:

@@ -1,13 +1,12 @@
 """What an evaluation would cost, and the question that comes before it."""
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.tokens import estimate_tokens
-from thinkchain_tui.core.journal.records import Json, Usage
+from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.errors import UserError
@@ -61,9 +60,7 @@ class Estimate:
         return self
 
 
-async def ask_to_spend(
-    run: Run, purpose: str, estimate: Estimate, warning: str = "", details: Sequence[Json] = ()
-) -> None:
+async def ask_to_spend(run: Run, purpose: str, estimate: Estimate, warning: str = "") -> None:
     """Raises UserError unless the user agrees."""
     run.budget.check()
     usage, requests = estimate.usage, figures.plural(estimate.requests, "request")
@@ -76,7 +73,7 @@ async def ask_to_spend(
     }
     text = f"{purpose} ({requests}, {cost})? {warning}".strip()
     try:
-        await run.shared.approver.require(Question(text, [toolkit.fields(facts), *details]))
+        await run.shared.approver.require(Question(text, [toolkit.fields(facts)]))
     except Denied:
         raise UserError("Not approved, so no request was sent.") from None
 
