@@ -17,7 +17,8 @@ from thinkchain_tui.store.checkpoints import Checkpoints
 from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.calls.dispatch import Dispatcher, Mock
 from thinkchain_tui.toolbox.calls.path_risks import PathRisks
-from thinkchain_tui.toolbox.calls.running import Caller, RunningCall, Services
+from thinkchain_tui.toolbox.calls.permissions import Caller
+from thinkchain_tui.toolbox.calls.running import RunningCall, Services
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.tool import Outcome, ToolSource
 from thinkchain_tui.toolbox.toolset import Overlay

@@ -33,7 +33,7 @@ from thinkchain_tui.core.request.fitting import require_fit
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import copies_of
 from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
-from thinkchain_tui.toolbox.calls.running import Caller
+from thinkchain_tui.toolbox.calls.permissions import Caller
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.attachments import attachments_in, unattached

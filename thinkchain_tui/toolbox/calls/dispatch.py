@@ -15,8 +15,9 @@ from thinkchain_tui.core.request.history import INTERRUPTED
 from thinkchain_tui.core.values import limit_fault
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.approval import Denied
+from thinkchain_tui.toolbox.calls.permissions import Caller
 from thinkchain_tui.toolbox.calls.results import Admitted, admit, admit_aside
-from thinkchain_tui.toolbox.calls.running import Caller, RunningCall, Services
+from thinkchain_tui.toolbox.calls.running import RunningCall, Services
 from thinkchain_tui.toolbox.registry import Registry
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.toolbox.tool import Outcome, Tool

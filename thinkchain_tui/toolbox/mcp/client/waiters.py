@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from thinkchain_tui.toolbox.deadline import Deadline
 from thinkchain_tui.toolbox.tool import Host
 
 T = TypeVar("T")
@@ -44,20 +45,9 @@ class Waiters:
 
     @contextlib.asynccontextmanager
     async def timeout(self, seconds: float) -> AsyncIterator[None]:
-        """Raises TimeoutError as asyncio's does, but its clock starts afresh after each question."""
-
-        @contextlib.contextmanager
-        def pause() -> Iterator[None]:
-            with contextlib.suppress(RuntimeError):  # the wait may be over already
-                clock.reschedule(None)
-            try:
-                yield
-            finally:
-                with contextlib.suppress(RuntimeError):
-                    clock.reschedule(asyncio.get_running_loop().time() + seconds)
-
-        async with asyncio.timeout(seconds) as clock:
-            with self._waiting(pause):
+        """Raises TimeoutError as asyncio's does, but its clock stops during each question."""
+        async with (deadline := Deadline()).after(seconds):
+            with self._waiting(deadline.paused):
                 yield
 
     @contextlib.contextmanager
