@@ -211,15 +211,16 @@ def _note(review: Review) -> list[Json]:
     """What stays in the transcript once the screen has closed."""
     report = review.report
     scores = "; ".join(f"{each.name} {each.passed}/{each.graded}" for each in summarise(report))
-    left = f", {plural(review.runs_left, 'run')} left" if review.runs_left else ""
+    left = f", {plural(report.runs_left, 'run')} left" if report.runs_left else ""
     return [hint(f"{report.header.suite}: {scores}{left}, {dollars(review.spent.cost)}. /report {report.header.id}")]
 
 
 def _as_text(review: Review) -> list[Json]:
-    advice = ["/report RUN opens a run by its id. /eval --failed reruns the failures."] if review.has_failures else []
-    advice += ["/eval --continue makes the runs that are left."] if review.runs_left else []
+    report = review.report
+    advice = ["/report RUN opens a run by its id. /eval --failed reruns the failures."] if report.failed_tasks else []
+    advice += ["/eval --continue makes the runs that are left."] if report.runs_left else []
     return [
-        *report_blocks(review.report, None if review.is_rerun else review.earlier),
+        *report_blocks(report, None if review.is_rerun else review.earlier),
         *([toolkit.text(review.recovered)] if review.is_rerun else []),
         *([hint(" ".join(advice))] if advice else []),
     ]

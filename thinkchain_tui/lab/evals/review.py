@@ -78,14 +78,6 @@ class Review:
         return bool(chosen and self.earlier and chosen <= self.earlier.failed_tasks)
 
     @property
-    def has_failures(self) -> bool:
-        return bool(self.report.failed_tasks)
-
-    @property
-    def runs_left(self) -> int:
-        return self.report.runs_left
-
-    @property
     def spent(self) -> Usage:
         return self._spent_before + self.evaluation.spent if self.evaluation else self.report.spent
 

@@ -19,7 +19,10 @@ VALUES_SHOWN, LONGEST_VALUE, LEFT_OUT = 4, 24, "left out"
 
 @dataclass(slots=True)
 class Sample:
-    """While it streams it has neither a choice nor a problem. A failed request has only a problem."""
+    """One answer to a trial's question.
+
+    While it streams it has neither a choice nor a problem. A failed request has only a problem.
+    """
 
     choice: str = ""
     calls: list[Json] = field(default_factory=list)
@@ -58,7 +61,10 @@ def samples_in(jobs: Iterable[Job]) -> list[Sample]:
 
 
 class Tally:
-    """Failed requests say nothing of the model's choice, so they are in no share."""
+    """Counts the choices of some samples.
+
+    Failed requests say nothing of the model's choice, so they are in no share.
+    """
 
     def __init__(self, samples: Iterable[Sample]) -> None:
         done = [sample for sample in samples if sample.is_done]

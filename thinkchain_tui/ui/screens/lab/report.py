@@ -177,7 +177,7 @@ class ReportScreen(Experiment):
             is_last, report = self.is_done, replace(review.report, results=dict(review.report.results))
             if is_last or report.results != counted:
                 counted, earlier = report.results, None if self._is_rerun else review.earlier
-                self._has_failures, self._runs_left = review.has_failures, review.runs_left
+                self._has_failures, self._runs_left = bool(review.report.failed_tasks), review.report.runs_left
                 self._summaries = await asyncio.to_thread(summarise, report, earlier)
                 if (tables := await asyncio.to_thread(_tables, report, ROWS_BELOW)) != tabled:
                     self._tables.show(tabled := tables)
