@@ -1,6 +1,7 @@
 """Random keys, clicks and resizes while replies stream, tools reload and dialogs open. Any fault fails the test."""
 
 import asyncio
+import json
 import os
 import random
 import time
@@ -22,7 +23,7 @@ KEYS = [
     *["left", "right", "home", "end", "pageup", "pagedown", "space", "backspace", "slash", "f1", "f5"],
     *[f"ctrl+{letter}" for letter in "tlospfgrdjzyxvwuk"],
     *["delete", "shift+left", "shift+up", "f7"],
-    *"zexrtpbynalco@vimg",
+    *"zexrtpbynalco@vimgjk4",
 ]
 COMMANDS = [name for name in ACTIONS if name not in ("exit", "interrupt", "login", "switch")]
 ARGUMENTS = ["", "", "", "1", "mine", "0", "-1", "[/x]", "²", "2 1", "tools", "--failed", "--continue"]
@@ -30,18 +31,30 @@ SIZES = [(160, 48), (80, 24), (20, 5), (119, 13), (120, 30), (40, 60), (4, 2)]
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}, "unit": {"enum": ["m", "ft"]}}}
 ANSWER = "## Title\n\nSome *words* 界😀 [/x]\n\n```python\nx = 1\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n" * 3
 SUITE = """
-task = [{id = "界[/x]", prompt = "a", calls = ["mine"]}, {id = "b", prompt = "b", calls = []}]
+task = [{id = "界[/x]", prompt = "a", calls = ["mine"], split = "test"}, {id = "b", prompt = "b", calls = []}]
 variant.terse.descriptions = {mine = "Mine."}
 """
-LAB_KEYS = [*"jknmrgaicve", *["enter", "left", "right", "y"] * 2, "tab", "slash", "question_mark", "escape"]
+LIST_KEYS = [*"jk", "enter", "left", "right", "up", "down", "tab", "end", "slash", "question_mark"]
+LAB_KEYS = [*LIST_KEYS, *"nmrgaicve"]
+PLACES = [
+    ("eval", "", "ReportScreen", LAB_KEYS),
+    ("reports", "", "Picker", [*LAB_KEYS, *["enter"] * 10]),
+    ("improve", "", "ImproveScreen", LAB_KEYS),
+    ("help", "", "HelpDialog", [*LIST_KEYS, *"fo[", "pagedown", "backspace"]),
+    ("tools", "mine", "Reader", [*LIST_KEYS, *["slash"] * 3, *"xy"]),
+    ("browser", "", "ToolList", [*LIST_KEYS, *["left", "right"] * 2, "space", "z"]),
+    ("settings", "", "SettingsDialog", [*LIST_KEYS, *["slash", "enter"] * 2, *"to"]),
+]
+"""A command, its argument, what it opens, and the keys to press there. Keys in the last two may spoil the others."""
+STEPS_A_VISIT = 7
 CHARACTERS = {"space": " ", "slash": "/", "question_mark": "?"}
 
 
 @pytest.mark.parametrize(
-    ("seed", "in_lab"), [*((seed, False) for seed in SEEDS), *((seed, True) for seed in SEEDS[::2])]
+    ("seed", "on_tour"), [*((seed, False) for seed in SEEDS), *((seed, True) for seed in SEEDS[::2])]
 )
-async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypatch, seed, in_lab):
-    """`in_lab` keeps to the screens of /eval and /improve, which random commands seldom reach."""
+async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypatch, seed, on_tour):
+    """`on_tour` visits each of the PLACES, where random commands seldom lead."""
     chance = random.Random(seed)
     monkeypatch.setenv("VISUAL", "true")
     monkeypatch.setattr("thinkchain_tui.ui.screens.dialog.GUARD_SECONDS", 0.05)
@@ -53,15 +66,19 @@ async def test_nothing_that_a_user_does_can_crash_the_app(api, project, monkeypa
     project.write("evals/mine.toml", SUITE)
 
     def reply(request):
+        if on_tour and not request.body.get("tools"):
+            return [say(json.dumps({"description": "A rewrite 界 [/x].", "needs": ["one [/x]"]}))]
         ending = say(ANSWER) if request.messages[-1]["content"][0]["type"] != "text" else call("mine", text="a\nb")
         return Reply([think("Let me **think**. " * 5), ending], delay=0.004)
 
     api.otherwise = reply
-    async with on_screen(project.workbench(yes=in_lab)) as screen:
+    async with on_screen(project.workbench(yes=on_tour)) as screen:
         monkeypatch.setattr(screen.app, "exit", lambda *_: None)  # stray keys may pick /exit; a fault still ends it
         await screen.send("go")
-        for step in range(60 if in_lab else 170):
-            await (_act_in_lab if in_lab else _act)(screen, project, chance, step)
+        for place in PLACES if on_tour else ():
+            await _visit(screen, project, chance, *place)
+        for step in range(0 if on_tour else 150):
+            await _act(screen, project, chance, step)
             await asyncio.sleep(chance.choice([0, 0, 0.02]))
             assert screen.app.is_running
         await screen.pilot.resize_terminal(160, 48)
@@ -97,14 +114,31 @@ def _press(app, key):
     app.post_message(events.Key(key, CHARACTERS.get(key, key if len(key) == 1 else None)))
 
 
-async def _act_in_lab(screen, project, chance, step):
-    if screen.app.screen is screen.main:
-        screen.main.perform(chance.choice(["eval", "eval", "report", "reports", "improve", "task"]))
-    elif chance.random() < 0.7:
-        _press(screen.app, chance.choice(LAB_KEYS))
+async def _visit(screen, project, chance, command, argument, opens, keys):
+    app = screen.app
+
+    def has_arrived():
+        return opens in (type(app.screen).__name__, type(app.focused).__name__)
+
+    await screen.pilot.resize_terminal(*chance.choice(SIZES[:2]))
+    await _escape_until_calm(screen)
+    project.tool("mine", "return kwargs.get('text', '')", input_schema=SCHEMA)
+    if command == "browser":
+        _press(app, "alt+4")
     else:
-        await _act(screen, project, chance, step)
-    await screen.pilot.pause()
+        screen.main.perform(command, argument)
+    await until(has_arrived, lambda: screen.text)
+    if chance.random() < 0.5:
+        await screen.idle()
+    for step in range(STEPS_A_VISIT):
+        if app.screen is screen.main and command != "browser":
+            break
+        if app.screen is screen.main or chance.random() < 0.8:
+            _press(app, chance.choice(keys))
+        else:
+            await _act(screen, project, chance, step)
+        await screen.pilot.pause()
+        assert app.is_running
 
 
 async def _act(screen, project, chance, step):
