@@ -1,6 +1,7 @@
 """The full screen, as the handlers of commands see it. A dialog is imported when it first opens."""
 
 import asyncio
+import importlib
 import pkgutil
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
@@ -39,6 +40,7 @@ class ScreenFrontEnd:
         return await Reader(title, pages, offered).ask(self._screen.app)
 
     async def watch(self, work: LabWork, task: asyncio.Task[Ending] | None) -> str | None:
+        await asyncio.to_thread(importlib.import_module, f"{SCREEN_HANDLERS}.lab")  # slow enough to hold up the keys
         from thinkchain_tui.ui.actions.lab import watch
 
         return await watch(self._screen, work, task)

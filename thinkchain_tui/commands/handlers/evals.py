@@ -202,7 +202,8 @@ async def _pick_report(front: FrontEnd, title: str, besides: Report | None = Non
 
 def _choice(report: Report, now: float) -> Choice:
     header = report.header
-    state = "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
+    state = ", chosen tasks only" if header.selection.tasks or header.selection.tags else ""
+    state += "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
     note = " · ".join(filter(None, [header.revision, age(now - header.started), header.id[-4:]]))
     return Choice(header.id, Path(header.suite).stem, summarise(report)[0].score + state, note)
 

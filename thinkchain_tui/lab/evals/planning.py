@@ -129,7 +129,7 @@ async def agree(bench: Workbench, plans: Sequence[Plan]) -> None:
     """Ask the one question, which covers the spend and every call. Then begin a report for each plan that has none."""
     cost = Estimate()
     for each in plans:
-        cost.add_runs(each.evaluation)
+        await asyncio.to_thread(cost.add_runs, each.evaluation)
     runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
     purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
     await ask_to_spend(plans[0].evaluation.base, purpose, cost, what_runs(plans))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 
 from textual import events
 from textual.app import ComposeResult
@@ -21,6 +22,7 @@ from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.ui.widgets.view.canvas import MARGINS
 from thinkchain_tui.workbench.workbench import Workbench
 
+STYLES = Path(__file__).with_name("lab.tcss")
 BAR = 20
 STOP = "{dialog.close} stop"
 Edit = Callable[[Collection[str]], object]
@@ -31,7 +33,6 @@ class Experiment(Dialog[str]):
     """A lab screen closes with the name of what the user wants next. Esc first stops the work."""
 
     SIZE = "whole"
-    CSS_PATH = "lab.tcss"
     FRAME = 1 / 20
     BINDINGS = [
         bind("lab.next", "app.focus_next"),
@@ -40,6 +41,8 @@ class Experiment(Dialog[str]):
 
     def __init__(self, title: str, bench: Workbench, task: asyncio.Task[Ending] | None, edit: Edit) -> None:
         super().__init__(title)
+        if not self.app.stylesheet.has_source(str(STYLES)):
+            self.app.stylesheet.read(STYLES)  # as CSS_PATH, it would have all the app's styles parsed again
         self.bench, self._work, self._edit = bench, task, edit
         self._changes, self._verdict = BlocksView(id="changes"), Lines(id="verdict")
         self._changes.display = False
