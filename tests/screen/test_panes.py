@@ -53,6 +53,22 @@ async def test_selecting_a_step_in_one_pane_selects_it_in_the_others(api, projec
         assert [pane.selected_step is first for pane in screen.main.panes] == [True] * 3
 
 
+async def test_on_a_narrow_screen_a_pane_gets_a_cursor_and_the_hints_for_its_row(api, project):
+    project.tool("find_orders_by_customer", "raise ToolError('None')", read_only=True)
+    api.script([call("find_orders_by_customer")], [say("Done")])
+    async with on_screen(project.workbench(yes=False), (80, 24)) as screen:
+        await screen.turn("go")
+        await screen.press("alt+3")
+        await screen.see("▌ 2 ✓ answer", "Enter open  r retry  t trials  p pin")
+        await screen.press("up")
+        await screen.see("t trials  x rerun", "F1 help")
+        await screen.press("4", "z")
+        await screen.see("● find_orders_by_customer", "Esc unzoom  e edit  x run  Space on/off", "F1 help")
+        await screen.press("slash")
+        await screen.type("zebra")
+        await screen.see("No tool matches.")
+
+
 async def test_clear_empties_the_screen_but_not_the_conversation(api, project):
     api.script([say("Old answer")], [say("New answer")])
     async with on_screen(project.workbench()) as screen:
@@ -91,7 +107,10 @@ async def test_search_counts_the_matches_that_it_goes_through_hidden_ones_too(ap
         for place in (5, 4, 3, 2, 1, 5):
             await screen.see(f"{place} of 5", *(["a deep needle"] if place == 3 else []))
             await screen.press("enter")
-        await screen.press("escape")
+        await screen.click_on("earlier")
+        await screen.see("3 of 5")
+        await screen.click_on("Esc close")
+        await until(lambda: screen.main.prompt.has_focus)
         await screen.send("/find straw")
         await screen.see("over 999 matches")
 

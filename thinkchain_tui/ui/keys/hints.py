@@ -1,30 +1,35 @@
 """The keys worth knowing at this moment, the most useful first."""
 
+from thinkchain_tui.commands.front_end import Selection
+
+_LIST = {"tools.search": "search", "view.activate": "details", "tools.fold": "fold", "new-tool": "new"}
 BY_SUBJECT = {
-    "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break", "improve": "improve"},
-    "fault": {"edit": "edit"},
-    "server": {"switch": "on/off", "servers": "log", "reconnect": "reconnect"},
+    "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break", "improve": "improve"} | _LIST,
+    "fault": {"edit": "edit"} | _LIST,
+    "server": {"switch": "on/off", "servers": "log", "reconnect": "reconnect"} | _LIST,
+    "group": {"tools.unfold": "unfold", "tools.search": "search"},
+    "": {"tools.search": "search", "new-tool": "new"},
 }
 
 
-def hints(pane: str | None, subject: str, *, is_busy: bool) -> dict[str, str]:
+def hints(selection: Selection, subject: str, *, is_busy: bool, is_zoomed: bool) -> dict[str, str]:
     """Each caption by the names of its keys, with spaces between them.
 
-    `pane` has the focus, and `subject` is the kind of the tool browser's current row.
+    `subject` is the kind of the tool browser's current row.
     """
-    stop = {"cancel": "stop"} if is_busy else {}
-    if pane == "tools" and subject == "group":
-        return stop | {"tools.unfold": "unfold", "tools.search": "search", "zoom": "zoom", "help": "help"}
-    if pane == "tools":
-        others = {
-            "tools.search": "search",
-            "view.activate": "details",
-            "tools.fold": "fold",
-            "new-tool": "new",
-            "zoom": "zoom",
-        }
-        return stop | BY_SUBJECT.get(subject, {}) | others | {"help": "help"}
-    if pane:
-        acts = {"retry": "retry", "trials": "trials", "run": "rerun", "pin": "pin", "zoom": "zoom", "help": "help"}
-        return stop | {"view.activate": "open" if pane == "timeline" else "expand"} | acts
-    return stop | {"help": "help", "thinking timeline browser": "panes", "settings": "settings", "focus.next": "focus"}
+    first = {"cancel": "stop"} if is_busy else {"cancel": "unzoom"} if is_zoomed else {}
+    if not selection.pane:
+        rest = {"thinking timeline browser": "panes", "settings": "settings", "focus.next": "focus"}
+        return first | {"help": "help"} | rest
+    acts = BY_SUBJECT.get(subject, _LIST) if selection.pane == "tools" else _on_step(selection)
+    return first | acts | ({} if is_zoomed else {"zoom": "zoom"}) | {"help": "help"}
+
+
+def _on_step(selection: Selection) -> dict[str, str]:
+    if not selection.step:
+        return {}
+    acts = {"view.activate": "open"} if selection.pane == "timeline" else {}
+    acts |= {"view.activate": "expand"} if selection.pane == "conversation" and selection.call else {}
+    acts |= {"retry": "retry", "trials": "trials"}
+    acts |= {"run": "rerun", "edit": "edit"} if selection.call and not selection.call.on_server else {}
+    return acts | {"pin": "pin", "copy": "copy", "find": "find"}

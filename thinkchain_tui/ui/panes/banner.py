@@ -33,8 +33,10 @@ def banner(bench: Workbench, keys: Keymap, project: ProjectState) -> list[Json]:
 
 def _tools_on(bench: Workbench) -> str:
     counts = Counter(tool.source.partition(":")[0] for tool in bench.toolset.switched_on)
-    sources = ", ".join(f"{count} {source}" if len(counts) > 1 else source for source, count in counts.items())
-    tools = f"{plural(counts.total(), 'tool')} on: {sources}" if counts else "No tool is on yet"
+    if len(counts) > 1:
+        tools = f"{counts.total()} tools on: " + ", ".join(f"{count} {source}" for source, count in counts.items())
+    else:
+        tools = next((f"{plural(count, f'{source} tool')} on" for source, count in counts.items()), "No tool is on yet")
     return tools + (f" · {len(faults)} failed to load" if (faults := bench.toolset.faults) else "")
 
 
@@ -44,34 +46,32 @@ def _obstacle(bench: Workbench, keys: Keymap, project: ProjectState) -> tuple[st
     if shared.untrusted():
         return "/trust", "Nothing of this folder's runs until you have seen what it would run, and agreed."
     if project.has_unlisted_tools and not shared.preferences.project.file.exists:
-        return "/init", "This project has tools that are not loaded. That lists them in thinkchain.toml."
+        return "/init", "This project has tools that are not loaded. /init lists them in thinkchain.toml."
     if fault := next((each for each in bench.toolset.faults if each.source == PROJECT), None):
         way = keys.fill("{pane.tools} goes to it among the tools, and {edit} opens it. Saving reloads it.")
         return f"mend {fault.name}", f"{one_line(str(fault), 300)}\n{way}"
     if shared.service.lacks_credentials:
         by_hand = keys.fill("Until then, {pane.tools} goes to the tools, to edit and run them by hand.")
-        return "/login", f"There is no key yet. That takes one, or a cloud or another endpoint. {by_hand}"
+        return "/login", f"There is no key yet. /login takes one, or sets up a cloud or another endpoint. {by_hand}"
     return None
 
 
 def _next_step(bench: Workbench, project: ProjectState) -> tuple[str, str]:
     """The way goes from a tool to a suite, an evaluation, and what that found."""
     if (last := project.last_evaluation) and last.passed[None] < last.graded[None]:
-        return (
-            "/report",
-            f"In the last evaluation, {last.score()}. That shows each failure, and /improve works on them.",
-        )
+        way = "/report shows what failed, and /improve looks for descriptions that do better."
+        return "/report", f"In the last evaluation, {last.score()}. {way}"
     if project.suites:
         path, *others = project.suites
         suites = f"one of the {len(project.suites)} suites" if others else bench.paths.short(path)
         before = f" Last time, {last.score()}." if last and last.graded else ""
-        return "/eval", f"That runs and grades {suites}.{before}"
+        return "/eval", f"It runs {suites}, and grades each task.{before}"
     shipped = {f"mcp:{server.name}" for server in bench.shared.servers.states if server.source == BUILT_IN}
     if own := [tool.name for tool in bench.toolset.switched_on if tool.source not in (BUILT_IN, *shipped)]:
         return (
             f"ask for something that needs {own[0]}",
-            "Then /task keeps that turn as a test, or /draft writes a suite.",
+            "Then /task keeps that turn in a suite, or /draft has a model write one.",
         )
     has_file = bench.shared.preferences.project.file.exists
     also = " If the project has tools already, /init adds them to thinkchain.toml." if has_file else ""
-    return "/new-tool NAME", f"No tool of your own is on. That starts one, and each save reloads it.{also}"
+    return "/new-tool NAME", f"No tool of your own is on. /new-tool starts one, and each save reloads it.{also}"

@@ -105,7 +105,7 @@ class StepThoughts(StepSection):
             details.append(figures.duration(sum((each.ended or now) - each.started for each in thoughts)))
         if step.reply and step.reply.usage.thinking:
             details.append(f"{figures.tokens(step.reply.usage.thinking)} tokens")
-        title = [(str(step.number), "thinking bold"), ("".join(f" · {each}" for each in details), "muted")]
+        title = [(f"Step {step.number}", "thinking bold"), ("".join(f" · {each}" for each in details), "muted")]
         is_live = step.reply is None and (not step.parts or bool(thoughts and thoughts[-1].ended is None))
         return [*title, (" ", ""), status.spinner("thinking")] if is_live else title
 

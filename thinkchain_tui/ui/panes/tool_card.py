@@ -45,7 +45,8 @@ class ToolCard(StepSection):
     def source(self) -> str:
         call = self.call
         shown = [self._arguments.of(call), self._result_text(), call.display, call.result and call.result.arguments]
-        return f"{call.name} {call.result.intervention if call.result else ''} {_all_text(shown)}"
+        state = status.glyph_of(call.state)[0] + status.word_of(call.state)[0]
+        return f"{state} {call.name} {call.result.intervention if call.result else ''} {_all_text(shown)}"
 
     def blocks(self) -> Sequence[Block]:
         call = self.call

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from textual.events import DescendantFocus
 from textual.message import Message
 
 from thinkchain_tui.core.transcript.steps import Call, Item, Step
@@ -135,6 +136,13 @@ class TranscriptPane(VirtualView):
         if self.cursor in self.viewport.sections[start:] and self.cursor not in sections:
             self.cursor = None
         self.viewport.replace(start, sections)
+
+    def on_show(self) -> None:
+        """If it took the focus while hidden, it had no row to put the cursor on."""
+        if self.has_focus:
+            self.redraw()
+            self.watch_has_focus(True)
+            self.post_message(DescendantFocus(self))
 
     def cursor_moved(self, section: Section) -> None:
         self._highlighted = None

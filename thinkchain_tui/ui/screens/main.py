@@ -224,7 +224,9 @@ class MainScreen(Screen[None]):
         self._tray.report(self.queued, bench.attached, bench.conversation.activity)
         subject, is_busy = self.browser.subject, bool(bench.conversation.activity)
         keys = self.appearance.keys
-        self.status.report(bench, keys, hints(self.grid.focused_pane, subject.kind if subject else "", is_busy=is_busy))
+        selection, is_zoomed = self.selection, bool(self.grid.arrangement.zoomed)
+        offered = hints(selection, subject.kind if subject else "", is_busy=is_busy, is_zoomed=is_zoomed)
+        self.status.report(bench, keys, offered, in_pane=bool(selection.pane))
         self.grid.name_keys({pane: keys.label(name) for name, pane in PANE_KEYS.items()})
         if (blocks := banner(bench, keys, self.project)) != self._banner:
             self._banner = blocks
@@ -299,6 +301,7 @@ class MainScreen(Screen[None]):
     def on_step_selected(self, message: StepSelected) -> None:
         for pane in self.panes:
             pane.select_step(message.step)
+        self.update()
 
     def on_step_opened(self, message: StepOpened) -> None:
         self.start(partial(self._controller.open_step, message.step, message.call))

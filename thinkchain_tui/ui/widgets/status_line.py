@@ -26,9 +26,10 @@ class StatusLine(Lines):
     """The spans of each hint, and with every span the name that a click on it stands for."""
     _shown: Sequence[tuple[Span, str]] = ()
     _flash = ""
+    _in_pane = False
 
-    def report(self, bench: Workbench, keys: Keymap, hints: Mapping[str, str]) -> None:
-        self._facts = _facts(bench)
+    def report(self, bench: Workbench, keys: Keymap, hints: Mapping[str, str], *, in_pane: bool) -> None:
+        self._facts, self._in_pane = _facts(bench), in_pane
         self._hints = [_hint(keys, names.split(), does) for names, does in hints.items()]
         self.show(self._draw)
 
@@ -47,11 +48,19 @@ class StatusLine(Lines):
             self.set_timer(seconds, lambda: self.flash("") if self._flash == text else None)
 
     def _draw(self, width: int) -> list[Row]:
-        """Where room is short, the last facts and hints give way in turn. The model's id never does."""
+        """Where room is short, the last facts and hints give way in turn. The model's id never does.
+
+        In a pane the keys matter more than the facts, and the key for help, which comes last, stays.
+        """
+        fewest_facts, fewest_hints, last_hint = (1, 5, -2) if self._in_pane else (3, 2, -1)
         facts = list(self._facts)
         hints = [[(("  " + one_line(self._flash), "accent"), "")]] if self._flash else list(self._hints)
         while cells(facts) + cells(span for hint in hints for span, _ in hint) > width and len(facts) + len(hints) > 2:
-            (hints if len(hints) > 1 and (len(hints) > 2 or len(facts) <= 3) else facts).pop()
+            plain = [fact for fact in facts[1:] if fact[1] != "warning"]
+            if len(hints) > 1 and (len(hints) > fewest_hints or len(facts) <= fewest_facts or not plain):
+                del hints[last_hint]
+            else:
+                facts.remove((plain or facts)[-1])
         left, parts = clip(facts, width), [part for hint in hints for part in hint]
         aside = clip([span for span, _ in parts], width - cells(left))
         self._shown = [(span, name) for span, (_, name) in zip(aside, parts, strict=False)]

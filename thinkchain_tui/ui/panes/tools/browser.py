@@ -13,7 +13,7 @@ from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes.project_state import ProjectState
-from thinkchain_tui.ui.panes.tools.listing import RECENT, Listing, folded, listings, rows_for
+from thinkchain_tui.ui.panes.tools.listing import RECENT, Listing, folded, listings, note_row, rows_for
 from thinkchain_tui.ui.panes.tools.preview import Preview, ToolPreview, preview_of
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
@@ -80,6 +80,7 @@ class ToolBrowser(Widget):
         name = self.subject.name if self.subject and self._has_been_used else None
         same = [each.subject for each in listed if each.subject.name == name]
         rows = rows_for(listed, explains=not (self.has_class("-beside") or self.has_class("-below")))
+        rows = rows or ([note_row("No tool matches.")] if self._search.value.strip() else [])
         self.list.set_rows(rows, self.subject if self.subject in same else next(iter(same), None))
         self._describe()
         latest = max((tool.reloaded or 0 for tool in self._bench.toolset.by_name.values()), default=0)

@@ -1,21 +1,22 @@
 """The rows of the tool browser."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 from thinkchain_tui.commands.front_end import Subject
-from thinkchain_tui.core.text.figures import age, plural
+from thinkchain_tui.core.text.figures import age, plural, tokens
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, Tool
 from thinkchain_tui.toolbox.toolset import Toolset
-from thinkchain_tui.ui.drawing.rows import Row, Span, clip, hang, pad, spread, width_of, wrap
+from thinkchain_tui.ui.drawing.rows import Row, Span, Spans, cells, clip, hang, pad, spread, width_of, wrap
 from thinkchain_tui.ui.widgets.row_list import ListRow
 from thinkchain_tui.workbench.workbench import Workbench
 
 RECENT = 60
+WIDE_ENOUGH_FOR_TOKENS, TOKENS_COLUMN = 56, 7
 SERVER_GLYPHS = {
     "connected": ("●", "success"),
     "connecting": ("◐", "primary"),
@@ -34,6 +35,8 @@ class Listing:
     about: str
     server: str = ""
     """The server that it is, or that it comes from."""
+    tokens: Callable[[], int] | None = None
+    """Estimates its definition. It is called only for the rows on screen."""
 
     @property
     def fold(self) -> str:
@@ -112,17 +115,32 @@ def rows_for(listed: list[Listing], *, explains: bool) -> list[ListRow]:
     ]
 
 
+def note_row(text: str) -> ListRow:
+    return ListRow(None, lambda width, _: wrap([(text, "muted")], width))
+
+
 def _draw(listing: Listing, group: str, column: int, explains: bool, width: int, is_current: bool) -> list[Row]:
     margin = (*pad([(one_line(group), "muted")], column), ("  " + " " * listing.indent, ""))
     name = (" " + one_line(listing.subject.name), "muted" if listing.glyph[0] == "○" and not is_current else "")
-    room = max(width // 3, width - column - 5 - listing.indent - width_of(name[0]))
-    rows = [spread([*margin, listing.glyph, name], clip([(one_line(listing.state[0]), listing.state[1])], room), width)]
+    left = [*margin, listing.glyph, name]
+    rows = [spread(left, _aside(listing, width - cells(left) - 1, width), width)]
     if explains and is_current and listing.about.strip():
         inner = max(width - column - 4, 8)
         rows += hang(
             wrap(clip([(one_line(listing.about), "muted")], inner * 2 - 12), inner)[:2], ((" " * (column + 4), ""),)
         )
     return rows
+
+
+def _aside(listing: Listing, room: int, width: int) -> Spans:
+    """The state, and then the tokens. Only bad news may cut the name."""
+    text, style = one_line(listing.state[0]), listing.state[1]
+    size = ((f"~{tokens(listing.tokens())}" if listing.tokens else "").rjust(TOKENS_COLUMN), "muted")
+    if width >= WIDE_ENOUGH_FOR_TOKENS and width_of(text) + TOKENS_COLUMN <= room:
+        return (text, style), size
+    if style == "muted" and width_of(text) > room and room < width // 6:
+        return ()
+    return clip([(text, style)], room if style == "muted" else max(room, width // 3))
 
 
 def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Listing:
@@ -133,7 +151,8 @@ def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Lis
     about = str(tool.stale) if tool.stale else tool.spec.description
     about = f"{tool.category} · {about}" if tool.category and tool.source in (PROJECT, USER) else about
     server = tool.source.removeprefix("mcp:") if group == "mcp" else ""
-    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tools, tool), about, server)
+    size = partial(monitor.tokens, tool.name)
+    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tools, tool), about, server, size)
 
 
 def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Span:
@@ -142,6 +161,7 @@ def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Sp
     cases, findings = [case.status for case in monitor.cases(tool.name)], monitor.findings(tool.name)
     calls, since = bench.conversation.transcript.call_counts[tool.name], time.time() - (tool.reloaded or 0)
     tally = f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case")
+    errors = bench.conversation.transcript.error_counts[tool.name]
     facts = [
         (f"{plural(cases.count('failed'), 'case')} failed", "error", "failed" in cases),
         ("breakpoint", "warning", tool.name in bench.breakpoints),
@@ -152,6 +172,7 @@ def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Sp
         ("deferred", "muted", tools.is_on(tool) and tools.definition(tool).is_deferred),
         (tally, "muted", cases and "failed" not in cases and "stale" not in cases),
         (plural(calls, "call"), "muted", calls),
+        (plural(errors, "error"), "muted", errors),
     ]
     shown = [(text, style) for text, style, holds in facts if holds]
     return " · ".join(text for text, _ in shown), shown[0][1] if shown else ""

@@ -13,7 +13,7 @@ from thinkchain_tui.core.text.figures import age, plural, tokens
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import BUILT_IN, Tool
-from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, clip, hang, spread, wrap
+from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, clip, hang, spread, wrap
 from thinkchain_tui.ui.panes.tools.listing import Listing
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.workbench.workbench import Workbench
@@ -90,7 +90,10 @@ class ToolPreview(Lines):
     def _draw(self, width: int) -> list[Row]:
         """In full if that fits. Otherwise each finding and parameter gets one row, and the description what is left."""
         preview, height = self._preview, self.size.height
-        head = [spread([(one_line(preview.name), "heading")], ((preview.size, "muted"),), width)]
+        name, size = (one_line(preview.name), "heading"), (preview.size, "muted")
+        if cells([name, size]) >= width:
+            size = (preview.size.removesuffix("ens"), "muted")
+        head = [spread([name], (size,), width)]
         facts = [line for line in ([(one_line(preview.facts), "muted")], preview.rate) if line]
         about = wrap([(one_line(preview.about, LONGEST_TEXT), "")], width)
         warnings = [[("! " + one_line(text, LONGEST_TEXT), "warning")] for text in preview.warnings[:height]]
