@@ -79,6 +79,7 @@ async def test_a_long_conversation_parses_only_what_is_on_screen(parsed):
     async with staged(pane):
         assert lines(pane)[-1] == "answer 999" and len(parsed) < 30
         assert pane.find("answer 123") and "answer 123" in lines(pane) and len(parsed) < 60
+        assert not pane.find("?") and len(parsed) < 60
 
 
 async def test_a_card_fills_in_shows_progress_and_expands_to_the_whole_result():

@@ -16,7 +16,7 @@ class Search:
     def __init__(self, viewport: Viewport, query: str) -> None:
         self._viewport = viewport
         self._pattern = re.compile(r"\s+".join(map(re.escape, query.split())), re.IGNORECASE)
-        self._words = re.findall(r"[^\W_]+", query.casefold())
+        self._words = re.findall(r"[^\W_]+", query.casefold()) or list("".join(query.split()))
 
     def nearest(self, origin: Point, *, backwards: bool) -> Stretch | None:
         """The first match beyond `origin`, going round the end. Its section is expanded if it hides any."""
@@ -59,7 +59,7 @@ class Search:
         return (whole, True) if any(beyond) else (shown, False)
 
     def _may_hold(self, source: str | None) -> bool:
-        """Markup may stand between the words in the source, so each is looked for alone."""
+        """Markup may stand between the words in the source, or between bare signs, so each is looked for alone."""
         if source is None:
             return True
         folded = source.casefold()
