@@ -5,11 +5,15 @@ from pathlib import Path
 
 import pytest
 from textual.app import App
+from textual.content import Content
+from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
+from tests.support.waiting import until
 from thinkchain_tui.ui import textual_internals
-from thinkchain_tui.ui.textual_internals import AppInternals, SequenceParser, forget_layout, rewrap
+from thinkchain_tui.ui.screens.backdrop import BackdropScreen
+from thinkchain_tui.ui.textual_internals import AppInternals, SequenceParser, forget_layout, rewrap, set_border_title
 
 
 class Sample(AppInternals):
@@ -41,6 +45,36 @@ async def test_toasts_are_listed_and_withdrawn_and_layouts_and_wrapping_are_made
         area.document.replace_range((0, 0), (0, 0), "\n\n")
         rewrap(area)
         assert area.virtual_size.height == 3
+
+
+async def test_a_backdrop_is_dimmed_as_textual_dims_it_and_follows_the_screen_behind():
+    def cells(app):
+        strips = app.screen._compositor.render_strips()
+        return [(cell, style.bgcolor) for strip in strips for text, style, _ in strip for cell in text]
+
+    async with (app := Sample()).run_test() as pilot:
+        area = app.query_one(TextArea)
+        area.cursor_blink, area.styles.background = False, "red"
+        await app.push_screen(BackdropScreen())
+        await pilot.pause()
+        area.text = "one\ntwo"
+        await until(lambda: "two" in "".join(cell for cell, _ in cells(app)))
+        await app.switch_screen(BackdropScreen())
+        await pilot.pause()
+        dimmed = cells(app)
+        assert len({color for _, color in dimmed}) > 1
+        await app.switch_screen(ModalScreen())
+        await pilot.pause()
+        assert cells(app) == dimmed
+
+
+async def test_a_new_border_title_shows():
+    async with (app := Sample()).run_test() as pilot:
+        (area := app.query_one(TextArea)).styles.border = ("round", "red")
+        for title in ("first", "second"):
+            set_border_title(area, Content(title))
+            await pilot.pause()
+            assert title in app.screen._compositor.render_strips()[0].text
 
 
 async def test_a_crash_is_handed_to_the_app():

@@ -1,13 +1,15 @@
 """Every use of Textual's private names. Each has a test, and Textual is pinned to a minor version."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from rich.console import Console
+from rich.segment import Segment
 from textual._compositor import CompositorUpdate
 from textual._xterm_parser import XTermParser
 from textual.app import App
+from textual.content import Content
 from textual.events import Key
 from textual.geometry import Offset, Region
 from textual.keys import Keys
@@ -55,6 +57,26 @@ def forget_layout(widget: Widget) -> None:
 def forget_lines(widget: Widget) -> None:
     """Textual keeps each line that it has drawn of a widget, until a refresh."""
     widget._styles_cache.clear()
+
+
+def set_border_title(widget: Widget, title: Content) -> None:
+    """Repaint the top border alone. Setting `border_title` repaints the widget and all that is in it."""
+    widget._border_title = title
+    widget.refresh(Region(0, 0, widget.outer_size.width, 1).translate(-widget.content_offset))
+
+
+def take_changed_rows(widget: Widget) -> set[int]:
+    """The rows that were refreshed since this was last asked."""
+    rows = {y for region in widget._dirty_regions for y in region.line_range}
+    widget._dirty_regions.clear()
+    return rows
+
+
+def rows_of(screen: Screen[Any], rows: Container[int]) -> dict[int, list[Segment]]:
+    """Those rows of a screen, as they look now."""
+    compositor = screen._compositor
+    chops = compositor._render_chops(compositor.size.region, rows.__contains__)
+    return {y: [each for strip in row.values() for each in strip or ()] for y, row in enumerate(chops) if y in rows}
 
 
 def layers_of(screen: Screen[Any]) -> Mapping[Widget, tuple[Region, Region]]:

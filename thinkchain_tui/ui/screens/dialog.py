@@ -8,7 +8,6 @@ from typing import Any, ClassVar, TypeVar
 
 from textual import events
 from textual.app import App, ComposeResult
-from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from thinkchain_tui import toolkit
@@ -16,6 +15,7 @@ from thinkchain_tui.commands.help import key_meanings
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, keys_of, press
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
+from thinkchain_tui.ui.screens.backdrop import BackdropScreen
 from thinkchain_tui.ui.screens.frame import BETWEEN, Frame
 from thinkchain_tui.ui.terminal.clipboard import copy
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
@@ -28,7 +28,7 @@ MOVES = ("view.up", "view.down", "lab.previous", "lab.next", "focus.next")
 """These keys are in no footer, but the list of keys has those that work."""
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog(BackdropScreen[T | None]):
     """A dialog closes with its answer, or with None on Esc."""
 
     BINDINGS = [

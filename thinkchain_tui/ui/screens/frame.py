@@ -11,6 +11,7 @@ from textual.widgets import Input, TextArea
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.ui.drawing.rows import width_of
 from thinkchain_tui.ui.keys.bindings import keys_of
+from thinkchain_tui.ui.textual_internals import set_border_title
 
 BETWEEN = " · "
 KEYS = "{dialog.keys} keys"
@@ -28,8 +29,9 @@ class Frame(Vertical):
         self._fitted: Sequence[str] = ()
 
     def show_title(self, title: str) -> None:
-        if title != self._title:  # setting it repaints the whole frame
-            self._title, self.border_title = title, Content(one_line(title))
+        if title != self._title:
+            self._title = title
+            set_border_title(self, Content(one_line(title)))
 
     def show_hints(self, hints: Sequence[str]) -> None:
         """The last hint is the way out, and always shows. Of the others, the first are the last to give way."""

@@ -113,7 +113,8 @@ class Experiment(Dialog[str]):
 
     async def _follow(self) -> None:
         while self._work and not self._work.done():
-            self.redraw()
+            if self.is_active:  # behind a dialog, each frame would have to be dimmed too
+                self.redraw()
             await asyncio.wait([self._work], timeout=self.FRAME)
         self.redraw()
 

@@ -105,7 +105,7 @@ class ReportScreen(Experiment):
         report, key = self._review.report, self._grid.selected
         self._review.selected = key
         self._heading.show(lambda width: [self._grid.heading(width)])
-        self._grid.redraw()
+        self._grid.redraw(at_once=True)
         self._run.follow(run_name(report, key), self._tasks[key[0]].prompt, report.results.get(key) or self._live(key))
         facts = [Path(report.header.suite).stem, *(each.score for each in self._summaries[:1] if each.graded)]
         facts += [] if self.bench.launch.demo else [dollars(self._review.spent.cost)]
