@@ -50,7 +50,7 @@ async def test_toasts_are_listed_and_withdrawn_and_layouts_and_wrapping_are_made
 async def test_a_backdrop_is_dimmed_as_textual_dims_it_and_follows_the_screen_behind():
     def cells(app):
         strips = app.screen._compositor.render_strips()
-        return [(cell, style.bgcolor) for strip in strips for text, style, _ in strip for cell in text]
+        return [(cell, (style.color, style.bgcolor)) for strip in strips for text, style, _ in strip for cell in text]
 
     async with (app := Sample()).run_test() as pilot:
         area = app.query_one(TextArea)
@@ -62,7 +62,7 @@ async def test_a_backdrop_is_dimmed_as_textual_dims_it_and_follows_the_screen_be
         await app.switch_screen(BackdropScreen())
         await pilot.pause()
         dimmed = cells(app)
-        assert len({color for _, color in dimmed}) > 1
+        assert len({colors for _, colors in dimmed}) > 1
         await app.switch_screen(ModalScreen())
         await pilot.pause()
         assert cells(app) == dimmed

@@ -30,10 +30,10 @@ class BackdropScreen(ModalScreen[T]):
         if (behind := self._behind()) is None:
             return super().render_line(y)
         if changed := take_changed_rows(self):
-            tint, width = self.styles.background, self.size.width
+            base, tint, width = self.rich_style, self.styles.background, self.size.width
             for row, segments in rows_of(behind, changed).items():
-                dimmed = [Segment(text, _dimmed(style, tint)) for text, style, _ in segments]
-                self._dimmed[row] = Strip(dimmed).adjust_cell_length(width, self.rich_style)
+                dimmed = [Segment(text, _dimmed(style, base, tint)) for text, style, _ in segments]
+                self._dimmed[row] = Strip(dimmed).adjust_cell_length(width, base)
         return self._dimmed.get(y) or Strip.blank(self.size.width, self.rich_style)
 
     def _behind(self) -> Screen[Any] | None:
@@ -42,6 +42,6 @@ class BackdropScreen(ModalScreen[T]):
 
 
 @functools.lru_cache(maxsize=1024)
-def _dimmed(style: Style | None, tint: Color) -> Style | None:
+def _dimmed(style: Style | None, base: Style, tint: Color) -> Style:
     (segment,) = BackgroundScreen.process_segments([Segment("", style)], tint)
-    return segment.style
+    return base + segment.style
