@@ -84,7 +84,7 @@ async def test_always_is_listed_in_the_settings_and_can_be_revoked(api, project)
         await screen.press("end")
         await screen.see("Always run")
         await screen.press("enter")
-        await screen.see("Standing permissions: none")
+        await screen.see("▌None yet")
     assert not project.workbench().shared.consents.standing()
 
 

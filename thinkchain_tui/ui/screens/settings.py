@@ -114,7 +114,10 @@ class SettingsDialog(Dialog[None]):
         for title, choices in self._groups():
             if found := [each for each in choices if self._matches(title, each)]:
                 listed += [*([GAP] if listed else []), Choice(None, title), *found]
-        self._list.set_rows(choice_rows(listed, self._explanation), self._list.current if keeps_place else None)
+        current = self._list.current if keeps_place else None
+        if current and listed and all(each.key != current for each in listed):
+            current = listed[-1].key  # a permission has been revoked, and the others are at the end
+        self._list.set_rows(choice_rows(listed, self._explanation), current)
         self._list.refresh(layout=True)
         self._say_destination()
 
