@@ -11,6 +11,8 @@ async def test_the_demos_vague_tool_is_rewritten_proved_applied_and_undone(unope
     tool = unopened_demo.paths.project / "tools" / "lookup.py"
     before = tool.read_text()
     async with on_screen(unopened_demo, size=(80, 24)) as screen:
+        await screen.send("/draft")
+        await screen.see("cannot write tasks")
         await screen.send("/tools lookup")
         await screen.dialog("i improve")
         await screen.press("i")
