@@ -63,7 +63,7 @@ async def test_on_a_narrow_screen_a_pane_gets_a_cursor_and_the_hints_for_its_row
         await screen.press("up")
         await screen.see("t trials  x rerun", "F1 help")
         await screen.press("4", "z")
-        await screen.see("● find_orders_by_customer", "Esc unzoom  e edit  x run  Space on/off", "F1 help")
+        await screen.see("● find_orders_by_customer", "z unzoom  e edit  x run  Space on/off", "F1 help")
         await screen.press("slash")
         await screen.type("zebra")
         await screen.see("No tool matches.")

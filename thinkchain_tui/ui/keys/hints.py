@@ -17,7 +17,8 @@ def hints(selection: Selection, subject: str, *, is_busy: bool, is_zoomed: bool)
 
     `subject` is the kind of the tool browser's current row.
     """
-    first = {"cancel": "stop"} if is_busy else {"cancel": "unzoom"} if is_zoomed else {}
+    first = {"zoom" if selection.pane else "cancel": "unzoom"} if is_zoomed else {}
+    first = {"cancel": "stop"} if is_busy else first
     if not selection.pane:
         rest = {"thinking timeline browser": "panes", "settings": "settings", "focus.next": "focus"}
         return first | {"help": "help"} | rest
