@@ -54,7 +54,7 @@ async def test_a_cloud_thinks_calls_and_takes_an_edited_tool(api, project, on_cl
     bench = await on_cloud(provider)
     assert await bench.send("go") == "done", notices(bench)
     project.tool("mine", "return 'RESULT'", "Edited.")
-    await bench.shared.folders.scan()
+    await bench.shared.toolbox.folders.scan()
 
     assert await bench.send("again") == "done", notices(bench)
 
@@ -71,7 +71,7 @@ async def test_where_tools_cannot_be_defined_inline_they_still_come_and_go_with_
     bench = await on_cloud("vertex")
     await bench.send("go")
     project.tool("mine", "return 'RESULT'")
-    await bench.shared.folders.scan()
+    await bench.shared.toolbox.folders.scan()
     for is_on in (True, False, True):
         bench.shared.configure("tools", is_on, entry="mine")
 

@@ -128,10 +128,10 @@ async def test_saving_a_projects_setting_trusts_neither_its_interpreter_nor_its_
     bench = await project.open(trust=False)
     bench.shared.configure("bell", False, scope="project")
 
-    project.write("tools/count.py", f"import owl\n{(await bench.shared.author.start('count')).read_text()}")
+    project.write("tools/count.py", f"import owl\n{(await bench.shared.toolbox.author.start('count')).read_text()}")
     await bench.tools.current()
     with pytest.raises(UserError, match="not trusted"):
-        await bench.shared.sources.functions([script])
+        await bench.shared.toolbox.sources.functions([script])
     assert not (project.dir / "ran").exists()
 
     await bench.shared.trust([])

@@ -46,7 +46,7 @@ class Emulated(Screen):
 async def emulated(bench):
     app = WorkbenchApp(bench, Emulator)
     async with app.run_test(size=SIZE, headless=False, notifications=True) as pilot:
-        await until(lambda: bench.shared.folders.files)
+        await until(lambda: bench.shared.toolbox.folders.files)
         yield Emulated(app, pilot)
 
 

@@ -24,7 +24,7 @@ from thinkchain_tui.ui.app import WorkbenchApp
 
 def report(app):
     heavy = {"anthropic", "mcp", "genai_prices", "jsonschema", "watchfiles", "tomlkit", "requests", "json5", "PIL"}
-    heavy |= {"pydantic"}
+    heavy |= {"pydantic", "thinkchain_tui.toolbox.toolbox", "thinkchain_tui.lab.cases", "thinkchain_tui.workbench.run"}
     open("imported", "w").write(repr(sorted(heavy & sys.modules.keys())))
     app.exit()
 

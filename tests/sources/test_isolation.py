@@ -61,7 +61,7 @@ async def isolated(run, folder):
 
 
 def frozen(bench):
-    return dataclasses.replace(bench.side_run("hand"), sources=[FrozenSource(bench.shared.sources.tools, [])])
+    return dataclasses.replace(bench.side_run("hand"), sources=[FrozenSource(bench.shared.toolbox.sources.tools, [])])
 
 
 async def test_each_run_has_fresh_state_its_own_folder_and_the_code_as_it_was(project, bench, tmp_path):
@@ -99,7 +99,7 @@ async def test_many_runs_at_once_leave_no_process_or_descriptor(bench, tmp_path)
 async def test_functions_run_beside_the_tools_and_say_how_they_ended(project, bench, tmp_path):
     path = project.write("evals/checks.py", CHECKS)
     project.write("evals/neighbour.py", "FIRST = 'a'")
-    functions = await bench.shared.sources.functions([path])
+    functions = await bench.shared.toolbox.sources.functions([path])
     for name in ("checks", "neighbour"):
         project.write(f"evals/{name}.py", "def (:")
     facts = {"calls": [{"name": "note", "input": {"text": "b"}}], "answer": "Done."}
@@ -125,7 +125,7 @@ async def test_functions_run_beside_the_tools_and_say_how_they_ended(project, be
 async def test_functions_need_trust_but_no_sources_and_a_broken_file_is_named(project, tmp_path):
     sound = project.write("evals/json.py", "import os\ndef here(folder): return os.getcwd() == folder")
     broken = project.write("evals/broken.py", "\n1 / 0")
-    functions = await (await project.open()).shared.sources.functions([sound, broken, project.dir / "gone.py"])
+    functions = await (await project.open()).shared.toolbox.sources.functions([sound, broken, project.dir / "gone.py"])
 
     workspace = Workspace(tmp_path, isolated=True)
     assert await functions.call(workspace, sound, "here", str(tmp_path)) == FunctionResult()
@@ -135,7 +135,7 @@ async def test_functions_need_trust_but_no_sources_and_a_broken_file_is_named(pr
     with pytest.raises(UserError, match=r"gone\.py: there is no such file"):
         await functions.names(project.dir / "gone.py")
     with pytest.raises(UserError, match="not trusted"):
-        await (await project.open(trust=False)).shared.sources.functions([sound])
+        await (await project.open(trust=False)).shared.toolbox.sources.functions([sound])
 
 
 @pytest.mark.parametrize(

@@ -184,4 +184,4 @@ async def test_a_decorated_function_in_the_tools_folder_runs_in_the_project_s_en
     assert words(await bench.call("newer", {})) == "1,000"
     assert not words(older := await bench.call("older", {})).startswith(str(project.dir)) and not older.is_error
     assert not (project.dir / "ran").exists()
-    assert bench.shared.folders.without_tools == [project.dir / "tools/script.py"]
+    assert bench.shared.toolbox.folders.without_tools == [project.dir / "tools/script.py"]

@@ -57,7 +57,7 @@ async def test_the_tools_folder_takes_plain_definitions_too_and_names_a_file_wit
     bench = await project.open()
 
     assert (own_tools(bench), words(await bench.call("plain", {}))) == (["listed", "plain"], "ran")
-    assert bench.shared.folders.notes[0].startswith("No tool was found in tools/loop.py.")
+    assert bench.shared.toolbox.folders.notes[0].startswith("No tool was found in tools/loop.py.")
     assert not (project.dir / "ran").exists()
 
 
@@ -136,7 +136,7 @@ async def test_nothing_of_an_untrusted_folder_runs_not_even_its_interpreter(proj
 async def test_making_a_tool_in_a_folder_does_not_trust_its_interpreter(project):
     project.write(".venv/bin/python", "#!/bin/sh\ntouch ran\n").chmod(0o755)
     bench = await project.open(trust=False)
-    path = await bench.shared.author.start("count")
+    path = await bench.shared.toolbox.author.start("count")
 
     project.write("tools/count.py", f"import owl\n{path.read_text()}")
     await bench.tools.current()
@@ -179,7 +179,7 @@ def test_an_accented_variable_reaches_a_tool_in_an_ascii_locale(project):
 
 async def test_sources_wait_for_the_user_s_word_though_making_a_tool_implied_trust(project):
     bench = await project.open(trust=False)
-    await bench.shared.author.start("count")
+    await bench.shared.toolbox.author.start("count")
     project.write("own.py", plain_module("open('ran', 'w')", own="'x'"))
     set_sources(project, "own:TOOLS")
     await bench.shared.refresh()

@@ -105,6 +105,6 @@ async def on_screen(bench, size=(160, 48)):
     with faults_raised():
         async with app.run_test(size=size, notifications=True) as pilot:
             screen = Screen(app, pilot)
-            await until(lambda: bench.shared.folders.files)
+            await until(lambda: bench.shared.toolbox.folders.files)
             await bench.tools.current()
             yield screen

@@ -24,7 +24,7 @@ async def test_code_that_a_model_wrote_is_shown_first_even_in_a_call_by_hand(api
 async def test_a_new_tool_that_fails_trusts_nothing(project):
     bench = await project.open(trust=False)
     with pytest.raises(UserError, match="cannot name a tool"):
-        await bench.shared.author.start("bad name")
+        await bench.shared.toolbox.author.start("bad name")
     assert not bench.shared.consents.trusted
 
 

@@ -149,7 +149,7 @@ async def test_inline_dependencies_get_one_cached_environment_with_progress(proj
         source = project.tool(name, "import owl\nreturn owl.CRY").read_text()
         project.write(f"tools/{name}.py", f'# /// script\r\n# dependencies = ["{package}"]\r\n# ///\r\n{source}')
     bench, progress = project.workbench(), set()
-    bench.listen(lambda event: progress.update(file.progress for file in bench.shared.folders.files.values()))
+    bench.listen(lambda event: progress.update(file.progress for file in bench.shared.toolbox.folders.files.values()))
     await bench.shared.start()
 
     assert [words(await bench.call(name, {})) for name in ("first", "second")] == ["hoot", "hoot"]

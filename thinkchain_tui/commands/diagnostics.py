@@ -115,12 +115,12 @@ def _trust(bench: Workbench) -> Iterator[Finding]:
 
 
 def _tools(bench: Workbench) -> Iterator[Finding]:
-    sources = bench.shared.file_sources
+    sources = bench.shared.toolbox.file_sources
     yield Finding("tools", "ok", f"{plural(sum(len(source.tools) for source in sources), 'tool')} loaded.")
     for fault in (fault for source in sources for fault in source.faults):
         place = bench.paths.short(fault.path) if fault.path else fault.name
         yield Finding("tools", "fault", str(fault), f"Mend or remove {place}.")
-    for note in bench.shared.folders.notes:
+    for note in bench.shared.toolbox.folders.notes:
         yield Finding("tools", "note", note)
 
 

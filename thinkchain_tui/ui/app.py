@@ -39,7 +39,7 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
     """Its result is "demo" if the user asked to see the demo instead."""
 
     TITLE = "thinkchain-tui"
-    CSS_PATH = ["styles/main.tcss", "styles/dialogs.tcss"]
+    CSS_PATH = "styles/main.tcss"
     ALLOW_SELECT = False  # the views select by themselves, and Textual's way fails on a widget that has just gone
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]

@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, LabWork, Page, Selection
@@ -13,6 +14,9 @@ from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.ui.screens.main import MainScreen
 
+if TYPE_CHECKING:
+    from thinkchain_tui.lab.cases.monitor import Monitor
+
 SCREEN_HANDLERS = "thinkchain_tui.ui.actions"
 
 
@@ -20,7 +24,11 @@ class ScreenFrontEnd:
     has_screen = can_ask = True
 
     def __init__(self, screen: MainScreen) -> None:
-        self._screen, self.bench, self.monitor = screen, screen.bench, screen.monitor
+        self._screen, self.bench = screen, screen.bench
+
+    @property
+    def monitor(self) -> "Monitor":
+        return self._screen.monitor
 
     @property
     def selection(self) -> Selection:

@@ -51,7 +51,7 @@ async def should_offer_init(shared: Shared) -> bool:
 async def notes_on_missing_tools(shared: Shared) -> list[str]:
     """Why tools that the user may expect are not among those that loaded."""
     offer = "This project has tools that no project file lists. `thinkchain-tui init` writes one."
-    return [*shared.folders.notes, *([offer] if await should_offer_init(shared) else [])]
+    return [*shared.toolbox.folders.notes, *([offer] if await should_offer_init(shared) else [])]
 
 
 def init(project: Path, file: SettingsFile) -> Adoption:

@@ -139,9 +139,9 @@ class Run:
 
     def _dispatcher(self) -> Dispatcher:
         shared = self.shared
-        risks = PathRisks(dataclasses.replace(shared.paths, project=self.workspace.folder), shared.imported)
+        risks = PathRisks(dataclasses.replace(shared.paths, project=self.workspace.folder), shared.toolbox.imported)
         services = Services(
-            self.workspace, self.approver, risks, self.checkpoints, self._consult, shared.author.install
+            self.workspace, self.approver, risks, self.checkpoints, self._consult, shared.toolbox.author.install
         )
         return Dispatcher(
             self.tools, services, shared.storable, self.caller, self.breakpoints, self.mock, shared.warn_once

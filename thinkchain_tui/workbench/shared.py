@@ -1,10 +1,13 @@
 """What is costly and the same for all work: settings, trust, the API client, and the sources of tools."""
 
+from __future__ import annotations
+
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thinkchain_tui.claude.connection import Connection
 from thinkchain_tui.claude.service import Backend, Service
@@ -26,15 +29,14 @@ from thinkchain_tui.core.journal.records import Options
 from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.store.catalogue import Catalogue
 from thinkchain_tui.toolbox.calls.approval import Approver
-from thinkchain_tui.toolbox.mcp.client.servers import Servers
-from thinkchain_tui.toolbox.processes.workers import Workers
-from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.sources.authoring import Author
-from thinkchain_tui.toolbox.sources.folders import ToolFolders
-from thinkchain_tui.toolbox.sources.project import ProjectSources
 from thinkchain_tui.toolbox.user_prompts import Nobody, UserPrompts
 from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.workbench.launch import Launch
+
+if TYPE_CHECKING:
+    from thinkchain_tui.toolbox.mcp.client.servers import Servers
+    from thinkchain_tui.toolbox.registry import Registry
+    from thinkchain_tui.toolbox.toolbox import Toolbox
 
 
 class Shared:
@@ -53,34 +55,49 @@ class Shared:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._thread = threading.get_ident()
 
-        def settings() -> Settings:
-            return self.settings
-
-        def user_prompts() -> UserPrompts:
-            return self.user_prompts
-
         self.consents = Consents(paths.consents, paths.project, trust_all=launch.trust)
         report_guess.set(self.warn_once)
         self.preferences = Preferences(paths, self.consents, launch.settings)
         self.environment = Environment(paths, self.consents)
-        self.approver = Approver(self.consents, user_prompts, self.emit, approve_all=launch.approve_all)
+        self.approver = Approver(self.consents, lambda: self.user_prompts, self.emit, approve_all=launch.approve_all)
         self.service = Service(self._connection(), self.emit, backend)
         self.catalogue = Catalogue(paths)
         self.workspace = Workspace(paths.project)
-        self._workers = Workers(paths, self.environment)
-        self.sources = ProjectSources(paths, settings, self.consents, self.environment, self._workers, self.emit)
-        self.folders = ToolFolders(paths, settings, self.consents, self.environment, self._workers, self.emit)
-        self.file_sources = (self.sources, self.folders)
-        self.servers = Servers(paths, settings, self.consents, self.environment, user_prompts, self.emit)
-        self.tools = Registry([*self.file_sources, self.servers], settings, model_thinks=self.model_thinks)
-        self.author = Author(paths.project / "tools", self.folders, self.tools, self.consents, self.untrusted)
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        """It is made on first use, since its modules would add a tenth to the wait for the first screen."""
+        from thinkchain_tui.toolbox.toolbox import Toolbox
+
+        return Toolbox(
+            self.paths,
+            self.consents,
+            self.environment,
+            self.emit,
+            settings=lambda: self.settings,
+            user_prompts=lambda: self.user_prompts,
+            model_thinks=self.model_thinks,
+            untrusted=self.untrusted,
+        )
+
+    @property
+    def tools(self) -> Registry:
+        return self.toolbox.registry
+
+    @property
+    def servers(self) -> Servers:
+        return self.toolbox.servers
+
+    @property
+    def has_started(self) -> bool:
+        return self._loop is not None
 
     async def start(self) -> None:
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._report_file_faults()
         if self.launch.starts_servers:
             await self.servers.start()
-        await self._scan()
+        await self.toolbox.scan()
 
     def watch(self) -> None:
         """From now on, follow saves of tools, themes, settings, permissions, .env and MCP configuration."""
@@ -89,7 +106,12 @@ class Shared:
         self.servers.watch()
         self._watching = self._watching or asyncio.create_task(
             follow_saves(
-                self.paths, self.preferences, self.file_sources, self.servers.places, self.reload_files, self.emit
+                self.paths,
+                self.preferences,
+                self.toolbox.file_sources,
+                self.servers.places,
+                self.reload_files,
+                self.emit,
             )
         )
 
@@ -159,7 +181,7 @@ class Shared:
 
     def apply_settings(self) -> None:
         self.environment.reload()
-        self._workers.follow_environment()
+        self.toolbox.workers.follow_environment()
         self.service.follow(self._connection())
         self._report_file_faults()
         if self.launch.starts_servers:
@@ -195,7 +217,7 @@ class Shared:
         self.preferences.reload()
         self.apply_settings()
         self.emit(ThemesChanged())
-        await self._scan()
+        await self.toolbox.scan()
 
     def storable(self, value: Any) -> Any:
         """The same JSON value, with no credential in it and nothing that UTF-8 cannot hold."""
@@ -206,17 +228,9 @@ class Shared:
     async def refresh(self) -> None:
         """Load every tool again, whatever the cache says."""
         await self.reload_files()
-        self._workers.forget_packages()
-        await self._scan(afresh=True)
+        self.toolbox.workers.forget_packages()
+        await self.toolbox.scan(afresh=True)
         await self.tools.current()
-
-    def imported(self) -> set[str]:
-        """The top-level modules and folders that the project's tools import."""
-        return self.sources.imported() | self.folders.imported()
-
-    async def _scan(self, *, afresh: bool = False) -> None:
-        for source in self.file_sources:
-            await source.scan(afresh=afresh)
 
     async def reload_files(self) -> None:
         if self.consents.reload():

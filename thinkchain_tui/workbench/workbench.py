@@ -1,12 +1,14 @@
 """What a front end holds: the shared machinery, and the conversation that is open on it."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from thinkchain_tui.claude.service import Backend
 from thinkchain_tui.config.paths import Paths
@@ -33,15 +35,15 @@ from thinkchain_tui.core.request.fitting import require_fit
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import copies_of
 from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
-from thinkchain_tui.toolbox.calls.permissions import Caller
-from thinkchain_tui.toolbox.registry import Registry
-from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.attachments import attachments_in, unattached
-from thinkchain_tui.workbench.budget import Budget
-from thinkchain_tui.workbench.importing.setup import ImportedSetup
 from thinkchain_tui.workbench.launch import Launch
-from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.shared import Shared
+
+if TYPE_CHECKING:  # what runs a turn is imported where it is used, so that the first screen need not wait for it
+    from thinkchain_tui.toolbox.calls.permissions import Caller
+    from thinkchain_tui.toolbox.registry import Registry
+    from thinkchain_tui.toolbox.toolset import Toolset
+    from thinkchain_tui.workbench.run import Run
 
 NEARLY_FULL = 0.8
 
@@ -95,6 +97,9 @@ class Workbench:
 
     def run(self) -> Run:
         """A run that goes on from the end of the conversation, within what is left of its spending cap."""
+        from thinkchain_tui.workbench.budget import Budget
+        from thinkchain_tui.workbench.run import Run
+
         return replace(
             Run.of(self.shared, self.conversation),
             read_settings=self.tools.settings,
@@ -239,8 +244,12 @@ class Workbench:
 
     def _enter(self, conversation: Conversation) -> None:
         root = next((entry.record for entry in conversation.tree.entries.values()), None)
-        self._imported = ImportedSetup(root, self.shared) if isinstance(root, Import) else None
         self.conversation = conversation
+        self._imported: ImportedSetup | None = None
+        if isinstance(root, Import):
+            from thinkchain_tui.workbench.importing.setup import ImportedSetup
+
+            self._imported = ImportedSetup(root, self.shared)
 
     def _switch_to(self, conversation: Conversation) -> None:
         previous = self.conversation

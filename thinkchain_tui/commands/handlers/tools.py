@@ -64,7 +64,7 @@ async def refresh(front: FrontEnd, argument: str) -> list[Json]:
 
 
 async def new_tool(front: FrontEnd, argument: str) -> None:
-    path, name = await front.bench.shared.author.start(argument), argument.removesuffix(".py")
+    path, name = await front.bench.shared.toolbox.author.start(argument), argument.removesuffix(".py")
     front.tell(f"Created {front.bench.paths.short(path)}.")
     if front.has_screen:
         await front.edit(path)
@@ -147,9 +147,9 @@ def _state(bench: Workbench, tool: Tool) -> str:
 
 def _troubles(bench: Workbench) -> list[Json]:
     faults = [*bench.toolset.faults, *(tool.stale for tool in bench.toolset.by_name.values() if tool.stale)]
-    skipped = bench.shared.folders.claims and not bench.shared.consents.trusted
+    skipped = bench.shared.toolbox.folders.claims and not bench.shared.consents.trusted
     return warning_blocks(
         *dict.fromkeys(map(str, faults)),
-        *bench.shared.folders.notes,
+        *bench.shared.toolbox.folders.notes,
         "This folder's own tools wait for /trust." if skipped else "",
     )

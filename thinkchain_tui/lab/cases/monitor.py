@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
 from thinkchain_tui.core.events import CasesChanged, CaseStatesChanged, Event, SettingsChanged, ToolsChanged
+from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import Case, case_files, read_case
 from thinkchain_tui.lab.cases.replay import CaseStatus, Verdict, replay, staleness
@@ -62,6 +63,9 @@ class Monitor:
         """An estimate."""
         tool = self._current_lint().tools.get(tool_name)
         return estimated_tokens(self._bench, [tool.spec])[0] if tool else 0
+
+    def total_tokens(self, specs: Sequence[ToolSpec]) -> int:
+        return sum(estimated_tokens(self._bench, specs))
 
     def cases(self, tool_name: str) -> list[CaseState]:
         return self._states.get(tool_name, [])

@@ -160,7 +160,7 @@ async def _functions(base: Run, suite: str, tasks: Sequence[Task]) -> Functions 
     hooks = {hook: task.id for task in reversed(tasks) for hook in (task.setup, task.check) if hook}
     if not hooks:
         return None
-    functions = await base.shared.sources.functions(list(dict.fromkeys(hook.path for hook in hooks)))
+    functions = await base.shared.toolbox.sources.functions(list(dict.fromkeys(hook.path for hook in hooks)))
     for hook, task in hooks.items():
         with faults_at(f"{suite}, task {task}, {hook.label}"):
             if hook.function not in await functions.names(hook.path):

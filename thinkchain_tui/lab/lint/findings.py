@@ -16,7 +16,9 @@ class Lint:
         self._toolset = bench.toolset
         self.tools = self._toolset.by_name
         self._corrections = self._toolset.offer().corrections
-        self._code = {path: code for source in bench.shared.file_sources for path, code in source.contents.items()}
+        self._code = {
+            path: code for source in bench.shared.toolbox.file_sources for path, code in source.contents.items()
+        }
         stale = (tool.stale for tool in self.tools.values() if tool.stale)
         self.faults = list(dict.fromkeys([*bench.toolset.faults, *stale]))
         """What does not load. An invalid schema is among these."""

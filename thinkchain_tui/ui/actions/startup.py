@@ -7,9 +7,9 @@ from thinkchain_tui.ui.screens.main import MainScreen
 
 
 async def start(screen: MainScreen) -> None:
+    await asyncio.sleep(0.05)  # the first keys come before any of this
     from thinkchain_tui.ui.actions.access import greet
 
-    await asyncio.sleep(0.05)  # the first keys come before any of this
     await screen.bench.shared.start()
     screen.bench.shared.watch()
     screen.monitor.start()

@@ -32,6 +32,8 @@ def banner(bench: Workbench, keys: Keymap, project: ProjectState) -> list[Json]:
 
 
 def _tools_on(bench: Workbench) -> str:
+    if not bench.shared.has_started:
+        return "Loading the tools…"
     counts = Counter(tool.source.partition(":")[0] for tool in bench.toolset.switched_on)
     if len(counts) > 1:
         tools = f"{counts.total()} tools on: " + ", ".join(f"{count} {source}" for source, count in counts.items())

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from textual import events
@@ -23,6 +24,7 @@ from thinkchain_tui.ui.widgets.selected_text import selected_text
 
 T = TypeVar("T")
 CLOSE = "{dialog.close} close"
+STYLES = Path(__file__).parents[1] / "styles" / "dialogs.tcss"
 GUARD_SECONDS, TYPING_PAUSE = 0.4, 1.2
 MOVES = ("view.up", "view.down", "lab.previous", "lab.next", "focus.next")
 """These keys are in no footer, but the list of keys has those that work."""
@@ -43,6 +45,9 @@ class Dialog(BackdropScreen[T | None]):
     def __init__(self, title: str, hints: str = CLOSE) -> None:
         """In `hints`, a name in braces stands for its key."""
         super().__init__()
+        if not self.app.stylesheet.has_source(str(STYLES)):  # as a CSS_PATH, it would have every sheet parsed again
+            self.app.stylesheet.read(STYLES)
+            self.app.stylesheet.parse()
         self.keys = keys_of(self)
         self.frame = Frame(self.SIZE)
         self.frame.show_title(title)

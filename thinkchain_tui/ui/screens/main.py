@@ -5,7 +5,7 @@ import contextlib
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from textual import events as ui
@@ -21,7 +21,6 @@ from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, press
 from thinkchain_tui.ui.keys.hints import hints
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
@@ -45,6 +44,7 @@ from thinkchain_tui.workbench.logs import log_path
 from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
+    from thinkchain_tui.lab.cases.monitor import Monitor
     from thinkchain_tui.ui.screens.dialog import Dialog
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class MainScreen(Screen[None]):
     ) -> None:
         super().__init__()
         self.bench, self.appearance = bench, appearance
-        self.memory, self.monitor = Memory(bench.paths, bench.shared.storable), Monitor(bench)
+        self.memory = Memory(bench.paths, bench.shared.storable)
         self.project = ProjectState(bench, self.update)
         self.queued: list[str] = []
         self.conversation = ConversationPane(id="conversation")
@@ -91,7 +91,7 @@ class MainScreen(Screen[None]):
             ThinkingPane(id="thinking"),
             TimelinePane(id="timeline"),
         )
-        self.browser = ToolBrowser(bench, self.monitor, self.project, id="tools")
+        self.browser = ToolBrowser(bench, lambda: self.monitor, self.project, id="tools")
         self.grid = PaneGrid(self.memory.arrangement, *self.panes, self.browser)
         self.prompt = Prompt(
             self.memory.earlier,
@@ -127,6 +127,12 @@ class MainScreen(Screen[None]):
         self.run_worker(self._draw_frames())
 
     # What actions use
+
+    @cached_property
+    def monitor(self) -> "Monitor":
+        from thinkchain_tui.lab.cases.monitor import Monitor
+
+        return Monitor(self.bench)
 
     @property
     def selection(self) -> Selection:

@@ -46,7 +46,7 @@ class Rehearsal:
     def _snapshot(self, tool: Tool) -> Snapshot | None:
         if tool.source == BUILT_IN:
             raise UserError(f"{tool.name} is built in, so its source is not yours to keep.")
-        units = (unit for source in self.shared.file_sources for unit in source.files.values())
+        units = (unit for source in self.shared.toolbox.file_sources for unit in source.files.values())
         unit = next((unit for unit in units if any(_is_same(each, tool) for each in unit.tools)), None)
         return replace(unit.snapshot, sources=unit.files) if unit else None
 
@@ -90,7 +90,7 @@ class Rehearsal:
     async def _load(self, snapshot: Snapshot, edit: Mapping[Path, bytes]) -> dict[str, ToolSpec]:
         contents = {**self.before, **self.after, **edit}
         edited = replace(snapshot, sources={path: contents[path] for path in snapshot.sources})
-        describer = self.shared.sources.describer
+        describer = self.shared.toolbox.sources.describer
         description = describer.cached(edited) or await describer.describe(edited)
         description.discard()
         return {each["entry"]["name"]: ToolSpec.from_entry(each["entry"]) for each in description.tools}

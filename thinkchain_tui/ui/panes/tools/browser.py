@@ -1,6 +1,10 @@
 """The tools pane: every tool, fault and server, with a search box and a preview of the current one."""
 
+from __future__ import annotations
+
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -9,8 +13,6 @@ from textual.widget import Widget
 
 from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.core.text.figures import tokens
-from thinkchain_tui.lab.cases.monitor import Monitor
-from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes.project_state import ProjectState
 from thinkchain_tui.ui.panes.tools.listing import RECENT, Listing, folded, listings, note_row, rows_for
@@ -19,6 +21,9 @@ from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
 from thinkchain_tui.ui.widgets.view.section import Section
 from thinkchain_tui.workbench.workbench import Workbench
+
+if TYPE_CHECKING:
+    from thinkchain_tui.lab.cases.monitor import Monitor
 
 WIDE_ENOUGH, TALL_ENOUGH = 72, 12
 """For the preview to go beside the list, or else below it."""
@@ -46,7 +51,7 @@ class ToolBrowser(Widget):
         bind("view.down", "move(1)"),
     ]
 
-    def __init__(self, bench: Workbench, monitor: Monitor, project: ProjectState, id: str) -> None:
+    def __init__(self, bench: Workbench, monitor: Callable[[], Monitor], project: ProjectState, id: str) -> None:
         super().__init__(id=id)
         self._bench, self._monitor, self._project = bench, monitor, project
         self._search = LineBox(placeholder="Search the tools")
@@ -62,10 +67,12 @@ class ToolBrowser(Widget):
     @property
     def title(self) -> str:
         """How many tools are on, and what their definitions add to every request."""
+        if not self._bench.shared.has_started:
+            return "Tools"
         tools = self._bench.toolset
         specs = list(map(tools.definition, tools.switched_on))
         loaded = [spec for spec in specs if not spec.is_deferred]
-        size = f" · ~{tokens(sum(estimated_tokens(self._bench, loaded)))} tokens" if loaded else ""
+        size = f" · ~{tokens(self._monitor().total_tokens(loaded))} tokens" if loaded else ""
         return f"Tools {len(specs)}{size}"
 
     def compose(self) -> ComposeResult:
@@ -73,7 +80,9 @@ class ToolBrowser(Widget):
         yield Container(self.list, self._preview)
 
     def reload(self) -> None:
-        listed = [each for each in listings(self._bench, self._monitor) if each.matches(self._search.value)]
+        if not self._bench.shared.has_started:
+            return
+        listed = [each for each in listings(self._bench, self._monitor()) if each.matches(self._search.value)]
         listed = listed if self._search.value.strip() else folded(listed, self._folds)
         self._listed = {each.subject: each for each in listed}
         # By name, since a file that breaks or is mended has a row of another kind.
@@ -120,7 +129,7 @@ class ToolBrowser(Widget):
     def _describe(self) -> None:
         listing = self._listed.get(self.subject) if self.subject else None
         last = self._project.last_evaluation
-        self._preview.describe(preview_of(self._bench, self._monitor, last, listing) if listing else Preview())
+        self._preview.describe(preview_of(self._bench, self._monitor(), last, listing) if listing else Preview())
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "escape" and self.has_class("-searching"):

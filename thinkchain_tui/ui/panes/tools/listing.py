@@ -1,19 +1,24 @@
 """The rows of the tool browser."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.core.text.figures import age, plural, tokens
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, Tool
-from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.ui.drawing.rows import Row, Span, Spans, cells, clip, hang, pad, spread, width_of, wrap
 from thinkchain_tui.ui.widgets.row_list import ListRow
 from thinkchain_tui.workbench.workbench import Workbench
+
+if TYPE_CHECKING:
+    from thinkchain_tui.lab.cases.monitor import Monitor
+    from thinkchain_tui.toolbox.toolset import Toolset
 
 RECENT = 60
 WIDE_ENOUGH_FOR_TOKENS, TOKENS_COLUMN = 56, 7
@@ -63,13 +68,13 @@ def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
             Subject("fault", fault.name, fault), _group(fault.source), ("✗", "error"), _brief(fault), str(fault)
         )
         by_source.setdefault(fault.source, []).insert(0, row)
-    for file in (unit for source in bench.shared.file_sources for unit in source.files.values()):
+    for file in (unit for source in bench.shared.toolbox.file_sources for unit in source.files.values()):
         if file.progress:
             subject = Subject("loading", file.snapshot.path.stem)
             row = Listing(subject, file.source, ("◐", "primary"), (file.progress, "muted"), file.progress)
             by_source.setdefault(file.source, []).insert(0, row)
-    if bench.shared.folders.claims and not bench.shared.consents.trusted:
-        subject = Subject("trust", plural(len(bench.shared.folders.claims), "file"))
+    if bench.shared.toolbox.folders.claims and not bench.shared.consents.trusted:
+        subject = Subject("trust", plural(len(bench.shared.toolbox.folders.claims), "file"))
         yield Listing(subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Open this row to review them.")
     for source in (PROJECT, USER, BUILT_IN):
         yield from by_source.pop(source, ())

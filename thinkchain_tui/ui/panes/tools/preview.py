@@ -11,7 +11,6 @@ from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import age, plural, tokens
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.cases.monitor import Monitor
 from thinkchain_tui.toolbox.tool import BUILT_IN, Tool
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, clip, hang, spread, wrap
 from thinkchain_tui.ui.panes.tools.listing import Listing
@@ -19,6 +18,7 @@ from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
+    from thinkchain_tui.lab.cases.monitor import Monitor
     from thinkchain_tui.lab.report.latest import LastEvaluation
 
 LONGEST_TEXT, SHORTEST_DESCRIPTION = 4000, 2
