@@ -39,8 +39,9 @@ class Proof:
             return ["No verdict: no held-out task could be graded."]
         rates = f"{float(self.before.rate):.1%} passed before and {float(self.after.rate):.1%} after"
         opening = {"better": "Better.", "worse": "Worse.", "inconclusive": "Not proved."}[found.verdict]
-        moves = f"won {found.won}, lost {found.lost}"
-        said = [f"{opening} On {plural(found.tasks, 'held-out task')}, {rates}: {in_words(found)} ({moves})."]
+        gain = in_words(found).removesuffix(f", {found.verdict}")
+        moves = f"It won {found.won} and lost {found.lost}."
+        said = [f"{opening} On {plural(found.tasks, 'held-out task')}, {rates}: {gain}. {moves}"]
         if found.verdict == "inconclusive" and self.needed:
             said.append(
                 f"These are too few to tell. A gain of this size would take about {self.needed} held-out tasks."
