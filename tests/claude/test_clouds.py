@@ -230,8 +230,8 @@ async def test_what_a_cloud_lacks_is_never_sent(api, on_cloud):
 @pytest.mark.parametrize(
     ("provider", "line", "missing", "message"),
     [
-        ("bedrock", "A=1", "boto3", 'pip install "thinkchain-tui[bedrock]"'),
-        ("vertex", "A=1", "google.auth", 'pip install "thinkchain-tui[vertex]"'),
+        ("bedrock", "A=1", "boto3", "thinkchain-tui[bedrock]"),
+        ("vertex", "A=1", "google.auth", "thinkchain-tui[vertex]"),
         ("bedrock", "A=1", "", "or log in with the AWS CLI"),
         ("vertex", "A=1", "", "run gcloud auth application-default login"),
         ("vertex", "GOOGLE_APPLICATION_CREDENTIALS=no-such.json", "", "no-such.json"),

@@ -183,8 +183,8 @@ def _library(name: str, extra: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError:
-        remedy = f'pip install "thinkchain-tui[{extra}]", or name that extra wherever you installed the app'
-        raise ModelError(f"This provider needs {name}, which is not installed. Run {remedy}.") from None
+        remedy = f'Install the app again with that extra, as in: uv tool install "path/to/thinkchain-tui[{extra}]"'
+        raise ModelError(f"This provider needs {name}, which is not installed. {remedy}") from None
 
 
 def _needed(connection: Connection, name: str) -> str:
