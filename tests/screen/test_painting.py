@@ -89,6 +89,16 @@ async def test_an_answer_and_typing_show_whole_and_never_paint_over_a_toast_or_a
         await screen.shows("four 24", "typed typed")
 
 
+async def test_a_line_that_is_longer_than_its_field_scrolls_to_what_is_typed(project):
+    async with emulated(project.workbench()) as screen:
+        await screen.press("f1")
+        await screen.dialog("Help")
+        await screen.type("begin " + "." * 100 + " end")
+        await screen.shows(". end")
+        await screen.press("home")
+        await screen.shows("begin .")
+
+
 async def test_no_colour_is_painted_where_the_user_wants_none(api, project, gates, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     monkeypatch.setattr("textual.constants.COLOR_SYSTEM", "truecolor")

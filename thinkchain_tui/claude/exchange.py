@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass
 
 from thinkchain_tui.claude.accumulator import Accumulator
+from thinkchain_tui.claude.gathering import Gathering
 from thinkchain_tui.core.journal.records import Json, Reply
 from thinkchain_tui.core.loop.ports import ModelError
 
@@ -24,12 +25,14 @@ class StreamedExchange:
     accumulator: Accumulator
     mention_silence: Callable[[float], None]
     """Called with the limit in force."""
+    gathering: Gathering
     _limit: float = 0
 
     async def complete(self) -> None:
         try:
             async with contextlib.aclosing(await self.send()) as chunks:
-                await self._read(chunks)
+                with self.gathering.stream() as gather:
+                    await self._read(chunks, gather)
             fault = ModelError("The connection closed before the reply was complete.", passing=True)
         except TimeoutError:
             fault = ModelError(f"The server sent nothing for {self._limit:g} seconds.", passing=True)
@@ -41,7 +44,7 @@ class StreamedExchange:
     def reply(self) -> Reply:
         return self.accumulator.reply()
 
-    async def _read(self, chunks: Chunks) -> None:
+    async def _read(self, chunks: Chunks, gather: Callable[[], Awaitable[None]]) -> None:
         """A ping puts off the limit, since the server is alive, but not the mention, since the user sees nothing."""
         loop, accumulator, self._limit = asyncio.get_running_loop(), self.accumulator, LIMIT_TO_BEGIN
         mention = loop.call_later(MENTION_AFTER, self.mention_silence, self._limit)
@@ -61,6 +64,8 @@ class StreamedExchange:
                     wait = self._patience()
                     if _has_drifted(deadline.when() or 0, now, wait) and not deadline.expired():
                         deadline.reschedule(now + wait)
+                    if not accumulator.finished:
+                        await gather()
         finally:
             mention.cancel()
 

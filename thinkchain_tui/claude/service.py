@@ -11,6 +11,7 @@ from typing import Protocol
 from thinkchain_tui.claude.accumulator import Accumulator
 from thinkchain_tui.claude.connection import Connection
 from thinkchain_tui.claude.exchange import MENTION_AFTER, Chunks, StreamedExchange
+from thinkchain_tui.claude.gathering import Gathering
 from thinkchain_tui.claude.models import MODELS, ModelInfo, claude_name, describe, retirement
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.thinking import choose_options
@@ -56,6 +57,7 @@ class Service:
     def __init__(self, connection: Connection, emit: Emit, open_backend: Callable[[], Backend] | None = None) -> None:
         self.connection, self._emit = connection, emit
         self._open_backend = open_backend or (lambda: connect(self.connection))
+        self.gathering = Gathering()
         self._next_mention = 0.0
         self._opening: asyncio.Future[Backend] | None = None
         self._retired: list[asyncio.Future[Backend]] = []
@@ -162,4 +164,5 @@ class ServedModel:
         async def send() -> Chunks:
             return (await self.service.backend()).events(request)
 
-        return StreamedExchange(send, Accumulator(request.options, emit), self.service.mention_silence)
+        accumulator = Accumulator(request.options, emit)
+        return StreamedExchange(send, accumulator, self.service.mention_silence, self.service.gathering)

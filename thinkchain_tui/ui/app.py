@@ -33,6 +33,8 @@ SEVERITIES: dict[str, SeverityLevel] = {"info": "information", "warning": "warni
 TOAST_SECONDS = {"info": 4, "warning": 8, "error": 8}
 LONGEST_TOAST, ROWS_A_TOAST = 600, 12
 LONGEST_PASTE_IN_A_FIELD = 100_000
+GC_THRESHOLDS = (700, 10, 100)
+"""A full collection holds up the keys, so it comes a tenth as often as is usual."""
 
 
 class WorkbenchApp(AppInternals, inherit_bindings=False):
@@ -142,6 +144,7 @@ class TerminalApp(WorkbenchApp, inherit_bindings=False):
     def on_ready(self) -> None:
         """Textual goes on to call the handler of the base class."""
         gc.freeze()
+        gc.set_threshold(*GC_THRESHOLDS)
         gc.enable()
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=128 + signal.SIGTERM))

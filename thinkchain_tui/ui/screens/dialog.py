@@ -45,9 +45,7 @@ class Dialog(BackdropScreen[T | None]):
     def __init__(self, title: str, hints: str = CLOSE) -> None:
         """In `hints`, a name in braces stands for its key."""
         super().__init__()
-        if not self.app.stylesheet.has_source(str(STYLES)):  # as a CSS_PATH, it would have every sheet parsed again
-            self.app.stylesheet.read(STYLES)
-            self.app.stylesheet.parse()
+        self.use_styles(STYLES)
         self.keys = keys_of(self)
         self.frame = Frame(self.SIZE)
         self.frame.show_title(title)
@@ -56,6 +54,12 @@ class Dialog(BackdropScreen[T | None]):
         self._deaf_until = 0.0
         self._letters: TypingGuard | None = None
         self.set_hints(hints)
+
+    def use_styles(self, path: Path) -> None:
+        """Add a style sheet to the app's. As a CSS_PATH, it would have all the others parsed again."""
+        if not (sheets := self.app.stylesheet).has_source(str(path)):
+            sheets.read(path)
+            sheets.parse()
 
     def body(self) -> ComposeResult:
         raise NotImplementedError

@@ -43,6 +43,7 @@ class Picker(Dialog[Hashable]):
         self._choices, self._takes_typed, self._preview = choices, bool(typed), preview
         self._search = LineBox(placeholder=f"Search, or type {typed}" if typed else "Search")
         self._query = ""
+        self._shown: list[Choice] = []
         self.matches, self.note = Matches(), Label("", "about -note")
         self._filter(current)
 
@@ -82,4 +83,6 @@ class Picker(Dialog[Hashable]):
         if self._takes_typed and query and all(str(each.key) != query for each in shown):
             shown.append(Choice(query, query, "as typed"))
         self.matches.set_rows(choice_rows(shown), current)
-        self.matches.refresh(layout=True)
+        if shown != self._shown:
+            self._shown = shown
+            self.matches.refresh(layout=True)

@@ -41,8 +41,7 @@ class Experiment(Dialog[str]):
 
     def __init__(self, title: str, bench: Workbench, task: asyncio.Task[Ending] | None, edit: Edit) -> None:
         super().__init__(title)
-        if not self.app.stylesheet.has_source(str(STYLES)):
-            self.app.stylesheet.read(STYLES)  # as CSS_PATH, it would have all the app's styles parsed again
+        self.use_styles(STYLES)
         self.bench, self._work, self._edit = bench, task, edit
         self._changes, self._verdict = BlocksView(id="changes"), Lines(id="verdict")
         self._changes.display = False
@@ -84,6 +83,9 @@ class Experiment(Dialog[str]):
     def on_resize(self) -> None:
         self.redraw()
 
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
     def on_key(self, event: events.Key) -> None:
         action = self.keys.action_for(event)
         if action == "edit":
@@ -102,6 +104,8 @@ class Experiment(Dialog[str]):
             self.bench.conversation.cancel()
 
     def redraw(self) -> None:
+        if not self.is_active:  # behind a dialog, each frame would have to be dimmed too
+            return
         self.draw()
         if (said := self.verdict()) != self._said:
             self._said, size = said, self._verdict.size
@@ -113,8 +117,7 @@ class Experiment(Dialog[str]):
 
     async def _follow(self) -> None:
         while self._work and not self._work.done():
-            if self.is_active:  # behind a dialog, each frame would have to be dimmed too
-                self.redraw()
+            self.redraw()
             await asyncio.wait([self._work], timeout=self.FRAME)
         self.redraw()
 

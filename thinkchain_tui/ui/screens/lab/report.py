@@ -175,7 +175,7 @@ class ReportScreen(Experiment):
         while not self._is_summed_up:
             began = time.monotonic()
             is_last, report = self.is_done, replace(review.report, results=dict(review.report.results))
-            if is_last or report.results != counted:
+            if is_last or (self.is_active and report.results != counted):
                 counted, earlier = report.results, None if self._is_rerun else review.earlier
                 self._has_failures, self._runs_left = bool(review.report.failed_tasks), review.report.runs_left
                 self._summaries = await asyncio.to_thread(summarise, report, earlier)

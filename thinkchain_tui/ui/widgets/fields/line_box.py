@@ -1,9 +1,13 @@
 """A field of one line, with the same editing keys as a text box."""
 
+from textual import events
+from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.widgets import Input
 
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.terminal.painting import paint_now
 
 
 class LineBox(Input, inherit_bindings=False):
@@ -32,5 +36,16 @@ class LineBox(Input, inherit_bindings=False):
         bind("text.paste", "paste"),
     ]
 
+    virtual_size = Reactive(Size(0, 0))  # Textual's own has the whole screen laid out again after each key
+
     def __init__(self, text: str = "", *, placeholder: str = "", secret: bool = False) -> None:
         super().__init__(printable(text), placeholder, password=secret, compact=True)
+        self.cursor_blink = False
+
+    def on_key(self, event: events.Key) -> None:
+        """Type a character, and show it ahead of Textual's next frame."""
+        if event.is_printable and event.character:
+            event.stop()
+            event.prevent_default()
+            self.replace(event.character, *self.selection)
+            paint_now(self, [0])
