@@ -77,8 +77,10 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
         self.main.start(partial(start, self.main))
 
     async def on_event(self, event: Event) -> None:
-        if isinstance(event, Key) and event.key.startswith("alt+") and self.keys.is_given(event.key):
-            event.character = None  # or a text field would type the letter
+        if isinstance(event, Key):
+            self.bench.shared.service.gathering.give_way()
+            if event.key.startswith("alt+") and self.keys.is_given(event.key):
+                event.character = None  # or a text field would type the letter
         if not (isinstance(event, Paste) and self._refuses(event)):
             await super().on_event(event)
 
