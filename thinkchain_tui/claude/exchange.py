@@ -23,8 +23,8 @@ WAIT_FOR_STOP, WAIT_FOR_END = 0.5, 0.05
 class StreamedExchange:
     send: Callable[[], Awaitable[Chunks]]
     accumulator: Accumulator
-    mention_silence: Callable[[float], None]
-    """Called with the limit in force."""
+    mention_silence: Callable[[float, float], None]
+    """Called with the seconds of silence, and the limit in force."""
     gathering: Gathering
     _limit: float = 0
 
@@ -47,7 +47,7 @@ class StreamedExchange:
     async def _read(self, chunks: Chunks, gather: Callable[[], Awaitable[None]]) -> None:
         """A ping puts off the limit, since the server is alive, but not the mention, since the user sees nothing."""
         loop, accumulator, self._limit = asyncio.get_running_loop(), self.accumulator, LIMIT_TO_BEGIN
-        mention = loop.call_later(MENTION_AFTER, self.mention_silence, self._limit)
+        mention = loop.call_later(MENTION_AFTER, self.mention_silence, MENTION_AFTER, self._limit)
         try:
             async with asyncio.timeout(self._limit) as deadline:
                 async for events in chunks:
@@ -58,7 +58,7 @@ class StreamedExchange:
                         self._limit = LIMIT_ONCE_BEGUN
                         if _has_drifted(mention.when(), now, MENTION_AFTER):
                             mention.cancel()
-                            mention = loop.call_later(MENTION_AFTER, self.mention_silence, self._limit)
+                            mention = loop.call_later(MENTION_AFTER, self.mention_silence, MENTION_AFTER, self._limit)
                     if accumulator.finished and not has_news:
                         continue
                     wait = self._patience()

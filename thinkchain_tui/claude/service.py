@@ -1,16 +1,16 @@
 """The model as the loop sees it, over whichever endpoint is in force."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import gc
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from thinkchain_tui.claude.accumulator import Accumulator
 from thinkchain_tui.claude.connection import Connection
-from thinkchain_tui.claude.exchange import MENTION_AFTER, Chunks, StreamedExchange
 from thinkchain_tui.claude.gathering import Gathering
 from thinkchain_tui.claude.models import MODELS, ModelInfo, claude_name, describe, retirement
 from thinkchain_tui.claude.prices import priced
@@ -21,6 +21,9 @@ from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.records import Json, Options, Usage
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import Request
+
+if TYPE_CHECKING:
+    from thinkchain_tui.claude.exchange import Chunks, StreamedExchange
 
 
 class Backend(Protocol):
@@ -118,7 +121,7 @@ class Service:
         options, note = choose_options(resolved, self.describe(settings.model))
         return options, retirement(model) or note
 
-    def model(self, settings: Callable[[], Settings]) -> "ServedModel":
+    def model(self, settings: Callable[[], Settings]) -> ServedModel:
         return ServedModel(self, settings)
 
     async def learn_about(self, model: str) -> None:
@@ -134,12 +137,12 @@ class Service:
             if opening.done() and not opening.cancelled() and not opening.exception():
                 await opening.result().close()
 
-    def mention_silence(self, limit: float) -> None:
+    def mention_silence(self, seconds: float, limit: float) -> None:
         """Tell the user that a reply has stalled, once for all the replies that stall together."""
         if (now := time.monotonic()) >= self._next_mention:
-            self._next_mention = now + MENTION_AFTER
+            self._next_mention = now + seconds
             advice = f"The request is sent again if the server is silent for {limit / 60:g} minutes."
-            self._emit(Alert("warning", f"Nothing has come from the model for {MENTION_AFTER:g} seconds. {advice}"))
+            self._emit(Alert("warning", f"Nothing has come from the model for {seconds:g} seconds. {advice}"))
 
     def _retire(self) -> None:
         self._retired += [self._opening] if self._opening else []
@@ -161,6 +164,9 @@ class ServedModel:
         return self.service.options(settings)[0]
 
     def exchange(self, request: Request, emit: Emit) -> StreamedExchange:
+        from thinkchain_tui.claude.accumulator import Accumulator
+        from thinkchain_tui.claude.exchange import StreamedExchange
+
         async def send() -> Chunks:
             return (await self.service.backend()).events(request)
 

@@ -126,6 +126,9 @@ class MainScreen(Screen[None]):
         self._draw()
         self.run_worker(self._draw_frames())
 
+    def on_screen_resume(self, event: ui.ScreenResume) -> None:
+        event.refresh_styles &= bool(self.stack_updates)  # the first time, every widget has only just been styled
+
     # What actions use
 
     @cached_property
