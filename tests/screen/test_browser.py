@@ -180,3 +180,22 @@ async def test_a_group_folds_into_one_row_and_a_search_still_finds_its_tools(pro
         await screen.press("escape", "home", "enter")
         await screen.see("● alpha", "● beta")
         assert screen.app.screen is screen.main
+
+
+@pytest.mark.parametrize("has_moved", [False, True])
+async def test_a_cursor_at_the_top_stays_there_until_the_first_load_ends(project, has_moved):
+    project.slow_to_load("mine")
+    hold = project.write("hold", "")
+    async with on_screen(project.workbench(), loaded=False) as screen:
+        browser = screen.main.browser
+        await screen.see("● createfolderstool", "● diffeditortool")
+        await screen.press("alt+4", *["down"] * has_moved)
+        chosen = browser.subject.name
+        hold.unlink()
+        await screen.bench.tools.current()
+        await screen.see("● mine")
+        assert browser.subject.name == (chosen if has_moved else "mine")
+        await screen.press("home")
+        project.tool("earlier", "return 1")
+        await screen.see("● earlier")
+        assert browser.subject.name == "mine"

@@ -99,12 +99,16 @@ def faults_raised():
 
 
 @contextlib.asynccontextmanager
-async def on_screen(bench, size=(160, 48)):
+async def on_screen(bench, size=(160, 48), *, loaded=True):
+    """With `loaded`, the tools have loaded and are drawn."""
     app = WorkbenchApp(bench)
     app.suspend = contextlib.nullcontext  # there is no terminal to lend to an editor
     with faults_raised():
         async with app.run_test(size=size, notifications=True) as pilot:
             screen = Screen(app, pilot)
             await until(lambda: bench.shared.toolbox.folders.files)
-            await bench.tools.current()
+            if loaded:
+                await bench.tools.current()
+                await until(lambda: not app.main._has_changed)
+                await pilot.pause()
             yield screen

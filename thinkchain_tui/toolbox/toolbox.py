@@ -39,6 +39,10 @@ class Toolbox:
         self.registry = Registry([*self.file_sources, self.servers], settings, model_thinks=model_thinks)
         self.author = Author(paths.project / "tools", self.folders, self.registry, consents, untrusted)
 
+    @property
+    def is_loading(self) -> bool:
+        return any(source.is_loading for source in self.file_sources)
+
     async def scan(self, *, afresh: bool = False) -> None:
         for source in self.file_sources:
             await source.scan(afresh=afresh)

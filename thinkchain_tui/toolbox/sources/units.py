@@ -116,6 +116,10 @@ class FileSource(ABC):
         return self._resolve()[1]
 
     @property
+    def is_loading(self) -> bool:
+        return not self._has_scanned or any(unit.is_loading for unit in self.files.values())
+
+    @property
     def contents(self) -> dict[Path, bytes]:
         """Every file behind its tools, as last read."""
         return {path: source for unit in self.files.values() for path, source in unit.files.items()}

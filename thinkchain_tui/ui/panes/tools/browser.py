@@ -55,7 +55,7 @@ class ToolBrowser(Widget):
         super().__init__(id=id)
         self._bench, self._monitor, self._project = bench, monitor, project
         self._search = LineBox(placeholder="Search the tools")
-        self._is_ageing = self._has_been_used = False
+        self._is_ageing = self._has_been_used = self._has_filled = False
         self._folds: set[str] = set()
         self._listed: dict[Subject, Listing] = {}
         self.list, self._preview = ToolList(), ToolPreview()
@@ -84,9 +84,12 @@ class ToolBrowser(Widget):
             return
         listed = [each for each in listings(self._bench, self._monitor()) if each.matches(self._search.value)]
         listed = listed if self._search.value.strip() else folded(listed, self._folds)
+        # While the list first fills, a cursor at the top stays there, so that no tool arrives out of sight.
+        is_chosen = self._has_been_used and (self._has_filled or self.subject != next(iter(self._listed), None))
+        self._has_filled = self._has_filled or not self._bench.shared.toolbox.is_loading
         self._listed = {each.subject: each for each in listed}
         # By name, since a file that breaks or is mended has a row of another kind.
-        name = self.subject.name if self.subject and self._has_been_used else None
+        name = self.subject.name if self.subject and is_chosen else None
         same = [each.subject for each in listed if each.subject.name == name]
         rows = rows_for(listed, explains=not (self.has_class("-beside") or self.has_class("-below")))
         rows = rows or ([note_row("No tool matches.")] if self._search.value.strip() else [])
