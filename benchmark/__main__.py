@@ -31,7 +31,7 @@ OURS_ALONE: dict[str, Callable[[Stage], Figures]] = {
     **{f"{kind}-{scale}": partial(scenes.large, kind=kind, scale=scale) for kind in LARGE for scale in (1, 10)},
     **{f"tools-{scale}": partial(scenes.many_tools, scale=scale) for scale in (1, 10)},
 }
-BESIDE_PI = {"launch s": 0.8, "60 KB cpu s": 1.0, "streaming cpu share": 1.0, "echo p95 ms": 4.0, "memory MB": 1.0}
+BESIDE_PI = {"launch s": 0.7, "60 KB cpu s": 0.6, "streaming cpu share": 0.6, "echo p95 ms": 1.5, "memory MB": 0.75}
 TARGETS = [
     *((figure, f"pi: {figure}", most) for figure, most in BESIDE_PI.items()),
     ("open 1000 s", "launch s", 1.5),
