@@ -73,6 +73,34 @@ async def test_while_an_image_is_scaled_esc_takes_the_prompt_back_and_a_second_p
         assert "image" in [block["type"] for block in api.requests[0].messages[0]["content"]]
 
 
+async def test_prompts_behind_one_that_is_taken_back_return_with_it_in_order(api, project, gate):
+    project.write("a.png", picture())
+    gate.put_before("workbench.attachments.media_block")
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("see @a.png please")
+        await gate.reached()
+        for line in ("second", "/rename Mine", "third"):
+            await screen.send(line)
+        await screen.see("queued 1  second", "queued 2  third")
+        await screen.press("escape")
+        await until(lambda: screen.bench.conversation.tree.title == "Mine")
+        assert screen.main.prompt.draft == "see @a.png please\n\nsecond\n\nthird"
+        assert not prompts(screen)
+
+
+async def test_a_prompt_whose_files_are_being_read_at_exit_is_the_next_draft(project, gate):
+    project.write("a.png", picture())
+    gate.put_before("workbench.attachments.media_block")
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("see @a.png please")
+        await gate.reached()
+        await screen.send("second")
+        screen.app.exit()
+    gate.open()
+    async with on_screen(project.workbench()) as screen:
+        assert screen.main.prompt.draft == "see @a.png please\n\nsecond"
+
+
 async def test_what_is_typed_while_a_conversation_opens_goes_to_that_conversation_in_order(api, project, gate):
     api.script([say("Earlier.")], [say("Later.")])
     async with on_screen(project.workbench()) as screen:

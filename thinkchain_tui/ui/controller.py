@@ -15,7 +15,7 @@ from thinkchain_tui.ui.widgets.view.viewport import END
 class ScreenController:
     def __init__(self, screen: MainScreen) -> None:
         self._screen, self._front = screen, ScreenFrontEnd(screen)
-        self._typed_ahead = asyncio.Lock()
+        self._waiting_commands = asyncio.Lock()
 
     async def perform(self, word: str, argument: str = "") -> None:
         await perform(self._front, word, argument)
@@ -27,36 +27,46 @@ class ScreenController:
 
     async def submit(self, line: str) -> None:
         """A prompt that cannot be sent goes back into the box. A short command is one ↑ away."""
-        self._screen.memory.remember(line)
-        command = split_command(line)
-        if command or self._typed_ahead.locked():  # a prompt can be queued instead, unless a command is ahead of it
-            async with self._typed_ahead:
-                await self._screen.bench.released()
-        work = partial(self.perform, *command) if command else partial(self._send, line)
-        if not await self._screen.attempt(work) and (not command or "\n" in line):
-            self._screen.prompt.restore(line)
+        screen = self._screen
+        screen.memory.remember(line)
+        if command := split_command(line):
+            async with self._waiting_commands:
+                await screen.bench.released()
+            if not await screen.attempt(partial(self.perform, *command)) and "\n" in line:
+                screen.prompt.restore(line)
+        elif screen.bench.conversation.activity:
+            screen.queued.append(line)
+            screen.update()
+        else:
+            await self._send(line)
 
     async def send_queued(self, outcome: Ending) -> None:
         """After a turn that did not finish, what was queued may no longer apply, so it returns to the prompt."""
-        screen = self._screen
-        if screen.queued and outcome != "done":
-            screen.prompt.restore(*screen.queued)
-            screen.queued.clear()
-        elif screen.queued and not screen.bench.conversation.activity:
-            line = screen.queued.pop(0)
-            if not await screen.attempt(partial(self._send, line)):
-                screen.queued.insert(0, line)
-                await self.send_queued("failed")
+        if outcome != "done":
+            self._take_back()
+            return
+        async with self._waiting_commands:  # they go first
+            pass
+        if self._screen.queued and not self._screen.bench.conversation.activity:
+            await self._send(self._screen.queued.pop(0))
 
     async def _send(self, line: str) -> None:
         screen = self._screen
-        if screen.bench.conversation.activity:
-            screen.queued.append(line)
-        elif screen.bench.shared.service.lacks_credentials:
-            screen.prompt.restore(line)
-            await self.perform("login")
-        else:
-            await screen.bench.send_in_background(line)
-            for pane in screen.panes:
-                pane.select_step(None)
-                pane.viewport.go_to(END)
+        if screen.bench.shared.service.lacks_credentials:
+            self._take_back(line)
+            await screen.attempt(partial(self.perform, "login"))
+            return
+        screen.sending = line
+        is_sent = await screen.attempt(partial(screen.bench.send_in_background, line))
+        screen.sending = ""  # not if the app quits meanwhile, which saves it with the draft
+        if not is_sent:
+            self._take_back(line)
+            return
+        for pane in screen.panes:
+            pane.select_step(None)
+            pane.viewport.go_to(END)
+
+    def _take_back(self, *lines: str) -> None:
+        if unsent := (*lines, *self._screen.queued):
+            self._screen.queued.clear()
+            self._screen.prompt.restore(*unsent)

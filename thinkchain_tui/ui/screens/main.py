@@ -85,6 +85,7 @@ class MainScreen(Screen[None]):
         self.memory = Memory(bench.paths, bench.shared.storable)
         self.project = ProjectState(bench, self.update)
         self.queued: list[str] = []
+        self.sending = ""
         self.conversation = ConversationPane(id="conversation")
         self.panes: tuple[TranscriptPane, ...] = (
             self.conversation,
@@ -177,7 +178,7 @@ class MainScreen(Screen[None]):
 
     def save_draft(self) -> None:
         self._save_soon = None
-        self.memory.save_draft("\n\n".join(filter(None, (*self.queued, *self.prompt.unsent))))
+        self.memory.save_draft("\n\n".join(filter(None, (self.sending, *self.queued, *self.prompt.unsent))))
 
     def pressed_twice(self, action: str) -> bool:
         (last, when), now = self._pressed, time.monotonic()
