@@ -115,6 +115,12 @@ async def test_search_counts_the_matches_that_it_goes_through_hidden_ones_too(ap
         await screen.see("over 999 matches")
 
 
+async def test_the_name_of_one_of_textuals_themes_is_a_theme_that_is_missing(project):
+    async with on_screen(project.workbench(theme="textual-light")) as screen:
+        await screen.see("There is no theme called textual-light.")
+        assert screen.app.theme in screen.main.appearance.themes
+
+
 async def test_a_theme_of_the_users_own_reloads_on_save(project):
     theme = project.home / "themes" / "mine.toml"
     theme.parent.mkdir()
