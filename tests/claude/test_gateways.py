@@ -97,6 +97,18 @@ async def test_a_silence_is_mentioned_while_the_reply_may_still_come(api, projec
     assert len(api.requests) == 1
 
 
+async def test_the_mention_names_the_limit_that_applies_once_a_reply_has_begun(api, project, gate, monkeypatch):
+    monkeypatch.setattr(exchange, "MENTION_AFTER", 1.0)
+    monkeypatch.setattr(exchange, "_has_drifted", lambda *_: False)
+    api.script([say("Half"), gate, say(" and half.")])
+    turn = (await project.open()).send("go")
+
+    await until(lambda: any("silent for 3 minutes" in alert for alert in project.alerts))
+    gate.set()
+
+    assert await turn == "done"
+
+
 async def test_a_rate_limit_keeps_its_status_when_the_retries_end(api, project):
     api.otherwise = Refusal("Slow down", 429, "rate_limit_error", retry_after=0)
     run = (await project.open()).run()

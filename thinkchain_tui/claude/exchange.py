@@ -47,7 +47,7 @@ class StreamedExchange:
     async def _read(self, chunks: Chunks, gather: Callable[[], Awaitable[None]]) -> None:
         """A ping puts off the limit, since the server is alive, but not the mention, since the user sees nothing."""
         loop, accumulator, self._limit = asyncio.get_running_loop(), self.accumulator, LIMIT_TO_BEGIN
-        mention = loop.call_later(MENTION_AFTER, self.mention_silence, MENTION_AFTER, self._limit)
+        mention = loop.call_later(MENTION_AFTER, self._mention)
         try:
             async with asyncio.timeout(self._limit) as deadline:
                 async for events in chunks:
@@ -58,7 +58,7 @@ class StreamedExchange:
                         self._limit = LIMIT_ONCE_BEGUN
                         if _has_drifted(mention.when(), now, MENTION_AFTER):
                             mention.cancel()
-                            mention = loop.call_later(MENTION_AFTER, self.mention_silence, MENTION_AFTER, self._limit)
+                            mention = loop.call_later(MENTION_AFTER, self._mention)
                     if accumulator.finished and not has_news:
                         continue
                     wait = self._patience()
@@ -68,6 +68,9 @@ class StreamedExchange:
                         await gather()
         finally:
             mention.cancel()
+
+    def _mention(self) -> None:
+        self.mention_silence(MENTION_AFTER, self._limit)
 
     def _patience(self) -> float:
         if not self.accumulator.finished:
