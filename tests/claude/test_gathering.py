@@ -5,6 +5,7 @@ import pytest
 
 from thinkchain_tui.claude import gathering as module
 from thinkchain_tui.claude.gathering import LONGEST_PAUSE, PAUSE_A_STREAM, Gathering
+from thinkchain_tui.workbench.demo import backend
 
 
 @pytest.fixture
@@ -12,10 +13,11 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=100.0, monotonic=lambda: clock.now)
 
     async def sleep(seconds):
-        clock.now += seconds
+        clock.now += max(seconds, 0)
 
-    monkeypatch.setattr(module, "time", clock)
-    monkeypatch.setattr(module, "asyncio", SimpleNamespace(sleep=sleep))
+    for each in (module, backend):
+        monkeypatch.setattr(each, "time", clock)
+        monkeypatch.setattr(each, "asyncio", SimpleNamespace(sleep=sleep))
     return clock
 
 
@@ -49,3 +51,14 @@ async def test_a_short_reply_is_held_up_only_while_the_user_types(clock):
     assert await pauses(clock, gathering, [0.01], streams=16) == pytest.approx([LONGEST_PAUSE])
     clock.now += 2
     assert await pauses(clock, gathering, [0.01], streams=16) == [0]
+
+
+async def test_the_pauses_of_its_reader_do_not_slow_the_demo(clock):
+    events, read, began = [{"index": number} for number in range(100)], [], clock.now
+
+    async for chunk in backend.paced(events, 0.025):
+        read += chunk
+        clock.now += LONGEST_PAUSE
+
+    assert read == events
+    assert 100 * 0.025 <= clock.now - began <= 100 * 0.025 + 2 * LONGEST_PAUSE

@@ -4,7 +4,8 @@ import asyncio
 import json
 import os
 import re
-from collections.abc import AsyncGenerator, Collection, Iterator
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError
@@ -29,10 +30,9 @@ class ScriptedBackend:
         blocks = [block for block in self._script.reply(request.body) if thinks or block["type"] != "thinking"]
         await asyncio.sleep(FIRST_PAUSE * self._pace)
         yield [{"type": "message_start", "message": {"usage": {"input_tokens": _tokens(request.body)}}}]
-        for index, block in enumerate(blocks):
-            for event in _block_events(block):
-                yield [{**event, "index": index}]
-                await asyncio.sleep(PAUSE * self._pace)
+        events = [{**event, "index": index} for index, block in enumerate(blocks) for event in _block_events(block)]
+        async for chunk in paced(events, PAUSE * self._pace):
+            yield chunk
         stop = {"stop_reason": "tool_use" if blocks[-1]["type"] == "tool_use" else "end_turn"}
         thought = sum(_tokens(block) for block in blocks if block["type"] == "thinking")
         usage = {"output_tokens": _tokens(blocks), "output_tokens_details": {"thinking_tokens": thought}}
@@ -46,6 +46,16 @@ class ScriptedBackend:
 
     async def close(self) -> None:
         pass
+
+
+async def paced(events: list[Json], pause: float) -> AsyncIterator[list[Json]]:
+    """One event every `pause` seconds. As from a server, a reader that comes late gets all that are due."""
+    began, sent = time.monotonic(), 0
+    while sent < len(events):
+        due = max(sent + 1, int((time.monotonic() - began) / pause) + 1 if pause else 0)
+        yield events[sent:due]
+        sent = due
+        await asyncio.sleep(began + sent * pause - time.monotonic())
 
 
 def _block_events(block: Json) -> Iterator[Json]:
