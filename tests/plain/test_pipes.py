@@ -23,7 +23,7 @@ def test_piped_lines_are_prompts_and_commands_but_never_answers(project, api):
     names = [name for name, action in ACTIONS.items() if not action.needs_screen and name not in skipped]
     resumed = project.cli("--plain", "--continue", input="\n".join(f"/{name}" for name in names)).stdout
     assert "You: yes\nAnswer: Yes what?" in resumed and f"You: /{names[-1]}" in resumed
-    assert "full-screen" not in resumed and "A fault in" not in resumed
+    assert "full-screen" not in resumed and "A fault in" not in resumed and "Working: undoing" not in resumed
 
 
 def test_sigterm_ends_the_chat_and_its_tool_and_saves_the_turn(project, api):

@@ -145,7 +145,7 @@ class Conversation:
     def _begin(self, activity: str, work: Coroutine[Any, Any, T], *, is_stoppable: bool) -> asyncio.Task[T]:
         self.activity, self._is_stoppable = activity, is_stoppable
         self._task = task = asyncio.create_task(work)
-        self.emit(WorkStarted(activity))
+        self.emit(WorkStarted(activity, is_hold=self.held is not None))
         return task
 
     async def _attend(self, work: Callable[[], Awaitable[object]]) -> Ending:

@@ -75,6 +75,8 @@ class Within:
 @dataclass(frozen=True, slots=True)
 class WorkStarted:
     activity: str
+    is_hold: bool = False
+    """A short step of the app's own, whose caller reports what came of it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,7 +75,7 @@ class Narrator:
                 self._say("Retrying", f"{reason} Attempt {attempt} of {attempts} begins afresh in {duration(seconds)}.")
             case events.Alert(level, text):
                 self._say(LEVELS[level], text)
-            case events.WorkStarted(activity) if activity != "answering":
+            case events.WorkStarted(activity, is_hold=False) if activity != "answering":
                 self._say("Working", activity)
             case events.WorkEnded():
                 self._sides, self._progress, self._kind = {}, {}, ""
