@@ -9,7 +9,7 @@ from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import JOBS, Plan, agree, find_suites, plan, unattended_run
 from thinkchain_tui.lab.evals.revisiting import plan_rest
-from thinkchain_tui.lab.formats.suites import read_suite
+from thinkchain_tui.lab.formats.suites import read_suite_in_background
 from thinkchain_tui.lab.report.results import Report, RunKey, Selection
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation
@@ -38,7 +38,7 @@ class Review:
         """A new report whose runs are under way, once the user has agreed to them."""
         with bench.unmoved():
             base = await unattended_run(bench)
-            suite = await asyncio.to_thread(read_suite, bench, path)
+            suite = await read_suite_in_background(bench, path)
             await agree(bench, [planned := await plan(base, suite, selection, jobs)])
         return cls(bench, planned.report, earlier, jobs=jobs)._started(planned)
 

@@ -1,5 +1,6 @@
 """Reads a suite into tasks and variants. Every fault that can be found without a request is found here."""
 
+import asyncio
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from thinkchain_tui.lab.run.tasks import Hook, MockResult, Task
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.api_fields import refusal_of
 from thinkchain_tui.toolbox.server_tools import SERVER_TOOLS
-from thinkchain_tui.toolbox.toolset import Overlay
+from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 from thinkchain_tui.workbench.workbench import Workbench
 
 TASKS_FILE_LIMIT = 64 * 2**20
@@ -41,15 +42,21 @@ class Suite:
 
 
 def read_suite(bench: Workbench, path: Path) -> Suite:
-    return _Reader(bench, path).suite()
+    return _Reader(bench, path, bench.toolset).suite()
+
+
+async def read_suite_in_background(bench: Workbench, path: Path) -> Suite:
+    """The tools are listed here, since they may reload while the thread reads."""
+    tools = bench.toolset
+    return await asyncio.to_thread(lambda: _Reader(bench, path, tools).suite())
 
 
 class _Reader:
     """Reads one suite, and checks it against the project's tools and files."""
 
-    def __init__(self, bench: Workbench, path: Path) -> None:
+    def __init__(self, bench: Workbench, path: Path, tools: Toolset) -> None:
         self._bench, self._path, self._name = bench, path, bench.paths.short(path)
-        self._file, self._tools = read_document(path, self._name, SuiteFile), bench.toolset
+        self._file, self._tools = read_document(path, self._name, SuiteFile), tools
         self._specs = {name: tool.spec for name, tool in self._tools.by_name.items()}
         self._definitions: dict[str, ToolSpec] = {}
         self._unpassable: dict[str, str] = {}
