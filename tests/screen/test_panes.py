@@ -129,3 +129,15 @@ async def test_a_theme_of_the_users_own_reloads_on_save(project):
         assert screen.app.current_theme.background == "#101010"
         theme.write_text('background = "#202040"\n')
         await until(lambda: screen.main.styles.background.hex == "#202040")
+
+
+async def test_the_prompt_offers_escape_as_the_way_back_only_when_it_is(project):
+    async with on_screen(project.workbench()) as screen:
+        await screen.press("alt+4")
+        await screen.see("Esc returns here")
+        await screen.press("z")
+        await screen.miss("Esc returns here")
+        await screen.press("z")
+        await screen.see("Esc returns here")
+        await screen.press("escape")
+        await screen.see("Ask Claude.")

@@ -237,6 +237,8 @@ class MainScreen(Screen[None]):
         selection, is_zoomed = self.selection, bool(self.grid.arrangement.zoomed)
         offered = hints(selection, subject.kind if subject else "", is_busy=is_busy, is_zoomed=is_zoomed)
         self.status.report(bench, keys, offered, in_pane=bool(selection.pane))
+        way_back = "" if is_busy or is_zoomed or self.find_bar.display else keys.fill("{cancel} returns here")
+        self.prompt.placeholder = INVITATION if self.focused in (self.prompt, None) else way_back
         self.grid.name_keys({pane: keys.label(name) for name, pane in PANE_KEYS.items()})
         if (blocks := banner(bench, keys, self.project)) != self._banner:
             self._banner = blocks
@@ -304,8 +306,6 @@ class MainScreen(Screen[None]):
         self.conversation.scroll_rows(message.direction * max(self.conversation.size.height - 1, 1))
 
     def on_descendant_focus(self) -> None:
-        way_back = self.appearance.keys.fill("{cancel} returns here")
-        self.prompt.placeholder = INVITATION if self.prompt.has_focus else way_back
         self.update()
 
     def on_step_selected(self, message: StepSelected) -> None:
