@@ -213,7 +213,8 @@ def _note(review: Review) -> list[Json]:
     report = review.report
     scores = "; ".join(f"{each.name} {each.passed}/{each.graded}" for each in summarise(report))
     left = f", {plural(report.runs_left, 'run')} left" if report.runs_left else ""
-    return [hint(f"{report.header.suite}: {scores}{left}, {dollars(review.spent.cost)}. /report {report.header.id}")]
+    cost = "" if review.bench.launch.demo else f", {dollars(review.spent.cost)}"
+    return [hint(f"{report.header.suite}: {scores}{left}{cost}. /report {report.header.id}")]
 
 
 def _as_text(review: Review) -> list[Json]:
