@@ -9,6 +9,7 @@ import pytest
 from tests.evals.conftest import prompt_of
 from tests.support.api import call, say
 from tests.support.commands import perform
+from tests.support.screen import on_screen
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.drafting import Draft
@@ -117,3 +118,12 @@ async def test_the_slash_command_finds_a_free_name_and_charges_the_conversation(
     assert "Wrote 3 tasks to evals/draft-2.toml" in plain_text(await perform(bench, "draft", "3"))
     assert "Wrote 2 tasks to my own.toml" in plain_text(await perform(bench, "draft", "my own.toml 2"))
     assert bench.conversation.tree.spent.cost > 0
+
+
+async def test_on_the_screen_a_draft_is_agreed_to_and_then_reported(api, project, shop):
+    write_with(api, fresh_tasks())
+    async with on_screen(project.workbench(yes=False), (80, 24)) as screen:
+        await screen.send("/draft 3")
+        await screen.dialog("Go ahead?")
+        await screen.press("y")
+        await screen.see("Wrote 3 tasks to evals/draft.toml", "Read them first.")
