@@ -1,9 +1,12 @@
 """All that waits until the screen has been drawn."""
 
 import asyncio
+import importlib
 
 from thinkchain_tui.ui.drawing.markdown import markdown_rows
 from thinkchain_tui.ui.screens.main import MainScreen
+
+FOR_THE_FIRST_TURN = ("filelock", "thinkchain_tui.claude.exchange")
 
 
 async def start(screen: MainScreen) -> None:
@@ -19,6 +22,8 @@ async def start(screen: MainScreen) -> None:
 
 
 async def _warm_up(screen: MainScreen) -> None:
-    """Load the Markdown parser and a lexer while the user types, so that the first answer does not stall for them."""
+    """Load what the first turn needs while the user types, so that its prompt and answer do not stall for it."""
     await screen.bench.tools.current()
     await asyncio.to_thread(markdown_rows, ["```python", "pass", "```"], 80)
+    for module in FOR_THE_FIRST_TURN:
+        await asyncio.to_thread(importlib.import_module, module)
