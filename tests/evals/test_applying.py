@@ -298,3 +298,16 @@ async def test_the_libraries_shapes(project):
     for entry in ("id (int): New", "    rush: New \\\\ google", ":param rush: New", "id : int\n        New"):
         assert entry in text
     await written(bench, dict.fromkeys(["google", "google.id", "numpy", "chain", "whole", "annotated"], AWKWARD))
+
+
+@pytest.mark.parametrize("broken", ["(", 'description = "Old."\n('])
+async def test_a_file_that_has_broken_is_left_as_it_is(project, broken):
+    path = project.tool("mine", "return 1", "Old.")
+    bench = await project.open()
+    path.write_text(broken)
+    assert (await bench.tools.current()).by_name["mine"].stale
+
+    result = await applied(bench, {"mine": "New."})
+
+    assert path.read_text() == broken
+    assert not result.is_written and "has changed since the search began" in plain_text(result.blocks)

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.evals.conftest import SHOP, prompt_of
+from tests.evals.conftest import SHOP, Shop, prompt_of
 from tests.support.api import call, say
 from tests.support.rules import Refusal
 from tests.support.waiting import until
@@ -83,6 +83,21 @@ async def test_a_real_gain_is_proved_on_tasks_that_the_writer_never_saw(shop, ap
 
     script(api, rewrite("Finds a parcel."))
     assert "have given 1 verdict before" in plain_text(outcome_blocks(await improve(shop)))
+
+
+@pytest.mark.parametrize("broken", ["", "\n" * 5 + "class Half(\n"])
+async def test_the_writer_sees_the_code_that_runs_though_its_file_has_since_broken(project, api, broken):
+    shop = Shop(project)
+    shop.write({f"parcel {number}": {"calls": ["track"], "stop": "first_call"} for number in range(14)})
+    path = project.tool("track", "return 'in the van'")
+    script(api, *[rewrite("Tracks a parcel.")] * 3)
+    improvement = await planned(shop)
+    path.write_text(broken)
+
+    await improvement.run()
+
+    assert "return 'in the van'" in prompt_of(next(request for request in api.requests if not request.tools))
+    assert outcome_json(improvement, applied=False)["verdict"] == "better"
 
 
 async def test_a_rewrite_keeps_as_many_of_its_needs_as_the_allowance_holds(shop, api):

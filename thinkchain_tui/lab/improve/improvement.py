@@ -5,7 +5,6 @@ again, and finds each of them done until it reaches the place where it was.
 """
 
 import hashlib
-import inspect
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -224,13 +223,7 @@ class Improvement:
         return {name for task in self.tasks.training for name in task.named} or set(self.search.specs)
 
     def _source_of(self, name: str) -> str:
-        """The function or class behind a tool, from its first line."""
-        tool = self._tools[name]
-        if not tool.path or not tool.line or tool.path.suffix != ".py":
-            return ""
-        lines = read_text(tool.path).splitlines(keepends=True)[tool.line - 1 :]
-        is_block = lines and lines[0].lstrip().startswith(("@", "def ", "async def ", "class "))
-        return str(self._base.shared.storable("".join(inspect.getblock(lines)))) if is_block else ""
+        return str(self._base.shared.storable(writer.code_of(self._tools[name])))
 
 
 def _read(bench: Workbench, path: Path) -> Suite:

@@ -1,14 +1,20 @@
 """Asks a model to rewrite one tool's descriptions, from the failures that were seen."""
 
+import inspect
+import io
 import itertools
+import tokenize
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import decode_source
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.improve.failures import Failures, Miss
 from thinkchain_tui.lab.run.side_models import closed_object
 from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.toolbox.processes.runner import WorkerRunner
+from thinkchain_tui.toolbox.tool import Tool
 
 SYSTEM = """\
 You write the description of a tool. A model reads it to decide when to call the tool. Reply in JSON, with:
@@ -28,6 +34,19 @@ def reply_schema(spec: ToolSpec) -> Json:
     parameter = closed_object(name=TEXT | {"enum": names}, description=TEXT)
     parameters = {"parameters": {"type": "array", "items": parameter}} if names else {}
     return closed_object(needs={"type": "array", "items": TEXT}, description=TEXT, **parameters)
+
+
+def code_of(tool: Tool) -> str:
+    """The function or class behind a tool, as it was loaded. Its file may since have broken or gone."""
+    sources = tool.runner.snapshot.sources if isinstance(tool.runner, WorkerRunner) else {}
+    if tool.path not in sources or tool.path.suffix != ".py" or not tool.line:
+        return ""
+    try:
+        lines = io.StringIO(decode_source(sources[tool.path])).readlines()[tool.line - 1 :]
+        is_block = lines and lines[0].lstrip().startswith(("@", "def ", "async def ", "class "))
+        return "".join(inspect.getblock(lines)) if is_block else ""
+    except (SyntaxError, tokenize.TokenError):  # the project's Python may be newer than ours
+        return ""
 
 
 def brief(
