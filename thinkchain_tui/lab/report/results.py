@@ -47,6 +47,8 @@ class RunResult:
     evidence: Evidence = field(default_factory=Evidence)
     thinking: str = ""
     """For a failed run, the start of what the model thought."""
+    changes: dict[str, str] = field(default_factory=dict)
+    """A unified diff for each file that the run changed, by its path within the workspace."""
 
     @property
     def key(self) -> RunKey:
@@ -102,6 +104,8 @@ class Header:
     notes: tuple[str, ...] = ()
     regrades: str = ""
     """The id of the report whose runs this one grades again, if it does."""
+    sandbox: str = ""
+    """A sentence on what held the runs in."""
 
 
 @dataclass(slots=True)
