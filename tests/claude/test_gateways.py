@@ -153,7 +153,7 @@ async def test_headers_and_a_workspace_come_from_a_trusted_env_file(api, project
     sent = api.headers[0]["x-team"], api.headers[0]["anthropic-workspace-id"], "mine" in api.requests[0].betas
     assert sent == (("blue", "wrkspc_1", True) if trust else (None, None, False))
     assert "interleaved-thinking-2025-05-14" in api.requests[0].betas
-    assert bench.shared.storable("0123456789abcdefgh") == "[redacted]"
+    assert bench.shared.redacted("0123456789abcdefgh") == "[redacted]"
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ PROMPTS_KEPT, LONGEST_KEPT = 200, 3000
 class Memory:
     """None of this is worth an error message, so a file that cannot be read or written is passed over."""
 
-    def __init__(self, paths: Paths, storable: Callable[[Json], Json]) -> None:
-        self._storable = storable
+    def __init__(self, paths: Paths, redacted: Callable[[Json], Json]) -> None:
+        self._redacted = redacted
         self._panes_file, self._prompts_file = paths.state / "panes.json", paths.conversations / "prompts.json"
         self._offers_file = paths.conversations / "offers.json"
         panes, prompts = _read(self._panes_file), _read(self._prompts_file)
@@ -48,7 +48,7 @@ class Memory:
     def save_draft(self, draft: str) -> None:
         self.draft = draft = "" if _is_login(draft) else draft
         earlier = [each for each in self.earlier if len(each) <= LONGEST_KEPT and not _is_login(each)]
-        _write(self._prompts_file, self._storable({"earlier": earlier, "draft": draft}))
+        _write(self._prompts_file, self._redacted({"earlier": earlier, "draft": draft}))
 
 
 def _is_login(line: str) -> bool:

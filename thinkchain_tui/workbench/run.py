@@ -118,7 +118,7 @@ class Run:
             raise UserError("A separate model call cannot make another.")
         if not prompt.strip():
             raise UserError("The prompt for a model call must not be empty.")
-        settings, (prompt, system) = self.settings, self.shared.storable([prompt, system])
+        settings, (prompt, system) = self.settings, self.shared.redacted([prompt, system])
         readers = [tool for tool in self.tools.loaded.switched_on if tool.read_only and not tool.thought_argument]
         only = [tool.name for tool in readers if as_thinking and settings.agent_tools and tool.name != call.tool.name]
         model = (as_thinking and settings.agent_model) or settings.model
@@ -144,7 +144,7 @@ class Run:
             self.workspace, self.approver, risks, self.checkpoints, self._consult, shared.toolbox.author.install
         )
         return Dispatcher(
-            self.tools, services, shared.storable, self.caller, self.breakpoints, self.mock, shared.warn_once
+            self.tools, services, shared.redacted, self.caller, self.breakpoints, self.mock, shared.warn_once
         )
 
     def _before_step(self, taken: int) -> None:

@@ -219,7 +219,7 @@ class Shared:
         self.emit(ThemesChanged())
         await self.toolbox.scan()
 
-    def storable(self, value: Any) -> Any:
+    def redacted(self, value: Any) -> Any:
         """The same JSON value, with no credential in it and nothing that UTF-8 cannot hold."""
         return well_formed(redacted(value, self.environment.secrets()))
 

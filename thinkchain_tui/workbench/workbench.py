@@ -136,7 +136,7 @@ class Workbench:
         if not text.strip() and not attached:
             raise UserError("The prompt is empty.")
         files = {each["name"]: each for each in (*attached, *attachments_in(text, self.paths.project))}
-        text, attachments = self.shared.storable([text, list(files.values())])
+        text, attachments = self.shared.redacted([text, list(files.values())])
         prompt = Prompt(text, tuple(attachments))
         require_fit(prompt, self.shared.service.describe(self.settings.model).context)
         return prompt

@@ -191,7 +191,7 @@ class Draft:
 
     def _task(self, topic: Topic, reply: object) -> Json:
         """Raises UserError with the reason to drop it."""
-        match self._bench.shared.storable(reply):
+        match self._bench.shared.redacted(reply):
             case {"prompt": str(prompt), **rest} if _words(prompt) and len(prompt) <= LONGEST_PROMPT:
                 name = str(rest.get("tool") or "").strip()
             case _:

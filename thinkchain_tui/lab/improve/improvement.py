@@ -223,7 +223,7 @@ class Improvement:
         return {name for task in self.tasks.training for name in task.named} or set(self.search.specs)
 
     def _source_of(self, name: str) -> str:
-        return str(self._base.shared.storable(writer.code_of(self._tools[name])))
+        return str(self._base.shared.redacted(writer.code_of(self._tools[name])))
 
 
 def _read(bench: Workbench, path: Path) -> Suite:

@@ -187,7 +187,7 @@ class Evaluation:
         except UserError as error:
             if isinstance(error, ThinkingFailed):  # the agent is a tool, so a refusal by the cap arrives as its error
                 self.budget.check()
-            fault = base.shared.storable(str(error))
+            fault = base.shared.redacted(str(error))
             failed_before = self.log and self.log.attempts[job.key]  # then the task is a likelier cause than the API
             self._unanswered[job.variant.name] += isinstance(error, ModelError | ThinkingFailed) and not failed_before
         if run.workspace.spoiled:

@@ -141,5 +141,5 @@ class Performance:
         if result.error is not None:
             raise GradingError(f"{hook.label} crashed: {result.error}")
         if result.assertion is not None:
-            return str(run.shared.storable(result.assertion)) or "an assertion did not hold"
+            return str(run.shared.redacted(result.assertion)) or "an assertion did not hold"
         return "it returned False" if is_check and result.returned_false else ""

@@ -33,7 +33,7 @@ class Dispatcher:
 
     tools: Registry
     services: Services
-    storable: Callable[[Any], Any]
+    redacted: Callable[[Any], Any]
     """Takes credentials, and whatever UTF-8 cannot hold, out of a JSON value."""
     caller: Caller
     breakpoints: Collection[str] = ()
@@ -57,7 +57,7 @@ class Dispatcher:
                 if tool.name in self.breakpoints:
                     intervention, outcome = await self._pause(running, declare)
                 outcome = outcome or await self._execute(running)
-                admitted = await admit_aside(self.storable(outcome.content))
+                admitted = await admit_aside(self.redacted(outcome.content))
                 await running.note_changes()
         except Denied as error:
             outcome = Outcome.saying("denied", str(error))
@@ -69,7 +69,7 @@ class Dispatcher:
                 outcome = (
                     Outcome.saying("interrupted", INTERRUPTED) if began else Outcome.saying("skipped", NOT_STARTED)
                 )
-            admitted = admitted or admit(self.storable(outcome.content))
+            admitted = admitted or admit(self.redacted(outcome.content))
             thread.save(self._result(call, outcome, admitted, running, intervention))
 
     def _turn(self, name: str, thread: Thread) -> contextlib.AbstractAsyncContextManager[Declare]:
@@ -112,7 +112,7 @@ class Dispatcher:
     ) -> Result:
         now, prints = time.time(), str(running.prints) if running else ""
         content, full_text = admitted
-        display, prints, traceback = self.storable([outcome.display, prints, outcome.traceback])
+        display, prints, traceback = self.redacted([outcome.display, prints, outcome.traceback])
         return Result(
             call["id"],
             call["name"],
@@ -126,10 +126,10 @@ class Dispatcher:
             full_text=full_text,
             changes=running.changes() if running else (),
             intervention=intervention,
-            arguments=self.storable(running.arguments) if running and running.arguments != call["input"] else None,
+            arguments=self.redacted(running.arguments) if running and running.arguments != call["input"] else None,
             waits=tuple(running.waits) if running else (),
             startup=running.startup if running else 0.0,
-            structured=self.storable(outcome.structured),
+            structured=self.redacted(outcome.structured),
         )
 
 

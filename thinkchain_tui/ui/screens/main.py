@@ -82,7 +82,7 @@ class MainScreen(Screen[None]):
     ) -> None:
         super().__init__()
         self.bench, self.appearance = bench, appearance
-        self.memory = Memory(bench.paths, bench.shared.storable)
+        self.memory = Memory(bench.paths, bench.shared.redacted)
         self.project = ProjectState(bench, self.update)
         self.queued: list[str] = []
         self.sending = ""

@@ -63,7 +63,7 @@ def _import(shared: Shared, path: Path) -> Imported:
         builder.skipped[f"line (line {document.torn_line}, which is cut short)"] += 1
     report = _report(name, builder)
     journal = JournalFile.new(shared.paths.conversations, shared.paths.project)
-    journal.write(decode(shared.storable(encode(entry))) for entry in _entries(name, report, builder))
+    journal.write(decode(shared.redacted(encode(entry))) for entry in _entries(name, report, builder))
     return Imported(journal.id, report)
 
 
