@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.api import Api
 from tests.support.project import Project
+from tests.support.shop import Shop
 from thinkchain_tui.claude.connection import PREFIXES
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.workbench.demo import demo_workbench
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -79,3 +81,20 @@ async def project(tmp_path, api, warm_cache):
     yield project
     for bench in project.benches:
         await bench.close()
+
+
+@pytest.fixture
+def shop(project):
+    return Shop(project)
+
+
+@pytest.fixture
+def unopened_demo(tmp_path):
+    with demo_workbench(Paths.under(tmp_path / "home", tmp_path), Launch(), pace=0) as bench:
+        yield bench
+
+
+@pytest.fixture
+async def demo(unopened_demo):
+    async with unopened_demo as bench:
+        yield bench

@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from tests.mcp_servers.setups import configure, rough, said
 from tests.support.api import raw_call, say
 from tests.support.images import pdf, picture
 from tests.support.reading import statuses, words
+from tests.toolbox.mcp.setups import configure, rough, said
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import read_case

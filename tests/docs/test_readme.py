@@ -9,9 +9,9 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from tests.evals.conftest import SHOP, prompt_of
 from tests.support.api import call, say
 from tests.support.screen import on_screen
+from tests.support.shop import SHOP, prompt_of
 from thinkchain_tui.cli import main
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench

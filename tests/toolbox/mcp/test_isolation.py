@@ -1,0 +1,91 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.support.waiting import alive
+from tests.toolbox.mcp.setups import ROUGH, configure, configure_user, facts, own_server, rough
+from thinkchain_tui.core.request.blocks import text_of
+from thinkchain_tui.toolbox.mcp.config.entries import Address
+from thinkchain_tui.toolbox.mcp.config.scripts import moved
+from thinkchain_tui.toolbox.registry import FrozenSource
+from thinkchain_tui.toolbox.workspace import Workspace
+
+
+@pytest.fixture
+async def isolated(tmp_path):
+    def isolated(bench, **options):
+        (folder := tmp_path / f"run{len(made)}").mkdir()
+        made.append(workspace := Workspace(folder, isolated=True, **options))
+        return replace(
+            bench.side_run("hand"), workspace=workspace, sources=[FrozenSource(bench.shared.servers.tools, ())]
+        )
+
+    made = []
+    yield isolated
+    for workspace in made:
+        await workspace.close()
+
+
+async def answer(run, tool, **arguments):
+    return json.loads(text_of((await run.call(tool, arguments)).content))
+
+
+@pytest.mark.parametrize("way", [["server.py"], ["-m", "server"]])
+async def test_each_run_has_a_server_of_its_own_in_its_own_folder(project, isolated, way):
+    configure(project, s=own_server(project) | {"args": ["-S", *way, "author"]})
+    bench = await project.open()
+    runs = isolated(bench), isolated(bench)
+    pids = {(await facts(bench, "s"))["pid"]}
+    for run in runs:
+        seen, folder = await answer(run, "mcp_s_whoami"), run.workspace.folder
+        assert seen["cwd"] == seen["env"]["THINKCHAIN_WORKSPACE"] == str(folder)
+        assert (await answer(run, "mcp_s_whoami"))["pid"] == seen["pid"]
+        assert (await answer(run, "mcp_s_relay", method="roots/list"))["roots"][0]["uri"] == folder.as_uri()
+        pids.add(seen["pid"])
+        await run.workspace.close()
+        assert not alive(seen["pid"])
+    assert len(pids) == 3 and not project.alerts
+
+
+async def test_a_death_in_one_run_is_that_runs_alone(project, isolated):
+    configure(project, s=rough())
+    bench = await project.open()
+    assert "out of cheese" in text_of((await isolated(bench).call("mcp_s_die", {})).content)
+    assert bench.shared.servers.state("s").status == "connected" and not project.alerts
+
+
+async def test_web_servers_the_users_own_and_those_named_stay_shared(project, isolated, web):
+    configure(project, named=rough(), web={"url": f"{web}/mcp"})
+    configure_user(project, mine=rough())
+    bench = await project.open()
+    run = isolated(bench, shared_servers=["named"])
+    for name in ("named", "mine"):
+        assert (await answer(run, f"mcp_{name}_whoami"))["pid"] == (await facts(bench, name))["pid"]
+    assert [bench.shared.servers.is_shared(name) for name in ("named", "mine", "web")] == [False, True, True]
+
+
+async def test_a_save_after_the_runs_began_spoils_the_run(project, isolated):
+    configure(project, s=own_server(project))
+    run = isolated(await project.open())
+    project.write("server.py", f"{ROUGH.read_text()}\n# changed")
+    assert (await run.call("mcp_s_echo", {})).is_error and "was saved after" in run.workspace.spoiled
+
+
+@pytest.mark.parametrize(
+    ("command", "expected", "variables"),
+    [
+        (".venv/bin/python app/s.py --db shop.db", "{0}/.venv/bin/python {0}/app/s.py --db shop.db", {}),
+        ("uv --directory app run s.py", "uv --directory /run run {0}/app/s.py", {"UV_PROJECT": "{0}/app"}),
+        ("fastmcp run app/s.py:server", "fastmcp run {0}/app/s.py:server", {}),
+        ("npx some-server .", "npx --prefix {0} some-server .", {}),
+        ("python -m app.s", "python -m app.s", {"PYTHONPATH": "{0}"}),
+    ],
+)
+def test_the_code_still_resolves_from_another_folder_and_the_data_moves(tmp_path, command, expected, variables):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/s.py").touch()
+    (tmp_path / "shop.db").touch()
+    there = moved(Address(tuple(command.split()), cwd=str(tmp_path)), tmp_path / "/run", {})
+    assert " ".join(there.command) == expected.format(tmp_path)
+    assert there.env == {name: value.format(tmp_path) for name, value in variables.items()}

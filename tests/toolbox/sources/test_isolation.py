@@ -1,0 +1,181 @@
+"""Isolated runs, each in a fork of a warm process, and the user's functions that run beside their tools."""
+
+import asyncio
+import contextlib
+import dataclasses
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.support.reading import words
+from tests.support.waiting import until
+from tests.toolbox.sources.conftest import plain_module, set_sources
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.registry import FrozenSource
+from thinkchain_tui.toolbox.sources.functions import FunctionResult
+from thinkchain_tui.toolbox.workspace import Workspace
+
+SHOP = (
+    plain_module(
+        "import os\nnotes = []",
+        note="notes.append(arguments['text']) or notes",
+        place="[os.getcwd(), os.environ['THINKCHAIN_WORKSPACE']]",
+        late="late()",
+    )
+    + "def late():\n    import words\n    return words.TEXT\n"
+)
+CHECKS = """\
+import os, time
+import shop, neighbour
+def prepare(data): shop.notes.append(data["first"])
+async def noted(run): assert shop.notes == [neighbour.FIRST, run.calls[0].input["text"]], f"notes were {shop.notes}"
+def bare(run):
+    assert run.calls[0]["name"] == (
+        run.answer
+    )
+def refuses(run): return False
+def crashes(run): return 1 / 0
+def dies(run): os._exit(3)
+def hangs(run): time.sleep(600)
+"""
+
+
+@pytest.fixture
+async def bench(project):
+    project.write("shop.py", SHOP)
+    project.write("words.py", "TEXT = 'old'")
+    set_sources(project, ("shop:TOOLS", "shop:run"))
+    return await project.open()
+
+
+@contextlib.asynccontextmanager
+async def isolated(run, folder):
+    folder.mkdir(exist_ok=True)
+    workspace = Workspace(folder, isolated=True)
+    try:
+        yield dataclasses.replace(run, workspace=workspace)
+    finally:
+        await workspace.close()
+
+
+def frozen(bench):
+    return dataclasses.replace(bench.side_run("hand"), sources=[FrozenSource(bench.shared.toolbox.sources.tools, [])])
+
+
+async def test_each_run_has_fresh_state_its_own_folder_and_the_code_as_it_was(project, bench, tmp_path):
+    base = frozen(bench)
+    project.write("shop.py", "def (:")
+    (project.dir / "words.py").unlink()
+    await bench.tools.current()
+
+    for name in ("one", "two"):
+        async with isolated(base, tmp_path / name) as run:
+            assert words(await run.call("note", {"text": name})) == f'["{name}"]'
+            assert words(await run.call("place", {})) == f'["{tmp_path / name}", "{tmp_path / name}"]'
+            assert words(await run.call("late", {})) == "old"
+
+
+async def test_many_runs_at_once_leave_no_process_or_descriptor(bench, tmp_path):
+    base, us = frozen(bench), psutil.Process()
+
+    async def runs(count):
+        for number in range(count):
+            async with isolated(base, tmp_path) as run:
+                assert words(await run.call("note", {"text": str(number)})) == f'["{number}"]'
+
+    def in_use():
+        children = us.children(recursive=True)
+        return len(children), sum(each.num_fds() for each in (us, *children))
+
+    await runs(1)
+    before = in_use()
+    await asyncio.gather(*(runs(4) for _ in range(16)))
+
+    await until(lambda: in_use() == before, in_use)
+
+
+async def test_functions_run_beside_the_tools_and_say_how_they_ended(project, bench, tmp_path):
+    path = project.write("evals/checks.py", CHECKS)
+    project.write("evals/neighbour.py", "FIRST = 'a'")
+    functions = await bench.shared.toolbox.sources.functions([path])
+    for name in ("checks", "neighbour"):
+        project.write(f"evals/{name}.py", "def (:")
+    facts = {"calls": [{"name": "note", "input": {"text": "b"}}], "answer": "Done."}
+
+    assert await functions.names(path) == {"prepare", "noted", "bare", "refuses", "crashes", "dies", "hangs"}
+    async with isolated(frozen(bench), tmp_path) as run:
+
+        async def check(name):
+            return await functions.call(run.workspace, path, name, facts, as_object=True)
+
+        assert await functions.call(run.workspace, path, "prepare", {"first": "a"}) == FunctionResult()
+        assert await check("noted") == FunctionResult(assertion="notes were ['a']")
+        await run.call("note", {"text": "b"})
+        assert await check("noted") == FunctionResult()
+        assert (await check("bare")).assertion == 'assert run.calls[0]["name"] == ( run.answer )'
+        assert await check("refuses") == FunctionResult(returned_false=True)
+        assert (await check("crashes")).error == "ZeroDivisionError: division by zero (checks.py, line 10)"
+        assert (await check("dies")).error == "The tool's process exited with code 3."
+        functions = dataclasses.replace(functions, timeout=lambda: 0.05)
+        assert "timeout of 0.05 seconds" in (await check("hangs")).error
+
+
+async def test_functions_need_trust_but_no_sources_and_a_broken_file_is_named(project, tmp_path):
+    sound = project.write("evals/json.py", "import os\ndef here(folder): return os.getcwd() == folder")
+    broken = project.write("evals/broken.py", "\n1 / 0")
+    functions = await (await project.open()).shared.toolbox.sources.functions([sound, broken, project.dir / "gone.py"])
+
+    workspace = Workspace(tmp_path, isolated=True)
+    assert await functions.call(workspace, sound, "here", str(tmp_path)) == FunctionResult()
+    await workspace.close()
+    with pytest.raises(UserError, match=r"broken\.py, line 2: ZeroDivisionError"):
+        await functions.names(broken)
+    with pytest.raises(UserError, match=r"gone\.py: there is no such file"):
+        await functions.names(project.dir / "gone.py")
+    with pytest.raises(UserError, match="not trusted"):
+        await (await project.open(trust=False)).shared.toolbox.sources.functions([sound])
+
+
+@pytest.mark.parametrize(
+    ("library", "head", "imports"),
+    [
+        ("", "", 1),
+        ("import threading, time\nthreading.Thread(target=time.sleep, args=[600], daemon=True).start()", "", 4),
+        ("", "import os\nos.environ['MODE'] = 'set'", 3),
+    ],
+    ids=["plain", "starts a thread", "reads a variable that the project sets"],
+)
+async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_path, monkeypatch, library, head, imports):
+    (tmp_path / "installed").mkdir()
+    (tmp_path / "installed/heavy.py").write_text(f"open({str(log := tmp_path / 'log')!r}, 'a').write('.')\n{library}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    project.write("shop.py", plain_module(f"{head}\nimport heavy", which="'first'"))
+    set_sources(project, "shop.py")
+    bench = await project.open()
+    assert words(await bench.call("which", {})) == "first"
+
+    project.write("shop.py", plain_module(f"{head}\nimport heavy", which="'second'"))
+    assert words(await bench.call("which", {})) == "second"
+    async with isolated(frozen(bench), tmp_path) as run:
+        assert words(await run.call("which", {})) == "second"
+
+    assert len(log.read_text()) == imports
+
+
+async def test_no_process_outlives_an_app_that_is_killed(project):
+    project.write(
+        "shop.py", plain_module("import re", spin="open('began', 'w') and re.match('(a+)+$', 'a' * 99 + '!')")
+    )
+    set_sources(project, "shop.py")
+    with project.start("tools", "call", "spin", "--trust") as app:
+        await until((project.dir / "began").exists)
+        family = psutil.Process(app.pid).children(recursive=True)
+        os.kill(app.pid, signal.SIGKILL)
+
+    def alive():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return [each for each in family if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+
+    await until(lambda: alive() == [], alive)

@@ -1,0 +1,80 @@
+"""A tool depends on every project file that went into it."""
+
+import pytest
+
+from tests.support.reading import words
+from tests.support.waiting import until
+from tests.toolbox.sources.conftest import plain_module, set_sources
+from thinkchain_tui.core.transcript.steps import Call
+
+
+def tool(bench, name="status"):
+    return bench.toolset.by_name.get(name)
+
+
+@pytest.mark.parametrize("place", ["src/shop/tools.py", "tools/orders.py"])
+async def test_saving_an_imported_module_reloads_and_a_broken_save_keeps_the_last_version(project, place):
+    project.write("src/shop/store.py", "STATE = 'packed'")
+    project.write(place, plain_module("from shop import store", status="store.STATE"))
+    set_sources(project, *([] if place.startswith("tools") else [place]))
+    bench = await project.open(watch=True)
+    first = tool(bench).version
+
+    project.write("src/shop/store.py", "from shop.words import STATE")
+    assert (await until(lambda: tool(bench).stale)).path.name == "store.py"
+    assert words(await bench.call("status", {})) == "packed"
+
+    project.write("src/shop/words.py", "STATE = 'posted'")
+    await until(lambda: tool(bench).version != first)
+    assert words(await bench.call("status", {})) == "posted"
+
+
+async def test_a_module_that_a_call_imports_by_a_computed_name_is_followed_from_then_on(project):
+    project.write("plugin.py", "STATE = 'packed'")
+    project.write("shop.py", plain_module(status="__import__('plug' + 'in').STATE"))
+    set_sources(project, "shop.py")
+    bench = await project.open()
+    assert words(await bench.call("status", {})) == "packed"
+
+    project.write("plugin.py", "STATE = 'posted'")
+
+    assert words(await bench.call("status", {})) == "posted"
+
+
+async def test_a_change_of_the_sources_setting_is_followed(project):
+    project.write("shop.py", plain_module(status="1"))
+    bench = await project.open(watch=True)
+
+    set_sources(project, "shop.py", "later.py")
+    await until(lambda: tool(bench))
+    project.write("later.py", plain_module(later="1"))
+    await until(lambda: tool(bench, "later"))
+    set_sources(project, "later.py")
+    await until(lambda: not tool(bench))
+
+
+@pytest.mark.parametrize(
+    ("file", "reading"),
+    [("words.py", "__import__('words').TEXT"), ("words.txt", "open('words.txt').read().split('\"')[1]")],
+)
+async def test_no_cached_definition_outlives_a_file_that_went_into_it(project, file, reading):
+    source = project.tool("status", "pass", "HERE").read_text().replace("'HERE'", reading)
+    project.write("tools/status.py", f"open('loads', 'a').write('.')\n{source}")
+
+    for text in ("Old.", "Old.", "New."):
+        project.write(file, f'TEXT = "{text}"')
+        assert tool(await project.open()).spec.description == text
+
+    assert (project.dir / "loads").read_text() == ".."
+
+
+async def test_start_up_is_counted_apart_from_the_tool_s_own_time(project):
+    project.write("tools/slow.py", plain_module("import time\ntime.sleep(0.2)", status="1"))
+    bench = await project.open()
+
+    first, second = [await bench.call("status", {}) for _ in range(2)]
+
+    assert first.startup >= 0.2 and second.startup == 0
+    assert first.seconds == pytest.approx(first.ended - first.started - first.startup)
+    (shown := Call(first.started)).finish(first)
+    assert [phase.kind for phase in shown.phases(first.ended)] == ["tool", "startup"]
