@@ -1,6 +1,7 @@
 import json
 import random
 import stat
+import typing
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,8 @@ import pytest
 from tests.support.api import call, say, think
 from tests.support.reading import assert_journal_matches_screen, notices
 from tests.support.rules import Request, check
-from thinkchain_tui.core.journal.codec import KINDS, encode
-from thinkchain_tui.core.journal.records import Options, Prompt, SetupChange, Unknown
+from thinkchain_tui.core.journal.codec import ENTRY_TYPES, encode
+from thinkchain_tui.core.journal.records import Options, Prompt, Record, SetupChange, Unknown
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.request.building import next_request
 from thinkchain_tui.core.request.history import History
@@ -61,7 +62,9 @@ async def test_a_journal_of_format_1_still_opens_whole_and_goes_on(project):
 
 def test_the_manual_names_every_kind_of_entry_and_every_field():
     manual = (Path(__file__).parents[2] / "docs" / "journal.md").read_text()
-    names = [name for kind, record in KINDS.items() if record is not Unknown for name in (kind, *record.__slots__)]
+    names = [
+        name for kind, record in ENTRY_TYPES.items() if record is not Unknown for name in (kind, *record.__slots__)
+    ]
 
     assert [name for name in names if f"`{name}`" not in manual] == []
 
@@ -224,3 +227,7 @@ async def test_a_list_reads_only_the_journals_that_have_changed(project, monkeyp
     (cache,) = project.paths.cache.glob("summaries/*")
     cache.write_text(cache.read_text().replace('"turns"', '"damaged"'))
     assert [each.turns for each in catalogue.summaries()] == [each.turns for each in first]
+
+
+def test_every_record_has_one_stored_type():
+    assert sorted(ENTRY_TYPES.values(), key=str) == sorted(typing.get_args(Record), key=str)

@@ -2,13 +2,12 @@
 
 import contextlib
 import functools
-import hashlib
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.core.digests import digest
 
 
 def checked(
@@ -18,10 +17,9 @@ def checked(
 
     `rules` are the folders, besides this one, whose code does the checking.
     """
-    place, key = (
-        cache / f"{_digest(os.fspath(path))}.json",
-        _digest([_versions(Path(__file__).parent, *rules), document]),
-    )
+    place = cache / f"{digest(path=path)}.json"
+    # As text, because the order of a file's entries matters to the result.
+    key = digest(code=_versions(Path(__file__).parent, *rules), document=ascii(document))
     with contextlib.suppress(ConfigError, KeyError):
         return read_object(place)[key]
     result = check(document)
@@ -35,7 +33,3 @@ def _versions(*folders: Path) -> list[tuple[str, int, int]]:
     """Changes with the code that checks, which an install from git can replace under the same version."""
     modules = sorted(module for folder in folders for module in folder.rglob("*.py"))
     return [(module.name, (stat := module.stat()).st_mtime_ns, stat.st_size) for module in modules]
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]

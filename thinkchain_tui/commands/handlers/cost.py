@@ -6,6 +6,7 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.commands.handlers.status import context_use
 from thinkchain_tui.core.display.blocks import heading, hint
+from thinkchain_tui.core.journal.codec import TYPE_NAMES
 from thinkchain_tui.core.journal.records import Aside, Entry, Json, Prompt, Record, Reply, Usage, usage_of
 from thinkchain_tui.core.loop.stops import CANCELLED
 from thinkchain_tui.core.request.blocks import THINKING
@@ -49,7 +50,7 @@ def _turn_rows(turn: int, records: Sequence[Record]) -> list[list[str]]:
     rows, step = [], 0
     for record in records:
         step += isinstance(record, Reply)
-        kind = "side call" if isinstance(record, Aside) else type(record).__name__.lower()
+        kind = "side call" if isinstance(record, Aside) else TYPE_NAMES[type(record)]
         rows.append([str(turn), str(step) if isinstance(record, Reply) else kind, *_figures([record])])
     return [*rows, [str(turn), "all", *_figures(records)]] if len(rows) > 1 else rows
 

@@ -7,11 +7,30 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
+from thinkchain_tui.core.journal import records
 from thinkchain_tui.core.journal.records import Entry, Json, Record, Unknown
 
 Reader = Callable[[Any], Any]
-KINDS: dict[str, type] = {kind.__name__.lower(): kind for kind in typing.get_args(Record)}
-_NAMES = {kind: name for name, kind in KINDS.items()}
+ENTRY_TYPES: dict[str, type] = {
+    "prompt": records.Prompt,
+    "reply": records.Reply,
+    "result": records.Result,
+    "aside": records.Aside,
+    "analysis": records.Analysis,
+    "notice": records.Notice,
+    "recovery": records.Recovery,
+    "compaction": records.Compaction,
+    "edit": records.Edit,
+    "undo": records.Undo,
+    "trial": records.Trial,
+    "expense": records.Expense,
+    "import": records.Import,
+    "title": records.Title,
+    "move": records.Move,
+    "unknown": records.Unknown,
+}
+"""Each entry's stored `type`. A class may be renamed, but its key here may not."""
+TYPE_NAMES = {kind: name for name, kind in ENTRY_TYPES.items()}
 
 
 def encode(entry: Entry) -> Json:
@@ -35,7 +54,7 @@ def to_json(value: Any) -> Any:
     if (names := _field_names(kind)) is None:
         return value
     data = {name: to_json(getattr(value, name)) for name in names}
-    return {"type": _NAMES[kind], **data} if kind in _NAMES else data
+    return {"type": TYPE_NAMES[kind], **data} if kind in TYPE_NAMES else data
 
 
 @functools.cache
@@ -44,7 +63,7 @@ def _field_names(kind: type) -> list[str] | None:
 
 
 def _record(data: Json) -> Record:
-    return typing.cast(Record, _reader(KINDS.get(data["type"], Unknown))(data))
+    return typing.cast(Record, _reader(ENTRY_TYPES.get(data["type"], Unknown))(data))
 
 
 def _instance_of(*kinds: type) -> Reader:

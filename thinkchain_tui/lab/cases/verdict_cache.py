@@ -1,10 +1,10 @@
 """Each case's latest verdict, which stands for as long as neither the case nor its tools' code changes."""
 
 import contextlib
-import hashlib
 from collections.abc import AsyncIterator, Sequence
 
 from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.lab.cases.case import Case
 from thinkchain_tui.lab.cases.replay import Verdict, replay
@@ -33,11 +33,8 @@ class VerdictCache:
             write_object(self._path, self._noted)
 
     def _mark(self, case: Case) -> str:
-        return hashlib.sha256(repr((case, list(map(self._digest, case.tools)))).encode()).hexdigest()
-
-    def _digest(self, name: str) -> str:
-        tool = self._tools.get(name)
-        return (tool and tool.version) or repr(tool and tool.spec)
+        tools = [tool and (tool.version or tool.spec) for tool in map(self._tools.get, case.tools)]
+        return digest(case=case, tools=tools)
 
 
 async def replay_all(bench: Workbench, cases: Sequence[Case]) -> AsyncIterator[Verdict]:

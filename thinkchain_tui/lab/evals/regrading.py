@@ -1,10 +1,10 @@
 """Grades a report's saved runs by today's suite, as a new report. Only a judge's new statements cost anything."""
 
 import asyncio
-import hashlib
 import time
 from dataclasses import dataclass, replace
 
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import outline
 from thinkchain_tui.lab.evals.revisiting import conversation_of, suite_of
@@ -47,7 +47,7 @@ class Regrading:
             tasks=tuple(map(outline, tasks.values())),
             pass_rate=suite.pass_rate,
             selection=replace(old.header.selection, judge_model=judge_model),
-            fingerprint=hashlib.sha256(repr(tasks).encode()).hexdigest()[:16],
+            fingerprint=digest(tasks=tasks),
             notes=(*old.header.notes, note),
             regrades=old.header.id,
         )

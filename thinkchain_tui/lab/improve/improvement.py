@@ -4,13 +4,13 @@ Every evaluation and every rewrite is stored as it is made. A search that goes o
 again, and finds each of them done until it reaches the place where it was.
 """
 
-import hashlib
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from thinkchain_tui.config.files import parse_toml, read_text
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json, Usage
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.text.figures import plural
@@ -62,11 +62,15 @@ class Improvement:
         self.proof: Proof | None = None
         self.notes = [*planned.header.notes, *filter(None, [too_few(tasks.held_out)])]
         self._bench, self._tools, self._reserve = bench, base.tools.loaded.by_name, 0.0
-        sides = (
-            f"{role}={name}" for role in ("judge_model", "user_model") if (name := getattr(wishes.selection, role))
+        search = digest(
+            evaluation=planned.header.fingerprint,
+            tools=wishes.tools,
+            allowance=wishes.allowance,
+            writer_model=wishes.writer_model,
+            judge_model=wishes.selection.judge_model,
+            user_model=wishes.selection.user_model,
         )
-        key = repr((planned.header.fingerprint, wishes.tools, wishes.writer_model, wishes.allowance, *sides))
-        self._store = ReportStore(bench.paths, f"searches/{hashlib.sha256(key.encode()).hexdigest()[:16]}")
+        self._store = ReportStore(bench.paths, f"searches/{search}")
         budget = replace(
             self.budget, cap=lambda: max(self.budget.cap() - self._reserve, 1e-9) if self.budget.cap() else 0
         )
@@ -206,7 +210,7 @@ class Improvement:
     async def _write(self, brief: str, schema: Json) -> Json | None:
         """A writer that cannot be reached ends the search. One that declines or babbles costs that candidate."""
         self.stage = f"Asking {self._writer.name} for a rewrite"
-        key = hashlib.sha256((writer.SYSTEM + brief).encode(errors="replace")).hexdigest()
+        key = digest(system=writer.SYSTEM, brief=brief)
         if note := next((note for note in self._log.notes if note.get("brief") == key), None):
             reply: Json | None = note["reply"]
             return reply

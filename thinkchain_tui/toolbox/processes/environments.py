@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import hashlib
 import re
 import shutil
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Callable, Mapping
 from importlib.util import decode_source
 from pathlib import Path
 
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox import reaper
@@ -62,7 +62,7 @@ async def inline_python(
     import filelock
     import uv
 
-    home = cache / hashlib.sha256(repr((sorted(packages), python, sys.version)).encode()).hexdigest()[:16]
+    home = cache / digest(packages=sorted(packages), python=python, app_python=sys.version)
     interpreter, ready = home / "bin" / "python", home / "ready"
     cache.mkdir(parents=True, exist_ok=True)
     async with filelock.AsyncFileLock(home.with_suffix(".lock")):

@@ -1,11 +1,11 @@
 """What a worker is given to run: some code as it was at one moment, and where to run it."""
 
 import functools
-import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from thinkchain_tui import __version__
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 
@@ -55,8 +55,13 @@ class Snapshot:
 
     @functools.cached_property
     def digest(self) -> str:
-        parts = (__version__, self.path, self.entries, self.interpreter, sorted(self.sources.items()))
-        return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()
+        return digest(
+            version=__version__,
+            path=self.path,
+            entries=self.entries,
+            interpreter=self.interpreter,
+            sources=sorted(self.sources.items()),
+        )
 
     @functools.cached_property
     def message(self) -> Json:
