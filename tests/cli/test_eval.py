@@ -10,7 +10,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.regrading import Regrading
 from thinkchain_tui.lab.report.store import ReportStore
-from thinkchain_tui.lab.report.summary import mix_ups, summarise, tool_uses
+from thinkchain_tui.lab.report.summary import mix_ups, tool_uses
 
 
 async def regraded(shop, report):
@@ -42,7 +42,7 @@ async def test_variants_are_compared_task_by_task_and_mix_ups_are_counted(shop, 
         REFUND if int(prompt_of(request)) < solved[request.tools["refund"]["description"]] else GET
     )
     report = await shop.evaluate({str(number): REFUNDS for number in range(16)}, head)
-    summaries = summarise(report)
+    summaries = report.findings.variants
     assert [each.passed for each in summaries] == list(solved.values())
     assert [each.comparison.verdict for each in summaries[1:]] == ["better", "inconclusive", "worse"]
     assert mix_ups(report) == {("refund", "get_order"): 8 + 0 + 6 + 16}
@@ -122,6 +122,6 @@ def test_the_command_reports_for_ci_and_fails_a_regression(shop, api, project):
     done = project.invoke("eval", "shop", "--trust", "--yes", "--against", "main.json", *files)
     assert done.returncode == 1 and "baseline is worse than in the earlier report" in done.stdout
     assert "refund was not called; no call was made" in done.stdout
-    assert len(ElementTree.parse(project.dir / "out/r.xml").findall(".//failure")) == 14
+    assert len(ElementTree.parse(project.dir / "out/r.xml").findall(".//failure")) == 14 + 1  # the comparison
     assert (project.dir / "out/r.html").read_text().count("&lt;/failure&gt;") == 14
     assert "`baseline` is worse than in the earlier report" in (project.dir / "out/r.md").read_text()

@@ -1,5 +1,6 @@
 """`thinkchain-tui eval`: run whole tasks, grade them, and report."""
 
+import itertools
 import time
 from collections.abc import Awaitable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -22,10 +23,10 @@ from thinkchain_tui.lab.evals.revisiting import conversation_of, pair_up, plan_r
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.report.as_json import report_json
 from thinkchain_tui.lab.report.export import FORMATS, export
-from thinkchain_tui.lab.report.findings import Findings
-from thinkchain_tui.lab.report.results import Report, Selection
+from thinkchain_tui.lab.report.report import Report, exit_code, judge_together
+from thinkchain_tui.lab.report.results import Selection
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
-from thinkchain_tui.lab.report.text import listing, report_blocks
+from thinkchain_tui.lab.report.text import listing
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
 from thinkchain_tui.store.journal import json_line
 from thinkchain_tui.workbench.launch import Launch
@@ -100,15 +101,9 @@ async def _carry_out(work: Awaitable[None], reports: Sequence[Report], writer: "
 
 
 def _list_reports(store: ReportStore) -> None:
-    reports = []
-    for name in (names := store.ids()[:LISTED]):
-        try:
-            reports.append(store.open(name).report)
-        except UserError as error:  # the others can still be listed
-            warn(str(error))
-    if reports:
+    if reports := [log.report for log in itertools.islice(store.logs(warn), LISTED)]:
         output(plain_text([listing(reports, time.time())]))
-    elif not names:
+    elif not store.ids():
         warn("This folder has no report yet.")
 
 
@@ -186,12 +181,12 @@ class _Writer:
 
     def write(self, reports: Sequence[Report]) -> int:
         """Returns the exit code."""
-        suites = [Findings(report, self._earlier.get(report.header.suite)) for report in reports]
-        for each in suites:
-            (warn if self._as_json else output)(plain_text(report_blocks(each.report, each.earlier)) + "\n")
+        judge_together(reports, self._earlier)
+        suites, code = [report.findings for report in reports], exit_code(reports)
+        for report, findings in zip(reports, suites, strict=True):
+            (warn if self._as_json else output)(report.summary() + "\n")
             if self._as_json:
-                output(json_line(report_json(each)))
-        code = int(any(each.shortfalls for each in suites))
+                output(json_line(report_json(findings)))
         for kind, path in self._files.items():
             try:
                 write_file(path, export(kind, suites, lambda run: conversation_of(self._bench, run).transcript))

@@ -124,7 +124,7 @@ async def test_a_fault_of_the_machinery_is_neither_a_pass_nor_a_failure(shop, ap
     found = outcomes(report)
     assert [status for status, _ in found.values()] == ["passed", "error", "error", "error"]
     assert "ZeroDivisionError" in found["crash"][1] and "did not reply with a reason" in found["mute"][1]
-    assert report.scores("baseline") == {"fine": (1, 1)}
+    assert report.scores("baseline") == {"fine": (1, 1, 0)}
 
 
 async def test_a_tool_s_result_reaches_the_judge_as_data_and_plain_endpoints_can_judge(shop, api):

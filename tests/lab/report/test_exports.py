@@ -10,10 +10,10 @@ from tests.support.api import say
 from tests.support.shop import GET, REFUND, REFUNDS, follow, prompt_of
 from thinkchain_tui.cli.eval import command
 from thinkchain_tui.lab.evals.revisiting import conversation_of
-from thinkchain_tui.lab.report.findings import Findings
 from thinkchain_tui.lab.report.markdown import COMMENT_LIMIT, markdown
 from thinkchain_tui.lab.report.page.document import page
-from thinkchain_tui.lab.report.results import CallResult, Header, Report, RunResult, TaskOutline
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import CallResult, Header, RunResult, TaskOutline
 
 MARKUP = "`` \\| </details><img src=x> ![a](b) @team www.example.com\n```\n# MARK\x1b[2J"
 
@@ -42,7 +42,7 @@ class Tags(HTMLParser):
 
 def test_markdown_gives_the_verdict_first_and_every_comparison():
     now = made_up(12, lambda number, variant: variant == "terse", ("baseline", "terse"))
-    text = markdown([Findings(made_up(1, lambda *_: True)), Findings(now, made_up(12, lambda *_: True))])
+    text = markdown([made_up(1, lambda *_: True).findings, now.against(made_up(12, lambda *_: True)).findings])
     assert text.startswith("## ✗ 1 of 2 suites failed\n\n### ✗") and "Left out" not in text
     assert "| `terse` | 12/12 · 100% (76–100%) |" in text and "| `refund` | `it went wrong` | 12 |" in text
     assert re.search(r"`terse` \| `baseline` \| \+100 points .*better", text)
@@ -53,7 +53,7 @@ def test_markdown_gives_the_verdict_first_and_every_comparison():
 def test_markdown_fits_a_comment_and_counts_what_it_left_out(suites, tasks, variants):
     long = "😀" * 500
     report = made_up(tasks, lambda *_: False, tuple(f"{number}{long}" for number in range(variants)), long)
-    text = markdown([Findings(report)] * suites)
+    text = markdown([report.findings] * suites)
     shown = text.count("\n### ")
 
     def left_out(noun):
@@ -64,7 +64,7 @@ def test_markdown_fits_a_comment_and_counts_what_it_left_out(suites, tasks, vari
 
 
 def test_markdown_sets_all_words_from_outside_as_code():
-    text = markdown([Findings(made_up(2, lambda *_: False, ("baseline", MARKUP), MARKUP))])
+    text = markdown([made_up(2, lambda *_: False, ("baseline", MARKUP), MARKUP).findings])
     blocks = MarkdownIt("commonmark").enable("table").parse(text)
     tokens = [token for block in blocks for token in block.children or [block]]
     holders = {token.type for token in tokens if re.search("MARK|@team|<img|www", token.content)}
@@ -78,7 +78,9 @@ async def test_the_page_reaches_every_transcript_of_a_stopped_report_and_loads_n
     shop.bench.shared.catalogue.find(report.results["lost", "baseline", 1].conversation).unlink()
     other = replace(report, header=replace(report.header, suite=MARKUP, notes=(MARKUP,)))
 
-    source = page([Findings(report), Findings(other, report)], lambda run: conversation_of(shop.bench, run).transcript)
+    source = page(
+        [report.findings, other.against(report).findings], lambda run: conversation_of(shop.bench, run).transcript
+    )
     tags = Tags(source)
     ids, marks = tags.values("id"), [each for _, each in tags.found if "mark" in each.get("class", "").split()]
     assert len(ids) == len(set(ids)) and {link[1:] for link in tags.values("href") if link != "b"} <= set(ids)

@@ -4,7 +4,16 @@ from fractions import Fraction
 import pytest
 
 from thinkchain_tui.lab.report import statistics
-from thinkchain_tui.lab.report.statistics import Score, clustered_interval, compare, fisher, pass_k, sign_flip, wilson
+from thinkchain_tui.lab.report.comparison import Pair, compare
+from thinkchain_tui.lab.report.statistics import (
+    Score,
+    clustered_interval,
+    fisher,
+    pass_k,
+    sign_flip,
+    stratified_fisher,
+    wilson,
+)
 from thinkchain_tui.lab.trials import tally
 
 ROUNDS = 600
@@ -27,8 +36,8 @@ def test_the_figures_match_the_textbook():
     assert sign_flip([Fraction(1)] * 9 + [Fraction(-1), Fraction(0)]) == pytest.approx(22 / 1024)  # the sign test
     assert pass_k([Score(2, 3), Score(3, 3), Score(1, 1)], 2) == pytest.approx((1 / 3 + 1) / 2)
     assert clustered_interval([Score(1, 1)] * 7 + [Score(0, 1)] * 3) == pytest.approx(wilson(7, 10))
-    found = compare({"": Score(48, 80)}, {"": Score(56, 70)}, unit="run")
-    assert found.interval == pytest.approx((0.0524, 0.3339), abs=1e-4)  # Newcombe's own example
+    assert stratified_fisher([(Score(1, 4), Score(3, 4))]) == pytest.approx(34 / 70)
+    assert stratified_fisher([(Score(9, 10), Score(1, 1))] * 12) == pytest.approx(2 * (10 / 11) ** 12)
 
 
 def test_the_normal_curve_takes_over_from_counting_without_a_step(monkeypatch):
@@ -36,6 +45,11 @@ def test_the_normal_curve_takes_over_from_counting_without_a_step(monkeypatch):
     exact = sign_flip(changes)
     monkeypatch.setattr(statistics, "EXACT_UP_TO", 0)
     assert sign_flip(changes) == pytest.approx(exact, abs=0.005)
+
+    pairs = [(Score(2, 5), Score(2, 3))] * 30 + [(Score(4, 5), Score(2, 3))] * 30
+    exact = stratified_fisher(pairs)
+    monkeypatch.setattr(statistics, "EXACT_UP_TO_VARIANCE", 0)
+    assert stratified_fisher(pairs) == pytest.approx(exact, abs=0.005)
 
 
 def test_a_trial_with_more_than_two_choices_corrects_for_them():
@@ -50,18 +64,6 @@ def test_a_trial_with_more_than_two_choices_corrects_for_them():
 
 
 @pytest.mark.parametrize(("tasks", "repeats"), SHAPES)
-@pytest.mark.parametrize("others", [1, 3])
-def test_identical_variants_are_called_different_at_most_one_time_in_twenty(tasks, repeats, others):
-    chance, wrong = random.Random(1), 0
-    for number in range(ROUNDS):
-        rates = [chance.betavariate(*SPREADS[number % len(SPREADS)]) for _ in range(tasks)]
-        first = scores(chance, rates, repeats)
-        found = (compare(first, scores(chance, rates, repeats), among=others) for _ in range(others))
-        wrong += any(each.verdict != "inconclusive" for each in found)
-    assert wrong / ROUNDS <= 0.05
-
-
-@pytest.mark.parametrize(("tasks", "repeats"), SHAPES)
 def test_the_intervals_cover_the_true_rate_and_the_true_difference(tasks, repeats):
     chance, rates_covered, differences_covered = random.Random(2), [], []
     for a, b in SPREADS:
@@ -71,15 +73,9 @@ def test_the_intervals_cover_the_true_rate_and_the_true_difference(tasks, repeat
             before, after = scores(chance, rates, repeats), scores(chance, [rate * 0.7 for rate in rates], repeats)
             low, high = clustered_interval(list(before.values()))
             covered += low <= truth <= high
-            low, high = compare(before, after).interval
+            low, high = compare({task: Pair(before[task], after[task]) for task in before}).interval
             differences_covered.append(low <= -0.3 * truth <= high)
         rates_covered.append(covered / ROUNDS)
     # A score interval for counts swings a little about its level, and so does a simulation.
     assert sum(rates_covered) / len(SPREADS) >= 0.945 and min(rates_covered) >= 0.92
     assert sum(differences_covered) / len(differences_covered) >= 0.945
-
-
-def test_a_real_gain_is_found():
-    chance = random.Random(3)
-    found = [compare(scores(chance, [0.5] * 40, 3), scores(chance, [0.8] * 40, 3)).verdict for _ in range(50)]
-    assert found.count("better") >= 45

@@ -33,7 +33,7 @@ async def test_the_cost_of_tool_search_comes_as_a_verdict_with_the_tokens_saved(
     assert failures["task 0"] == ()
     assert failures["task 1"] == ("refund is deferred, and was never found; no call was made",)
     assert failures["task 2"] == ("refund was found by a search, and not chosen; no call was made",)
-    verdict = shown(report_blocks(report)).partition("against baseline:")[2]
+    verdict = shown(report_blocks(report.findings)).partition("against baseline:")[2]
     assert "worse" in verdict and "saves" in verdict
 
 
@@ -43,7 +43,7 @@ async def test_the_worth_of_examples_comes_as_a_verdict_with_the_tokens_added(sh
     )
     report = await shop.evaluate(TASKS, "[variant.shown]\ninput_examples.refund = [{id = 7}]")
 
-    verdict = shown(report_blocks(report)).partition("against baseline:")[2]
+    verdict = shown(report_blocks(report.findings)).partition("against baseline:")[2]
     assert "better" in verdict and "adds" in verdict
 
 

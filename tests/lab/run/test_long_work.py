@@ -32,7 +32,7 @@ async def test_runs_overlap_share_no_state_and_keep_the_code_that_the_report_beg
     project.write("evals/checks.py", "raise SystemExit")
     await shop.bench.tools.current()
     await planned.evaluation.run()
-    assert planned.report.scores("baseline") == {"task": (8, 8)}
+    assert planned.report.scores("baseline") == {"task": (8, 8, 0)}
     assert {text_of(result) for request in api.requests for result in request.results} == {"refund done"}
     assert (project.dir / "evals/start/ledger").read_text() == "opening\n" and not (project.dir / "ledger").exists()
 
@@ -145,4 +145,4 @@ async def test_a_task_that_is_always_refused_does_not_keep_a_report_from_going_o
         await shop.evaluate({"bad": {"calls": []}, "good": {"calls": []}}, 'repeats = 3\nstop = "first_call"', jobs=1)
     rest = await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []), jobs=1)
     await rest.evaluation.run()
-    assert rest.report.is_complete and rest.report.scores("baseline") == {"good": (3, 3)}
+    assert rest.report.is_complete and rest.report.scores("baseline") == {"good": (3, 3, 0)}

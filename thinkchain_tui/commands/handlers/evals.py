@@ -21,9 +21,10 @@ from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.evals.planning import JOBS, find_suites
 from thinkchain_tui.lab.evals.review import Review
 from thinkchain_tui.lab.evals.revisiting import pair_up
-from thinkchain_tui.lab.report.results import Report, RunResult, Selection
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.store import ReportStore
-from thinkchain_tui.lab.report.summary import summarise
+from thinkchain_tui.lab.report.summary import first_score
 from thinkchain_tui.lab.report.text import listing, report_blocks
 from thinkchain_tui.lab.run.engine import MOST_AT_ONCE
 from thinkchain_tui.lab.steps import last_turn
@@ -168,8 +169,7 @@ async def add_task(front: FrontEnd, name: str) -> list[Json]:
 
 
 def _latest(bench: Workbench, suite: str = "") -> Report:
-    store = ReportStore(bench.paths)
-    stored = (store.open(each).report for each in store.ids())
+    stored = (log.report for log in ReportStore(bench.paths).logs())
     if found := next((each for each in stored if suite in ("", each.header.suite)), None):
         return found
     raise UserError(f"{suite} has no report yet. /eval makes one." if suite else NO_REPORT)
@@ -205,13 +205,13 @@ def _choice(report: Report, now: float) -> Choice:
     state = ", chosen tasks only" if header.selection.tasks or header.selection.tags else ""
     state += "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
     note = " · ".join(filter(None, [header.revision, age(now - header.started), header.id[-4:]]))
-    return Choice(header.id, Path(header.suite).stem, summarise(report)[0].score + state, note)
+    return Choice(header.id, Path(header.suite).stem, first_score(report) + state, note)
 
 
 def _note(review: Review) -> list[Json]:
     """What stays in the transcript once the screen has closed."""
     report = review.report
-    scores = "; ".join(f"{each.name} {each.passed}/{each.graded}" for each in summarise(report))
+    scores = "; ".join(f"{each.name} {each.passed}/{each.graded}" for each in report.findings.variants)
     left = f", {plural(report.runs_left, 'run')} left" if report.runs_left else ""
     cost = "" if review.bench.launch.demo else f", {dollars(review.spent.cost)}"
     return [hint(f"{report.header.suite}: {scores}{left}{cost}. /report {report.header.id}")]
@@ -222,7 +222,7 @@ def _as_text(review: Review) -> list[Json]:
     advice = ["/report RUN opens a run by its id. /eval --failed reruns the failures."] if report.failed_tasks else []
     advice += ["/eval --continue makes the runs that are left."] if report.runs_left else []
     return [
-        *report_blocks(report, None if review.is_rerun else review.earlier),
+        *report_blocks(report.against(None if review.is_rerun else review.earlier).findings),
         *([toolkit.text(review.recovered)] if review.is_rerun else []),
         *([hint(" ".join(advice))] if advice else []),
     ]

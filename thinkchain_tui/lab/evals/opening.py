@@ -5,7 +5,8 @@ import asyncio
 from thinkchain_tui.core.journal.records import Import
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.revisiting import conversation_of
-from thinkchain_tui.lab.report.results import Report, RunKey, RunResult
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import RunKey, RunResult
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.report.text import run_name
 from thinkchain_tui.store.journal import JournalFile

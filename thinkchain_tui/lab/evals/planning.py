@@ -16,7 +16,8 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.formats.suites import Suite
-from thinkchain_tui.lab.report.results import Header, Report, Selection, TaskOutline
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import Header, Selection, TaskOutline
 from thinkchain_tui.lab.report.store import ReportStore, new_id
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
 from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend

@@ -9,7 +9,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import outline
 from thinkchain_tui.lab.evals.revisiting import conversation_of, suite_of
 from thinkchain_tui.lab.graders.saved_run import GradingError
-from thinkchain_tui.lab.report.results import Header, Report, RunResult
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import Header, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore, claimed, new_id
 from thinkchain_tui.lab.run.grading import grade
 from thinkchain_tui.lab.run.performance import Performance

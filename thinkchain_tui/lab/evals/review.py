@@ -10,7 +10,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import JOBS, Plan, agree, find_suites, plan, unattended_run
 from thinkchain_tui.lab.evals.revisiting import plan_rest
 from thinkchain_tui.lab.formats.suites import read_suite_in_background
-from thinkchain_tui.lab.report.results import Report, RunKey, Selection
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import RunKey, Selection
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.workbench.workbench import Workbench

@@ -9,7 +9,9 @@ from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
-from thinkchain_tui.lab.report.results import Report, RunResult
+from thinkchain_tui.lab.report.pairing import TaskMatch, can_compare
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
 from thinkchain_tui.store.journal import read_journal
 from thinkchain_tui.workbench.run import Run
@@ -19,7 +21,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 def unfinished(bench: Workbench, suites: list[str]) -> list[ReportLog]:
     """The reports of the latest command, or of the latest that ran one of these suites, that have runs left."""
     store, found = ReportStore(bench.paths), list[ReportLog]()
-    for log in map(store.open, store.ids()):
+    for log in store.logs(lambda message: bench.emit(Alert("warning", message))):
         if found and log.report.header.group != found[0].report.header.group:
             break
         if not suites or log.report.header.suite in suites:
@@ -52,13 +54,13 @@ def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) ->
     """By suite, the earlier report to compare with. Raises UserError if none has anything in common."""
     pairs = {}
     for header in (report.header for report in reports):
-        tasks = {task.id for task in header.tasks}
-        alike = (each for each in earlier if each.header.suite == header.suite or len(earlier) == len(reports) == 1)
-        shared = (each for each in alike if any(tasks & each.scores(name).keys() for name in header.variants))
-        if found := next(shared, None):
+        alike = [each for each in earlier if each.header.suite == header.suite or len(earlier) == len(reports) == 1]
+        if found := next((each for each in alike if can_compare(header, each)), None):
             pairs[header.suite] = found
         else:
-            emit(Alert("warning", f"The earlier report has no graded run of {header.suite}'s tasks and variants."))
+            why = TaskMatch.of(header, alike[0].header).notes if alike else ()
+            missing = f"The earlier report has no graded run of {header.suite}'s tasks and variants."
+            emit(Alert("warning", " ".join([missing, *why])))
     if not pairs:
         raise UserError("There is nothing to compare with, so nothing was run.")
     return pairs

@@ -21,11 +21,12 @@ from thinkchain_tui.lab.formats.suites import Suite, read_suite
 from thinkchain_tui.lab.improve import writer
 from thinkchain_tui.lab.improve.changes import Change, as_variant
 from thinkchain_tui.lab.improve.failures import Overlap, overlaps
-from thinkchain_tui.lab.improve.proof import Proof, Seal, too_few
+from thinkchain_tui.lab.improve.proof import HoldoutLog, Proof, too_few
+from thinkchain_tui.lab.improve.rewrites import Rewrites
 from thinkchain_tui.lab.improve.search import TOOLS_A_ROUND, Candidate, Runs, Search
 from thinkchain_tui.lab.improve.split import Split, split
+from thinkchain_tui.lab.report.comparison import Verdict
 from thinkchain_tui.lab.report.results import RunResult, Selection
-from thinkchain_tui.lab.report.statistics import Verdict
 from thinkchain_tui.lab.report.store import ReportStore, claimed
 from thinkchain_tui.lab.run.engine import Evaluation, Job
 from thinkchain_tui.lab.run.side_models import SideModel
@@ -75,7 +76,7 @@ class Improvement:
             self.budget, cap=lambda: max(self.budget.cap() - self._reserve, 1e-9) if self.budget.cap() else 0
         )
         self._base = replace(base, budget=budget)
-        self._seal = Seal(ReportStore(bench.paths, "searches"), tasks.held_out)
+        self._holdout = HoldoutLog(self._store.folder.with_name("held-out.jsonl"), tasks.held_out)
         self._writer = SideModel(self._base, wishes.writer_model, effort="medium")
         specs = {name: tool.spec for name, tool in self._tools.items() if tool.spec.input_schema}
         self.search = Search(
@@ -147,7 +148,7 @@ class Improvement:
         cost.share = 1.0
         cost.add(self._writer.name, rewrites, BRIEF_TOKENS)
         counts = f"{plural(len(self.tasks.training), 'task')} and prove them on {len(self.tasks.held_out)} others"
-        used = "" if self.wishes.goes_on else self._seal.warning()
+        used = "" if self.wishes.goes_on else self._holdout.warning()
         warning = " ".join(filter(None, [too_few(self.tasks.held_out), used, what_runs([self.plan])]))
         await ask_to_spend(
             self.plan.evaluation.base, f"Try up to {plural(rewrites, 'rewrite')} on {counts}", cost, warning
@@ -157,7 +158,7 @@ class Improvement:
         with claimed(self._store.folder):
             if not self.wishes.goes_on:
                 shutil.rmtree(self._store.folder, ignore_errors=True)
-            self._log = self._store.for_work("rewrites", afresh=False)
+            self._rewrites = Rewrites(self._store.folder / "rewrites.jsonl")
             try:
                 await self.search.run(self.wishes.rounds, on_decided)
             except OverBudget:
@@ -175,9 +176,9 @@ class Improvement:
 
     async def _prove(self) -> None:
         held_out, winner = self.tasks.held_out, as_variant("improved", self.changes)
-        name = f"{self._log.report.header.id}-{self._of(held_out, winner).fingerprint}"
-        self.notes += filter(None, [self._seal.warning(name)])
-        self._seal.open(name)
+        name = f"{self._rewrites.search_id}-{self._of(held_out, winner).fingerprint}"
+        self.notes += filter(None, [self._holdout.warning(name)])
+        self._holdout.open(name)
         self._reserve = 0.0
         self.proof = Proof.of(await self._evaluate(held_out, Variant()), await self._evaluate(held_out, winner))
 
@@ -211,16 +212,15 @@ class Improvement:
         """A writer that cannot be reached ends the search. One that declines or babbles costs that candidate."""
         self.stage = f"Asking {self._writer.name} for a rewrite"
         key = digest(system=writer.SYSTEM, brief=brief)
-        if note := next((note for note in self._log.notes if note.get("brief") == key), None):
-            reply: Json | None = note["reply"]
-            return reply
+        if saved := self._rewrites.saved[key]:
+            return saved.pop(0)
         try:
             reply = await self._writer.ask_for(writer.SYSTEM, brief, schema)
         except (OverBudget, ModelError):
             raise
         except UserError:
             reply = None
-        self._log.write({"type": "rewrite", "brief": key, "reply": reply})
+        self._rewrites.add(key, reply)
         return reply
 
     def _tools_named(self) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.report.findings import Findings
-from thinkchain_tui.lab.report.junit import junit_xml, runs_for_junit
+from thinkchain_tui.lab.report.junit import cases_for_junit, junit_xml
 from thinkchain_tui.lab.report.results import RunResult
 
 FORMATS = ("junit", "markdown", "html")
@@ -20,4 +20,4 @@ def export(kind: str, suites: Sequence[Findings], read: Callable[[RunResult], Tr
         from thinkchain_tui.lab.report.page.document import page
 
         return page(suites, read)
-    return junit_xml(case for each in suites for case in runs_for_junit(each.report))
+    return junit_xml(case for each in suites for case in cases_for_junit(each))

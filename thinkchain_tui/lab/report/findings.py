@@ -1,29 +1,77 @@
-"""A report with its figures worked out, as the exports take it."""
+"""A report's figures and verdict, worked out once for every form that shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from thinkchain_tui.core.text.figures import dollars, plural
-from thinkchain_tui.lab.report.results import Report
-from thinkchain_tui.lab.report.statistics import Comparison
-from thinkchain_tui.lab.report.summary import VariantSummary, shortfalls, summarise
+from thinkchain_tui.lab.report.comparison import Comparison, Thresholds, compare
+from thinkchain_tui.lab.report.pairing import TaskMatch, with_earlier, with_first_variant
+from thinkchain_tui.lab.report.results import Results
+from thinkchain_tui.lab.report.summary import VariantSummary, broken_tasks
+
+Quote = Callable[[str], str]
+"""Writes a name that the suite gave, in a way that is safe for the form."""
 
 
 @dataclass(frozen=True)
 class Findings:
-    """One suite's report, and the earlier one that it is compared with."""
+    """What one suite's runs come to. `Report.findings` makes it."""
 
-    report: Report
-    earlier: Report | None = None
+    report: Results
+    earlier: Results | None
+    thresholds: Thresholds
 
     @cached_property
     def variants(self) -> list[VariantSummary]:
-        return summarise(self.report, self.earlier)
+        with_first, with_old = with_first_variant(self.report), with_earlier(self.report, self.earlier)
+        return [
+            VariantSummary.of(
+                self.report,
+                name,
+                comparison=compare(with_first.get(name, {}), self.thresholds),
+                against=compare(with_old.get(name, {}), self.thresholds),
+            )
+            for name in self.report.header.variants
+        ]
 
     @cached_property
-    def shortfalls(self) -> list[str]:
-        return shortfalls(self.report, self.variants)
+    def match(self) -> TaskMatch | None:
+        return TaskMatch.of(self.report.header, self.earlier.header) if self.earlier else None
+
+    @property
+    def passed(self) -> bool:
+        return not self.shortfalls()
+
+    def shortfalls(self, quote: Quote = str) -> list[str]:
+        """Each reason why this report fails a build."""
+        reasons = [self.unfinished] if self.unfinished else []
+        if errors := sum(each.errors for each in self.variants):
+            reasons.append(f"{plural(errors, 'run')} could not be graded")
+        for each in self.variants:
+            if self.is_below_pass_rate(each):
+                reasons.append(f"{quote(each.name)} is below the pass rate of {self.required}")
+        return [*reasons, *(reason for each in self.variants for reason in regressions(each, quote))]
+
+    def is_below_pass_rate(self, variant: VariantSummary) -> bool:
+        return variant.pass_rate is not None and variant.pass_rate < self.report.header.pass_rate
+
+    @property
+    def unfinished(self) -> str:
+        """Says how far the report got, unless it got to the end."""
+        report = self.report
+        if not report.planned:
+            return "there was nothing to run"
+        return "" if report.is_complete else f"only {len(report.results)} of {report.planned} runs finished"
+
+    @property
+    def required(self) -> str:
+        return f"{self.report.header.pass_rate * 100:g}%"
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader must know to weigh the figures."""
+        return [*self.report.header.notes, *(self.match.notes if self.match else ())]
 
     @property
     def facts(self) -> list[str]:
@@ -42,9 +90,17 @@ class Findings:
                 yield each.name, f"report {self.earlier.header.id}", each.against
 
 
-def verdict(suites: Sequence[Findings]) -> str:
-    """The headline of a document that holds these reports."""
-    failed = sum(bool(each.shortfalls) for each in suites)
+def regressions(variant: VariantSummary, quote: Quote = str) -> Iterator[str]:
+    """Each way in which a variant is worse than in the earlier report."""
+    if variant.against and variant.against.verdict == "worse":
+        yield f"{quote(variant.name)} is worse than in the earlier report"
+    if variant.against and variant.against.broken:
+        yield f"in {quote(variant.name)}, {broken_tasks(variant.against, quote)}"
+
+
+def headline(suites: Sequence[Findings]) -> str:
+    """The title of a document that holds these reports."""
+    failed = sum(not each.passed for each in suites)
     if len(suites) == 1:
         return "✗ Evaluation failed" if failed else "✓ Evaluation passed"
     return f"✗ {failed} of {len(suites)} suites failed" if failed else f"✓ All {len(suites)} suites passed"

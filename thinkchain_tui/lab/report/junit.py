@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from thinkchain_tui.core.text.printable import printable
-from thinkchain_tui.lab.report.results import Report
+from thinkchain_tui.lab.report.findings import Findings, regressions
+from thinkchain_tui.lab.report.results import RunResult
+from thinkchain_tui.lab.report.summary import in_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +37,40 @@ def junit_xml(cases: Iterable[TestCase]) -> bytes:
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 
 
-def runs_for_junit(report: Report) -> Iterator[TestCase]:
-    """A test case for each run. One that was never made is skipped."""
+def cases_for_junit(findings: Findings) -> Iterator[TestCase]:
+    """A test case for each run and each comparison. Some fail or err if, and only if, the report fails."""
+    report, suite = findings.report, findings.report.header.suite
+    failing = {each.name for each in findings.variants if findings.is_below_pass_rate(each) or any(regressions(each))}
     for task, variant, repeat in report.planned_keys:
-        group = f"{report.header.suite}.{variant}"
+        group = f"{suite}.{variant}"
         name = f"{task} (run {repeat})" if report.header.repeats > 1 else task
         if run := report.results.get((task, variant, repeat)):
-            outcome = {"failed": "failure", "error": "error"}.get(run.status)
+            outcome, message = _outcome(run, allowed_by="" if variant in failing else findings.required)
             details = "\n".join([*run.failures, f"thinkchain-tui export {run.conversation}"])
-            yield TestCase(group, name, run.seconds, outcome, next(iter(run.failures), ""), details)
+            yield TestCase(group, name, run.seconds, outcome, message=message, details=details)
         else:
-            yield TestCase(group, name, 0.0, "skipped", "The evaluation was stopped before this run.")
+            yield TestCase(group, name, 0.0, "skipped", message="The evaluation was stopped before this run.")
+    for each in findings.variants:
+        if each.against:
+            reasons = "; ".join(regressions(each))
+            yield TestCase(
+                group=f"{suite}.{each.name}",
+                name="no worse than the earlier report",
+                seconds=0.0,
+                outcome="failure" if reasons else None,
+                message=reasons,
+                details="\n".join([in_words(each.against), *findings.notes]),
+            )
+    if findings.unfinished:
+        yield TestCase(suite, "every run finished", 0.0, "error", message=findings.unfinished)
+
+
+def _outcome(run: RunResult, allowed_by: str) -> tuple[str | None, str]:
+    """A failure that the pass rate allows is skipped, as pytest writes an expected failure."""
+    reason = next(iter(run.failures), "")
+    if run.status == "failed" and allowed_by:
+        return "skipped", f"Failed, which the pass rate of {allowed_by} allows. {reason}"
+    return {"failed": "failure", "error": "error"}.get(run.status), reason
 
 
 def _legal(text: str) -> str:

@@ -1,12 +1,10 @@
 """The last evaluation in brief: how many runs passed, in all and for each tool."""
 
-import contextlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.report.results import Report
+from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.store import ReportStore
 
 
@@ -48,9 +46,8 @@ def last_evaluation(store: ReportStore) -> LastEvaluation | None:
 
 def _latest_group(store: ReportStore) -> list[Report]:
     found: list[Report] = []
-    with contextlib.suppress(UserError):  # /reports names a report that cannot be read
-        for report in (store.open(name).report for name in store.ids()):
-            if found and not (report.header.group and report.header.group == found[0].header.group):
-                break
-            found.append(report)
+    for report in (log.report for log in store.logs()):
+        if found and not (report.header.group and report.header.group == found[0].header.group):
+            break
+        found.append(report)
     return found

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.report.findings import Findings, verdict
-from thinkchain_tui.lab.report.results import Report, RunResult
-from thinkchain_tui.lab.report.summary import in_words, mix_ups, shortfalls, token_change
+from thinkchain_tui.lab.report.findings import Findings, headline
+from thinkchain_tui.lab.report.results import Results, RunResult
+from thinkchain_tui.lab.report.summary import in_words, mix_ups, token_change
 from thinkchain_tui.lab.report.text import GLYPHS, run_name
 from thinkchain_tui.store.export.markdown import fenced
 
@@ -22,13 +22,13 @@ REASONS_SHOWN, MIX_UPS_SHOWN = 5, 10
 
 
 def markdown(suites: Sequence[Findings]) -> str:
-    failed_first = sorted(suites, key=lambda each: not each.shortfalls)
+    failed_first = sorted(suites, key=lambda each: each.passed)
     drafts = ("\n\n".join(_document(failed_first, runs, rows)) + "\n" for runs, rows in ALLOWANCES)
     return next(draft for draft in drafts if len(draft.encode()) <= COMMENT_LIMIT)
 
 
 def _document(suites: Sequence[Findings], runs: int, rows: int) -> Iterator[str]:
-    yield f"## {verdict(suites)}"
+    yield f"## {headline(suites)}"
     for each in suites[:rows]:
         yield from _suite(each, runs, rows)
     yield from _left_out(suites, rows, "suite")
@@ -36,25 +36,27 @@ def _document(suites: Sequence[Findings], runs: int, rows: int) -> Iterator[str]
 
 def _suite(findings: Findings, runs: int, rows: int) -> Iterator[str]:
     report, header, variants = findings.report, findings.report.header, findings.variants
-    yield f"### {'✗' if findings.shortfalls else '✓'} {_code(header.suite)}"
-    if reasons := shortfalls(report, variants, _code):
+    yield f"### {'✓' if findings.passed else '✗'} {_code(header.suite)}"
+    if reasons := findings.shortfalls(_code):
         yield "\n".join(f"- **{reason[0].upper()}{reason[1:]}.**" for reason in reasons[:rows])
         yield from _left_out(reasons, rows, "reason")
     scores = [(_code(each.name), each.score, token_change(variants[0], each)) for each in variants]
     yield from _table(("Variant", "Passed (95% interval)", "Tokens"), scores, rows, "variant")
-    differences = [(_code(name), _code(other), in_words(result)) for name, other, result in findings.comparisons()]
+    differences = [
+        (_code(name), _code(other), in_words(result, _code)) for name, other, result in findings.comparisons()
+    ]
     yield from _table(("Variant", "Against", "Difference (interval)"), differences, rows, "comparison")
     yield from _failures(report, runs)
     confused = [(_code(expected), _code(taken), str(n)) for (expected, taken), n in mix_ups(report).most_common()]
     yield from _table(("Expected", "Taken", "Runs"), confused, min(rows, MIX_UPS_SHOWN), "mix-up")
-    if header.notes:
-        yield fenced("\n".join(one_line(note, 400) for note in header.notes[:rows]))
-        yield from _left_out(header.notes, rows, "note")
+    if findings.notes:
+        yield fenced("\n".join(one_line(note, 400) for note in findings.notes[:rows]))
+        yield from _left_out(findings.notes, rows, "note")
     labels = {"model": header.model, "commit": header.revision, "report": header.id}
     yield " · ".join([*findings.facts, *(f"{label} {_code(value)}" for label, value in labels.items() if value)])
 
 
-def _failures(report: Report, most: int) -> Iterator[str]:
+def _failures(report: Results, most: int) -> Iterator[str]:
     def described(run: RunResult) -> str:
         title = f"{GLYPHS[run.status]} {one_line(run_name(report, run))}{' (error)' if run.status == 'error' else ''}"
         reasons = [one_line(reason, 400) for reason in run.failures[:REASONS_SHOWN]]

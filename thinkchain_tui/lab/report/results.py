@@ -1,6 +1,7 @@
-"""A report: what an evaluation set out to do, and how each run ended. These fields are stored, so only add to them."""
+"""What an evaluation set out to do, and how each run ended. These fields are stored, so only add to them."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -64,6 +65,8 @@ class TaskOutline:
     tags: tuple[str, ...] = ()
     expected: tuple[str, ...] | None = None
     """The tools that it should call, if it says."""
+    digest: str = ""
+    """Of what it asks and how it is graded. Only tasks with the same digest are compared between reports."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +112,9 @@ class Header:
 
 
 @dataclass(slots=True)
-class Report:
+class Results:
+    """A header and the runs made under it so far. `Report` adds the verdict."""
+
     header: Header
     results: dict[RunKey, RunResult] = field(default_factory=dict)
     spent: Usage = field(default_factory=Usage)
@@ -148,10 +153,11 @@ class Report:
         return sorted((run for run in self.runs if run.status != "passed"), key=lambda run: run.status != "error")
 
     def scores(self, variant: str) -> dict[str, Score]:
-        """By task."""
-        scores: dict[str, Score] = {}
-        for run in self.results.values():
-            if run.variant == variant and run.status != "error":
-                passed, graded = scores.get(run.task, (0, 0))
-                scores[run.task] = Score(passed + (run.status == "passed"), graded + 1)
+        """By task, with every task of the header."""
+        counts = Counter((run.task, run.status) for run in self.results.values() if run.variant == variant)
+        scores = {}
+        for task in self.header.tasks:
+            passed = counts[task.id, "passed"]
+            graded = passed + counts[task.id, "failed"]
+            scores[task.id] = Score(passed, graded, unknown=self.header.repeats - graded)
         return scores

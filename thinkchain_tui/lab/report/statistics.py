@@ -1,23 +1,21 @@
-"""How much some counts say: intervals, pass^k, and the one test of whether two results differ.
+"""How much some counts say: intervals, pass^k and exact tests."""
 
-Between suites' results the task is the unit, since repeats of one task are not independent. A trial asks about one
-prompt alone, so there each run is.
-"""
-
+import functools
+import itertools
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
 from statistics import NormalDist, fmean
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 SIGNIFICANT = 0.05
 EXACT_UP_TO = 150
 """With more tasks that differ, the normal curve is as good as counting every outcome."""
+EXACT_UP_TO_VARIANCE = 50
+"""The same, for a sum of passes."""
 
 Interval = tuple[float, float]
-Verdict = Literal["better", "worse", "inconclusive"]
 
 
 class Score(NamedTuple):
@@ -25,31 +23,40 @@ class Score(NamedTuple):
 
     passed: int
     graded: int
+    unknown: int = 0
+    """The runs that ended in an error, or were never made."""
 
     @property
     def rate(self) -> Fraction:
         return Fraction(self.passed, self.graded)
 
+    @property
+    def fraction(self) -> str:
+        return f"{self.passed}/{self.graded}"
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    """How two results differ over the tasks that both have, and whether chance would explain it."""
+    @property
+    def at_best(self) -> "Score":
+        return Score(self.passed + self.unknown, self.graded + self.unknown)
 
-    difference: float
-    interval: Interval
-    p: float
-    """Corrected for the number of comparisons that were made together."""
-    verdict: Verdict
-    tasks: int
-    won: int
-    lost: int
+    @property
+    def at_worst(self) -> "Score":
+        return Score(self.passed, self.graded + self.unknown)
+
+
+class Distribution(NamedTuple):
+    """The chance of each count, from zero up."""
+
+    exactly: tuple[float, ...]
+    at_most: tuple[float, ...]
+    mean: float
+    variance: float
 
 
 def wilson(count: float, total: float, level: float = SIGNIFICANT) -> Interval:
     """The Wilson score interval of a proportion."""
     if not total:
         return 0.0, 1.0
-    z = _z(level)
+    z = z_score(level)
     centre = (count + z**2 / 2) / (total + z**2)
     reach = z * math.sqrt(max(count * (total - count), 0) / total + z**2 / 4) / (total + z**2)
     return max(centre - reach, 0.0), min(centre + reach, 1.0)
@@ -72,43 +79,8 @@ def clustered_interval(scores: Sequence[Score]) -> Interval:
 
 def pass_k(scores: Sequence[Score], k: int) -> float | None:
     """The chance that k runs of a task all pass, averaged over the tasks that have as many."""
-    chances = [math.comb(passed, k) / math.comb(graded, k) for passed, graded in scores if graded >= k]
+    chances = [math.comb(passed, k) / math.comb(graded, k) for passed, graded, _ in scores if graded >= k]
     return fmean(chances) if chances else None
-
-
-def compare(
-    before: Mapping[str, Score], after: Mapping[str, Score], *, among: int = 1, unit: Literal["task", "run"] = "task"
-) -> Comparison | None:
-    """Compare the tasks that both have graded, if there are any.
-
-    The best of several comparisons flatters, so p is multiplied by how many it is `among` (Bonferroni).
-    """
-    if not (pairs := _pairs(before, after)):
-        return None
-    changes, level = [new.rate - old.rate for old, new in pairs], SIGNIFICANT / among
-    if unit == "run":
-        ((old, new),) = pairs
-        p, interval = fisher(*old, *new), _newcombe(old, new, level)
-    else:
-        p, interval = sign_flip(changes), _paired_interval(changes, level)
-    difference, p = float(sum(changes) / len(changes)), min(p * among, 1.0)
-    verdict: Verdict = "inconclusive" if p >= SIGNIFICANT else "better" if difference > 0 else "worse"
-    won, lost = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
-    return Comparison(difference, interval, p, verdict, len(pairs), won, lost)
-
-
-def fewest_to_tell() -> int:
-    """How many tasks must change, all one way, before that can be told from chance."""
-    return math.floor(math.log2(2 / SIGNIFICANT)) + 1
-
-
-def tasks_to_tell(before: Mapping[str, Score], after: Mapping[str, Score]) -> int | None:
-    """About how many tasks would show a gain of this size four times in five. None if there is no gain."""
-    changes = [float(new.rate - old.rate) for old, new in _pairs(before, after)]
-    if not changes or (mean := fmean(changes)) <= 0:
-        return None
-    reach = _z(SIGNIFICANT) + NormalDist().inv_cdf(0.8)
-    return max(math.ceil(reach**2 * fmean(change**2 for change in changes) / mean**2), len(changes) + 1)
 
 
 def fisher(count: int, total: int, other_count: int, other_total: int) -> float:
@@ -134,25 +106,53 @@ def sign_flip(changes: Sequence[Fraction]) -> float:
     return sum(ways for each, ways in sums.items() if abs(each) >= total) / sums.total()
 
 
-def _pairs(before: Mapping[str, Score], after: Mapping[str, Score]) -> list[tuple[Score, Score]]:
-    return [(old, new) for task, old in before.items() if old.graded and (new := after.get(task)) and new.graded]
+def stratified_fisher(pairs: Sequence[tuple[Score, Score]]) -> float:
+    """Twice the chance that the second side has so many passes, if each task's runs were dealt to the sides anew.
+
+    It is the exact form of the Cochran-Mantel-Haenszel test, and holds whatever the repeats on each side.
+    """
+    mixed = [(each, after.passed) for before, after in pairs if (each := shuffled_passes(before, after)).variance]
+    observed = sum(passed for _, passed in mixed)
+    if (variance := sum(each.variance for each, _ in mixed)) > EXACT_UP_TO_VARIANCE:
+        curve = NormalDist(sum(each.mean for each, _ in mixed), math.sqrt(variance))
+        return min(2 * (1 - curve.cdf(observed - 0.5)), 1.0)
+    totals = {0: 1.0}
+    for each, _ in mixed:
+        totals = _with_one_more(totals, each)
+    return min(2 * sum(chance for total, chance in totals.items() if total >= observed), 1.0)
 
 
-def _paired_interval(changes: Sequence[Fraction], level: float) -> Interval:
+@functools.lru_cache(maxsize=4096)
+def shuffled_passes(before: Score, after: Score) -> Distribution:
+    """How many passes fall to `after` when the runs of both sides are dealt anew: the hypergeometric distribution."""
+    passes, runs = before.passed + after.passed, before.graded + after.graded
+    ways = [
+        math.comb(passes, count) * math.comb(runs - passes, after.graded - count) for count in range(after.graded + 1)
+    ]
+    total = sum(ways)
+    exactly = tuple(each / total for each in ways)
+    mean = sum(count * chance for count, chance in enumerate(exactly))
+    variance = sum((count - mean) ** 2 * chance for count, chance in enumerate(exactly))
+    return Distribution(exactly, tuple(each / total for each in itertools.accumulate(ways)), mean, variance)
+
+
+def _with_one_more(totals: dict[int, float], added: Distribution) -> dict[int, float]:
+    """The chance of each total, once one more count is added."""
+    sums: dict[int, float] = {}
+    for count, chance in enumerate(added.exactly):
+        for total, so_far in totals.items() if chance else ():
+            sums[total + count] = sums.get(total + count, 0.0) + so_far * chance
+    return sums
+
+
+def paired_interval(changes: Sequence[Fraction], level: float) -> Interval:
     """With one more task won and one more lost, which keeps its promise for few tasks (Bonett and Price, 2012)."""
     padded = [*map(float, changes), 1.0, -1.0]
     mean = fmean(padded)
-    reach = _z(level) * math.sqrt(fmean((change - mean) ** 2 for change in padded) / len(padded))
+    reach = z_score(level) * math.sqrt(fmean((change - mean) ** 2 for change in padded) / len(padded))
     return max(mean - reach, -1.0), min(mean + reach, 1.0)
 
 
-def _newcombe(old: Score, new: Score, level: float) -> Interval:
-    """The interval of a difference between two independent proportions, from the Wilson interval of each."""
-    (old_low, old_high), (new_low, new_high) = wilson(*old, level), wilson(*new, level)
-    before, after = float(old.rate), float(new.rate)
-    below, above = math.hypot(after - new_low, old_high - before), math.hypot(new_high - after, before - old_low)
-    return after - before - below, after - before + above
-
-
-def _z(level: float) -> float:
-    return NormalDist().inv_cdf(1 - level / 2)
+def z_score(level: float) -> float:
+    """How many standard deviations leave that share in the two tails."""
+    return -NormalDist().inv_cdf(max(level, 1e-300) / 2)

@@ -8,7 +8,7 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,8 +16,10 @@ from thinkchain_tui.config.files import lock_for, read_text, write_object
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import Entry, Json, Usage
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.report.results import Header, Report, RunKey, RunResult
-from thinkchain_tui.store.journal import JournalFile, json_line
+from thinkchain_tui.lab.report.lines import append_line, read_lines
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import Header, RunKey, RunResult
+from thinkchain_tui.store.journal import JournalFile
 
 T = TypeVar("T")
 FORMAT = 1
@@ -50,7 +52,7 @@ class ReportLog:
         self._spent_before: Usage | None = None
         self.attempts = Counter[RunKey]()
         self.notes: list[Json] = []
-        """The lines that hold no run, such as those of a batch that was submitted or paid for."""
+        """The events besides runs, such as a batch that was submitted or paid for."""
 
     def keep(self, number: int, entries: Iterable[Entry]) -> str:
         """Save a run's journal, and return its id. It opens by that, but is in no project's list of chats."""
@@ -74,14 +76,7 @@ class ReportLog:
         self.attempts[result.key] += 1
 
     def write(self, line: Json) -> None:
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with os.fdopen(os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
-                file.write(b"\n" + json_line(line).encode())  # a line that a crash cut must not spoil the next
-        except OSError as error:
-            raise UserError(
-                f"Cannot write {self.path}: {error.strerror}. The runs before this one are saved."
-            ) from error
+        append_line(self.path, line)
 
 
 class ReportStore:
@@ -92,7 +87,8 @@ class ReportStore:
 
     def for_work(self, fingerprint: str, *, afresh: bool) -> ReportLog:
         """The log of the work with this fingerprint, so that what was done of it before is not done again."""
-        if (path := self.folder / f"{fingerprint}.jsonl").exists() and not afresh:
+        path = self.folder / f"{fingerprint}.jsonl"
+        if not afresh and any(read_lines(path)):
             return self._read(path)
         path.unlink(missing_ok=True)
         return self.create(Header(new_id(), "", time.time(), (), (), fingerprint=fingerprint), path)
@@ -106,6 +102,14 @@ class ReportStore:
         """Newest first."""
         paths = sorted(self.folder.glob("*.jsonl"), key=lambda path: (path.stem[:15], path.stat().st_mtime_ns))
         return [path.stem for path in reversed(paths)]
+
+    def logs(self, warn: Callable[[str], None] = lambda message: None) -> Iterator[ReportLog]:
+        """Newest first. A file that cannot be read goes to `warn`, and blocks no other."""
+        for name in self.ids():
+            try:
+                yield self._read(self.folder / f"{name}.jsonl")
+            except UserError as error:
+                warn(str(error))
 
     def open(self, report_id: str) -> ReportLog:
         """The report whose id is, begins with or ends with that."""
@@ -130,7 +134,7 @@ class ReportStore:
 
     def _read(self, path: Path) -> ReportLog:
         try:
-            first, *lines = _whole_lines(path)
+            first, *lines = read_lines(path)
             _check_format(first, path)
             log = ReportLog(path, self._paths, Report(_as(Header, first["header"])))
             for line in lines:
@@ -140,16 +144,9 @@ class ReportStore:
                     log.take(_as(RunResult, line["run"]))
                 else:
                     log.notes.append(line)
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{path} cannot be read as a report.") from error
         return log
-
-
-def _whole_lines(path: Path) -> Iterator[Json]:
-    with path.open("rb") as file:
-        for line in file:
-            with contextlib.suppress(ValueError):
-                yield json.loads(line)
 
 
 def _printed_reports(path: Path) -> Iterator[Report]:

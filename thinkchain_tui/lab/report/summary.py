@@ -7,15 +7,11 @@ from statistics import fmean
 
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.lab.graders.choice import NO_TOOL
-from thinkchain_tui.lab.report.results import Report
-from thinkchain_tui.lab.report.statistics import (
-    Comparison,
-    Interval,
-    clustered_interval,
-    compare,
-    fewest_to_tell,
-    pass_k,
-)
+from thinkchain_tui.lab.report.comparison import Comparison, fewest_to_tell
+from thinkchain_tui.lab.report.results import Results
+from thinkchain_tui.lab.report.statistics import Interval, clustered_interval, pass_k
+
+BROKEN_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +29,27 @@ class VariantSummary:
     """With the report's first variant."""
     against: Comparison | None
     """With the variant of this name in an earlier report."""
+
+    @classmethod
+    def of(
+        cls, report: Results, name: str, *, comparison: Comparison | None = None, against: Comparison | None = None
+    ) -> "VariantSummary":
+        scores = list(report.scores(name).values())
+        runs = [run for run in report.results.values() if run.variant == name]
+        passed, graded = sum(score.passed for score in scores), sum(score.graded for score in scores)
+        chances = ((k, pass_k(scores, k)) for k in range(1, report.header.repeats + 1))
+        return cls(
+            name=name,
+            passed=passed,
+            graded=graded,
+            errors=len(runs) - graded,
+            pass_rate=passed / graded if graded else None,
+            interval=clustered_interval(scores),
+            pass_k={str(k): chance for k, chance in chances if chance is not None},
+            input_tokens=round(fmean([run.usage.prompt for run in runs if run.status != "error"] or [0])),
+            comparison=comparison,
+            against=against,
+        )
 
     @property
     def score(self) -> str:
@@ -54,39 +71,34 @@ class ToolUse:
     result_tokens: int = 0
 
 
-def summarise(report: Report, earlier: Report | None = None) -> list[VariantSummary]:
-    first, *others = names = report.header.variants
-    scores = {name: report.scores(name) for name in names}
-    common = [name for name in names if earlier and name in earlier.header.variants]
-    summaries = []
-    for name in names:
-        own, runs = list(scores[name].values()), [run for run in report.results.values() if run.variant == name]
-        passed, graded = sum(score.passed for score in own), sum(score.graded for score in own)
-        chances = ((k, pass_k(own, k)) for k in range(1, report.header.repeats + 1))
-        summaries.append(
-            VariantSummary(
-                name,
-                passed,
-                graded,
-                len(runs) - graded,
-                passed / graded if graded else None,
-                clustered_interval(own),
-                {str(k): chance for k, chance in chances if chance is not None},
-                round(fmean([run.usage.prompt for run in runs if run.status != "error"] or [0])),
-                compare(scores[first], scores[name], among=len(others)) if name != first else None,
-                compare(earlier.scores(name), scores[name], among=len(common)) if earlier and name in common else None,
-            )
-        )
-    return summaries
+def first_score(report: Results) -> str:
+    """The first variant's score, for a list of reports."""
+    return VariantSummary.of(report, report.header.variants[0]).score
 
 
-def in_words(comparison: Comparison) -> str:
-    """The difference in points, its interval, and the verdict."""
+def in_words(comparison: Comparison, quote: Callable[[str], str] = str) -> str:
+    """The difference in points, its interval, the verdict, and the tasks that broke."""
+    verdict: str = comparison.verdict
+    if verdict == "inconclusive":
+        fewest = fewest_to_tell(comparison.level)
+        too_few = f"too few tasks to tell: it takes at least {fewest}"
+        verdict = too_few if comparison.tasks < fewest else "not significant"
+    parts = [f"{in_points(comparison)}, {verdict}", broken_tasks(comparison, quote)]
+    if comparison.unknown:
+        parts.append(f"{plural(comparison.unknown, 'ungraded run')} counted against any change")
+    return "; ".join(filter(None, parts))
+
+
+def in_points(comparison: Comparison) -> str:
     low, high = map(_points, comparison.interval)
-    verdict: str = "could be chance" if comparison.verdict == "inconclusive" else comparison.verdict
-    if comparison.verdict == "inconclusive" and comparison.tasks < fewest_to_tell():
-        verdict = f"too few tasks to tell: it takes at least {fewest_to_tell()}"
-    return f"{_points(comparison.difference)} points ({low} to {high}), {verdict}"
+    return f"{_points(comparison.difference)} points ({low} to {high})"
+
+
+def broken_tasks(comparison: Comparison, quote: Callable[[str], str] = str) -> str:
+    broken = comparison.broken
+    falls = [f"{quote(each.task)} fell from {each.before} to {each.after}" for each in broken[:BROKEN_SHOWN]]
+    more = f", and {plural(len(broken) - BROKEN_SHOWN, 'more task')} fell" if broken[BROKEN_SHOWN:] else ""
+    return ", ".join(falls) + more
 
 
 def token_change(first: VariantSummary, other: VariantSummary) -> str:
@@ -98,19 +110,7 @@ def token_change(first: VariantSummary, other: VariantSummary) -> str:
     return f"{'adds' if change > 0 else 'saves'} {abs(change):,} input tokens a run ({share:.0%})"
 
 
-def shortfalls(report: Report, summaries: list[VariantSummary], named: Callable[[str], str] = str) -> list[str]:
-    """Each reason why this report should fail a build. `named` writes a variant's name."""
-    wanted = report.header.pass_rate
-    reasons = [] if report.is_complete else [f"only {len(report.results)} of {report.planned} runs finished"]
-    if errors := sum(each.errors for each in summaries):
-        reasons.append(f"{plural(errors, 'run')} could not be graded")
-    low = (each for each in summaries if each.pass_rate is not None and each.pass_rate < wanted)
-    reasons += [f"{named(each.name)} is below the pass rate of {wanted:.0%}" for each in low]
-    worse = (each for each in summaries if each.against and each.against.verdict == "worse")
-    return [*reasons, *(f"{named(each.name)} is worse than in the earlier report" for each in worse)]
-
-
-def tool_uses(report: Report) -> list[ToolUse]:
+def tool_uses(report: Results) -> list[ToolUse]:
     """Totals for each tool, the most called first."""
     uses: dict[str, ToolUse] = {}
     for call in (call for run in report.results.values() for call in run.calls):
@@ -122,7 +122,7 @@ def tool_uses(report: Report) -> list[ToolUse]:
     return sorted(uses.values(), key=lambda use: (-use.calls, use.name))
 
 
-def mix_ups(report: Report) -> Counter[tuple[str, str]]:
+def mix_ups(report: Results) -> Counter[tuple[str, str]]:
     """How often one tool was expected and another taken, by those two. Either may be `no tool`."""
     expected = {task.id: task.expected for task in report.header.tasks}
     counts = Counter[tuple[str, str]]()
@@ -136,4 +136,7 @@ def mix_ups(report: Report) -> Counter[tuple[str, str]]:
 
 
 def _points(share: float) -> str:
-    return f"{round(share * 100):+}".replace("-", "−").replace("+0", "0")
+    """Only zero reads as 0, since a verdict hangs on whether an interval reaches it."""
+    points = share * 100
+    written = f"{points:+.0f}" if abs(points) >= 1 else f"{points:+.1g}"
+    return written.replace("-", "−") if share else "0"

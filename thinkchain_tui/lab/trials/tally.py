@@ -10,8 +10,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL, choice_in
-from thinkchain_tui.lab.report import statistics
-from thinkchain_tui.lab.report.statistics import Score, wilson
+from thinkchain_tui.lab.report.statistics import SIGNIFICANT, Score, fisher, wilson
 from thinkchain_tui.lab.run.engine import Job
 
 VALUES_SHOWN, LONGEST_VALUE, LEFT_OUT = 4, 24, "left out"
@@ -96,8 +95,8 @@ class Tally:
             [*common, *([plural(len(counts) - VALUES_SHOWN, "other")] if len(counts) > VALUES_SHOWN else [])]
         )
 
-    def score(self, choice: str) -> dict[str, Score]:
-        return {choice: Score(self.counts[choice], self.answered)}
+    def score(self, choice: str) -> Score:
+        return Score(self.counts[choice], self.answered)
 
     def share(self, choice: str) -> str:
         return f"{self.counts[choice]}/{self.answered}"
@@ -143,19 +142,16 @@ def compare(before: Tally, after: Tally, expected: str = "") -> tuple[bool, str]
         return False, "There is nothing to compare: one of the trials has no answers."
     choices = [expected] if expected else list(dict.fromkeys([*after.counts, *before.counts]))
     among = len(choices) if len(choices) > 2 else 1  # two choices make one test
-    tests = (
-        (each, statistics.compare(before.score(each), after.score(each), among=among, unit="run")) for each in choices
-    )
-    choice, found = min(
-        ((each, test) for each, test in tests if test), key=lambda pair: (pair[1].p, -pair[1].difference)
-    )
+    tests = {each: fisher(before.counts[each], before.answered, after.counts[each], after.answered) for each in choices}
+    gains = {each: after.score(each).rate - before.score(each).rate for each in choices}
+    choice = min(choices, key=lambda each: (min(tests[each] * among, 1.0), -gains[each]))
     if before.share(choice) == after.share(choice):
         return False, f"No difference: {choice} was {after.share(choice)} both times."
-    if not found.difference:
+    if not gains[choice]:
         return False, f"No difference: {choice} was {before.share(choice)}, and is {after.share(choice)}."
-    p = found.p
+    p = min(tests[choice] * among, 1.0)
     figure = "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
     change = f"{choice} went from {before.share(choice)} to {after.share(choice)}"
-    if found.verdict != "inconclusive":
+    if p < SIGNIFICANT:
         return True, f"{change}. That is unlikely to be chance (Fisher's exact test, {figure})."
     return False, f"{change}. That could be chance (Fisher's exact test, {figure}). More samples would tell more."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from thinkchain_tui.core.text.figures import duration
 from thinkchain_tui.lab.report.findings import Findings
-from thinkchain_tui.lab.report.results import Report
+from thinkchain_tui.lab.report.results import Results
 from thinkchain_tui.lab.report.statistics import Interval
 from thinkchain_tui.lab.report.summary import ToolUse, in_words, mix_ups, token_change, tool_uses
 from thinkchain_tui.store.export.markup import Html, element
@@ -24,7 +24,8 @@ def pass_rates(findings: Findings) -> Html:
     wanted, rows = findings.report.header.pass_rate, []
     for each in findings.variants:
         rate, label = each.pass_rate, element("div", element("b", each.name))
-        marks = () if rate is None else _estimate(rate, each.interval, "failed" if rate < wanted else "passed")
+        state = "failed" if findings.is_below_pass_rate(each) else "passed"
+        marks = () if rate is None else _estimate(rate, each.interval, state)
         figures = " · ".join(filter(None, [each.score, token_change(findings.variants[0], each)]))
         rows.append(_row(label, marks, wanted, figures))
     return element("div", *rows, _axis(f"{share}%" for share in range(0, 101, 25)))
@@ -42,7 +43,7 @@ def differences(findings: Findings) -> Html | None:
     return element("div", *rows, _axis([f"−{reach}", f"−{reach // 2}", "0", f"+{reach // 2}", f"+{reach}"]))
 
 
-def mix_up_counts(report: Report) -> Html | None:
+def mix_up_counts(report: Results) -> Html | None:
     if not (counts := mix_ups(report).most_common()):
         return None
     rows = (
@@ -52,7 +53,7 @@ def mix_up_counts(report: Report) -> Html | None:
     return table("bars", ("Expected", "Taken", "Runs"), rows)
 
 
-def tool_totals(report: Report) -> Html | None:
+def tool_totals(report: Results) -> Html | None:
     if not (uses := tool_uses(report)):
         return None
     columns = [[element("th", use.name) for use in uses]]

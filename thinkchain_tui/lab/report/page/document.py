@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import resources
 
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.lab.report.findings import Findings, verdict
+from thinkchain_tui.lab.report.findings import Findings, headline
 from thinkchain_tui.lab.report.page import charts
 from thinkchain_tui.lab.report.page.runs import ReadTranscript, Runs
 from thinkchain_tui.store.export.markup import Html, element
@@ -13,19 +13,19 @@ from thinkchain_tui.store.export.page import standalone
 
 
 def page(suites: Sequence[Findings], read: ReadTranscript) -> str:
-    title = verdict(suites)
-    headline = element("h1.failed" if any(each.shortfalls for each in suites) else "h1.passed", title)
+    title = headline(suites)
+    heading = element("h1.passed" if all(each.passed for each in suites) else "h1.failed", title)
     links = [element("a", _name(each), href=f"#suite-{number}") for number, each in enumerate(suites, 1)]
     return standalone(
         title,
-        element("header", headline, element("nav", *links) if links[1:] else None),
+        element("header", heading, element("nav", *links) if links[1:] else None),
         element("main", *(_suite(f"suite-{number}", each, read) for number, each in enumerate(suites, 1))),
         style=resources.files(__package__).joinpath("report.css").read_text(encoding="utf-8"),
     )
 
 
 def _name(findings: Findings) -> str:
-    return f"{'✗' if findings.shortfalls else '✓'} {findings.report.header.suite}"
+    return f"{'✓' if findings.passed else '✗'} {findings.report.header.suite}"
 
 
 def _suite(anchor: str, findings: Findings, read: ReadTranscript) -> Html:
@@ -35,11 +35,11 @@ def _suite(anchor: str, findings: Findings, read: ReadTranscript) -> Html:
     return element(
         "article.suite",
         element("header", element("h2", _name(findings)), element("ul", *(element("li", f) for f in facts if f))),
-        *(element("p.reason.failed", f"Failed: {reason}.") for reason in findings.shortfalls),
-        *(element("p.reason", note) for note in header.notes),
+        *(element("p.reason.failed", f"Failed: {reason}.") for reason in findings.shortfalls()),
+        *(element("p.reason", note) for note in findings.notes),
         _panel(
             "Pass rate",
-            f"95% intervals. The dashed line is the {header.pass_rate:.0%} required.",
+            f"95% intervals. The dashed line is the {findings.required} required.",
             charts.pass_rates(findings),
         ),
         _panel("Difference", "In points, task by task. The dashed line is no change.", charts.differences(findings)),

@@ -10,7 +10,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.page.charts import table
-from thinkchain_tui.lab.report.results import Report, RunKey, RunResult, TaskOutline
+from thinkchain_tui.lab.report.results import Results, RunKey, RunResult, TaskOutline
 from thinkchain_tui.lab.report.text import GLYPHS, run_name
 from thinkchain_tui.store.export.markup import Html, element, prose
 from thinkchain_tui.store.export.page import turns
@@ -22,7 +22,7 @@ ReadTranscript = Callable[[RunResult], Transcript]
 class Runs:
     """Draws one report's runs. `anchor` keeps its ids apart from another report's."""
 
-    def __init__(self, anchor: str, report: Report) -> None:
+    def __init__(self, anchor: str, report: Results) -> None:
         self._report = report
         self._ids = {key: f"{anchor}-run-{number}" for number, key in enumerate(report.planned_keys, 1)}
 

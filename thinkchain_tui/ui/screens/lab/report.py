@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,9 +19,10 @@ from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.evals.review import Review
-from thinkchain_tui.lab.report.results import Report, RunKey
-from thinkchain_tui.lab.report.statistics import Comparison
-from thinkchain_tui.lab.report.summary import VariantSummary, in_words, shortfalls, summarise, token_change
+from thinkchain_tui.lab.report.comparison import Comparison
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import RunKey
+from thinkchain_tui.lab.report.summary import VariantSummary, in_words, token_change
 from thinkchain_tui.lab.report.text import mix_up_table, run_name, tool_table
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
@@ -65,6 +65,7 @@ class ReportScreen(Experiment):
         self._tables.border_title = Content("Mix-ups and tools")
         self._left, self._both = Vertical(id="left"), Container(id="both")
         self._summaries: list[VariantSummary] = []
+        self._shortfalls: list[str] = []
         self._is_summed_up = False
         self._follows = not (review.selected or self.is_done)
         """Whether the cursor goes to a failure once the runs have ended. It does until the user moves it."""
@@ -174,11 +175,11 @@ class ReportScreen(Experiment):
         review, counted, tabled = self._review, None, None
         while not self._is_summed_up:
             began = time.monotonic()
-            is_last, report = self.is_done, replace(review.report, results=dict(review.report.results))
+            is_last, report = self.is_done, review.report.against(None if self._is_rerun else review.earlier)
             if is_last or (self.is_active and report.results != counted):
-                counted, earlier = report.results, None if self._is_rerun else review.earlier
+                counted = report.results
                 self._has_failures, self._runs_left = bool(review.report.failed_tasks), review.report.runs_left
-                self._summaries = await asyncio.to_thread(summarise, report, earlier)
+                self._summaries, self._shortfalls = await asyncio.to_thread(_figures, report)
                 if (tables := await asyncio.to_thread(_tables, report, ROWS_BELOW)) != tabled:
                     self._tables.show(tabled := tables)
                 self._is_summed_up = is_last
@@ -225,7 +226,7 @@ class ReportScreen(Experiment):
         if self._is_rerun:
             advice = fill(" Only the whole suite can show a gain: {report.all} runs it.")
             return [(review.recovered, "bold"), (advice, "muted")]
-        reasons = one_line("; ".join(shortfalls(report, self._summaries)), 400)
+        reasons = one_line("; ".join(self._shortfalls), 400)
         return [(f"✗ Failed: {reasons}.", "error") if reasons else ("✓ Passed.", "success")]
 
     def _tool_versions(self) -> dict[str, object]:
@@ -236,6 +237,11 @@ class ReportScreen(Experiment):
             now = self._tool_versions()
             self._edited = [name for name in now | self._versions if now.get(name) != self._versions.get(name)]
             self.redraw()
+
+
+def _figures(report: Report) -> tuple[list[VariantSummary], list[str]]:
+    findings = report.findings
+    return findings.variants, findings.shortfalls()
 
 
 def _tables(report: Report, rows: int | None = None) -> list[Json]:

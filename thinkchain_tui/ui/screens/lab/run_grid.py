@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.report.results import Report, RunKey
+from thinkchain_tui.lab.report.pairing import with_earlier
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import RunKey
 from thinkchain_tui.lab.report.text import GLYPHS
 from thinkchain_tui.ui.drawing.rows import Row, Span, pad, width_of
 from thinkchain_tui.ui.keys.bindings import bind
@@ -40,7 +42,7 @@ class RunGrid(RowList):
         self._report, self._is_under_way = report, is_under_way
         self._places = [(variant, repeat) for variant in header.variants for repeat in range(1, header.repeats + 1)]
         self._place = 0
-        self._earlier = {name: earlier.scores(name) for name in header.variants} if earlier else {}
+        self._earlier = with_earlier(report, earlier)
         self._was = len(f" was {earlier.header.repeats}/{earlier.header.repeats}") if earlier else 0
         self._marks = min(header.repeats, MOST_MARKS)
         self._total = len(f" {header.repeats}/{header.repeats}") if header.repeats > MOST_MARKS else 0
@@ -132,8 +134,8 @@ class RunGrid(RowList):
             runs = (self._report.results.get((task, variant, n + 1)) for n in range(self._report.header.repeats))
             statuses = [run.status for run in runs if run and run.status != "error"]
             spans.append((f" {statuses.count('passed')}/{len(statuses)}", ""))
-        if was := self._earlier.get(variant, {}).get(task):
-            spans.append((f" was {was.passed}/{was.graded}", "muted"))
+        if (pair := self._earlier.get(variant, {}).get(task)) and pair.before.graded:
+            spans.append((f" was {pair.before.fraction}", "muted"))
         return spans
 
     def _mark(self, key: RunKey) -> Span:
