@@ -8,7 +8,8 @@ from typing import Literal
 from thinkchain_tui.claude.models import retirement
 from thinkchain_tui.commands.setting_texts import origin_in_full, project_file
 from thinkchain_tui.config.environment import BASE_URL, KEY
-from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_text, redacted
+from thinkchain_tui.config.redaction import Redactor
+from thinkchain_tui.config.secrets import SHORTEST_IN_LOG, masked_text
 from thinkchain_tui.config.themes import load_themes
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.text.figures import plural
@@ -31,10 +32,11 @@ class Finding:
 async def examine(bench: Workbench) -> list[Finding]:
     """For a workbench whose tools and servers have settled."""
     findings = [*await _access(bench), *_settings(bench), *_trust(bench), *_tools(bench), *_servers(bench)]
-    secrets = bench.shared.environment.secrets(SHORTEST_IN_LOG)
+    environment = bench.shared.environment
+    redactor = Redactor(environment.secrets(SHORTEST_IN_LOG), environment.redactor)
 
     def hidden(text: str) -> str:
-        return re.sub(r"\w+://\S+", lambda url: masked_text(url[0]), redacted(text, secrets))
+        return re.sub(r"\w+://\S+", lambda url: masked_text(url[0]), redactor.redacted(text))
 
     return [replace(each, text=hidden(each.text), remedy=hidden(each.remedy)) for each in findings]
 

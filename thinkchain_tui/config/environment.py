@@ -1,5 +1,6 @@
 """Environment variables: the shell's, over the project's .env, over the user's."""
 
+import contextlib
 import os
 import re
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from thinkchain_tui.config.files import ConfigError, read_text, rewrite_text
 from thinkchain_tui.config.headers import HEADERS, header_secrets
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.platforms import PLATFORMS, switched_on
-from thinkchain_tui.config.secrets import SHORTEST_IN_JOURNAL
+from thinkchain_tui.config.redaction import Redactor, secret_values
 
 OURS = "ANTHROPIC_"
 KEY, TOKEN, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
@@ -23,6 +24,9 @@ CREDENTIALS = (
 GENERAL_LOGIN = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 """Tools may need these, so they get them, but nothing stores them."""
 ENDPOINTS = (*(platform.url_variable for platform in PLATFORMS.values()), "ANTHROPIC_FOUNDRY_RESOURCE")
+SHORTEST_CREDENTIAL = 16
+"""A shorter one is a placeholder for a local server."""
+SAMPLES = (".example", ".sample", ".template")
 
 
 class Environment:
@@ -35,6 +39,9 @@ class Environment:
         self.faults: list[str] = []
         self._layers: dict[str, dict[str, str]] = {}
         self._credentials: set[str] = set()
+        self._redactor = Redactor()
+        self._env_files: dict[Path, object] = {}
+        """Each file that may hold secrets, with its stamp when they were last noted."""
         self.reload()
 
     def reload(self) -> None:
@@ -47,6 +54,22 @@ class Environment:
         self.values = user | project | shell
         self._credentials = _secrets_in(shell) | _secrets_in(user) | _secrets_in(offered | project)
         self._layers = {"the environment": shell, ".env": project, str(self._paths.config / ".env"): user}
+        self._redactor.add(self.secrets())
+        for values in (shell, user, project):
+            self._redactor.add(secret_values(values))
+        others = (path for path in self._paths.project.glob(".env.*") if path.suffix not in SAMPLES)
+        self._env_files = dict.fromkeys([self._paths.config / ".env", self._paths.project / ".env", *others])
+
+    @property
+    def redactor(self) -> Redactor:
+        """It knows the .env files as they are now, trusted or not, since a tool may read them before the app does."""
+        for path, noted in list(self._env_files.items()):
+            with contextlib.suppress(OSError, ConfigError):
+                status = path.stat()
+                if (stamp := (status.st_mtime_ns, status.st_size, status.st_ino)) != noted and path.is_file():
+                    self._redactor.add(secret_values(read_env_file(path)[0]))
+                self._env_files[path] = stamp
+        return self._redactor
 
     def source_of(self, name: str) -> str:
         """Where the variable's value comes from, or "" if it has none."""
@@ -67,8 +90,8 @@ class Environment:
         """What tools and servers get: everything but the credentials."""
         return {name: value for name, value in self.values.items() if name not in CREDENTIALS}
 
-    def secrets(self, shortest: int = SHORTEST_IN_JOURNAL) -> list[str]:
-        """Values that must never be stored or logged."""
+    def secrets(self, shortest: int = SHORTEST_CREDENTIAL) -> list[str]:
+        """The app's own credentials, longest first."""
         return sorted((value for value in self._credentials if len(value) >= shortest), key=len, reverse=True)
 
     def save_key(self, key: str, name: str = KEY) -> Path:

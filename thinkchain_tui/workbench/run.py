@@ -141,11 +141,15 @@ class Run:
         shared = self.shared
         risks = PathRisks(dataclasses.replace(shared.paths, project=self.workspace.folder), shared.toolbox.imported)
         services = Services(
-            self.workspace, self.approver, risks, self.checkpoints, self._consult, shared.toolbox.author.install
+            workspace=self.workspace,
+            approver=self.approver,
+            risks=risks,
+            checkpoints=self.checkpoints,
+            consult=self._consult,
+            install=shared.toolbox.author.install,
+            redacted=shared.redacted,
         )
-        return Dispatcher(
-            self.tools, services, shared.redacted, self.caller, self.breakpoints, self.mock, shared.warn_once
-        )
+        return Dispatcher(self.tools, services, self.caller, self.breakpoints, self.mock, shared.warn_once)
 
     def _before_step(self, taken: int) -> None:
         if taken >= self.settings.max_steps:

@@ -15,7 +15,6 @@ from thinkchain_tui.config.consents import Claim, Consents, Kind
 from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.files import ConfigError, report_guess
 from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.secrets import redacted
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.settings.preferences import Preferences, Scope
 from thinkchain_tui.core.events import (
@@ -220,8 +219,8 @@ class Shared:
         await self.toolbox.scan()
 
     def redacted(self, value: Any) -> Any:
-        """The same JSON value, with no credential in it and nothing that UTF-8 cannot hold."""
-        return well_formed(redacted(value, self.environment.secrets()))
+        """The same JSON value, with no secret in it and nothing that UTF-8 cannot hold."""
+        return well_formed(self.environment.redactor.redacted(value))
 
     # Tools
 

@@ -143,7 +143,7 @@ class Workbench:
 
     def written_prompt(self, text: str) -> Prompt:
         """A prompt from one of the folder's files. Only in a trusted folder may its @paths be read."""
-        return self.prompt(text) if self.shared.consents.trusted else Prompt(text)
+        return self.prompt(text) if self.shared.consents.trusted else Prompt(self.shared.redacted(text))
 
     def go_on(self) -> asyncio.Task[Ending]:
         """Pick up a turn that was stopped, with no new prompt."""

@@ -9,7 +9,7 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.arguments import misuse
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.config.files import read_text
-from thinkchain_tui.config.secrets import REDACTED
+from thinkchain_tui.config.redaction import REDACTED
 from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_blocks
 from thinkchain_tui.core.events import CasesChanged
 from thinkchain_tui.core.journal.records import Json, Trial

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from thinkchain_tui.config.secrets import REDACTED, case_secrets
 from thinkchain_tui.core.values import map_texts
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -14,12 +13,12 @@ class Scrubber:
     """Takes secrets and the project's path out of a value, and can put the path back."""
 
     def __init__(self, bench: Workbench) -> None:
-        self._secret = case_secrets(bench.shared.environment.values, bench.shared.environment.secrets())
+        self._redacted = bench.shared.redacted
         self._folder = str(bench.paths.project)
         self._project = re.compile(rf"(?<![\w.-]){re.escape(self._folder)}(?![\w-]|\.\w)")
 
     def scrubbed(self, value: Any) -> Any:
-        return map_texts(lambda text: self._project.sub(PROJECT, self._secret.sub(REDACTED, text)), value)
+        return map_texts(lambda text: self._project.sub(PROJECT, text), self._redacted(value))
 
     def located(self, value: Any) -> Any:
         """With this machine's folder put back. A secret never is."""

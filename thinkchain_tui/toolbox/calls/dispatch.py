@@ -5,7 +5,6 @@ import contextlib
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
 
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.loop.agent_loop import NOT_STARTED
@@ -33,8 +32,6 @@ class Dispatcher:
 
     tools: Registry
     services: Services
-    redacted: Callable[[Any], Any]
-    """Takes credentials, and whatever UTF-8 cannot hold, out of a JSON value."""
     caller: Caller
     breakpoints: Collection[str] = ()
     mock: Mock | None = None
@@ -57,7 +54,7 @@ class Dispatcher:
                 if tool.name in self.breakpoints:
                     intervention, outcome = await self._pause(running, declare)
                 outcome = outcome or await self._execute(running)
-                admitted = await admit_aside(self.redacted(outcome.content))
+                admitted = await admit_aside(self.services.redacted(outcome.content))
                 await running.note_changes()
         except Denied as error:
             outcome = Outcome.saying("denied", str(error))
@@ -69,7 +66,7 @@ class Dispatcher:
                 outcome = (
                     Outcome.saying("interrupted", INTERRUPTED) if began else Outcome.saying("skipped", NOT_STARTED)
                 )
-            admitted = admitted or admit(self.redacted(outcome.content))
+            admitted = admitted or admit(self.services.redacted(outcome.content))
             thread.save(self._result(call, outcome, admitted, running, intervention))
 
     def _turn(self, name: str, thread: Thread) -> contextlib.AbstractAsyncContextManager[Declare]:
@@ -112,7 +109,7 @@ class Dispatcher:
     ) -> Result:
         now, prints = time.time(), str(running.prints) if running else ""
         content, full_text = admitted
-        display, prints, traceback = self.redacted([outcome.display, prints, outcome.traceback])
+        display, traceback = self.services.redacted([outcome.display, outcome.traceback])
         return Result(
             call["id"],
             call["name"],
@@ -126,10 +123,12 @@ class Dispatcher:
             full_text=full_text,
             changes=running.changes() if running else (),
             intervention=intervention,
-            arguments=self.redacted(running.arguments) if running and running.arguments != call["input"] else None,
+            arguments=self.services.redacted(running.arguments)
+            if running and running.arguments != call["input"]
+            else None,
             waits=tuple(running.waits) if running else (),
             startup=running.startup if running else 0.0,
-            structured=self.redacted(outcome.structured),
+            structured=self.services.redacted(outcome.structured),
         )
 
 

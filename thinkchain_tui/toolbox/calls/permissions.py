@@ -80,9 +80,8 @@ class Permissions:
 
     def _named_risks(self, arguments: Json, folder: Path) -> dict[Path, str]:
         """For each argument that could be a path, why writing there would need asking."""
-        named = (folder / text for text in _texts(arguments) if PATH_LIKE.fullmatch(text))
         risks = {}
-        for path in itertools.islice(named, PATHS_CHECKED):
+        for path in named_paths(arguments, folder):
             with contextlib.suppress(OSError, RuntimeError):
                 if risk := self.risks.write_risk(path):
                     risks[path.resolve()] = f"{_named(path)} {risk}."
@@ -102,6 +101,12 @@ class Permissions:
             except Denied:
                 self.was_denied = True
                 raise
+
+
+def named_paths(arguments: Json, folder: Path) -> list[Path]:
+    """Each argument that could be a path."""
+    named = (folder / text for text in _texts(arguments) if PATH_LIKE.fullmatch(text))
+    return list(itertools.islice(named, PATHS_CHECKED))
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What a call printed. A flood costs no more memory than its end."""
 
 from collections import deque
+from collections.abc import Callable
 
 from thinkchain_tui.worker.outcomes import VIEW_FAILED
 
@@ -8,7 +9,10 @@ KEPT = 64_000
 
 
 class Prints:
-    def __init__(self) -> None:
+    """Redacts the text as a whole, and before it is cut, since a secret may come in pieces."""
+
+    def __init__(self, redacted: Callable[[str], str]) -> None:
+        self._redacted = redacted
         self._pieces: deque[str] = deque()
         self._total = self._held = 0
 
@@ -16,12 +20,12 @@ class Prints:
         self._pieces.append(text)
         self._total += len(text)
         self._held += len(text)
-        while self._held - len(self._pieces[0]) >= KEPT:
+        while self._held - len(self._pieces[0]) >= 2 * KEPT:
             self._held -= len(self._pieces.popleft())
 
     def __str__(self) -> str:
         cut = f"[Cut: only the last {KEPT:,} of {self._total:,} characters were kept.]\n"
-        return (cut if self._total > KEPT else "") + "".join(self._pieces)[-KEPT:]
+        return (cut if self._total > KEPT else "") + self._redacted("".join(self._pieces)[-2 * KEPT :])[-KEPT:]
 
 
 def view_fault(prints: str) -> str:

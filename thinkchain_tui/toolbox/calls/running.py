@@ -21,6 +21,7 @@ from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.calls.path_risks import PathRisks
 from thinkchain_tui.toolbox.calls.permissions import Caller, Permissions
 from thinkchain_tui.toolbox.calls.prints import Prints
+from thinkchain_tui.toolbox.calls.redacted_files import protect_secrets
 from thinkchain_tui.toolbox.deadline import Deadline
 from thinkchain_tui.toolbox.tool import Outcome, Runner, Tool
 from thinkchain_tui.toolbox.user_prompts import NO_DEBUGGER, Question, ReadLine
@@ -50,6 +51,8 @@ class Services:
     checkpoints: Checkpoints | None
     consult: Callable[["RunningCall", str, str, bool, int | None], Awaitable[str]]
     install: Callable[["RunningCall", str], Awaitable[Json]]
+    redacted: Callable[[Any], Any]
+    """Takes secrets, and whatever UTF-8 cannot hold, out of a JSON value."""
 
 
 @dataclass(slots=True)
@@ -63,7 +66,7 @@ class RunningCall:
     caller: Caller
     services: Services
     started: float | None = None
-    prints: Prints = field(default_factory=Prints)
+    prints: Prints = field(init=False)
     waits: list[tuple[float, float]] = field(default_factory=list)
     startup: float = 0.0
     _permissions: Permissions = field(init=False)
@@ -74,11 +77,16 @@ class RunningCall:
     _debugger: contextlib.AsyncExitStack = field(default_factory=contextlib.AsyncExitStack)
     _read_line: ReadLine | None = None
 
+    def __post_init__(self) -> None:
+        self.prints = Prints(self.services.redacted)
+
     async def run(self, seconds: float) -> Outcome:
         services = self.services
         self._permissions = Permissions(
             self.tool, self.caller, services.approver, services.risks, self._preview, lambda: self.held("asking")
         )
+        if self.caller == "model" and not self.tool.read_only:
+            await protect_secrets(self.arguments, services.workspace.folder, services.redacted)
         await self._permissions.to_run(self.arguments, services.workspace.folder)
         self.started = time.time()
         self.progress("")
@@ -126,11 +134,11 @@ class RunningCall:
             self._showing_prints = asyncio.get_running_loop().call_later(PRINTS_SECONDS, self._show_prints)
 
     def show(self, display: Sequence[Json]) -> None:
-        self.thread.emit(CallUpdated(self.id, "running", time.time(), display=tuple(display)))
+        self.thread.emit(CallUpdated(self.id, "running", time.time(), display=self.services.redacted(tuple(display))))
 
     def progress(self, message: str, fraction: float | None = None) -> None:
         share = min(1.0, max(0.0, fraction)) if isinstance(fraction, int | float) else None
-        self.thread.emit(CallUpdated(self.id, "running", time.time(), str(message), share))
+        self.thread.emit(CallUpdated(self.id, "running", time.time(), self.services.redacted(str(message)), share))
 
     def without_deadline(self) -> contextlib.AbstractContextManager[None]:
         return self._deadline.paused()

@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.redaction import Redactor
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.events import Emit
 from thinkchain_tui.errors import UserError
@@ -54,7 +55,7 @@ class Peer:
     waiters: Waiters
 
     @classmethod
-    def of(cls, entry: Entry, address: Address, surroundings: Surroundings, secrets: Sequence[str]) -> "Peer":
+    def of(cls, entry: Entry, address: Address, surroundings: Surroundings, secrets: Redactor) -> "Peer":
         log = ServerLog(secrets)
         return cls(entry, address, surroundings, log, WireLog(log.redacted), Waiters())
 

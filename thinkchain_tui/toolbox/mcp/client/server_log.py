@@ -3,9 +3,9 @@
 import contextlib
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
-from thinkchain_tui.config.secrets import redacted
+from thinkchain_tui.config.redaction import Redactor
 
 KEPT = 64_000
 LINES_SEARCHED = 40
@@ -15,7 +15,7 @@ _COMPLAINT = re.compile(r"error|exception|fatal|failed|cannot|denied|not found|r
 class ServerLog:
     """Keeps a server's stderr and log messages, and hands them out with its secrets taken out."""
 
-    def __init__(self, secrets: Sequence[str] = ()) -> None:
+    def __init__(self, secrets: Redactor) -> None:
         self.secrets = secrets
         self._text = self._latest = self._open_line = ""
         self._readers: list[Callable[[str], None]] = []
@@ -53,11 +53,11 @@ class ServerLog:
         self._latest = ""
 
     def redacted(self, text: str) -> str:
-        return str(redacted(text, self.secrets))
+        return str(self.secrets.redacted(text))
 
     def with_last_words(self, cause: str) -> str:
         """Adds the line that best explains a failure. A stack trace or a launcher's advice often follows it."""
-        lines = [line for line in self._latest.splitlines() if line.strip()][-LINES_SEARCHED:]
+        lines = [line for line in self.redacted(self._latest).splitlines() if line.strip()][-LINES_SEARCHED:]
         complaints = [line for line in lines if _COMPLAINT.search(line) and not line.startswith(("  ", "\t"))]
         launcher = [line for line in complaints if line.startswith("npm ")]
         best = launcher[:3] or complaints[-1:] or lines[-1:]

@@ -12,6 +12,7 @@ from thinkchain_tui.config.consents import Claim, Consents
 from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.redaction import Redactor
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.events import Alert, ClaimsChanged, Emit, ToolsChanged
 from thinkchain_tui.core.journal.records import ToolSpec
@@ -194,7 +195,9 @@ class Servers:
         self._stop(entry.name)
         for fault in expansion.skipped:
             self._warn(entry.name, fault.removesuffix("."))
-        peer = Peer.of(entry, address, self._surroundings, [*self._environment.secrets(), *expansion.secrets(address)])
+        redactor = self._environment.redactor
+        redactor.add(address.secrets)
+        peer = Peer.of(entry, address, self._surroundings, Redactor(expansion.secrets(address), redactor))
         sources = SourceFiles(entry, address, self._surroundings.folder, partial(self._warn, entry.name))
         self.connections[entry.name] = connection = Connection(peer, sources)
         if entry.fault:
@@ -213,6 +216,7 @@ class Servers:
 
     def _publish(self) -> None:
         tools: dict[str, Tool] = {}
+        redactor = self._environment.redactor
         faults = [fault for file in self._files for fault in file.faults]
         for server, connection in sorted(self.connections.items()):
             for each in connection.listing.definitions:
@@ -220,7 +224,7 @@ class Servers:
                 if each.fault:
                     faults.append(Fault(name, f"mcp:{server}", f"it is switched off, since {each.fault}"))
                 else:
-                    tools.setdefault(name, _tool(name, each, connection))
+                    tools.setdefault(name, _tool(name, each, connection, redactor))
         before, known = (self.tools, self.faults, self.states), self.faults
         self.tools, self.faults = list(tools.values()), faults
         self.states = [self._state_of(entry) for entry in self._entries.values()]
@@ -247,11 +251,13 @@ class Servers:
         return ServerState(entry.name, entry.source, entry.description, status, detail, entry.path)
 
 
-def _tool(name: str, definition: Definition, connection: Connection) -> Tool:
+def _tool(name: str, definition: Definition, connection: Connection, redactor: Redactor) -> Tool:
     entry = connection.peer.entry
     source = f"mcp:{entry.name}"
+    texts = definition.description, definition.schema, connection.listing.instructions_for(entry.name)
+    description, schema, instructions = redactor.redacted(texts, shapes=False)
     return Tool(
-        ToolSpec(name, definition.description, definition.schema),
+        ToolSpec(name, description, schema),
         source,
         RemoteTool(connection, definition, connection.version),
         category=entry.name,
@@ -259,7 +265,7 @@ def _tool(name: str, definition: Definition, connection: Connection) -> Tool:
         timeout=entry.timeout,
         version=(connection.version or b"").hex(),
         stale=Fault(entry.name, source, connection.cause) if connection.status == "failed" else None,
-        instructions=connection.listing.instructions_for(entry.name),
+        instructions=instructions,
         output_schema=definition.output_schema,
         annotations=definition.annotations,
     )

@@ -3,10 +3,12 @@
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.config.consents import Claim
+from thinkchain_tui.config.redaction import secret_values
 from thinkchain_tui.config.secrets import masked_command, masked_text
 from thinkchain_tui.config.settings import switch
 from thinkchain_tui.core.journal.records import Json
@@ -28,6 +30,17 @@ class Address:
     type: str = ""
     """stdio, http or sse. Empty, with a URL, means whichever of the last two answers."""
     legacy: bool = False
+
+    @property
+    def secrets(self) -> list[str]:
+        """The secrets in its variables and headers, in flags such as --api-key, and in its URL."""
+        words = [*self.command, self.url]
+        named = [*self.env.items(), *self.headers.items(), *(("", word) for word in words)]
+        named += [
+            (flag, value) for flag, value in pairwise(words) if re.fullmatch(r"--[\w-]+", flag) and value[:1] != "-"
+        ]
+        named += [pair for word in words for pair in re.findall(r"(?:^|[?&])([\w-]+)=([^&]+)", word)]
+        return [secret for name, value in named for secret in secret_values({name: value})]
 
 
 @dataclass(frozen=True, slots=True)
