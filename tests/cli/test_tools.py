@@ -35,6 +35,7 @@ def test_a_new_tool_is_listed_and_can_be_called_with_no_key(project, monkeypatch
     called = project.cli("tools", "call", "word-count", "--args", '{"text": "one two"}', "--trust")
 
     assert (listed[0]["name"], listed[0]["input_schema"]["required"]) == ("word-count", ["text"])
+    assert not listed[0]["read_only"]
     assert [tool["name"] for tool in listed if not tool["enabled"]] == ["think", "thinkingagent"]
     assert (called.returncode, called.stdout) == (0, "2 words\n")
 

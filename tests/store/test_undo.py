@@ -3,7 +3,9 @@ import stat
 import pytest
 
 from tests.support.api import call, say
+from tests.support.commands import perform
 from tests.support.rules import text_of
+from tests.support.screen import on_screen
 from thinkchain_tui.errors import UserError
 
 
@@ -56,3 +58,26 @@ async def test_a_write_by_a_call_that_then_failed_is_undone_too(api, project):
     await bench.undo()
 
     assert path.read_text() == "precious"
+
+
+async def test_undo_reaches_past_the_last_turn_only_with_the_users_word(api, project):
+    first = await project.open()
+    await written(api, first, plan="kept")
+    api.script([say("Nothing to change.")])
+    await first.send("look")
+    await first.close()
+
+    bench = await project.open(resume="", yes=False)
+    with pytest.raises(UserError, match="turn 1 changed plan"):
+        await perform(bench, "undo")
+    await bench.close()
+    async with on_screen(project.workbench(resume="")) as screen:
+        await screen.send("/undo")
+        await screen.see("Undo turn 1?", "- plan")
+        await screen.press("escape")
+        await screen.see("Nothing was undone.")
+    await screen.bench.close()
+    assert (project.dir / "plan").exists()
+
+    await perform(await project.open(resume="", yes=True), "undo")
+    assert not (project.dir / "plan").exists()

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -84,6 +85,12 @@ def last_changes(branch: Sequence[Entry]) -> tuple[str, list[FileChange]]:
             for change in record.changes:
                 changes[change.path] = FileChange(change.path, changes.get(change.path, change).before, change.after)
     return next(((turn, list(found.values())) for turn, found in reversed(turns.items()) if found), ("", []))
+
+
+def is_last_turn(branch: Sequence[Entry], turn: str) -> bool:
+    """Whether no prompt or edit follows this one."""
+    later = itertools.takewhile(lambda entry: entry.id != turn, reversed(branch))
+    return not any(isinstance(entry.record, Prompt | Edit) for entry in later)
 
 
 def overwrite(path: Path, content: bytes) -> None:

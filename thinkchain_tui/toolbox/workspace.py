@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Mapping
 from pathlib import Path
-from typing import Protocol, TypeVar, cast
+from typing import Literal, Protocol, TypeVar, cast
 
 VARIABLE = "THINKCHAIN_WORKSPACE"
 Declare = Callable[[bool], Awaitable[None]]
 """Says again whether a call only reads, and waits until it may go on as such. The call keeps its place."""
+Reach = Literal["inside", "outside", "opened"]
+"""Where a path lies, for a workspace. The user has named an opened one, so it may be used even if it is a secret."""
 
 
 class Closable(Protocol):
@@ -23,6 +25,8 @@ class Workspace:
 
     def __init__(self, folder: Path, *, isolated: bool = False, shared_servers: Collection[str] = ()) -> None:
         self.folder, self.is_isolated = folder, isolated
+        self.is_unattended = isolated
+        """Nobody watches its calls, so a secret or a path outside is refused, whatever was approved in advance."""
         self.shared_servers = shared_servers
         """The MCP servers that it does not start afresh, though it could."""
         self.spoiled = ""
@@ -35,6 +39,10 @@ class Workspace:
     def variables(self) -> Mapping[str, str]:
         """What its processes get on top of the usual environment."""
         return {VARIABLE: str(self.folder)} if self.is_isolated else {}
+
+    def reach(self, path: Path, *, writing: bool) -> Reach:
+        """Where a resolved path lies, for a call that would read or write it."""
+        return "inside" if path.is_relative_to(self.folder) else "outside"
 
     def own(self, key: Hashable, start: Callable[[], T]) -> T:
         """This workspace's own copy of a process or a server, made on first use and closed with the workspace."""

@@ -1,6 +1,5 @@
 """One piece of work with the model and the tools: a chat's turn, a retry, a sample, a served call or a whole task."""
 
-import dataclasses
 import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -139,7 +138,7 @@ class Run:
 
     def _dispatcher(self) -> Dispatcher:
         shared = self.shared
-        risks = PathRisks(dataclasses.replace(shared.paths, project=self.workspace.folder), shared.toolbox.imported)
+        risks = PathRisks(shared.paths, self.workspace, shared.toolbox.imported)
         services = Services(
             workspace=self.workspace,
             approver=self.approver,

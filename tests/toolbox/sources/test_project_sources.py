@@ -49,6 +49,17 @@ async def test_sources_share_their_state_and_a_definition_alone_cannot_run(api, 
     assert tool_file(bench, "listed") == (project.dir / "vendor/listed.json", 5)
 
 
+async def test_a_read_only_pattern_never_covers_a_destructive_tool(project):
+    tools = [
+        {"name": name, "description": "A tool.", "inputSchema": {"type": "object"}, "annotations": hints}
+        for name, hints in {"get_rows": {}, "get_and_drop": {"destructiveHint": True}}.items()
+    ]
+    project.write("tools/listed.json", json.dumps(tools))
+    project.write("thinkchain.toml", 'read_only = ["get_*"]')
+    loaded = (await project.open()).toolset.by_name
+    assert (loaded["get_rows"].read_only, loaded["get_and_drop"].read_only) == (True, False)
+
+
 async def test_the_tools_folder_takes_plain_definitions_too_and_names_a_file_with_none(project):
     project.write("tools/plain.py", plain_module(plain="'ran'"))
     project.write("tools/listed.json", json.dumps([LISTED]))

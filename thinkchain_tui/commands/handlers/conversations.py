@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from thinkchain_tui import toolkit
@@ -10,10 +10,10 @@ from thinkchain_tui.commands.arguments import chosen_number
 from thinkchain_tui.commands.front_end import Choice, FrontEnd
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
 from thinkchain_tui.core.journal.branches import Branch, outline
-from thinkchain_tui.core.journal.records import Json, Title
+from thinkchain_tui.core.journal.records import FileChange, Json, Title
 from thinkchain_tui.core.text.figures import age, dollars, plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.store.checkpoints import LIMITS, last_changes
+from thinkchain_tui.store.checkpoints import LIMITS, is_last_turn, last_changes
 from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.workbench.importing.importer import import_file
 
@@ -115,8 +115,26 @@ def _branch_row(branch: Branch) -> tuple[object, ...]:
 async def undo(front: FrontEnd, argument: str) -> list[Json]:
     """What was restored is in the transcript. This adds what was not."""
     bench = front.bench
-    changes = last_changes(bench.conversation.tree.branch)[1]
+    turn, changes = last_changes(bench.conversation.tree.branch)
+    if changes and not is_last_turn(bench.conversation.tree.branch, turn):
+        with bench.unmoved():
+            if not await _may_reach_back(front, turn, changes):
+                return [hint("Nothing was undone.")]
     await bench.undo()
     made = (Path(change.path) for change in changes if change.before is None)
     kept = (f"{bench.paths.short(path)} stays, since it now holds other files." for path in made if path.exists())
     return [*warning_blocks(*kept), hint(LIMITS)]
+
+
+async def _may_reach_back(front: FrontEnd, turn: str, changes: Sequence[FileChange]) -> bool:
+    bench = front.bench
+    numbers = {each.entry_id: each.number for each in bench.conversation.transcript.turns}
+    earlier = f"turn {numbers[turn]}" if turn in numbers else "an earlier edit"
+    paths = [bench.paths.short(Path(change.path)) for change in changes]
+    cause = f"The last turn left no changes to undo. Before it, {earlier} changed"
+    if front.can_ask:
+        details = [toolkit.text(f"{cause}:"), toolkit.text("\n".join(f"- {path}" for path in paths))]
+        return await front.confirm(f"Undo {earlier}?", details, "Undo", "Leave it")
+    if not bench.shared.launch.approve_all:
+        raise UserError(f"{cause} {', '.join(paths)}. Pass --yes to undo that.")
+    return True

@@ -1,11 +1,13 @@
 """Which paths a tool may not read or write without the user's word."""
 
+import dataclasses
 import fnmatch
 from collections.abc import Callable
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.settings.file import PROJECT_FILE, PYPROJECT
+from thinkchain_tui.toolbox.workspace import Workspace
 
 SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
@@ -17,21 +19,27 @@ SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker"}
 CODE_FOLDERS = {".git", ".venv", "site-packages"}
 CONFIG_FILES = ("mcp_config.json", PROJECT_FILE, PYPROJECT)
 """The files that name what the app runs, and what it runs unasked."""
-SECRET, OUTSIDE = "may hold secrets", "is outside the working folder"
+SECRET, OUTSIDE, CODE = "may hold secrets", "is outside the working folder", "would be run as code"
 
 
 class PathRisks:
     """Says why a path needs asking. `imported` gives the modules that the project's tools import."""
 
-    def __init__(self, paths: Paths, imported: Callable[[], set[str]]) -> None:
-        self._paths, self._imported = paths, imported
+    def __init__(self, paths: Paths, workspace: Workspace, imported: Callable[[], set[str]]) -> None:
+        self._paths = dataclasses.replace(paths, project=workspace.folder)
+        self._workspace, self._imported = workspace, imported
+
+    def refusal(self, path: Path, *, writing: bool) -> str:
+        """Why the path may not be used at all, since nobody could be asked, or nothing."""
+        if not self._workspace.is_unattended:
+            return ""
+        if writing and not self._workspace.is_isolated:  # code that an isolated run writes ends with it
+            return self.write_risk(path)
+        return self._place_risk(path, writing=writing)
 
     def read_risk(self, path: Path) -> str:
         """Why reading this needs asking, or nothing."""
-        target = path.resolve()
-        if any(map(self._is_secret, (path, target))):
-            return SECRET
-        return "" if target.is_relative_to(self._paths.project) else OUTSIDE
+        return self._place_risk(path, writing=False)
 
     def write_risk(self, path: Path) -> str:
         """Why no standing permission covers writing this, or nothing."""
@@ -43,8 +51,15 @@ class PathRisks:
         modules = {name.lower() for name in self._imported()}
         runs |= target.suffix == ".py" and self._inner_parts(target)[0].removesuffix(".py") in modules
         if runs or CODE_FOLDERS.intersection(self._inner_parts(target)):
-            return "would be run as code"
-        return self.read_risk(path)
+            return CODE
+        return self._place_risk(path, writing=True)
+
+    def _place_risk(self, path: Path, *, writing: bool) -> str:
+        target = path.resolve()
+        reach = self._workspace.reach(target, writing=writing)
+        if reach != "opened" and any(map(self._is_secret, (path, target))):
+            return SECRET
+        return OUTSIDE if reach == "outside" else ""
 
     def _is_secret(self, path: Path) -> bool:
         name = path.name.lower()

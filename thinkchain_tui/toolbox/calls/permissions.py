@@ -22,8 +22,11 @@ from thinkchain_tui.toolbox.user_prompts import Question
 
 PATH_LIKE = re.compile(r"[^\0\n]{1,1000}")
 PATHS_CHECKED = 200
-Caller = Literal["model", "app", "hand"]
-"""A call by hand asks only to `confirm`. Undo and the on/off switch apply to the model's calls alone."""
+Caller = Literal["model", "app", "hand", "client"]
+"""A call by hand asks only to `confirm`. An MCP client approves its own calls, but not what they go on to ask.
+
+Undo and the on/off switch apply to the model's calls alone.
+"""
 
 
 @dataclass(slots=True)
@@ -44,7 +47,7 @@ class Permissions:
 
     async def to_run(self, arguments: Json, folder: Path) -> None:
         name = self.tool.name
-        if not self.tool.read_only and self._must_ask(("tool", name)):
+        if not self.tool.read_only and self.caller != "client" and self._must_ask(("tool", name)):
             risks = await asyncio.to_thread(self._named_risks, arguments, folder)
             details = [*warning_blocks("\n".join(risks.values())), *await self.preview()]
             await self._approve(Question(f"Run {name}?", details, f"{name} in this folder"), ("tool", name))
@@ -52,6 +55,7 @@ class Permissions:
 
     async def to_read(self, path: Path) -> None:
         """A folder that the user let it read covers the files within, but not the secrets among them."""
+        self._refuse_if_unattended(path, writing=False)
         risk, target = self.risks.read_risk(path), path.resolve()
         is_covered = risk == OUTSIDE and any(map(target.is_relative_to, self._readable))
         if risk and not is_covered and target not in self._warned:
@@ -60,6 +64,7 @@ class Permissions:
             self._readable.add(target)
 
     async def to_write(self, path: Path) -> None:
+        self._refuse_if_unattended(path, writing=True)
         risk = self.risks.write_risk(path)
         if (risk or self.tool.read_only) and path.resolve() not in self._warned and self._must_ask():
             why = f" It {risk}." if risk else ""
@@ -77,6 +82,12 @@ class Permissions:
         """Even in a call by hand: whoever typed the arguments has not seen what the tool now wants agreed."""
         if not self.approver.is_settled():
             await self._ask(question)
+
+    def _refuse_if_unattended(self, path: Path, *, writing: bool) -> None:
+        if risk := self.risks.refusal(path, writing=writing):
+            self.was_denied = True
+            verb = "write" if writing else "read"
+            raise Denied(f"Refused to {verb} {_named(path)}: it {risk}, and nobody can be asked.")
 
     def _named_risks(self, arguments: Json, folder: Path) -> dict[Path, str]:
         """For each argument that could be a path, why writing there would need asking."""

@@ -27,7 +27,7 @@ class {class_name}(BaseTool):
         "properties": {{"text": {{"type": "string", "description": "The text to count."}}}},
         "required": ["text"],
     }}
-    read_only = True  # remove this if the tool changes anything, so that calls ask first
+    read_only = False  # set it to True if the tool changes nothing, so that calls run without asking
 
     def execute(self, text: str) -> str:
         return f"{{len(text.split())}} words"

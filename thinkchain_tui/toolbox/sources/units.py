@@ -301,7 +301,8 @@ class FileSource(ABC):
     def _marked(self, tool: Tool) -> Tool:
         patterns = self._settings().read_only if tool.source == PROJECT else ()
         is_listed = any(fnmatch.fnmatchcase(tool.name.lower(), pattern.lower()) for pattern in patterns)
-        return dataclasses.replace(tool, read_only=True) if is_listed else tool
+        is_destructive = tool.annotations.get("destructiveHint") is True
+        return dataclasses.replace(tool, read_only=True) if is_listed and not is_destructive else tool
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, object]:
