@@ -6,6 +6,7 @@ import socket
 from types import SimpleNamespace
 
 import pytest
+from ddgs.exceptions import DDGSException, TimeoutException
 
 from tools import _web
 
@@ -190,31 +191,40 @@ def test_the_user_is_never_located_by_address(bench, wttr, location):
 
 @pytest.fixture
 def duckduckgo(monkeypatch):
-    """Stands in for ddgs's transport. Its engine and its parser are real."""
-    from ddgs.http_client import HttpClient
+    """Stands in for the one public method of ddgs that the tool calls."""
 
-    def request(_, method, url, **options):
-        reply.sent.append((url, options["data"]["q"]))
-        return reply
+    def text(query, max_results, backend):
+        search.sent.append((backend, query))
+        if search.error:
+            raise search.error
+        return [{"title": f"Title {n}", "href": f"https://{n}.example/", "body": f"Text {n}"} for n in "abc"][
+            :max_results
+        ]
 
-    hits = (
-        f"<div class='result__body'><h2>Title {n}</h2><a href='https://{n}.example/'>Text {n}</a></div>" for n in "abc"
-    )
-    reply = SimpleNamespace(status_code=200, text=f"<html><body>{''.join(hits)}</body></html>", sent=[])
-    monkeypatch.setattr(HttpClient, "request", request)
-    return reply
+    search = SimpleNamespace(sent=[], error=None)
+    monkeypatch.setattr("ddgs.DDGS", lambda timeout: SimpleNamespace(text=text))
+    return search
 
 
-def test_a_search_goes_only_to_the_host_that_was_announced(bench, duckduckgo):
+def test_a_search_goes_only_to_the_engine_that_was_announced(bench, duckduckgo):
     result = bench.call("duckduckgotool", query="ferries", num_results=2)
     assert result == "1. Title a\nhttps://a.example/\nText a\n\n2. Title b\nhttps://b.example/\nText b"
-    assert duckduckgo.sent == [(*bench.asked("before_fetch"), "ferries")]
+    assert duckduckgo.sent == [("duckduckgo", "ferries")]
+    assert bench.asked("before_fetch") == ["https://html.duckduckgo.com/html/"]
     assert bench.view[0]["rows"][0] == ["Title a", "https://a.example/"]
 
 
-def test_an_empty_search_admits_that_it_may_be_throttled(bench, duckduckgo):
-    duckduckgo.status_code = 202
-    assert "throttling" in bench.error("duckduckgotool", query="ferries")
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (DDGSException("No results found."), "throttling"),
+        (TimeoutException(), "took too long"),
+        (DDGSException("no route"), "The search failed: no route"),
+    ],
+)
+def test_a_failed_search_names_its_cause(bench, duckduckgo, error, reason):
+    duckduckgo.error = error
+    assert reason in bench.error("duckduckgotool", query="ferries")
 
 
 def test_a_refused_search_sends_nothing(bench, duckduckgo):
