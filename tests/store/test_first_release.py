@@ -3,9 +3,7 @@
 That release wrote fixtures/release-1, whose files never change. In them, /project stands for the working folder.
 """
 
-import hashlib
 import json
-from pathlib import Path
 
 import httpx2
 import pytest
@@ -14,6 +12,7 @@ from mcp.client.oauth import BrowserAuth
 from tests.store.test_journal import holds
 from tests.support.api import call
 from tests.support.commands import perform
+from tests.support.releases import FIXTURES, restore
 from thinkchain_tui.config.paths import APP
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.codec import encode
@@ -21,26 +20,16 @@ from thinkchain_tui.toolbox.mcp.client.oauth import TOKENS, TokenFile
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.arrangement import Arrangement
 
-RELEASE = Path(__file__).parent.parent / "fixtures" / "release-1"
-RENAMED = {"dot-env": ".env", "greet.py.txt": "greet.py"}
-"""So that Git and the linters leave them alone."""
+RELEASE = FIXTURES / "release-1"
 
 
 @pytest.fixture
 def stored(project):
     """The project and its home as that release left them, with the servers and the endpoint not yet in place."""
-    restore(project, *(path for path in RELEASE.glob("*/**/*") if path.name not in ("dot-env", "mcp_config.json")))
+    restore(
+        project, RELEASE, *(path for path in RELEASE.glob("*/**/*") if path.name not in ("dot-env", "mcp_config.json"))
+    )
     return project
-
-
-def restore(project, *paths):
-    folder = hashlib.sha256(bytes(project.paths.project)).hexdigest()[:16]
-    for path in filter(Path.is_file, paths):
-        parts = [(RENAMED | {"PROJECT": folder}).get(part, part) for part in path.relative_to(RELEASE).parts]
-        project.write(
-            project.home.parent.joinpath(*parts),
-            path.read_bytes().replace(b'"/project', b'"%s' % project.paths.project),
-        )
 
 
 async def test_a_conversation_opens_whole_and_its_checkpoints_undo_its_last_turn(stored):
@@ -93,11 +82,11 @@ def test_the_panes_the_earlier_prompts_and_both_drafts_come_back(stored):
 
 
 async def test_nothing_that_was_trusted_or_permitted_is_asked_about_again(project):
-    restore(project, *RELEASE.glob("project/**/*"))
+    restore(project, RELEASE, *RELEASE.glob("project/**/*"))
     shared = (await project.open(trust=False)).shared
     assert sum(bool(claim.detail) for claim in shared.untrusted()) == 3  # two servers and an endpoint
 
-    restore(project, RELEASE / "home" / "permissions.json")
+    restore(project, RELEASE, RELEASE / "home" / "permissions.json")
     shared.consents.reload()
 
     assert shared.untrusted() == []

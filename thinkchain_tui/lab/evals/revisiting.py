@@ -43,8 +43,8 @@ async def plan_rest(bench: Workbench, base: Run, log: ReportLog, jobs: int = JOB
     again = await plan(base, suite_of(bench, log.report), header.selection, jobs)
     if again.header.fingerprint != header.fingerprint:
         raise UserError(
-            f"A tool, a setting or {header.suite} has changed since report {header.id} began, and its runs must all "
-            "be of the same code. Put that back, or begin a new report."
+            f"A tool, a setting, {header.suite} or the version of thinkchain-tui has changed since report {header.id} "
+            "began, and its runs must all be of the same code. Put that back, or begin a new report."
         )
     again.evaluation.write_to(log)
     return replace(again, header=header)
