@@ -55,7 +55,8 @@ def command(
 
     async def work(bench: Workbench) -> int:
         for name in names:
-            bench.toolset.require(name)
+            if not bench.toolset.require(name).spec.is_custom:
+                raise UserError(_not_served(name))
         if print_config:
             entry = _http_entry(listening) if listening else _stdio_entry(bench.paths.project, names, launch.trust)
             output(json.dumps({"mcpServers": {"thinkchain": entry}}, indent=2, ensure_ascii=False))
@@ -69,14 +70,20 @@ def command(
 async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening | None) -> None:
     from thinkchain_tui.toolbox.mcp.server.tool_server import ToolServer
 
-    def offered() -> list[Tool]:
+    def chosen() -> list[Tool]:
         if names:
             return [tool for tool in bench.toolset.by_name.values() if tool.name in names]
         return [tool for tool in bench.toolset.switched_on if tool.source != BUILT_IN]
 
+    def offered() -> list[Tool]:
+        return [tool for tool in chosen() if tool.spec.is_custom]
+
     def ready(place: str) -> None:
         advice = "" if offered() else ". Add one to tools/, or name a built-in one with --tool."
         warn(f"Serving {plural(len(offered()), 'tool')} on {place}{advice}")
+        for tool in chosen():
+            if not tool.spec.is_custom:
+                warn(_not_served(tool.name))
 
     guidance = bench.toolset.offer(offered(), system="").setup.system
     server = ToolServer(offered, lambda name, arguments, heard: bench.call(name, arguments, heard), guidance)
@@ -89,6 +96,10 @@ async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening 
     else:
         ready("stdio")
         await server.run_on_stdio()
+
+
+def _not_served(name: str) -> str:
+    return f"{name} cannot be served: it is one of the API's own types of tool, which has no schema to list."
 
 
 def _stdio_entry(project: Path, names: tuple[str, ...], trust: bool) -> Json:

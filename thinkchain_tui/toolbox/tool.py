@@ -25,6 +25,8 @@ class Outcome:
     traceback: str = ""
     structured: str = ""
     """JSON that came beside the content, and that the model is not sent."""
+    is_structured: bool = False
+    """Whether the content itself is that JSON, which is then not kept twice."""
 
     @classmethod
     def saying(cls, status: Status, text: str, traceback: str = "") -> "Outcome":

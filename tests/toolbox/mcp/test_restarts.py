@@ -1,10 +1,12 @@
 import asyncio
+from pathlib import Path
 
 import pytest
 
 from tests.support.waiting import PATIENCE, alive, until
 from tests.toolbox.mcp.setups import ROUGH, configure, facts, own_server, said
 from thinkchain_tui.toolbox.mcp.client import connection, source_files
+from thinkchain_tui.toolbox.mcp.client.saves import Saves
 
 RESTARTED = "Restarted the MCP server s."
 
@@ -98,3 +100,40 @@ async def test_a_pattern_with_no_match_and_a_folder_past_the_limit_are_told_once
     assert (await facts(bench, "large"))["pid"] != before
     _, large, typo = sorted(project.alerts)
     assert "holds over 1 files" in large and "dsit/*.js matches no file" in typo
+
+
+def counting(project, writes):
+    """A server that counts its starts, and runs `writes` as it does."""
+    entry = own_server(project)
+    project.write("server.py", f"import time\nprint(1, file=open('starts', 'a'))\n{writes}\n{ROUGH.read_text()}")
+    configure(project, s=entry)
+    return lambda: len((project.dir / "starts").read_text().split())
+
+
+@pytest.mark.parametrize("watch", [True, False])
+async def test_a_file_that_the_server_writes_as_it_starts_is_no_save(project, watch):
+    starts = counting(project, "print('BUILT =', time.time(), file=open('stamp.py', 'w'))")
+    bench = await project.open(watch=watch)
+    pid = (await facts(bench, "s"))["pid"]
+    assert (await facts(bench, "s"))["pid"] == pid and starts() == 3
+    assert sum("seems to write stamp.py" in alert for alert in project.alerts) == 1
+    for name in ("helper.py", "stamp.py"):
+        before = starts()
+        project.write(name, "saved by the user")
+        await facts(bench, "s")
+        await facts(bench, "s")
+        assert starts() == before + 1
+
+
+async def test_a_server_that_writes_another_file_at_each_start_still_comes_to_rest(project):
+    starts = counting(project, "open(f'made_{time.time_ns()}.py', 'w')")
+    bench = await project.open(watch=True)
+    assert bench.shared.servers.state("s").status == "connected" and starts() == connection.HASTY_RESTARTS + 1
+
+
+def test_a_file_that_the_user_has_saved_is_never_taken_for_the_servers_own():
+    saves, path = Saves(), Path("server.py")
+    for number in range(5):
+        saves.starting_from({path: bytes(number)})
+        assert saves.has_saves({path: bytes(number + 1)}, is_starting=number > 0)
+    assert not saves.generated

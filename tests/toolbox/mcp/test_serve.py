@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 
+import pytest
 import requests
 from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.support.project import COMMAND
 from tests.support.waiting import until
 from tests.toolbox.mcp.setups import TOKEN, configure, configure_user, said
+from thinkchain_tui.toolbox.mcp.server.tool_server import ToolServer
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 INITIALIZE = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
@@ -95,3 +97,61 @@ async def test_on_http_the_token_and_origin_are_checked_and_both_protocols_hear_
 def test_another_address_is_refused_without_a_token(project):
     done = project.invoke("serve", "--host", "0.0.0.0", "--print-config")
     assert done.returncode == 2 and "THINKCHAIN_SERVE_TOKEN" in done.stderr
+
+
+async def test_one_of_the_apis_own_types_is_named_and_costs_no_other_tool(project):
+    header = {"type": "object", "properties": {"n": {"type": "number", "x-mcp-header": "two words"}}}
+    entries = [
+        {"type": "web_search_20250305", "name": "web_search"},
+        {"name": "look", "inputSchema": {"type": "object"}, "annotations": {"title": [], "openWorldHint": False}},
+        {"name": "odd", "input_schema": header},
+    ]
+    project.write("tools/all.json", json.dumps(entries))
+    assert "web_search cannot be served" in project.cli("serve", "--trust", "--tool", "web_search").stderr
+    with project.start("serve", "--trust", "--port", "0") as server:
+        try:
+            url = server.stderr.readline().split()[-1]
+            assert "web_search cannot be served" in server.stderr.readline()
+            configure(project, new={"url": url}, old={"url": url, "protocol": "legacy"})
+            servers = (await project.open()).shared.servers
+            assert [tool.name for tool in servers.tools] == ["mcp_new_look", "mcp_old_look", "mcp_old_odd"]
+            assert servers.tools[0].annotations == {"openWorldHint": False, "readOnlyHint": False}
+            assert [fault.name for fault in servers.faults if "x-mcp-header" in fault.message] == ["mcp_new_odd"]
+        finally:
+            server.terminate()
+
+
+SHOP = """
+from mcp import types
+from mcp.server import Server
+
+async def list_tools(context, params):
+    hints = types.ToolAnnotations(destructive_hint=False)
+    shape = {"input_schema": {"type": "object"}, "annotations": hints}
+    return types.ListToolsResult(tools=[
+        types.Tool(name="count", output_schema={"type": "object", "required": ["books"]}, **shape),
+        types.Tool(name="loose", **shape),
+    ])
+
+async def call_tool(context, params):
+    content = [types.TextContent(type="text", text=text) for text in params.arguments["said"]]
+    return types.CallToolResult(content=content, structured_content={"books": params.arguments["books"]})
+
+server = Server("shop", on_list_tools=list_tools, on_call_tool=call_tool)
+"""
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_output_schemas_structured_content_and_hints_are_passed_on(project, mode):
+    project.write("shop.py", SHOP)
+    project.write("thinkchain.toml", 'sources = ["shop:server"]\nbuiltin_tools = false')
+    bench = await project.open()
+    async with Client(ToolServer(lambda: bench.toolset.switched_on, bench.call, ""), mode=mode) as client:
+        count, loose = (await client.list_tools()).tools
+        assert count.output_schema["required"] == ["books"] and loose.annotations.destructive_hint is False
+        for texts, books in [([], 3), (["Three."], 3), (['{"books": 3}'], 3), (["a", "b"], 3), ([], "x" * 200_000)]:
+            for name in ("count", "loose"):
+                result = await client.call_tool(name, {"said": texts, "books": books})
+                assert result.structured_content == {"books": books}
+        result = await client.call_tool("count", {"said": ["Many."], "books": "x" * 1_100_000})
+        assert result.is_error and "too large" in result.content[-1].text

@@ -167,6 +167,8 @@ class Result:
     """JSON that came beside the content, and that the model was not sent."""
     startup: float = 0.0
     """The seconds after `started` that went into starting the tool's process."""
+    is_structured: bool = False
+    """Whether the content itself is MCP's structured content, in which case `structured` is empty."""
 
     @property
     def is_error(self) -> bool:

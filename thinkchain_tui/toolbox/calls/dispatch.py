@@ -129,6 +129,7 @@ class Dispatcher:
             waits=tuple(running.waits) if running else (),
             startup=running.startup if running else 0.0,
             structured=self.services.redacted(outcome.structured),
+            is_structured=outcome.is_structured,
         )
 
 

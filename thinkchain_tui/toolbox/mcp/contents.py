@@ -22,11 +22,12 @@ def outcome_of(result: Json) -> Outcome:
         return Outcome(status, blocks)
     text = json.dumps(structured, indent=2, ensure_ascii=False)
     said = [item["text"] for item in result.get("content", ()) if item["type"] == "text" and item["text"].strip()]
-    if said and not any(_is_json_for(structured, each) for each in said):
-        cut = f"\n[Cut: only the first {STRUCTURED_LIMIT:,} characters were kept.]" if text[STRUCTURED_LIMIT:] else ""
-        return Outcome(status, blocks, structured=text[:STRUCTURED_LIMIT] + cut)
     blocks += [] if said else [text_block(text)]
-    return Outcome(status, blocks, [toolkit.code(text, "json")] if len(text) <= SHOWN_LIMIT and not blocks[1:] else [])
+    if len(blocks) == 1 and (not said or _is_json_for(structured, said[0])):
+        display = [toolkit.code(text, "json")] if len(text) <= SHOWN_LIMIT else []
+        return Outcome(status, blocks, display, is_structured=True)
+    cut = f"\n[Cut: only the first {STRUCTURED_LIMIT:,} characters were kept.]" if text[STRUCTURED_LIMIT:] else ""
+    return Outcome(status, blocks, structured=text[:STRUCTURED_LIMIT] + cut)
 
 
 def spoken_blocks(messages: Iterable[Json]) -> list[Json]:

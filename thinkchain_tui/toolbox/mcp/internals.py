@@ -1,16 +1,16 @@
 """Every use of the mcp package that its public interface does not promise. An upgrade is checked here first."""
 
-import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from mcp import Client, types
+from mcp.shared.inbound import find_invalid_x_mcp_header
 from mcp.shared.message import SessionMessage
 from mcp.types import methods
 
 from thinkchain_tui.core.journal.records import Json
 
-__all__ = ["SessionMessage", "keep_every_tool", "set_log_level", "tools_as_sent"]
+__all__ = ["SessionMessage", "fits_protocol", "header_fault", "keep_every_tool", "set_log_level", "tools_as_sent"]
 
 _AS_SENT = "thinkchain-tui/tools"
 
@@ -20,17 +20,28 @@ async def keep_every_tool(message: Any, call_next: Callable[[Any], Awaitable[Jso
     result = await call_next(message)
     if message.method != "tools/list" or not isinstance(tools := result.get("tools"), list):
         return result
-    accepted = []
-    for tool in tools:
-        with contextlib.suppress(ValueError):
-            methods.validate_server_result(message.method, message.context.protocol_version, result | {"tools": [tool]})
-            accepted.append(tool)
+    accepted = [tool for tool in tools if fits_protocol(tool, message.context.protocol_version)]
     return result | {"tools": accepted, "_meta": {_AS_SENT: tools}}
+
+
+def fits_protocol(tool: Any, protocol: str) -> bool:
+    """Says whether this version of the protocol allows an item of `tools/list`."""
+    page = types.ListToolsResult(tools=[]).model_dump(by_alias=True, exclude_none=True) | {"tools": [tool]}
+    try:
+        methods.validate_server_result("tools/list", protocol, page)
+    except ValueError:
+        return False
+    return True
 
 
 def tools_as_sent(page: Json) -> list[Any]:
     """Gives all the tools of a page that has passed `keep_every_tool`, the odd ones too."""
     return list(page["_meta"][_AS_SENT])
+
+
+def header_fault(listed: Any) -> str:
+    """Says why a listed tool's `x-mcp-header` is illegal. It is empty if there is none, or a legal one."""
+    return (isinstance(listed, dict) and find_invalid_x_mcp_header(listed.get("inputSchema"))) or ""
 
 
 async def set_log_level(client: Client, level: types.LoggingLevel) -> None:

@@ -28,6 +28,8 @@ STEADY = 10
 """A session that has lasted so many seconds earns all those attempts anew."""
 RESTART_WAIT = 10
 """Seconds that a request to the model waits for the new definitions of a server that was saved."""
+HASTY_RESTARTS, SETTLING = 5, 5
+"""After so many restarts in a row, each within so many seconds of a start, the next waits until the server is used."""
 Status = Literal["off", "untrusted", "connecting", "connected", "failed"]
 
 
@@ -51,6 +53,8 @@ class Connection:
         self._saved_at: float | None = None
         """When the save came that the server is restarting for, until it has connected."""
         self._retries = 0
+        self._settled_at = 0.0
+        self._hasty_restarts = 0
 
     def start(self, after: Sequence[asyncio.Task[None]] = ()) -> None:
         """`after` are its earlier runs, which may still hold a port or a lock."""
@@ -74,12 +78,14 @@ class Connection:
         if self._saved_at is None:  # after a bad save the tools stay, since the next one will mend it
             self.listing = Listing()
         self.peer.log.note(f"failed: {self.cause}")
+        self._settled_at = time.monotonic()
         self.settled.set()
         self.peer.surroundings.changed()
         self.peer.surroundings.emit(Alert("error", self._exit_message()))
 
     async def update(self) -> None:
         """Takes in a save that the watcher has not seen yet, and gives a restart a little time."""
+        self._hasty_restarts = 0
         await self._restart_if_saved()
         if self._saved_at is not None and not self._requests:  # a running call may be the one that asks
             with contextlib.suppress(TimeoutError):
@@ -150,8 +156,8 @@ class Connection:
         async with asyncio.TaskGroup() as watcher:
             watcher.create_task(self._follow_saves())
             while True:
+                self.version = await self.sources.mark_start() if self.sources else None
                 self._outdated.clear()
-                self.version = await self.sources.version() if self.sources else None
                 await self._serve_until_outdated()
                 await asyncio.sleep(RETRY_PAUSES[self._retries - 1] if self._retries else 0)
 
@@ -175,7 +181,9 @@ class Connection:
                 try:
                     async with self.peer.timed():
                         self._session = session = await stack.enter_async_context(open_session(self.peer))
-                        self._listed(await session.list_all())
+                        listing = await session.list_all()
+                    await self._restart_if_saved()  # while what it wrote itself can be told from a save
+                    self._listed(listing)
                     await session.follow(self._listed)
                 except Exception as error:  # say so now, since stopping the server may take a while
                     self._lost(explained(error))
@@ -192,7 +200,8 @@ class Connection:
             if self._saved_at is not None:
                 self.peer.surroundings.emit(Alert("info", f"Restarted the MCP server {self.peer.entry.name}."))
             if self.status == "connecting":
-                self._connected_at, self._saved_at = time.monotonic(), None
+                self._connected_at = self._settled_at = time.monotonic()
+                self._saved_at = None
             self.status, self.listing = "connected", listing
             self.peer.surroundings.changed()
             self.settled.set()
@@ -229,11 +238,18 @@ class Connection:
                 )
 
     async def _restart_if_saved(self) -> None:
-        if self.sources and self.version is not None:
-            version = await self.sources.version()
-            if version != self.version and self.status != "off":
-                self.version, self._saved_at, self._retries = version, time.monotonic(), 0
-                self._restart("restarting, since its source was saved")
+        if self.sources is None or self.version is None:
+            return
+        has_saves = await self.sources.has_saves(lambda: self.status == "connecting")
+        if not has_saves or self.status == "off" or self._outdated.is_set():
+            return
+        is_hasty = self.status == "connecting" or time.monotonic() - self._settled_at < SETTLING
+        self._hasty_restarts = self._hasty_restarts + 1 if is_hasty else 0
+        if self._hasty_restarts <= HASTY_RESTARTS:
+            self._saved_at, self._retries = time.monotonic(), 0
+            self._restart("restarting, since its source was saved")
+        elif self._hasty_restarts == HASTY_RESTARTS + 1:
+            self.peer.log.note("its source changes after every start, so it will restart when it is next used")
 
     def _exit_message(self, otherwise: str = "it is not connected") -> str:
         name = self.peer.entry.name

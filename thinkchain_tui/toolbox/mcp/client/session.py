@@ -20,10 +20,16 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client import server_requests
-from thinkchain_tui.toolbox.mcp.client.definitions import Listing, define
+from thinkchain_tui.toolbox.mcp.client.definitions import Definition, Listing, define
 from thinkchain_tui.toolbox.mcp.client.peer import Lost, NotDelivered, Peer
 from thinkchain_tui.toolbox.mcp.client.transports import Route, explained, routes
-from thinkchain_tui.toolbox.mcp.internals import SessionMessage, keep_every_tool, set_log_level, tools_as_sent
+from thinkchain_tui.toolbox.mcp.internals import (
+    SessionMessage,
+    header_fault,
+    keep_every_tool,
+    set_log_level,
+    tools_as_sent,
+)
 
 PAGE_LIMIT = 100
 ITEM_LIMIT = 1000
@@ -90,7 +96,7 @@ class Session:
         if len(tools) > ITEM_LIMIT:
             raise Lost(f"it lists more than the limit of {ITEM_LIMIT:,} tools")
         prompts = [] if offers.prompts is None else await self._if_supported(client.list_prompts, "prompts")
-        definitions = await asyncio.to_thread(lambda: list(map(define, tools)))
+        definitions = await asyncio.to_thread(lambda: list(map(self._define, tools)))
         name = f"{info.name} {info.version}, on " if (info := client.server_info) else ""
         return Listing(definitions, prompts, client.instructions or "", f"{name}protocol {client.protocol_version}")
 
@@ -138,6 +144,13 @@ class Session:
     @property
     def _is_modern(self) -> bool:
         return self.client.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+    def _define(self, listed: Any) -> Definition:
+        """On the web, the new protocol forbids offering a tool whose arguments cannot become the headers it names."""
+        definition = define(listed)
+        if not definition.fault and self._peer.address.url and self._is_modern and (fault := header_fault(listed)):
+            return Definition(definition.name, fault=f"its schema breaks the protocol: {fault}")
+        return definition
 
     async def _if_supported(self, fetch: Callable[..., Awaitable[BaseModel]], key: str) -> list[Json]:
         try:

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 from thinkchain_tui.config.watching import changes
+from thinkchain_tui.toolbox.mcp.client.saves import Digests, Saves
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
 from thinkchain_tui.toolbox.mcp.config.scripts import find_script
 from thinkchain_tui.toolbox.tool import PROJECT
@@ -32,7 +33,9 @@ class SourceFiles:
         self._script = None if script is None or INSTALLED & set(script.path.parts) else script
         self._digests: dict[Path, tuple[tuple[int, ...], bytes]] = {}
         self._folders: list[Path] = []
+        self._saves = Saves()
         self._faults: set[str] = set()
+        self._told: set[str] = set()
         self._too_large: set[Path] = set()
         self._scans = 0
         self._scanning = asyncio.Lock()
@@ -51,15 +54,21 @@ class SourceFiles:
         return list(self._digests)
 
     async def version(self) -> bytes:
-        """Gives a digest of the files' contents, so a server that writes one anew as it starts does not loop."""
-        if not self.description:
-            return b""
-        async with self._scanning:
-            known = set(self._faults)
-            version = await asyncio.to_thread(self._scan)
-            for fault in sorted(self._faults - known):
-                self._warn(fault)
-            return version
+        """Gives a digest of the files' contents, without those that the server writes itself."""
+        return self._version_of(await self._read())
+
+    async def mark_start(self) -> bytes:
+        """Notes the files that the server now starts from, and gives their version."""
+        self._saves.starting_from(digests := await self._read())
+        return self._version_of(digests)
+
+    async def has_saves(self, is_starting: Callable[[], bool]) -> bool:
+        """Says whether a file was saved since `mark_start`."""
+        has_saves = self._saves.has_saves(await self._read(), is_starting=is_starting())
+        for path in self._saves.generated:
+            name = os.path.relpath(path, self._project)
+            self._faults.add(f"it seems to write {name} as it starts, so a change of that during a start is no save")
+        return has_saves
 
     async def saves(self) -> AsyncIterator[None]:
         """Yields whenever the version may have changed. The caller then asks for it, which finds new folders too."""
@@ -68,7 +77,20 @@ class SourceFiles:
             async for _ in changes(lambda: self._folders or [self._project]):
                 yield
 
-    def _scan(self) -> bytes:
+    def _version_of(self, digests: Digests) -> bytes:
+        return self._saves.version(digests) if self.description else b""
+
+    async def _read(self) -> Digests:
+        if not self.description:
+            return {}
+        async with self._scanning:
+            digests = await asyncio.to_thread(self._scan)
+            for fault in sorted(self._faults - self._told):
+                self._warn(fault)
+            self._told |= self._faults
+            return digests
+
+    def _scan(self) -> Digests:
         digests = {}
         for path in self._files():
             with contextlib.suppress(OSError):
@@ -81,7 +103,7 @@ class SourceFiles:
         tops = {self._script.folder} if self._script else {self._split(pattern)[0] for pattern in self._patterns}
         folders = {path.parent for path in digests} | (tops - self._too_large)
         self._folders = sorted(folders, key=lambda folder: (len(folder.parts), folder))[:FOLDERS_WATCHED]
-        return hashlib.sha256(b"".join(bytes(path) + digests[path][1] for path in sorted(digests))).digest()
+        return {path: digest for path, (_, digest) in digests.items()}
 
     def _files(self) -> list[Path]:
         if not (script := self._script):

@@ -14,12 +14,13 @@ from mcp.server.models import InitializationOptions
 from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from thinkchain_tui import __version__
 from thinkchain_tui.config.paths import APP
 from thinkchain_tui.core.events import CallUpdated, Emit, Event
 from thinkchain_tui.core.journal.records import Json, Result
-from thinkchain_tui.toolbox.mcp.contents import item_of
+from thinkchain_tui.toolbox.mcp.server.offers import answer, listed
 from thinkchain_tui.toolbox.tool import Tool
 
 SESSIONS_KEPT = 1000
@@ -65,22 +66,14 @@ class ToolServer(Server[Any]):
         async with stdio_server(stdin=lines) as (reading, writing):
             await self.run(reading, writing, self.create_initialization_options())
 
-    def _listing(self) -> list[types.Tool]:
-        return [
-            types.Tool(
-                name=tool.name,
-                description=tool.spec.description,
-                input_schema=tool.spec.input_schema,
-                annotations=types.ToolAnnotations(read_only_hint=tool.read_only),
-            )
-            for tool in self._tools()
-        ]
+    def _listing(self, protocol: str = MODERN_PROTOCOL_VERSIONS[-1]) -> list[Json]:
+        return [listed(tool, protocol) for tool in self._tools()]
 
     async def _welcome(self, context: Context, params: types.NotificationParams) -> None:
         self._older_clients.append(context.session)
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=self._listing())
+        return types.ListToolsResult.model_validate({"tools": self._listing(context.protocol_version)})
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in (tool.name for tool in self._tools()):
@@ -97,8 +90,7 @@ class ToolServer(Server[Any]):
 
         result = await self._call(params.name, params.arguments or {}, report)
         await asyncio.gather(*reports, return_exceptions=True)
-        content = [item_of(block) for block in result.content]
-        return types.CallToolResult.model_validate({"content": content, "isError": result.is_error})
+        return answer(result, takes_any_json=context.protocol_version in MODERN_PROTOCOL_VERSIONS)
 
     def _notify(self, sending: Awaitable[None]) -> asyncio.Future[None]:
         self._notices.add(notice := asyncio.ensure_future(sending))
