@@ -63,16 +63,14 @@ async def test_each_failed_entry_says_whether_to_send_it_again(api, shared, batc
     assert counts == {"processing": 0, "succeeded": 1, "errored": 2, "canceled": 0, "expired": 1}
 
 
-async def test_a_batch_in_progress_can_be_followed_and_cancelled(api, shared, batches):
+async def test_a_batch_in_progress_can_be_followed(api, shared, batches):
     api.otherwise, api.batches.hold, requests = [say("Hi.")], True, asking(shared, "a", "b")
     ((batch, _),) = await submitted(batches, requests)
     state = await batches.state(batch.id)
     assert (state.has_ended, state.counts["processing"]) == (False, 2)
 
-    assert (await batches.cancel(batch.id)).status == "canceling"
-
+    api.batches.release()
     assert (await batches.state(batch.id)).has_ended
-    assert [error.passing for error in (await outcomes(batches, batch, requests)).values()] == [False, False]
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 2), ("MOST_BYTES", 5000)])

@@ -82,12 +82,15 @@ def test_a_stopped_regrading_goes_on_and_asks_the_judge_nothing_twice(shop, api,
     assert "is of evals/shop.toml" in evaluate("other", "--regrade", first).stderr
     stopped = evaluate("evals/shop.toml", "--regrade", first, "--judge-model", "opus", "--max-cost", "0.001")
     begun = json.loads(stopped.stdout)
-    assert (stopped.returncode, len(begun["runs"])) == (1, 1) and "eval --continue" in stopped.stderr
+    assert (stopped.returncode, len(begun["runs"])) == (
+        1,
+        1,
+    ) and f"eval --resume {begun['id']} --max-cost 1" in stopped.stderr
 
     write(judge="Brief.")
     assert f"begin again with --regrade {first}" in evaluate("--continue").stderr
     write(judge="Kind.")
-    finished = json.loads(evaluate("--continue").stdout)
+    finished = json.loads(evaluate("--continue", "--max-cost", "1").stdout)
     assert (finished["id"], finished["complete"], finished["cost"]) == (
         begun["id"],
         True,

@@ -23,14 +23,13 @@ class Batch:
     requests: dict[str, Request]
     results: dict[str, dict]
     held: bool
-    cancelled: bool = False
 
     def describe(self, ended):
         counts = Counter(result["type"] if ended else "processing" for result in self.results.values())
         return {
             "id": self.id,
             "type": "message_batch",
-            "processing_status": "ended" if ended else "canceling" if self.cancelled else "in_progress",
+            "processing_status": "ended" if ended else "in_progress",
             "request_counts": {outcome: counts[outcome] for outcome in OUTCOMES},
         }
 
@@ -63,11 +62,7 @@ class Batches:
             lines = ({"custom_id": key, "result": batch.results[key]} for key in reversed(batch.results))
             return "\n".join(json.dumps(line, ensure_ascii=False) for line in lines).encode()
         self.polls += not verb
-        ended = not batch.held
-        if verb == "cancel" and batch.held:
-            batch.held, batch.cancelled = False, True
-            batch.results = {key: {"type": "canceled"} for key in batch.results}
-        return json.dumps(batch.describe(ended)).encode()
+        return json.dumps(batch.describe(not batch.held)).encode()
 
     def _submit(self, entries, betas):
         requests = {entry["custom_id"]: Request(entry["params"], betas) for entry in entries}

@@ -5,6 +5,7 @@ from tests.support.rules import content
 from thinkchain_tui.lab.evals.planning import agree, plan, unattended_run
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.report.results import Selection
+from thinkchain_tui.workbench.budget import Cap
 
 GET, REFUND, DELETE = [call("get_order", id=1)], [call("refund", id=1)], [call("delete_order", id=1)]
 REFUNDS = {"calls": [{"tool": "refund", "arguments": {"id": 1}}]}
@@ -69,7 +70,7 @@ class Shop:
 
     async def plan(self, jobs=8, max_cost=None, **selection):
         self.bench = self.bench or await self.project.open()
-        base = await unattended_run(self.bench, max_cost)
+        base = await unattended_run(self.bench, max_cost and Cap.parse(str(max_cost)))
         planned = await plan(base, read_suite(self.bench, self.path), Selection(**selection), jobs)
         await agree(self.bench, [planned])
         return planned

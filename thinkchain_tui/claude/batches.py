@@ -84,10 +84,6 @@ class Batches:
     async def state(self, batch_id: str) -> Batch:
         return _batch(await self.transport.get(_path(batch_id)))
 
-    async def cancel(self, batch_id: str) -> Batch:
-        """Ask for a batch to end early. Requests that were answered by then are billed, and have results."""
-        return _batch(await self.transport.post(f"{_path(batch_id)}/cancel", b"{}"))
-
     async def results(
         self, batch_id: str, requests: Mapping[str, Request]
     ) -> AsyncGenerator[tuple[str, Reply | ModelError], None]:

@@ -7,6 +7,7 @@ from thinkchain_tui.cli.headless import output, run_headless
 from thinkchain_tui.cli.lab_flags import max_cost_flag
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.lab.evals.drafting import FEWEST_BY_DEFAULT, MOST_BY_DEFAULT, MOST_TASKS, TASKS_A_TOOL, Draft
+from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -21,7 +22,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.option("--writer-model", type=model_name, default="", metavar="ID", help="The model that writes them.")
 @max_cost_flag
 @launch_flags
-def command(launch: Launch, file: str, tasks: int | None, writer_model: str, max_cost: float | None) -> None:
+def command(launch: Launch, file: str, tasks: int | None, writer_model: str, max_cost: Cap | None) -> None:
     """Write a first suite to FILE, such as evals/first.toml, from the tools that are on.
 
     A model writes and labels the tasks, so read them. Without --yes it only gives the estimate. It never overwrites

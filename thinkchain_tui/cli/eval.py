@@ -29,6 +29,7 @@ from thinkchain_tui.lab.report.store import ReportLog, ReportStore
 from thinkchain_tui.lab.report.text import listing
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
 from thinkchain_tui.store.journal import json_line
+from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
@@ -89,13 +90,18 @@ async def _run_each(plans: Sequence[Plan]) -> None:
 
 async def _carry_out(work: Awaitable[None], reports: Sequence[Report], writer: "_Writer") -> int:
     """However the work ends, its reports are written. Returns the exit code."""
+    at_cap = None
     try:
         await work
+    except OverBudget as error:
+        at_cap = error
     except UserError as error:
         warn(f"Error: {error}")
     finally:
         code = writer.write(reports)
-        if not all(report.is_complete for report in reports):
+        if at_cap:  # it says how to go on
+            warn(f"Error: {at_cap}")
+        elif not all(report.is_complete for report in reports):
             warn("No finished run is lost. To make the rest: thinkchain-tui eval --continue")
     return code
 

@@ -19,6 +19,7 @@ from thinkchain_tui.lab.improve.improvement import ALLOWANCE, ROUNDS, Improvemen
 from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks, outcome_json
 from thinkchain_tui.lab.report.results import Selection
 from thinkchain_tui.store.journal import json_line
+from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -59,6 +60,8 @@ def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, sav
         try:
             with ProgressBar(improvement) as bar:
                 await improvement.run(lambda candidate: bar.above(warn)(candidate_line(candidate)))
+        except OverBudget:  # it says how to go on
+            raise
         except BaseException:
             warn("Nothing that was paid for is lost. The same command with --continue goes on from here.")
             raise

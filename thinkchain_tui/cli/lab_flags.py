@@ -5,17 +5,30 @@ from collections.abc import Callable
 import click
 
 from thinkchain_tui.cli.flags import model_name
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import JOBS
 from thinkchain_tui.lab.run.engine import MOST_AT_ONCE
+from thinkchain_tui.workbench.budget import Cap
 
 VARY = "Try each value: model=sonnet,haiku, effort=low,high, think-first=on,off, or a tool, as in think=on,off."
+
+
+def _cap(text: str) -> Cap:
+    try:
+        return Cap.parse(text)
+    except UserError as error:
+        raise click.UsageError(str(error)) from error
+
 
 vary_flag = click.option(
     "--vary", "axes", multiple=True, metavar="NAME=A,B", help=f"{VARY} Repeat it for every combination."
 )
 jobs_flag = click.option("--jobs", type=click.IntRange(1, MOST_AT_ONCE), default=JOBS, help=f"Runs at once. [{JOBS}]")
 max_cost_flag = click.option(
-    "--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop before spending more."
+    "--max-cost",
+    type=_cap,
+    metavar="AMOUNT",
+    help="Stop at so many dollars, or tokens, as in 2M. [three times the estimate, and at least $5]",
 )
 batch_flag = click.option("--batch", is_flag=True, help="Send each round through Message Batches, at half price.")
 

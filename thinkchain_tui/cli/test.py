@@ -7,6 +7,7 @@ import click
 
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.cli.lab_flags import max_cost_flag
 from thinkchain_tui.cli.output_files import output_option
 from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.text.figures import dollars, plural
@@ -18,9 +19,12 @@ from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
 from thinkchain_tui.lab.cases.verdict_cache import replay_all
 from thinkchain_tui.lab.report.junit import TestCase, junit_xml
 from thinkchain_tui.lab.run.engine import frozen
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.estimate import Estimate
+from thinkchain_tui.lab.run.spending import ask_to_spend
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES
+from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -36,6 +40,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help=f"With --live: per step. [{DEFAULT_SAMPLES}]")
 @click.option("--pass-rate", type=click.FloatRange(0, 1), help="With --live: instead of each case's own.")
 @click.option("--renew", is_flag=True, help="With --live: rewrite a stale case that passes, so that it is fresh.")
+@max_cost_flag
 @launch_flags
 def command(
     launch: Launch,
@@ -46,13 +51,14 @@ def command(
     samples: int | None,
     pass_rate: float | None,
     renew: bool,
+    max_cost: Cap | None,
 ) -> None:
     """Replay the cases in tool_cases/, or those in NAMES, with no key and no model.
 
     Exits with 1 if a case fails, or if none could be checked.
     """
-    if not live and (samples or renew or pass_rate is not None):
-        raise click.UsageError("--samples, --pass-rate and --renew go with --live.")
+    if not live and (samples or renew or max_cost or pass_rate is not None):
+        raise click.UsageError("--samples, --pass-rate, --renew and --max-cost go with --live.")
 
     async def test(bench: Workbench) -> int:
         verdicts = []
@@ -61,7 +67,10 @@ def command(
             if verdict.status == "failed" or not live:
                 _report(verdict)
         if live:
-            verdicts = await _ask_the_model(bench, verdicts, samples or DEFAULT_SAMPLES, pass_rate, renew)
+            run = await frozen(bench.run(), max_cost)
+            verdicts = await _ask_the_model(
+                bench, run, verdicts, samples=samples or DEFAULT_SAMPLES, pass_rate=pass_rate, renew=renew
+            )
         output(f"\n{totals(verdicts)}")
         if junit:
             write_file(junit, junit_xml(_for_junit(verdict, strict) for verdict in verdicts))
@@ -74,12 +83,12 @@ def command(
 
 
 async def _ask_the_model(
-    bench: Workbench, replayed: list[Verdict], samples: int, pass_rate: float | None, renew: bool
+    bench: Workbench, run: Run, replayed: list[Verdict], *, samples: int, pass_rate: float | None, renew: bool
 ) -> list[Verdict]:
     verdicts = [verdict for verdict in replayed if verdict.status == "failed"]
     if not (sound := [verdict for verdict in replayed if verdict.status != "failed"]):
         return verdicts
-    run, cost = await frozen(bench.run()), Estimate()
+    cost = Estimate()
     cases = [(offline, steps_of(bench, run, offline, samples)) for offline in sound]
     for step in (step for _, steps in cases for step in steps):
         cost.add_runs(step)

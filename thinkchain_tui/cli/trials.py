@@ -12,7 +12,7 @@ import click
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
-from thinkchain_tui.cli.lab_flags import batch_flag, vary_flag
+from thinkchain_tui.cli.lab_flags import batch_flag, max_cost_flag, vary_flag
 from thinkchain_tui.cli.progress import ProgressBar
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, Options
@@ -24,10 +24,12 @@ from thinkchain_tui.lab.graders.choice import choice_of
 from thinkchain_tui.lab.report.statistics import wilson
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.estimate import Estimate
+from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
 from thinkchain_tui.lab.run.variants import Variant, varied
 from thinkchain_tui.lab.trials.tally import Tally, compare, samples_in
+from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -38,10 +40,19 @@ FORMAT = 1
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @vary_flag
 @click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help="For each prompt and variant.")
+@max_cost_flag
 @batch_flag
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON, with every sample.")
 @launch_flags
-def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | None, batch: bool, as_json: bool) -> None:
+def command(
+    launch: Launch,
+    file: Path,
+    axes: tuple[str, ...],
+    samples: int | None,
+    max_cost: Cap | None,
+    batch: bool,
+    as_json: bool,
+) -> None:
     """Sample the model's choice for each prompt in FILE. No tool runs.
 
     Without --yes it only gives the estimate. Exits with 1 if a prompt falls below the file's pass_rate.
@@ -49,7 +60,7 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
     """
 
     async def sample(bench: Workbench) -> int:
-        run, prompts = await frozen(bench.run()), read_prompts(bench, file)
+        run, prompts = await frozen(bench.run(), max_cost), read_prompts(bench, file)
         try:
             variants = varied([Variant()], axes, run.tools.loaded)
         except ConfigError as error:
@@ -62,10 +73,13 @@ def command(launch: Launch, file: Path, axes: tuple[str, ...], samples: int | No
         ):
             warn(note)
         purpose = f"Try {plural(len(prompts.tasks), 'prompt')} in {plural(len(variants), 'variant')}"
-        await ask_to_spend(run, purpose, Estimate().add_runs(evaluation))
+        store, goes_on = ReportStore(bench.paths, "trials"), batch and launch.resume is not None
+        carry_over(run.budget, [store.for_work(evaluation.fingerprint, afresh=False)] if goes_on else [])
+        again = "the same command with --continue" if batch else ""
+        await ask_to_spend(run, purpose, Estimate().add_runs(evaluation), again=again, may_be_done=goes_on)
         if batch:
-            store = ReportStore(bench.paths, "trials")
-            evaluation.write_to(store.for_work(evaluation.fingerprint, afresh=launch.resume is None), "batches")
+            evaluation.write_to(log := store.for_work(evaluation.fingerprint, afresh=not goes_on), "batches")
+            save_cap(run.budget, log)
         with ProgressBar(evaluation) as bar:
             table = _Table(evaluation, prompts.pass_rate, bar.above(warn if as_json else output))
             try:

@@ -102,9 +102,14 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Lab": (
         Action("retry", "lab:retry_step", "Ask a step again with today's tools and settings", "r", "[STEP]"),
-        Action("trials", "lab:trials", "Sample a step's choice N times, running nothing", "t", "[N [STEP]]"),
         Action(
-            "eval", "evals:evaluate", "Run and grade a suite of tasks", usage="[SUITE] [--failed|--continue] [--jobs N]"
+            "trials", "lab:trials", "Sample a step's choice N times, running nothing", "t", "[N [STEP]] [--max-cost N]"
+        ),
+        Action(
+            "eval",
+            "evals:evaluate",
+            "Run and grade a suite of tasks",
+            usage="[SUITE] [--failed|--continue] [--jobs N] [--max-cost N]",
         ),
         Action("report", "evals:report", "Go back to a report, or compare two", "v", "[ID [EARLIER]]"),
         Action("reports", "evals:reports", "List the past reports"),
@@ -114,9 +119,9 @@ GROUPS: dict[str, tuple[Action, ...]] = {
             "improve:improve",
             "Find better descriptions, and prove them",
             "i",
-            "[TOOL] [SUITE] [--continue] [--apply]",
+            "[TOOL] [SUITE] [--continue] [--apply] [--max-cost N]",
         ),
-        Action("draft", "draft:draft", "Have a model write a first suite", usage="[FILE] [TASKS]"),
+        Action("draft", "draft:draft", "Have a model write a first suite", usage="[FILE] [TASKS] [--max-cost N]"),
         Action("pin", "lab:pin", "Save the last turn as a test case", "p", "[NAME]"),
         Action("test", "lab:test", "Replay the pinned cases", usage="[NAME]"),
         Action("break", "tools:toggle_breakpoint", "Pause a tool's calls, or stop pausing them", "b", "[TOOL]"),

@@ -1,7 +1,10 @@
 """What handlers share in reading their argument."""
 
+import re
+
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench.budget import Cap
 
 
 def misuse(name: str) -> UserError:
@@ -19,6 +22,18 @@ def without_flags(argument: str) -> tuple[str, set[str]]:
     words = argument.split()
     flags = {word for word in words if word.startswith("--")}
     return " ".join(word for word in words if word not in flags), {flag.lower() for flag in flags}
+
+
+def without_option(argument: str, flag: str) -> tuple[str, str | None]:
+    """The rest of the argument, and the value of a flag that takes one, if it is there."""
+    if found := re.search(rf"(?<!\S){flag}(?:=|\s+|$)(\S*)", argument, re.IGNORECASE):
+        return argument[: found.start()] + argument[found.end() :], found[1]
+    return argument, None
+
+
+def without_max_cost(argument: str) -> tuple[str, Cap | None]:
+    rest, amount = without_option(argument, "--max-cost")
+    return rest.strip(), None if amount is None else Cap.parse(amount)
 
 
 def chosen_number(argument: str, count: int, noun: str) -> int:

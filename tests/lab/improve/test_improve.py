@@ -22,6 +22,7 @@ from thinkchain_tui.lab.improve.split import split
 from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.run.tasks import choice_task
 from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.workbench.budget import Cap
 
 WRITER = "claude-opus-5-6"
 
@@ -154,7 +155,7 @@ async def test_the_cap_keeps_enough_back_for_the_proof_and_a_search_can_go_in_ba
     shop.write(tasks())
     script(api, rewrite("Tracks a parcel."))
     with pytest.raises(UserError, match="before a rewrite was kept"):
-        await improve(shop, max_cost=0.14)
+        await improve(shop, max_cost=Cap(0.14))
     assert len(api.requests) < 14
     found = await improve(shop, selection=Selection(batch=True))
     assert found.verdict == "better" and [len(each.requests) for each in api.batches.submitted] == [14, 7, 7, 7, 14, 14]

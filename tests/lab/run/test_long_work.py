@@ -41,7 +41,7 @@ async def test_the_cap_holds_with_runs_in_flight_and_the_rest_can_be_made_later(
     api.otherwise = Reply([say("Done.")], usage={"input_tokens": 200, "output_tokens": 1000})
     shop.write(QUIET)
     planned = await shop.plan(max_cost=0.05)
-    with pytest.raises(UserError, match=r"cap is \$0.050. Raise --max-cost"):
+    with pytest.raises(UserError, match=r"cap is \$0.050. To go on"):
         await planned.evaluation.run()
     assert len(api.requests) == len(planned.report.results) == 4 and planned.report.spent.cost <= 0.05
 

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 
+from thinkchain_tui.commands.arguments import without_max_cost
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
@@ -15,12 +16,13 @@ async def draft(front: FrontEnd, argument: str) -> list[Json]:
         raise UserError(
             f"The demo's model is a script, and cannot write tasks. /eval runs those in {FOLDER}/shop.toml."
         )
+    argument, max_cost = without_max_cost(argument)
     bench, (rest, _, last) = front.bench, argument.strip().rpartition(" ")
     file, count = (rest.removesuffix("--tasks"), int(last[:9])) if last.isdecimal() else (argument, None)
     names = (f"{FOLDER}/draft{f'-{number}' if number > 1 else ''}.toml" for number in itertools.count(1))
     file = file.strip() or next(name for name in names if not (bench.paths.project / name).exists())
     with bench.unmoved():
-        agreed = await Draft.agreed(bench, file, count)
+        agreed = await Draft.agreed(bench, file, count, max_cost=max_cost)
 
     async def write() -> None:
         try:

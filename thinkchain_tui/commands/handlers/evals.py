@@ -1,14 +1,13 @@
 """Commands that run a suite, go back to its reports, and add a task to it: /eval, /report, /reports and /task."""
 
 import asyncio
-import re
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.arguments import misuse, without_flags
+from thinkchain_tui.commands.arguments import misuse, without_flags, without_max_cost, without_option
 from thinkchain_tui.commands.dispatch import perform
 from thinkchain_tui.commands.front_end import Choice, FrontEnd
 from thinkchain_tui.core.display.blocks import hint, styled, warning_blocks
@@ -37,31 +36,32 @@ AGAIN: dict[str, Callable[[Review], Awaitable[Review]]] = {
     "lab.continue": Review.continued,
 }
 FLAGS = {"--failed": Review.failures_again, "--continue": Review.continued}
-JOBS_FLAG = re.compile(r"(?<!\S)--jobs(?:=|\s+|$)(\S*)", re.IGNORECASE)
 NO_REPORT = "This folder has no report yet. /eval makes one."
 
 
 async def evaluate(front: FrontEnd, argument: str) -> None:
     argument, jobs = _without_jobs(argument)
+    argument, max_cost = without_max_cost(argument)
     bench, (name, flags) = front.bench, without_flags(argument)
     if len(flags) > 1 or not flags <= FLAGS.keys():
         raise misuse("eval")
     bench.conversation.require_idle()
     if flags:
         suite = bench.paths.short(find_suites(bench.paths, [name])[0]) if name else ""
-        latest = Review(bench, await asyncio.to_thread(_latest, bench, suite), jobs=jobs)
+        latest = Review(bench, await asyncio.to_thread(_latest, bench, suite), jobs=jobs, max_cost=max_cost)
         await browse(front, await FLAGS[flags.pop()](latest))
     elif path := await chosen_suite(front, name, "Run which suite?", "/eval SUITE runs one."):
-        await browse(front, await Review.begun(bench, path, Selection(), jobs=jobs))
+        await browse(front, await Review.begun(bench, path, Selection(), jobs=jobs, max_cost=max_cost))
 
 
 def _without_jobs(argument: str) -> tuple[str, int]:
     """The rest of the argument, and how many runs to make at once."""
-    if not (found := JOBS_FLAG.search(argument)):
+    rest, count = without_option(argument, "--jobs")
+    if count is None:
         return argument, JOBS
-    if not (found[1].isdecimal() and len(found[1]) < 10 and 1 <= int(found[1]) <= MOST_AT_ONCE):
+    if not (count.isdecimal() and len(count) < 10 and 1 <= int(count) <= MOST_AT_ONCE):
         raise UserError(f"--jobs takes the number of runs to make at once, from 1 to {MOST_AT_ONCE}.")
-    return JOBS_FLAG.sub("", argument, count=1), int(found[1])
+    return rest, int(count)
 
 
 async def chosen_suite(front: FrontEnd, name: str, title: str, advice: str) -> Path | None:

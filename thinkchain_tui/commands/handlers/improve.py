@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from thinkchain_tui.commands.arguments import first_word, misuse, without_flags
+from thinkchain_tui.commands.arguments import first_word, misuse, without_flags, without_max_cost
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.commands.handlers.evals import chosen_suite
 from thinkchain_tui.core.display.blocks import hint
@@ -17,6 +17,7 @@ from thinkchain_tui.lab.improve.search import Candidate
 
 
 async def improve(front: FrontEnd, argument: str) -> None:
+    argument, max_cost = without_max_cost(argument)
     words, flags = without_flags(argument)
     if not flags <= {"--continue", "--apply"}:
         raise misuse("improve")
@@ -24,7 +25,8 @@ async def improve(front: FrontEnd, argument: str) -> None:
     await front.bench.tools.current()
     tool, name = _subjects(front, words)
     if suite := await chosen_suite(front, name, "Improve on which suite?", "/improve [TOOL] SUITE names one."):
-        await _search(front, suite, Wishes((tool,) if tool else (), goes_on="--continue" in flags), "--apply" in flags)
+        wishes = Wishes((tool,) if tool else (), max_cost=max_cost, goes_on="--continue" in flags)
+        await _search(front, suite, wishes, "--apply" in flags)
 
 
 def _subjects(front: FrontEnd, words: str) -> tuple[str, str]:
@@ -55,6 +57,8 @@ async def _search(front: FrontEnd, suite: Path, wishes: Wishes, applies: bool) -
         attempt = await SearchAttempt.begun(front.bench, suite, wishes, tell)
         action, wishes = await front.watch(attempt, attempt.task), replace(wishes, goes_on=True)
     again = " ".join(["/improve", *wishes.tools, front.bench.paths.short(suite), "--continue"])
+    if attempt.is_at_cap:  # its error has said how to go on
+        return None
     if not attempt.is_finished:
         return front.show([hint(f"Nothing that was paid for is lost. {again} goes on from here.")])
     front.show(outcome_blocks(attempt.improvement))

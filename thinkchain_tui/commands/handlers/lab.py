@@ -6,7 +6,7 @@ from functools import partial
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.claude.thinking import summary
-from thinkchain_tui.commands.arguments import misuse
+from thinkchain_tui.commands.arguments import misuse, without_max_cost
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.config.redaction import REDACTED
@@ -29,6 +29,7 @@ from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES
 from thinkchain_tui.lab.steps import find_step
 from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, parse_request, tally_of
 from thinkchain_tui.lab.trials.tally import arguments_of, compare, rows_of
+from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.workbench import Workbench
 
 SCRIPTED = "These figures come from the demo's script, not from Claude."
@@ -41,8 +42,9 @@ async def retry_step(front: FrontEnd, argument: str) -> None:
 
 
 async def trials(front: FrontEnd, argument: str) -> None:
+    argument, max_cost = without_max_cost(argument)
     count, step = parse_request(argument)
-    await experiment(front, "trials", _step(front, step), count)
+    await experiment(front, "trials", _step(front, step), count=count, max_cost=max_cost)
 
 
 def _step(front: FrontEnd, number: str) -> Step:
@@ -50,11 +52,13 @@ def _step(front: FrontEnd, number: str) -> Step:
     return (None if number else front.selection.step) or find_step(front.bench, number)
 
 
-async def experiment(front: FrontEnd, action: str | None, step: Step, count: int = DEFAULT_SAMPLES) -> None:
+async def experiment(
+    front: FrontEnd, action: str | None, step: Step, *, count: int = DEFAULT_SAMPLES, max_cost: Cap | None = None
+) -> None:
     """Retry, trials and pin each lead on to the others for the same step, so the lab's loop is a key at a time."""
     while action in ("retry", "trials"):
         if action == "trials":
-            trial = await StepTrial.agreed(front.bench, step, count)
+            trial = await StepTrial.agreed(front.bench, step, count, max_cost=max_cost)
             action = await front.watch(trial, trial.start())
             front.show(trial_blocks(trial))
             continue

@@ -20,11 +20,12 @@ from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.formats.suites import read_suite
+from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.lab.run.side_models import SideModel, closed_object, quoted
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.spending import ask_to_spend
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.workbench.attachments import attachments_in
-from thinkchain_tui.workbench.budget import OverBudget
+from thinkchain_tui.workbench.budget import AMOUNT, Cap, OverBudget
 from thinkchain_tui.workbench.workbench import Workbench
 
 MOST_TASKS, TASKS_A_TOOL, MOST_BY_DEFAULT = 1000, 10, 200
@@ -97,12 +98,12 @@ class Draft:
         self._prompts: set[str] = set()
         self._dropped: Counter[str] = Counter()
         self._fault: UserError | None = None
-        self._slots, self._reserved = asyncio.Semaphore(AT_ONCE), 0.0
+        self._slots, self._reserved = asyncio.Semaphore(AT_ONCE), list[Usage]()
         self.is_saved = False
 
     @classmethod
     async def agreed(
-        cls, bench: Workbench, file: str, count: int | None = None, model: str = "", max_cost: float | None = None
+        cls, bench: Workbench, file: str, count: int | None = None, model: str = "", max_cost: Cap | None = None
     ) -> "Draft":
         """Raises UserError for any fault that can be found before the first request, or if the user declines."""
         if count is not None and not 1 <= count <= MOST_TASKS:
@@ -114,6 +115,7 @@ class Draft:
             cost.add(self._writer.name, len(_portions(wanted)), self._tokens(topic))
         purpose = f"Have {self._writer.name} write {plural(self._count, 'task')} for {plural(len(self._tools), 'tool')}"
         await ask_to_spend(self._writer.run, purpose, cost)
+        self._writer.run.budget.advice = f"For the rest, draft another file with --max-cost {AMOUNT}"
         return self
 
     @property
@@ -172,10 +174,10 @@ class Draft:
 
     async def _ask(self, topic: Topic, brief: str) -> list[object]:
         """A writer that cannot be reached ends the draft. One that declines or babbles costs that request."""
-        cost = Estimate().add(self._writer.name, 1, self._tokens(topic)).usage.cost or 0.0
-        self._reserved += cost
+        cost = Estimate().add(self._writer.name, 1, self._tokens(topic)).usage
+        self._reserved.append(cost)
         try:
-            self._writer.run.budget.check(self._reserved)
+            self._writer.run.budget.check(sum(self._reserved, Usage()))
             match await self._writer.ask_for(SYSTEM, brief, topic.schema):
                 case {"tasks": [*replies]}:
                     return replies
@@ -185,7 +187,7 @@ class Draft:
         except UserError:
             pass
         finally:
-            self._reserved -= cost
+            self._reserved.remove(cost)
         self._dropped["a reply with no tasks"] += 1
         return []
 

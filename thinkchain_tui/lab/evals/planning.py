@@ -20,13 +20,14 @@ from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import Header, Selection, TaskOutline
 from thinkchain_tui.lab.report.store import ReportStore, new_id
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.estimate import Estimate, last_report
+from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import varied
 from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.toolbox.tool import NoCode, Tool
-from thinkchain_tui.workbench.budget import Budget
+from thinkchain_tui.workbench.budget import Budget, Cap
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -66,16 +67,12 @@ def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:
     return list(dict.fromkeys(found or known.values()))
 
 
-async def unattended_run(bench: Workbench, max_cost: float | None = None) -> Run:
-    """What an evaluation's runs start from: today's code, no questions, and the lower of the two caps."""
+async def unattended_run(bench: Workbench, max_cost: Cap | None = None) -> Run:
+    """What an evaluation's runs start from: today's code, no questions, and the conversation's spending cap."""
     shared, cap = bench.shared, bench.settings.spending_cap
-    budget = Budget(
-        lambda: cap, bench.conversation.tree.spent, how_to_raise="Raise it with /config spending_cap AMOUNT."
-    )
-    if max_cost and (not cap or max_cost <= cap):
-        budget = Budget(lambda: max_cost, how_to_raise="Raise --max-cost.", how_to_lift="Leave out --max-cost.")
+    budget = Budget(lambda: cap, bench.conversation.tree.spent, advice="Raise it with /config spending_cap AMOUNT.")
     approver = Approver(shared.consents, lambda: shared.user_prompts, shared.emit, approve_all=True)
-    return await frozen(replace(Run.of(shared, Conversation.unsaved()), approver=approver, budget=budget))
+    return await frozen(replace(Run.of(shared, Conversation.unsaved()), approver=approver, budget=budget), max_cost)
 
 
 async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) -> Plan:
@@ -126,16 +123,28 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
     )
 
 
-async def agree(bench: Workbench, plans: Sequence[Plan]) -> None:
-    """Ask the one question, which covers the spend and every call. Then begin a report for each plan that has none."""
-    cost = Estimate()
+async def agree(bench: Workbench, plans: Sequence[Plan], again: str = "") -> None:
+    """Ask the one question, which covers the spend and every call. Then begin a report for each plan that has none.
+
+    `again` is the command that goes on with them, if that is not `thinkchain-tui eval`.
+    """
+    base, store, cost = plans[0].evaluation.base, ReportStore(bench.paths), Estimate()
     for each in plans:
-        await asyncio.to_thread(cost.add_runs, each.evaluation)
+        last = await asyncio.to_thread(last_report, store, each.header.suite)
+        await asyncio.to_thread(cost.add_runs, each.evaluation, last=last)
+    if not (log := plans[0].evaluation.log):
+        again = again or "thinkchain-tui eval --continue"
+    else:
+        which = "--continue" if plans[1:] else f"--resume {log.report.header.id}"
+        again = again or f"thinkchain-tui eval {which}"
+        carry_over(base.budget, await asyncio.to_thread(begun_together, store, log))
     runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
     purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
-    await ask_to_spend(plans[0].evaluation.base, purpose, cost, what_runs(plans))
-    for each in (each for each in plans if each.evaluation.log is None):
-        each.evaluation.write_to(ReportStore(bench.paths).create(replace(each.header, group=plans[0].header.id)))
+    await ask_to_spend(base, purpose, cost, warning=what_runs(plans), again=again)
+    for each in plans:
+        if not (log := each.evaluation.log):
+            each.evaluation.write_to(log := store.create(replace(each.header, group=plans[0].header.id)))
+        save_cap(base.budget, log)
 
 
 def outline(task: Task) -> TaskOutline:

@@ -12,10 +12,11 @@ from thinkchain_tui.lab.graders.saved_run import GradingError
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import Header, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore, claimed, new_id
+from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.lab.run.grading import grade
 from thinkchain_tui.lab.run.performance import Performance
 from thinkchain_tui.lab.run.side_models import SideModel
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
@@ -87,9 +88,13 @@ class Regrading:
         for run in (run for run in self.pending if run.evidence.has_ended):
             new = set(self.tasks[run.task].statements) - run.evidence.judgements.keys()
             cost.add(self.judge.name, len(new), run.usage.output + 1000)
+        base = self.judge.run
+        carry_over(base.budget, [self.log] if self.log else [])
         if cost.requests:
-            await ask_to_spend(self.judge.run, "Have the judge check the new statements", cost)
+            again = f"thinkchain-tui eval --resume {self.header.id}"
+            await ask_to_spend(base, "Have the judge check the new statements", cost, again=again)
         self.log = self.log or ReportStore(self.bench.paths).create(self.header)
+        save_cap(base.budget, self.log)
 
     async def run(self) -> None:
         assert self.log

@@ -14,6 +14,7 @@ from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunKey, Selection
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -30,18 +31,28 @@ class Review:
     """Why the evaluation stopped short, unless the user stopped it."""
     jobs: int = JOBS
     """How many runs are made at once, here and in any rerun."""
+    max_cost: Cap | None = None
+    """The cap that the user gave, here and in any rerun."""
     _spent_before: Usage = field(default_factory=Usage)
 
     @classmethod
     async def begun(
-        cls, bench: Workbench, path: Path, selection: Selection, earlier: Report | None = None, jobs: int = JOBS
+        cls,
+        bench: Workbench,
+        path: Path,
+        selection: Selection,
+        earlier: Report | None = None,
+        *,
+        jobs: int = JOBS,
+        max_cost: Cap | None = None,
     ) -> "Review":
         """A new report whose runs are under way, once the user has agreed to them."""
         with bench.unmoved():
-            base = await unattended_run(bench)
+            base = await unattended_run(bench, max_cost)
             suite = await read_suite_in_background(bench, path)
-            await agree(bench, [planned := await plan(base, suite, selection, jobs)])
-        return cls(bench, planned.report, earlier, jobs=jobs)._started(planned)
+            planned = await plan(base, suite, selection, jobs)
+            await agree(bench, [planned], again=_going_on(planned))
+        return cls(bench, planned.report, earlier, jobs=jobs, max_cost=max_cost)._started(planned)
 
     async def continued(self) -> "Review":
         """The same report, with the runs that it lacks under way."""
@@ -49,9 +60,9 @@ class Review:
             raise UserError(f"Report {self.report.header.id} is complete, so there is nothing to go on with.")
         with self.bench.unmoved():
             log = await asyncio.to_thread(ReportStore(self.bench.paths).open, self.report.header.id)
-            planned = await plan_rest(self.bench, await unattended_run(self.bench), log, self.jobs)
-            await agree(self.bench, [planned])
-        return Review(self.bench, planned.report, self.earlier, self.selected, jobs=self.jobs)._started(planned)
+            planned = await plan_rest(self.bench, await unattended_run(self.bench, self.max_cost), log, self.jobs)
+            await agree(self.bench, [planned], again=_going_on(planned))
+        return replace(self, report=planned.report, problem="")._started(planned)
 
     async def failures_again(self) -> "Review":
         if not (failed := self.report.failed_tasks):
@@ -91,7 +102,8 @@ class Review:
         return f"Of the tasks that had failed, {passing} of {len(report.header.tasks)} passed this time."
 
     async def _again(self, selection: Selection, earlier: Report | None) -> "Review":
-        review = await Review.begun(self.bench, self.suite, replace(selection, batch=False), earlier, self.jobs)
+        selection = replace(selection, batch=False)
+        review = await Review.begun(self.bench, self.suite, selection, earlier, jobs=self.jobs, max_cost=self.max_cost)
         review.selected = self.selected
         return review
 
@@ -108,3 +120,7 @@ class Review:
             raise
         finally:
             self.bench.conversation.charge(evaluation.spent)
+
+
+def _going_on(planned: Plan) -> str:
+    return f"/eval {planned.header.suite} --continue"

@@ -9,6 +9,7 @@ from thinkchain_tui.core.events import Ending
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.improve.improvement import Improvement, Wishes
 from thinkchain_tui.lab.improve.search import Candidate
+from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.workbench import Workbench
 
 OnDecided = Callable[[Candidate], None]
@@ -20,6 +21,7 @@ class SearchAttempt:
     improvement: Improvement
     task: asyncio.Task[Ending] = field(init=False)
     is_finished: bool = False
+    is_at_cap: bool = False
     problem: str = ""
     """Why it stopped short, unless the user stopped it."""
 
@@ -28,7 +30,7 @@ class SearchAttempt:
         """A search that is under way, once the user has agreed to it."""
         with bench.unmoved():
             self = cls(bench, await Improvement.planned(bench, suite, wishes))
-            await self.improvement.agree()
+            await self.improvement.agree(" ".join(["/improve", *wishes.tools, bench.paths.short(suite), "--continue"]))
         self.task = bench.conversation.start("improving", lambda: self._run(on_decided))
         return self
 
@@ -41,7 +43,7 @@ class SearchAttempt:
             await self.improvement.run(on_decided)
             self.is_finished = True
         except UserError as error:
-            self.problem = str(error)
+            self.problem, self.is_at_cap = str(error), isinstance(error, OverBudget)
             raise
         finally:
             self.bench.conversation.charge(self.improvement.spent)

@@ -4,6 +4,7 @@ Every evaluation and every rewrite is stored as it is made. A search that goes o
 again, and finds each of them done until it reaches the place where it was.
 """
 
+import asyncio
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,15 +30,17 @@ from thinkchain_tui.lab.report.comparison import Verdict
 from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.store import ReportStore, claimed
 from thinkchain_tui.lab.run.engine import Evaluation, Job
+from thinkchain_tui.lab.run.estimate import Estimate, last_report
 from thinkchain_tui.lab.run.side_models import SideModel
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
-from thinkchain_tui.workbench.budget import OverBudget
+from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
 from thinkchain_tui.workbench.workbench import Workbench
 
 ROUNDS, ALLOWANCE = 2, 150
 BRIEF_TOKENS = 1500
+REWRITES = "rewrites"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,7 @@ class Wishes:
     writer_model: str = ""
     rounds: int = ROUNDS
     allowance: int = ALLOWANCE
-    max_cost: float | None = None
+    max_cost: Cap | None = None
     jobs: int = JOBS
     selection: Selection = field(default_factory=Selection)
     goes_on: bool = False
@@ -62,7 +65,7 @@ class Improvement:
         """What it is doing, and the evaluation that it is making or has last made."""
         self.proof: Proof | None = None
         self.notes = [*planned.header.notes, *filter(None, [too_few(tasks.held_out)])]
-        self._bench, self._tools, self._reserve = bench, base.tools.loaded.by_name, 0.0
+        self._bench, self._tools = bench, base.tools.loaded.by_name
         search = digest(
             evaluation=planned.header.fingerprint,
             tools=wishes.tools,
@@ -72,12 +75,9 @@ class Improvement:
             user_model=wishes.selection.user_model,
         )
         self._store = ReportStore(bench.paths, f"searches/{search}")
-        budget = replace(
-            self.budget, cap=lambda: max(self.budget.cap() - self._reserve, 1e-9) if self.budget.cap() else 0
-        )
-        self._base = replace(base, budget=budget)
+        self._base = base
         self._holdout = HoldoutLog(self._store.folder.with_name("held-out.jsonl"), tasks.held_out)
-        self._writer = SideModel(self._base, wishes.writer_model, effort="medium")
+        self._writer = SideModel(replace(base, budget=Budget(parent=self.budget)), wishes.writer_model, effort="medium")
         specs = {name: tool.spec for name, tool in self._tools.items() if tool.spec.input_schema}
         self.search = Search(
             tasks.training,
@@ -116,7 +116,7 @@ class Improvement:
 
     @property
     def spent(self) -> Usage:
-        return self._base.budget.spent + (self.evaluation.spent if self.evaluation.is_running else Usage())
+        return self.budget.spent
 
     @property
     def jobs(self) -> list[Job]:
@@ -138,34 +138,37 @@ class Improvement:
     def overlaps(self) -> list[Overlap]:
         return overlaps(self.search.failures)
 
-    async def agree(self) -> None:
+    async def agree(self, again: str = "the same command with --continue") -> None:
         """Ask the one question. Its estimate supposes that each tool tried is worth one run of the training tasks."""
         tools = len(self.wishes.tools) or min(len(self._tools_named()), TOOLS_A_ROUND)
         rewrites, cost = tools * self.wishes.rounds, Estimate()
-        self._reserve = 2 * (Estimate().add_runs(self._of(self.tasks.held_out, Variant())).usage.cost or 0.0)
-        cost.add_runs(self._of(self.tasks.training, Variant()), times=1 + rewrites)
-        cost.add_runs(self._of(self.tasks.held_out, Variant()), times=2)
-        cost.share = 1.0
+        last = await asyncio.to_thread(last_report, ReportStore(self._bench.paths), self.plan.header.suite)
+        proof = cost.add_runs(self._of(self.tasks.held_out, Variant()), times=2, last=last).usage
+        cost.add_runs(self._of(self.tasks.training, Variant()), times=1 + rewrites, last=last)
+        cost.in_batches = False
         cost.add(self._writer.name, rewrites, BRIEF_TOKENS)
         counts = f"{plural(len(self.tasks.training), 'task')} and prove them on {len(self.tasks.held_out)} others"
         used = "" if self.wishes.goes_on else self._holdout.warning()
         warning = " ".join(filter(None, [too_few(self.tasks.held_out), used, what_runs([self.plan])]))
-        await ask_to_spend(
-            self.plan.evaluation.base, f"Try up to {plural(rewrites, 'rewrite')} on {counts}", cost, warning
-        )
+        if self.wishes.goes_on:
+            logs = [self._store.for_work(name, afresh=False) for name in self._store.ids() if name != REWRITES]
+            carry_over(self.budget, logs)
+        purpose = f"Try up to {plural(rewrites, 'rewrite')} on {counts}"
+        await ask_to_spend(self._base, purpose, cost, warning=warning, again=again, may_be_done=self.wishes.goes_on)
+        self.budget.held_back = proof
 
     async def run(self, on_decided: Callable[[Candidate], None] = lambda candidate: None) -> None:
         with claimed(self._store.folder):
             if not self.wishes.goes_on:
                 shutil.rmtree(self._store.folder, ignore_errors=True)
-            self._rewrites = Rewrites(self._store.folder / "rewrites.jsonl")
+            self._rewrites = Rewrites(self._store.folder / f"{REWRITES}.jsonl")
+            self._writer_log = self._store.for_work("writer", afresh=False)
+            save_cap(self.budget, self._writer_log)
             try:
                 await self.search.run(self.wishes.rounds, on_decided)
-            except OverBudget:
+            except OverBudget as error:
                 if not self.changes:
-                    raise UserError(
-                        f"The cap was reached before a rewrite was kept. {self.budget.how_to_raise}"
-                    ) from None
+                    raise OverBudget(f"The search ended before a rewrite was kept. {error}") from None
                 self.notes.append("The search ended early, to leave enough under the cap for the proof.")
             finally:
                 for candidate in (each for each in self.search.candidates if each.status in ("writing", "trying")):
@@ -179,7 +182,7 @@ class Improvement:
         name = f"{self._rewrites.search_id}-{self._of(held_out, winner).fingerprint}"
         self.notes += filter(None, [self._holdout.warning(name)])
         self._holdout.open(name)
-        self._reserve = 0.0
+        self.budget.held_back = Usage()
         self.proof = Proof.of(await self._evaluate(held_out, Variant()), await self._evaluate(held_out, winner))
 
     def _of(self, tasks: Sequence[Task], variant: Variant) -> Evaluation:
@@ -220,6 +223,7 @@ class Improvement:
             raise
         except UserError:
             reply = None
+        self._writer_log.add(None, self._writer.run.budget.spent)
         self._rewrites.add(key, reply)
         return reply
 

@@ -19,17 +19,17 @@ from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.results import RunKey, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, claimed
+from thinkchain_tui.lab.run.batching import BatchScheduler
 from thinkchain_tui.lab.run.grading import grade
-from thinkchain_tui.lab.run.pacing import Pacer
+from thinkchain_tui.lab.run.pacing import PacedModel, Pacer
 from thinkchain_tui.lab.run.performance import Cast, Performance
-from thinkchain_tui.lab.run.rounds import Rounds
 from thinkchain_tui.lab.run.scratch import Scratch
 from thinkchain_tui.lab.run.side_models import SideModel
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import SHARED, Variant
 from thinkchain_tui.toolbox.registry import FrozenSource
 from thinkchain_tui.toolbox.sources.functions import Functions
-from thinkchain_tui.workbench.budget import Budget, OverBudget
+from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
 from thinkchain_tui.workbench.run import Run, ThinkingFailed
 
 MOST_AT_ONCE = 200
@@ -88,7 +88,7 @@ class Evaluation:
     _answered: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
-        self.budget = replace(self.base.budget, spent=Usage())
+        self.budget = Budget(parent=self.base.budget)
         grid = itertools.product(self.tasks, self.variants, range(1, self.repeats + 1))
         self.jobs = [Job(number, *each) for number, each in enumerate(grid, 1)]
 
@@ -131,7 +131,7 @@ class Evaluation:
 
         async def work(stage: _Stage) -> None:
             try:
-                with stage.rounds.worker() if stage.rounds else contextlib.nullcontext():
+                with stage.batches.worker() if stage.batches else contextlib.nullcontext():
                     while not stops and (job := next(waiting, None)):
                         await self._attend(job, stage)
                         on_result(job)
@@ -143,8 +143,8 @@ class Evaluation:
         try:
             async with self._stage(runs_code) as stage, asyncio.TaskGroup() as tasks:
                 workers = [tasks.create_task(work(stage)) for _ in range(max(min(at_once, len(pending)), 1))]
-                if stage.rounds:
-                    serving = tasks.create_task(stage.rounds.serve())
+                if stage.batches:
+                    serving = tasks.create_task(stage.batches.serve())
                     await asyncio.wait(workers)
                     serving.cancel()
         except* UserError as errors:
@@ -155,7 +155,6 @@ class Evaluation:
     @contextlib.asynccontextmanager
     async def _stage(self, runs_code: bool) -> AsyncIterator["_Stage"]:
         base, stage = self.base, _Stage(Pacer(self.budget, marks_prefix=len(self.tasks) > 1))
-        self.budget.earlier = base.budget.earlier + base.budget.spent
         async with contextlib.AsyncExitStack() as stack:
             self.is_running = True
             stack.callback(self._settle)
@@ -164,7 +163,7 @@ class Evaluation:
                 stack.callback(lambda: log.add(None, self.budget.spent))  # runs that were stopped cost something too
             if self.in_batches:
                 assert self.log
-                stage.rounds = Rounds(await Batches.of(base.shared.service), self.log, self.budget, self._tell)
+                stage.batches = BatchScheduler(await Batches.of(base.shared.service), self.log, self.budget, self._tell)
             if runs_code:
                 stage.scratch = scratch = Scratch(self.shared_servers)
                 stack.push_async_callback(scratch.close)
@@ -185,6 +184,7 @@ class Evaluation:
         except OverBudget:
             raise
         except UserError as error:
+            stage.pacer.check()
             if isinstance(error, ThinkingFailed):  # the agent is a tool, so a refusal by the cap arrives as its error
                 self.budget.check()
             fault = base.shared.redacted(str(error))
@@ -204,14 +204,13 @@ class Evaluation:
     def _metered(self, job: Job, stage: "_Stage") -> Run:
         """The base run, with the way to the model that this job takes."""
         base = self.base
-        if stage.rounds and self.log:
-            models = stage.rounds.models_for(f"{job.number}-{self.log.attempts[job.key]}", base.models)
-            return replace(base, budget=Budget(lambda: 0), models=models)
-        return replace(base, budget=self.budget, models=lambda settings: stage.pacer.paced(base.models(settings)))
+        if stage.batches and self.log:
+            models = stage.batches.models_for(f"{job.number}-{self.log.attempts[job.key]}", base.models)
+            return replace(base, budget=Budget(), models=models)
+        return replace(base, budget=self.budget, models=lambda settings: PacedModel(base.models(settings), stage.pacer))
 
     def _settle(self) -> None:
         self.is_running = False
-        self.base.budget.pay(self.budget.spent)
 
     def _tell(self, note: str) -> None:
         self.note = note
@@ -241,13 +240,14 @@ class _Stage:
     """What the runs of an evaluation share while it goes on."""
 
     pacer: Pacer
-    rounds: Rounds | None = None
+    batches: BatchScheduler | None = None
     scratch: Scratch | None = None
     refusals: list[ModelError] = field(default_factory=list)
 
 
-async def frozen(run: Run) -> Run:
-    """The run with its tools, their code and its settings as they are now, whatever is saved from here on."""
+async def frozen(run: Run, max_cost: Cap | None = None) -> Run:
+    """The run with its tools, their code and its settings as they are now, and a budget of its own."""
     tools = await run.tools.current()
     source = FrozenSource(list(tools.by_name.values()), tools.faults)
-    return replace(run, sources=[source], breakpoints=(), checkpoints=None).with_settings(run.settings)
+    budget = Budget(cap=max_cost or Cap(), parent=run.budget)
+    return replace(run, sources=[source], budget=budget, breakpoints=(), checkpoints=None).with_settings(run.settings)

@@ -10,16 +10,19 @@ from dataclasses import dataclass
 
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.tokens import estimate_tokens
-from thinkchain_tui.core.events import BlockStarted, Emit, Event
-from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
-from thinkchain_tui.core.loop.ports import Exchange, Model, ModelError
-from thinkchain_tui.core.loop.retries import LONGEST_WAIT
+from thinkchain_tui.core.events import BlockStarted, Event, Retrying
+from thinkchain_tui.core.journal.records import Json, Usage
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.loop.wrapping import WrappedExchange, WrapperModel
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.core.request.building import Request
-from thinkchain_tui.workbench.budget import Budget
+from thinkchain_tui.core.text.figures import duration
+from thinkchain_tui.workbench.budget import NOTHING, Budget
 
 PAUSE = 1.0
-"""Seconds, after a rate limit that names no wait."""
+"""The shortest wait after a rate limit, in seconds."""
+PATIENCE = 600.0
+"""A rate limit that would let no request through for this many seconds stops the work."""
 
 
 def with_marked_prefix(request: Request) -> Request:
@@ -36,19 +39,21 @@ class Pacer:
     """What the requests of one evaluation know of each other."""
 
     def __init__(self, budget: Budget, *, marks_prefix: bool) -> None:
-        self._budget, self._marks_prefix = budget, marks_prefix
+        self.marks_prefix, self._budget = marks_prefix, budget
         self._paused_until = 0.0
+        self._limited_since: dict[str, float] = {}  # by model, since each has its own limit
+        self._given_up = ""
         self._cached: dict[int, asyncio.Event] = {}
-        self._reserved: list[float] = []
+        self._reserved: list[Usage] = []
         self._longest_reply = 0
+        self._last_reply: Usage | None = None
         self._counted_to_estimated: dict[str, float] = {}
         self._landed = asyncio.Event()
 
-    def paced(self, model: Model) -> Model:
-        return _PacedModel(model, self)
-
-    def prepare(self, request: Request) -> Request:
-        return with_marked_prefix(request) if self._marks_prefix else request
+    def check(self) -> None:
+        """Raises ModelError if a rate limit has outlasted our patience."""
+        if self._given_up:
+            raise ModelError(self._given_up)
 
     async def first_of_its_prefix(self, request: Request) -> asyncio.Event:
         """An entry can be read only once a reply has begun, so the others wait for the event that the first sets."""
@@ -59,81 +64,99 @@ class Pacer:
 
     @contextlib.asynccontextmanager
     async def slot(self, request: Request) -> AsyncIterator[None]:
-        """Waits out a shared pause, and for room under the cap."""
-        while (wait := self._paused_until - time.monotonic()) > 0:
-            await asyncio.sleep(wait)
-        most = await self._room_for(request) if self._budget.cap() else 0.0
-        self._reserved.append(most)
+        """Waits for room under the cap, and for the end of a shared pause."""
+        reserved = await self._room_for(request)
+        self._reserved.append(reserved)
         try:
+            while not self._given_up and (wait := self._paused_until - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            self.check()
             yield
-        except ModelError as error:
-            if error.status == 429 and error.passing and (pause := error.retry_after or PAUSE) <= LONGEST_WAIT:
-                self._paused_until = max(self._paused_until, time.monotonic() + pause)
-            raise
         finally:
-            self._reserved.remove(most)
+            self._reserved.remove(reserved)
             self._landed.set()
 
+    def pause(self, request: Request, limit: ModelError) -> float:
+        """Holds back every request after a rate limit. Returns the wait, or raises ModelError if it is too long."""
+        now = time.monotonic()
+        waited = now - self._limited_since.setdefault(request.options.model, now)
+        wait = max(limit.retry_after or waited / 2, PAUSE)
+        if waited + wait > PATIENCE:
+            self._given_up = f"Stopped, since the rate limit would last {duration(waited + wait)}. {limit}"
+        self.check()
+        self._paused_until = max(self._paused_until, now + wait)
+        return wait
+
     def learn(self, request: Request, usage: Usage) -> None:
-        """Corrects later estimates by what the API counted."""
-        if self._budget.cap() and usage.prompt:
-            model, known = request.options.model, self._counted_to_estimated
+        """Notes a whole reply, and corrects later estimates by what the API counted."""
+        model, known = request.options.model, self._counted_to_estimated
+        self._limited_since.pop(model, None)
+        self._last_reply = usage
+        if self._is_strict and usage.prompt:
             known[model] = max(known.get(model, 0), usage.prompt / estimate_tokens(request.body, model))
             self._longest_reply = max(self._longest_reply, usage.output)
 
-    async def _room_for(self, request: Request) -> float:
-        """The most that the request can cost. It joins others only if the cap would hold should all cost their most.
+    @property
+    def _is_strict(self) -> bool:
+        return not all(cap.is_default for cap in self._budget.caps)
 
-        Alone, it goes if the cap has room for a reply as long as the longest so far.
+    async def _room_for(self, request: Request) -> Usage:
+        """What to set aside for the request. It joins others only if the cap would hold should all use that much.
+
+        Alone, it goes if a cap that the user chose has room for a reply as long as the longest so far.
         """
-        model = request.options.model
-        estimate = estimate_tokens(request.body, model)
-
-        def price(output: int) -> float | None:
-            prompt = round(estimate * self._counted_to_estimated.get(model, 1))
-            return priced(Usage(0, output, cache_write=prompt), model).cost
-
-        most = price(request.options.max_tokens)
-        while self._reserved and not self._budget.has_room(most and most + sum(self._reserved)):
+        allowance = self._allowance(request)
+        while self._reserved and not self._budget.has_room(sum(self._reserved, allowance)):
             self._landed.clear()
             await self._landed.wait()
-        self._budget.check(price(self._longest_reply))
-        return most or 0.0
+            allowance = self._allowance(request)
+        self._budget.check(self._priced(request, self._longest_reply) if self._is_strict else NOTHING)
+        return allowance
+
+    def _allowance(self, request: Request) -> Usage:
+        """The most that it can cost, or under a default cap as much as the last reply did."""
+        if self._budget.caps and (self._is_strict or not self._last_reply):
+            return self._priced(request, request.options.max_tokens)
+        return self._last_reply or NOTHING
+
+    def _priced(self, request: Request, output: int) -> Usage:
+        model = request.options.model
+        prompt = estimate_tokens(request.body, model) * self._counted_to_estimated.get(model, 1)
+        return priced(Usage(0, output, cache_write=round(prompt)), model)
 
 
 @dataclass(frozen=True, slots=True)
-class _PacedModel:
-    """A model whose requests wait for the pacer."""
+class PacedModel(WrapperModel):
+    """A model whose requests wait for the pacer. It sits out rate limits, so they use none of a run's attempts."""
 
-    model: Model
     pacer: Pacer
 
-    async def options(self) -> Options:
-        return await self.model.options()
+    async def handle(self, exchange: WrappedExchange) -> None:
+        if self.pacer.marks_prefix:
+            exchange.request = with_marked_prefix(exchange.request)
+        cached, emit = await self.pacer.first_of_its_prefix(exchange.request), exchange.emit
 
-    def exchange(self, request: Request, emit: Emit) -> Exchange:
-        return _PacedExchange(self.model, self.pacer, self.pacer.prepare(request), emit)
+        def hear(event: Event) -> None:
+            if isinstance(event, BlockStarted):
+                cached.set()
+            emit(event)
 
-
-class _PacedExchange:
-    def __init__(self, model: Model, pacer: Pacer, request: Request, emit: Emit) -> None:
-        self._pacer, self._request, self._emit = pacer, request, emit
-        self._exchange, self._cached = model.exchange(request, self._hear), asyncio.Event()
-
-    async def complete(self) -> None:
-        self._cached = await self._pacer.first_of_its_prefix(self._request)
+        exchange.emit = hear
         try:
-            async with self._pacer.slot(self._request):
-                await self._exchange.complete()
+            await self._forward(exchange)
         finally:
-            self._cached.set()
+            cached.set()
 
-    def reply(self) -> Reply:
-        reply = self._exchange.reply()
-        self._pacer.learn(self._request, reply.usage)
-        return reply
-
-    def _hear(self, event: Event) -> None:
-        if isinstance(event, BlockStarted):
-            self._cached.set()
-        self._emit(event)
+    async def _forward(self, exchange: WrappedExchange) -> None:
+        while True:
+            try:
+                async with self.pacer.slot(exchange.request):
+                    await exchange.forward()
+                return self.pacer.learn(exchange.request, exchange.reply().usage)
+            except ModelError as error:
+                if error.status != 429 or not error.passing:
+                    raise
+                wait = self.pacer.pause(exchange.request, error)
+                if exchange.reply().usage.prompt:  # the reply had begun, so the loop must pay for it and start afresh
+                    raise
+                exchange.emit(Retrying(f"all runs wait {duration(wait)}. {error}", attempt=1, attempts=1, seconds=wait))

@@ -1,16 +1,14 @@
 """Questions to a model other than the one under test: a judge, a simulated user or a writer."""
 
-import dataclasses
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from thinkchain_tui.core.conversation import Conversation
-from thinkchain_tui.core.events import Emit
-from thinkchain_tui.core.journal.records import Json, Options, Prompt
-from thinkchain_tui.core.loop.ports import Exchange, Model, ModelError
+from thinkchain_tui.core.journal.records import Json, Prompt
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.loop.wrapping import WrappedExchange, WrapperModel
 from thinkchain_tui.core.request.blocks import text_of
-from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.toolbox.toolset import Overlay
 from thinkchain_tui.workbench.run import Run
 
@@ -73,15 +71,13 @@ def _objects(text: str) -> Iterator[Json]:
 
 
 @dataclass(frozen=True, slots=True)
-class _Structured:
+class _Structured(WrapperModel):
     """A model whose replies the API holds to a JSON schema."""
 
-    model: Model
     schema: Json
 
-    async def options(self) -> Options:
-        return await self.model.options()
-
-    def exchange(self, request: Request, emit: Emit) -> Exchange:
-        config = request.body.get("output_config", {}) | {"format": {"type": "json_schema", "schema": self.schema}}
-        return self.model.exchange(dataclasses.replace(request, body=request.body | {"output_config": config}), emit)
+    async def handle(self, exchange: WrappedExchange) -> None:
+        body = exchange.request.body
+        config = body.get("output_config", {}) | {"format": {"type": "json_schema", "schema": self.schema}}
+        exchange.request = replace(exchange.request, body=body | {"output_config": config})
+        await exchange.forward()

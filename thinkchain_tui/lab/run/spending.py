@@ -1,86 +1,79 @@
-"""What an evaluation would cost, and the question that comes before it."""
+"""The question that comes before the lab spends anything, and the cap that the work then keeps to."""
 
+import contextlib
 import dataclasses
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.claude.prices import priced
-from thinkchain_tui.claude.tokens import estimate_tokens
-from thinkchain_tui.core.journal.records import Usage
-from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.run.engine import Evaluation
-from thinkchain_tui.lab.run.rounds import SHARE, TYPICAL_OUTPUT
-from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.report.store import ReportLog, ReportStore
+from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.toolbox.calls.approval import Denied
 from thinkchain_tui.toolbox.user_prompts import Question
+from thinkchain_tui.workbench.budget import AMOUNT, NOTHING, Budget, Cap
 from thinkchain_tui.workbench.run import Run
 
-TYPICAL_TURNS = 3
-"""Of a simulated user."""
 
+async def ask_to_spend(
+    run: Run, purpose: str, estimate: Estimate, *, warning: str = "", again: str = "", may_be_done: bool = False
+) -> None:
+    """Caps the run's budget, unless it has a cap. Raises UserError unless the user agrees.
 
-@dataclass(slots=True)
-class Estimate:
-    """A running total of the requests that some work will make, and their likely cost."""
-
-    requests: int = 0
-    usage: Usage = field(default_factory=Usage)
-    share: float = 1.0
-    """The part of the list price that is paid for what is added next."""
-
-    def add(self, model: str, requests: int, prompt: int, output: int = TYPICAL_OUTPUT) -> "Estimate":
-        if requests:
-            each = priced(Usage(prompt, output), model)  # one by one, since a long prompt may have a higher rate
-            cost = None if each.cost is None else each.cost * requests * self.share
-            self.requests += requests
-            self.usage += dataclasses.replace(Usage(prompt * requests, output * requests), cost=cost)
-        return self
-
-    def add_runs(self, evaluation: Evaluation, times: int = 1) -> "Estimate":
-        """Adds the runs that it has yet to make, supposing that each takes the shortest way."""
-        setups: dict[str, int] = {}
-        self.share = SHARE if evaluation.in_batches else 1.0
-        for job in evaluation.pending:
-            task, run = job.task, job.variant.applied_to(evaluation.base, job.task)
-            settings, messages = run.settings, History([*task.opening, *task.steps]).messages
-            if (key := repr((job.variant.name, task.tools, task.settings))) not in setups:
-                setup = run.tools.loaded.offer().setup
-                entries = [spec.entry for spec in setup.tools.values() if not spec.is_deferred]
-                setups[key] = estimate_tokens([setup.system, entries], settings.model)
-            turns, steps = _length(task)
-            prompt = estimate_tokens(messages, settings.model) + TYPICAL_OUTPUT * (steps - 1) // 2
-            self.add(settings.model, times * steps, setups[key] + prompt)
-            self.add(settings.agent_model or settings.model, times * turns if settings.think_first else 0, prompt)
-            self.add(
-                evaluation.user_model or evaluation.base.settings.model, times * (turns + 1) if task.user else 0, prompt
-            )
-            self.add(evaluation.judge_model or evaluation.base.settings.model, times * len(task.statements), 2 * prompt)
-        return self
-
-
-async def ask_to_spend(run: Run, purpose: str, estimate: Estimate, warning: str = "") -> None:
-    """Raises UserError unless the user agrees."""
-    run.budget.check()
-    usage, requests = estimate.usage, figures.plural(estimate.requests, "request")
-    cost = "price unknown" if usage.cost is None else f"about {figures.dollars(usage.cost)}"
-    cost = "free" if run.shared.launch.demo else cost
+    `again` is the command that goes on with the work. Work that `may_be_done` is not refused for a cap already reached.
+    """
+    budget, is_free = run.budget, run.shared.launch.demo
+    raised = f"--max-cost {AMOUNT}"
+    budget.advice = f"To go on: {again} {raised}" if again else f"To get further, run it again with {raised}"
+    if not budget.cap and not is_free:
+        budget.cap = Cap.above(budget.earlier + estimate.usage)
+    if not may_be_done:
+        budget.check(dataclasses.replace(NOTHING, cost=None) if estimate.usage.cost is None else NOTHING)
+    usage = estimate.usage
+    cost = "free" if is_free else "price unknown" if usage.cost is None else f"about {figures.dollars(usage.cost)}"
+    basis = "going by the last report" if estimate.is_from_report else "before any saving from the cache"
     facts = {
         "Requests": estimate.requests,
-        "Tokens": f"about {figures.tokens(usage.input)} in, {figures.tokens(usage.output)} out",
-        "Cost": f"{cost}, before any saving from the cache" if usage.cost else cost,
+        "Tokens": f"about {figures.tokens(usage.prompt)} in, {figures.tokens(usage.output)} out",
+        "Cost": f"{cost}, {basis}" if usage.cost and not is_free else cost,
     }
-    text = f"{purpose} ({requests}, {cost})? {warning}".strip()
+    figures_shown = [figures.plural(estimate.requests, "request"), cost]
+    if budget.cap:
+        cap = budget.cap.describe(budget.earlier + usage)
+        figures_shown.append(f"capped at {cap}")
+        facts["Cap"] = _with_what_counts(cap, budget)
+    text = f"{purpose} ({', '.join(figures_shown)})? {warning}".strip()
     try:
         await run.shared.approver.require(Question(text, [toolkit.fields(facts)]))
     except Denied:
         raise UserError("Not approved, so no request was sent.") from None
 
 
-def _length(task: Task) -> tuple[int, int]:
-    """How many turns and requests a run of it is likely to take."""
-    turns = TYPICAL_TURNS if task.user else 1 + len(task.later_turns)
-    if task.stops_at_first_call:
-        return turns, turns
-    return turns, turns + (1 if task.expected is None else len(task.expected))
+def save_cap(budget: Budget, log: ReportLog) -> None:
+    """Notes the cap, for `carry_over`."""
+    log.write({"type": "cap", "cap": dataclasses.asdict(budget.cap)})
+
+
+def carry_over(budget: Budget, logs: Sequence[ReportLog]) -> None:
+    """Makes the cap cover work that goes on: what it has spent counts, and its cap stays unless a new one is given."""
+    budget.earlier = sum((log.report.spent for log in logs if log.report.spent.prompt), NOTHING)
+    saved = [Cap(**note["cap"]) for log in logs for note in log.notes if note["type"] == "cap"]
+    if saved and not budget.cap:
+        budget.cap = saved[-1]
+
+
+def begun_together(store: ReportStore, log: ReportLog) -> list[ReportLog]:
+    """The reports that one command began, and so share a cap. The given one comes last."""
+    header, others = log.report.header, []
+    for name in (name for name in store.ids() if name != header.id and name[:15] >= header.group[:15]):
+        with contextlib.suppress(UserError):  # `eval --list` names a report that cannot be read
+            others.append(store.open(name))
+    return [*(each for each in others if each.report.header.group == header.group), log]
+
+
+def _with_what_counts(cap: str, budget: Budget) -> str:
+    spent = budget.earlier
+    so_far = figures.tokens(spent.prompt + spent.output) if spent.cost is None else figures.dollars(spent.cost)
+    parts = [f"{cap}, with {so_far} spent so far." if spent.prompt else f"{cap}.", "--max-cost sets another."]
+    parts += [f"spending_cap ({figures.dollars(each.dollars)}) holds too." for each in budget.caps[1:]]
+    return " ".join(parts)

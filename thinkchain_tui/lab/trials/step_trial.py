@@ -14,13 +14,15 @@ from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.graders.choice import Chooses
+from thinkchain_tui.lab.run.batching import TYPICAL_OUTPUT
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
-from thinkchain_tui.lab.run.rounds import TYPICAL_OUTPUT
-from thinkchain_tui.lab.run.spending import Estimate, ask_to_spend
+from thinkchain_tui.lab.run.estimate import Estimate
+from thinkchain_tui.lab.run.spending import ask_to_spend
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task
 from thinkchain_tui.lab.steps import path_to
 from thinkchain_tui.lab.trials.production import as_in_production
 from thinkchain_tui.lab.trials.tally import Sample, Tally
+from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -40,10 +42,11 @@ class StepTrial:
     _samples: list[Sample] = field(default_factory=list)
 
     @classmethod
-    async def agreed(cls, bench: Workbench, step: Step, wanted: int) -> "StepTrial":
+    async def agreed(cls, bench: Workbench, step: Step, wanted: int, *, max_cost: Cap | None = None) -> "StepTrial":
         """A trial that is ready to start, once the user has agreed to the cost."""
         with bench.unmoved():
-            records, run = [entry.record for entry in path_to(bench, step)[:-1]], await frozen(bench.run())
+            records = [entry.record for entry in path_to(bench, step)[:-1]]
+            run = await frozen(bench.run(), max_cost)
             options, setup = await run.model.options(), run.tools.loaded.offer().setup
             opening, caveat = as_in_production(records, setup, options)
             task = Task("step", [Chooses()], opening, stops_at_first_call=True, settings={"think_first": False})

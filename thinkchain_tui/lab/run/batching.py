@@ -14,9 +14,9 @@ from typing import TypeVar
 from thinkchain_tui.claude.batches import Batches
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.tokens import estimate_tokens
-from thinkchain_tui.core.events import Emit
-from thinkchain_tui.core.journal.records import Options, Reply, Usage
-from thinkchain_tui.core.loop.ports import Exchange, Model, ModelError
+from thinkchain_tui.core.journal.records import Reply, Usage
+from thinkchain_tui.core.loop.ports import Model, ModelError
+from thinkchain_tui.core.loop.wrapping import WrappedExchange, WrapperModel
 from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.store import ReportLog
@@ -24,8 +24,6 @@ from thinkchain_tui.lab.run.pacing import with_marked_prefix
 from thinkchain_tui.workbench.budget import Budget, OverBudget
 
 T = TypeVar("T")
-SHARE = 0.5
-"""Of the list price."""
 FIRST_WAIT, LONGEST_WAIT, ATTEMPTS = 0.2, 30.0, 10
 TYPICAL_OUTPUT = 400
 
@@ -41,7 +39,7 @@ class _Waiting:
     reply: asyncio.Future[Reply] = field(default_factory=asyncio.Future)
 
 
-class Rounds:
+class BatchScheduler:
     """Gathers the requests of all runs into batches, and hands each run its reply.
 
     It pays the budget itself, once for each request, however often its reply is read.
@@ -94,13 +92,12 @@ class Rounds:
     def _affordable(self, fresh: dict[str, _Waiting]) -> dict[str, Request]:
         """Those that the cap has room for, if no reply is longer than the longest so far. The others are refused."""
         kept: dict[str, Request] = {}
-        total: float | None = 0.0
+        total = Usage()
         for name, each in fresh.items():
-            if self._budget.cap():
+            if self._budget.caps:
                 model = each.request.options.model
                 usage = Usage(estimate_tokens(each.request.body, model), self._longest_reply or TYPICAL_OUTPUT)
-                cost = priced(usage, model).cost
-                total = None if cost is None or total is None else total + cost * SHARE
+                total += priced(usage, model, batched=True)
             try:
                 self._budget.check(total)
                 kept[name] = each.request
@@ -169,29 +166,12 @@ def _waits() -> Iterator[float]:
 
 
 @dataclass(frozen=True, slots=True)
-class _BatchedModel:
-    """A model whose requests wait for the next round."""
+class _BatchedModel(WrapperModel):
+    """A model whose requests wait for the next batch."""
 
-    model: Model
-    rounds: Rounds
+    scheduler: BatchScheduler
     run: str
     names: Iterator[str]
 
-    async def options(self) -> Options:
-        return await self.model.options()
-
-    def exchange(self, request: Request, emit: Emit) -> Exchange:
-        return _BatchedExchange(self, request, Reply(request.options, (), None, 0, 0))
-
-
-@dataclass(slots=True)
-class _BatchedExchange:
-    model: _BatchedModel
-    request: Request
-    _reply: Reply
-
-    async def complete(self) -> None:
-        self._reply = await self.model.rounds.reply(self.model.run, next(self.model.names), self.request)
-
-    def reply(self) -> Reply:
-        return self._reply
+    async def handle(self, exchange: WrappedExchange) -> None:
+        exchange.answer = await self.scheduler.reply(self.run, next(self.names), exchange.request)
