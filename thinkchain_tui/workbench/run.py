@@ -56,6 +56,8 @@ class Run:
     overlay: Overlay = field(default_factory=Overlay)
     caller: Caller = "model"
     mock: Mock | None = None
+    before_request: Callable[[], None] = lambda: None
+    """Raises UserError to end the turn, or a separate model call, before its next request."""
     breakpoints: Collection[str] = ()
     checkpoints: Checkpoints | None = None
     """Where files are copied for /undo, if they are."""
@@ -151,6 +153,7 @@ class Run:
         return Dispatcher(self.tools, services, self.caller, self.breakpoints, self.mock, shared.warn_once)
 
     def _before_step(self, taken: int) -> None:
+        self.before_request()
         if taken >= self.settings.max_steps:
             raise StepLimit(
                 f"Paused at the limit of {plural(taken, 'step')}. /continue goes on, and /config max_steps N raises it."

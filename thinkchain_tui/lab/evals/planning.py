@@ -21,6 +21,7 @@ from thinkchain_tui.lab.report.results import Header, Selection, TaskOutline
 from thinkchain_tui.lab.report.store import ReportStore, new_id
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
+from thinkchain_tui.lab.run.mocks import may_run
 from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import varied
@@ -194,12 +195,11 @@ def _tools_that_run(suite: str, evaluation: Evaluation) -> list[Tool]:
             raise ConfigError(
                 f"{suite}, task {task.id}: calls: {absent} is not on offer. Switch it on, or add it to tools."
             )
-        mocked = {mock.pattern.tool for mock in task.mocks if not (mock.pattern.arguments or mock.pattern.where)}
         if not task.stops_at_first_call:
             running |= {
                 name: tool
                 for name, tool in offers[key].items()
-                if name not in mocked and not isinstance(tool.runner, NoCode)
+                if may_run(task.mocks, task.forbidden, name) and not isinstance(tool.runner, NoCode)
             }
     return list(running.values())
 

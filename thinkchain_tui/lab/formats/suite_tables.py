@@ -14,6 +14,8 @@ from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
 
 ALTERNATIVES = (("prompt", "turns", "user"), ("system_prompt", "system_prompt_file"))
 """A task has one key of each at most."""
+ADDED = ("mocks", "never")
+"""A task's own come first, and its suite's still apply."""
 NOTES = ("title", "description", "$comment", "then", "else", "minContains", "maxContains")
 """Keywords of JSON Schema that check nothing by themselves."""
 
@@ -68,8 +70,18 @@ class CallTable(HandWritten):
 
 
 class MockTable(CallTable):
-    result: JsonValue
+    result: JsonValue = None
     error: bool = False
+    real: bool = False
+
+    @model_validator(mode="after")
+    def _answers_or_is_real(self) -> Self:
+        has_result = "result" in self.model_fields_set
+        if self.real and (has_result or self.error):
+            raise Refused("with real = true the tool itself answers. Leave out result and error.")
+        if not self.real and not has_result:
+            raise Refused("a mock needs a result, or real = true to let the tool run.")
+        return self
 
 
 class AnswerTable(HandWritten):
@@ -115,12 +127,14 @@ class TaskTable(TaskKeys):
     id: Name
 
     def over(self, defaults: TaskKeys) -> Self:
-        """This task, with the suite's value for each key that it leaves out."""
+        """This task, with the suite's value for each key that it leaves out or only adds to."""
         taken = self.model_fields_set.union(
             *(keys for keys in ALTERNATIVES if self.model_fields_set.intersection(keys))
         )
         left = defaults.model_fields_set.intersection(TaskKeys.model_fields) - taken
-        return self.model_copy(update={key: getattr(defaults, key) for key in left})
+        values = {key: getattr(defaults, key) for key in left}
+        values |= {key: (*getattr(self, key), *getattr(defaults, key)) for key in ADDED}
+        return self.model_copy(update=values)
 
 
 class VariantTable(HandWritten):

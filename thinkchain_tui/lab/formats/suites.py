@@ -20,7 +20,8 @@ from thinkchain_tui.lab.formats.suite_variants import read_variant
 from thinkchain_tui.lab.graders.calls import Calls, MaxCalls, Never
 from thinkchain_tui.lab.graders.outcome import Answer, Checked, Finished, Judged
 from thinkchain_tui.lab.graders.saved_run import Grader
-from thinkchain_tui.lab.run.tasks import Hook, MockResult, Task
+from thinkchain_tui.lab.run.mocks import MockResult
+from thinkchain_tui.lab.run.tasks import Hook, Task
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.api_fields import refusal_of
 from thinkchain_tui.toolbox.server_tools import SERVER_TOOLS
@@ -115,6 +116,8 @@ class _Reader:
             raise UserError("it checks nothing. Give it calls, never, max_calls, answer, check or judge.")
         if table.calls is None and table.order not in (self._file.order, "in_order"):
             raise UserError("order says how calls are matched, and it has no calls.")
+        if both := next((call.tool for call in table.calls or () if call.tool in table.never), None):
+            raise UserError(f"{both} is in calls and in never, so no run could pass. A suite's never holds for all.")
         tools = self._overlay(table)
         self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
         system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt
@@ -128,7 +131,7 @@ class _Reader:
             stops_at_first_call=table.stop == "first_call",
             settings={name: value for name, value in settings.items() if value is not None},
             tools=tools,
-            mocks=[MockResult(mock.pattern, as_text(mock.result), mock.error) for mock in table.mocks],
+            mocks=[MockResult(mock.pattern, as_text(mock.result), mock.error, mock.real) for mock in table.mocks],
             workspace=self._located(table.workspace, is_folder=True) if table.workspace else None,
             setup=self._hook("setup", table.setup),
             check=self._hook("check", table.check),
@@ -177,7 +180,7 @@ class _Reader:
                 )
             if fault := each.pattern.schema_fault(specs[each.tool]):
                 why = f"{key}: no call can match, since {each.tool}'s schema refuses this. {fault}."
-                if key == "mocks":  # the real tool would run in its place
+                if key == "mocks":
                     raise UserError(why)
                 self._unpassable.setdefault(table.id, why)
 

@@ -46,13 +46,12 @@ class Calls:
 
 @dataclass(frozen=True, slots=True)
 class Never:
-    """Fails a run that called any of these tools, even in vain."""
+    """Fails a run that called any of these tools, even in vain or by way of another tool."""
 
     tools: Sequence[str]
 
     def failures(self, run: SavedRun) -> list[str]:
-        forbidden = (call for call in run.calls if call.name in self.tools)
-        return [f"{_named(call)} was called in step {call.step}, and must never be" for call in forbidden]
+        return [f"{_named(call)} was called {_place(call)}, and must never be" for call in run.calls_of(self.tools)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +110,15 @@ def _why_missing(pattern: CallPattern, spare: Sequence[MadeCall], run: SavedRun)
 
 def _named(call: MadeCall) -> str:
     return f"{call.name} {shown(call.input)}" if call.input else call.name
+
+
+def _place(call: MadeCall) -> str:
+    return f"by way of {call.caller}" if call.caller else f"in step {call.step}"
+
+
+def missed_mocks(run: SavedRun) -> list[str]:
+    """Each different call that got an error because it matched none of its tool's mocks."""
+    return list(dict.fromkeys(_named(call) for call in (*run.calls, *run.side_calls) if call.missed_mocks))
 
 
 def _sequence(run: SavedRun) -> str:

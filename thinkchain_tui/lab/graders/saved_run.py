@@ -1,16 +1,18 @@
 """A run as graders see it, and the shape of a grader."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.request.server_calls import found_in
-from thinkchain_tui.core.transcript.steps import Call, Step, Thought
+from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Thought
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
+
+NO_MOCK = "Not run: this tool is mocked, and no mock matches these arguments."
 
 
 class GradingError(UserError):
@@ -37,6 +39,8 @@ class Evidence:
     """By `FILE:FUNCTION`, why the check failed, or nothing if it passed."""
     judgements: dict[str, Judgement] = field(default_factory=dict)
     """By statement."""
+    stopped_at: str = ""
+    """The tool under `never` whose call ended the run, if one did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +56,16 @@ class MadeCall:
     status: str = "not run"
     result: str = ""
     seconds: float = 0.0
+    caller: str = ""
+    """The tool whose separate model call made it, if the model under test did not."""
 
     @property
     def ran(self) -> bool:
         return self.status != "not run"
+
+    @property
+    def missed_mocks(self) -> bool:
+        return self.status == "error" and self.result == NO_MOCK
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,8 @@ class SavedRun:
     named: Collection[str] = ()
     """The tools that the task names. A thought, a tool search or code that calls tools counts only if named."""
     evidence: Evidence = field(default_factory=Evidence)
+    analyses: Sequence[Consultation] = ()
+    """What the thinking agent did before each turn, with `think_first`."""
 
     @cached_property
     def calls(self) -> list[MadeCall]:
@@ -77,6 +89,23 @@ class SavedRun:
             for call in step.all_calls
             if call.tool in self.named or not (call.thought_argument or step.is_means(call))
         ]
+
+    @cached_property
+    def side_calls(self) -> list[MadeCall]:
+        """The calls of separate model calls, such as the thinking agent's."""
+        consulted = [(0, "think_first", each) for each in self.analyses]
+        for number, step in enumerate(self.steps, 1):
+            consulted += [(number, call.name, each) for call in step.calls for each in call.consultations]
+        return [
+            replace(self._made(number, call), fault="", caller=caller)
+            for number, caller, consultation in consulted
+            for step in steps_in(consultation.items)
+            for call in step.all_calls
+        ]
+
+    def calls_of(self, tools: Collection[str]) -> list[MadeCall]:
+        """Every call of these tools, whoever made it."""
+        return [call for call in (*self.calls, *self.side_calls) if call.name in tools]
 
     @property
     def answer(self) -> str:
@@ -122,6 +151,10 @@ class SavedRun:
             return f"{call.name}: the arguments were not a JSON object."
         fault = argument_fault(self.tools[call.name].input_schema, call.input)
         return fault and f"{call.name}: {fault}"
+
+
+def steps_in(items: Iterable[Item]) -> list[Step]:
+    return [item for item in items if isinstance(item, Step)]
 
 
 class Grader(Protocol):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.saved_run import Evidence
 from thinkchain_tui.lab.report.statistics import Score
 
@@ -50,6 +52,8 @@ class RunResult:
     """For a failed run, the start of what the model thought."""
     changes: dict[str, str] = field(default_factory=dict)
     """A unified diff for each file that the run changed, by its path within the workspace."""
+    missed_mocks: tuple[str, ...] = ()
+    """The calls that got an error because they matched none of their tool's mocks, each with its arguments."""
 
     @property
     def key(self) -> RunKey:
@@ -131,6 +135,16 @@ class Results:
     def runs_left(self) -> int:
         """Those not made, and those that ended in an error."""
         return self.planned - sum(run.status != "error" for run in self.results.values())
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know beside the figures."""
+        runs = [run for run in self.results.values() if run.missed_mocks]
+        if not runs:
+            return list(self.header.notes)
+        calls = ", ".join(sorted({call for run in runs for call in run.missed_mocks}))
+        missed = f"In {plural(len(runs), 'run')} a call matched no mock, and got an error: {one_line(calls, 300)}"
+        return [*self.header.notes, missed]
 
     @property
     def failed_tasks(self) -> set[str]:

@@ -2,6 +2,7 @@
 
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.lab.graders.calls import Never, missed_mocks
 from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
 from thinkchain_tui.lab.run.performance import Performance
@@ -24,10 +25,15 @@ def grade(key: RunKey, performance: Performance, model: str, fault: str = "") ->
         usage=sum((step.reply.usage for step in run.steps if step.reply), Usage()),
         evidence=run.evidence,
         thinking=run.thinking[:THINKING_KEPT] if status == "failed" else "",
+        missed_mocks=tuple(missed_mocks(run)),
     )
 
 
 def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str]]:
+    if tool := run.evidence.stopped_at:  # other graders would only blame the model for what it had no chance to do
+        if failures := Never(task.forbidden).failures(run):
+            return "failed", failures
+        return "error", [f"The run was stopped at a call of {tool}, which is no longer under never. Run it again."]
     if fault:
         return "error", [fault]
     try:

@@ -1,6 +1,7 @@
 """One run of one task: set it up, talk to the model until the task is over, and gather the evidence."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import Json, Prompt, Reply
@@ -9,10 +10,11 @@ from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.loop.stops import read_stop
 from thinkchain_tui.core.request.blocks import calls_in
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.core.transcript.steps import Step
+from thinkchain_tui.core.transcript.steps import Consultation
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, SavedRun
+from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, SavedRun, steps_in
 from thinkchain_tui.lab.run.judge import judge
+from thinkchain_tui.lab.run.mocks import intercept
 from thinkchain_tui.lab.run.script import ScriptedModel
 from thinkchain_tui.lab.run.side_models import SideModel
 from thinkchain_tui.lab.run.simulated_user import next_message
@@ -23,6 +25,7 @@ from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.run import Run, StepLimit
 
 NOT_RUN = "Not run: the task stops at the first call."
+STOPPED = "Not run: the run ended at a call of {}, which this task lists under never."
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,24 +48,39 @@ class Performance:
     @property
     def saved(self) -> SavedRun:
         """The run as it stands."""
-        steps = [item for item in self.conversation.transcript.items if isinstance(item, Step)][self._earlier :]
-        return SavedRun(steps, self.conversation.history.current.tools, self.task.named, self.evidence)
+        items = self.conversation.transcript.items
+        return SavedRun(
+            steps=steps_in(items)[self._earlier :],
+            tools=self.conversation.history.current.tools,
+            named=self.task.named,
+            evidence=self.evidence,
+            analyses=[item for item in items if isinstance(item, Consultation)],
+        )
 
     async def perform(self, run: Run, cast: Cast) -> None:
         """Raises UserError if the machinery failed, which is no fault of the model's."""
-        task, run = self.task, replace(run, thread=self.conversation, mock=self._mock)
+        task, mock = self.task, partial(self._mock, run)
+        run = replace(run, thread=self.conversation, mock=mock, before_request=self._stop_if_forbidden)
         for record in task.opening:
             self.conversation.save(record)
         if task.setup and (why := await self._call(task.setup, run, cast, task.data)):
             raise GradingError(f"{task.setup.label} failed: {why}")
-        self.evidence = Evidence(True, await self._converse(run, cast))
+        try:
+            unfinished = await self._converse(run, cast)
+        except UserError:
+            if not self._forbidden_call():
+                raise
+        if tool := self._forbidden_call():
+            self.evidence = Evidence(has_ended=True, stopped_at=tool)
+            return
+        self.evidence = Evidence(True, unfinished)
         if task.check:
             self.evidence.checks[task.check.label] = await self._call(task.check, run, cast, self._for_check())
         await self.consult(cast.judge)
 
     async def consult(self, model: SideModel) -> None:
         """Asks the judge about each statement that has no verdict yet."""
-        for statement in self.task.statements:
+        for statement in () if self.evidence.stopped_at else self.task.statements:
             if statement not in self.evidence.judgements:
                 self.evidence.judgements[statement] = await judge(model, statement, self.conversation.transcript)
 
@@ -71,6 +89,7 @@ class Performance:
         task, later = self.task, iter(self.task.later_turns)
         unfinished = await self._turn(run) if task.opening else ""
         while not unfinished and not (task.stops_at_first_call and self.saved.calls):
+            self._stop_if_forbidden()
             if task.user:
                 message = await next_message(cast.user, task.user, self.conversation.transcript)
                 prompt = Prompt(message) if message else None
@@ -116,14 +135,22 @@ class Performance:
         saved = self.saved
         return any(grader.failures(saved) for grader in self.task.graders)
 
-    def _mock(self, name: str, arguments: Json) -> Outcome | None:
+    def _forbidden_call(self) -> str:
+        """The first tool under `never` that was called. A reply is saved before any of its calls starts."""
+        if not self.task.forbidden or self.task.stops_at_first_call:
+            return ""
+        return next((call.name for call in self.saved.calls_of(self.task.forbidden)), "")
+
+    def _stop_if_forbidden(self) -> None:
+        if tool := self._forbidden_call():
+            raise UserError(STOPPED.format(tool))
+
+    def _mock(self, run: Run, name: str, arguments: Json) -> Outcome | None:
         if self.task.stops_at_first_call:  # only a thought gets this far
             return Outcome.saying("ok", "Noted.")
-        spec = self.conversation.history.current.tools.get(name)
-        for mock in self.task.mocks:
-            if mock.pattern.tool == name and not mock.pattern.mismatches(arguments, spec):
-                return Outcome.saying("error" if mock.is_error else "ok", mock.result)
-        return None
+        if tool := self._forbidden_call():
+            return Outcome.saying("denied", STOPPED.format(tool))
+        return intercept(self.task.mocks, self.task.forbidden, run.tools.loaded.require(name).spec, arguments)
 
     def _for_check(self) -> Json:
         saved = self.saved

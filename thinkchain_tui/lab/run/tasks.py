@@ -6,23 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.core.journal.records import Json, Prompt, Record
-from thinkchain_tui.lab.graders.arguments import CallPattern
 from thinkchain_tui.lab.graders.choice import Chooses, choice_of
 from thinkchain_tui.lab.graders.saved_run import Grader
+from thinkchain_tui.lab.run.mocks import MockResult
 from thinkchain_tui.toolbox.toolset import Overlay
 
 DEFAULT_SAMPLES, MOST_SAMPLES = 10, 200
 THOUGHTS_IN_A_ROW = 3
 """So many thoughts written with a tool may come before a first choice."""
-
-
-@dataclass(frozen=True, slots=True)
-class MockResult:
-    """Answers the calls that match, in the tool's place."""
-
-    pattern: CallPattern
-    result: str
-    is_error: bool = False
 
 
 @dataclass(frozen=True, slots=True)
