@@ -73,16 +73,16 @@ async def save_variant(bench: Workbench, changes: Sequence[Change], suite: Path)
 
 
 async def _write_source(bench: Workbench, changes: Sequence[Change], searched: Mapping[str, Tool]) -> Applied:
-    from thinkchain_tui.lab.improve.applying.rehearsal import Rehearsal  # libcst is slow to import
+    from thinkchain_tui.lab.improve.applying.edit_verifier import EditVerifier  # libcst is slow to import
 
-    tools, rehearsal = await _loaded(bench), Rehearsal(bench.shared)
+    tools, verifier = await _loaded(bench), EditVerifier(bench.shared)
     for change in changes:
         tool = tools.get(change.tool)
         if not tool or tool.stale or tool.spec != change.before or _version(tool) != _version(searched[change.tool]):
             raise UserError(f"The code of {change.tool} has changed since the search began.")
-        await rehearsal.add(tool, change)
-    after = rehearsal.after
-    before, names = {path: rehearsal.before[path] for path in after}, ", ".join(map(bench.paths.short, after))
+        await verifier.add(tool, change)
+    after = verifier.after
+    before, names = {path: verifier.before[path] for path in after}, ", ".join(map(bench.paths.short, after))
     diffs = await _ask(bench, f"Write the new descriptions into {names}?", before, after)
     wanted = {name: tool.spec for name, tool in (await _loaded(bench)).items()}
     wanted |= {change.tool: change.after for change in changes}

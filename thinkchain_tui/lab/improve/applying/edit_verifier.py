@@ -24,7 +24,7 @@ EDITS_TRIED = 8
 
 
 @dataclass(slots=True)
-class Rehearsal:
+class EditVerifier:
     shared: Shared
     before: dict[Path, bytes] = field(default_factory=dict)
     after: dict[Path, bytes] = field(default_factory=dict)
