@@ -79,6 +79,7 @@ def test_what_only_resembles_a_key_stays(harmless):
         ("MAX_TOKENS", "10000000", None),
         ("TOKEN_URL", "https://example.com/token", None),
         ("GOOGLE_APPLICATION_CREDENTIALS", __file__, None),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "keys/account.json", None),
     ],
 )
 def test_which_values_are_secrets(name, value, secret):

@@ -22,6 +22,7 @@ Span = tuple[int, int]
 _PASSWORD_NAME = re.compile(r"(^|_)(SECRETS?|PASSPHRASE|CREDENTIALS?)($|_)|PASSWORD|PASSWD|_(PASS|PWD)$")
 _KEY_NAME = re.compile(r"(^|_)(API)?(KEYS?|TOKEN)($|_)|(^|_)(AUTH|AUTHORIZATION|COOKIE)$")
 _ABOUT_A_SECRET = re.compile(r"PUBLIC|_(FILE|PATH|DIR|URL|URI|ENDPOINT|NAME|TYPE|HEADER|PREFIX|LIMIT|TTL)$")
+_KEY_FILE = re.compile(r"[\w ./~-]+\.(json|pem|key|p12|pfx|txt)")
 _DEFAULTS = {"password", "postgres", "changeme", "change-me", "change_me", "placeholder", "development", "redacted"}
 _LOGIN = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 _WORDS = re.compile(r"[a-z]{1,15}([_.-][a-z]{1,15})*|[A-Z]{1,15}([_.-][A-Z]{1,15})*")
@@ -100,7 +101,7 @@ def secret_values(variables: Mapping[str, str]) -> Iterator[str]:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    if _ABOUT_A_SECRET.search(name):
+    if _ABOUT_A_SECRET.search(name) or _KEY_FILE.fullmatch(value):
         return False
     is_name = len(value) < SHORTEST_PHRASE and _WORDS.fullmatch(value)
     if not (_PASSWORD_NAME.search(name) or (_KEY_NAME.search(name) and not is_name)):
