@@ -86,7 +86,8 @@ async def _serve(bench: Workbench, names: tuple[str, ...], listening: Listening 
                 warn(_not_served(tool.name))
 
     guidance = bench.toolset.offer(offered(), system="").setup.system
-    server = ToolServer(offered, lambda name, arguments, heard: bench.call(name, arguments, heard), guidance)
+    bench.shared.workspace.is_unattended = True
+    server = ToolServer(offered, lambda name, given, heard: bench.side_run("client", heard).call(name, given), guidance)
     bench.listen(lambda event: server.announce_changes() if isinstance(event, ToolsChanged | SettingsChanged) else None)
     bench.shared.watch()
     if listening:
