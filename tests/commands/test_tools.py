@@ -14,7 +14,7 @@ async def test_a_new_tool_is_run_described_and_switched(bench, typed):
     assert "2 words" in await typed('/run counter {"text": "a b"}')
     assert "counter: invalid" in await typed("/run counter")
     assert await typed("/switch counter") == "counter is off."
-    assert "off, read-only" in await typed("/tools counter")
+    assert "off, asks first" in await typed("/tools counter")
     assert await typed("/switch counter on") == "counter is on."
 
 
