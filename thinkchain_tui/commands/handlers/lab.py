@@ -22,8 +22,7 @@ from thinkchain_tui.lab.cases import pinning
 from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
 from thinkchain_tui.lab.cases.verdict_cache import replay_all
 from thinkchain_tui.lab.differences import difference_blocks
-from thinkchain_tui.lab.lint.findings import Lint
-from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
+from thinkchain_tui.lab.lint.report import lint_report
 from thinkchain_tui.lab.retry import Attempt, Retry, retry
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES
 from thinkchain_tui.lab.steps import find_step
@@ -151,23 +150,21 @@ async def check(front: FrontEnd, argument: str) -> list[Json]:
     if argument.lower() not in ("", "count"):
         raise misuse("check")
     await bench.tools.current()
-    lint, tools = Lint(bench), bench.toolset
-    specs = list(map(tools.definition, tools.switched_on))
-    if not specs and not bench.toolset.faults:
+    if not bench.toolset.switched_on and not bench.toolset.faults:
         raise UserError("No tool is switched on.")
-    counts = await counted_tokens(bench, specs) if argument else estimated_tokens(bench, specs)
-    flaws = [*map(str, lint.faults), *lint.unused_patterns]
-    flaws += [f"{name}: {finding}" for name in lint.tools for finding in lint.findings(name)]
-    about = "" if argument else "~"
-    sizes = list(zip(specs, counts, strict=True))
-    rows = [(spec.name, f"{about}{count}{' (deferred)' if spec.is_deferred else ''}") for spec, count in sizes]
-    total = sum(count for spec, count in sizes if not spec.is_deferred)
-    source = "Counted by the API." if argument else "~ marks an estimate. /check count asks the API."
+    report = await lint_report(bench, count=bool(argument))
+    about, source = (
+        ("", "Counted by the API.") if argument else ("~", "~ marks an estimate. /check count asks the API.")
+    )
+    on = [tool for tool in report.tools if tool.state != "off"]
+    rows = [(tool.name, f"{about}{tool.tokens}{tool.state and ' (deferred)'}") for tool in on]
     return [
-        heading(f"{figures.plural(len(specs), 'tool')} on: {about}{total} tokens in every request"),
+        heading(
+            f"{figures.plural(len(on), 'tool')} on: {about}{report.tokens_in_every_request} tokens in every request"
+        ),
         toolkit.table(("Tool", "Tokens"), rows),
         hint(source),
-        *(warning_blocks("\n".join(flaws)) or [styled("No findings.", "success")]),
+        *(warning_blocks("\n".join(report.findings)) or [styled("No findings.", "success")]),
     ]
 
 

@@ -1,0 +1,45 @@
+"""The one result that `/check` and `tools check` both show: each tool's findings and tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from thinkchain_tui.lab.lint.findings import Lint
+from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
+from thinkchain_tui.workbench.workbench import Workbench
+
+
+@dataclass(frozen=True, slots=True)
+class LintedTool:
+    name: str
+    tokens: int
+    state: str
+    """Either "off" or "deferred", or empty for a tool that is in every request."""
+    findings: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class LintReport:
+    tools: list[LintedTool]
+    faults: list[str]
+    """Findings that belong to no tool, such as a file that does not load."""
+
+    @property
+    def findings(self) -> list[str]:
+        return [*self.faults, *(f"{tool.name}: {finding}" for tool in self.tools for finding in tool.findings)]
+
+    @property
+    def tokens_in_every_request(self) -> int:
+        return sum(tool.tokens for tool in self.tools if not tool.state)
+
+
+async def lint_report(bench: Workbench, names: Sequence[str] = (), *, count: bool) -> LintReport:
+    """Lints the named tools, or all. With `count` the API counts their tokens, which are otherwise estimated."""
+    lint, toolset = Lint(bench), bench.toolset
+    tools = list(map(toolset.require, names or toolset.by_name))
+    specs = list(map(toolset.definition, tools))
+    sizes = await counted_tokens(bench, specs) if count else estimated_tokens(bench, specs)
+    linted = []
+    for tool, spec, tokens in zip(tools, specs, sizes, strict=True):
+        state = "off" if not toolset.is_on(tool) else "deferred" if spec.is_deferred else ""
+        linted.append(LintedTool(name=tool.name, tokens=tokens, state=state, findings=lint.findings(tool.name)))
+    return LintReport(linted, [] if names else [*map(str, lint.faults), *lint.unused_patterns])
