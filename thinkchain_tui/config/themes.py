@@ -85,7 +85,7 @@ def read_theme(path: Path, cache: Path | None = None) -> ThemeFile:
     if all(name in COLORS and re.fullmatch("#[0-9a-f]{6}", str(value)) for name, value in document.items()):
         colors = document  # as the built-in themes are, so that not even a first launch waits for pydantic
     else:
-        check = partial(_sound_colors, path)
+        check = partial(_valid_colors, path)
         colors = checked(cache, path, document, check) if cache else check(document)
     dark = (
         _is_dark(colors["background"]) if "background" in colors else not _is_dark(colors.get("foreground", "#ffffff"))
@@ -94,7 +94,7 @@ def read_theme(path: Path, cache: Path | None = None) -> ThemeFile:
     return ThemeFile(name, path, dark, complete(colors, dark=dark))
 
 
-def _sound_colors(path: Path, document: dict[str, Any]) -> dict[str, str]:
+def _valid_colors(path: Path, document: dict[str, Any]) -> dict[str, str]:
     from pydantic import AfterValidator, Field, create_model
 
     from thinkchain_tui.config.validation import HandWritten, expecting, validated

@@ -20,6 +20,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.spelling import plain_key
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -40,7 +41,7 @@ EXPECTED = {
 
 
 class HandWritten(BaseModel):
-    """A table whose keys may be in any case, with - or _. An unknown key is an error, and never a check skipped.
+    """A table whose keys may be spelled as `plain_key` allows. An unknown key is an error, and never a check skipped.
 
     A validator's ValueError reads on from its key, as in "must be a URL". One for a whole table is a sentence.
     """
@@ -54,7 +55,7 @@ class HandWritten(BaseModel):
             return data
         plain: dict[str, Any] = {}
         for written, value in data.items():
-            key = written.strip().lower().replace("-", "_")
+            key = plain_key(written)
             if key not in cls.model_fields and cls.model_config.get("extra") == "forbid":
                 raise Refused(f"{written} is not a known key. {suggestion(key, list(cls.model_fields))}")
             if key in plain:

@@ -6,8 +6,9 @@ from typing import Any
 
 from thinkchain_tui.config.check_cache import checked
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, rewrite_text
-from thinkchain_tui.config.settings.schema import SCHEMA, canonical, parse, plain_key
+from thinkchain_tui.config.settings.schema import SCHEMA, canonical, parse
 from thinkchain_tui.config.settings.values import DispatchedSource
+from thinkchain_tui.config.spelling import key_in, value_in
 
 FORMAT = 1
 PROJECT_FILE, PYPROJECT = "thinkchain.toml", "pyproject.toml"
@@ -15,7 +16,7 @@ TABLE_NAMES = ("thinkchain", "thinkchain_tui")
 
 
 class SettingsFile:
-    """Holds the sound values of a file. A bad value costs only that setting, and a broken file keeps the last ones."""
+    """Holds the valid values of a file. A bad value costs only that setting, and a broken file keeps the last ones."""
 
     def __init__(self, path: Path, cache: Path, *, private: bool = False) -> None:
         self.path, self._cache, self._private = path, cache, private
@@ -27,7 +28,7 @@ class SettingsFile:
     def reload(self) -> None:
         try:
             table = self._table()
-            values, faults = checked(self._cache, self.path, table, _sound_values) if table else ({}, [])
+            values, faults = checked(self._cache, self.path, table, _valid_values) if table else ({}, [])
             self.values = {name: _from_json(value) for name, value in values.items()}
             self.exists, self.faults = table is not None, [f"{self.path}: {fault}" for fault in faults]
         except ConfigError as error:
@@ -42,7 +43,7 @@ class SettingsFile:
         if self._private and not document:
             document["format"] = FORMAT
         table = document if (inner := _our_table(document)) is None else inner
-        key = _key_in(table, name)
+        key = key_in(table, name)
         item = tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else _to_json(value)
         if isinstance(item, list):
             if not isinstance(table.get(key), list):
@@ -77,18 +78,13 @@ class SettingsFile:
 
 def _our_table(document: dict[str, Any]) -> Any:
     """The [tool.thinkchain] table, or None."""
-    tools = document.get(_key_in(document, "tool"))
-    tables = (tools.get(_key_in(tools, name)) for name in TABLE_NAMES) if isinstance(tools, dict) else ()
+    tools = value_in(document, "tool")
+    tables = (value_in(tools, name) for name in TABLE_NAMES) if isinstance(tools, dict) else ()
     return next((table for table in tables if isinstance(table, dict)), None)
 
 
-def _key_in(table: dict[str, Any], name: str) -> str:
-    """The name as this table spells it."""
-    return next((key for key in table if plain_key(key) == name), name)
-
-
-def _sound_values(table: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The sound values as JSON, and a message for each of the others."""
+def _valid_values(table: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The valid values as JSON, and a message for each of the others."""
     values: dict[str, Any] = {}
     faults = []
     for key, value in table.items():

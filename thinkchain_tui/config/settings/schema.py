@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.platforms import PLATFORMS
 from thinkchain_tui.config.settings.values import ALIASES
+from thinkchain_tui.config.spelling import plain_key
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -119,10 +120,6 @@ class Settings:
 
 
 SCHEMA = {each.name: each.metadata for each in dataclasses.fields(Settings)}
-
-
-def plain_key(key: str) -> str:
-    return key.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def canonical(key: str) -> str:

@@ -33,7 +33,7 @@ def unsent_blocks(result: Result) -> list[Json]:
     return blocks
 
 
-def sound(block: object) -> Json:
+def valid_block(block: object) -> Json:
     """The block with every key of its type. Any other value becomes a text block.
 
     Text and cells are left as they came, so that the screen need clean only those that it draws.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.display.blocks import as_text, sound
+from thinkchain_tui.core.display.blocks import as_text, valid_block
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import printable
 
@@ -15,8 +15,8 @@ WIDEST_COLUMN = 48
 
 
 def printable_block(block: object) -> Json:
-    """A sound block with printable text throughout, and with rows of one length."""
-    match checked := sound(block):
+    """A valid block with printable text throughout, and with rows of one length."""
+    match checked := valid_block(block):
         case {"type": "code", "text": text, "language": language}:
             return toolkit.code(printable(text), _cell(language))
         case {"type": "diff", "text": text, "path": path}:

@@ -9,6 +9,7 @@ import tomlkit
 from tomlkit.items import AoT, Array
 
 from thinkchain_tui.config.files import make_folder, parse_toml, read_text, rewrite_text, write_file
+from thinkchain_tui.config.spelling import key_in
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Turn
 from thinkchain_tui.errors import UserError
@@ -86,7 +87,7 @@ def _taken_ids(bench: Workbench, path: Path) -> set[str]:
 
 
 def _with_task(text: str, task: Json, shown: str) -> str:
-    key = next((key for key in parse_toml(text, shown) if key.strip().lower() == "task"), "task")
+    key = key_in(parse_toml(text, shown), "task")
     table: Json = readable(task) | ({} if task["calls"] else {"calls": []})
     document = tomlkit.parse(text)
     tasks: Any = document.get(key)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 import tomlkit
 from pydantic import model_validator
 
+from thinkchain_tui.config.spelling import key_in, value_in
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, within
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.lab.formats.documents import FORMAT, Arguments, Pattern, Share
@@ -68,11 +69,11 @@ def case_text(case: Json) -> str:
 def with_definitions(text: str, fingerprints: dict[str, str]) -> str:
     """The same file, with today's fingerprint for each call of these tools that has one."""
     document = tomlkit.parse(text)
-    calls: Any = next(value for key, value in document.items() if key.strip().lower() == "call")
+    calls: Any = value_in(document, "call")
     for call in calls if isinstance(calls, list) else [calls]:
-        keys = {key.strip().lower(): key for key in call}
-        if "definition" in keys and (fingerprint := fingerprints.get(call[keys["tool"]].strip())):
-            call[keys["definition"]] = fingerprint
+        key = key_in(call, "definition")
+        if key in call and (fingerprint := fingerprints.get(value_in(call, "tool").strip())):
+            call[key] = fingerprint
     return tomlkit.dumps(document)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator
 
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
+from thinkchain_tui.config.spelling import key_in
 from thinkchain_tui.config.validation import HandWritten, validated, within
 from thinkchain_tui.core.values import strict_json
 
@@ -49,7 +50,7 @@ Share = Annotated[float, within(0, 1)]
 
 def read_document(path: Path, shown: str, model: type[M]) -> M:
     values = parse_toml(read_text(path), shown)
-    version = next((values.pop(key) for key in list(values) if key.strip().lower() == "format"), FORMAT)
+    version = values.pop(key_in(values, "format"), FORMAT)
     if str(version).strip().removesuffix(".0") != str(FORMAT):
         raise ConfigError(f"{shown} has format {version}, and this version reads {FORMAT}.")
     return validated(model, values, shown)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from thinkchain_tui.config.files import parse_toml, read_text
+from thinkchain_tui.config.spelling import value_in
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json, Usage
 from thinkchain_tui.core.loop.ports import ModelError
@@ -236,8 +237,8 @@ class Improvement:
 
 def _read(bench: Workbench, path: Path) -> Suite:
     """A suite, or a prompt file as one."""
-    keys = {key.strip().lower(): value for key, value in parse_toml(read_text(path), bench.paths.short(path)).items()}
-    if not isinstance(keys.get("prompt"), list | dict):
+    document = parse_toml(read_text(path), bench.paths.short(path))
+    if not isinstance(value_in(document, "prompt"), list | dict):
         return read_suite(bench, path)
     prompts = read_prompts(bench, path)
     return Suite(bench.paths.short(path), prompts.tasks, [Variant()], prompts.samples)

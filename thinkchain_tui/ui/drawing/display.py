@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from thinkchain_tui.core.display.blocks import as_text, sound
+from thinkchain_tui.core.display.blocks import as_text, valid_block
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset, batches, gap, text_blocks
 from thinkchain_tui.ui.drawing.code import code_blocks
@@ -21,7 +21,7 @@ def display_blocks(display: Iterable[object], inset: Inset = FLUSH) -> list[Bloc
     """A blank row parts each block from the next, but a heading stays with what it heads."""
     blocks: list[Block] = []
     wants_gap = False
-    for each in map(sound, display):
+    for each in map(valid_block, display):
         if wants_gap:
             blocks.append(gap(inset))
         blocks += _blocks(each, inset)

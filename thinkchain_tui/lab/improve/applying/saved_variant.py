@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from thinkchain_tui.config.files import parse_toml, read_text
+from thinkchain_tui.config.spelling import plain_key
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.suites import read_suite
@@ -19,7 +20,7 @@ def with_variant(bench: Workbench, path: Path, changes: Sequence[Change]) -> tup
     import tomlkit
 
     shown, descriptions = bench.paths.short(path), dict(as_variant(NAME, changes).descriptions)
-    keys = {key.strip().lower(): key for key in parse_toml(read_text(path), shown)}
+    keys = {plain_key(key): key for key in parse_toml(read_text(path), shown)}
     if not keys.keys() & {"task", "tasks_file"}:
         raise UserError(f"{shown} is not a suite, and only a suite has variants.")
     taken = {variant.name: variant.descriptions for variant in read_suite(bench, path).variants}
