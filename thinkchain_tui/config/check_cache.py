@@ -19,7 +19,7 @@ def checked(
     """
     place = cache / f"{digest(path=path)}.json"
     # As text, because the order of a file's entries matters to the result.
-    key = digest(code=_versions(Path(__file__).parent, *rules), document=ascii(document))
+    key = digest(code=code_stamps(Path(__file__).parent, *rules), document=ascii(document))
     with contextlib.suppress(ConfigError, KeyError):
         return read_object(place)[key]
     result = check(document)
@@ -29,7 +29,7 @@ def checked(
 
 
 @functools.cache
-def _versions(*folders: Path) -> list[tuple[str, int, int]]:
-    """Changes with the code that checks, which an install from git can replace under the same version."""
+def code_stamps(*folders: Path) -> list[tuple[str, int, int]]:
+    """Changes with the code in these folders, which an install from git can replace under the same version."""
     modules = sorted(module for folder in folders for module in folder.rglob("*.py"))
     return [(module.name, (stat := module.stat()).st_mtime_ns, stat.st_size) for module in modules]

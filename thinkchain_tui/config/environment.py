@@ -13,6 +13,7 @@ from thinkchain_tui.config.headers import HEADERS, header_secrets
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.platforms import PLATFORMS, switched_on
 from thinkchain_tui.config.redaction import Redactor, secret_values
+from thinkchain_tui.core.digests import digest
 
 OURS = "ANTHROPIC_"
 KEY, TOKEN, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
@@ -27,6 +28,10 @@ ENDPOINTS = (*(platform.url_variable for platform in PLATFORMS.values()), "ANTHR
 SHORTEST_CREDENTIAL = 16
 """A shorter one is a placeholder for a local server."""
 SAMPLES = (".example", ".sample", ".template")
+OF_THE_TERMINAL = re.compile(
+    r"_|OLDPWD|SHLVL|COLUMNS|LINES|STY|WINDOW(ID)?|GPG_TTY|(SSH|TMUX|I?TERM|WT|XDG_SESSION|KITTY|WEZTERM|VSCODE)(_.*)?"
+)
+"""These differ from one terminal window to the next, and say nothing about a project."""
 
 
 class Environment:
@@ -89,6 +94,12 @@ class Environment:
     def for_children(self) -> dict[str, str]:
         """What tools and servers get: everything but the credentials."""
         return {name: value for name, value in self.values.items() if name not in CREDENTIALS}
+
+    @property
+    def digest(self) -> str:
+        """Changes with the variables that tools get, for a cache of what was made under them."""
+        given = self.for_children()
+        return digest(variables={name: given[name] for name in given if not OF_THE_TERMINAL.fullmatch(name)})
 
     def secrets(self, shortest: int = SHORTEST_CREDENTIAL) -> list[str]:
         """The app's own credentials, longest first."""

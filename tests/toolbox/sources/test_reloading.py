@@ -78,3 +78,27 @@ async def test_start_up_is_counted_apart_from_the_tool_s_own_time(project):
     assert first.seconds == pytest.approx(first.ended - first.started - first.startup)
     (shown := Call(first.started)).finish(first)
     assert [phase.kind for phase in shown.phases(first.ended)] == ["tool", "startup"]
+
+
+async def test_a_definition_follows_the_variables_that_it_is_made_from(project, monkeypatch):
+    source = project.tool("status", "pass", "HERE").read_text().replace("'HERE'", "os.environ['WORDING']")
+    project.write("tools/status.py", f"open('loads', 'a').write('.')\n{source}")
+
+    for window, text in enumerate(("Old.", "Old.", "New.")):
+        monkeypatch.setenv("TMUX_PANE", f"%{window}")
+        project.write(".env", f"WORDING={text}\n")
+        assert tool(await project.open()).spec.description == text
+    assert (project.dir / "loads").read_text() == ".."
+
+    bench = await project.open(watch=True)
+    project.write(".env", "WORDING=Saved.\n")
+    await until(lambda: tool(bench).spec.description == "Saved.")
+    monkeypatch.setenv("WORDING", "From the shell.")
+    assert tool(await project.open()).spec.description == "From the shell."
+
+
+async def test_a_definition_that_holds_the_date_is_never_cached(project):
+    source = project.tool("status", "pass", "HERE").read_text().replace("'HERE'", "f'{time.ctime()} {time.time()}'")
+    project.write("tools/status.py", source)
+
+    assert tool(await project.open()).spec != tool(await project.open()).spec

@@ -1,4 +1,4 @@
-"""Each case's latest verdict, which stands for as long as neither the case nor its tools' code changes."""
+"""Each case's latest verdict, which stands for as long as the case, its tools and their variables do not change."""
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
@@ -15,6 +15,7 @@ class VerdictCache:
     def __init__(self, bench: Workbench) -> None:
         self._path = bench.paths.cache / "verdicts" / f"{bench.paths.conversations.name}.json"
         self._tools = bench.toolset.by_name
+        self._variables = bench.shared.environment.digest
         self._noted: Json = {}
         with contextlib.suppress(ConfigError):
             self._noted = read_object(self._path)
@@ -33,8 +34,8 @@ class VerdictCache:
             write_object(self._path, self._noted)
 
     def _mark(self, case: Case) -> str:
-        tools = [tool and (tool.version or tool.spec) for tool in map(self._tools.get, case.tools)]
-        return digest(case=case, tools=tools)
+        tools = [tool and (tool.version, tool.spec) for tool in map(self._tools.get, case.tools)]
+        return digest(case=case, tools=tools, variables=self._variables)
 
 
 async def replay_all(bench: Workbench, cases: Sequence[Case]) -> AsyncIterator[Verdict]:

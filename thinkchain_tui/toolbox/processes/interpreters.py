@@ -40,11 +40,15 @@ def project_interpreter(project: Path, setting: str, variables: Mapping[str, str
         python = next((each for home in homes if (each := home / "bin" / "python").is_symlink() or each.exists()), None)
     if python is None or python.parent.parent == Path(sys.prefix):
         return APP
+    return Interpreter(python, installed_digest(python))
+
+
+def installed_digest(python: Path) -> str:
     listings = []
     for folder in _site_packages(python):
         with contextlib.suppress(OSError):
             listings.append(_listing(folder, folder.stat().st_mtime_ns))
-    return Interpreter(python, "".join(listings))
+    return "".join(listings)
 
 
 def _site_packages(python: Path) -> list[Path]:

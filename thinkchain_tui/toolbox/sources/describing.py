@@ -1,12 +1,16 @@
 """Finds out which tools a snapshot defines: from the cache, from JSON, or by loading it in a worker."""
 
 import asyncio
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.files import decode_aloud
+from thinkchain_tui.config.paths import BUNDLED
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.processes.failures import LoadError
+from thinkchain_tui.toolbox.processes.interpreters import APP, installed_digest
 from thinkchain_tui.toolbox.processes.process import Process
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot, files_in
 from thinkchain_tui.toolbox.processes.workers import Progress, Workers
@@ -32,18 +36,28 @@ class Description:
 
 
 class Describer:
-    def __init__(self, workers: Workers, cache: Path) -> None:
-        self._workers, self.cache = workers, DefinitionCache(cache)
+    def __init__(self, workers: Workers, environment: Environment, cache: Path) -> None:
+        self._workers, self._environment, self.cache = workers, environment, DefinitionCache(cache)
+
+    def surroundings(self, snapshot: Snapshot) -> str:
+        """A digest of what goes into its definitions besides files: the variables, and the app's own packages."""
+        if snapshot.path.suffix == ".json" or snapshot.path.parent == BUNDLED / "tools":
+            return ""
+        return self._environment.digest + _app_s_packages()
 
     def cached(self, snapshot: Snapshot) -> Description | None:
-        return Description(*found) if (found := self.cache.get(snapshot)) else None
+        found = self.cache.get(snapshot, self.surroundings(snapshot))
+        return Description(*found) if found else None
 
     async def describe(self, snapshot: Snapshot, progress: Progress = lambda message: None) -> Description:
         """The tools that the API would take. A tool file gives all of its tools or none."""
         description = Description()
         try:
             answer = await self._load(snapshot, description, progress)
+            surroundings = self.surroundings(snapshot)
             await asyncio.to_thread(self._check, snapshot, description, answer)
+            if not description.errors and answer["reads"] is not None:
+                await asyncio.to_thread(self._keep, snapshot, description, answer["reads"], surroundings)
         except LoadError as error:
             labels = [entry.label for entry in snapshot.entries] or [snapshot.path.stem]
             description.errors = [(label, error) for label in labels]
@@ -79,6 +93,13 @@ class Describer:
                 description.errors.append((label, LoadError(fault, path=Path(tool["path"]), line=tool["line"])))
             else:
                 description.tools.append(tool)
-        if not description.errors:
-            reads = [path for path in answer["reads"] if Path(path) not in sources]
-            self.cache.put(snapshot, description.tools, description.imported, reads)
+
+    def _keep(self, snapshot: Snapshot, description: Description, reads: list[str], surroundings: str) -> None:
+        sources = description.imported | snapshot.sources
+        others = [path for path in reads if Path(path) not in sources]
+        self.cache.put(snapshot, surroundings, tools=description.tools, imported=description.imported, reads=others)
+
+
+@functools.cache
+def _app_s_packages() -> str:
+    return installed_digest(APP.path)

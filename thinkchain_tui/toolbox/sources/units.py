@@ -38,6 +38,8 @@ class Unit:
     source: str
     snapshot: Snapshot
     """The newest content, which may be broken."""
+    surroundings: str = ""
+    """A digest of the variables under which that content was loaded."""
     imported: dict[Path, bytes] = field(default_factory=dict)
     """What the newest content imported by computed names."""
     tools: list[Tool] = field(default_factory=list)
@@ -59,10 +61,12 @@ class Unit:
     def is_loading(self) -> bool:
         return bool(self.loading and not self.loading.done())
 
-    def has_changed(self, snapshot: Snapshot) -> bool:
+    def has_changed(self, snapshot: Snapshot, surroundings: str) -> bool:
+        if (snapshot, surroundings) != (self.snapshot, self.surroundings):
+            return True
         others = self.files.items() - self.snapshot.sources.items()
         try:
-            return snapshot != self.snapshot or any(path.read_bytes() != source for path, source in others)
+            return any(path.read_bytes() != source for path, source in others)
         except OSError:
             return True
 
@@ -88,7 +92,7 @@ class FileSource(ABC):
         emit: Emit,
     ) -> None:
         self.files: dict[Path, Unit] = {}
-        self.describer = Describer(workers, paths.cache / "descriptions")
+        self.describer = Describer(workers, environment, paths.cache / "descriptions")
         self._paths, self._settings, self._consents, self._environment = paths, settings, consents, environment
         self._workers, self._emit = workers, emit
         self._scanning = asyncio.Lock()
@@ -146,14 +150,14 @@ class FileSource(ABC):
     async def scan(self, *, afresh: bool = False) -> None:
         """Start loading what has changed, or with `afresh` everything, ignoring the cache."""
         async with self._scanning:
-            before = self._conditions(), _stamps(self.watched)
+            before = (self._conditions(), self._environment.for_children()), _stamps(self.watched)
             found = await self._find()
             for path in self.files.keys() - found.keys():
                 self.files.pop(path).retire()
                 self._changed()
             for path, (source, snapshot) in found.items():
                 unit = self.files.get(path)
-                if afresh or unit is None or unit.has_changed(snapshot):
+                if afresh or unit is None or unit.has_changed(snapshot, self.describer.surroundings(snapshot)):
                     self._begin_load(self.files.setdefault(path, Unit(source, snapshot)), snapshot, afresh)
             self._has_scanned, self._scanned, self._resolved = True, before, None
             self._report_clashes()
@@ -180,7 +184,9 @@ class FileSource(ABC):
         """A file that was first met in the last scan has no stamp from before it, so its content is compared."""
         conditions, known = self._scanned
         stamps = _stamps(self.watched)
-        if conditions != self._conditions() or any(known.get(path, stamp) != stamp for path, stamp in stamps.items()):
+        if conditions != (self._conditions(), self._environment.for_children()):
+            return False
+        if any(known.get(path, stamp) != stamp for path, stamp in stamps.items()):
             return False
         if new := stamps.keys() - known.keys():
             contents = self.contents
@@ -194,6 +200,7 @@ class FileSource(ABC):
         if unit.loading:
             unit.loading.cancel()
         unit.snapshot, unit.progress, unit.imported = snapshot, "", {}
+        unit.surroundings = self.describer.surroundings(snapshot)
         saved = time.time() if self._has_scanned and not afresh else None
         if not (afresh or saved) and (cached := self.describer.cached(snapshot)):
             self._swap(unit, cached, saved)
