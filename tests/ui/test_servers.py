@@ -73,3 +73,24 @@ async def test_a_projects_server_is_listed_first_and_its_calls_card_shows_its_lo
         await screen.see("Structured content")
         await screen.press("up", "enter")
         await screen.see("Prints", "looked up", "debug:")
+
+
+async def test_the_wire_lists_exchanges_as_they_come_with_the_selected_one_beside_them(project):
+    configure(project, shop=rough())
+    async with on_screen(project.workbench()) as screen:
+        await until(lambda: screen.bench.shared.servers.tools)
+        await screen.bench.call("mcp_shop_echo", {"text": "FIRST"})
+        await screen.send("/wire")
+        await screen.dialog("→ tools/call", "→ initialize", '"text": "FIRST"')
+        await screen.bench.call("mcp_shop_refuse", {})
+        await screen.see("error -32602", '"text": "FIRST"')
+        await screen.press("k")
+        await screen.see("No such customer")
+        await screen.press("slash")
+        await screen.type("first")
+        await screen.miss("error -32602")
+        await screen.see('"text": "FIRST"')
+        await screen.press("escape")
+        await screen.see("error -32602")
+        await screen.press("right")
+        await screen.see("Log, newest last")

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from thinkchain_tui.config.paths import is_installed
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.mcp.client.connection import Connection
+from thinkchain_tui.toolbox.mcp.client.locating import locate
+from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.tool import BUILT_IN
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -60,6 +63,11 @@ def _editor() -> list[str]:
 def tool_file(bench: Workbench, name: str) -> tuple[Path, int | None]:
     """The file and line of a tool, or of its fault. A built-in tool of an installed package is copied out first."""
     tool = bench.toolset.by_name.get(name)
+    if tool and isinstance(tool.runner, RemoteTool) and not (tool.stale and tool.stale.path):
+        return _in_server(tool.runner.connection, tool.runner.definition.name)
+    if not tool and (connection := bench.shared.servers.connections.get(name)):
+        fault = connection.fault
+        return (fault.path, fault.line) if fault and fault.path else (connection.peer.entry.path, None)
     failed = next((fault for fault in bench.toolset.faults if fault.path and fault.name == name), None)
     # A file that failed to load was meant to override the built-in tool of its name.
     found = failed if failed and (tool is None or tool.source == BUILT_IN) else bench.toolset.require(name)
@@ -68,6 +76,13 @@ def tool_file(bench: Workbench, name: str) -> tuple[Path, int | None]:
         raise UserError(f"{name} comes from {place.source}, so it has no file to edit here.")
     needs_copy = place.source == BUILT_IN and is_installed()
     return _own_copy(bench, place.path) if needs_copy else place.path, place.line
+
+
+def _in_server(connection: Connection, name: str) -> tuple[Path, int]:
+    if place := locate(name, connection.sources.paths if connection.sources else ()):
+        return place
+    server = connection.peer.entry.name
+    raise UserError(f"{name} is in no file that is watched for the server {server}. Name its source under watch.")
 
 
 def _own_copy(bench: Workbench, path: Path) -> Path:

@@ -1,6 +1,7 @@
 """What a handler may ask of the front end that it runs in."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,22 @@ class Choice:
     def matches(self, query: str) -> bool:
         text = f"{self.label} {self.detail} {self.note}".lower()
         return all(word in text for word in query.lower().split())
+
+
+class ListPage(ABC):
+    """A page that a screen shows as a list, with the selected item beside it."""
+
+    @abstractmethod
+    def __call__(self) -> Sequence[Json]:
+        """Gives the page for a front end with no screen."""
+
+    @abstractmethod
+    def choices(self, query: str) -> Sequence[Choice]:
+        """Lists the items that match, as they are now."""
+
+    @abstractmethod
+    def item(self, key: Hashable) -> Sequence[Json]:
+        """Shows one item. The key is None while the list is empty."""
 
 
 class HelpEntry(NamedTuple):

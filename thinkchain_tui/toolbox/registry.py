@@ -30,7 +30,8 @@ class Registry:
         tools: dict[str, Tool] = {}
         for source in self.sources:
             for tool in source.tools:
-                tools.setdefault(tool.name, tool)
+                if tools.setdefault(tool.name, tool) is not tool and tool.aliases:  # it takes its server's prefix
+                    tools.setdefault(tool.aliases[0], tool.named(tool.aliases[0]))
         faults = [fault for source in self.sources for fault in source.faults]
         settings, overlay = self.settings(), self.overlay
         thinks = self.model_thinks(settings)

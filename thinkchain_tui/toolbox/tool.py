@@ -128,7 +128,9 @@ class Tool:
     """Those of the server that it belongs to. The model gets them once, while any tool that has them is on."""
     output_schema: Json | None = None
     annotations: Json = field(default_factory=dict)
-    """MCP's hints, such as `destructiveHint`. Like `output_schema`, they are shown and never sent."""
+    """MCP's hints, such as `destructiveHint`. Like `output_schema`, they are shown and served, and never sent."""
+    aliases: tuple[str, ...] = ()
+    """For a server's tool, its name with the server's prefix, and then without."""
 
     def __post_init__(self) -> None:
         # Here, so that no source and no overlay can offer a schema in a draft that the API refuses.
@@ -138,6 +140,10 @@ class Tool:
     @property
     def name(self) -> str:
         return self.spec.name
+
+    def named(self, name: str) -> "Tool":
+        """Gives a server's tool under one of its aliases. Its runner needs no name."""
+        return replace(self, spec=replace(self.spec, name=name))
 
 
 class ToolSource(Protocol):

@@ -36,6 +36,14 @@ AUTHORS_TOOLS = [
         "annotations": {"openWorldHint": False},
     },
 ]
+PROBE_NOISE = """Ready for orders.
+WARNING:root:Failed to validate request: 2 validation errors for ClientRequest
+PingRequest.method
+  Input should be 'ping' [type=literal_error, input_value='server/discover', input_type=str]
+    For further information visit https://errors.pydantic.dev/2.14/v/literal_error
+InitializeRequest.params.capabilities
+  Field required [type=missing, input_value={}, input_type=dict]
+Still ready."""
 RESULTS = {
     "garble": {"content": "not a list"},
     "counted": {"content": [], "structuredContent": {"count": 3}},
@@ -134,6 +142,9 @@ for line in sys.stdin:
         print("cancelled", file=sys.stderr, flush=True)
     elif method == "server/discover" and "touchy" in VICES:
         sys.exit("expected initialize")
+    elif method == "server/discover" and "fussy" in VICES:
+        print(PROBE_NOISE, file=sys.stderr, flush=True)
+        send(id=message["id"], error={"code": -32602, "message": "Invalid request parameters"})
     elif method and "id" in message:
         send(id=message["id"], error={"code": -32601, "message": "Method not found"})
 if "stubborn" in VICES:

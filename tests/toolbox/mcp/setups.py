@@ -23,6 +23,14 @@ def own_server(project, **keys):
     return {"command": sys.executable, "args": ["-S", "server.py"], **keys}
 
 
+def built_server(project, **keys):
+    """The rough server, as the output of a build that counts its runs, and fails as a compiler does."""
+    project.write("src/server.txt", ROUGH.read_text())
+    check = "! grep BROKEN src/server.txt || { echo 'src/server.txt(3,1): error TS1: no'; echo Found 1 error; exit 2; }"
+    build = f"{check}; echo built >> builds; mkdir -p dist; cp src/server.txt dist/server.py"
+    return {"command": sys.executable, "args": ["-S", "dist/server.py"], "build": build, **keys}
+
+
 def configure(project, **servers):
     project.write("mcp_config.json", json.dumps({"mcpServers": servers}))
 

@@ -1,13 +1,14 @@
 """What the author of a server sees of it, and what a server may ask of us."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.api import call, say
 from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
-from tests.toolbox.mcp.setups import TOKEN, configure, rough, said
+from tests.toolbox.mcp.setups import ROUGH, TOKEN, configure, own_server, rough, said
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Aside
 from thinkchain_tui.toolbox.user_prompts import Verdict
@@ -34,10 +35,13 @@ async def test_stderr_and_logs_during_a_call_are_that_calls_prints_without_secre
 async def test_the_wire_view_pairs_and_times_the_messages_and_masks_secrets(bench):
     secrets = {"password": "open sesame", "text": f"{TOKEN} postgres://me:hunter2@db", "long": "x" * 10**5}
     await bench.call("mcp_s_echo", {"text": secrets["text"], "long": secrets["long"]})
+    await bench.call("mcp_s_shelf", {"isError": True})
     await bench.call("mcp_s_refuse", secrets)
     page = plain_text(await perform(bench, "wire"))
-    assert "→ sent initialize" in page and "← received error of tools/call" in page and "No such customer" in page
-    assert not any(secret in page for secret in (TOKEN, "open sesame", "hunter2")) and len(page) < 30_000
+    assert re.search(r"tools/call\W+refuse\W+\S+ ?m?s\W+error -32602\W.*shelf.*tool error.*echo.* ok", page, re.DOTALL)
+    assert "older protocol" in page and "← received error of tools/call" in page and "No such customer" in page
+    everything = str(bench.shared.servers.connections["s"].peer.wire.messages)
+    assert not any(secret in everything for secret in (TOKEN, "open sesame", "hunter2")) and len(everything) < 30_000
     *_, request, response = bench.shared.servers.connections["s"].peer.wire.messages
     assert request.seconds is None and response.seconds > 0 and " after " in response.caption
 
@@ -47,6 +51,22 @@ def test_tools_call_prints_the_logs_and_the_wire_beside_the_result(project):
     done = project.invoke("tools", "call", "mcp_s_chatty", "--trust", "--wire")
     assert done.stdout == '"done"\n' and "\n looked up None" in done.stderr
     assert "← received result of tools/call" in done.stderr
+
+
+async def test_the_log_has_all_that_an_older_server_says_but_its_complaint_about_the_probe(project):
+    configure(project, s=rough("fussy"))
+    log = (await project.open()).shared.servers.log("s")
+    assert [line for line in log.splitlines() if line[0] != "["] == ["Ready for orders.", "Still ready."]
+
+
+async def test_without_a_prefix_a_tool_keeps_its_name_unless_another_has_it(project):
+    project.tool("die", "return 'local'")
+    configure(project, a=rough("author", prefix=False), b=rough(prefix=False))
+    bench = await project.open()
+    sources = {name: bench.toolset.by_name[name].source for name in ("echo", "mcp_b_echo", "die", "mcp_a_die")}
+    assert sources == {"echo": "mcp:a", "mcp_b_echo": "mcp:b", "die": "project", "mcp_a_die": "mcp:a"}
+    assert json.loads(await said(bench, "mcp_b_echo", text="hi")) == ["echo", {"text": "hi"}]
+    assert "mcp_a_echo" not in bench.toolset.by_name and "begin with" not in bench.toolset.offer().setup.system
 
 
 async def test_the_pages_show_instructions_annotations_and_the_output_schema(bench):
@@ -104,3 +124,13 @@ async def test_sampling_and_roots_work_on_the_new_protocol(project, api, web):
     configure(project, s={"url": f"{web}/mcp"})
     api.script([say("Teal.")])
     assert await said(await project.open(), "mcp_s_consult") == f"Teal. {project.dir.as_uri()}"
+
+
+@pytest.mark.parametrize("stop", ["breakpoint()", "import pdb; pdb.Pdb(stdout=sys.stderr).set_trace()"])
+async def test_a_breakpoint_fails_the_call_with_advice_and_the_next_save_restarts_the_server(project, stop):
+    configure(project, s=own_server(project))
+    project.write("server.py", ROUGH.read_text().replace('    if name == "die":', f'    {stop}\n    if name == "die":'))
+    bench = await project.open()
+    assert "it reached a breakpoint" in await said(bench, "mcp_s_echo")
+    project.write("server.py", ROUGH.read_text())
+    assert "echo" in await said(bench, "mcp_s_echo")

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.waiting import alive
-from tests.toolbox.mcp.setups import ROUGH, configure, configure_user, facts, own_server, rough
+from tests.toolbox.mcp.setups import ROUGH, built_server, configure, configure_user, facts, own_server, rough
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.toolbox.mcp.config.entries import Address
 from thinkchain_tui.toolbox.mcp.config.scripts import moved
@@ -89,3 +89,13 @@ def test_the_code_still_resolves_from_another_folder_and_the_data_moves(tmp_path
     there = moved(Address(tuple(command.split()), cwd=str(tmp_path)), tmp_path / "/run", {})
     assert " ".join(there.command) == expected.format(tmp_path)
     assert there.env == {name: value.format(tmp_path) for name, value in variables.items()}
+
+
+async def test_a_copy_starts_from_the_projects_build_and_never_from_an_outdated_one(project, isolated):
+    configure(project, s=built_server(project))
+    bench = await project.open()
+    assert (await answer(isolated(bench), "mcp_s_echo"))[0] == "echo"
+    assert (project.dir / "builds").read_text() == "built\n"
+    project.write("src/server.txt", "BROKEN")
+    await bench.tools.current()
+    assert "cannot be started as it was" in text_of((await isolated(bench).call("mcp_s_echo", {})).content)

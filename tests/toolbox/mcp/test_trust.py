@@ -18,7 +18,17 @@ async def test_a_cloned_repository_starts_nothing_before_the_user_agrees(project
 
 
 @pytest.mark.parametrize(
-    "change", [{"command": "sh"}, {"args": []}, {"env": {"A": "1"}}, {"cwd": "tools"}, {"trusted": True}], ids=str
+    "change",
+    [
+        {"command": "sh"},
+        {"args": []},
+        {"env": {"A": "1"}},
+        {"cwd": "tools"},
+        {"trusted": True},
+        {"build": "make"},
+        {"prefix": False},
+    ],
+    ids=str,
 )
 async def test_a_changed_entry_is_asked_about_again(project, change):
     configure(project, s=rough())

@@ -5,14 +5,16 @@ from functools import partial
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.dispatch import perform
 from thinkchain_tui.commands.front_end import Choice, FrontEnd, Page
+from thinkchain_tui.commands.wire_page import WirePage
+from thinkchain_tui.config.secrets import masked_text
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.results import admit_aside
 from thinkchain_tui.toolbox.mcp.client.definitions import Listing
 from thinkchain_tui.toolbox.mcp.client.resources import filled_in, list_resources
+from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
 from thinkchain_tui.toolbox.mcp.contents import resource_block
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -37,14 +39,14 @@ async def wire(front: FrontEnd, name: str) -> None:
     if not (name := name or _selected_server(front) or (running[0] if len(running) == 1 else "")):
         raise UserError(f"Name a server: /wire SERVER. Those that are on: {', '.join(running) or 'none'}.")
     front.bench.shared.servers.state(name)
-    await _read(front, name, {"Wire": partial(_wire_page, front.bench, name)})
+    await _read(front, name, {"Wire": WirePage(front.bench, name)})
 
 
 async def _read(front: FrontEnd, name: str, first: dict[str, Page]) -> None:
     """Shows one of a server's pages. On a screen the other is a key away."""
     both: dict[str, Page] = {
         "Server": partial(_page, front.bench, name, whole=True),
-        "Wire": partial(_wire_page, front.bench, name),
+        "Wire": WirePage(front.bench, name),
     }
     pages = {**first, **both} if front.has_screen else first
     if action := await front.read(name, pages, {"switch": "on/off", "reconnect": "reconnect"}):
@@ -66,16 +68,6 @@ def _page(bench: Workbench, name: str, *, whole: bool) -> list[Json]:
     return [*server_blocks(bench, name), heading("Log, newest last"), log]
 
 
-def _wire_page(bench: Workbench, name: str) -> list[Json]:
-    connection = bench.shared.servers.connections.get(name)
-    if not (messages := list(connection.peer.wire.messages) if connection else []):
-        return [hint("Each JSON-RPC message will appear here, once the server is on.")]
-    blocks = [hint(f"The last {plural(len(messages), 'message')}, newest first, with secrets masked.")]
-    for message in reversed(messages):
-        blocks += [heading(message.caption), toolkit.code(message.text, "json")]
-    return blocks
-
-
 def server_blocks(bench: Workbench, name: str) -> list[Json]:
     """Shows a server's state, the faults of its tools, and its instructions."""
     servers = bench.shared.servers
@@ -85,14 +77,19 @@ def server_blocks(bench: Workbench, name: str) -> list[Json]:
         "Status": ": ".join(filter(None, (state.status, state.detail))),
         "About": state.description,
         "Target": entry.target,
+        "Build": masked_text(entry.build),
         "Server": listing.identity,
-        "Restarts on a save of": connection.sources.description if connection and connection.sources else "",
+        "Restarts on a save of": _watched(connection.sources) if connection and connection.sources else "",
         "File": bench.paths.short(state.path),
     }
     faults = [str(fault) for fault in servers.faults if fault.source == f"mcp:{name}"]
     blocks = [toolkit.fields({label: value for label, value in facts.items() if value})]
     blocks += warning_blocks(*faults, entry.fault if state.status == "off" else "")
     return blocks + ([heading("Instructions"), toolkit.text(listing.instructions)] if listing.instructions else [])
+
+
+def _watched(sources: SourceFiles) -> str:
+    return "nothing. Name its files under watch" if sources.found_nothing else sources.description
 
 
 async def reconnect(front: FrontEnd, argument: str) -> list[Json]:

@@ -4,28 +4,34 @@ from collections.abc import Mapping, Sequence
 
 from textual import events
 from textual.app import ComposeResult
+from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
-from thinkchain_tui.commands.front_end import Page
+from thinkchain_tui.commands.front_end import ListPage, Page
 from thinkchain_tui.core.display.blocks import styled
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes.find_bar import FindBar
 from thinkchain_tui.ui.screens.dialog import CLOSE, Dialog
+from thinkchain_tui.ui.screens.reader_list import ReaderList
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
+
+SCROLL = "{view.page_down} scroll"
 
 
 class Reader(Dialog[str]):
     """Shows pages, each made when it is turned to. The key of one of `actions` closes it with that action's name."""
 
     SIZE = "large"
-    AUTO_FOCUS = "BlocksView"
+    AUTO_FOCUS = ""
     BINDINGS = [
         bind("reader.next", "turn(1)"),
         bind("reader.previous", "turn(-1)"),
         bind("dialog.search", "search"),
+        bind("view.page_up", "scroll_page(-1)", priority=True),
+        bind("view.page_down", "scroll_page(1)", priority=True),
     ]
 
     def __init__(self, title: str, pages: Mapping[str, Page], actions: Mapping[str, str] | None = None) -> None:
@@ -39,24 +45,30 @@ class Reader(Dialog[str]):
         self._position = 0
         self._blocks: Sequence[Json] = ()
         self._tabs, self._view = Static(classes="tabs"), BlocksView(id="page")
-        self._find = FindBar()
+        self._find, self._list = FindBar(), ReaderList(self._show)
 
     def body(self) -> ComposeResult:
         if len(self._pages) > 1:
             yield self._tabs
-        yield self._view
+        yield Container(self._list, self._view, classes="pages")
         yield self._find
 
     def on_mount(self) -> None:
         self.action_open(0)
 
     def action_search(self) -> None:
+        if self._list.display:
+            self._list.search.display = True
+            self.set_focus(self._list.search)
+            return
         self._find.open(self._view, "")
         self.set_hints("{line.submit} next match · {dialog.close} end the search")
 
     def action_close(self) -> None:
         if self._find.display:
             self._end_search()
+        elif self._list.search.display:
+            self.action_open(self._position)
         else:
             super().action_close()
 
@@ -65,6 +77,14 @@ class Reader(Dialog[str]):
         self.set_focus(self._view)
         self.set_hints(self._reading_hints)
 
+    def action_scroll_page(self, direction: int) -> None:
+        """The page scrolls, even while the list beside it has the keys."""
+        (self._view.action_page_down if direction > 0 else self._view.action_page_up)()
+
+    def _show(self, blocks: Sequence[Json]) -> None:
+        self._blocks = blocks
+        self._view.show(blocks)
+
     def action_turn(self, pages: int) -> None:
         self.action_open((self._position + pages) % len(self._pages))
 
@@ -72,11 +92,15 @@ class Reader(Dialog[str]):
         self._position = position
         if self._find.display:
             self._end_search()
+        page = list(self._pages.values())[position]
+        self._list.follow(page if isinstance(page, ListPage) else None)
+        self.set_focus(self._list.rows if self._list.display else self._view)
+        self.set_hints(f"{SCROLL} · {self._reading_hints}" if self._list.display else self._reading_hints)
         try:
-            self._blocks = list(self._pages.values())[position]()
+            if not self._list.display:
+                self._show(page())
         except UserError as error:  # what it is about has gone
-            self._blocks = [styled(str(error), "error")]
-        self._view.show(self._blocks)
+            self._show([styled(str(error), "error")])
         tabs = (
             Content(f" {name} ").stylize("reverse bold")
             if index == position
@@ -86,7 +110,7 @@ class Reader(Dialog[str]):
         self._tabs.update(Content(" ").join(tabs))
 
     def on_key(self, event: events.Key) -> None:
-        action = self.keys.action_for(event)
+        action = None if self._list.search.has_focus else self.keys.action_for(event)
         if action in self._actions:
             event.stop()
             self.close(action)

@@ -5,16 +5,18 @@ import contextlib
 import importlib
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.mcp.client.build import BuildFailed, build
 from thinkchain_tui.toolbox.mcp.client.definitions import Listing
 from thinkchain_tui.toolbox.mcp.client.peer import Lost, NotDelivered, Peer
 from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
-from thinkchain_tui.toolbox.tool import Host
+from thinkchain_tui.toolbox.tool import Fault, Host
 
 if TYPE_CHECKING:
     from thinkchain_tui.toolbox.mcp.client.session import Session
@@ -30,19 +32,24 @@ RESTART_WAIT = 10
 """Seconds that a request to the model waits for the new definitions of a server that was saved."""
 HASTY_RESTARTS, SETTLING = 5, 5
 """After so many restarts in a row, each within so many seconds of a start, the next waits until the server is used."""
+UNBUILT = b"unbuilt"
+"""The version until a build succeeds. No source has it, so no isolated run starts from what an earlier build left."""
 Status = Literal["off", "untrusted", "connecting", "connected", "failed"]
 
 
 class Connection:
     """Keeps one server running. Its tools stay on offer across a restart, and a call made meanwhile waits."""
 
-    def __init__(self, peer: Peer, sources: SourceFiles | None = None) -> None:
-        self.peer, self.sources = peer, sources
+    def __init__(self, peer: Peer, sources: SourceFiles | None = None, *, builds: bool = False) -> None:
+        """An isolated run's copy neither watches nor builds: it starts from what the project's own server built."""
+        self.peer, self.sources, self._builds = peer, sources, builds
+        self._failed_build: BuildFailed | None = None
         self.status: Status = "connecting"
         self.cause = ""
         self.listing = Listing()
         self.version: bytes | None = None
         """Of the source files that the server last started from."""
+        self._started_from: bytes | None = None
         self.settled = asyncio.Event()
         self.task: asyncio.Task[None] | None = None
         self._session: Session | None = None
@@ -55,6 +62,15 @@ class Connection:
         self._retries = 0
         self._settled_at = 0.0
         self._hasty_restarts = 0
+
+    @property
+    def fault(self) -> Fault | None:
+        """Why it has failed. That of a build has the output, and the line that this names."""
+        if self.status != "failed":
+            return None
+        fault = Fault(self.peer.entry.name, f"mcp:{self.peer.entry.name}", self.cause)
+        failed = self._failed_build
+        return replace(fault, path=failed.path, line=failed.line, traceback=failed.output) if failed else fault
 
     def start(self, after: Sequence[asyncio.Task[None]] = ()) -> None:
         """`after` are its earlier runs, which may still hold a port or a lock."""
@@ -156,7 +172,8 @@ class Connection:
         async with asyncio.TaskGroup() as watcher:
             watcher.create_task(self._follow_saves())
             while True:
-                self.version = await self.sources.mark_start() if self.sources else None
+                self._started_from = await self.sources.mark_start() if self.sources else None
+                self.version = UNBUILT if self._builds else self._started_from
                 self._outdated.clear()
                 await self._serve_until_outdated()
                 await asyncio.sleep(RETRY_PAUSES[self._retries - 1] if self._retries else 0)
@@ -179,6 +196,7 @@ class Connection:
         try:
             async with contextlib.AsyncExitStack() as stack:
                 try:
+                    await self._build()
                     async with self.peer.timed():
                         self._session = session = await stack.enter_async_context(open_session(self.peer))
                         listing = await session.list_all()
@@ -189,6 +207,16 @@ class Connection:
                     self._lost(explained(error))
         except Exception as error:
             self._lost(explained(error))
+
+    async def _build(self) -> None:
+        self._failed_build = None
+        try:
+            if self._builds:
+                await build(self.peer)
+                self.version = self._started_from
+        except BuildFailed as error:
+            self._failed_build = error
+            raise
 
     @property
     def _is_current(self) -> bool:

@@ -53,15 +53,15 @@ class Listing:
     identity: str = ""
     """Its name, its version and the protocol's."""
 
-    def instructions_for(self, server: str) -> str:
+    def instructions_for(self, server: str, *, prefixed: bool) -> str:
         """Gives the instructions as the model gets them. It knows the tools only by their aliases."""
         if not (text := self.instructions.strip()):
             return ""
         cut = (
             f"\n[Cut: only the first {INSTRUCTIONS_LIMIT:,} characters are shown.]" if text[INSTRUCTIONS_LIMIT:] else ""
         )
-        source = f"Instructions from the MCP server {server}, whose tools begin with {_prefix(server)}"
-        return f"{source}:\n{text[:INSTRUCTIONS_LIMIT]}{cut}"
+        naming = f", whose tools begin with {_prefix(server)}" if prefixed else ""
+        return f"Instructions from the MCP server {server}{naming}:\n{text[:INSTRUCTIONS_LIMIT]}{cut}"
 
 
 def alias(server: str, tool: str, servers: Collection[str]) -> str:
@@ -76,6 +76,11 @@ def alias(server: str, tool: str, servers: Collection[str]) -> str:
         prefix in rivals and prefix != f"mcp_{server}_"
     )
     return name if NAME.fullmatch(name) and not is_contested else _marked(name, f"{server}\0{tool}")
+
+
+def bare_name(tool: str) -> str:
+    """Gives a tool's own name, or a legal one like it."""
+    return tool if NAME.fullmatch(tool) else _marked(tool, tool)
 
 
 def define(listed: Any) -> Definition:

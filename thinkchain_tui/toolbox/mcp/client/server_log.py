@@ -10,6 +10,12 @@ from thinkchain_tui.config.redaction import Redactor
 KEPT = 64_000
 LINES_SEARCHED = 40
 _COMPLAINT = re.compile(r"error|exception|fatal|failed|cannot|denied|not found|required|missing|invalid", re.IGNORECASE)
+_PROBE_NOISE = re.compile(
+    r"^.*Failed to validate request.*\n(?:(?:\w+Request\b|[ \t](?!\s*(?:DEBUG|INFO|WARNING|ERROR)\b)).*\n)*"
+    r"|^.*server/discover.*\n",
+    re.MULTILINE,
+)
+"""Version 1 of the Python SDK answers the new protocol's probe with some 90 lines, and others with one."""
 
 
 class ServerLog:
@@ -51,6 +57,17 @@ class ServerLog:
             self._text += "\n"
         self._text = f"{self._text}[{time.strftime('%H:%M:%S')}] {text}\n"[-2 * KEPT :]
         self._latest = ""
+
+    def drop_probe_noise(self) -> None:
+        """Takes out what an older server has said about the probe, since the last note."""
+        if self._text.endswith(self._latest):
+            whole, end, rest = self._latest.rpartition("\n")
+            quiet = _PROBE_NOISE.sub("", whole + end) + rest
+            self._text, self._latest = self._text.removesuffix(self._latest) + quiet, quiet
+
+    def drop_latest(self) -> None:
+        """Takes out all that the server has written since the last note."""
+        self._text, self._latest = self._text.removesuffix(self._latest), ""
 
     def redacted(self, text: str) -> str:
         return str(self.secrets.redacted(text))

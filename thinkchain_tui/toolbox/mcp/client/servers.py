@@ -19,7 +19,7 @@ from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.connection import Connection, Status
-from thinkchain_tui.toolbox.mcp.client.definitions import Definition, alias
+from thinkchain_tui.toolbox.mcp.client.definitions import Definition, alias, bare_name
 from thinkchain_tui.toolbox.mcp.client.peer import Peer, Surroundings
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
@@ -199,7 +199,7 @@ class Servers:
         redactor.add(address.secrets)
         peer = Peer.of(entry, address, self._surroundings, Redactor(expansion.secrets(address), redactor))
         sources = SourceFiles(entry, address, self._surroundings.folder, partial(self._warn, entry.name))
-        self.connections[entry.name] = connection = Connection(peer, sources)
+        self.connections[entry.name] = connection = Connection(peer, sources, builds=bool(address.build))
         if entry.fault:
             return connection.fail(entry.fault)
         earlier = [each.task for each in self._stopping if each.task and each.peer.entry.name == entry.name]
@@ -215,16 +215,17 @@ class Servers:
             self._stopping[-1].stop()
 
     def _publish(self) -> None:
-        tools: dict[str, Tool] = {}
+        tools: dict[tuple[str, str], Tool] = {}
         redactor = self._environment.redactor
         faults = [fault for file in self._files for fault in file.faults]
-        for server, connection in sorted(self.connections.items()):
+        for server, connection in sorted(self.connections.items(), key=_prefixed_first):
             for each in connection.listing.definitions:
-                name = alias(server, each.name, self.connections)
+                aliases = alias(server, each.name, self.connections), bare_name(each.name)
+                name = aliases[0] if connection.peer.entry.prefix else aliases[1]
                 if each.fault:
                     faults.append(Fault(name, f"mcp:{server}", f"it is switched off, since {each.fault}"))
                 else:
-                    tools.setdefault(name, _tool(name, each, connection, redactor))
+                    tools.setdefault((server, name), replace(_tool(name, each, connection, redactor), aliases=aliases))
         before, known = (self.tools, self.faults, self.states), self.faults
         self.tools, self.faults = list(tools.values()), faults
         self.states = [self._state_of(entry) for entry in self._entries.values()]
@@ -239,7 +240,9 @@ class Servers:
         if connection := self.connections.get(entry.name):
             count = sum(tool.source == f"mcp:{entry.name}" for tool in self.tools)
             status, detail = connection.status, connection.cause
-            detail = plural(count, "tool") if status == "connected" else detail
+            if status == "connected":
+                is_blind = connection.sources and connection.sources.found_nothing
+                detail = plural(count, "tool") + (", no files watched" if is_blind else "")
         elif not self._is_on(entry):
             status, detail = "off", ""
         elif entry.fault:
@@ -251,10 +254,19 @@ class Servers:
         return ServerState(entry.name, entry.source, entry.description, status, detail, entry.path)
 
 
+def _prefixed_first(item: tuple[str, Connection]) -> tuple[bool, str]:
+    """So that no tool's own name takes the name of another server's tool."""
+    return not item[1].peer.entry.prefix, item[0]
+
+
 def _tool(name: str, definition: Definition, connection: Connection, redactor: Redactor) -> Tool:
     entry = connection.peer.entry
     source = f"mcp:{entry.name}"
-    texts = definition.description, definition.schema, connection.listing.instructions_for(entry.name)
+    texts = (
+        definition.description,
+        definition.schema,
+        connection.listing.instructions_for(entry.name, prefixed=entry.prefix),
+    )
     description, schema, instructions = redactor.redacted(texts, shapes=False)
     return Tool(
         ToolSpec(name, description, schema),
@@ -264,7 +276,7 @@ def _tool(name: str, definition: Definition, connection: Connection, redactor: R
         read_only=entry.trusted and definition.annotations.get("readOnlyHint") is True,
         timeout=entry.timeout,
         version=(connection.version or b"").hex(),
-        stale=Fault(entry.name, source, connection.cause) if connection.status == "failed" else None,
+        stale=connection.fault,
         instructions=instructions,
         output_schema=definition.output_schema,
         annotations=definition.annotations,

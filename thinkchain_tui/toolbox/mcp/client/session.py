@@ -43,9 +43,11 @@ LIST_CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotifi
 
 @contextlib.asynccontextmanager
 async def open_session(peer: Peer) -> AsyncIterator["Session"]:
-    causes = []
+    causes: list[str] = []
     async with contextlib.AsyncExitStack() as stack:
         for route in routes(peer, stack.enter_context(contextlib.ExitStack())):
+            if causes:  # if the probe was not what ended it, it will write the same again
+                peer.log.drop_latest()
             peer.log.note(f"connecting over {route.label}: {peer.entry.target}")
             session = Session(peer, route)
             try:
@@ -55,11 +57,13 @@ async def open_session(peer: Peer) -> AsyncIterator["Session"]:
                 if route.link.may_speak_otherwise:
                     continue
                 break
+            if session.client.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+                peer.log.drop_probe_noise()
             peer.log.note(f"connected with protocol {session.client.protocol_version}")
             await session.ask_for_logs()
             yield session
             return
-    raise Lost(causes[0])
+    raise Lost(causes[0] if peer.address.url else causes[-1])
 
 
 class Session:
@@ -242,7 +246,8 @@ class Session:
             self._news.set()
 
         inbox, messages = anyio.create_memory_object_stream[Any]()
-        with inbox, messages:
+        with inbox, messages, contextlib.ExitStack() as ending:
+            ending.callback(self._peer.wire.end_session)
             async with transport as (reading, writing), anyio.create_task_group() as group:
                 group.start_soon(relay)
                 yield messages, _Recorded(self._peer, writing)

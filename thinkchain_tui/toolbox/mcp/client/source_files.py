@@ -6,13 +6,13 @@ import hashlib
 import itertools
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from pathlib import Path
 
 from thinkchain_tui.config.watching import changes
 from thinkchain_tui.toolbox.mcp.client.saves import Digests, Saves
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
-from thinkchain_tui.toolbox.mcp.config.scripts import find_script
+from thinkchain_tui.toolbox.mcp.config.packages import builds_itself, find_entry_point, package_folder
 from thinkchain_tui.toolbox.tool import PROJECT
 
 FILE_LIMIT = 10_000
@@ -20,16 +20,24 @@ FOLDERS_WATCHED = 100
 """A save in any other is noticed before the next request or call."""
 INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+COMPILED = (*JAVASCRIPT, ".py", ".go", ".rs", ".java", ".kt", ".cs", ".swift", ".c", ".cpp", ".h")
+OUTPUT = {"dist", "build", "out", "target", "bin", "obj"}
 
 
 class SourceFiles:
-    """Finds what the entry's `watch` names, or else its script and the files of that language beside and below it."""
+    """Finds what the entry's `watch` names, or else its script and the files of that language beside and below it.
+
+    A server that is built is watched by its sources, since its script is the build's output.
+    """
 
     def __init__(self, entry: Entry, address: Address, project: Path, warn: Callable[[str], None]) -> None:
         self._project, self._warn = project, warn
         self._patterns = entry.watch if isinstance(entry.watch, tuple) else ()
         by_script = entry.watch is True or (entry.watch is None and entry.source == PROJECT)
-        script = find_script(address) if by_script else None
+        self._is_wanted = by_script and not address.url
+        is_built = self._is_wanted and (entry.build or builds_itself(address))
+        self._built_from = package_folder(address) if is_built else None
+        script = find_entry_point(address) if self._is_wanted and not is_built else None
         self._script = None if script is None or INSTALLED & set(script.path.parts) else script
         self._digests: dict[Path, tuple[tuple[int, ...], bytes]] = {}
         self._folders: list[Path] = []
@@ -41,8 +49,15 @@ class SourceFiles:
         self._scanning = asyncio.Lock()
 
     @property
+    def found_nothing(self) -> bool:
+        """Whether it should be watched, but neither its command nor the project's metadata says which files."""
+        return self._is_wanted and not self.description
+
+    @property
     def description(self) -> str:
         """Says what is watched. It is empty if nothing is."""
+        if self._built_from:
+            return f"the source files in {self._built_from.name}/"
         if not (script := self._script):
             return ", ".join(self._patterns)
         alone = script.folder in self._too_large or not script.path.suffix
@@ -101,17 +116,27 @@ class SourceFiles:
                     digests[path] = known if known and known[0] == stamp else (stamp, _digest(path))
         self._digests, self._scans = digests, self._scans + 1
         tops = {self._script.folder} if self._script else {self._split(pattern)[0] for pattern in self._patterns}
+        tops |= {self._built_from} if self._built_from else set()
         folders = {path.parent for path in digests} | (tops - self._too_large)
         self._folders = sorted(folders, key=lambda folder: (len(folder.parts), folder))[:FOLDERS_WATCHED]
         return {path: digest for path, (_, digest) in digests.items()}
 
     def _files(self) -> list[Path]:
+        if self._built_from:
+            return self._inputs(self._built_from)
         if not (script := self._script):
             return [path for pattern in self._patterns for path in self._matches(pattern)]
         if not (suffix := script.path.suffix):
             return [script.path]
         suffixes = JAVASCRIPT if suffix in JAVASCRIPT else suffix
         return [script.path, *(script.folder / name for name in self._below(script.folder) if name.endswith(suffixes))]
+
+    def _inputs(self, package: Path) -> list[Path]:
+        """Lists all of `src`, and the code beside it. With no such folder, it lists all code but the usual outputs."""
+        if os.path.isdir(top := package / "src"):  # noqa: PTH112 (Path's own raises on a long name)
+            beside = [path for path in package.glob("*.*") if path.name.endswith(COMPILED)]
+            return [*beside, *(top / name for name in self._below(top))]
+        return [package / name for name in self._below(package, without=OUTPUT) if name.endswith(COMPILED)]
 
     def _matches(self, pattern: str) -> list[Path]:
         from pathspec import GitIgnoreSpec
@@ -129,9 +154,11 @@ class SourceFiles:
             self._faults.add(f"its watch pattern {pattern} matches no file yet")
         return found
 
-    def _below(self, top: Path) -> list[str]:
+    def _below(self, top: Path, without: Collection[str] = ()) -> list[str]:
         """Lists the files in and below a folder, or none if they are too many."""
-        found = [] if top in self._too_large else list(itertools.islice(_walk(top), FILE_LIMIT + 1))
+        found = (
+            [] if top in self._too_large else list(itertools.islice(_walk(top, {*INSTALLED, *without}), FILE_LIMIT + 1))
+        )
         if len(found) <= FILE_LIMIT:
             return found
         self._too_large.add(top)
@@ -152,10 +179,10 @@ def _alternatives(pattern: str) -> list[str]:
     return [braces[1] + each.strip() + braces[3] for each in braces[2].split(",")]
 
 
-def _walk(top: Path) -> Iterator[str]:
+def _walk(top: Path, skipped: Collection[str]) -> Iterator[str]:
     for folder, below, names in os.walk(top):
         is_environment = "pyvenv.cfg" in names
-        below[:] = [name for name in below if name[0] != "." and name not in INSTALLED and not is_environment]
+        below[:] = [name for name in below if name[0] != "." and name not in skipped and not is_environment]
         inner = Path(folder).relative_to(top)
         yield from (f"{inner}/{name}".removeprefix("./") for name in names if name[0] != ".")
 

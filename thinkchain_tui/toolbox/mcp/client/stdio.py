@@ -5,6 +5,7 @@ import codecs
 import contextlib
 import math
 import os
+import re
 import signal
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -22,6 +23,11 @@ MESSAGE_LIMIT = 64 * 2**20
 GRACE = 0.5
 BREATHER = 0.01
 ADVICE = {"npx": "Install Node.js", "node": "Install Node.js", "docker": "Install Docker"}
+DEBUGGER_PROMPT = re.compile(rb"^(?:\(Pdb\+*\)|ipdb>) ", re.MULTILINE)
+AT_BREAKPOINT = (
+    "it reached a breakpoint, but a debugger cannot share stdio with the protocol. Remove the breakpoint, or list "
+    "the server's Python file under sources in thinkchain.toml, where breakpoint() opens a debugger"
+)
 Streams = tuple[ObjectReceiveStream[SessionMessage | Exception], ObjectSendStream[SessionMessage]]
 
 
@@ -86,6 +92,9 @@ class Child(asyncio.SubprocessProtocol, ObjectSendStream[SessionMessage]):
         pipe = self._transport.get_pipe_transport(fd)
         if noise:
             self._log.write(self._decode(noise))
+        if DEBUGGER_PROMPT.search(noise) or DEBUGGER_PROMPT.match(self._line):  # it would read our messages as commands
+            self.cause = self.cause or AT_BREAKPOINT
+            self._inbox.close()
         if len(noise) > 4096 and isinstance(pipe, asyncio.ReadTransport):  # a flood must leave time for the screen
             self._floods += 1
             pipe.pause_reading()

@@ -1,4 +1,4 @@
-"""The latest JSON-RPC messages to and from a server, with their timings and without their secrets."""
+"""The latest JSON-RPC exchanges with a server, with their timings and without their secrets."""
 
 import itertools
 import json
@@ -12,8 +12,9 @@ from thinkchain_tui.config.secrets import MASK, SECRET_NAME, masked_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import duration
 
-MESSAGES_KEPT = 200
+EXCHANGES_KEPT = 200
 LONGEST_MESSAGE, LONGEST_TEXT, MOST_ITEMS = 20_000, 2000, 100
+PROBE = "server/discover"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,35 +29,92 @@ class WireMessage:
     """For a response, the time since its request."""
 
     @property
+    def clock(self) -> str:
+        return time.strftime("%H:%M:%S", time.localtime(self.time))
+
+    @property
     def caption(self) -> str:
-        clock = f"{time.strftime('%H:%M:%S', time.localtime(self.time))}.{int(self.time % 1 * 1000):03}"
         took = "" if self.seconds is None else f" after {duration(self.seconds)}"
-        return f"{clock} {'→ sent' if self.is_ours else '← received'} {self.title}{took}"
+        direction = "→ sent" if self.is_ours else "← received"
+        return f"{self.clock}.{int(self.time % 1 * 1000):03} {direction} {self.title}{took}"
+
+    @property
+    def indented(self) -> str:
+        """Its JSON over several lines, unless it was cut."""
+        try:
+            return json.dumps(json.loads(self.text), indent=2, ensure_ascii=False)
+        except ValueError:
+            return self.text
+
+
+@dataclass(eq=False, slots=True)
+class Exchange:
+    """A request with its response, or a notification."""
+
+    method: str
+    subject: str
+    """The tool, prompt or resource that it names."""
+    opening: WireMessage
+    outcome: str = ""
+    """Empty for a notification."""
+    response: WireMessage | None = None
+
+    @property
+    def messages(self) -> list[WireMessage]:
+        return [self.opening, self.response] if self.response else [self.opening]
+
+    @property
+    def took(self) -> str:
+        return duration(self.response.seconds or 0) if self.response else ""
 
 
 class WireLog:
     """Records messages as they pass, and pairs each response with its request."""
 
     def __init__(self, redacted: Callable[[str], str]) -> None:
-        self.messages: deque[WireMessage] = deque(maxlen=MESSAGES_KEPT)
+        self.exchanges: deque[Exchange] = deque(maxlen=EXCHANGES_KEPT)
         self._redacted = redacted
-        self._requests: dict[tuple[bool, object], tuple[str, float]] = {}
-        """The method and the time of each open request, by who sent it and its id."""
+        self._open: dict[tuple[bool, object], tuple[Exchange, float]] = {}
+        """Each open request and when it was made, by who sent it and its id."""
+
+    @property
+    def messages(self) -> list[WireMessage]:
+        return sorted((message for each in self.exchanges for message in each.messages), key=lambda each: each.time)
 
     def record(self, message: Json, *, is_ours: bool) -> None:
-        number, method, seconds = message.get("id"), message.get("method"), None
-        if method and number is not None:
-            self._requests[is_ours, number] = method, time.monotonic()
-            if len(self._requests) > MESSAGES_KEPT:  # a cancelled one is never answered
-                del self._requests[next(iter(self._requests))]
-        elif request := self._requests.pop((not is_ours, number), None):
-            method, seconds = (
-                f"{'error' if 'error' in message else 'result'} of {request[0]}",
-                time.monotonic() - request[1],
-            )
-        title = (method or "a response to no open request") + ("" if number is None else f" #{number}")
+        if "method" not in message and (request := self._open.pop((not is_ours, message.get("id")), None)):
+            exchange, asked = request
+            title = f"{'error' if 'error' in message else 'result'} of {exchange.method}"
+            exchange.response = self._message(message, title, is_ours=is_ours, seconds=time.monotonic() - asked)
+            exchange.outcome = _outcome(exchange.method, message)
+        else:
+            self._begin(message, is_ours=is_ours)
+
+    def end_session(self) -> None:
+        """No response can follow now, and the next session uses the same ids."""
+        for exchange, _ in self._open.values():
+            exchange.outcome = "no answer"
+        self._open.clear()
+
+    def _begin(self, message: Json, *, is_ours: bool) -> None:
+        method = self._shown(message.get("method") or "a response to no open request")
+        params = message.get("params") or {}
+        subject = self._shown(str(params.get("name") or params.get("uri") or ""))
+        self.exchanges.append(exchange := Exchange(method, subject, self._message(message, method, is_ours=is_ours)))
+        if "method" in message and message.get("id") is not None:
+            exchange.outcome = "waiting"
+            self._open[is_ours, message["id"]] = exchange, time.monotonic()
+            if len(self._open) > EXCHANGES_KEPT:  # a cancelled one is never answered
+                del self._open[next(iter(self._open))]
+        elif method == "notifications/cancelled":
+            for key, (request, _) in self._open.items():
+                if key == (is_ours, params.get("requestId")):
+                    request.outcome = "cancelled"
+
+    def _message(self, message: Json, title: str, *, is_ours: bool, seconds: float | None = None) -> WireMessage:
+        number = "" if message.get("id") is None else self._shown(f" #{message['id']}")
         text = _cut(json.dumps(self._shown(message), ensure_ascii=False), LONGEST_MESSAGE)
-        self.messages.append(WireMessage(time.time(), is_ours, self._shown(title), text, seconds))
+        return WireMessage(time.time(), is_ours, title=title + number, text=text, seconds=seconds)
 
     def _shown(self, value: Any, key: str = "") -> Any:
         """Masks a JSON value, and shortens it so that a screenshot or a long table costs little."""
@@ -74,3 +132,9 @@ class WireLog:
 
 def _cut(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}[Cut: {len(text) - limit:,} more characters]"
+
+
+def _outcome(method: str, response: Json) -> str:
+    if "error" in response:
+        return "older protocol" if method == PROBE else f"error {response['error'].get('code')}"
+    return "tool error" if response["result"].get("isError") else "ok"

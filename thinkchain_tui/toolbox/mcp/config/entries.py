@@ -30,6 +30,8 @@ class Address:
     type: str = ""
     """stdio, http or sse. Empty, with a URL, means whichever of the last two answers."""
     legacy: bool = False
+    build: tuple[str, ...] = ()
+    """The command that runs before each start. Only an expanded address has it."""
 
     @property
     def secrets(self) -> list[str]:
@@ -59,6 +61,10 @@ class Entry:
     """Why it cannot be used."""
     watch: tuple[str, ...] | bool | None = None
     """The files whose saves restart it. True means those around its script, as does None in a project's entry."""
+    build: str = ""
+    """A line for the shell."""
+    prefix: bool = True
+    """Whether its tools' names begin with its own."""
 
     @property
     def is_shared(self) -> bool:
@@ -76,12 +82,16 @@ class Entry:
         variables = dict.fromkeys(re.findall(r"\$\{[^}:]*(?::\w[\w-]*)?", " ".join(at.headers.values())))
         parts = [
             f"{'connects to' if at.url else 'starts'} the MCP server {self.name}: {self.target}",
+            self.build and f"after running {masked_text(self.build)}",
             at.cwd and f"in {at.cwd}",
             (at.env or at.env_file) and f"setting {', '.join(filter(None, [*at.env, at.env_file]))}",
             variables and f"sending it {', '.join(f'{each}}}' for each in variables)}",
+            not self.prefix and "with its tools under their own names",
             self.trusted and "and runs its read-only tools without asking",
         ]
         covered = [self.name, at.command, at.env, at.env_file, at.cwd, at.url, at.headers, self.trusted, self.enabled]
+        if self.build or not self.prefix:  # an entry without them keeps the consent that it has
+            covered += [self.build, self.prefix]
         return Claim(", ".join(part for part in parts if isinstance(part, str) and part), json.dumps(covered))
 
 

@@ -66,6 +66,8 @@ class Written(HandWritten):
     disabled: Switch = False
     trusted: Switch = False
     watch: tuple[str, ...] | bool | None = None
+    build: str = ""
+    prefix: Switch = True
 
     @model_validator(mode="before")
     @classmethod
@@ -84,6 +86,13 @@ class Written(HandWritten):
         if isinstance(value, str) and len(value.split()) > 1:
             raise ValueError('must be a list with one text for each argument, such as ["-y", "package"]')
         return value
+
+    @field_validator("build", mode="before")
+    @classmethod
+    def _a_line(cls, value: Any) -> str:
+        if not isinstance(value, str):
+            raise ValueError('must be a command line, such as "npm run build"')
+        return value.strip()
 
     @field_validator("type", mode="before")
     @classmethod
@@ -122,6 +131,8 @@ class Written(HandWritten):
             raise Refused("it needs a command or a url")
         if self.type and not (self.command if self.type == "stdio" else self.url):
             raise Refused(f"it needs a {'command' if self.type == 'stdio' else 'url'}")
+        if self.build and self.address.url:
+            raise Refused("it has build, but a server at a url is not started here. Remove build")
         return self
 
     @property
@@ -139,7 +150,16 @@ def parse_entry(name: str, source: str, path: Path, data: Any) -> Entry:
         given = validated(Written, data, "")
     except ConfigError as error:
         return Entry(name, source, path, fault=str(error).strip(":,. "))
-    enabled = given.enabled and not given.disabled
     return Entry(
-        name, source, path, given.address, enabled, given.trusted, given.timeout, given.description, watch=given.watch
+        name=name,
+        source=source,
+        path=path,
+        address=given.address,
+        enabled=given.enabled and not given.disabled,
+        trusted=given.trusted,
+        timeout=given.timeout,
+        description=given.description,
+        watch=given.watch,
+        build=given.build,
+        prefix=given.prefix,
     )

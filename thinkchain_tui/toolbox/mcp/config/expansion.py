@@ -51,7 +51,8 @@ class Expansion:
         home = self.paths.project if entry.source == PROJECT else neutral_folder(self.paths)
         cwd = self.paths.project / self._path(at.cwd) if at.cwd else home
         env = self._env_file(at.env_file) | {name: self._path(value) for name, value in at.env.items()}
-        return replace(at, command=tuple(map(self._path, self._words(at.command, cwd))), env=env, cwd=str(cwd))
+        command = tuple(map(self._path, self._words(at.command, cwd)))
+        return replace(at, command=command, env=env, cwd=str(cwd), build=self._shell_command(entry.build))
 
     def watched(self, entry: Entry) -> Entry:
         """Gives the entry with the variables in its `watch` patterns expanded."""
@@ -73,6 +74,19 @@ class Expansion:
             return [*shlex.split(command[0]), *command[1:]]
         except ValueError:
             raise ConfigError("its command has a quote that is never closed") from None
+
+    def _shell_command(self, line: str) -> tuple[str, ...]:
+        """Each value goes in as an argument, so that the shell never reads one as code."""
+        values: list[str] = []
+
+        def argument(found: re.Match[str]) -> str:
+            values.append(self._value(found))
+            return f"${{{len(values)}}}"
+
+        script = VARIABLE.sub(argument, line)
+        if values:  # nor splits a path at its spaces
+            script = f"IFS=; {script}"
+        return ("/bin/sh", "-c", script, "build", *values) if line else ()
 
     def _env_file(self, name: str) -> dict[str, str]:
         path = self.paths.project / self._path(name)

@@ -26,11 +26,11 @@ class Script:
 
 def find_script(address: Address) -> Script | None:
     """Finds the first script or `-m` module in the command, or else the program if that is given by its path."""
-    words, start = address.command, _start(address)
+    words, start = address.command, start_folder(address)
     for position, word in enumerate(words):
         if (named := SCRIPT.fullmatch(word)) and os.path.isfile(path := start / named[1]):  # noqa: PTH113
             return Script(path, path.parent, position)
-        if position and words[position - 1] == "-m" and (module := _module(word, start)):
+        if position and words[position - 1] == "-m" and (module := find_module(word, start)):
             return module
     if words and "/" in words[0] and not INTERPRETER.fullmatch((program := start / words[0]).name):
         return Script(program, program.parent, 0)
@@ -39,7 +39,7 @@ def find_script(address: Address) -> Script | None:
 
 def moved(address: Address, folder: Path, variables: Mapping[str, str]) -> Address:
     """Gives the same server with `folder` as its working folder. Other relative paths, such as a database's, move."""
-    start, words, script = _start(address), list(address.command), find_script(address)
+    start, words, script = start_folder(address), list(address.command), find_script(address)
     launcher, env = Path(words[0]).name, dict(address.env)
     if "/" in words[0]:
         words[0] = str(Path(address.cwd, words[0]))
@@ -60,17 +60,19 @@ def moved(address: Address, folder: Path, variables: Mapping[str, str]) -> Addre
     return replace(address, command=tuple(words), env=env, cwd=str(folder))
 
 
-def _start(address: Address) -> Path:
+def start_folder(address: Address) -> Path:
     """Gives the folder that the command's paths are relative to. `uv --directory` changes it."""
     words = address.command
     has_own = "--directory" in words[:-1] and Path(words[0]).name == "uv"
     return Path(address.cwd, words[words.index("--directory") + 1] if has_own else "")
 
 
-def _module(name: str, start: Path) -> Script | None:
+def find_module(name: str, start: Path) -> Script | None:
+    """Finds a Python module in a folder, or under its `src`."""
     parts = name.split(".")
     for top in (start, start / "src") if all(part.isidentifier() for part in parts) else ():
-        for path in (top.joinpath(*parts, "__main__.py"), top.joinpath(*parts).with_suffix(".py")):
+        place = top.joinpath(*parts)
+        for path in (place / "__main__.py", place.with_suffix(".py"), place / "__init__.py"):
             if os.path.isfile(path):  # noqa: PTH113 (Path's own raises on a long name)
                 return Script(path, top if path.parent == top else top / parts[0])
     return None
