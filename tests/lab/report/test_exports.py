@@ -44,7 +44,7 @@ def test_markdown_gives_the_verdict_first_and_every_comparison():
     now = made_up(12, lambda number, variant: variant == "terse", ("baseline", "terse"))
     text = markdown([made_up(1, lambda *_: True).findings, now.against(made_up(12, lambda *_: True)).findings])
     assert text.startswith("## ✗ 1 of 2 suites failed\n\n### ✗") and "Left out" not in text
-    assert "| `terse` | 12/12 · 100% (76–100%) |" in text and "| `refund` | `it went wrong` | 12 |" in text
+    assert "| `terse` | 12/12 · 100% (76–100%) |" in text and "12 runs called `it went wrong` instead of" in text
     assert re.search(r"`terse` \| `baseline` \| \+100 points .*better", text)
     assert re.search(r"`baseline` \| `report r1` \| −100 points .*worse", text)
 
@@ -60,7 +60,7 @@ def test_markdown_fits_a_comment_and_counts_what_it_left_out(suites, tasks, vari
         return sum(map(int, re.findall(rf"Left out: (\d+) {noun}", text)))
 
     assert len(text.encode()) <= COMMENT_LIMIT and shown + left_out("suite") == suites
-    assert text.count("\n✗ ") + left_out("failed run") == shown * tasks * variants
+    assert text.count(f"\n- ✗ {tasks * variants} run") == shown
 
 
 def test_markdown_sets_all_words_from_outside_as_code():
@@ -83,6 +83,7 @@ async def test_the_page_reaches_every_transcript_of_a_stopped_report_and_loads_n
     )
     tags = Tags(source)
     ids, marks = tags.values("id"), [each for _, each in tags.found if "mark" in each.get("class", "").split()]
+    marks = [each for each in marks if "id" in each or "href" not in each]  # those of the grid
     assert len(ids) == len(set(ids)) and {link[1:] for link in tags.values("href") if link != "b"} <= set(ids)
     assert [each["title"].split(":")[0] for each in marks] == ["passed", "failed", "failed", "not run"] * 2
     assert [each["href"][1:] for each in marks if "href" in each] == [a["id"] for t, a in tags.found if t == "aside"]

@@ -37,7 +37,7 @@ class CallPattern:
             (name, shown(value), name in values and same(values[name], value)) for name, value in self.arguments.items()
         ]
         wanted += [
-            (name, _described(schema), name in values and _fits(values[name], schema))
+            (name, described(schema), name in values and _fits(values[name], schema))
             for name, schema in self.where.items()
         ]
         return [
@@ -91,7 +91,7 @@ def _fits(value: Any, schema: Json) -> bool:
     return not argument_fault({"type": "object", "properties": {"value": rest}}, {"value": value})
 
 
-def _described(schema: Json) -> str:
+def described(schema: Json) -> str:
     match {key: value for key, value in schema.items() if key != "type"}:
         case {"minimum": least, "maximum": most, **rest} if not rest:
             return f"{least} to {most}"

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from thinkchain_tui.core.text.figures import dollars, plural
+from thinkchain_tui.lab.report.causes import Cause, group_by_cause
 from thinkchain_tui.lab.report.comparison import Comparison, Thresholds, compare
 from thinkchain_tui.lab.report.pairing import TaskMatch, with_earlier, with_first_variant
-from thinkchain_tui.lab.report.results import Results
+from thinkchain_tui.lab.report.results import Results, TaskOutline
 from thinkchain_tui.lab.report.summary import VariantSummary, broken_tasks
 
 Quote = Callable[[str], str]
@@ -34,6 +35,22 @@ class Findings:
             )
             for name in self.report.header.variants
         ]
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return group_by_cause(self.report)
+
+    @cached_property
+    def tasks(self) -> dict[str, TaskOutline]:
+        return {task.id: task for task in self.report.header.tasks}
+
+    @property
+    def failure_count(self) -> str:
+        """The line above the causes. It does not call a suite failed that met its pass rate."""
+        runs = sum(len(cause.runs) for cause in self.causes)
+        allowed = f". The pass rate of {self.required} allows that" if self.passed else ""
+        made = plural(len(self.report.results), "run")
+        return f"{runs} of {made} did not pass, with {plural(len(self.causes), 'cause')}{allowed}"
 
     @cached_property
     def match(self) -> TaskMatch | None:
@@ -71,7 +88,7 @@ class Findings:
     @property
     def notes(self) -> list[str]:
         """What the reader must know to weigh the figures."""
-        return [*self.report.header.notes, *(self.match.notes if self.match else ())]
+        return [*self.report.notes, *(self.match.notes if self.match else ())]
 
     @property
     def facts(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from thinkchain_tui.core.text.printable import printable
+from thinkchain_tui.lab.report.causes import Cause
 from thinkchain_tui.lab.report.findings import Findings, regressions
 from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.summary import in_words
@@ -41,12 +42,13 @@ def cases_for_junit(findings: Findings) -> Iterator[TestCase]:
     """A test case for each run and each comparison. Some fail or err if, and only if, the report fails."""
     report, suite = findings.report, findings.report.header.suite
     failing = {each.name for each in findings.variants if findings.is_below_pass_rate(each) or any(regressions(each))}
+    causes = {run.key: cause for cause in findings.causes for run in cause.runs}
     for task, variant, repeat in report.planned_keys:
         group = f"{suite}.{variant}"
         name = f"{task} (run {repeat})" if report.header.repeats > 1 else task
         if run := report.results.get((task, variant, repeat)):
             outcome, message = _outcome(run, allowed_by="" if variant in failing else findings.required)
-            details = "\n".join([*run.failures, f"thinkchain-tui export {run.conversation}"])
+            details = _details(findings, run, causes[run.key]) if outcome else ""
             yield TestCase(group, name, run.seconds, outcome, message=message, details=details)
         else:
             yield TestCase(group, name, 0.0, "skipped", message="The evaluation was stopped before this run.")
@@ -63,6 +65,18 @@ def cases_for_junit(findings: Findings) -> Iterator[TestCase]:
             )
     if findings.unfinished:
         yield TestCase(suite, "every run finished", 0.0, "error", message=findings.unfinished)
+
+
+def _details(findings: Findings, run: RunResult, cause: Cause) -> str:
+    task = findings.tasks[run.task]
+    facts = {
+        "Cause": cause.title(),
+        "Prompt": task.prompt,
+        "Expected": task.expects,
+        "The variant changes": "; ".join(findings.report.header.variant_changes.get(run.variant, ())),
+    }
+    lines = (f"{label}: {text}" for label, text in facts.items() if text)
+    return "\n".join([*lines, *run.failures, f"thinkchain-tui export {run.conversation}"])
 
 
 def _outcome(run: RunResult, allowed_by: str) -> tuple[str | None, str]:

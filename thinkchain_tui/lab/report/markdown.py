@@ -9,67 +9,77 @@ from collections.abc import Iterable, Iterator, Sequence
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.findings import Findings, headline
-from thinkchain_tui.lab.report.results import Results, RunResult
-from thinkchain_tui.lab.report.summary import in_words, mix_ups, token_change
-from thinkchain_tui.lab.report.text import GLYPHS, run_name
+from thinkchain_tui.lab.report.results import Header
+from thinkchain_tui.lab.report.summary import in_words, token_change
+from thinkchain_tui.lab.report.text import cause_line, examples
 from thinkchain_tui.store.export.markdown import fenced
 
 COMMENT_LIMIT = 65_536
 """GitHub counts characters. This counts bytes, which are never fewer."""
-ALLOWANCES = ((50, 100), (20, 100), (5, 100), (0, 100), (0, 20), (0, 3))
-"""The failed runs of a suite, and the rows of any other list, to try in turn. The last always fits."""
-REASONS_SHOWN, MIX_UPS_SHOWN = 5, 10
+ALLOWANCES = ((10, 100), (3, 100), (1, 100), (1, 20), (0, 20), (0, 3))
+"""The examples of a cause, and the rows of any other list, to try in turn. The last always fits."""
+LINES_LEFT_OPEN = 25
 
 
 def markdown(suites: Sequence[Findings]) -> str:
     failed_first = sorted(suites, key=lambda each: each.passed)
-    drafts = ("\n\n".join(_document(failed_first, runs, rows)) + "\n" for runs, rows in ALLOWANCES)
+    drafts = ("\n\n".join(_document(failed_first, *allowance)) + "\n" for allowance in ALLOWANCES)
     return next(draft for draft in drafts if len(draft.encode()) <= COMMENT_LIMIT)
 
 
-def _document(suites: Sequence[Findings], runs: int, rows: int) -> Iterator[str]:
+def _document(suites: Sequence[Findings], examples_shown: int, rows: int) -> Iterator[str]:
     yield f"## {headline(suites)}"
     for each in suites[:rows]:
-        yield from _suite(each, runs, rows)
+        yield from _suite(each, examples_shown, rows)
     yield from _left_out(suites, rows, "suite")
 
 
-def _suite(findings: Findings, runs: int, rows: int) -> Iterator[str]:
-    report, header, variants = findings.report, findings.report.header, findings.variants
+def _suite(findings: Findings, examples_shown: int, rows: int) -> Iterator[str]:
+    header, variants = findings.report.header, findings.variants
     yield f"### {'✓' if findings.passed else '✗'} {_code(header.suite)}"
     if reasons := findings.shortfalls(_code):
         yield "\n".join(f"- **{reason[0].upper()}{reason[1:]}.**" for reason in reasons[:rows])
         yield from _left_out(reasons, rows, "reason")
-    scores = [(_code(each.name), each.score, token_change(variants[0], each)) for each in variants]
-    yield from _table(("Variant", "Passed (95% interval)", "Tokens"), scores, rows, "variant")
+    yield from _causes(findings, examples_shown, rows)
+    scores = [
+        (_code(each.name), each.score, _changes(header, each.name, rows), token_change(variants[0], each))
+        for each in variants
+    ]
+    yield from _table(("Variant", "Passed (95% interval)", "Changes", "Tokens"), scores, rows, "variant")
     differences = [
         (_code(name), _code(other), in_words(result, _code)) for name, other, result in findings.comparisons()
     ]
     yield from _table(("Variant", "Against", "Difference (interval)"), differences, rows, "comparison")
-    yield from _failures(report, runs)
-    confused = [(_code(expected), _code(taken), str(n)) for (expected, taken), n in mix_ups(report).most_common()]
-    yield from _table(("Expected", "Taken", "Runs"), confused, min(rows, MIX_UPS_SHOWN), "mix-up")
     if findings.notes:
         yield fenced("\n".join(one_line(note, 400) for note in findings.notes[:rows]))
         yield from _left_out(findings.notes, rows, "note")
+    if header.sandbox:
+        yield _code(header.sandbox, 400)
     labels = {"model": header.model, "commit": header.revision, "report": header.id}
     yield " · ".join([*findings.facts, *(f"{label} {_code(value)}" for label, value in labels.items() if value)])
 
 
-def _failures(report: Results, most: int) -> Iterator[str]:
-    def described(run: RunResult) -> str:
-        title = f"{GLYPHS[run.status]} {one_line(run_name(report, run))}{' (error)' if run.status == 'error' else ''}"
-        reasons = [one_line(reason, 400) for reason in run.failures[:REASONS_SHOWN]]
-        more = len(run.failures) - REASONS_SHOWN
-        return "\n    ".join([title, *reasons, *([f"and {more} more"] if more > 0 else [])])
-
-    failed = report.not_passed
-    if shown := failed[:most]:
-        opening = "<details open>" if len(shown) <= REASONS_SHOWN else "<details>"
-        yield f"{opening}<summary>{plural(len(failed), 'run')} did not pass</summary>"
-        yield fenced("\n".join(map(described, shown)))
+def _causes(findings: Findings, examples_shown: int, rows: int) -> Iterator[str]:
+    if not (shown := findings.causes[:rows]):
+        return
+    yield f"{findings.failure_count}:"
+    yield "\n".join(f"- {cause_line(findings, cause, _code)}" for cause in shown)
+    yield from _left_out(findings.causes, rows, "cause")
+    if examples_shown:
+        lines = []
+        for cause in shown:
+            lines.append(cause_line(findings, cause))
+            lines += (f"    {line}" for line in examples(findings, cause, examples_shown))
+        is_short = len(lines) <= LINES_LEFT_OPEN
+        yield f"<details{' open' if is_short else ''}><summary>Their prompts, and what was expected</summary>"
+        yield fenced("\n".join(lines))
         yield "</details>"
-    yield from _left_out(failed, most, "failed run")
+
+
+def _changes(header: Header, variant: str, most: int) -> str:
+    changes = header.variant_changes.get(variant, ())
+    more = [f"and {len(changes) - most} more"] if changes[most:] else []
+    return ", ".join([*map(_code, changes[:most]), *more])
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]], most: int, noun: str) -> Iterator[str]:
@@ -89,8 +99,8 @@ def _left_out(items: Sequence[object], shown: int, noun: str) -> Iterator[str]:
         yield f"*Left out: {plural(len(items) - shown, noun)}. `--html` and `--json` have everything.*"
 
 
-def _code(text: str) -> str:
-    text = one_line(text, 100) or " "
+def _code(text: str, longest_text: int = 100) -> str:
+    text = one_line(text, longest_text) or " "
     if longest := max(map(len, re.findall("`+", text)), default=0):
         return f"{'`' * (longest + 1)} {text} {'`' * (longest + 1)}"
     return f"`{text}`"

@@ -26,6 +26,8 @@ class CallResult:
     seconds: float = 0.0
     result_tokens: int = 0
     """An estimate."""
+    error: str = ""
+    """The start of its result, if it failed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,15 @@ class TaskOutline:
     """The tools that it should call, if it says."""
     digest: str = ""
     """Of what it asks and how it is graded. Only tasks with the same digest are compared between reports."""
+    expectation: str = ""
+    """All that it is graded on, in a line."""
+
+    @property
+    def expects(self) -> str:
+        """Its expectation, or as much of it as an older report holds."""
+        if self.expectation or self.expected is None:
+            return self.expectation
+        return f"calls {', '.join(self.expected) or 'no tool'}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +124,8 @@ class Header:
     """The id of the report whose runs this one grades again, if it does."""
     sandbox: str = ""
     """A sentence on what held the runs in."""
+    variant_changes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By variant, each thing that it changes in the project as it stands."""
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.calls import Never, missed_mocks
 from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
@@ -45,4 +46,13 @@ def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str
 
 def _call_result(call: MadeCall, model: str) -> CallResult:
     tokens = estimate_tokens(call.result, model) if call.ran else 0
-    return CallResult(call.name, call.input, call.step, call.status, call.seconds, tokens)
+    error = one_line(call.result) if call.ran and call.status != "ok" else ""
+    return CallResult(
+        name=call.name,
+        input=call.input,
+        step=call.step,
+        status=call.status,
+        seconds=call.seconds,
+        result_tokens=tokens,
+        error=error,
+    )

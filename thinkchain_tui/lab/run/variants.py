@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 from thinkchain_tui.config import settings
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.run.tasks import THOUGHTS_IN_A_ROW, Task
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 from thinkchain_tui.workbench.run import Run
 
 BASELINE = "baseline"
+LONGEST_CHANGE = 300
 SHARED = ("base_url", "provider", "python", "sources", "read_only", "servers", "spending_cap", "theme", "keys", "bell")
 """Settings that belong to the app or to what all runs share."""
 AXES = {"model": "model", "effort": "thinking", "thinking": "thinking", "think-first": "think_first"}
@@ -35,6 +38,15 @@ class Variant:
     @property
     def redefined(self) -> set[str]:
         return {key.partition(".")[0] for key in (*self.descriptions, *self.extras)}
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """Each thing that it changes, for the reader of a report."""
+        values = {**self.settings, **{f"the description of {key}": text for key, text in self.descriptions.items()}}
+        values |= {f"{key} of {tool}": value for tool, extras in self.extras.items() for key, value in extras.items()}
+        changes = [f"{name} to {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
+        changes += [f"{tool} to {'on' if is_on else 'off'}" for tool, is_on in self.tools.items()]
+        return tuple(one_line(change, LONGEST_CHANGE) for change in changes)
 
     def applied_to(self, run: Run, task: Task) -> Run:
         """The run as the task and then this variant would have it."""

@@ -4,11 +4,13 @@ import time
 from collections.abc import Sequence
 from importlib import resources
 
-from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui import toolkit
 from thinkchain_tui.lab.report.findings import Findings, headline
 from thinkchain_tui.lab.report.page import charts
+from thinkchain_tui.lab.report.page.causes import cause_list
 from thinkchain_tui.lab.report.page.runs import ReadTranscript, Runs
-from thinkchain_tui.store.export.markup import Html, element
+from thinkchain_tui.lab.report.results import Header
+from thinkchain_tui.store.export.markup import Html, display, element
 from thinkchain_tui.store.export.page import standalone
 
 
@@ -37,21 +39,26 @@ def _suite(anchor: str, findings: Findings, read: ReadTranscript) -> Html:
         element("header", element("h2", _name(findings)), element("ul", *(element("li", f) for f in facts if f))),
         *(element("p.reason.failed", f"Failed: {reason}.") for reason in findings.shortfalls()),
         *(element("p.reason", note) for note in findings.notes),
+        _panel("Causes", f"{findings.failure_count}.", cause_list(findings, runs.link)),
         _panel(
             "Pass rate",
             f"95% intervals. The dashed line is the {findings.required} required.",
             charts.pass_rates(findings),
         ),
+        _panel("Variants", "What each changes in the project as it stands.", _variant_changes(header)),
         _panel("Difference", "In points, task by task. The dashed line is no change.", charts.differences(findings)),
-        _panel(
-            "Failures", f"{plural(len(report.not_passed), 'run')} did not pass. Errors come first.", runs.failures()
-        ),
         _panel("Runs", "✓ passed, ✗ failed, ! error, · not run. A mark opens its transcript.", runs.grid()),
         _panel("Mix-ups", "Failed runs, by the tool expected and the tool taken.", charts.mix_up_counts(report)),
         _panel("Tools", "Over all runs. Time and tokens are means for a call.", charts.tool_totals(report)),
+        element("p.note", header.sandbox) if header.sandbox else None,
         *runs.transcripts(read),
         id=anchor,
     )
+
+
+def _variant_changes(header: Header) -> Html | None:
+    changes = {name: "\n".join(each) for name, each in header.variant_changes.items() if each}
+    return display(toolkit.fields(changes)) if changes else None
 
 
 def _panel(title: str, caption: str, body: Html | None) -> Html | None:

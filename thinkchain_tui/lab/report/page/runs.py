@@ -1,4 +1,4 @@
-"""A suite's runs on the page: the failures, the grid, and the transcript that each links to.
+"""A suite's runs on the page: the grid, and the transcript that each links to.
 
 A transcript is hidden until the address names it, so a browser lays out one at most, however many there are.
 """
@@ -11,8 +11,8 @@ from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.page.charts import table
 from thinkchain_tui.lab.report.results import Results, RunKey, RunResult, TaskOutline
-from thinkchain_tui.lab.report.text import GLYPHS, run_name
-from thinkchain_tui.store.export.markup import Html, element, prose
+from thinkchain_tui.lab.report.text import GLYPHS, change_blocks, run_name
+from thinkchain_tui.store.export.markup import Html, display, element, prose
 from thinkchain_tui.store.export.page import turns
 
 ReadTranscript = Callable[[RunResult], Transcript]
@@ -26,16 +26,9 @@ class Runs:
         self._report = report
         self._ids = {key: f"{anchor}-run-{number}" for number, key in enumerate(report.planned_keys, 1)}
 
-    def failures(self) -> Html | None:
-        items = [
-            element(
-                "li",
-                element(f"a.{run.status}", self._title(run), href=f"#{self._ids[run.key]}"),
-                *(element("p", one_line(reason, 400)) for reason in run.failures),
-            )
-            for run in self._report.not_passed
-        ]
-        return element("ul.failures.scrolls", *items) if items else None
+    def link(self, run: RunResult) -> Html:
+        href, name = f"#{self._ids[run.key]}", run_name(self._report, run)
+        return element(f"a.mark.{run.status}", GLYPHS[run.status], href=href, title=name)
 
     def grid(self) -> Html:
         header = self._report.header
@@ -43,7 +36,7 @@ class Runs:
         return element("div.runs", switch, table("grid", ("Task", *header.variants), map(self._row, header.tasks)))
 
     def transcripts(self, read: ReadTranscript) -> Iterator[Html]:
-        runs = self._report.runs
+        runs, expects = self._report.runs, {task.id: task.expects for task in self._report.header.tasks}
         for before, run, after in zip([None, *runs], runs, [*runs[1:], None], strict=False):
             steps = (("← Previous", before), ("Next →", after))
             links = [element("a", label, href=f"#{self._ids[other.key]}") for label, other in steps if other]
@@ -54,12 +47,14 @@ class Runs:
                 element("nav", *links, back),
                 element(f"h2.{run.status}", self._title(run)),
                 element("p.note", " · ".join(filter(None, [run.status, *facts]))),
+                element("p.reason", f"Expected: {expects[run.task]}") if expects[run.task] else None,
                 *(element(f"p.reason.verbatim.{run.status}", reason) for reason in run.failures),
                 *(
                     element("p.reason", f"The judge accepted “{claim}”: {each.reason}")
                     for claim, each in run.evidence.judgements.items()
                     if each.passed
                 ),
+                *map(display, change_blocks(run)),
                 *_conversation(run, read),
                 id=self._ids[run.key],
             )

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
 
+from thinkchain_tui import toolkit
 from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.display.blocks import heading, hint
@@ -20,12 +21,14 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.evals.review import Review
 from thinkchain_tui.lab.report.comparison import Comparison
+from thinkchain_tui.lab.report.findings import Findings
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunKey
 from thinkchain_tui.lab.report.summary import VariantSummary, in_words, token_change
-from thinkchain_tui.lab.report.text import mix_up_table, run_name, tool_table
+from thinkchain_tui.lab.report.text import change_blocks, mix_up_table, run_name, tool_table
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.screens.lab.cause_list import CauseList
 from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, progress
 from thinkchain_tui.ui.screens.lab.run_grid import LEGEND, RunGrid
 from thinkchain_tui.ui.screens.lab.run_pane import RunPane
@@ -38,6 +41,7 @@ FIGURES_EVERY, REST = 0.5, 10
 """The least seconds between two counts, and the least rest after one as a multiple of the time that it took."""
 BORDERS, NARROWEST_RUN, ROOMY = 6, 40, 64
 ROWS_BELOW, VARIANTS_BELOW = 5, 3
+DETAILS = "Variants, mix-ups and tools"
 VERDICT_STYLES = {"better": "success bold", "worse": "error bold", "inconclusive": ""}
 
 
@@ -48,6 +52,7 @@ class ReportScreen(Experiment):
         bind("report.next", "next_failure"),
         bind("report.search", "search"),
         bind("report.tables", "tables"),
+        bind("report.changes", "changes"),
         bind("report.failures", "choose('report.failures')"),
         bind("report.all", "choose('report.all')"),
         bind("report.compare", "choose('report.compare')"),
@@ -62,10 +67,12 @@ class ReportScreen(Experiment):
         self._grid = RunGrid(report, review.earlier, lambda key: self._live(key) is not None)
         self._heading, self._run = Lines(id="heading"), RunPane(self.bench)
         self._tables = BlocksView(id="tables", classes="side")
-        self._tables.border_title = Content("Mix-ups and tools")
+        self._tables.border_title = Content(DETAILS)
+        self._causes = CauseList(header.variants, self._grid.select)
         self._left, self._both = Vertical(id="left"), Container(id="both")
         self._summaries: list[VariantSummary] = []
         self._shortfalls: list[str] = []
+        self._notes: Sequence[str] = header.notes
         self._is_summed_up = False
         self._follows = not (review.selected or self.is_done)
         """Whether the cursor goes to a failure once the runs have ended. It does until the user moves it."""
@@ -73,6 +80,7 @@ class ReportScreen(Experiment):
         self._versions, self._edited = self._tool_versions(), list[str]()
 
     def sides(self) -> ComposeResult:
+        yield self._causes
         with self._both:
             with self._left:
                 with Vertical(id="tasks", classes="side") as tasks:
@@ -107,16 +115,19 @@ class ReportScreen(Experiment):
         self._review.selected = key
         self._heading.show(lambda width: [self._grid.heading(width)])
         self._grid.redraw(at_once=True)
-        self._run.follow(run_name(report, key), self._tasks[key[0]].prompt, report.results.get(key) or self._live(key))
+        self._causes.follow(key)
+        self._run.follow(run_name(report, key), self._tasks[key[0]], report.results.get(key) or self._live(key))
         facts = [Path(report.header.suite).stem, *(each.score for each in self._summaries[:1] if each.graded)]
         facts += [] if self.bench.launch.demo else [dollars(self._review.spent.cost)]
         self.frame.show_title(" · ".join(facts))
 
     def offers(self) -> Mapping[str, str]:
         failures, is_done = self._has_failures, self.is_done
+        run = self._review.report.results.get(self._grid.selected)
         offers = {
             "lab.continue": "go on" if is_done and self._runs_left else "",
-            "view.activate": "open" if is_done and self._grid.selected in self._review.report.results else "",
+            "view.activate": "open" if is_done and run else "",
+            "report.changes": "diffs" if run and run.changes else "",
             "edit": "edit",
             "report.failures": "rerun failures" if is_done and failures else "",
             "improve": "improve" if is_done and failures else "",
@@ -138,7 +149,7 @@ class ReportScreen(Experiment):
         return dict.fromkeys(name for names in named for name in names)
 
     def verdict(self) -> Sequence[Sequence[Span]]:
-        notes = (note for note in self._review.report.header.notes if note != SCRIPTED)
+        notes = (note for note in self._notes if note != SCRIPTED)
         return [*self._comparisons(), self._state(), *([(one_line(note, 400), "warning")] for note in notes)]
 
     def on_row_list_highlighted(self) -> None:
@@ -160,7 +171,11 @@ class ReportScreen(Experiment):
 
     def action_tables(self) -> None:
         report = self._review.report
-        self.app.push_screen(Reader("Mix-ups and tools", {"": partial(_tables, report)}))
+        self.app.push_screen(Reader(DETAILS, {"": partial(_tables, report)}))
+
+    def action_changes(self) -> None:
+        if (run := self._review.report.results.get(self._grid.selected)) and run.changes:
+            self.app.push_screen(Reader(run_name(self._review.report, run), {"": partial(change_blocks, run)}))
 
     def _show_a_failure(self) -> None:
         if not self._grid.has_failed(self._grid.selected):
@@ -179,7 +194,11 @@ class ReportScreen(Experiment):
             if is_last or (self.is_active and report.results != counted):
                 counted = report.results
                 self._has_failures, self._runs_left = bool(review.report.failed_tasks), review.report.runs_left
-                self._summaries, self._shortfalls = await asyncio.to_thread(_figures, report)
+                findings = await asyncio.to_thread(_worked_out, report)
+                self._summaries, self._shortfalls = findings.variants, findings.shortfalls()
+                self._notes = findings.notes
+                self._causes.show(findings.causes)
+                self._causes.border_title = Content(findings.failure_count)
                 if (tables := await asyncio.to_thread(_tables, report, ROWS_BELOW)) != tabled:
                     self._tables.show(tabled := tables)
                 self._is_summed_up = is_last
@@ -239,15 +258,20 @@ class ReportScreen(Experiment):
             self.redraw()
 
 
-def _figures(report: Report) -> tuple[list[VariantSummary], list[str]]:
+def _worked_out(report: Report) -> Findings:
     findings = report.findings
-    return findings.variants, findings.shortfalls()
+    _ = findings.variants, findings.causes  # both are kept, so the screen's own thread does not wait for them
+    return findings
 
 
 def _tables(report: Report, rows: int | None = None) -> list[Json]:
+    header = report.header
+    changes = {name: "\n".join(each) for name, each in header.variant_changes.items() if each}
     return [
+        *([heading("What each variant changes"), toolkit.fields(changes)] if changes else []),
         heading("Which tool was taken for which"),
         mix_up_table(report, rows) or hint("No tool was taken for another."),
         heading("Calls"),
         tool_table(report, rows) or hint("No tool has run."),
+        *([heading("Sandbox"), hint(header.sandbox)] if header.sandbox else []),
     ]

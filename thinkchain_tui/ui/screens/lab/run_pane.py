@@ -11,11 +11,13 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.revisiting import conversation_of
-from thinkchain_tui.lab.report.results import RunResult
-from thinkchain_tui.lab.report.text import GLYPHS
+from thinkchain_tui.lab.report.results import RunResult, TaskOutline
+from thinkchain_tui.lab.report.text import GLYPHS, change_blocks
 from thinkchain_tui.ui.screens.lab.retry import AttemptPane
 from thinkchain_tui.ui.screens.lab.run_grid import STYLES
 from thinkchain_tui.workbench.workbench import Workbench
+
+DIFF_LINES_SHOWN = 16
 
 
 class RunPane(AttemptPane):
@@ -24,7 +26,7 @@ class RunPane(AttemptPane):
         self._bench = bench
         self._shown: object = None
 
-    def follow(self, name: str, prompt: str, run: RunResult | Transcript | None) -> None:
+    def follow(self, name: str, task: TaskOutline, run: RunResult | Transcript | None) -> None:
         """`run` is the result of one that has ended, the transcript of one under way, or None."""
         if (shown := (name, id(run))) == self._shown:
             return self.sync()
@@ -32,24 +34,33 @@ class RunPane(AttemptPane):
         self.border_subtitle = Content(_facts(run)) if isinstance(run, RunResult) else None
         self.workers.cancel_group(self, "reading")
         if isinstance(run, RunResult):
-            self.run_worker(self._read(run), group="reading")
+            self.run_worker(self._read(run, task), group="reading")
         elif run:
             self._put([hint("Under way.")], run)
         else:
-            self._put([hint("This run has not been made yet."), hint(f"❯ {prompt}")], Transcript())
+            self._put([hint("This run has not been made yet."), hint(f"❯ {task.prompt}")], Transcript())
         return None
 
-    async def _read(self, run: RunResult) -> None:
+    async def _read(self, run: RunResult, task: TaskOutline) -> None:
         try:
             conversation = await asyncio.to_thread(conversation_of, self._bench, run)
         except UserError as error:
-            self._put([_outcome(run), styled(str(error), "warning")], Transcript())
+            self._put([*_banner(run, task), styled(str(error), "warning")], Transcript())
         else:
-            self._put([_outcome(run)], conversation.transcript)
+            self._put(_banner(run, task), conversation.transcript)
 
     def _put(self, above: list[Json], transcript: Transcript) -> None:
         self.set_banner(above)
         self.show(transcript)
+
+
+def _banner(run: RunResult, task: TaskOutline) -> list[Json]:
+    """Long diffs are only named, so that the conversation stays in view."""
+    expected = [hint(f"Expected: {task.expects}")] if task.expects and run.status == "failed" else []
+    changes = change_blocks(run)
+    if sum(diff.count("\n") + 1 for diff in run.changes.values()) > DIFF_LINES_SHOWN:
+        changes = [hint(one_line(f"Changed: {', '.join(run.changes)}"))]
+    return [_outcome(run), *expected, *changes]
 
 
 def _outcome(run: RunResult) -> Json:
