@@ -44,7 +44,7 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
     async def answer(bench: Workbench) -> int:
         bench.listen(_print_entry if as_json else lambda event: None)
         bench.listen(_print_progress)
-        if note := bench.shared.options()[1]:
+        if note := bench.options()[1]:
             warn(note)
         if bench.shared.environment.key_note:
             warn(bench.shared.environment.key_note)

@@ -87,7 +87,7 @@ class Retry:
 async def retry(bench: Workbench, step: Step) -> Retry:
     conversation = bench.conversation
     with bench.unmoved():
-        (run := bench.run()).budget.check()
+        (run := bench.run(step.entry_id)).budget.check()
         path, history = path_to(bench, step), history_before(bench, step)
         options, offer = await run.model.options(), (await run.tools.current()).offer()
     assert step.reply and conversation.tree.head
@@ -97,7 +97,7 @@ async def retry(bench: Workbench, step: Step) -> Retry:
     if step.number == 1:
         prompt = max(index for index, entry in enumerate(path) if isinstance(entry.record, Prompt))
         thought_first = any(isinstance(entry.record, Analysis) for entry in path[prompt:])
-        if thought_first != bench.settings.think_first:
+        if thought_first != run.settings.think_first:
             fork, think_first = prompt, not thought_first
             found.append(Difference("think first", "on" if thought_first else "off", "on" if think_first else "off"))
 
@@ -108,5 +108,5 @@ async def retry(bench: Workbench, step: Step) -> Retry:
     conversation.fork(path[fork].id)
     start = len(conversation.transcript.items)
     old, new = (Attempt(each, start, step.turn, step.number) for each in (old_transcript, conversation.transcript))
-    task = conversation.start("retrying", lambda: bench.answer(think_first=think_first))
+    task = conversation.start("retrying", lambda: bench.answer(think_first=think_first, run=run))
     return Retry(bench, old, new, found, later_turns, task, old_head)

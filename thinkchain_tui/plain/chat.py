@@ -87,7 +87,7 @@ class Chat:
             connecting.cancel()
 
     def _greet(self) -> None:
-        bench, (options, note) = self._bench, self._bench.shared.options()
+        bench, (options, note) = self._bench, self._bench.options()
         model = "a scripted demo model" if bench.launch.demo else f"{options.model}, {summary(options)}"
         self._printer.say(f"thinkchain-tui {__version__} with {model}. Tools: {tool_counts(bench)}.")
         self._printer.say("/help lists the commands, and /exit leaves.")

@@ -22,6 +22,7 @@ from thinkchain_tui.core.journal.records import (
     Import,
     Json,
     Notice,
+    Options,
     Prompt,
     Record,
     Reply,
@@ -86,24 +87,36 @@ class Workbench:
     @property
     def tools(self) -> Registry:
         """The project's tools, and those that came with the conversation if it was imported."""
-        if self._imported is None:
-            return self.shared.tools
-        return replace(self.shared.tools, sources=self._imported.sources, settings=self._imported.settings)
+        return self.imported.tools(self.imported.sent()) if self.imported else self.shared.tools
+
+    def options(self) -> tuple[Options, str]:
+        """What the conversation's next request would use, and any sentence on that for the user."""
+        if self.imported is None:
+            return self.shared.options()
+        ours, note = self.shared.options(self.tools.settings())
+        return self.imported.options(self.imported.sent(), ours), note
 
     @property
     def toolset(self) -> Toolset:
         """The tools that have loaded so far, for drawing. Work asks `tools.current()`."""
         return self.tools.loaded
 
-    def run(self) -> Run:
-        """A run that goes on from the end of the conversation, within what is left of its spending cap."""
+    def run(self, reply_id: str | None = None) -> Run:
+        """A run that goes on from the end of the conversation, within what is left of its spending cap.
+
+        In an imported conversation it has the model, prompt and tools of the step with that reply, or of the last.
+        """
         from thinkchain_tui.workbench.budget import Budget
         from thinkchain_tui.workbench.run import Run
 
+        run = Run.of(self.shared, self.conversation)
+        if imported := self.imported:
+            tools = imported.tools(sent := imported.sent(reply_id))
+            run = replace(
+                run, read_settings=tools.settings, sources=tools.sources, models=partial(imported.model, sent)
+            )
         return replace(
-            Run.of(self.shared, self.conversation),
-            read_settings=self.tools.settings,
-            sources=self.tools.sources,
+            run,
             budget=Budget(lambda: self.settings.spending_cap, self.conversation.tree.spent),
             breakpoints=self.breakpoints,
             checkpoints=self._checkpoints(),
@@ -153,9 +166,9 @@ class Workbench:
         think_first = self.settings.think_first and not has_begun
         return self.conversation.start("answering", lambda: self.answer(think_first=think_first))
 
-    async def answer(self, *, think_first: bool) -> None:
+    async def answer(self, *, think_first: bool, run: Run | None = None) -> None:
         """Run the loop from the end of the current branch. It is work for `conversation.start`."""
-        run = self.run()
+        run = run or self.run()
         if think_first:
             try:
                 await run.think_first()
@@ -245,11 +258,11 @@ class Workbench:
     def _enter(self, conversation: Conversation) -> None:
         root = next((entry.record for entry in conversation.tree.entries.values()), None)
         self.conversation = conversation
-        self._imported: ImportedSetup | None = None
+        self.imported: ImportedSetup | None = None
         if isinstance(root, Import):
             from thinkchain_tui.workbench.importing.setup import ImportedSetup
 
-            self._imported = ImportedSetup(root, self.shared)
+            self.imported = ImportedSetup(root, conversation.tree, self.shared)
 
     def _switch_to(self, conversation: Conversation) -> None:
         previous = self.conversation

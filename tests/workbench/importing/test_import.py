@@ -148,12 +148,12 @@ async def test_whatever_the_api_would_refuse_is_mended_or_counted(imported, api)
         user(result("twice", None), broken),
     ]
     tools = [{"name": "no good", "input_schema": SCHEMA}, {"type": "web_search_20250305", "name": "web_search"}]
-    bench = await imported({"messages": messages, "tools": tools, "temperature": 0})
+    bench = await imported({"messages": messages, "tools": tools, "service_tier": "auto"})
 
     assert await bench.send("Go on") == "done" and list(api.requests[0].tools) == ["web_search"]
     for count in (
         "1 tool (no good",
-        "1 field (temperature)",
+        "1 field (service_tier)",
         "1 block (hologram)",
         "2 blocks (image)",
         "1 result",

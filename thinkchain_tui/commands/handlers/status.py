@@ -24,7 +24,7 @@ MEANINGS = {
 
 async def status(front: FrontEnd, argument: str) -> list[Json]:
     bench = front.bench
-    (options, note), conversation, paths = bench.shared.options(), bench.conversation, bench.paths
+    (options, note), conversation, paths = bench.options(), bench.conversation, bench.paths
     facts = {
         "model": options.model,
         "thinking": summary(options) + (", after think-first" if bench.settings.think_first else ""),

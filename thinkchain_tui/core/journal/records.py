@@ -1,5 +1,6 @@
 """What a journal entry can hold. These fields are the stored format: add to them, but never rename or remove one."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -72,6 +73,8 @@ class Options:
     """In tokens, where it is known."""
     takes_references: bool = False
     """Whether messages can add and remove tools by name, where `takes_changes` is false."""
+    extras: Json = field(default_factory=dict)
+    """Other fields of an imported request, such as `tool_choice`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +133,8 @@ class Reply:
     dropped_thinking: int = 0
     container: str = ""
     """The id of the container in which the API ran code."""
+    imported: bool = False
+    """Whether another program asked for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,6 +275,9 @@ class Import:
     system: str | None = None
     """None if the file does not say, as a transcript does not."""
     tools: tuple[ToolSpec, ...] = ()
+    options: Options | None = None
+    watched: bool = False
+    """Whether it was recorded from a running agent, which alone has the code of its tools."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -313,6 +321,10 @@ class Entry:
     parent: str | None
     time: float
     record: Record
+
+    @classmethod
+    def new(cls, record: Record, time: float, parent: str | None = None) -> "Entry":
+        return cls(os.urandom(6).hex(), parent, time, record)
 
 
 def usage_of(record: Record) -> Usage | None:

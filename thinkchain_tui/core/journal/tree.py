@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import os
 import time
 from collections.abc import Iterable
 
@@ -39,7 +38,7 @@ class Tree:
         return list(itertools.takewhile(lambda entry: not isinstance(entry.record, Prompt), reversed(self.branch)))
 
     def add(self, record: Record) -> Entry:
-        entry = Entry(os.urandom(6).hex(), self.head, time.time(), record)
+        entry = Entry.new(record, time.time(), self.head)
         self.entries[entry.id] = entry
         self.branch.append(entry)
         if usage := usage_of(record):

@@ -89,11 +89,12 @@ def _request(
     if block:
         betas.append(COMPACTION)
     undefined = [name for name in history.found if name not in setup.tools and not _is_defined_in(messages, name)]
+    extras = {key: value for key, value in options.extras.items() if setup.tools or key != "tool_choice"}
     body = {
         "model": options.model,
         "max_tokens": options.max_tokens,
         "thinking": thinking,
-        "output_config": options.effort and {"effort": options.effort},
+        "output_config": extras.pop("output_config", {}) | ({"effort": options.effort} if options.effort else {}),
         "cache_control": {"type": "ephemeral"},
         "stream": True,
         "system": setup.system,
@@ -101,7 +102,7 @@ def _request(
         "container": history.container if history.waiting or CODE_EXECUTION in history.current.tools else "",
         "messages": messages,
     }
-    return Request(options, {key: value for key, value in body.items() if value}, tuple(betas))
+    return Request(options, {key: value for key, value in body.items() if value} | extras, tuple(dict.fromkeys(betas)))
 
 
 def _is_defined_in(messages: list[Json], name: str) -> bool:

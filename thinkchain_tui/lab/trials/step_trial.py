@@ -46,7 +46,7 @@ class StepTrial:
         """A trial that is ready to start, once the user has agreed to the cost."""
         with bench.unmoved():
             records = [entry.record for entry in path_to(bench, step)[:-1]]
-            run = await frozen(bench.run(), max_cost)
+            run = await frozen(bench.run(step.entry_id), max_cost)
             options, setup = await run.model.options(), run.tools.loaded.offer().setup
             opening, caveat = as_in_production(records, setup, options)
             task = Task("step", [Chooses()], opening, stops_at_first_call=True, settings={"think_first": False})

@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from thinkchain_tui.core.journal.records import (
@@ -22,12 +23,30 @@ from thinkchain_tui.core.journal.records import (
 )
 from thinkchain_tui.core.request.blocks import MEDIA, THINKING, text_block, text_of
 from thinkchain_tui.core.request.history import INTERRUPTED
+from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.toolbox.calls.results import admit
 from thinkchain_tui.toolbox.schemas import definition_fault
 from thinkchain_tui.workbench.importing.document import Malformed
 
 CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
 NO_PROMPT = "(The conversation began before this file does.)"
+
+
+@dataclass(slots=True)
+class Progress:
+    """All that a builder needs to know of the entries so far, so that another can go on from them."""
+
+    latest: float | None = None
+    """The time of the last entry, if there is one."""
+    asked: float = 0.0
+    """The time of the last reply."""
+    open_calls: dict[str, Json] = field(default_factory=dict)
+    """The `id` and `name` of each, by the id in the file."""
+    call_ids: set[str] = field(default_factory=set)
+    """Copies share it, since an id that one branch has used need only be unique."""
+
+    def copy(self) -> "Progress":
+        return replace(self, open_calls=dict(self.open_calls))
 
 
 class Builder:
@@ -37,17 +56,18 @@ class Builder:
         self.entries: list[Entry] = []
         self.system: str | None = None
         self.tools: dict[str, ToolSpec] = {}
+        self.options: Options | None = None
+        """Those of the last request, if the file holds one."""
         self.title = ""
         self.skipped: Counter[str] = Counter()
         """By a noun, with any detail in brackets after it."""
         self.now = time.time()
         """When the next message was written, for a reader that knows."""
-        self._open_calls: dict[str, Json] = {}
-        """By the id in the file."""
-        self._call_ids: set[str] = set()
+        self.progress = Progress()
 
     def add(self, record: Record) -> None:
-        self.entries.append(Entry(os.urandom(6).hex(), None, self.now, record))
+        self.entries.append(Entry.new(record, self.now))
+        self.progress.latest = self.now
 
     def define(self, entry: Any) -> None:
         if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
@@ -58,6 +78,20 @@ class Builder:
             self.skipped[f"tool ({spec.name}: {fault})"] += 1
         elif self.tools.setdefault(spec.name, spec) is not spec:
             self.skipped[f"tool ({spec.name} is defined twice)"] += 1
+
+    def instructions(self, blocks: list[Json]) -> None:
+        """A system message. It may add and remove tools, but only one at the start adds to the system prompt."""
+        for block in blocks:
+            match block:
+                case {"type": "tool_addition", "tool": {"definition": {"name": str(name)} as entry}}:
+                    self.tools.pop(name, None)
+                    self.define(entry)
+                case {"type": "tool_removal", "tool": {"name": str(name)}}:
+                    self.tools.pop(name, None)
+        if (text := text_of(blocks, "\n\n")) and self.progress.latest is None:
+            self.system = "\n\n".join(filter(None, [self.system, text]))
+        elif text:
+            self.skipped["message (system, in mid-conversation)"] += 1
 
     def user(self, blocks: list[Json]) -> None:
         """Results answer the reply before them, and anything else begins a turn."""
@@ -77,16 +111,22 @@ class Builder:
 
     def assistant(self, blocks: list[Json], options: Options, usage: Usage | None = None) -> None:
         self._close_calls()
-        if not self.entries:
-            self.add(Prompt(NO_PROMPT))
-        started = self.entries[-1].time
+        started = min(self.progress.latest or self.now, self.now)
         for block in blocks:
             if block["type"] == "compaction":
                 self.summary(str(block.get("content") or ""))
         if content := self.said(block for block in blocks if block["type"] != "compaction"):
-            content = tuple(self._opened(block) if block["type"] == "tool_use" else block for block in content)
-            stop_reason = "tool_use" if self._open_calls else "end_turn"
-            self.add(Reply(options, content, stop_reason, min(started, self.now), self.now, usage or Usage()))
+            stop_reason = "tool_use" if any(block["type"] == "tool_use" for block in content) else "end_turn"
+            self.reply(Reply(options, content, stop_reason, started, self.now, usage or Usage()))
+
+    def reply(self, reply: Reply) -> None:
+        """Adds it as it is, but for any id of a call that the API would refuse."""
+        self._close_calls()
+        if self.progress.latest is None:
+            self.add(Prompt(NO_PROMPT))
+        content = tuple(self._opened(block) if block["type"] == "tool_use" else block for block in reply.content)
+        self.add(replace(reply, content=content))
+        self.progress.asked = self.now
 
     def summary(self, text: str) -> None:
         self._close_calls()
@@ -126,27 +166,36 @@ class Builder:
 
     def _opened(self, call: Json) -> Json:
         """Other providers' ids may repeat, or hold characters that the API refuses."""
-        is_usable = CALL_ID.fullmatch(call["id"]) and call["id"] not in self._call_ids
+        taken, open_calls = self.progress.call_ids, self.progress.open_calls
+        is_usable = CALL_ID.fullmatch(call["id"]) and call["id"] not in taken
         opened = call if is_usable else {**call, "id": f"toolu_{os.urandom(8).hex()}"}
-        self._call_ids.add(opened["id"])
-        self._open_calls[opened["id"] if call["id"] in self._open_calls else call["id"]] = opened
+        taken.add(opened["id"])
+        known_as = opened["id"] if call["id"] in open_calls else call["id"]
+        open_calls[known_as] = {"id": opened["id"], "name": opened["name"]}
         return opened
 
     def _result(self, block: Json) -> None:
-        if call := self._open_calls.pop(str(block.get("tool_use_id")), None):
+        if call := self.progress.open_calls.pop(str(block.get("tool_use_id")), None):
             self._answer(call, "error" if block.get("is_error") else "ok", blocks_of(block))
         else:
             self.skipped["result (it answers no call)"] += 1
 
     def _close_calls(self) -> None:
-        for call in self._open_calls.values():
+        for call in self.progress.open_calls.values():
             self._answer(call, "interrupted", [text_block(INTERRUPTED)])
-        self._open_calls = {}
+        self.progress.open_calls = {}
 
     def _answer(self, call: Json, status: Status, blocks: list[Json]) -> None:
-        asked = next(entry.time for entry in reversed(self.entries) if isinstance(entry.record, Reply))
+        asked = min(self.progress.asked, self.now)
         content, full_text = admit(self.admitted(blocks))
-        self.add(Result(call["id"], call["name"], status, content, min(asked, self.now), self.now, full_text=full_text))
+        self.add(Result(call["id"], call["name"], status, content, asked, self.now, full_text=full_text))
+
+
+def skipped_sentence(skipped: Counter[str]) -> str:
+    """Empty if nothing was skipped."""
+    kinds = ((count, *kind.partition(" ")[::2]) for kind, count in (+skipped).items())
+    counts = ", ".join(f"{plural(count, noun)} {detail}" for count, noun, detail in kinds)
+    return f"Skipped: {counts}." if counts else ""
 
 
 def blocks_of(holder: Json, key: str = "content") -> list[Json]:

@@ -4,13 +4,13 @@ import contextlib
 import re
 from datetime import datetime
 
-from thinkchain_tui.core.journal.records import Json, Options, Usage
+from thinkchain_tui.core.journal.records import Json, Options
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of, text_in
 from thinkchain_tui.workbench.importing.document import Malformed
+from thinkchain_tui.workbench.importing.requests import usage_in
 
 TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
 """The kinds of line that name the conversation, with the field that does."""
-TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def read_transcript(lines: list[Json], builder: Builder) -> None:
@@ -66,7 +66,7 @@ def _add(lines: list[Json], builder: Builder) -> None:
         for block in blocks:
             if block["type"] == "tool_use" and isinstance(block.get("name"), str):
                 block["name"] = re.sub(r"^mcp__(.+?)__", r"mcp_\1_", block["name"])  # as a server's tool is named here
-        builder.assistant(blocks, Options(str(last["message"].get("model") or ""), 0), _usage(last["message"]))
+        builder.assistant(blocks, Options(str(last["message"].get("model") or ""), 0), usage_in(last["message"]))
     elif last.get("isCompactSummary"):
         builder.summary(text_in(last["message"]))
     else:
@@ -83,10 +83,3 @@ def _reply_id(line: Json) -> str | None:
 
 def _call_ids(line: Json, key: str) -> set[str]:
     return {str(block[key]) for block in blocks_of(line["message"]) if key in block}
-
-
-def _usage(message: Json) -> Usage:
-    """The tokens alone: what was paid elsewhere does not count towards the spending cap."""
-    usage = message.get("usage")
-    counts = (usage.get(name) if isinstance(usage, dict) else 0 for name in TOKENS)
-    return Usage(*(count if isinstance(count, int) else 0 for count in counts))

@@ -17,7 +17,7 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.filenames import as_stored
 from thinkchain_tui.store.journal import JournalFile
-from thinkchain_tui.workbench.importing.builder import Builder
+from thinkchain_tui.workbench.importing.builder import Builder, skipped_sentence
 from thinkchain_tui.workbench.importing.claude_code import read_transcript
 from thinkchain_tui.workbench.importing.document import Malformed, parse
 from thinkchain_tui.workbench.importing.exports import read_entries
@@ -90,15 +90,15 @@ def _read(value: Any, builder: Builder) -> None:
 def _entries(name: str, report: str, builder: Builder) -> list[Entry]:
     """One branch, with the import at its root so that every later branch has it too."""
     tools, opening, entries = tuple(builder.tools.values()), Tree(), list(builder.entries)
-    opening.add(Import(name, builder.system, tools))
+    opening.add(Import(name, builder.system, tools, builder.options))
     opening.add(Notice("info", report))
     if builder.title:
         opening.add(Title(builder.title))
+    setup = SetupChange(builder.system, tools)  # the first reply defines it, and a retry shows changes against it
     for index, entry in enumerate(entries):
-        if isinstance(reply := entry.record, Reply):  # the first defines the setup, against which a retry shows changes
-            change = reply.change or SetupChange(builder.system, tools)
-            entries[index] = replace(entry, record=replace(reply, change=change))
-            break
+        if isinstance(reply := entry.record, Reply):
+            entries[index] = replace(entry, record=replace(reply, change=reply.change or setup, imported=True))
+            setup = SetupChange()
     root, *rest = *opening.branch, *entries
     return [root, *(replace(entry, parent=before.id) for before, entry in pairwise([root, *rest]))]
 
@@ -112,9 +112,4 @@ def _report(name: str, builder: Builder) -> str:
         sentences.append(
             f"It calls {', '.join(sorted(undefined))} with no definition, so only this project can offer those."
         )
-    if skipped := +builder.skipped:
-        counts = (
-            f"{plural(count, kind.partition(' ')[0])} {kind.partition(' ')[2]}" for kind, count in skipped.items()
-        )
-        sentences.append(f"Skipped: {', '.join(counts)}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, skipped_sentence(builder.skipped)]).strip()

@@ -1,40 +1,61 @@
-"""Reads a request body of the Messages API."""
+"""Reads the Messages API's request bodies and replies."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
-from thinkchain_tui.core.journal.records import Json, Options
+from thinkchain_tui.core.journal.records import Json, Options, Usage
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of, text_in
 from thinkchain_tui.workbench.importing.document import Malformed
 
-USED = ("messages", "system", "tools", "model", "max_tokens", "thinking", "stream", "cache_control")
+KEPT = ("tool_choice", "stop_sequences", "temperature", "top_p", "top_k")
+"""Fields that shape the reply, and go as they are with a step that is asked again."""
+USED = (*KEPT, "messages", "system", "tools", "model", "max_tokens", "thinking", "output_config")
+OF_THE_TRANSPORT = ("stream", "cache_control", "thread", "metadata")
+CLIENT_BETAS = ("message-threads-", "oauth-", "claude-code-")
+"""Betas that belong to the client that sent them, and not to the step."""
+TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def read_request(body: Json, builder: Builder) -> None:
-    for key in ("messages", "tools"):
-        if not isinstance(body.get(key) or [], list):
-            raise Malformed(f"{key} must be a list", body)
-    builder.system = text_in(body, "system")
-    for entry in body.get("tools") or ():
+    messages = messages_in(body)
+    builder.system, builder.options = text_in(body, "system"), options_in(body)
+    read_tools(body, builder)
+    count_unused_fields(body, builder)
+    read_messages(messages, builder, builder.options)
+
+
+def messages_in(body: Json) -> list[Json]:
+    """The request's messages, once each is known to have a role and content."""
+    messages = _list_in(body, "messages")
+    for message in messages:
+        role_of(message)
+    return messages
+
+
+def read_tools(body: Json, builder: Builder) -> None:
+    for entry in _list_in(body, "tools"):
         builder.define(entry)
-    builder.skipped.update(f"field ({key})" for key, value in body.items() if key not in USED and value is not None)
-    read_messages(body["messages"] or [], builder, _options(body))
 
 
-def read_messages(messages: list[Any], builder: Builder, options: Options) -> None:
+def count_unused_fields(body: Json, builder: Builder) -> None:
+    unused = (key for key, value in body.items() if key not in (*USED, *OF_THE_TRANSPORT) and value is not None)
+    builder.skipped.update(f"field ({key})" for key in unused)
+
+
+def read_messages(messages: Sequence[Any], builder: Builder, options: Options) -> None:
     """The API joins messages of one role that follow each other, and so does this."""
-    for role, group in itertools.groupby(messages, _role):
+    for role, group in itertools.groupby(messages, role_of):
+        blocks = [block for message in group for block in blocks_of(message)]
         if role == "user":
-            builder.user([block for message in group for block in blocks_of(message)])
+            builder.user(blocks)
         elif role == "assistant":
-            builder.assistant([block for message in group for block in blocks_of(message)], options)
-        elif builder.entries:
-            builder.skipped.update("message (system, in mid-conversation)" for _ in group)
+            builder.assistant(blocks, options)
         else:
-            builder.system = "\n\n".join(filter(None, [builder.system, *map(text_in, group)]))
+            builder.instructions(blocks)
 
 
-def _role(message: Any) -> str:
+def role_of(message: Any) -> str:
     if not isinstance(message, dict):
         raise Malformed(f"a message must be an object, not {str(message)[:40]!r}", message)
     role = str(message.get("role")).strip().lower()
@@ -45,10 +66,29 @@ def _role(message: Any) -> str:
     return role
 
 
-def _options(body: Json) -> Options:
-    max_tokens, thinking = body.get("max_tokens"), body.get("thinking")
+def options_in(body: Json, betas: Sequence[str] = ()) -> Options:
+    max_tokens, thinking, config = body.get("max_tokens"), body.get("thinking"), body.get("output_config")
+    output = dict(config) if isinstance(config, dict) else {}
+    effort = output.pop("effort", None)
+    extras = {key: body[key] for key in KEPT if body.get(key) is not None}
     return Options(
-        str(body.get("model") or ""),
-        max_tokens if isinstance(max_tokens, int) else 0,
-        thinking if isinstance(thinking, dict) and "type" in thinking else None,
+        model=str(body.get("model") or ""),
+        max_tokens=max_tokens if isinstance(max_tokens, int) else 0,
+        thinking=thinking if isinstance(thinking, dict) and "type" in thinking else None,
+        effort=effort if isinstance(effort, str) else None,
+        betas=tuple(beta for beta in betas if not beta.startswith(CLIENT_BETAS)),
+        extras=extras | ({"output_config": output} if output else {}),
     )
+
+
+def usage_in(message: Json) -> Usage:
+    """The tokens alone: what was paid elsewhere does not count towards the spending cap."""
+    usage = message.get("usage")
+    counts = (usage.get(name) if isinstance(usage, dict) else 0 for name in TOKENS)
+    return Usage(*(count if isinstance(count, int) else 0 for count in counts))
+
+
+def _list_in(body: Json, key: str) -> list[Any]:
+    if not isinstance(found := body.get(key) or [], list):
+        raise Malformed(f"{key} must be a list", body)
+    return found

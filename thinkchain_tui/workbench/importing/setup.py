@@ -1,41 +1,138 @@
-"""What an imported conversation changes in the runs that go on from it."""
+"""What an imported or watched conversation changes in the runs that go on from it."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
+from thinkchain_tui.claude.models import claude_name, retirement
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.journal.records import Import
-from thinkchain_tui.toolbox.registry import FrozenSource
-from thinkchain_tui.toolbox.tool import DEFINITION, NoCode, Tool
+from thinkchain_tui.core.events import Emit
+from thinkchain_tui.core.journal.records import Entry, Import, Options, Reply
+from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.loop.ports import Exchange, Model
+from thinkchain_tui.core.request.building import Request
+from thinkchain_tui.core.request.setup import Setup
+from thinkchain_tui.toolbox.registry import FrozenSource, Registry
+from thinkchain_tui.toolbox.tool import DEFINITION, NoCode, Tool, ToolSource
 from thinkchain_tui.workbench.shared import Shared
+
+SAMPLING = ("temperature", "top_p", "top_k")
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """What one step was asked with, where it was held."""
+
+    options: Options | None
+    setup: Setup
 
 
 class ImportedSetup:
-    """Gives a run the system prompt and the tools that the conversation had where it was held."""
+    """Gives a run the model, the system prompt and the tools that a step had where it was held."""
 
-    def __init__(self, record: Import, shared: Shared) -> None:
-        self._record, self._shared = record, shared
-        self._first_prompts = {shared.consents.trusted: shared.settings.system_prompt}
-        """The user's own, as it first was. Trusting the folder may change it, but that is no edit."""
-        self.sources = [
-            *shared.tools.sources,
-            FrozenSource([Tool(spec, DEFINITION, NoCode()) for spec in record.tools], ()),
-        ]
+    def __init__(self, record: Import, tree: Tree, shared: Shared) -> None:
+        self.record, self._tree, self._shared = record, tree, shared
+        self._first_settings = {shared.consents.trusted: shared.settings}
+        """The user's own, as they first were. Trusting the folder may change them, but that is no edit."""
+        self._latest: tuple[str | None, Sent] | None = None
+
+    def sent(self, reply_id: str | None = None) -> Sent:
+        """For that reply, or else for the latest. One of our own is judged by the reply whose place it took."""
+        if reply_id is None:
+            if self._latest is None or self._latest[0] != self._tree.head:  # the screen asks at every frame
+                self._latest = self._tree.head, self._along(self._tree.branch)
+            return self._latest[1]
+        *path, reply = self._tree.path_to(reply_id)
+        rivals = (each for each in self._tree.entries.values() if each.parent == reply.parent)
+        return self._along([*path, next(filter(_is_imported, (reply, *rivals)), reply)])
+
+    def tools(self, sent: Sent) -> Registry:
         """The file's definitions come last, so a tool of the project's wins as soon as it has loaded."""
+        shared = self._shared
+        theirs = FrozenSource([Tool(spec, DEFINITION, NoCode()) for spec in sent.setup.tools.values()], ())
+        sources: list[ToolSource] = [theirs] if self.record.watched else [*shared.tools.sources, theirs]
+        return replace(shared.tools, sources=sources, settings=lambda: self._settings(sent))
 
-    def settings(self) -> Settings:
-        """The user's settings, with the file's system prompt and only those built-in tools that the file has."""
-        own, record = self._shared.settings, self._record
-        if record.system is None:
-            return own
+    def model(self, sent: Sent, settings: Callable[[], Settings]) -> Model:
+        model = self._shared.service.model(settings)
+        if settings().system_prompt != self._settings(sent).system_prompt:  # a separate call, which a tool asked for
+            return model
+        return _AsSent(model, lambda ours: self.options(sent, ours))
+
+    def options(self, sent: Sent, ours: Options) -> Options:
+        """Ours, which say what the model accepts, with all of the step's own that the user has not changed."""
+        if not (theirs := sent.options) or not theirs.max_tokens:
+            return ours
+        if ours.model != self._shared.service.connection.model_id(theirs.model) or self._user_chose("thinking"):
+            return replace(ours, extras={key: value for key, value in theirs.extras.items() if key not in SAMPLING})
         return replace(
-            own,
-            system_prompt=own.system_prompt if self._user_chose_prompt() else record.system,
-            builtin_tools=False,
-            tools={spec.name: True for spec in record.tools} | own.tools,
+            ours,
+            max_tokens=ours.max_tokens if self._user_chose("max_output_tokens") else theirs.max_tokens,
+            thinking=theirs.thinking,
+            effort=theirs.effort,
+            betas=theirs.betas,
+            extras=theirs.extras,
         )
 
-    def _user_chose_prompt(self) -> bool:
-        """A prompt from a flag wins, as does one that was edited since the conversation was opened."""
-        shared, prompt = self._shared, self._shared.settings.system_prompt
-        is_edited = self._first_prompts.setdefault(shared.consents.trusted, prompt) != prompt
-        return is_edited or shared.preferences.origin("system_prompt") == "this run"
+    def _along(self, path: Sequence[Entry]) -> Sent:
+        record = self.record
+        first = Setup(record.system or "", {spec.name: spec for spec in record.tools})
+        sent, setup = Sent(record.options, first), Setup()
+        for entry in path:
+            if isinstance(reply := entry.record, Reply):
+                setup = setup.after(reply.change)
+                sent = Sent(reply.options, setup) if reply.imported else sent
+        return sent
+
+    def _settings(self, sent: Sent) -> Settings:
+        """The user's settings, with the step's model and system prompt, and only those built-in tools that it has."""
+        own = replace(self._shared.settings, model=self._model_name(sent))
+        if self.record.system is None:
+            return own
+        if self.record.watched:  # nothing of ours is added to the agent's request
+            own = replace(own, think_first=False, defer=(), server_tools=(), guidance={})
+        return replace(
+            own,
+            system_prompt=own.system_prompt if self._user_chose("system_prompt") else sent.setup.system,
+            builtin_tools=False,
+            tools=dict.fromkeys(sent.setup.tools, True) | own.tools,
+        )
+
+    def _model_name(self, sent: Sent) -> str:
+        shared, theirs = self._shared, sent.options.model if sent.options else ""
+        if not theirs or self._user_chose("model"):
+            return shared.settings.model
+        if self.record.watched or (claude_name(theirs) and not retirement(theirs)):
+            return theirs
+        if theirs != shared.settings.model:
+            shared.warn_once(f"This conversation's model, {theirs}, is not available. Your own is used in its place.")
+        return shared.settings.model
+
+    def _user_chose(self, name: str) -> bool:
+        """A value from a flag wins, as does one that was edited since the conversation was opened."""
+        shared = self._shared
+        first = self._first_settings.setdefault(shared.consents.trusted, shared.settings)
+        return getattr(first, name) != getattr(shared.settings, name) or shared.preferences.origin(name) == "this run"
+
+
+@dataclass(slots=True)
+class _AsSent:
+    """A model under a step's own options. A forced call holds for one request, or the turn could never end."""
+
+    model: Model
+    adapt: Callable[[Options], Options]
+    _was_asked: bool = False
+
+    async def options(self) -> Options:
+        options = self.adapt(await self.model.options())
+        match options.extras:
+            case {"tool_choice": {"type": "any" | "tool"}, **others} if self._was_asked:
+                return replace(options, extras=others)
+        return options
+
+    def exchange(self, request: Request, emit: Emit) -> Exchange:
+        self._was_asked = True
+        return self.model.exchange(request, emit)
+
+
+def _is_imported(entry: Entry) -> bool:
+    return isinstance(entry.record, Reply) and entry.record.imported
