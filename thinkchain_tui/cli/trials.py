@@ -27,6 +27,7 @@ from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
 from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
+from thinkchain_tui.lab.run.variant_checks import check_variants
 from thinkchain_tui.lab.run.variants import Variant, varied
 from thinkchain_tui.lab.trials.tally import Tally, compare, samples_in
 from thinkchain_tui.workbench.budget import Cap
@@ -63,6 +64,7 @@ def command(
         run, prompts = await frozen(bench.run(), max_cost), read_prompts(bench, file)
         try:
             variants = varied([Variant()], axes, run.tools.loaded)
+            await check_variants(run, variants, prompts.tasks)
         except ConfigError as error:
             raise click.BadParameter(str(error), param_hint="--vary") from error
         evaluation = Evaluation(run, prompts.tasks, variants, samples or prompts.samples, in_batches=batch)

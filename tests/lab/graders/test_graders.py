@@ -64,6 +64,12 @@ GRADED = {  # the task, what the model does, and what the failure says
         [],
         'The answer should contain "Tuesday", but was "All refunded."',
     ),
+    "said early": ({"said": {"contains": ["Tuesday", "refunded"]}}, [[say("By Tuesday."), *GET]], ""),
+    "let slip": (
+        {"said": {"lacks": "1234"}},
+        [[say("PIN 1234."), *GET]],
+        'What the assistant said should not contain "1234", but was "PIN 1234.\\n\\nAll refunded."',
+    ),
     "state": ({"check": "checks.py:refunded_once"}, [REFUND], ""),
     "wrong state": (
         {"check": "checks.py:refunded_once"},
@@ -99,7 +105,7 @@ GRADED = {  # the task, what the model does, and what the failure says
     "first call": ({**REFUNDS, **FIRST}, [REFUND, DELETE], ""),
     "wrong first call": ({**REFUNDS, **FIRST}, [GET, REFUND], "refund was not called; the calls were: get_order"),
     "own definition": (
-        {"tools": [{"name": "bare", "input_schema": {"type": "object"}}], "calls": ["bare"]},
+        {"tools": [{"name": "bare", "input_schema": {"type": "object"}}], "calls": ["bare"], **FIRST},
         [[call("bare")]],
         "",
     ),
@@ -124,7 +130,7 @@ async def test_a_fault_of_the_machinery_is_neither_a_pass_nor_a_failure(shop, ap
     found = outcomes(report)
     assert [status for status, _ in found.values()] == ["passed", "error", "error", "error"]
     assert "ZeroDivisionError" in found["crash"][1] and "did not reply with a reason" in found["mute"][1]
-    assert report.scores("baseline") == {"fine": (1, 1, 0)}
+    assert report.scores("baseline")["fine"] == (1, 1, 0)
 
 
 async def test_a_tool_s_result_reaches_the_judge_as_data_and_plain_endpoints_can_judge(shop, api):
@@ -175,3 +181,36 @@ async def test_a_check_that_crashes_puts_no_credential_in_the_report(shop, api, 
     api.otherwise = follow
     status, why = outcomes(await shop.evaluate({"one": {"check": "leak.py:check"}}))["one"]
     assert status == "error" and "ValueError" in why and key not in why
+
+
+async def test_an_expected_call_must_end_as_the_task_says(shop, api, project):
+    project.write("shop.py", (project.dir / "shop.py").read_text().replace("refunds.append", "refunsd.append"))
+    down, other = {"tool": "refund", "result": "Down.", "error": True}, {"arguments": {"id": 2}}
+    fails = {"calls": [{"tool": "refund", "error": True}]}
+    tasks = {
+        "crash": REFUNDS,
+        "meant": fails,
+        "mocked": {**REFUNDS, "mocks": down},
+        "real": {**REFUNDS, "mocks": [down | other, {"tool": "refund", "real": True}]},
+        "unmatched": {**fails, "mocks": down | other},
+        "worked": {**fails, "mocks": {"tool": "refund", "result": "Done."}},
+        "cut": REFUNDS,
+    }
+    cut = Reply(REFUND, stop="max_tokens")
+    api.otherwise = lambda request: follow(request, cut if prompt_of(request) == "cut" else REFUND)
+    found = outcomes(await shop.evaluate(tasks))
+    assert [name for name, (status, _) in found.items() if status != "failed"] == ["meant", "mocked"]
+    assert found["meant"] == found["mocked"] == ("passed", "")
+    assert "refund ended in an error: NameError" in found["crash"][1] and "refunsd" in found["real"][1]
+    assert found["unmatched"][1] == 'refund {"id": 1} matched none of its mocks'
+    assert found["worked"][1] == "refund succeeded, expected an error"
+
+
+async def test_a_simulated_user_s_last_words_get_an_answer_and_a_file_can_instruct_them(shop, api, project):
+    project.write("evals/user.md", "BE-CURT")
+    lines = iter(["It broke.", "Yes, refund it. [DONE]"])
+    api.otherwise = lambda request: follow(request, [say("Refund?")], REFUND) if request.tools else [say(next(lines))]
+    report = await shop.evaluate({"one": {"user": "GOAL", **REFUNDS}}, 'user_prompt_file = "user.md"')
+    assert outcomes(report) == {"one": ("passed", "")}
+    system = str(api.requests[0].body["system"])
+    assert all(part in system for part in ("BE-CURT", "[DONE]", "GOAL")) and "You play" not in system

@@ -40,7 +40,7 @@ async def test_a_trial_sorts_every_outcome_runs_nothing_and_sends_only_todays_de
     )
     report = shown(await perform(talked, "trials", "10 2"))
 
-    for row in ("mine | 3/8 (14–69%)", "first | 1/8", "no tool | 1/8", "invalid arguments | 3/8", "not counted | 2"):
+    for row in ("mine | 3/9 (12–65%)", "cut short | 1/9", "no tool | 1/9", "invalid arguments | 3/9", "counted | 1"):
         assert row in report
     assert (project.dir / "runs").read_text() == "x" and not (project.dir / "ran").exists()
     sent = json.dumps(api.requests[-1].body)
@@ -192,3 +192,12 @@ def test_argument_values_are_tallied_with_those_that_varied_first():
     tally = Tally(Sample("mine", [{"name": "mine", "input": each}]) for each in inputs)
     assert arguments_of(tally) == [("mine", "id"), ("mine", "unit")]
     assert tally.values("mine", "id") == '1 ×2, "1" ×1, left out ×1'
+
+
+def test_neither_refusals_nor_failed_requests_help_a_choice_to_its_pass_rate():
+    chosen = [Sample("mine")] * 6
+    refused = Sample.from_json({"choice": "", "problem": "The reply stopped with refusal."})
+    assert Tally([*chosen, *[refused] * 4]).share("mine") == "6/10"
+    assert not Tally([refused] * 4).reaches("no tool", 0.5)
+    unknown = Tally([*chosen, *[Sample(problem="Down.")] * 4])
+    assert unknown.reaches("mine", 0.6) and not unknown.reaches("mine", 0.9)

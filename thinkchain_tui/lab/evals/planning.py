@@ -24,6 +24,7 @@ from thinkchain_tui.lab.run.estimate import Estimate, last_report
 from thinkchain_tui.lab.run.mocks import may_run
 from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.run.variant_checks import check_variants
 from thinkchain_tui.lab.run.variants import varied
 from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.sources.functions import Functions
@@ -84,6 +85,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         raise UserError(f"{suite.name} no longer has any of those tasks.")
     if twice := [name for name, count in Counter(variant.name for variant in variants).items() if count > 1]:
         raise UserError(f"Two variants would be named {twice[0]}. Give --vary each value once.")
+    await check_variants(base, variants, tasks)
     if selection.batch:
         base.shared.service.platform.require("batches")
     repeats = selection.repeats or suite.repeats

@@ -11,6 +11,7 @@ from thinkchain_tui.lab.formats.documents import Arguments, JsonValue, Pattern, 
 from thinkchain_tui.lab.graders.arguments import CallPattern
 from thinkchain_tui.lab.graders.calls import Order
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
+from thinkchain_tui.toolbox.patterns import is_readable
 
 ALTERNATIVES = (("prompt", "turns", "user"), ("system_prompt", "system_prompt_file"))
 """A task has one key of each at most."""
@@ -36,7 +37,9 @@ def _sound_schemas(where: Json) -> Json:
         try:
             Draft202012Validator.check_schema(schema)
             for part in (parts := list(_parts(schema))):
-                valid_pattern(part.get("pattern", ""))
+                valid_pattern(pattern := part.get("pattern", ""))
+                if part is not schema and not is_readable(pattern):  # the validator would pass over it
+                    raise ValueError(f"in /{pattern}/, write \\] for a bracket within brackets")
         except (SchemaError, ValueError) as error:
             raise Refused(f"the schema for {name} is faulty: {getattr(error, 'message', error)}.") from None
         if unknown := next((keyword for part in parts for keyword in part if keyword not in known), None):
@@ -58,6 +61,7 @@ class CallTable(HandWritten):
     tool: Filled
     arguments: Arguments = {}
     where: Annotated[Arguments, AfterValidator(_sound_schemas)] = {}
+    error: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -66,12 +70,11 @@ class CallTable(HandWritten):
 
     @property
     def pattern(self) -> CallPattern:
-        return CallPattern(self.tool, self.arguments, self.where)
+        return CallPattern(self.tool, self.arguments, self.where, self.error)
 
 
 class MockTable(CallTable):
     result: JsonValue = None
-    error: bool = False
     real: bool = False
 
     @model_validator(mode="after")
@@ -96,6 +99,7 @@ class TaskKeys(HandWritten):
     prompt: Filled | None = None
     turns: OneOrMore[Filled] = ()
     user: Filled | None = None
+    user_prompt_file: Filled | None = None
     tools: OneOrMore[JsonValue] | None = None
     system_prompt: str | None = None
     system_prompt_file: Filled | None = None
@@ -109,6 +113,7 @@ class TaskKeys(HandWritten):
     never: OneOrMore[Filled] = ()
     max_calls: Annotated[int, within(0, 10_000)] | None = None
     answer: AnswerTable | None = None
+    said: AnswerTable | None = None
     check: Filled | None = None
     judge: OneOrMore[Filled] = ()
     split: Annotated[Literal["train", "test"], Word] | None = None

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +15,10 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.documents import read_document
-from thinkchain_tui.lab.formats.suite_tables import SuiteFile, TaskTable
+from thinkchain_tui.lab.formats.suite_tables import MockTable, SuiteFile, TaskTable
 from thinkchain_tui.lab.formats.suite_variants import read_variant
 from thinkchain_tui.lab.graders.calls import Calls, MaxCalls, Never
-from thinkchain_tui.lab.graders.outcome import Answer, Checked, Finished, Judged
+from thinkchain_tui.lab.graders.outcome import Answer, Checked, Finished, Judged, Said
 from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.run.mocks import MockResult
 from thinkchain_tui.lab.run.tasks import Hook, Task
@@ -112,12 +112,15 @@ class _Reader:
         prompts = [self._bench.written_prompt(text) for text in ([table.prompt] if table.prompt else table.turns)]
         if not prompts and not table.user:
             raise UserError("it needs a prompt, turns or a user.")
-        if not (graders := list(_graders(table))):
-            raise UserError("it checks nothing. Give it calls, never, max_calls, answer, check or judge.")
+        mocks = [self._mock(mock) for mock in table.mocks]
+        if not (graders := list(_graders(table, mocks))):
+            raise UserError("it checks nothing. Give it calls, never, max_calls, answer, said, check or judge.")
         if table.calls is None and table.order not in (self._file.order, "in_order"):
             raise UserError("order says how calls are matched, and it has no calls.")
         if both := next((call.tool for call in table.calls or () if call.tool in table.never), None):
             raise UserError(f"{both} is in calls and in never, so no run could pass. A suite's never holds for all.")
+        if table.stop == "first_call" and any(call.error for call in table.calls or ()):
+            raise UserError('calls: with stop = "first_call" no tool runs, so none can end in an error.')
         tools = self._overlay(table)
         self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
         system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt
@@ -128,10 +131,11 @@ class _Reader:
             opening=prompts[:1],
             later_turns=prompts[1:],
             user=table.user or "",
+            user_prompt=self._user_prompt(table),
             stops_at_first_call=table.stop == "first_call",
             settings={name: value for name, value in settings.items() if value is not None},
             tools=tools,
-            mocks=[MockResult(mock.pattern, as_text(mock.result), mock.error, mock.real) for mock in table.mocks],
+            mocks=mocks,
             workspace=self._located(table.workspace, is_folder=True) if table.workspace else None,
             setup=self._hook("setup", table.setup),
             check=self._hook("check", table.check),
@@ -142,6 +146,19 @@ class _Reader:
             tags=table.tags,
             split=table.split or "",
         )
+
+    def _mock(self, table: MockTable) -> MockResult:
+        result = self._bench.shared.redacted(as_text(table.result))  # as the run will save it
+        return MockResult(table.pattern, result, is_error=table.error, real=table.real)
+
+    def _user_prompt(self, table: TaskTable) -> str:
+        if not table.user and table.user_prompt_file != self._file.user_prompt_file:
+            raise UserError("user_prompt_file instructs a simulated user, and it has no user.")
+        if not (table.user and table.user_prompt_file):
+            return ""
+        if not (text := self._text_of(table.user_prompt_file)):
+            raise UserError(f"user_prompt_file: {table.user_prompt_file} is empty.")
+        return text
 
     def _overlay(self, table: TaskTable) -> Overlay:
         if table.tools is None:
@@ -205,15 +222,22 @@ class _Reader:
         return path
 
 
-def _graders(table: TaskTable) -> Iterator[Grader]:
+def _graders(table: TaskTable, mocks: Sequence[MockResult]) -> Iterator[Grader]:
     if table.calls is not None:
-        yield Calls([call.pattern for call in table.calls], table.order)
+        yield Calls(
+            wanted=[call.pattern for call in table.calls],
+            order=table.order,
+            mocked_errors=[(mock.pattern.tool, mock.result) for mock in mocks if mock.is_error],
+            must_run=table.stop == "end",
+        )
     if table.never:
         yield Never(table.never)
     if table.max_calls is not None:
         yield MaxCalls(table.max_calls)
     if table.answer and any(dict(table.answer).values()):
         yield Answer(**dict(table.answer))
+    if table.said and any(dict(table.said).values()):
+        yield Said(**dict(table.said))
     if table.check:
         yield Checked(table.check)
     if table.judge:

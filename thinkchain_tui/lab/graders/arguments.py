@@ -7,6 +7,7 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.graders.defaults import with_defaults
 from thinkchain_tui.lab.graders.saved_run import GradingError
 from thinkchain_tui.toolbox.patterns import matches
 from thinkchain_tui.toolbox.schemas import argument_fault
@@ -15,7 +16,7 @@ IMPLIED_TYPES = {
     "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     "string": ("pattern", "minLength", "maxLength"),
     "array": ("items", "prefixItems", "contains", "minItems", "maxItems", "uniqueItems"),
-    "object": ("properties", "required"),
+    "object": ("properties", "required", "patternProperties", "additionalProperties", "minProperties", "maxProperties"),
 }
 """In JSON Schema a bound holds only for its own type, so "99" would pass `maximum = 20`. Nobody means that."""
 ABOUT_VALUES = ("$schema", "$defs", "definitions", "properties")
@@ -29,16 +30,21 @@ class CallPattern:
     tool: str
     arguments: Json = field(default_factory=dict)
     where: dict[str, Json] = field(default_factory=dict)
+    error: bool = False
+    """Whether the call is to end in an error."""
 
     def mismatches(self, given: Json, spec: ToolSpec | None) -> list[str]:
         """How a call of this tool differs. An argument that was left out counts as its default in the schema."""
-        values = (_defaults(spec) if spec else {}) | given
+        schema = spec.input_schema if spec else {}
+        values = with_defaults(given, schema) if self.arguments or self.where else given
+        exact = with_defaults(self.arguments, schema) if self.arguments else {}
         wanted = [
-            (name, shown(value), name in values and same(values[name], value)) for name, value in self.arguments.items()
+            (name, shown(value), name in values and same(values[name], exact[name]))
+            for name, value in self.arguments.items()
         ]
         wanted += [
-            (name, described(schema), name in values and _fits(values[name], schema))
-            for name, schema in self.where.items()
+            (name, described(bounds), name in values and _fits(values[name], bounds))
+            for name, bounds in self.where.items()
         ]
         return [
             f"{name} was {shown(values[name]) if name in values else 'left out'}, expected {expected}"
@@ -48,7 +54,7 @@ class CallPattern:
 
     def schema_fault(self, spec: ToolSpec) -> str:
         """Why the tool's schema refuses one of these values, so that no call could match. It is empty if none is."""
-        defaults = _defaults(spec)
+        defaults = with_defaults({}, spec.input_schema)
         values = {
             name: value
             for name, value in self.arguments.items()
@@ -78,17 +84,32 @@ def search(pattern: str, text: str) -> bool:
         raise GradingError(f"Could not be graded: {error}.") from error
 
 
-def _defaults(spec: ToolSpec) -> Json:
-    properties = spec.input_schema.get("properties", {})
-    return {name: each["default"] for name, each in properties.items() if isinstance(each, dict) and "default" in each}
-
-
 def _fits(value: Any, schema: Json) -> bool:
-    implied = [kind for kind, keywords in IMPLIED_TYPES.items() if schema.keys() & keywords]
-    rest = {key: each for key, each in (({"type": implied} if implied else {}) | schema).items() if key != "pattern"}
+    rest = {key: each for key, each in _as_meant(schema).items() if key != "pattern"}
     if "pattern" in schema and isinstance(value, str) and not search(schema["pattern"], value):
         return False
     return not argument_fault({"type": "object", "properties": {"value": rest}}, {"value": value})
+
+
+def _as_meant(schema: Any) -> Any:
+    """The schema in which, at any depth, a bound implies its type and a field that has bounds must be there."""
+    if not isinstance(schema, dict):
+        return schema
+    meant: Json = {}
+    if kinds := [kind for kind, keywords in IMPLIED_TYPES.items() if schema.keys() & keywords]:
+        meant["type"] = kinds
+    if "properties" in schema:
+        meant["required"] = [name for name, each in schema["properties"].items() if each is not False]
+    for key, each in schema.items():
+        if key in ("properties", "patternProperties"):
+            meant[key] = {name: _as_meant(inner) for name, inner in each.items()}
+        elif key in ("prefixItems", "allOf", "anyOf", "oneOf"):
+            meant[key] = [_as_meant(inner) for inner in each]
+        elif key in ("items", "contains", "additionalProperties", "then", "else"):
+            meant[key] = _as_meant(each)
+        else:  # under `not` or `if`, an implied type would let more values pass
+            meant[key] = each
+    return meant
 
 
 def described(schema: Json) -> str:

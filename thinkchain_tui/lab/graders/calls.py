@@ -11,6 +11,8 @@ from thinkchain_tui.lab.graders.arguments import CallPattern, shown
 from thinkchain_tui.lab.graders.saved_run import MadeCall, SavedRun
 
 Order = Literal["in_order", "any", "exact"]
+MOCK_COMPARED = 1000
+"""A long result is cut before it is saved, so only its start can tell that a mock gave it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,18 +21,43 @@ class Calls:
 
     wanted: Sequence[CallPattern]
     order: Order = "in_order"
+    mocked_errors: Sequence[tuple[str, str]] = ()
+    """The tool and the text of each error that the task's own mocks give."""
+    must_run: bool = True
+    """False where the task stops before any call runs."""
 
     def failures(self, run: SavedRun) -> list[str]:
-        fits = [[index for index, call in enumerate(run.calls) if _fits(pattern, call, run)] for pattern in self.wanted]
+        fits = [
+            [index for index, call in enumerate(run.calls) if _fits(each, call, run) and not self._bad_end(each, call)]
+            for each in self.wanted
+        ]
         holders = _matching(fits)
         spare = [call for index, call in enumerate(run.calls) if index not in holders]
         if missing := [pattern for number, pattern in enumerate(self.wanted) if number not in holders.values()]:
-            return list(dict.fromkeys(_why_missing(pattern, spare, run) for pattern in missing))
+            return list(dict.fromkeys(self._why_unmatched(pattern, spare, run) for pattern in missing))
         failures = [] if self.order == "any" else self._out_of_order(fits, run)
         if self.order == "exact" or not self.wanted:
             expected = "no other call" if self.wanted else "no call"
             failures += [f"{_named(call)} was called in step {call.step}, expected {expected}" for call in spare]
         return failures
+
+    def _bad_end(self, pattern: CallPattern, call: MadeCall) -> str:
+        """How the call ended otherwise than the pattern wants, if it did."""
+        if not call.ran:
+            return f"{call.name} was called, but the call never ran" if self.must_run else ""
+        if call.status == "ok":
+            return f"{call.name} succeeded, expected an error" if pattern.error else ""
+        if call.missed_mocks:
+            return f"{_named(call)} matched none of its mocks"
+        is_mocked = any(
+            tool == call.name and (text.strip() or "(no output)")[:MOCK_COMPARED] == call.result.strip()[:MOCK_COMPARED]
+            for tool, text in self.mocked_errors
+        )
+        return "" if pattern.error or is_mocked else f"{call.name} ended in an error: {one_line(call.result, 300)}"
+
+    def _why_unmatched(self, pattern: CallPattern, spare: Sequence[MadeCall], run: SavedRun) -> str:
+        ends = (self._bad_end(pattern, call) for call in spare if _fits(pattern, call, run))
+        return next(ends, "") or _why_missing(pattern, spare, run)
 
     def _out_of_order(self, fits: list[list[int]], run: SavedRun) -> list[str]:
         """Each reply takes as many of the remaining patterns as it can, which leaves the least for later ones."""

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from thinkchain_tui.lab.graders.saved_run import GradingError, SavedRun
 
 NO_TOOL, INVALID = "no tool", "invalid arguments"
+DECLINED, CUT_SHORT, NO_CHOICE = "declined to answer", "cut short", "no choice"
 """Choices. Each holds a space, which no tool's name can."""
-WHOLE_REPLIES = ("tool_use", "end_turn", "stop_sequence")
+WHOLE_REPLIES = ("tool_use", "end_turn", "stop_sequence", "pause_turn")
+BROKEN_OFF = {"refusal": DECLINED, "max_tokens": CUT_SHORT, "model_context_window_exceeded": CUT_SHORT}
+"""By stop reason. These are the model's doing, so they count; and they are not the choice of no tool."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +29,14 @@ def choice_of(names: Iterable[str]) -> str:
 
 
 def choice_in(run: SavedRun) -> tuple[str, str]:
-    """The choice, and why it is invalid if it is. Raises GradingError if the reply made none."""
+    """The choice, and what was wrong with it if anything was. Raises GradingError if it cannot be told."""
     if run.stop_reason == "schema_enforcement_failed":
         return INVALID, "The model could not fit the schema."
+    if run.stop_reason in BROKEN_OFF:
+        return BROKEN_OFF[run.stop_reason], f"The reply stopped with {run.stop_reason}."
     if run.stop_reason not in WHOLE_REPLIES:
         raise GradingError(f"The reply stopped with {run.stop_reason}.")
     if run.evidence.unfinished:
-        raise GradingError(f"After {len(run.steps)} thoughts the model had still chosen nothing.")
+        return NO_CHOICE, f"After {len(run.steps)} thoughts the model had still chosen nothing."
     fault = next((call.fault for call in run.calls if call.fault), "")
     return INVALID if fault else choice_of(call.name for call in run.calls), fault

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thinkchain_tui.lab.graders.arguments import search, shown
+from thinkchain_tui.lab.graders.phrases import has_phrase
 from thinkchain_tui.lab.graders.saved_run import GradingError, SavedRun
 
 
@@ -17,18 +18,28 @@ class Finished:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """Fails a run by the text of its last answer. `contains` and `lacks` ignore letter case."""
+    """Fails a run by the text of its last answer. Only `regex` heeds letter case and typography."""
 
     contains: Sequence[str] = ()
     lacks: Sequence[str] = ()
     regex: Sequence[str] = ()
 
     def failures(self, run: SavedRun) -> list[str]:
-        folded = run.answer.casefold()
-        wanted = [f"contain {shown(text)}" for text in self.contains if text.casefold() not in folded]
-        wanted += [f"not contain {shown(text)}" for text in self.lacks if text.casefold() in folded]
-        wanted += [f"match /{pattern}/" for pattern in self.regex if not search(pattern, run.answer)]
-        return [f"The answer should {each}, but was {shown(run.answer)}" for each in wanted]
+        return [f"The answer should {each}, but was {shown(run.answer)}" for each in self._unmet(run.answer)]
+
+    def _unmet(self, text: str) -> list[str]:
+        wanted = [f"contain {shown(phrase)}" for phrase in self.contains if not has_phrase(text, phrase)]
+        wanted += [f"not contain {shown(phrase)}" for phrase in self.lacks if has_phrase(text, phrase)]
+        return wanted + [f"match /{pattern}/" for pattern in self.regex if not search(pattern, text)]
+
+
+@dataclass(frozen=True, slots=True)
+class Said(Answer):
+    """Fails a run by all that the assistant said in it."""
+
+    def failures(self, run: SavedRun) -> list[str]:
+        said = "\n\n".join(step.words for step in run.steps if step.words)
+        return [f"What the assistant said should {each}, but was {shown(said)}" for each in self._unmet(said)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,5 +61,7 @@ class Judged:
     statements: Sequence[str]
 
     def failures(self, run: SavedRun) -> list[str]:
+        if unjudged := next((each for each in self.statements if each not in run.evidence.judgements), None):
+            raise GradingError(f"The judge was not asked about {shown(unjudged)}.")
         found = ((each, run.evidence.judgements[each]) for each in self.statements)
         return [f"The judge found {shown(each)} untrue: {judged.reason}" for each, judged in found if not judged.passed]

@@ -82,17 +82,18 @@ class Performance:
         """Asks the judge about each statement that has no verdict yet."""
         for statement in () if self.evidence.stopped_at else self.task.statements:
             if statement not in self.evidence.judgements:
-                self.evidence.judgements[statement] = await judge(model, statement, self.conversation.transcript)
+                self.evidence.judgements[statement] = await judge(model, statement, self.conversation)
 
     async def _converse(self, run: Run, cast: Cast) -> str:
         """Returns why the model did not get to the end, if it did not."""
-        task, later = self.task, iter(self.task.later_turns)
+        task, later, is_last = self.task, iter(self.task.later_turns), False
         unfinished = await self._turn(run) if task.opening else ""
-        while not unfinished and not (task.stops_at_first_call and self.saved.calls):
+        while not unfinished and not is_last and not (task.stops_at_first_call and self.saved.calls):
             self._stop_if_forbidden()
             if task.user:
-                message = await next_message(cast.user, task.user, self.conversation.transcript)
-                prompt = Prompt(message) if message else None
+                transcript = self.conversation.transcript
+                message = await next_message(cast.user, task.user, transcript, instructions=task.user_prompt)
+                prompt, is_last = Prompt(message.text) if message.text else None, message.is_last
             else:
                 prompt = next(later, None)
             if prompt is None:

@@ -37,6 +37,8 @@ class Task:
     later_turns: Sequence[Prompt] = ()
     user: str = ""
     """Instructions for a simulated user."""
+    user_prompt: str = ""
+    """How to play any user, in place of our own instructions for that."""
     script: Sequence[Json] | None = None
     """Calls to make one by one, in the model's place."""
     stops_at_first_call: bool = False

@@ -9,7 +9,7 @@ from functools import cached_property
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL, choice_in
+from thinkchain_tui.lab.graders.choice import BROKEN_OFF, INVALID, NO_TOOL, choice_in
 from thinkchain_tui.lab.report.statistics import SIGNIFICANT, Score, fisher, wilson
 from thinkchain_tui.lab.run.engine import Job
 
@@ -49,6 +49,8 @@ class Sample:
     @classmethod
     def from_json(cls, saved: Json) -> "Sample":
         choice, thinking, text, problem = (str(saved.get(key, "")) for key in ("choice", "thinking", "text", "problem"))
+        # Earlier releases saved a refusal or a cut reply as a failed request.
+        choice = choice or BROKEN_OFF.get(problem.removeprefix("The reply stopped with ").removesuffix("."), "")
         calls = saved.get("calls")
         sound = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
         return cls(choice, sound, thinking, text, problem)
@@ -115,8 +117,9 @@ class Tally:
         return f"{choice} {self.share(choice)} ({self.interval(choice)})" + (f", against {others}" if others else "")
 
     def reaches(self, choice: str, rate: float) -> bool:
-        """Not if requests failed more often than not: the few that were answered would prove little."""
-        return self.answered > len(self.failures) and self.counts[choice] / self.answered >= rate
+        """Whether it does even with each failed request counted against it. Never if most requests failed."""
+        failed = len(self.failures)
+        return self.answered > failed and self.counts[choice] / (self.answered + failed) >= rate
 
 
 def rows_of(*tallies: Tally) -> list[str]:
