@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Mapping
 
+from thinkchain_tui import lazy
 from thinkchain_tui.claude.models import claude_name, retirement, successor
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError, Rejection
@@ -72,10 +73,8 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
             return float(value) / per_second
-    from email.utils import mktime_tz, parsedate_tz
-
-    date = parsedate_tz(headers.get("retry-after", ""))
-    return max(0.0, mktime_tz(date) - time.time()) if date and date[0] < 10_000 else None
+    date = lazy.email.utils.parsedate_tz(headers.get("retry-after", ""))
+    return max(0.0, lazy.email.utils.mktime_tz(date) - time.time()) if date and date[0] < 10_000 else None
 
 
 def _explained(status: int, body: object, request: Request | None, login_advice: str) -> ModelError:

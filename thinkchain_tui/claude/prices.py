@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from thinkchain_tui import lazy
 from thinkchain_tui.claude.models import claude_name
 from thinkchain_tui.core.journal.records import Usage
 
@@ -43,13 +44,12 @@ def _rates(model: str) -> tuple[_Rate, ...]:
     """Look the model up once. The library's own sum checks its whole price list again for every reply."""
     if not (name := claude_name(model)):
         return ()
-    import genai_prices
-
     for candidate in filter(None, (name, PRICED_LIKE.get(name))):
         try:
-            prices = genai_prices.calc_price(genai_prices.Usage(), candidate, provider_id="anthropic").model_price
+            found = lazy.genai_prices.calc_price(lazy.genai_prices.Usage(), candidate, provider_id="anthropic")
         except LookupError:
             continue
+        prices = found.model_price
         scale = (REGIONAL_PREMIUM if _BEDROCK_REGIONAL.search(model) else 1) / 1e6
         tokens = (_rate(getattr(prices, key, None) or prices.input_mtok, scale) for key in _TOKEN_PRICES)
         return *tokens, _rate(getattr(prices, "web_searches_kcount", None) or 0, 1e-3)

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from thinkchain_tui import lazy
 from thinkchain_tui.decoding import Decoded, decode
 from thinkchain_tui.errors import UserError
 
@@ -145,10 +146,8 @@ def rewrite_text(path: Path, text: str, *, private: bool = False) -> None:
 
 def lock_for(path: Path, patience: float) -> "BaseFileLock":
     """A lock that other instances respect. Acquiring it raises TimeoutError after `patience` seconds."""
-    import filelock
-
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return filelock.FileLock(path.with_suffix(".lock"), timeout=patience, mode=0o600, thread_local=False)
+    return lazy.filelock.FileLock(path.with_suffix(".lock"), timeout=patience, mode=0o600, thread_local=False)
 
 
 def read_object(path: Path) -> dict[str, Any]:

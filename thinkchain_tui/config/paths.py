@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from thinkchain_tui import lazy
+
 APP = "thinkchain-tui"
 _PACKAGE = Path(__file__).resolve().parent.parent
 BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
@@ -29,9 +31,7 @@ class Paths:
     def find(cls, project: Path) -> "Paths":
         if home := os.environ.get("THINKCHAIN_HOME"):
             return cls.under(Path(home).expanduser(), project)
-        from platformdirs import PlatformDirs
-
-        platform = PlatformDirs(APP, appauthor=False)
+        platform = lazy.platformdirs.PlatformDirs(APP, appauthor=False)
         return cls(project.resolve(), platform.user_config_path, platform.user_state_path, platform.user_cache_path)
 
     @classmethod

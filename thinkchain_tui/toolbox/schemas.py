@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from thinkchain_tui import lazy
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.errors import UserError
@@ -23,8 +24,6 @@ COMPLAINTS_SHOWN = 5
 
 def definition_fault(spec: ToolSpec) -> str:
     """Why the API would refuse this tool, and with it the whole request. Empty if it would not."""
-    import jsonschema
-
     schema: Any = spec.input_schema
     if not NAME.fullmatch(spec.name):
         return f"the name {spec.name!r} must be 1 to 64 letters, digits, _ or -"
@@ -44,10 +43,10 @@ def definition_fault(spec: ToolSpec) -> str:
         return f"the API takes no {unions[0]} at the root of input_schema: move it into a property"
     if len(json.dumps(schema)) + len(spec.description) > DEFINITION_LIMIT:
         return f"the description and schema are longer than {DEFINITION_LIMIT:,} characters"
-    no_formats = jsonschema.FormatChecker(())  # or a pattern would have to be Python's
+    no_formats = lazy.jsonschema.FormatChecker(())  # or a pattern would have to be Python's
     try:
-        jsonschema.Draft202012Validator.check_schema(to_draft_2020(schema), format_checker=no_formats)
-    except jsonschema.SchemaError as error:
+        lazy.jsonschema.Draft202012Validator.check_schema(to_draft_2020(schema), format_checker=no_formats)
+    except lazy.jsonschema.SchemaError as error:
         return f"input_schema is not valid at {error.json_path}: {error.message[:200]}"
     if odd := [key for key in schema.get("properties", ()) if not PROPERTY.fullmatch(key)]:
         return f"the parameter name {odd[0]!r} must be 1 to 64 letters, digits, _, . or -"
@@ -56,13 +55,10 @@ def definition_fault(spec: ToolSpec) -> str:
 
 def argument_fault(schema: Json, arguments: Json) -> str:
     """What is wrong with the arguments, in words that let the model try again. Empty if nothing is."""
-    import jsonschema
-    import referencing.exceptions
-
     try:
         found = itertools.islice(_validator(json.dumps(schema)).iter_errors(arguments), COMPLAINTS_SHOWN)
-        errors = [jsonschema.exceptions.best_match([error]) for error in found]
-    except referencing.exceptions.Unresolvable:
+        errors = [lazy.jsonschema.exceptions.best_match([error]) for error in found]
+    except lazy.referencing.exceptions.Unresolvable:
         return ""
     except (RecursionError, UserError) as error:
         return f"the tool's schema cannot be applied: {error}"
@@ -72,24 +68,20 @@ def argument_fault(schema: Json, arguments: Json) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def _validator(schema: str) -> Any:
-    import referencing
-
     # An empty registry, so that a $ref is never fetched.
-    return _validator_class()(_checkable(to_draft_2020(json.loads(schema))), registry=referencing.Registry())
+    return _validator_class()(_checkable(to_draft_2020(json.loads(schema))), registry=lazy.referencing.Registry())
 
 
 def _checkable(schema: Json) -> Any:
     """The schema without the rules that only the tool's own server can apply. It never refuses more than before."""
-    import referencing.exceptions
-    import referencing.jsonschema
-
-    resolver = referencing.Registry().resolver_with_root(referencing.jsonschema.DRAFT202012.create_resource(schema))
+    resource = lazy.referencing.jsonschema.DRAFT202012.create_resource(schema)
+    resolver = lazy.referencing.Registry().resolver_with_root(resource)
     is_partial = has_key_patterns = False
 
     def resolves(reference: str) -> bool:
         try:
             return isinstance(resolver.lookup(reference).contents, dict | bool)
-        except (referencing.exceptions.Unresolvable, ValueError, TypeError):
+        except (lazy.referencing.exceptions.Unresolvable, ValueError, TypeError):
             return False
 
     def pruned(part: Json) -> Json:
@@ -119,13 +111,11 @@ def _without(schema: Json, *keywords: str) -> Json:
 @functools.cache
 def _validator_class() -> Any:
     """Draft 2020-12, with a time limit on every pattern."""
-    import jsonschema
+    usual = lazy.jsonschema.Draft202012Validator.VALIDATORS
 
-    usual = jsonschema.Draft202012Validator.VALIDATORS
-
-    def pattern(validator: Any, wanted: str, instance: Any, schema: Json) -> Iterator[jsonschema.ValidationError]:
+    def pattern(validator: Any, wanted: str, instance: Any, schema: Json) -> Iterator[lazy.jsonschema.ValidationError]:
         if isinstance(instance, str) and not matches(wanted, instance):
-            yield jsonschema.ValidationError(f"{instance!r} does not match {wanted!r}")
+            yield lazy.jsonschema.ValidationError(f"{instance!r} does not match {wanted!r}")
 
     def pattern_properties(validator: Any, patterns: Json, instance: Any, schema: Json) -> Iterator[Any]:
         for key, wanted in itertools.product(instance if isinstance(instance, dict) else (), patterns):
@@ -139,7 +129,7 @@ def _validator_class() -> Any:
         return usual["additionalProperties"](validator, allowed, instance, schema)
 
     own = {"pattern": pattern, "patternProperties": pattern_properties, "additionalProperties": additional_properties}
-    return jsonschema.validators.extend(jsonschema.Draft202012Validator, own)  # type: ignore[no-untyped-call]
+    return lazy.jsonschema.validators.extend(lazy.jsonschema.Draft202012Validator, own)  # type: ignore[no-untyped-call]
 
 
 def _brief(message: str) -> str:

@@ -12,6 +12,7 @@ from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, LabWork
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.store.summaries import Summary
+from thinkchain_tui.ui import screens
 from thinkchain_tui.ui.screens.main import MainScreen
 
 if TYPE_CHECKING:
@@ -43,9 +44,7 @@ class ScreenFrontEnd:
         self._screen.status.flash(text)
 
     async def read(self, title: str, pages: Mapping[str, Page], offered: Mapping[str, str] | None = None) -> str | None:
-        from thinkchain_tui.ui.screens.reader import Reader
-
-        return await Reader(title, pages, offered).ask(self._screen.app)
+        return await screens.reader.Reader(title, pages, offered).ask(self._screen.app)
 
     async def watch(self, work: LabWork, task: asyncio.Task[Ending] | None) -> str | None:
         await asyncio.to_thread(importlib.import_module, f"{SCREEN_HANDLERS}.lab")  # slow enough to hold up the keys
@@ -54,9 +53,7 @@ class ScreenFrontEnd:
         return await watch(self._screen, work, task)
 
     async def show_help(self, about: str, groups: Mapping[str, Sequence[HelpEntry]], query: str) -> None:
-        from thinkchain_tui.ui.screens.help import HelpDialog
-
-        await HelpDialog(about, groups, query).ask(self._screen.app)
+        await screens.help.HelpDialog(about, groups, query).ask(self._screen.app)
 
     def show_branch(self) -> None:
         """The panes have already followed the move."""
@@ -69,24 +66,16 @@ class ScreenFrontEnd:
     async def pick(
         self, title: str, choices: Sequence[Choice], listing: Sequence[Json], *, current: Hashable = None
     ) -> Hashable:
-        from thinkchain_tui.ui.screens.picker import Picker
-
-        return await Picker(title, choices, current=current).ask(self._screen.app)
+        return await screens.picker.Picker(title, choices, current=current).ask(self._screen.app)
 
     async def pick_conversation(self, saved: list[Summary], listing: Sequence[Json]) -> Hashable:
-        from thinkchain_tui.ui.screens.conversations import ConversationPicker
-
-        return await ConversationPicker(self.bench, saved).ask(self._screen.app)
+        return await screens.conversations.ConversationPicker(self.bench, saved).ask(self._screen.app)
 
     async def confirm(self, title: str, details: Sequence[Json], yes: str, no: str) -> bool:
-        from thinkchain_tui.ui.screens.questions import ConfirmDialog
-
-        return bool(await ConfirmDialog(title, details, yes, no).ask(self._screen.app))
+        return bool(await screens.questions.ConfirmDialog(title, details, yes, no).ask(self._screen.app))
 
     async def ask(self, title: str, about: str, suggestion: str = "", accept: Accept = str) -> str | None:
-        from thinkchain_tui.ui.screens.questions import TextDialog
-
-        return await TextDialog(title, about, suggestion, accept=accept).ask(self._screen.app)
+        return await screens.questions.TextDialog(title, about, suggestion, accept=accept).ask(self._screen.app)
 
     async def ask_credentials(self, accept: Accept) -> None:
         from thinkchain_tui.ui.actions.access import ask_credentials
@@ -99,9 +88,7 @@ class ScreenFrontEnd:
         await edit(self._screen.app, path, line)
 
     async def run_tool(self, name: str, arguments: Json | None, recorded: Result | None, *, now: bool) -> None:
-        from thinkchain_tui.ui.screens.run_tool import RunToolDialog
-
-        await RunToolDialog(self.bench, name, arguments, recorded, now=now).ask(self._screen.app)
+        await screens.run_tool.RunToolDialog(self.bench, name, arguments, recorded, now=now).ask(self._screen.app)
 
     def offer_draft(self, text: str) -> None:
         self._screen.prompt.restore(text)

@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.check_cache import checked
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text, rewrite_text
 from thinkchain_tui.config.settings.schema import SCHEMA, canonical, parse
@@ -36,18 +37,17 @@ class SettingsFile:
 
     def save(self, name: str, entry: str | None, value: Any) -> None:
         """Write one setting, or one entry of a table, and keep the rest of the file as it is."""
-        import tomlkit
-
         self._table()  # a file that does not parse is never rewritten
-        document = tomlkit.parse(read_text(self.path))
+        document = lazy.tomlkit.parse(read_text(self.path))
         if self._private and not document:
             document["format"] = FORMAT
         table = document if (inner := _our_table(document)) is None else inner
         key = key_in(table, name)
-        item = tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else _to_json(value)
+        is_multiline = isinstance(value, str) and "\n" in value
+        item = lazy.tomlkit.string(value, multiline=True) if is_multiline else _to_json(value)
         if isinstance(item, list):
             if not isinstance(table.get(key), list):
-                table[key] = tomlkit.array().multiline(len(item) > 1)
+                table[key] = lazy.tomlkit.array().multiline(len(item) > 1)
             _update_list(table[key], item)
         elif entry is None:
             table[key] = item
@@ -59,7 +59,7 @@ class SettingsFile:
                 table[key][group][last] = item
             else:
                 table[key][entry] = item
-        rewrite_text(self.path, tomlkit.dumps(document), private=self._private)
+        rewrite_text(self.path, lazy.tomlkit.dumps(document), private=self._private)
 
     def _table(self) -> dict[str, Any] | None:
         text, is_pyproject = read_text(self.path), self.path.name == PYPROJECT

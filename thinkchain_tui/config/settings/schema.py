@@ -9,6 +9,7 @@ import typing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.platforms import PLATFORMS
 from thinkchain_tui.config.settings.values import ALIASES
@@ -133,19 +134,15 @@ def canonical(key: str) -> str:
 
 def parse(name: str, value: Any) -> Any:
     """A value from a file, a command or a field in its one proper form. For a table, one of its values."""
-    from pydantic import ValidationError
-
     try:
         return _adapter(name).validate_python(value)
-    except ValidationError as error:
+    except lazy.pydantic.ValidationError as error:
         raise ConfigError(f"{name} {error.errors()[0]['ctx']['error']}.") from None
 
 
 @functools.cache
 def _adapter(name: str) -> TypeAdapter[Any]:
-    from pydantic import TypeAdapter
-
     from thinkchain_tui.config.settings import field_types
 
     hint = typing.get_type_hints(Settings, localns={"types": field_types}, include_extras=True)[name]
-    return TypeAdapter(typing.get_args(hint)[1] if SCHEMA[name].get("table") else hint)
+    return lazy.pydantic.TypeAdapter(typing.get_args(hint)[1] if SCHEMA[name].get("table") else hint)

@@ -6,6 +6,8 @@ import io
 import logging
 from dataclasses import dataclass
 
+from thinkchain_tui import lazy
+
 
 @dataclass(frozen=True, slots=True)
 class Pdf:
@@ -17,16 +19,14 @@ class Pdf:
 @functools.lru_cache(maxsize=32)  # every request of a conversation asks about the same files
 def read_pdf(encoded: str) -> Pdf:
     """Reads the base64 data of a document block."""
-    import pypdf
-
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it would print every repair that it makes
     locked = Pdf(fault="the PDF is encrypted")
     try:
-        reader = pypdf.PdfReader(io.BytesIO(base64.b64decode(encoded)))
+        reader = lazy.pypdf.PdfReader(io.BytesIO(base64.b64decode(encoded)))
         if reader.is_encrypted:
             return locked
         return Pdf(len(reader.pages)) if reader.pages else Pdf(fault="the PDF has no pages")
-    except pypdf.errors.DependencyError:  # it lacks the cipher
+    except lazy.pypdf.errors.DependencyError:  # it lacks the cipher
         return locked
     except Exception:  # the parser raises errors of every kind
         return Pdf(fault="the PDF is damaged or cut short")

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomlkit
+
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.config.files import make_folder, write_file
 from thinkchain_tui.core.display.blocks import hint, styled, warning_blocks
@@ -212,8 +214,6 @@ class Draft:
         return {"prompt": prompt.strip(), "calls": calls, "tags": [topic.kind]}
 
     def _save(self) -> None:
-        import tomlkit
-
         tables, numbers = tomlkit.aot(), Counter[str]()
         for task in itertools.chain(*self._tasks):
             numbers[label := task["calls"][0]["tool"] if task["calls"] else NO_TOOL] += 1

@@ -12,6 +12,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.files import lock_for, read_text, write_object
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import Entry, Json, Usage
@@ -175,6 +176,4 @@ def _as(kind: type[T], data: Any) -> T:
 
 @functools.cache
 def _adapter(kind: Any) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(kind)
+    return lazy.pydantic.TypeAdapter(kind)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from importlib.util import decode_source
 from pathlib import Path
 
+from thinkchain_tui import lazy
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
@@ -59,13 +60,10 @@ async def inline_python(
     packages, python = requirements(source)
     if not packages:
         return ""
-    import filelock
-    import uv
-
     home = cache / digest(packages=sorted(packages), python=python, app_python=sys.version)
     interpreter, ready = home / "bin" / "python", home / "ready"
     cache.mkdir(parents=True, exist_ok=True)
-    async with filelock.AsyncFileLock(home.with_suffix(".lock")):
+    async with lazy.filelock.AsyncFileLock(home.with_suffix(".lock")):
         if not (ready.exists() and interpreter.exists()):
             progress(f"installing {', '.join(packages)}")
             shutil.rmtree(home, ignore_errors=True)
@@ -74,7 +72,7 @@ async def inline_python(
                 ["venv", "--no-project", "--quiet", f"--python={wanted}", str(home)],
                 ["pip", "install", "--compile-bytecode", f"--python={interpreter}", "--", *packages],
             ):
-                await _run([uv.find_uv_bin(), "--color=never", *arguments], cache, variables, progress)
+                await _run([lazy.uv.find_uv_bin(), "--color=never", *arguments], cache, variables, progress)
             ready.touch()
     return str(interpreter)
 

@@ -12,6 +12,7 @@ from thinkchain_tui.core.display.blocks import hint
 from thinkchain_tui.core.events import Alert, ClaimsChanged, Event
 from thinkchain_tui.ui.screens.first_run import FirstRunDialog
 from thinkchain_tui.ui.screens.main import MainScreen
+from thinkchain_tui.ui.screens.model_picker import pick_model
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
 from thinkchain_tui.workbench import adoption
@@ -138,8 +139,6 @@ async def _choose_endpoint(screen: MainScreen) -> bool:
         return False
     if bench.shared.base_url != bench.settings.base_url:  # a variable comes first, so its models would be listed
         return True
-    from thinkchain_tui.ui.screens.model_picker import pick_model
-
     if model := await pick_model(screen.app, bench, bench.settings.model):
         bench.shared.configure("model", model)
     return True

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.panes.arrangement import PANES, WIDE
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
@@ -41,8 +42,6 @@ async def find(screen: MainScreen, query: str) -> None:
 
 
 async def copy_text(screen: MainScreen, _: str) -> None:
-    from thinkchain_tui.core.request.blocks import text_of
-
     call, step, turns = screen.selection.call, screen.selection.step, screen.bench.conversation.transcript.turns
     text = selected_text(screen)
     if not text and call and call.result:

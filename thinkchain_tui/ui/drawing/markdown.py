@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from thinkchain_tui import lazy
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.ui.drawing.code import caption_rows, code_rows
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, hang, plain, wrap
@@ -27,15 +28,13 @@ _QUOTE = (("▎ ", "faint"),)
 @cache
 def parser(*, inline: bool = True) -> MarkdownIt:
     """HTML and link definitions are off: they show as typed, and no block depends on a distant one."""
-    from markdown_it import MarkdownIt
-    from markdown_it.rules_block import table
 
     def plain_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         """A line that opens another kind of block is no table header, whatever line comes next."""
         opens_other = _OTHER_BLOCK.match(state.src, state.bMarks[start] + state.tShift[start])
-        return not opens_other and table(state, start, end, silent)
+        return not opens_other and lazy.markdown_it.rules_block.table(state, start, end, silent)
 
-    made = MarkdownIt("commonmark", {"html": False, "maxNesting": DEEPEST})
+    made = lazy.markdown_it.MarkdownIt("commonmark", {"html": False, "maxNesting": DEEPEST})
     made.enable(["table", "strikethrough"]).disable(["reference"] if inline else ["reference", "inline", "text_join"])
     made.block.ruler.at("table", plain_table, {"alt": ["paragraph"]})
     return made

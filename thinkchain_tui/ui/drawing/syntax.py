@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from thinkchain_tui import lazy
 from thinkchain_tui.ui.drawing.rows import Span
 
 if TYPE_CHECKING:
@@ -73,15 +74,12 @@ def _style(token: tuple[str, ...]) -> str:
 @cache
 def _names() -> dict[str, str]:
     """Lexers by alias and by file ending. Asking Pygments for an unknown name would scan every installed package."""
-    from pygments.lexers import get_all_lexers
-
-    lexers = [(aliases, patterns) for _, aliases, patterns, _ in get_all_lexers(plugins=False) if aliases]
+    built_in = lazy.pygments.lexers.get_all_lexers(plugins=False)
+    lexers = [(aliases, patterns) for _, aliases, patterns, _ in built_in if aliases]
     endings = {pattern.removeprefix("*."): aliases[0] for aliases, patterns in lexers for pattern in patterns}
     return endings | {alias: alias for aliases, _ in lexers for alias in aliases}
 
 
 @cache
 def _lexer(name: str) -> Lexer:
-    from pygments.lexers import get_lexer_by_name
-
-    return get_lexer_by_name(name)
+    return lazy.pygments.lexers.get_lexer_by_name(name)

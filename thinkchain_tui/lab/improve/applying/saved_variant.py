@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.files import parse_toml, read_text
 from thinkchain_tui.config.spelling import plain_key
 from thinkchain_tui.decoding import decode
@@ -17,8 +18,6 @@ NAME = "improved"
 
 def with_variant(bench: Workbench, path: Path, changes: Sequence[Change]) -> tuple[str, bytes, bytes]:
     """The variant's name, and the suite's content without and with it. It goes at the end, so the rest stays."""
-    import tomlkit
-
     shown, descriptions = bench.paths.short(path), dict(as_variant(NAME, changes).descriptions)
     keys = {plain_key(key): key for key in parse_toml(read_text(path), shown)}
     if not keys.keys() & {"task", "tasks_file"}:
@@ -29,7 +28,7 @@ def with_variant(bench: Workbench, path: Path, changes: Sequence[Change]) -> tup
     name = next(
         each for each in itertools.chain([NAME], map(f"{NAME}-{{}}".format, itertools.count(2))) if each not in taken
     )
-    table = tomlkit.dumps({keys.get("variant", "variant"): {name: {"descriptions": descriptions}}})
+    table = lazy.tomlkit.dumps({keys.get("variant", "variant"): {name: {"descriptions": descriptions}}})
     before = decode(path.read_bytes())
     added = ("\n" if before.text.endswith("\n") else "\n\n") + table
     text = before.text + (added.replace("\n", "\r\n") if "\r\n" in before.text else added)

@@ -1,5 +1,6 @@
 """Reading an mcp_config.json. The app never writes one."""
 
+import contextlib
 import json
 import re
 from collections.abc import Collection, Iterable
@@ -7,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.check_cache import checked
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.core.journal.records import Json
@@ -102,12 +104,9 @@ def _parse(text: str) -> Any:
     _check_limits(text)
     if not _TOKEN.sub(lambda token: "" if token[0][:2] == "//" or token[0][-2:] == "*/" else token[0], text).strip():
         return {}
-    try:
+    with contextlib.suppress(ValueError):
         return well_formed(json.loads(text, object_pairs_hook=without_repeats))
-    except ValueError:
-        import json5
-
-    value, error, offset = json5.parse(text, object_pairs_hook=without_repeats)
+    value, error, offset = lazy.json5.parse(text, object_pairs_hook=without_repeats)
     if error:
         found = repr(text[offset]) if offset < len(text) else "the end of the file"
         raise PlacedError(f"{found} was not expected. Look for a missing comma, quote or bracket", text, offset)
