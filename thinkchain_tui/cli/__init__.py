@@ -1,8 +1,10 @@
 """The command line. Each command has a module, which is imported only when it is needed."""
 
+import errno
 import gc
 import importlib
 import keyword
+import sys
 from typing import Any
 
 import click
@@ -11,6 +13,7 @@ from thinkchain_tui import __version__
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
+from thinkchain_tui.plain.stdout import OutputFailed, drop_stdout
 from thinkchain_tui.workbench.launch import Launch
 
 COMMANDS = (
@@ -28,6 +31,7 @@ COMMANDS = (
     "conversations",
     "doctor",
 )
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Commands(click.Group):
@@ -42,6 +46,20 @@ class Commands(click.Group):
         module = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        """Libraries write to standard output too: click its help, and the MCP SDK its messages."""
+        try:
+            return super().main(*args, **options)
+        except (OSError, ExceptionGroup) as raised:
+            error: BaseException = raised
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            if not isinstance(error, OSError) or error.errno not in NO_ROOM:
+                raise
+            drop_stdout()
+            click.ClickException(str(OutputFailed(error))).show()
+            sys.exit(1)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -13,6 +13,7 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Alert, Event
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.plain.stdout import write_stdout
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.logs import keep_log
 from thinkchain_tui.workbench.workbench import Workbench
@@ -34,8 +35,7 @@ def warn(text: str) -> None:
 def output(text: str) -> None:
     """A pipe gets the text exactly. A terminal gets a copy that it cannot mistake for commands."""
     text = printable(text) if sys.stdout.isatty() else text
-    sys.stdout.buffer.write(text.encode(errors="replace") + (b"" if text.endswith("\n") else b"\n"))
-    sys.stdout.flush()
+    write_stdout(text.encode(errors="replace") + (b"" if text.endswith("\n") else b"\n"))
 
 
 def run_headless(

@@ -1,10 +1,12 @@
 """`thinkchain-tui run`: one turn."""
 
 import asyncio
+import contextlib
 import os
 import select
 import stat
 import sys
+from collections.abc import Callable
 
 import click
 
@@ -17,6 +19,7 @@ from thinkchain_tui.core.journal.records import Notice, Recovery, Result
 from thinkchain_tui.core.text.figures import duration
 from thinkchain_tui.core.transcript.transcript import recovery_text
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.plain.stdout import OutputFailed
 from thinkchain_tui.store.journal import json_line
 from thinkchain_tui.workbench.attachments import TEXT_LIMIT, text_attachment
 from thinkchain_tui.workbench.launch import Launch
@@ -42,7 +45,9 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
         raise click.UsageError("Give a PROMPT, or pipe one in.")
 
     async def answer(bench: Workbench) -> int:
-        bench.listen(_print_entry if as_json else lambda event: None)
+        failures: list[OutputFailed] = []
+        if as_json:
+            bench.listen(lambda event: _print_entry(event, failures.append))
         bench.listen(_print_progress)
         if note := bench.options()[1]:
             warn(note)
@@ -50,7 +55,10 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
             warn(bench.shared.environment.key_note)
         attached = [text_attachment("standard input", piped, guess)] if prompt.strip() and piped.strip() else []
         text = prompt if prompt.strip() else "\n".join(filter(None, (piped, guess)))
-        if await asyncio.shield(bench.send(text, attached)) != "done":
+        ending = await asyncio.shield(bench.send(text, attached))
+        if failures:
+            raise failures[0]
+        if ending != "done":
             return 1
         last = bench.conversation.transcript.turns[-1].steps[-1]
         if not as_json and last.words:
@@ -74,12 +82,14 @@ def _piped_input(*, is_prompt: bool) -> bytes:
     return data
 
 
-def _print_entry(event: Event) -> None:
+def _print_entry(event: Event, on_failure: Callable[[OutputFailed], None]) -> None:
+    """Whatever becomes of the output, the turn goes on, since it still belongs in the journal."""
     if isinstance(event, Saved):
         try:
-            output(json_line(encode(event.entry)))
-        except BrokenPipeError:  # the reader has what it wanted, and the turn still belongs in the journal
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            with contextlib.suppress(BrokenPipeError):  # the reader has what it wanted
+                output(json_line(encode(event.entry)))
+        except OutputFailed as error:
+            on_failure(error)
 
 
 def _print_progress(event: Event) -> None:

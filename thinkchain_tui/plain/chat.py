@@ -65,6 +65,8 @@ class Chat:
         finally:
             await self._bench.close()
             self._part()
+            if self._printer.failure:
+                raise self._printer.failure
         return 0
 
     async def _converse(self) -> None:

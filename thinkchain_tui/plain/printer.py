@@ -1,13 +1,13 @@
 """Standard output, as text that no terminal can mistake for commands."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import printable
+from thinkchain_tui.plain.stdout import OutputFailed, write_stdout
 
 
 class Printer:
@@ -15,6 +15,7 @@ class Printer:
 
     def __init__(self, on_closed: Callable[[], object]) -> None:
         self._on_closed = on_closed
+        self.failure: OutputFailed | None = None
         self._is_mid_line = False
         self._prompt = ""
         self._holds = 0
@@ -25,10 +26,11 @@ class Printer:
             return
         self._is_mid_line = not text.endswith("\n")
         try:
-            sys.stdout.buffer.write(printable(text).encode(sys.stdout.encoding, "replace"))
-            sys.stdout.flush()
-        except OSError:  # the reader has gone
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            write_stdout(printable(text).encode(sys.stdout.encoding, "replace"))
+        except BrokenPipeError:  # the reader has gone
+            self._on_closed()
+        except OutputFailed as error:
+            self.failure = error
             self._on_closed()
 
     def begin(self, text: str) -> None:
