@@ -128,3 +128,14 @@ async def test_a_turn_becomes_a_task_however_the_suite_was_saved(shop, api):
     }
     with pytest.raises(UserError, match="A suite's name"):
         await said(bench, "task", "../outside")
+
+
+async def test_a_turn_s_call_that_failed_is_expected_to_fail_where_tools_run(shop, api):
+    api.script([call("refund")], [say("It broke.")])
+    shop.project.write("evals/choices.toml", 'stop = "first_call"\n')
+    bench = await shop.project.open()
+    await bench.send("Refund it.")
+    for name, expected in {"whole": {"tool": "refund", "error": True}, "choices": {"tool": "refund"}}.items():
+        await said(bench, "task", name)
+        (task,) = tomllib.loads((shop.project.dir / "evals" / f"{name}.toml").read_text())["task"]
+        assert task["calls"] == [expected]

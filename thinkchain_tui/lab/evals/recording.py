@@ -47,7 +47,7 @@ def add_task(bench: Workbench, turn: Turn, path: Path) -> Recorded:
     if not turn.prompt.text.strip():
         raise UserError("That turn's prompt has no text, and a task needs some.")
     shown, old, scrubber = bench.paths.short(path), read_text(path), Scrubber(bench)
-    calls, dropped = _calls(turn, scrubber)
+    calls, dropped = _calls(turn, scrubber, with_errors=_runs_tools(old, shown))
     task_id = name_for(bench, turn, "task", _taken_ids(bench, path).__contains__)
     task: Json = {"id": task_id, "prompt": scrubber.scrubbed(turn.prompt.text.strip()), "calls": calls}
     new = _with_task(old, task, shown)
@@ -67,7 +67,12 @@ def add_task(bench: Workbench, turn: Turn, path: Path) -> Recorded:
     return Recorded(_with_task("", task, shown), task_id, warnings)
 
 
-def _calls(turn: Turn, scrubber: Scrubber) -> tuple[list[Json], list[str]]:
+def _runs_tools(suite: str, shown: str) -> bool:
+    written = parse_toml(suite, shown)
+    return str(written.get(key_in(written, "stop"), "end")).strip().lower() == "end"
+
+
+def _calls(turn: Turn, scrubber: Scrubber, *, with_errors: bool) -> tuple[list[Json], list[str]]:
     """The calls to expect, and the arguments that were left out: scrubbed, they would match no call."""
     calls, dropped = list[Json](), list[str]()
     for call in (call for step in turn.steps for call in step.calls):
@@ -76,6 +81,8 @@ def _calls(turn: Turn, scrubber: Scrubber) -> tuple[list[Json], list[str]]:
         kept = {name: value for name, value in call.input.items() if scrubber.scrubbed({name: value}) == {name: value}}
         dropped += (scrubber.scrubbed(f"{call.name}.{name}") for name in call.input if name not in kept)
         calls.append({"tool": call.name, **({"arguments": kept} if kept else {})})
+        if with_errors and call.result.status in ("error", "timeout"):
+            calls[-1]["error"] = True
     return calls, list(dict.fromkeys(dropped))
 
 

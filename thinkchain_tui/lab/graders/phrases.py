@@ -26,17 +26,19 @@ FRACTION_END = r"(?!\.?\d)"
 
 def has_phrase(text: str, phrase: str) -> bool:
     text, phrase = _plain(text), _plain(phrase)
-    return _has_whole(text, phrase) or _has_whole(_other_reading(text), _other_reading(phrase))
+    return has_whole(text, phrase) or has_whole(_other_reading(text), _other_reading(phrase))
 
 
-def _has_whole(text: str, phrase: str) -> bool:
+def has_whole(text: str, phrase: str) -> bool:
+    """Whether the text holds this phrase, with or without separators, and not as a part of another number."""
+    text, phrase = GROUPED.sub(_digits, text), GROUPED.sub(_digits, phrase)
     start = NUMBER_START if phrase[:1].isdecimal() else ""
     end = FRACTION_END if re.search(r"\.\d+$", phrase) else INTEGER_END if phrase[-1:].isdecimal() else ""
     return re.search(start + re.escape(phrase) + end, text) is not None
 
 
 def _plain(text: str) -> str:
-    text = GROUPED.sub(_digits, text)
+    text = GROUPED.sub(_digits, text)  # while a no-break space can still be told from a plain one
     text = text.translate({ord(character): _plain_character(character) for character in set(text)})
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
 

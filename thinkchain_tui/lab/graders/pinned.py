@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.diffs import hunks
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.graders.phrases import has_whole
 from thinkchain_tui.lab.graders.saved_run import SavedRun
 from thinkchain_tui.toolbox.patterns import matches
 
@@ -29,7 +30,7 @@ class PinnedCall:
 
     def mismatch(self, text: str, is_error: bool) -> str:
         """How a result differs from what is wanted, as the lines of a diff. Empty if it does not."""
-        wanted = [f"text that contains {part!r}" for part in self.contains if part not in text]
+        wanted = [f"text that contains {part!r}" for part in self.contains if not has_whole(text, part)]
         try:
             wanted += [f"text that matches /{pattern}/" for pattern in self.regex if not matches(pattern, text)]
         except UserError as error:
@@ -53,13 +54,16 @@ class SameResults:
     scrubbed: Callable[[str], str]
 
     def failures(self, run: SavedRun) -> list[str]:
-        ended = (call for call in run.calls if call.ran)
+        ended = [call for call in run.calls if call.ran]
         for (number, pinned), made in zip(self.calls.items(), ended, strict=False):
             text = self.scrubbed(made.result)
             if made.status in ("denied", "timeout"):
                 return [f"call {number}, {made.name}, did not finish. {' '.join(text.splitlines())}"]
             if diff := pinned.mismatch(text, made.status != "ok"):
                 return [f"call {number}, {made.name}, returned something else\n{diff}"]
+        if run.evidence.has_ended and len(ended) < len(self.calls):
+            number, pinned = list(self.calls.items())[len(ended)]
+            return [f"call {number}, {pinned.tool}, was not made. {run.evidence.unfinished}".strip()]
         return []
 
 

@@ -14,7 +14,9 @@ LONGEST_MESSAGE = 200
 EXCEPTION = re.compile(r"(?:[A-Z]\w*[a-z][A-Z]\w+|Exception)(?=:)")
 VALUE = re.compile(r"""("(?:\\.|[^"\\])*"?|(?<!\w)'[^']*'|\[.*\]|\{.*\}|(?<![\w.])-?\d+(?:[.,]\d+)*|\breq_\w+)""")
 """What differs between two messages of one kind."""
-SUBJECT = re.compile(r"(The judge found .* untrue|\S+:\w+ failed|The answer should .*?(?=, but was))[:,]")
+SUBJECT = re.compile(
+    r"(The judge found .* untrue|\S+:\w+ failed|(?:The answer|What the assistant said) should .*?(?=, but was))[:,]"
+)
 """The start of a message whose rest is free text."""
 
 
