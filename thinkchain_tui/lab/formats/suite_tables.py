@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, WrapValidator, model_validator
 
+from thinkchain_tui.config.spelling import plain_key
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, suggestion, within
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.lab.formats.documents import Arguments, JsonValue, Pattern, Share, valid_pattern
@@ -20,7 +21,7 @@ ADDED = ("mocks", "never")
 NOTES = ("title", "description", "$comment", "then", "else", "minContains", "maxContains")
 """Keywords of JSON Schema that check nothing by themselves."""
 
-Word = BeforeValidator(lambda value: value.strip().lower().replace("-", "_") if isinstance(value, str) else value)
+Word = BeforeValidator(lambda value: plain_key(value) if isinstance(value, str) else value)
 Name = Annotated[Filled, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Phrase = Annotated[Filled, WrapValidator(lambda written, check: check(written) and written)]
 """Text that is not blank, and keeps its spaces: " 5 " is not in "150"."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.config.files import ConfigError, faults_at, read_text
+from thinkchain_tui.config.spelling import value_in
 from thinkchain_tui.config.validation import suggestion, validated
 from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.events import Alert
@@ -245,4 +246,5 @@ def _graders(table: TaskTable, mocks: Sequence[MockResult]) -> Iterator[Grader]:
 
 
 def _id_of(written: Json) -> str:
-    return next((str(value) for key, value in written.items() if key.strip().lower() == "id" and value is not None), "")
+    given = value_in(written, "id")
+    return "" if given is None else str(given)
