@@ -76,7 +76,7 @@ class Subject(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class PaneSelection:
     """What the cursor is on, in the pane that has the focus. It is empty while the user is at the prompt."""
 
     pane: str | None = None
@@ -94,7 +94,7 @@ class FrontEnd(Protocol):
     """False when the input is a pipe, whose lines are never answers."""
 
     @property
-    def selection(self) -> Selection: ...
+    def selection(self) -> PaneSelection: ...
 
     @property
     def monitor(self) -> "Monitor": ...

@@ -6,7 +6,7 @@ from thinkchain_tui import toolkit
 from thinkchain_tui.commands.front_end import Choice, ListPage
 from thinkchain_tui.core.display.blocks import heading, hint
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.toolbox.mcp.client.wire_log import Exchange
+from thinkchain_tui.toolbox.mcp.client.wire_log import WireExchange
 from thinkchain_tui.workbench.workbench import Workbench
 
 EMPTY = "Each exchange will appear here, with secrets masked, once the server is on."
@@ -33,16 +33,16 @@ class WirePage(ListPage):
         ]
 
     def item(self, key: Hashable) -> list[Json]:
-        if not isinstance(key, Exchange):
+        if not isinstance(key, WireExchange):
             return [hint("No message holds that text." if self._exchanges() else EMPTY)]
         return [
             block for each in key.messages for block in (heading(each.caption), toolkit.code(each.indented, "json"))
         ]
 
-    def _exchanges(self) -> list[Exchange]:
+    def _exchanges(self) -> list[WireExchange]:
         connection = self._bench.shared.servers.connections.get(self._server)
         return list(reversed(connection.peer.wire.exchanges)) if connection else []
 
 
-def _method(exchange: Exchange) -> str:
+def _method(exchange: WireExchange) -> str:
     return f"{'→' if exchange.opening.is_ours else '←'} {exchange.method}"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.editor import editor_command, run_editor
-from thinkchain_tui.commands.front_end import Accept, Choice, Page, Selection
+from thinkchain_tui.commands.front_end import Accept, Choice, Page, PaneSelection
 from thinkchain_tui.commands.help import Groups, matching
 from thinkchain_tui.core.display.blocks import heading, hint, unsent_blocks, warning_blocks
 from thinkchain_tui.core.events import Ending
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 class LineFrontEnd:
     has_screen = False
-    selection = Selection()
+    selection = PaneSelection()
 
     def __init__(self, bench: Workbench, keyboard: Keyboard, printer: Printer) -> None:
         self.bench, self._keyboard, self._printer = bench, keyboard, printer

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, LabWork, Page, Selection
+from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, LabWork, Page, PaneSelection
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.store.summaries import Summary
@@ -32,7 +32,7 @@ class ScreenFrontEnd:
         return self._screen.monitor
 
     @property
-    def selection(self) -> Selection:
+    def selection(self) -> PaneSelection:
         return self._screen.selection
 
     def show(self, blocks: Sequence[Json]) -> None:

@@ -38,7 +38,7 @@ class Branch:
 
 
 @dataclass(frozen=True, slots=True)
-class _Place:
+class _Progress:
     """How far the conversation has come at an entry."""
 
     branch: int = 0
@@ -47,7 +47,7 @@ class _Place:
     prompt: str = ""
     model: str = ""
 
-    def after(self, entry: Entry) -> "_Place":
+    def after(self, entry: Entry) -> "_Progress":
         match entry.record:
             case Prompt(text):
                 return replace(self, turn=self.turn + 1, step=0, prompt=one_line(text, LABEL_LENGTH))
@@ -59,7 +59,7 @@ class _Place:
 def outline(tree: Tree) -> list[Branch]:
     """Every branch, each followed by those that fork from it. An entry's first child goes on with its branch."""
     branches: dict[int, Branch] = {}
-    places: dict[str | None, _Place] = {None: _Place(branch=1)}
+    places: dict[str | None, _Progress] = {None: _Progress(branch=1)}
     for entry in tree.entries.values():
         place = places[entry.parent].after(entry)
         branch = branches.get(place.branch)

@@ -30,18 +30,20 @@ HEADROOM = 0.25
 
 
 @dataclass(frozen=True, slots=True)
-class Limit:
+class RequestLimit:
     name: str
     most: float
     weight: Weight
 
 
-def media_limits(context: int | None) -> list[Limit]:
+def media_limits(context: int | None) -> list[RequestLimit]:
     pages = PAGES_IN_SMALL_CONTEXT if context and context < LARGE_CONTEXT else PAGES
     return [
-        Limit(f"{pages} PDF pages", pages, lambda block: _pdf(block).pages),
-        Limit(f"{IMAGES} images", IMAGES, lambda block: block["type"] == "image"),
-        Limit(f"{MEDIA_BYTES // MB} MB of encoded images and PDFs", MEDIA_BYTES, lambda block: len(_data(block))),
+        RequestLimit(f"{pages} PDF pages", pages, lambda block: _pdf(block).pages),
+        RequestLimit(f"{IMAGES} images", IMAGES, lambda block: block["type"] == "image"),
+        RequestLimit(
+            f"{MEDIA_BYTES // MB} MB of encoded images and PDFs", MEDIA_BYTES, lambda block: len(_data(block))
+        ),
     ]
 
 
@@ -49,7 +51,7 @@ def require_fit(prompt: Prompt, context: int | None) -> None:
     """Raises UserError for a prompt that no request could hold, even with nothing else in it."""
     blocks = [text_block(prompt.text), *(block for each in prompt.attachments for block in each["blocks"])]
     room = context or LARGE_CONTEXT
-    text = Limit(
+    text = RequestLimit(
         f"{room * CHARACTERS_A_TOKEN:,} characters for a context of {room:,} tokens",
         room * CHARACTERS_A_TOKEN,
         lambda block: len(block.get("text", "")),

@@ -11,7 +11,7 @@ PHASES = ("waiting", "thinking", "writing", "startup", "tool", "approval")
 
 
 @dataclass(frozen=True, slots=True)
-class Lane:
+class PageLane:
     label: str
     depth: int
     remark: str
@@ -29,7 +29,7 @@ def waterfall(items: Iterable[Item]) -> Html | None:
     return element("details.waterfall", summary, *(_drawn(lane, start, length) for lane in lanes), open="")
 
 
-def _lanes(items: Iterable[Item], depth: int) -> Iterator[Lane]:
+def _lanes(items: Iterable[Item], depth: int) -> Iterator[PageLane]:
     for item in items:
         if isinstance(item, Consultation):
             yield from _lanes(item.items, depth + 1)
@@ -37,20 +37,20 @@ def _lanes(items: Iterable[Item], depth: int) -> Iterator[Lane]:
             phases = item.phases(reply.ended)
             seconds = phases[-1].ended - phases[0].started
             written = f"{tokens(reply.usage.output)} out" if reply.usage.output else ""
-            yield Lane(f"{'Side step' if depth else 'Step'} {item.number}", depth, written, phases, seconds)
+            yield PageLane(f"{'Side step' if depth else 'Step'} {item.number}", depth, written, phases, seconds)
             for call in item.all_calls:
                 yield _call_lane(call, depth + (2 if call.caller else 1))
                 yield from _lanes(call.consultations, depth + 1)
 
 
-def _call_lane(call: Call, depth: int) -> Lane:
+def _call_lane(call: Call, depth: int) -> PageLane:
     if not (result := call.result):
-        return Lane(call.name, depth, "no result", [], None)
+        return PageLane(call.name, depth, "no result", [], None)
     seconds = result.seconds if result.ended > result.started else None
-    return Lane(call.name, depth, result.status, call.phases(result.ended), seconds)
+    return PageLane(call.name, depth, result.status, call.phases(result.ended), seconds)
 
 
-def _drawn(lane: Lane, start: float, length: float) -> Html:
+def _drawn(lane: PageLane, start: float, length: float) -> Html:
     bars = (
         element(
             f"i.{phase}",

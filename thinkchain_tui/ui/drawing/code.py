@@ -5,12 +5,12 @@ from functools import partial
 
 from thinkchain_tui.ui.drawing.blocks import BATCH, FLUSH, Block, Inset, lines_block
 from thinkchain_tui.ui.drawing.rows import Row, clean_lines, clip, hang, wrap
-from thinkchain_tui.ui.drawing.syntax import Line, highlight
+from thinkchain_tui.ui.drawing.syntax import CodeLine, highlight
 
 _PADDING = ((" ", "on-code"),)
 
 
-class Listing:
+class CodeListing:
     """Cuts code into blocks that are highlighted apart. The cuts depend on the text alone, not on how it arrived."""
 
     def __init__(self, language: str, blocks: list[Block], inset: Inset = FLUSH) -> None:
@@ -51,7 +51,7 @@ class Listing:
 
 def code_blocks(source: str, language: str, inset: Inset = FLUSH) -> list[Block]:
     blocks: list[Block] = []
-    listing = Listing(language, blocks, inset)
+    listing = CodeListing(language, blocks, inset)
     for line in clean_lines(source.removesuffix("\n")):
         listing.add(line)
     listing.close()
@@ -67,6 +67,6 @@ def caption_rows(language: str, width: int) -> list[Row]:
     return [Row(aside=clip([(f"{language} ", "muted")], width), style="on-code", ornament=True)] if language else []
 
 
-def _rows(lines: Iterable[Line], width: int) -> list[Row]:
+def _rows(lines: Iterable[CodeLine], width: int) -> list[Row]:
     rows = [row for line in lines for row in wrap(line.spans, width - 2, "on-code text")]
     return hang(rows, _PADDING, _PADDING)

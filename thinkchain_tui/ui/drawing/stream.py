@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from thinkchain_tui.ui.drawing.blocks import FLUSH, Block, Inset, gap, lines_block, text_blocks
-from thinkchain_tui.ui.drawing.code import Listing, caption_rows
+from thinkchain_tui.ui.drawing.code import CodeListing, caption_rows
 from thinkchain_tui.ui.drawing.markdown import first_line, language_of, markdown_rows, parser, parts
 from thinkchain_tui.ui.drawing.rows import clean_lines
 
@@ -21,7 +21,7 @@ _FENCE_MARKS = ("```", "~~~")
 
 
 class _Fence(NamedTuple):
-    listing: Listing
+    listing: CodeListing
     closing: re.Pattern[str]
     indent: int
 
@@ -118,7 +118,9 @@ class MarkdownStream:
         language = language_of(opening)
         self._finished += [*self._gap(False), Block(partial(caption_rows, language), self._inset, source="")]
         closing = re.compile(f" {{0,3}}{opening.markup[0]}{{{len(opening.markup)},}} *")
-        self._fence = _Fence(Listing(language, self._finished, self._inset), closing, lines[0].index(opening.markup))
+        self._fence = _Fence(
+            CodeListing(language, self._finished, self._inset), closing, lines[0].index(opening.markup)
+        )
         for line in lines[1:]:
             if self._fence:
                 self._take(line)

@@ -40,23 +40,23 @@ _STYLES = {
 }
 
 
-class Line(NamedTuple):
+class CodeLine(NamedTuple):
     spans: list[Span]
     is_closed: bool
     """No string or comment runs on past its end, so a lexer could start afresh on the next line."""
 
 
-def highlight(lines: Sequence[str], language: str) -> list[Line]:
+def highlight(lines: Sequence[str], language: str) -> list[CodeLine]:
     lexer = _lexer(name) if language and (name := _names().get(language.lower())) else None
     if lexer is None or any(len(line) > LONGEST_LINE for line in lines):
-        return [Line([(line, "")], True) for line in lines]
-    done: list[Line] = []
+        return [CodeLine([(line, "")], True) for line in lines]
+    done: list[CodeLine] = []
     spans: list[Span] = []
     for _, token, value in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
         style = _style(token)
         for index, text in enumerate(value.split("\n")):
             if index:
-                done.append(Line(spans, style not in ("string", "comment")))
+                done.append(CodeLine(spans, style not in ("string", "comment")))
                 spans = []
             if spans and spans[-1][1] == style:
                 spans[-1] = (spans[-1][0] + text, style)

@@ -1,6 +1,6 @@
 """The keys worth knowing at this moment, the most useful first."""
 
-from thinkchain_tui.commands.front_end import Selection
+from thinkchain_tui.commands.front_end import PaneSelection
 
 _LIST = {"tools.search": "search", "view.activate": "details", "tools.fold": "fold", "new-tool": "new"}
 BY_SUBJECT = {
@@ -12,7 +12,7 @@ BY_SUBJECT = {
 }
 
 
-def hints(selection: Selection, subject: str, *, is_busy: bool, is_zoomed: bool) -> dict[str, str]:
+def hints(selection: PaneSelection, subject: str, *, is_busy: bool, is_zoomed: bool) -> dict[str, str]:
     """Each caption by the names of its keys, with spaces between them.
 
     `subject` is the kind of the tool browser's current row.
@@ -26,7 +26,7 @@ def hints(selection: Selection, subject: str, *, is_busy: bool, is_zoomed: bool)
     return first | acts | ({} if is_zoomed else {"zoom": "zoom"}) | {"help": "help"}
 
 
-def _on_step(selection: Selection) -> dict[str, str]:
+def _on_step(selection: PaneSelection) -> dict[str, str]:
     if not selection.step:
         return {}
     acts = {"view.activate": "open"} if selection.pane == "timeline" else {}

@@ -12,7 +12,7 @@ from textual.content import Content
 from thinkchain_tui.ui.keys.bindings import bind, keys_of, press
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
-from thinkchain_tui.ui.widgets.view.search import Search
+from thinkchain_tui.ui.widgets.view.search import TextSearch
 from thinkchain_tui.ui.widgets.view.selection import Stretch
 from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
@@ -82,7 +82,7 @@ class FindBar(HorizontalGroup):
         if state == self._counted and (found in self._matches or len(self._matches) > MOST_COUNTED):
             self._say_place(found)
         else:
-            self._counting = asyncio.create_task(self._count_matches(Search(pane.viewport, query), state, found))
+            self._counting = asyncio.create_task(self._count_matches(TextSearch(pane.viewport, query), state, found))
 
     def on_input_changed(self) -> None:
         if self._pane:
@@ -100,7 +100,7 @@ class FindBar(HorizontalGroup):
         if self._counting:
             self._counting.cancel()
 
-    async def _count_matches(self, search: Search, state: Hashable, found: Stretch) -> None:
+    async def _count_matches(self, search: TextSearch, state: Hashable, found: Stretch) -> None:
         matches: list[Stretch] = []
         began, has_paused = time.monotonic(), False
         for batch in search.batches():

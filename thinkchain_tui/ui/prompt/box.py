@@ -30,7 +30,7 @@ class Suggestions(RowList, can_focus=False):
         self.post_message(self.Clicked())
 
 
-class Prompt(TextBox):
+class PromptBox(TextBox):
     BINDINGS = [
         bind("prompt.complete", "complete"),
         bind("prompt.earlier", "up"),

@@ -16,7 +16,7 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from thinkchain_tui.commands.actions import ACTIONS
-from thinkchain_tui.commands.front_end import Selection
+from thinkchain_tui.commands.front_end import PaneSelection
 from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
@@ -35,7 +35,7 @@ from thinkchain_tui.ui.panes.thinking import ThinkingPane
 from thinkchain_tui.ui.panes.timeline import TimelinePane
 from thinkchain_tui.ui.panes.tools.browser import ToolBrowser
 from thinkchain_tui.ui.panes.transcript_pane import StepOpened, StepSelected, TranscriptPane
-from thinkchain_tui.ui.prompt.box import INVITATION, Prompt
+from thinkchain_tui.ui.prompt.box import INVITATION, PromptBox
 from thinkchain_tui.ui.prompt.completion import completions
 from thinkchain_tui.ui.prompt.tray import Tray
 from thinkchain_tui.ui.styles.appearance import Appearance
@@ -94,7 +94,7 @@ class MainScreen(Screen[None]):
         )
         self.browser = ToolBrowser(bench, lambda: self.monitor, self.project, id="tools")
         self.grid = PaneGrid(self.memory.arrangement, *self.panes, self.browser)
-        self.prompt = Prompt(
+        self.prompt = PromptBox(
             self.memory.earlier,
             self.queued,
             lambda line: completions(bench, appearance.themes, line),
@@ -139,12 +139,12 @@ class MainScreen(Screen[None]):
         return Monitor(self.bench)
 
     @property
-    def selection(self) -> Selection:
+    def selection(self) -> PaneSelection:
         pane = self.grid.focused_pane
         if isinstance(self.focused, TranscriptPane):
-            return Selection(pane, self.focused.selected_step, self.focused.selected_call)
+            return PaneSelection(pane, self.focused.selected_step, self.focused.selected_call)
         row = self.browser.subject if pane == "tools" else None
-        return Selection(pane, row=row if row and row.kind != "group" else None)
+        return PaneSelection(pane, row=row if row and row.kind != "group" else None)
 
     def perform(self, word: str, argument: str = "") -> None:
         self.start(partial(self._controller.perform, word, argument))
@@ -292,7 +292,7 @@ class MainScreen(Screen[None]):
         self.set_focus(self.prompt)
         self.prompt.take(event)
 
-    def on_text_box_submitted(self, message: Prompt.Submitted) -> None:
+    def on_text_box_submitted(self, message: PromptBox.Submitted) -> None:
         self.app.clear_notifications()
         self.run_worker(self._controller.submit(message.text))
 
@@ -302,7 +302,7 @@ class MainScreen(Screen[None]):
         if self._tray.display:
             self.update()
 
-    def on_prompt_paged(self, message: Prompt.Paged) -> None:
+    def on_prompt_box_paged(self, message: PromptBox.Paged) -> None:
         self.conversation.scroll_rows(message.direction * max(self.conversation.size.height - 1, 1))
 
     def on_descendant_focus(self) -> None:

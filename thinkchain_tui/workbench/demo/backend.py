@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import Request
-from thinkchain_tui.workbench.demo.script import Script
+from thinkchain_tui.workbench.demo.script import DemoScript
 
 MODEL = "scripted-demo"
 FIRST_PAUSE, PAUSE = 0.35, 0.025
@@ -21,7 +21,7 @@ class ScriptedBackend:
     has_credentials = True
 
     def __init__(self, left_alone: Collection[str], pace: float) -> None:
-        self._script, self._pace = Script(left_alone), pace
+        self._script, self._pace = DemoScript(left_alone), pace
 
     async def events(self, request: Request) -> AsyncGenerator[list[Json], None]:
         if request.options.model != MODEL:  # its words must never appear under a real model's name

@@ -15,7 +15,7 @@ FILLER = re.compile(r"a|an|and|are|at|by|can|do|for|from|how|i|in|is|it|its|me|m
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class ToolMatch:
     name: str
     description: str
     shared: list[str]
@@ -23,18 +23,18 @@ class Candidate:
     """The arguments of each call that the question asks for."""
 
 
-def candidates(question: str, tools: Iterable[Json]) -> list[Candidate]:
+def candidates(question: str, tools: Iterable[Json]) -> list[ToolMatch]:
     """The tools whose arguments the question supplies, best first. None, unless one shares a word with it."""
     found = []
     for tool in tools:
         if calls := _calls(question, tool["input_schema"]):
             known = words_in(f"{tool['name']} {tool['description']}")
             shared = [word for stem, word in words_in(question).items() if stem in known]
-            found.append(Candidate(tool["name"], tool["description"], shared, calls))
+            found.append(ToolMatch(tool["name"], tool["description"], shared, calls))
     return sorted(found, key=lambda each: -len(each.shared)) if any(each.shared for each in found) else []
 
 
-def draw(ranked: list[Candidate], chance: random.Random) -> Candidate:
+def draw(ranked: list[ToolMatch], chance: random.Random) -> ToolMatch:
     best = len(ranked[0].shared)
     return chance.choices(ranked, [math.exp(KEENNESS * (len(each.shared) - best)) for each in ranked])[0]
 

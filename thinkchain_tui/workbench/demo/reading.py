@@ -8,7 +8,7 @@ from thinkchain_tui.core.request.history import ANALYSIS
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CallOutcome:
     """A call, and what came of it."""
 
     tool: str
@@ -21,7 +21,7 @@ class Finding:
 class Situation:
     tools: dict[str, Json]
     prompt: str
-    rounds: list[list[Finding]]
+    rounds: list[list[CallOutcome]]
     """One for each step since the prompt."""
 
 
@@ -29,7 +29,7 @@ def read_request(body: Json) -> Situation:
     tools = {tool["name"]: tool for tool in body.get("tools", ())}
     prompt = ""
     calls: dict[str, Json] = {}
-    rounds: list[list[Finding]] = []
+    rounds: list[list[CallOutcome]] = []
     for message in body["messages"]:
         blocks = message["content"]
         if message["role"] == "system":
@@ -52,5 +52,5 @@ def _apply_changes(tools: dict[str, Json], blocks: list[Json]) -> None:
                 tools.pop(name, None)
 
 
-def _finding(call: Json, result: Json) -> Finding:
-    return Finding(call["name"], call["input"], text_of(result["content"]), bool(result.get("is_error")))
+def _finding(call: Json, result: Json) -> CallOutcome:
+    return CallOutcome(call["name"], call["input"], text_of(result["content"]), bool(result.get("is_error")))

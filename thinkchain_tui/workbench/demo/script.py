@@ -11,8 +11,8 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.compaction import INSTRUCTIONS
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.workbench.demo.choosing import Candidate, candidates, draw
-from thinkchain_tui.workbench.demo.reading import Finding, Situation, read_request
+from thinkchain_tui.workbench.demo.choosing import ToolMatch, candidates, draw
+from thinkchain_tui.workbench.demo.reading import CallOutcome, Situation, read_request
 from thinkchain_tui.workbench.demo.story import ADVICE, OVERLOOKED, SUGGESTIONS, VAGUE
 from thinkchain_tui.workbench.demo.writing import rewrite_for
 
@@ -20,7 +20,7 @@ LABEL = "*A script wrote this, not Claude. The tools really ran.*"
 CLAUSE_BREAK = re.compile(r",? (?:and )?then |, and ")
 
 
-class Script:
+class DemoScript:
     def __init__(self, left_alone: Collection[str]) -> None:
         """It never calls the tools in `left_alone`, since they reach the network or the disk."""
         self._left_alone = left_alone
@@ -43,7 +43,7 @@ class Script:
             return [_thought(f"{_review(situation)} That is all I can find out."), text_block(_answer(situation))]
         return [_thought("No tool's description shares a word with this, so I will call none."), text_block(_offer())]
 
-    def _call(self, situation: Situation, clause: str, ranked: list[Candidate]) -> list[Json]:
+    def _call(self, situation: Situation, clause: str, ranked: list[ToolMatch]) -> list[Json]:
         # The first answer to a question is its likeliest one, so that the story is the same for everyone.
         seed = repr((clause, ranked))
         chosen = draw(ranked, random.Random(f"{self._asked[seed]}{seed}")) if self._asked[seed] else ranked[0]
@@ -61,7 +61,7 @@ def _thought(text: str) -> Json:
     return {"type": "thinking", "thinking": text}
 
 
-def _weighed(candidate: Candidate) -> str:
+def _weighed(candidate: ToolMatch) -> str:
     if candidate.shared:
         return f"- `{candidate.name}` mentions {', '.join(f'**{word}**' for word in candidate.shared)}."
     return f"- `{candidate.name}` says only “{one_line(candidate.description, 60)}”"
@@ -74,7 +74,7 @@ def _review(situation: Situation) -> str:
     return f"`{latest[0].tool}` gave: {'; '.join(one_line(_gist(finding), 90).rstrip('.') for finding in latest)}."
 
 
-def _gist(finding: Finding) -> str:
+def _gist(finding: CallOutcome) -> str:
     try:
         facts = json.loads(finding.text)
     except (ValueError, RecursionError):

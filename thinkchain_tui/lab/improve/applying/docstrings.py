@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from thinkchain_tui.lab.improve.applying.literals import STEP, escaped, same_words
-from thinkchain_tui.lab.improve.applying.source import Edit, Source, Splice, evaluated
+from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit, Splice, evaluated
 
 HEADINGS = (
     "Args|Arguments|Parameters|Params|Keyword Args|Keyword Arguments|Other Parameters|Attributes"
@@ -60,7 +60,7 @@ class Docstring:
                         return cls(source, node)
         return None
 
-    def describing(self, old: str, new: str) -> Iterator[Edit]:
+    def describing(self, old: str, new: str) -> Iterator[SourceEdit]:
         """Replaces the opening text, unless a section that the description included would be lost with it."""
         for count, end in enumerate([*self._sections, len(self.body)]):
             if self._reads(0, end, old) and len(SECTION.findall(new)) >= count:
@@ -68,13 +68,13 @@ class Docstring:
                 tail = "\n\n" if start == end and self._sections else ""
                 yield self._with(start, end, "{}" + tail, new, self._indent)
 
-    def describing_parameter(self, name: str, old: str, new: str) -> Iterator[Edit]:
+    def describing_parameter(self, name: str, old: str, new: str) -> Iterator[SourceEdit]:
         for style in STYLES:
             for entry in style.entries(re.escape(name)).finditer(self.body):
                 if self._reads(*entry.span("text"), old):
                     yield self._with(*self._trimmed(*entry.span("text")), "{}", new, entry["indent"] + STEP)
 
-    def adding_parameter(self, name: str, new: str) -> Edit:
+    def adding_parameter(self, name: str, new: str) -> SourceEdit:
         """After the last entry, or else in a new section."""
         for style in STYLES:
             if heading := re.search(style.heading, self.body, re.MULTILINE):
@@ -99,18 +99,20 @@ class Docstring:
         start += len(part) - len(part.lstrip()) if part.strip() else 0
         return start, start + len(part.strip())
 
-    def _with(self, start: int, end: int, frame: str, text: str, indent: str) -> Edit:
+    def _with(self, start: int, end: int, frame: str, text: str, indent: str) -> SourceEdit:
         """Puts the text in the frame's braces, and that in the span. A raw string stays raw only if it can."""
         encoding, prefix = self._source.encoding, self._source.code(self._node)[: len(self._node.prefix)]
         head, tail, spelled = self.body[:start], self.body[end:], escaped(text, self._quote, encoding)
         if "r" in self._node.prefix and spelled != text:
             prefix, head, tail = "", escaped(head, self._quote, encoding), escaped(tail, self._quote, encoding)
         middle = frame.replace("{}", re.sub(r"\n(?=.)", f"\n{indent}", spelled))
-        return Edit(self._source, [Splice(*self._span, f"{prefix}{self._quote}{head}{middle}{tail}{self._quote}")])
+        return SourceEdit(
+            self._source, [Splice(*self._span, f"{prefix}{self._quote}{head}{middle}{tail}{self._quote}")]
+        )
 
 
-def first_docstring(source: Source, function: cst.FunctionDef, text: str) -> Iterator[Edit]:
+def first_docstring(source: Source, function: cst.FunctionDef, text: str) -> Iterator[SourceEdit]:
     if isinstance(function.body, cst.IndentedBlock):
         indent, end = source.indent(source.span(function.body.body[0])[0]), source.span(function.body.header.newline)[0]
         body = re.sub(r"\n(?=.)", f"\n{indent}", escaped(text, '"""', source.encoding))
-        yield Edit(source, [Splice(end, end, f'\n{indent}"""{body}"""')])
+        yield SourceEdit(source, [Splice(end, end, f'\n{indent}"""{body}"""')])

@@ -11,9 +11,9 @@ import libcst as cst
 
 from thinkchain_tui.lab.improve.applying.docstrings import Docstring, first_docstring
 from thinkchain_tui.lab.improve.applying.literals import same_words
-from thinkchain_tui.lab.improve.applying.source import Edit, Source, Splice, spliced, walk
+from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit, Splice, spliced, walk
 
-Finder = Callable[[Source, cst.CSTNode], Iterator[Edit]]
+Finder = Callable[[Source, cst.CSTNode], Iterator[SourceEdit]]
 MODULES = {"Annotated": "typing", "Field": "pydantic"}
 SCHEMA_KEYS = ("input_schema", "inputSchema")
 
@@ -30,7 +30,7 @@ class Places:
     old: str
     new: str
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> Iterator[SourceEdit]:
         """First where the old text stands, and then where a new one could."""
         homes = [each for each in self.sources if self.tool in each.text or (self.code_name or self.tool) in each.text]
         definitions = [(source, node) for source in homes for node in source.nodes if self._defines(source, node)]
@@ -68,7 +68,7 @@ class Places:
 
     def _following(
         self, source: Source, top: cst.CSTNode, find: Finder, seen: set[str] | None = None
-    ) -> Iterator[Edit]:
+    ) -> Iterator[SourceEdit]:
         """What `find` makes of each part of the node, and then of the constants and classes that it names."""
         parts, seen = list(_outside_code(top)), seen or set()
         for node in parts:
@@ -99,8 +99,8 @@ class Places:
         return sum(each.mentions[name] for each in self.sources if name in each.text) > 2
 
     def _own_copy(
-        self, source: Source, use: cst.BaseExpression, home: Source, value: cst.CSTNode, edit: Edit
-    ) -> Iterator[Edit]:
+        self, source: Source, use: cst.BaseExpression, home: Source, value: cst.CSTNode, edit: SourceEdit
+    ) -> Iterator[SourceEdit]:
         """Others use the value too, so this tool gets an edited copy in place of the name."""
         (start, end), (at, to) = home.span(value), source.span(use)
         is_within = edit.source is home and all(start <= each.start and each.end <= end for each in edit.splices)
@@ -108,10 +108,12 @@ class Places:
             yield source.replacing(use, self.new)
         elif isinstance(value, cst.BaseExpression) and is_within:
             copy = spliced(home.code(value), edit.splices, start)
-            yield Edit(source, [Splice(at, to, copy.replace(f"\n{home.indent(start)}", f"\n{source.indent(at)}"))])
+            yield SourceEdit(
+                source, [Splice(at, to, copy.replace(f"\n{home.indent(start)}", f"\n{source.indent(at)}"))]
+            )
 
     def _in_parameter(self, find: Finder, *, deep: bool = True) -> Finder:
-        def within(source: Source, node: cst.CSTNode) -> Iterator[Edit]:
+        def within(source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
             match node:
                 case cst.Param(name=name) | cst.AnnAssign(target=name) if _name(name) == self.parameter:
                     yield from self._following(source, node, find) if deep else find(source, node)
@@ -123,20 +125,20 @@ class Places:
 
     # Where the text stands
 
-    def _rewrite(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
+    def _rewrite(self, source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
         if (text := source.string(node)) is not None and same_words(text, self.old):
             assert isinstance(node, cst.BaseExpression)
             yield source.replacing(node, self.new)
         elif (docstring := Docstring.of(source, node)) and not ("\n" in self.new and _sends_docstring_as_is(source)):
             yield from docstring.describing(self.old, self.new)
 
-    def _rewrite_entry(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
+    def _rewrite_entry(self, source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
         if docstring := Docstring.of(source, node):
             yield from docstring.describing_parameter(self.parameter, self.old, self.new)
 
     # Where it could stand
 
-    def _add_to_tool(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
+    def _add_to_tool(self, source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
         """A docstring cannot carry every text through its library, so an argument may have to."""
         match node:
             case cst.Dict() if not self.old and _entries(source, node).keys() & SCHEMA_KEYS:
@@ -149,17 +151,17 @@ class Places:
                         yield from self._describe(source, each)
                     else:
                         end = source.span(each)[1]
-                        yield Edit(source, [Splice(end, end, f"(description={source.literal(self.new, end)})")])
+                        yield SourceEdit(source, [Splice(end, end, f"(description={source.literal(self.new, end)})")])
             case cst.Call() if "tool" in source.code(node.func).lower():
                 if any(self._is_function(each.value) for each in node.args):
                     yield from self._describe(source, node)
 
-    def _add_entry(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
+    def _add_entry(self, source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
         docstring = Docstring.of(source, node) if isinstance(node, cst.FunctionDef) else None
         if docstring and not self.old and not _sends_docstring_as_is(source):
             yield docstring.adding_parameter(self.parameter, self.new)
 
-    def _add_to_parameter(self, source: Source, node: cst.CSTNode) -> Iterator[Edit]:
+    def _add_to_parameter(self, source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
         match node:
             case cst.Dict():
                 yield from self._describe(source, node)
@@ -169,14 +171,14 @@ class Places:
                         yield from self._describe(source, call)
                 yield from self._annotate(source, kind, "Field(description={})")
 
-    def _describe(self, source: Source, holder: cst.Call | cst.Dict) -> Iterator[Edit]:
+    def _describe(self, source: Source, holder: cst.Call | cst.Dict) -> Iterator[SourceEdit]:
         """A description that is computed is left alone."""
         if (present := _entries(source, holder).get("description")) is None:
             yield source.adding(holder, self.new)
         elif source.string(present) == "" or _name(present) in ("None", "null"):
             yield source.replacing(present, self.new)
 
-    def _annotate(self, source: Source, kind: cst.BaseExpression, form: str) -> Iterator[Edit]:
+    def _annotate(self, source: Source, kind: cst.BaseExpression, form: str) -> Iterator[SourceEdit]:
         if source.is_json or isinstance(kind, cst.Dict):
             return
         start, end = source.span(kind)
@@ -192,7 +194,7 @@ class Places:
         needed = [name for name in MODULES if name in f"Annotated {form}" and name not in known]
         at = source.text.index("\n", source.span(imports[-1])[1]) + 1 if imports else 0
         lines = "".join(f"from {MODULES[name]} import {name}\n" for name in needed)
-        yield Edit(source, [Splice(at, at, lines), Splice(start, end, f"Annotated[{source.code(kind)}, {note}]")])
+        yield SourceEdit(source, [Splice(at, at, lines), Splice(start, end, f"Annotated[{source.code(kind)}, {note}]")])
 
 
 def _sends_docstring_as_is(source: Source) -> bool:

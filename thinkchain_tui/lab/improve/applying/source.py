@@ -33,7 +33,7 @@ class Splice:
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class SourceEdit:
     source: "Source"
     splices: Sequence[Splice]
 
@@ -119,11 +119,11 @@ class Source:
         lines = "".join(f"\n{inner}{piece}" for piece in wrapped(text, quote, self.encoding, inner)) + f"\n{indent}"
         return lines if in_parentheses else f"({lines})"
 
-    def replacing(self, node: cst.BaseExpression, text: str) -> Edit:
+    def replacing(self, node: cst.BaseExpression, text: str) -> SourceEdit:
         (start, end), quote = self.span(node), "'" if self.code(node).startswith("'") else '"'
-        return Edit(self, [Splice(start, end, self.literal(text, start, quote, in_parentheses=bool(node.lpar)))])
+        return SourceEdit(self, [Splice(start, end, self.literal(text, start, quote, in_parentheses=bool(node.lpar)))])
 
-    def adding(self, holder: cst.Call | cst.Dict, text: str) -> Edit:
+    def adding(self, holder: cst.Call | cst.Dict, text: str) -> SourceEdit:
         """Gives a call or a dict a description, after its last item and laid out as that is."""
         items, label = (
             (holder.args, "description=") if isinstance(holder, cst.Call) else (holder.elements, '"description": ')
@@ -133,7 +133,7 @@ class Source:
             start, value = self.span(items[-1])[0], items[-1].value
             end = self.span(value.rpar[-1] if value.rpar else value)[1]
             gap = f",\n{self.indent(start)}" if not self.before(start).strip() else ", "
-        return Edit(self, [Splice(end, end, gap + label + self.literal(text, end))])
+        return SourceEdit(self, [Splice(end, end, gap + label + self.literal(text, end))])
 
     def edited(self, splices: Iterable[Splice]) -> bytes:
         """The file's new content, in its own encoding and with its own line ends."""

@@ -48,7 +48,7 @@ class WireMessage:
 
 
 @dataclass(eq=False, slots=True)
-class Exchange:
+class WireExchange:
     """A request with its response, or a notification."""
 
     method: str
@@ -72,9 +72,9 @@ class WireLog:
     """Records messages as they pass, and pairs each response with its request."""
 
     def __init__(self, redacted: Callable[[str], str]) -> None:
-        self.exchanges: deque[Exchange] = deque(maxlen=EXCHANGES_KEPT)
+        self.exchanges: deque[WireExchange] = deque(maxlen=EXCHANGES_KEPT)
         self._redacted = redacted
-        self._open: dict[tuple[bool, object], tuple[Exchange, float]] = {}
+        self._open: dict[tuple[bool, object], tuple[WireExchange, float]] = {}
         """Each open request and when it was made, by who sent it and its id."""
 
     @property
@@ -100,7 +100,9 @@ class WireLog:
         method = self._shown(message.get("method") or "a response to no open request")
         params = message.get("params") or {}
         subject = self._shown(str(params.get("name") or params.get("uri") or ""))
-        self.exchanges.append(exchange := Exchange(method, subject, self._message(message, method, is_ours=is_ours)))
+        self.exchanges.append(
+            exchange := WireExchange(method, subject, self._message(message, method, is_ours=is_ours))
+        )
         if "method" in message and message.get("id") is not None:
             exchange.outcome = "waiting"
             self._open[is_ours, message["id"]] = exchange, time.monotonic()

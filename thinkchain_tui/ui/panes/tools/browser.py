@@ -15,7 +15,7 @@ from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.core.text.figures import tokens
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes.project_state import ProjectState
-from thinkchain_tui.ui.panes.tools.listing import RECENT, Listing, folded, listings, note_row, rows_for
+from thinkchain_tui.ui.panes.tools.listing import RECENT, BrowserRow, folded, listings, note_row, rows_for
 from thinkchain_tui.ui.panes.tools.preview import Preview, ToolPreview, preview_of
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
@@ -57,7 +57,7 @@ class ToolBrowser(Widget):
         self._search = LineBox(placeholder="Search the tools")
         self._is_ageing = self._has_been_used = self._has_filled = False
         self._folds: set[str] = set()
-        self._listed: dict[Subject, Listing] = {}
+        self._listed: dict[Subject, BrowserRow] = {}
         self.list, self._preview = ToolList(), ToolPreview()
 
     @property

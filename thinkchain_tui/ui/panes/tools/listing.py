@@ -32,7 +32,7 @@ SERVER_GLYPHS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class BrowserRow:
     subject: Subject
     group: str
     glyph: Span
@@ -57,40 +57,42 @@ class Listing:
         return all(word in text for word in query.lower().split())
 
 
-def listings(bench: Workbench, monitor: Monitor) -> Iterator[Listing]:
+def listings(bench: Workbench, monitor: Monitor) -> Iterator[BrowserRow]:
     """Lists the project's tools and servers, then the user's, and then the built-in ones."""
-    by_source: dict[str, list[Listing]] = {}
+    by_source: dict[str, list[BrowserRow]] = {}
     tools = bench.toolset
     for tool in sorted(tools.by_name.values(), key=lambda tool: tool.category):
         by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tools, tool))
     for fault in tools.faults:
-        row = Listing(
+        row = BrowserRow(
             Subject("fault", fault.name, fault), _group(fault.source), ("✗", "error"), _brief(fault), str(fault)
         )
         by_source.setdefault(fault.source, []).insert(0, row)
     for file in (unit for source in bench.shared.toolbox.file_sources for unit in source.files.values()):
         if file.progress:
             subject = Subject("loading", file.snapshot.path.stem)
-            row = Listing(subject, file.source, ("◐", "primary"), (file.progress, "muted"), file.progress)
+            row = BrowserRow(subject, file.source, ("◐", "primary"), (file.progress, "muted"), file.progress)
             by_source.setdefault(file.source, []).insert(0, row)
     if bench.shared.toolbox.folders.claims and not bench.shared.consents.trusted:
         subject = Subject("trust", plural(len(bench.shared.toolbox.folders.claims), "file"))
-        yield Listing(subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Open this row to review them.")
+        yield BrowserRow(
+            subject, PROJECT, ("?", "warning"), ("not trusted", "warning"), "Open this row to review them."
+        )
     for source in (PROJECT, USER, BUILT_IN):
         yield from by_source.pop(source, ())
         for server in (each for each in bench.shared.servers.states if each.source == source):
             glyph = SERVER_GLYPHS[server.status]
             state = (server.status, "muted" if server.status in ("off", "connected") else glyph[1])
             about = f"{server.detail} {server.description}" if server.status != "failed" else server.detail
-            yield Listing(Subject("server", server.name), "mcp", glyph, state, about, server.name)
+            yield BrowserRow(Subject("server", server.name), "mcp", glyph, state, about, server.name)
             yield from by_source.pop(f"mcp:{server.name}", ())
     for rest in by_source.values():
         yield from rest
 
 
-def folded(listed: list[Listing], folds: set[str]) -> list[Listing]:
+def folded(listed: list[BrowserRow], folds: set[str]) -> list[BrowserRow]:
     """The same rows, with one in the place of each folded group."""
-    groups: dict[str, list[Listing]] = {}
+    groups: dict[str, list[BrowserRow]] = {}
     for each in listed:
         groups.setdefault(each.fold, []).append(each)
     return [
@@ -100,17 +102,17 @@ def folded(listed: list[Listing], folds: set[str]) -> list[Listing]:
     ]
 
 
-def _fold_row(members: list[Listing]) -> Listing:
+def _fold_row(members: list[BrowserRow]) -> BrowserRow:
     first, inside = members[0], [each for each in members if each.subject.kind != "server"]
     failed = sum(each.subject.kind == "fault" for each in inside)
     state = (f"{failed} failed", "error") if failed else (plural(len(inside), "tool"), "muted")
     if first.subject.kind == "server":
         return replace(first, state=(f"▸ {state[0]}", state[1])) if inside else first
     names = ", ".join(each.subject.name for each in inside)
-    return Listing(Subject("group", first.group), first.group, ("▸", "primary"), state, names)
+    return BrowserRow(Subject("group", first.group), first.group, ("▸", "primary"), state, names)
 
 
-def rows_for(listed: list[Listing], *, explains: bool) -> list[ListRow]:
+def rows_for(listed: list[BrowserRow], *, explains: bool) -> list[ListRow]:
     """With `explains`, the current row opens to say what it is, for want of a preview."""
     column = min(max((width_of(each.group) for each in listed), default=0), 12)
     groups = ["", *(each.group for each in listed)]
@@ -124,7 +126,7 @@ def note_row(text: str) -> ListRow:
     return ListRow(None, lambda width, _: wrap([(text, "muted")], width))
 
 
-def _draw(listing: Listing, group: str, column: int, explains: bool, width: int, is_current: bool) -> list[Row]:
+def _draw(listing: BrowserRow, group: str, column: int, explains: bool, width: int, is_current: bool) -> list[Row]:
     margin = (*pad([(one_line(group), "muted")], column), ("  " + " " * listing.indent, ""))
     name = (" " + one_line(listing.subject.name), "muted" if listing.glyph[0] == "○" and not is_current else "")
     left = [*margin, listing.glyph, name]
@@ -137,7 +139,7 @@ def _draw(listing: Listing, group: str, column: int, explains: bool, width: int,
     return rows
 
 
-def _aside(listing: Listing, room: int, width: int) -> Spans:
+def _aside(listing: BrowserRow, room: int, width: int) -> Spans:
     """The state, and then the tokens. Only bad news may cut the name."""
     text, style = one_line(listing.state[0]), listing.state[1]
     size = ((f"~{tokens(listing.tokens())}" if listing.tokens else "").rjust(TOKENS_COLUMN), "muted")
@@ -148,7 +150,7 @@ def _aside(listing: Listing, room: int, width: int) -> Spans:
     return clip([(text, style)], room if style == "muted" else max(room, width // 3))
 
 
-def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Listing:
+def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> BrowserRow:
     glyph = ("●", "success") if tools.is_on(tool) else ("○", "muted")
     if tool.stale:
         glyph = (glyph[0], "warning")
@@ -157,7 +159,9 @@ def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Lis
     about = f"{tool.category} · {about}" if tool.category and tool.source in (PROJECT, USER) else about
     server = tool.source.removeprefix("mcp:") if group == "mcp" else ""
     size = partial(monitor.tokens, tool.name)
-    return Listing(Subject("tool", tool.name), group, glyph, _state(bench, monitor, tools, tool), about, server, size)
+    return BrowserRow(
+        Subject("tool", tool.name), group, glyph, _state(bench, monitor, tools, tool), about, server, size
+    )
 
 
 def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Span:

@@ -13,7 +13,7 @@ from thinkchain_tui.core.text.figures import age, plural, tokens
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.toolbox.tool import BUILT_IN, Tool
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, clip, hang, spread, wrap
-from thinkchain_tui.ui.panes.tools.listing import Listing
+from thinkchain_tui.ui.panes.tools.listing import BrowserRow
 from thinkchain_tui.ui.widgets.lines import Lines
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -35,7 +35,7 @@ class Preview:
     rate: list[Span] = field(default_factory=list)
 
 
-def preview_of(bench: Workbench, monitor: Monitor, last: LastEvaluation | None, listing: Listing) -> Preview:
+def preview_of(bench: Workbench, monitor: Monitor, last: LastEvaluation | None, listing: BrowserRow) -> Preview:
     kind, name, _ = listing.subject
     if kind != "tool" or not (tool := bench.toolset.by_name.get(name)):
         return Preview(name, facts=listing.state[0], about=listing.about)

@@ -10,7 +10,7 @@ from thinkchain_tui.ui.widgets.view.selection import Point, Stretch
 from thinkchain_tui.ui.widgets.view.viewport import Place, Viewport
 
 
-class Search:
+class TextSearch:
     """The matches of a query, in any letter case and across wrapped rows."""
 
     def __init__(self, viewport: Viewport, query: str) -> None:

@@ -9,7 +9,7 @@ from textual.timer import Timer
 from thinkchain_tui.ui.drawing.rows import Row, Span
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE, Canvas, Line
-from thinkchain_tui.ui.widgets.view.search import Search
+from thinkchain_tui.ui.widgets.view.search import TextSearch
 from thinkchain_tui.ui.widgets.view.section import Section
 from thinkchain_tui.ui.widgets.view.selection import Point, Stretch, cell_at
 from thinkchain_tui.ui.widgets.view.viewport import END, START, Place
@@ -70,7 +70,7 @@ class VirtualView(Canvas, can_focus=True):
         viewport.width = viewport.width or 80  # it has never been shown
         edge = viewport.visible[-1][0] if backwards and viewport.visible else viewport.top
         origin = self._found.start if self._found else Point(edge, viewport.width if backwards else -1)
-        self._found = Search(viewport, query).nearest(origin, backwards=backwards) if query.strip() else None
+        self._found = TextSearch(viewport, query).nearest(origin, backwards=backwards) if query.strip() else None
         if self._found:
             viewport.go_to(self._found.start.place, viewport.height // 3)
         self.redraw()
