@@ -1,12 +1,11 @@
 """Keeps what checking a file gave, so that a launch need not import pydantic for content that it has seen."""
 
-import contextlib
 import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.config.files import read_cache, write_cache
 from thinkchain_tui.core.digests import digest
 
 
@@ -20,12 +19,10 @@ def checked(
     place = cache / f"{digest(path=path)}.json"
     # As text, because the order of a file's entries matters to the result.
     key = digest(code=code_stamps(Path(__file__).parent, *rules), document=ascii(document))
-    with contextlib.suppress(ConfigError, KeyError):
-        return read_object(place)[key]
-    result = check(document)
-    with contextlib.suppress(ConfigError):  # losing it costs only time
-        write_object(place, {key: result})
-    return result
+    if key not in (kept := read_cache(place)):
+        kept = {key: check(document)}
+        write_cache(place, kept)
+    return kept[key]
 
 
 @functools.cache

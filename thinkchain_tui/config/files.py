@@ -163,3 +163,15 @@ def read_object(path: Path) -> dict[str, Any]:
 
 def write_object(path: Path, data: dict[str, Any]) -> None:
     write_private(path, json.dumps(data, indent=2) + "\n")
+
+
+def read_cache(path: Path) -> dict[str, Any]:
+    """A JSON file whose loss is not worth a message. One that cannot be read is empty."""
+    with contextlib.suppress(ConfigError):
+        return read_object(path)
+    return {}
+
+
+def write_cache(path: Path, data: dict[str, Any]) -> None:
+    with contextlib.suppress(ConfigError):
+        write_private(path, json.dumps(data))

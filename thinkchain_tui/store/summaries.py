@@ -1,14 +1,13 @@
 """What a list shows of each conversation. A cache spares it from reading the journals that have not changed."""
 
-import contextlib
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thinkchain_tui.config.files import ConfigError, read_object, write_object
-from thinkchain_tui.core.journal.records import Json, Prompt
+from thinkchain_tui.config.files import read_cache, write_cache
+from thinkchain_tui.core.journal.records import Prompt
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import read_journal
@@ -25,10 +24,7 @@ class Summary:
 
 
 def summarize(journals: Iterable[Path], cache: Path) -> list[Summary]:
-    """A cache that cannot be read or written costs only time."""
-    known: Json = {}
-    with contextlib.suppress(ConfigError):
-        known = read_object(cache)
+    known = read_cache(cache)
     summaries, kept = [], {}
     for path in journals:
         try:
@@ -38,8 +34,7 @@ def summarize(journals: Iterable[Path], cache: Path) -> list[Summary]:
         except UserError as error:
             summaries.append(Summary(path.stem, str(error), updated_at(path)))
     if kept != known:
-        with contextlib.suppress(ConfigError):
-            write_object(cache, kept)
+        write_cache(cache, kept)
     return summaries
 
 

@@ -1,11 +1,8 @@
 """What the screen remembers between runs: its panes, and for each folder the earlier prompts and the unsent draft."""
 
-import contextlib
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
-from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.config.files import read_cache, write_cache
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.ui.panes.arrangement import PANES, Arrangement
@@ -21,7 +18,7 @@ class Memory:
         self._redacted = redacted
         self._panes_file, self._prompts_file = paths.state / "panes.json", paths.conversations / "prompts.json"
         self._offers_file = paths.conversations / "offers.json"
-        panes, prompts = _read(self._panes_file), _read(self._prompts_file)
+        panes, prompts = read_cache(self._panes_file), read_cache(self._prompts_file)
         tab, zoomed = panes.get("tab", "thinking"), panes.get("zoomed")
         self.arrangement = Arrangement(
             set(_texts(panes.get("hidden"))), tab if tab in PANES[1:] else None, zoomed if zoomed in PANES else None
@@ -33,13 +30,13 @@ class Memory:
 
     def save_panes(self) -> None:
         panes = self.arrangement
-        _write(self._panes_file, {"hidden": sorted(panes.hidden), "tab": panes.tab, "zoomed": panes.zoomed})
+        write_cache(self._panes_file, {"hidden": sorted(panes.hidden), "tab": panes.tab, "zoomed": panes.zoomed})
 
     def was_offered(self, offer: str) -> bool:
-        return offer in _read(self._offers_file)
+        return offer in read_cache(self._offers_file)
 
     def note_offer(self, offer: str) -> None:
-        _write(self._offers_file, _read(self._offers_file) | {offer: True})
+        write_cache(self._offers_file, read_cache(self._offers_file) | {offer: True})
 
     def remember(self, prompt: str) -> None:
         self.earlier[:] = [*(each for each in self.earlier if each != prompt), prompt][-PROMPTS_KEPT:]
@@ -48,7 +45,7 @@ class Memory:
     def save_draft(self, draft: str) -> None:
         self.draft = draft = "" if _is_login(draft) else draft
         earlier = [each for each in self.earlier if len(each) <= LONGEST_KEPT and not _is_login(each)]
-        _write(self._prompts_file, self._redacted({"earlier": earlier, "draft": draft}))
+        write_cache(self._prompts_file, self._redacted({"earlier": earlier, "draft": draft}))
 
 
 def _is_login(line: str) -> bool:
@@ -58,14 +55,3 @@ def _is_login(line: str) -> bool:
 
 def _texts(value: object) -> list[str]:
     return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
-
-
-def _read(path: Path) -> dict[str, Any]:
-    with contextlib.suppress(ConfigError):
-        return read_object(path)
-    return {}
-
-
-def _write(path: Path, data: dict[str, Any]) -> None:
-    with contextlib.suppress(ConfigError):
-        write_object(path, data)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from thinkchain_tui import lazy
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.schemas import argument_fault
 
@@ -61,15 +62,14 @@ def _parts(schema: Any, value: Any, *, root: Json) -> Iterator[Json]:
 
 
 def _target(reference: object, root: Json) -> Any:
-    import referencing.exceptions
-    import referencing.jsonschema
-
     if not isinstance(reference, str):
         return None
-    resolver = referencing.Registry().resolver_with_root(referencing.jsonschema.DRAFT202012.create_resource(root))
+    resolver = lazy.referencing.Registry().resolver_with_root(
+        lazy.referencing.jsonschema.DRAFT202012.create_resource(root)
+    )
     try:
         return resolver.lookup(reference).contents
-    except (referencing.exceptions.Unresolvable, ValueError, TypeError):
+    except (lazy.referencing.exceptions.Unresolvable, ValueError, TypeError):
         return None
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import thinkchain_tui.worker
 from thinkchain_tui.config.check_cache import code_stamps
-from thinkchain_tui.config.files import ConfigError, write_private
+from thinkchain_tui.config.files import read_cache, write_cache
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
@@ -29,7 +29,7 @@ class DefinitionCache:
     def get(self, snapshot: Snapshot, surroundings: str) -> tuple[list[Json], dict[Path, bytes]] | None:
         """The tools, and the modules behind them that the snapshot lacks."""
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
-            item = json.loads(self._place(snapshot, surroundings).read_bytes())
+            item = read_cache(self._place(snapshot, surroundings))
             imported = {Path(path): Path(path).read_bytes() for path in item["imported"]}
             if _digests(imported) == item["imported"] and _read_digests(item["reads"]) == item["reads"]:
                 return list(item["tools"]), imported
@@ -47,8 +47,7 @@ class DefinitionCache:
         if _holds_today_s_date(tools):
             return
         item = {"tools": tools, "imported": _digests(imported), "reads": _read_digests(reads)}
-        with contextlib.suppress(ConfigError):  # a cache that cannot be written only costs time
-            write_private(self._place(snapshot, surroundings), json.dumps(item))
+        write_cache(self._place(snapshot, surroundings), item)
 
     def prune(self) -> None:
         """Every save adds a file, so the oldest go when there are many."""

@@ -9,6 +9,7 @@ import re
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from pathlib import Path
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.watching import changes
 from thinkchain_tui.toolbox.mcp.client.saves import Digests, Saves
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
@@ -139,13 +140,11 @@ class SourceFiles:
         return [package / name for name in self._below(package, without=OUTPUT) if name.endswith(COMPILED)]
 
     def _matches(self, pattern: str) -> list[Path]:
-        from pathspec import GitIgnoreSpec
-
         top, rest = self._split(pattern)
         if os.path.isfile(top):  # noqa: PTH113 (Path's own raises on a long name)
             return [top]
         try:
-            spec = GitIgnoreSpec.from_lines(f"/{each}" for each in _alternatives(rest or "**"))
+            spec = lazy.pathspec.GitIgnoreSpec.from_lines(f"/{each}" for each in _alternatives(rest or "**"))
         except (ValueError, re.error):
             self._faults.add(f"its watch pattern {pattern} is not valid")
             return []

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.env_files import read_env_file
 from thinkchain_tui.config.environment import CREDENTIALS
 from thinkchain_tui.config.files import ConfigError
@@ -137,7 +138,5 @@ def program(address: Address, variables: Mapping[str, str]) -> list[str]:
     """Gives the command to run. Our own uv stands in for one that is not on PATH."""
     name, *arguments = address.command
     if name in ("uv", "uvx") and not shutil.which(name, path=variables.get("PATH")):
-        import uv
-
-        return [uv.find_uv_bin(), *(["tool", "run"] if name == "uvx" else []), *arguments]
+        return [lazy.uv.find_uv_bin(), *(["tool", "run"] if name == "uvx" else []), *arguments]
     return [name, *arguments]
