@@ -84,7 +84,7 @@ class Context(ABC):
     def install_tool(self, source: str) -> dict[str, Any]:
         """Load a tool file in a worker and, if it is sound, add it to the project. Nothing is overwritten.
 
-        Returns `{"path": ..., "names": [...]}`, or `{"fault": ...}` when the source needs mending.
+        Returns `{"path": ..., "names": [...]}`, or `{"fault": ...}` when the source needs fixing.
         """
         return dict(self.request("install_tool", source=source))
 

@@ -81,7 +81,7 @@ class ToolCreator(BaseTool):
             outcome = self._install(_source_in(reply), repaired=attempt > 0)
             if "fault" not in outcome:
                 return Created(outcome["path"], ", ".join(outcome["names"]))
-            prompt = f"{task}\n\nYour last reply:\n\n{reply}\n\nIt failed: {outcome['fault']}\n\nSend the mended file."
+            prompt = f"{task}\n\nYour last reply:\n\n{reply}\n\nIt failed: {outcome['fault']}\n\nSend the fixed file."
         raise ToolError(f"No working tool after {ATTEMPTS} attempts, so nothing was added. {outcome['fault']}")
 
     def _install(self, source: str, repaired: bool) -> dict[str, Any]:

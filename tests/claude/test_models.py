@@ -119,12 +119,12 @@ async def test_a_key_with_a_stray_character_is_refused_until_it_is_mended(api, p
     bench = await project.open()
     with pytest.raises(UserError, match="Paste it again"):
         await bench.shared.service.backend()
-    monkeypatch.setenv("ANTHROPIC_API_KEY", " mended\n")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", " fixed\n")
     bench.shared.apply_settings()
     api.script([say("Hi.")])
 
     assert await bench.send("go") == "done"
-    assert api.requests[0].key == "mended"
+    assert api.requests[0].key == "fixed"
 
 
 @pytest.mark.parametrize(

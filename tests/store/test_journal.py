@@ -97,7 +97,7 @@ async def test_whichever_line_is_lost_the_rest_loads_with_a_warning_and_the_conv
 
         assert "Skipped 1 damaged line" in project.alerts.pop()
         assert await bench.send("again") == "done", notices(bench)
-    # One gap loses a tool's definition while a later entry still refers to it, which a recovery then mends.
+    # One gap loses a tool's definition while a later entry still refers to it, which a recovery then fixes.
     assert api.refused == ["messages.0: tool_reference_unresolved: ratio"]
     api.refused.clear()
 

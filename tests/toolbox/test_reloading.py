@@ -68,7 +68,7 @@ async def test_a_broken_save_keeps_the_last_good_version_even_across_a_crash(pro
     assert (fault.path, fault.line, "SyntaxError" in fault.traceback) == (path, 12, True)
     await bench.call("probe", {"text": "crash"})
     assert words(await bench.call("probe", {})) == "good"
-    project.tool("probe", "return 'mended'")
+    project.tool("probe", "return 'fixed'")
     await until(lambda: not bench.toolset.by_name["probe"].stale)
 
 

@@ -17,13 +17,13 @@ def test_think_returns_its_input_unchanged(bench):
 
 
 def test_every_version_of_a_new_tool_is_shown_before_it_runs(bench):
-    mended = 'HELP = """\n```\nfenced\n```\n"""\n'
-    replies = ["No code.", "```python\nbroken(\n```", f"Use:\n```\nx\n```\n````Python\n{mended}````"]
+    fixed = 'HELP = """\n```\nfenced\n```\n"""\n'
+    replies = ["No code.", "```python\nbroken(\n```", f"Use:\n```\nx\n```\n````Python\n{fixed}````"]
     script(bench, replies, [{"fault": "SyntaxError, line 1"}, {"path": "tools/new.py", "names": ["new"]}])
     assert "Created new in tools/new.py" in bench.call("toolcreator", description="a new tool")
     assert steps(bench) == ["ask", *["ask", "confirm", "install_tool"] * 2]
     shown = [arguments["details"][0]["text"] for method, arguments in bench.requests if method == "confirm"]
-    assert shown == bench.asked("install_tool") == ["broken(\n", mended]
+    assert shown == bench.asked("install_tool") == ["broken(\n", fixed]
     assert all(part in bench.asked("ask")[2] for part in ("a new tool", "broken(", "SyntaxError, line 1"))
 
 

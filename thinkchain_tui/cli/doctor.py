@@ -1,4 +1,4 @@
-"""`thinkchain-tui doctor`: what is wrong, and how to mend it."""
+"""`thinkchain-tui doctor`: what is wrong, and how to fix it."""
 
 import click
 

@@ -117,7 +117,7 @@ class Consents:
             isinstance(kinds, dict) and all(isinstance(names, list) for names in kinds.values())
             for kinds in folders.values()
         ):
-            raise ConfigError(f"{self._path} is damaged. Mend or delete it.")
+            raise ConfigError(f"{self._path} is damaged. Fix or delete it.")
         return folders
 
 

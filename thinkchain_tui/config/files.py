@@ -155,9 +155,9 @@ def read_object(path: Path) -> dict[str, Any]:
     try:
         data = json.loads(_read_bytes(path) or "{}")
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path} is damaged ({error}). Mend or delete it.") from error
+        raise ConfigError(f"{path} is damaged ({error}). Fix or delete it.") from error
     if not isinstance(data, dict):
-        raise ConfigError(f"{path} should hold a JSON object. Mend or delete it.")
+        raise ConfigError(f"{path} should hold a JSON object. Fix or delete it.")
     return data
 
 

@@ -108,7 +108,7 @@ class JournalFile:
         except OSError as error:
             raise UserError(
                 f"The conversation is not being saved: {error.strerror} ({self.path.parent}). "
-                "Earlier entries are safe, and new ones will be written as soon as that is mended."
+                "Earlier entries are safe, and new ones will be written as soon as that is fixed."
             ) from error
 
     def write(self, entries: Iterable[Entry]) -> None:

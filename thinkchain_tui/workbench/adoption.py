@@ -57,7 +57,7 @@ async def notes_on_missing_tools(shared: Shared) -> list[str]:
 def init(project: Path, file: SettingsFile) -> Adoption:
     """List the project's tools in its project file. Whatever that file already says is kept."""
     if file.faults:
-        raise UserError(f"{file.faults[0]} Mend that first.")
+        raise UserError(f"{file.faults[0]} Fix that first.")
     finds = list(survey(project))
     fit, unfit = [find for find in finds if not find.work_line], [find for find in finds if find.work_line]
     if not (fit or file.values.get("sources")):

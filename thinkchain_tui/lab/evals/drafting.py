@@ -43,7 +43,7 @@ Reply with JSON only: {"tasks": [{"prompt": "the user's message", "tool": "the t
 "arguments": "a JSON object of the values that the message states"}]}"""
 HEAD = """\
 # The model {model} wrote these tasks and labelled them. Nobody has checked them.
-# Read them, mend or delete those that are wrong, and add requests that your users really make.
+# Read them, fix or delete those that are wrong, and add requests that your users really make.
 # Each task stops at the first call, so no tool runs.
 
 """

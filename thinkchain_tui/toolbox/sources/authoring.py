@@ -74,7 +74,7 @@ class Author:
         return path
 
     async def install(self, call: RunningCall, source: str) -> Json:
-        """Load the source in a worker. Gives its new path and its tools' names, or a fault to mend."""
+        """Load the source in a worker. Gives its new path and its tools' names, or a fault to fix."""
         if call.services.workspace.is_isolated:
             raise UserError("A run of an evaluation cannot add a tool to the project.")
         if not self.consents.trusted and self.untrusted():

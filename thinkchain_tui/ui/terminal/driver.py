@@ -11,7 +11,7 @@ from textual.drivers.linux_driver import LinuxDriver
 from textual.events import Paste
 from textual.message import Message
 
-from thinkchain_tui.ui.terminal.key_reports import REPORT_LAYOUT_KEYS, mended
+from thinkchain_tui.ui.terminal.key_reports import REPORT_LAYOUT_KEYS, fixed
 from thinkchain_tui.ui.textual_internals import SequenceParser
 
 PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
@@ -28,7 +28,7 @@ class InputParser(SequenceParser):
         self._length = 0
 
     def rewrite(self, sequence: str) -> str:
-        return mended(sequence)
+        return fixed(sequence)
 
     def feed(self, data: str) -> Iterator[Message]:
         while data:

@@ -1,4 +1,4 @@
-"""Mends the key reports of the kitty keyboard protocol, so that a shortcut works on any keyboard layout."""
+"""Fixes the key reports of the kitty keyboard protocol, so that a shortcut works on any keyboard layout."""
 
 import re
 
@@ -21,7 +21,7 @@ _US_KEYS = {ord(key): ord(us) for layout in _LAYOUTS for key, us in zip(layout, 
 """For a terminal that does not say which US key it was."""
 
 
-def mended(sequence: str) -> str:
+def fixed(sequence: str) -> str:
     """The report in the simple form that Textual reads. It is empty for a key that does nothing alone."""
     if digit := re.fullmatch(r"\x1b([0-9])", sequence):  # Textual would type what Option gives on a US Mac
         return f"\x1b[{ord(digit[1])};{1 + _ALT}u"

@@ -9,7 +9,7 @@ OVERLOOKED, VAGUE = "lookup", "Gets a record."
 SHARPER = "Track a parcel: find where an order is, by its number."
 HINT = (
     f"The parcel question goes to the wrong tool, because the right one, {OVERLOOKED}, has a vague description.\n"
-    f"Measure that with /trials, mend the sentence with /edit {OVERLOOKED}, and see the change with /retry.\n"
+    f"Measure that with /trials, fix the sentence with /edit {OVERLOOKED}, and see the change with /retry.\n"
     "Or /eval runs the shop's tasks, and /improve finds the sentence."
 )
 ADVICE = f"""\

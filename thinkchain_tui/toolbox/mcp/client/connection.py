@@ -91,7 +91,7 @@ class Connection:
 
     def fail(self, cause: str) -> None:
         self.status, self.cause = "failed", one_line(self.peer.log.redacted(cause), 400).rstrip(".")
-        if self._saved_at is None:  # after a bad save the tools stay, since the next one will mend it
+        if self._saved_at is None:  # after a bad save the tools stay, since the next one will fix it
             self.listing = Listing()
         self.peer.log.note(f"failed: {self.cause}")
         self._settled_at = time.monotonic()
