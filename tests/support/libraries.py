@@ -14,8 +14,10 @@ PACKAGES = (
     "claude-agent-sdk>=0.2.205,<1",
     "fastmcp>=4.2,<5",
     "humanize>=4,<5",
-    "langchain-core>=1.9,<2",
+    "langchain>=1,<2",
+    "langchain-anthropic>=1,<2",
     "mcp>=2.4,<3",
+    "openai-agents>=0.10,<2",
     "pydantic-ai-slim>=2.82,<3",
 )
 

@@ -68,11 +68,8 @@ class Runner(Protocol):
 class NoCode:
     """The runner of a definition alone."""
 
-    reason: str = ""
-    """Why its code cannot be used, if it has some."""
-
     async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
-        return Outcome.saying("error", f"{name} is a definition with no code, so it cannot run. {self.reason}".strip())
+        return Outcome.saying("error", f"{name} is a definition with no code, so it cannot run.")
 
     async def preview(self, name: str, arguments: Json) -> list[Json]:
         return []

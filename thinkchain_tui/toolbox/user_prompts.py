@@ -79,3 +79,12 @@ class Nobody:
 
     def debugger(self, tool: str) -> AbstractAsyncContextManager[ReadLine]:
         raise UserError(NO_DEBUGGER)
+
+
+async def elicited(user_prompts: UserPrompts, title: str, message: str, schema: Json) -> Json:
+    """The user's answer to a form, as MCP has it. A closed form is cancelled, and a command declines every one."""
+    if (values := await user_prompts.fill_in(title, message, schema)) is None:
+        return {"action": "decline" if isinstance(user_prompts, Nobody) else "cancel"}
+    fields = schema.get("properties", {}).items()
+    defaults = {name: field["default"] for name, field in fields if isinstance(field, dict) and "default" in field}
+    return {"action": "accept", "content": defaults | values}

@@ -14,6 +14,10 @@ VIEW_FAILED = "The tool's view failed, so text is shown instead."
 _OWN_CODE = str(Path(__file__).parent)
 
 
+class Advised(Exception):
+    """Adds a sentence of advice to the exception that it is raised from."""
+
+
 def content_of(result: Any) -> list[Block]:
     if isinstance(result, list) and result and all(map(_is_content, result)):
         return result
@@ -30,6 +34,8 @@ def content_of(result: Any) -> list[Block]:
 def _is_content(block: Any) -> bool:
     match block:
         case {"type": "text", "text": str()} | {"type": "image" | "document", "source": dict()}:
+            return True
+        case {"type": "search_result", "content": list()} | {"type": "tool_reference", "tool_name": str()}:
             return True
     return False
 
@@ -50,6 +56,9 @@ def drawn(draw: Callable[[], Any], *, is_preview: bool = False) -> list[Block]:
 
 def failure(error: BaseException, own: Container[str]) -> dict[str, Any]:
     """The message, the traceback, the deepest place in the user's own files, and any module that is missing."""
+    if isinstance(error, Advised) and error.__cause__:
+        found = failure(error.__cause__, own)
+        return found | {"message": f"{found['message']}\n{error}"}
     if isinstance(error, ToolError):
         return {"message": str(error) or "The tool failed."}
     message = f"{type(error).__name__}: {error}"

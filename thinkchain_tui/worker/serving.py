@@ -7,7 +7,6 @@ import json
 import os
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from functools import partial
 
@@ -18,7 +17,7 @@ from thinkchain_tui.worker.imports import Importer, OwnFiles
 from thinkchain_tui.worker.loading import Loader, prepare_imports
 from thinkchain_tui.worker.main_thread import main_thread
 from thinkchain_tui.worker.outcomes import drawn, failure
-from thinkchain_tui.worker.shapes.mcp_servers import open_sessions
+from thinkchain_tui.worker.resources import close_all, closers
 
 
 class Worker:
@@ -85,7 +84,7 @@ class Worker:
             answer["reads"] = sorted(reads)
         else:
             self._loader.load(order["entries"])
-        return {**answer, "failures": self._loader.failures, "must_close": bool(open_sessions)}
+        return {**answer, "failures": self._loader.failures, "must_close": bool(closers)}
 
     def _describe(self) -> list[Message]:
         described = []
@@ -117,9 +116,5 @@ class Worker:
 
     def _close(self) -> Message:
         """End the servers' lifespans, and then the process."""
-        for session in reversed(open_sessions.copy()):
-            try:
-                session.close()
-            except BaseException:
-                traceback.print_exc()
+        close_all()
         os._exit(0)

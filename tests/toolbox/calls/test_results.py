@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from tests.support.api import call, say
 from tests.support.images import pdf, picture
 from tests.support.reading import records, words
-from tests.support.rules import text_of
+from tests.support.rules import Refusal, text_of
 from tests.support.waiting import alive, until
 from thinkchain_tui.core.journal.records import Result
 from thinkchain_tui.errors import UserError
@@ -45,6 +45,33 @@ async def test_whatever_a_tool_returns_the_api_accepts(api, project):
 
     assert [text_of(result) for result in api.requests[1].results] == list(expected.values())
     assert api.requests[1].results[-1]["content"][1] == image(PNG, "image/png")
+
+
+async def test_search_results_and_tool_references_reach_the_api_where_it_takes_them(api, project):
+    project.tool("give", EVALUATE)
+    found = {"type": "search_result", "source": "help/7", "title": "Returns", "content": [say("Ten days.")]}
+    gone = {"type": "tool_reference", "tool_name": "gone"}
+    returned = [[found], [gone], [found, gone], [found | {"content": []}]]
+    api.script([call("give", text=repr(blocks)) for blocks in returned], [say("Done.")])
+
+    assert await (await project.open()).send("go") == "done"
+
+    assert [result["content"] for result in api.requests[1].results] == [
+        [found],
+        [gone],
+        [say("Returns (help/7)\nTen days."), say("[The tool gone]")],
+        [say("[A block of type search_result was left out: the API does not take it.]")],
+    ]
+
+
+async def test_a_link_that_the_api_cannot_fetch_is_left_out_from_then_on(api, project):
+    project.tool("give", EVALUATE)
+    link = {"type": "image", "source": {"type": "url", "url": "https://example.com/gone.png"}}
+    api.script([call("give", text=repr([link]))], Refusal("Unable to download the file."), [say("Done.")])
+
+    assert await (await project.open()).send("go") == "done"
+
+    assert [request.results[0]["content"][0]["type"] for request in api.requests[1:]] == ["image", "text"]
 
 
 def admitted(data):

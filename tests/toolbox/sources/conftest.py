@@ -15,7 +15,7 @@ def no_active_environment(monkeypatch):
 
 @pytest.fixture
 def with_libraries(project):
-    """Gives the project a .venv that holds the six libraries, and a package that the app lacks."""
+    """Gives the project a .venv that holds the tool libraries, and a package that the app lacks."""
     (project.dir / ".venv").symlink_to(libraries.environment())
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.api import call, say
 from tests.support.images import picture
+from tests.support.person import ScriptedPerson
 from tests.support.reading import words
 from tests.toolbox.sources.conftest import line_of, set_sources
 
@@ -76,6 +77,12 @@ def fastmcp_refusal():
 @server.tool
 def fastmcp_state(ctx: Context) -> str:
     return ctx.lifespan_context["state"]
+@server.tool
+async def fastmcp_remember(ctx: Context):
+    await ctx.set_state("name", (await ctx.elicit("Who?", str)).data)
+@server.tool
+async def fastmcp_recall(ctx: Context) -> str:
+    return await ctx.get_state("name")
 ''',
     "agent": """
 from claude_agent_sdk import ToolAnnotations, create_sdk_mcp_server, tool
@@ -88,6 +95,9 @@ async def _picture(arguments):
 @tool("agent_refusal", "Refuses.", {})
 async def refusal(arguments):
     return {"content": [{"type": "text", "text": "No such order."}], "is_error": True}
+@tool("agent_silence", "Says nothing.", {})
+async def silence(arguments):
+    return {}
 server = create_sdk_mcp_server("shop", tools=[agent_status, _picture, refusal])
 """,
     "langchain": '''
@@ -124,7 +134,7 @@ def pydantic_refusal():
     raise ModelRetry("No such order.")
 @agent.tool
 def pydantic_state(ctx: RunContext[str]) -> str:
-    return ctx.deps
+    return ctx.deps.upper()
 ''',
 }
 
@@ -137,7 +147,7 @@ async def test_every_library_s_tools_work_as_they_are(api, project, with_librari
         project.write(f"src/shop/{library}_tools.py", f"import base64, contextlib\nfrom shop import store\n{source}")
     set_sources(project, "src/shop/mcp_tools.py", *(f"shop.{library}_tools" for library in MODULES))
     api.script([call(f"{library}_status", order_id=1042) for library in MODULES], [say("Done.")])
-    bench = await project.open()
+    bench = await project.open(person=ScriptedPerson({"value": "Ana"}))
 
     await bench.send("go")
 
@@ -166,7 +176,10 @@ async def test_every_library_s_tools_work_as_they_are(api, project, with_librari
     system = str(api.requests[0].body["system"])
     assert [system.count(f"{name}-INSTRUCTIONS") for name in ("FASTMCP", "PYDANTIC", "MCP")] == [1, 1, 2]
     assert [words(await bench.call(f"{name}_state", {})) for name in ("mcp", "fastmcp")] == ["from the lifespan"] * 2
-    assert "RunContext" in words(await bench.call("pydantic_state", {}))
+    assert 'set context = "module:function"' in words(await bench.call("pydantic_state", {}))
+    await bench.call("fastmcp_remember", {})
+    assert words(await bench.call("fastmcp_recall", {})) == "Ana"
+    assert words(await bench.call("agent_silence", {})) == "(no output)"
     await bench.close()
     assert (project.dir / "mcp closed").exists() and (project.dir / "fastmcp closed").exists()
 
@@ -185,3 +198,30 @@ async def test_a_decorated_function_in_the_tools_folder_runs_in_the_project_s_en
     assert not words(older := await bench.call("older", {})).startswith(str(project.dir)) and not older.is_error
     assert not (project.dir / "ran").exists()
     assert bench.shared.toolbox.folders.without_tools == [project.dir / "tools/script.py"]
+
+
+INJECTED = '''
+from typing import Annotated
+from langchain_core.tools import InjectedToolArg, tool
+from langgraph.prebuilt import InjectedState, ToolRuntime
+Shop = Annotated[str, InjectedState("shop")]
+@tool
+def orders(customer: Annotated[str, InjectedToolArg], shop: Shop, runtime: ToolRuntime):
+    """List the customer's orders."""
+    return f"{customer} in {shop}, {runtime.config['configurable']['shop']}"
+@tool
+def account(password: Annotated[str, InjectedToolArg]):
+    """Show the account."""
+'''
+
+
+@pytest.mark.timeout(600)
+async def test_injected_arguments_come_from_the_context_and_never_from_the_caller(project, with_libraries):
+    project.write("tools/orders.py", INJECTED)
+    project.write("testing.py", "def make(): return {'customer': 'Ana', 'shop': 'Lisbon'}")
+    set_sources(project, more='context = "testing:make"')
+    bench = await project.open()
+
+    assert words(await bench.call("orders", {})) == "Ana in Lisbon, Lisbon"
+    assert "customer is an injected argument" in words(await bench.call("orders", {"customer": "Rui"}))
+    assert "password, which the project's context lacks" in words(await bench.call("account", {}))

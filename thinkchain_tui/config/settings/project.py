@@ -54,6 +54,8 @@ class ProjectFile:
         if name == "sources" and value:
             named = ", ".join(each if isinstance(each, str) else each.definitions for each in value)
             return Claim(f"runs the tools in {named}, with its own .venv if it has one", runs_code=True)
+        if name == "context" and value:
+            return Claim(f"runs {value} to make its tools' context", runs_code=True)
         if name == "python" and value:
             return Claim(f"runs its tools with the interpreter {value} ({place})", f"interpreter {value}")
         return None

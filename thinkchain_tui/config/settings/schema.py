@@ -77,6 +77,9 @@ class Settings:
     sources: types.Sources = _setting(
         TOOLS, (), "Sources", "The files, modules and objects that hold the project's tools.", project_only=True
     )
+    context: types.Text = _setting(
+        TOOLS, "", "Context", "A function, as module:name, that makes the context that tools take.", project_only=True
+    )
     read_only: types.Names = _setting(
         TOOLS, (), "Read-only tools", "Tools of the sources that change nothing, such as get_*.", project_only=True
     )

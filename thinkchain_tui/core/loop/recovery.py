@@ -19,6 +19,7 @@ ABOUT_CHANGES = re.compile(
 )
 ABOUT_SERVER_CALLS = re.compile(r"container|srvtoolu_|server_tool_use|without a corresponding|pending tool use", re.I)
 ABOUT_MEDIA = {"image": re.compile(r"\bimage(s|_\w+)?\b", re.I), "document": re.compile(r"\b(pdf|document)s?\b", re.I)}
+ABOUT_LINKS = re.compile(r"download|robots\.txt|\bURLs?\b", re.I)
 UNKNOWN_EXCESS = 0.25
 """The share of a request to leave out when the API does not say how much too large it is."""
 
@@ -88,6 +89,9 @@ def _named_blocks(rejection: Rejection, messages: list[Json]) -> list[Json]:
 
 def _suspect_media(words: str, messages: list[Json]) -> list[Json]:
     """For an error that names a kind of file and no path: those that were never accepted, or else all."""
+    links = [block for block in blocks_in(messages) if block["type"] in MEDIA and "url" in block.get("source", ())]
+    if links and ABOUT_LINKS.search(words):
+        return [block for block in blocks_in(fitting.unanswered(messages)) if block in links] or links
     kinds = [kind for kind, pattern in ABOUT_MEDIA.items() if pattern.search(words) and not words.startswith("tools.")]
     new = [block for block in blocks_in(fitting.unanswered(messages)) if block["type"] in kinds]
     return new or [block for block in blocks_in(messages) if block["type"] in kinds]

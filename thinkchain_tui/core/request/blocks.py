@@ -8,6 +8,8 @@ from thinkchain_tui.core.values import map_texts
 
 THINKING = ("thinking", "redacted_thinking")
 MEDIA = ("image", "document")
+REFERENCES = ("search_result", "tool_reference")
+"""The other blocks that a tool's result may hold."""
 SUMMARY = "This summary stands for our conversation so far.\n\n<summary>\n{}\n</summary>"
 
 
@@ -21,11 +23,25 @@ def summary_block(summary: object) -> Json:
 
 def text_of(blocks: Iterable[Json], separator: str = "\n") -> str:
     """The text of some content, with a word in brackets for each image or document."""
-    return separator.join(
-        block.get("text", "") if block.get("type") == "text" else f"[{block['type']}]"
-        for block in blocks
-        if block.get("type") in ("text", *MEDIA)
-    )
+    return separator.join(_text_in(block) for block in blocks if block.get("type") in ("text", *MEDIA, *REFERENCES))
+
+
+def as_text(block: Json) -> Json:
+    """A search result or a tool reference as text, for where the API does not take it. Any other block as it is."""
+    return text_block(_text_in(block)) if block["type"] in REFERENCES else block
+
+
+def _text_in(block: Json) -> str:
+    match block:
+        case {"type": "text"}:
+            return str(block.get("text", ""))
+        case {"type": "search_result", "title": title, "source": source, "content": list(passages)}:
+            return f"{title} ({source})\n{text_of(passages)}"
+        case {"type": "tool_reference", "tool_name": name}:
+            return f"[The tool {name}]"
+        case {"source": {"type": "url", "url": url}}:
+            return f"[{block['type']} at {url}]"
+    return f"[{block['type']}]"
 
 
 def calls_in(reply: Reply) -> list[Json]:

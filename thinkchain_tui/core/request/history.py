@@ -18,7 +18,7 @@ from thinkchain_tui.core.journal.records import (
     SetupChange,
     Undo,
 )
-from thinkchain_tui.core.request.blocks import MEDIA, SUMMARY, THINKING, calls_in, sendable, text_block
+from thinkchain_tui.core.request.blocks import MEDIA, SUMMARY, THINKING, as_text, calls_in, sendable, text_block
 from thinkchain_tui.core.request.omissions import blocks_in, without_blocks
 from thinkchain_tui.core.request.server_calls import GOES_ON, answered_id, caller_id, found_in, without_server_calls
 from thinkchain_tui.core.request.setup import Setup
@@ -117,6 +117,7 @@ class History:
             case Result():
                 self._results.setdefault(record.call_id, record)
                 self._note_media(record.content)
+                self._note_found(record.content)
             case Reply() if content := sendable(record):
                 self.frozen, appended = self.place(record.change)
                 if appended:
@@ -143,12 +144,16 @@ class History:
 
     def _follow_server_calls(self, reply: Reply, content: list[Json]) -> None:
         self.container = reply.container or self.container
-        self.found |= dict.fromkeys(found := list(found_in(content)))
-        self._named.update(found, (call["name"] for call in self._calls))
+        self._note_found(content)
+        self._named.update(call["name"] for call in self._calls)
         self.waiting |= {str(block.get("id")) for block in content if block["type"] == "server_tool_use"}
         self.waiting -= set(map(answered_id, content))
         if reply.stop_reason not in GOES_ON or (not self.container and any(map(caller_id, self._calls))):
             self._abandon_server_calls()
+
+    def _note_found(self, blocks: Iterable[Json]) -> None:
+        self.found |= dict.fromkeys(found := list(found_in(blocks)))
+        self._named.update(found)
 
     def _abandon_server_calls(self) -> None:
         """Puts a note in place of each server call that can no longer get its result."""
@@ -213,8 +218,10 @@ class History:
         answers = [_answer(call["id"], self._results.get(call["id"])) for call in self._calls]
         moved: list[Json] = []
         for call, answer in zip(self._calls, answers, strict=True):
-            files = [block for block in answer["content"] if block["type"] != "text"]
-            if files and (answer.get("is_error") or caller_id(call) in self.waiting):
+            if not (answer.get("is_error") or caller_id(call) in self.waiting):
+                continue
+            answer["content"] = list(map(as_text, answer["content"]))
+            if files := [block for block in answer["content"] if block["type"] != "text"]:
                 texts = [block for block in answer["content"] if block["type"] == "text"]
                 answer["content"] = [*texts, text_block(FILES_LEFT_OUT if self.waiting else FILES_FOLLOW)]
                 moved += [] if self.waiting else [text_block(FILES_OF.format(call["id"])), *files]

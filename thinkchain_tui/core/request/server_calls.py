@@ -40,6 +40,8 @@ def found_in(blocks: Iterable[Json]) -> Iterator[str]:
         match block:
             case {"type": "tool_search_tool_result", "content": {"tool_references": [*references]}}:
                 yield from (str(each.get("tool_name")) for each in references if isinstance(each, dict))
+            case {"type": "tool_reference", "tool_name": str(name)}:  # in the result of the project's own search
+                yield name
 
 
 def without_caller(block: Json, gone: Collection[str]) -> Json:

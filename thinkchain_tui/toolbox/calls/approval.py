@@ -9,7 +9,7 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.user_prompts import Intervention, Question, ReadLine, UserPrompts
+from thinkchain_tui.toolbox.user_prompts import Intervention, Question, ReadLine, UserPrompts, elicited
 
 
 class Denied(UserError):
@@ -41,6 +41,10 @@ class Approver:
                     self._consents.grant(*standing)
                 except ConfigError as error:
                     self._emit(Alert("warning", f"{error} The permission holds for this run only."))
+
+    async def elicit(self, title: str, message: str, schema: Json) -> Json:
+        async with self._asking:
+            return await elicited(self._user_prompts(), title, message, schema)
 
     async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention:
         """Asks how a call at a breakpoint should go on."""

@@ -5,9 +5,10 @@ import base64
 from collections.abc import Sequence
 
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.core.request.blocks import text_block, text_of, well_formed
+from thinkchain_tui.core.request.blocks import MEDIA, as_text, text_block, text_of, well_formed
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.media import media_block
+from thinkchain_tui.toolbox.schemas import NAME
 
 TEXT_LIMIT = 100_000
 KEPT_LIMIT = 10_000_000
@@ -26,7 +27,10 @@ def admit(content: Sequence[Json]) -> Admitted:
     """Caps the content, and puts a note in place of each block that the API would refuse."""
     blocks = [_checked(block) for block in well_formed(list(content))]
     blocks = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-    media = [block for block in blocks if block["type"] != "text"]
+    # The API takes these only among their own kind.
+    if len({block["type"] for block in blocks}) > 1 or len(text_of(blocks)) > TEXT_LIMIT:
+        blocks = list(map(as_text, blocks))
+    media = [block for block in blocks if block["type"] in MEDIA]
     text = text_of(block for block in blocks if block["type"] == "text")
     if len(text) <= TEXT_LIMIT and len(media) <= MEDIA_COUNT:
         return tuple(blocks) or (text_block("(no output)"),), ""
@@ -55,6 +59,17 @@ def _checked(block: Json) -> Json:
                 return text_block(f"[A file was left out: {error}.]")
             except ValueError:
                 return text_block("[A file was left out: its data is not base64.]")
-        case {"source": {"type": "url", "url": str(url)}}:  # one dead link would fail every later request
-            return text_block(f"[A file at {url}]")
+        case {"type": str(kind), "source": {"type": "url", "url": str(url)}}:
+            is_taken = kind in MEDIA and url.startswith("https://")
+            return (
+                {"type": kind, "source": {"type": "url", "url": url}} if is_taken else text_block(f"[A file at {url}]")
+            )
+        case {"type": "tool_reference", "tool_name": str(name)} if NAME.fullmatch(name):
+            return {"type": "tool_reference", "tool_name": name}
+        case {"type": "search_result", "source": str(source), "title": str(title), "content": list(content)}:
+            texts = [each.get("text") for each in content if isinstance(each, dict)]
+            passages = [text_block(text) for text in texts if isinstance(text, str) and text.strip()]
+            if passages and len(texts) == len(content) and None not in texts:
+                cited = {"citations": {"enabled": True}} if block.get("citations") == {"enabled": True} else {}
+                return {"type": "search_result", "source": source, "title": title, "content": passages, **cited}
     return text_block(f"[A block of type {block.get('type')} was left out: the API does not take it.]")

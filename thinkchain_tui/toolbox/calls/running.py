@@ -38,6 +38,7 @@ REQUESTS = (
     "before_fetch",
     "install_tool",
     "debug",
+    "elicit",
 )
 
 
@@ -184,6 +185,10 @@ class RunningCall:
 
     async def confirm(self, question: str, details: list[Json]) -> None:
         await self._permissions.confirm(Question(str(question), details))
+
+    async def elicit(self, message: str, schema: Json) -> Json:
+        with self.held("asking"):
+            return await self.services.approver.elicit(f"The tool {self.tool.name} asks", message, schema)
 
     async def before_read(self, path: str) -> None:
         await self._permissions.to_read(Path(path))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.journal.records import Json, Status
-from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.core.request.blocks import text_block, text_of
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.tool import Outcome
 
@@ -70,7 +70,7 @@ def item_of(block: Json) -> Json:
             return {"type": "image", "data": data, "mimeType": kind}
         case {"type": "document", "source": {"data": data, "media_type": kind}}:
             return {"type": "resource", "resource": {"uri": "result:document.pdf", "blob": data, "mimeType": kind}}
-    return text_block(block["text"])
+    return text_block(text_of([block]))
 
 
 def _is_json_for(value: object, text: str) -> bool:

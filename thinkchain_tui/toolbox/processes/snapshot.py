@@ -22,6 +22,10 @@ class Entry:
     attribute: str = ""
     call: "Entry | None" = None
     """The function that takes the calls of its plain definitions."""
+    library: str = ""
+    """The library that its file uses, which then defines its plain functions."""
+    is_context: bool = False
+    """It gives no tool, but makes the context that tools take."""
 
 
 @dataclass(frozen=True)

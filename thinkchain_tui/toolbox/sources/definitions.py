@@ -12,9 +12,11 @@ from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.toolbox.processes.failures import LoadError
 from thinkchain_tui.toolbox.schemas import definition_fault
 from thinkchain_tui.toolbox.sources.outlines import Function, last_name, outline, parse
-from thinkchain_tui.worker.shapes.plain import is_definition
+from thinkchain_tui.worker.shapes.plain import as_definition
 
-NOT_DEFINITIONS = "expected the API's `tools` entries or an MCP `tools/list` result, each with a name and a schema"
+NOT_DEFINITIONS = (
+    "expected the API's or OpenAI's `tools` entries, or an MCP `tools/list` result, each with a name and a schema"
+)
 
 
 def from_json(path: Path, text: str) -> list[Json]:
@@ -28,7 +30,7 @@ def from_json(path: Path, text: str) -> list[Json]:
     for wrapper in ("result", "tools"):
         listed = listed.get(wrapper, listed) if isinstance(listed, dict) else listed
     entries = listed if isinstance(listed, list) else [listed]
-    if odd := [number for number, entry in enumerate(entries, 1) if not is_definition(entry)]:
+    if odd := [number for number, entry in enumerate(entries, 1) if not as_definition(entry)]:
         raise LoadError(f"item {odd[0]} is not a tool: {NOT_DEFINITIONS}")
     if not entries:
         raise LoadError(f"it lists no tool: {NOT_DEFINITIONS}")
@@ -36,8 +38,9 @@ def from_json(path: Path, text: str) -> list[Json]:
     for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
         for name in re.findall(r'"name"\s*:\s*"([^"]*)"', line):
             lines.setdefault(name, number)
-    place = {"label": path.stem, "traits": {}, "no_code": "", "path": str(path)}
-    return [{"entry": entry, "line": lines.get(entry["name"]), **place} for entry in entries]
+    place = {"label": path.stem, "traits": {}, "has_code": False, "path": str(path)}
+    converted = filter(None, map(as_definition, entries))
+    return [{"entry": entry, "line": lines.get(entry["name"]), **place} for entry in converted]
 
 
 def settled(described: Json, sources: Mapping[Path, bytes], home: Path) -> Json:
@@ -49,7 +52,7 @@ def settled(described: Json, sources: Mapping[Path, bytes], home: Path) -> Json:
         traits |= {"annotations": hints, "output_schema": entry.get("outputSchema"), "read_only": read_only}
         entry = {"name": entry["name"], "description": entry.get("description"), "input_schema": entry["inputSchema"]}
     path, line = _place(described, sources, home)
-    return {"entry": entry, "traits": traits, "no_code": described["no_code"], "path": str(path), "line": line}
+    return {"entry": entry, "traits": traits, "has_code": described["has_code"], "path": str(path), "line": line}
 
 
 def fault_in(entry: Json) -> str:

@@ -59,7 +59,7 @@ class Describer:
             if not description.errors and answer["reads"] is not None:
                 await asyncio.to_thread(self._keep, snapshot, description, answer["reads"], surroundings)
         except LoadError as error:
-            labels = [entry.label for entry in snapshot.entries] or [snapshot.path.stem]
+            labels = [entry.label for entry in snapshot.entries if not entry.is_context] or [snapshot.path.stem]
             description.errors = [(label, error) for label in labels]
         except BaseException:
             description.discard()

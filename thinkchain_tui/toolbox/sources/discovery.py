@@ -7,6 +7,7 @@ from pathlib import Path
 
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 from thinkchain_tui.toolbox.processes.snapshot import Entry, Snapshot
+from thinkchain_tui.toolbox.sources.entries import EntryReader, library_in
 from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, project_roots, read
 from thinkchain_tui.toolbox.sources.outlines import outline
 from thinkchain_tui.worker.shapes import LIBRARIES
@@ -34,6 +35,8 @@ class ToolFolder:
     """The project's."""
     insists: bool = False
     """The user has named that interpreter."""
+    context: str = ""
+    """The project's `context` setting."""
 
     def candidates(self) -> list[Candidate]:
         files = (path for end in ("py", "json") for path in self.path.glob(f"[!.#_]*.{end}") if path.name != "base.py")
@@ -48,8 +51,10 @@ class ToolFolder:
         roots = (self.path, *(reversed(project_roots(self.project)) if self.project else ()))
         graph = ImportGraph(roots, folders)
         graph.add_file(path, source)
-        entry = Entry(path.stem, f"tools.{path.stem.replace('.', '_')}", str(path))
-        snapshot = Snapshot(path, graph.sources, (entry,), roots, folders, tuple(graph.libraries))
+        entries = [Entry(path.stem, f"tools.{path.stem.replace('.', '_')}", str(path), library=library_in(source))]
+        if self.project and self.context and graph.may_take_context:
+            entries.append(EntryReader(self.project, graph).context(self.context))
+        snapshot = Snapshot(path, graph.sources, tuple(entries), tuple(graph.roots), folders, tuple(graph.libraries))
         if self.insists or self._needs_project_s_packages(graph):
             snapshot = dataclasses.replace(snapshot, interpreter=self.interpreter)
         found, sources = outline(source), list(graph.sources.values())

@@ -49,8 +49,14 @@ class ToolFolders(FileSource):
     def folder(self, source: str) -> ToolFolder:
         if source != PROJECT:
             return ToolFolder(self.places[source], self.places[BUILT_IN])
-        project, insists = self._paths.project, bool(self._settings().python)
-        return ToolFolder(project / "tools", self.places[BUILT_IN], project, self._interpreter(), insists)
+        return ToolFolder(
+            self._paths.project / "tools",
+            self.places[BUILT_IN],
+            project=self._paths.project,
+            interpreter=self._interpreter(),
+            insists=bool(self._settings().python),
+            context=self._settings().context,
+        )
 
     async def _find(self) -> Found:
         folders = {source: self.folder(source) for source in self.places}
@@ -86,7 +92,7 @@ class ToolFolders(FileSource):
                 for entry in (each for each in entries if each.name.endswith((".py", ".json")) and each.is_file()):
                     stamps[entry.path] = (stat := entry.stat()).st_mtime_ns, stat.st_size, stat.st_ino
         settings = self._settings()
-        return stamps, settings.python, settings.read_only, self._interpreter()
+        return stamps, settings.python, settings.read_only, settings.context, self._interpreter()
 
     def _ordered(self, tools: list[Tool]) -> list[Tool]:
         return sorted(tools, key=lambda tool: (STRENGTH.index(tool.source), tool.name))

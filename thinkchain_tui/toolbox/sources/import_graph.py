@@ -41,7 +41,7 @@ class ImportGraph:
     """The files that some modules depend on, and the other packages that those files import."""
 
     def __init__(self, roots: Sequence[Path], tool_folders: Sequence[Path] = ()) -> None:
-        self._roots, self._tool_folders = roots, tool_folders
+        self.roots, self._tool_folders = list(roots), tool_folders
         self.sources: dict[Path, bytes] = {}
         self.libraries: dict[str, None] = {}
         """In order, what loading imports from elsewhere, up to the first patch that it might depend on."""
@@ -54,10 +54,14 @@ class ImportGraph:
     def uses_a_library(self) -> bool:
         return not self.packages.keys().isdisjoint(LIBRARIES)
 
+    @property
+    def may_take_context(self) -> bool:
+        return any(LIBRARIES[name].context_type for name in self.packages.keys() & LIBRARIES.keys())
+
     def add_module(self, name: str) -> Path | None:
         """Follow a module and its packages. Returns its file, if that is the user's own."""
         self._follow(Import(name, (), 0, 0, is_eager=True, is_optional=False), Path(), True, 0)
-        files = list(self._files(name.split("."), self._roots))
+        files = list(self._files(name.split("."), self.roots))
         return files[-1] if len(files) > name.count(".") else None
 
     def add_file(self, path: Path, source: bytes | None = None, is_eager: bool = True, depth: int = 0) -> None:
@@ -76,12 +80,13 @@ class ImportGraph:
         self._is_patched |= patch_line is not None
 
     def _follow(self, statement: Import, importer: Path, is_eager: bool, depth: int) -> None:
-        parts, places = list(filter(None, statement.module.split("."))), self._roots
+        parts = list(filter(None, statement.module.split(".")))
+        places: Sequence[Path] = self.roots
         if statement.level:
             places = importer.parents[statement.level - 1 : statement.level]
             places = self._tool_folders if places and places[0] in self._tool_folders else places
         elif parts[0] == "tools" and (self._tool_folders or parts[1:] == ["base"]):
-            parts, places = parts[1:], self._tool_folders or [root / "tools" for root in self._roots]
+            parts, places = parts[1:], self._tool_folders or [root / "tools" for root in self.roots]
         elif not self._is_own(parts[0]):
             self._note_library(statement, parts[0], is_eager)
             return
@@ -92,7 +97,7 @@ class ImportGraph:
 
     def _is_own(self, package: str) -> bool:
         """A folder without an __init__.py counts, unless it only shares its name with one of the libraries."""
-        found = [] if package in sys.stdlib_module_names else list(self._files([package], self._roots))
+        found = [] if package in sys.stdlib_module_names else list(self._files([package], self.roots))
         return any(found) or bool(found and package not in LIBRARIES)
 
     def _note_library(self, statement: Import, package: str, is_eager: bool) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from thinkchain_tui.worker.shapes.plain import NAME_PARAMETERS
 
 SIZE_LIMIT = 4 * 2**20
-DECORATORS = {"beta_tool", "beta_async_tool", "tool", "tool_plain"}
+DECORATORS = {"beta_tool", "beta_async_tool", "tool", "tool_plain", "function_tool"}
 MAKERS = {*DECORATORS, "Tool", "StructuredTool", "from_function", "FunctionToolset"}
 MAKERS |= {"FastMCP", "MCPServer", "create_sdk_mcp_server"}
 PATCHERS = {"environ.setdefault", "environ.update", "os.putenv", "monkey.patch_all", "eventlet.monkey_patch"}

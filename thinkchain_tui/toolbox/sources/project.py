@@ -1,8 +1,6 @@
 """The tools that a project already has, wherever its `sources` setting says they are."""
 
 import asyncio
-import dataclasses
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +8,10 @@ from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 from thinkchain_tui.toolbox.processes.runner import WorkerRunner
-from thinkchain_tui.toolbox.processes.snapshot import Entry, Snapshot
+from thinkchain_tui.toolbox.processes.snapshot import Snapshot
+from thinkchain_tui.toolbox.sources.entries import EntryReader, located
 from thinkchain_tui.toolbox.sources.functions import Functions
-from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, module_of, project_roots, read
+from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, project_roots, read
 from thinkchain_tui.toolbox.sources.units import FileSource, Found
 from thinkchain_tui.toolbox.tool import PROJECT
 
@@ -41,51 +40,32 @@ class ProjectSources(FileSource):
     async def _find(self) -> Found:
         project, written, interpreter = self._paths.project, self._written(), self._interpreter()
         data = [each for each in written if isinstance(each, str) and each.lower().endswith(".json")]
-        code = [each for each in written if each not in data]
+        code, context = [each for each in written if each not in data], self._settings().context
 
         def snapshots() -> list[Snapshot]:
-            files = [Snapshot(path := _located(project, each), {path: read(path) or b""}) for each in data]
-            return [_snapshot(project, code, interpreter), *files] if code else files
+            files = [Snapshot(path := located(project, each), {path: read(path) or b""}) for each in data]
+            return [_snapshot(project, code, interpreter, context=context), *files] if code else files
 
         return {each.path: (PROJECT, each) for each in await asyncio.to_thread(snapshots)} if written else {}
 
     def _conditions(self) -> object:
-        return (written := self._written()) and (written, self._settings().read_only, self._interpreter())
+        written, settings = self._written(), self._settings()
+        return written and (written, settings.read_only, settings.context, self._interpreter())
 
     def _written(self) -> list[Written]:
         return list(dict.fromkeys(self._settings().sources)) if self._consents.trusted else []
 
 
 def _snapshot(
-    project: Path, written: Sequence[Written], interpreter: Interpreter, *, is_path: bool = False
+    project: Path, written: Sequence[Written], interpreter: Interpreter, *, context: str = "", is_path: bool = False
 ) -> Snapshot:
-    roots = list(project_roots(project))
-    graph = ImportGraph(roots)
-
-    def entry(text: str) -> Entry:
-        place, _, attribute = (text, "", "") if is_path else (part.strip() for part in text.partition(":"))
-        if not (is_path or place.endswith(".py") or not all(map(str.isidentifier, place.split(".")))):
-            return Entry(text, place, str(graph.add_module(place) or ""), attribute)
-        path = _located(project, place)
-        path = path / "__init__.py" if path.is_dir() else path
-        module, base = module_of(path, project_roots(project))
-        roots.extend({base} - {*roots})
-        if "." in module:
-            graph.add_module(module.rpartition(".")[0])
-        graph.add_file(path)
-        return Entry(text, module, str(path), attribute)
-
-    entries = [
-        entry(each) if isinstance(each, str) else dataclasses.replace(entry(each.definitions), call=entry(each.call))
-        for each in written
-    ]
-    return Snapshot(project, graph.sources, tuple(entries), tuple(roots), (), tuple(graph.libraries), interpreter)
+    graph = ImportGraph(project_roots(project))
+    reader = EntryReader(project, graph)
+    entries = [reader.file(str(each)) if is_path else reader.source(each) for each in written]
+    entries += [reader.context(context)] if context else []
+    return Snapshot(project, graph.sources, tuple(entries), tuple(graph.roots), (), tuple(graph.libraries), interpreter)
 
 
 def file_named(project: Path, source: str) -> Path | None:
     """The file that an item of `sources` stands for, if it is the user's own."""
     return _snapshot(project, [source], APP).file_of(source)
-
-
-def _located(project: Path, written: str) -> Path:
-    return Path(os.path.normpath(project / os.path.expanduser(written)))  # noqa: PTH111

@@ -255,7 +255,7 @@ class FileSource(ABC):
             Tool(
                 ToolSpec.from_entry(each["entry"]),
                 unit.source,
-                runner if each["no_code"] is None else NoCode(each["no_code"]),
+                runner if each["has_code"] else NoCode(),
                 path=Path(each["path"]),
                 line=each["line"],
                 reloaded=saved,

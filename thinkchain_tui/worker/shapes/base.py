@@ -1,17 +1,20 @@
 """What every shape of tool is turned into."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 from thinkchain_tui.toolkit import Block
 from thinkchain_tui.worker.channel import Message
+from thinkchain_tui.worker.project import Project
 
 Json = dict[str, Any]
 
 
-def _nothing(arguments: Json) -> list[Block]:
+def _nothing(value: Any) -> list[Any]:
     return []
 
 
@@ -23,13 +26,12 @@ class LoadedTool:
     definition: Callable[[], Json]
     """Gives its entry in a request's `tools`. An isolated run never asks."""
     call: Callable[[Json], Message] | None
-    """Gives `content` and perhaps `is_error`, or else `mcp`, a result in the form of that protocol."""
+    """Gives `content` and perhaps `is_error`, or else `mcp`, a result in the form of that protocol.
+    Its `cause` is an exception that the library has turned into that result."""
     code: Any = None
     """The function or class to open in an editor."""
     traits: Json = field(default_factory=dict)
     """Such as `read_only`."""
-    no_code: str = ""
-    """Why it cannot be called, if it has code."""
     preview: Callable[[Json], list[Block]] = _nothing
 
     def describe(self) -> Json:
@@ -37,7 +39,7 @@ class LoadedTool:
         return {
             "entry": self.definition(),
             "traits": self.traits,
-            "no_code": None if self.call else self.no_code,
+            "has_code": bool(self.call),
             "path": code and code.co_filename,
             "line": code and code.co_firstlineno,
             "class": self.code.__name__ if isinstance(self.code, type) else None,
@@ -45,13 +47,29 @@ class LoadedTool:
 
 
 @dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A tool that cannot be used. The others beside it still load."""
+
+    reason: str
+
+
+Found = LoadedTool | LeftOut
+
+
+@dataclass(frozen=True, slots=True)
 class Library:
     """How to use one library's objects as tools."""
 
-    tools_in: Callable[[Any], Iterable[LoadedTool]]
+    tools_in: Callable[[Any, Project], Iterable[Found]]
     """Given any instance of one of its classes. Most hold no tool."""
     warm_up: Callable[[], object] = lambda: None
     """Does in the fork server what the library would otherwise do on first use in every worker."""
+    decorate: Callable[[Callable[..., Any]], Any] | None = None
+    """Makes one of its tools from a plain function, as its agent does."""
+    parts_of: Callable[[Any], Iterable[Any]] = _nothing
+    """The tools and toolsets directly inside an agent or a toolset, which may rename or hide them."""
+    context_type: str = ""
+    """The name of the type by which a function asks for the context."""
 
 
 def has(value: object, *attributes: str) -> bool:
@@ -59,6 +77,33 @@ def has(value: object, *attributes: str) -> bool:
     return all(inspect.getattr_static(value, name, has) is not has for name in attributes)
 
 
+def is_installed(package: str) -> bool:
+    return find_spec(package) is not None
+
+
+def call_id() -> str:
+    return f"toolu_{os.urandom(12).hex()}"
+
+
+def text_block(text: str) -> Block:
+    return {"type": "text", "text": text}
+
+
 def base64_block(data: str) -> Block:
     """An image or a PDF. The app finds out from the bytes which it is."""
     return {"type": "document", "source": {"type": "base64", "data": data}}
+
+
+def url_block(url: str, kind: str = "image") -> Block:
+    if url.startswith("data:"):
+        return base64_block(url.partition(",")[2])
+    return {"type": kind, "source": {"type": "url", "url": url}}
+
+
+def sample(text: str) -> str:
+    """A tool to warm a library up with.
+
+    Args:
+        text: Its parameter.
+    """
+    return text

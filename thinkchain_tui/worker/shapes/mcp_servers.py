@@ -1,26 +1,26 @@
 """Servers of the mcp and fastmcp packages. A client in the same process calls them, so that their lifespans run."""
 
 import contextlib
-import contextvars
+import inspect
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import Any
 
+from thinkchain_tui.toolkit import Context, current_context
 from thinkchain_tui.worker.channel import Message
 from thinkchain_tui.worker.main_thread import main_thread
-from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, has
-
-open_sessions: list["Session"] = []
+from thinkchain_tui.worker.project import Project
+from thinkchain_tui.worker.resources import hold
+from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, has, sample
 
 
 class Session:
-    """A connection to one server. A task of its own holds it open, since it must end in the task where it began."""
+    """A connection to one server. `connect` takes the function that answers the server's forms."""
 
-    def __init__(self, connect: Callable[[], Any]) -> None:
-        self._client: Any = None
-        contextvars.Context().run(main_thread.result, self._open(connect))
-        open_sessions.append(self)
+    def __init__(self, connect: Callable[[Any], Any]) -> None:
+        self._calls: list[Context] = []
+        self._client = hold(connect(self._elicit))
 
     def definitions(self) -> list[Json]:
         listed = main_thread.result(self._client.list_tools())
@@ -28,44 +28,51 @@ class Session:
         while cursor := getattr(listed, "next_cursor", None):
             listed = main_thread.result(self._client.list_tools(cursor=cursor))
             tools += listed.tools
-        return [_json(tool) for tool in tools]
+        return [as_json(tool) for tool in tools]
 
     def call(self, name: str, arguments: Json) -> Message:
         call = getattr(self._client, "call_tool_mcp", self._client.call_tool)
-        with _logged_errors(name) as errors:
-            result = _json(main_thread.result(call(name, arguments)))
+        self._calls.append(context := current_context.get())
+        try:
+            with _logged_errors(name) as errors:
+                result = as_json(main_thread.result(call(name, arguments)))
+        finally:
+            self._calls.remove(context)
         return {"mcp": result, "cause": errors[-1] if errors and result.get("isError") else None}
 
-    def close(self) -> None:
-        open_sessions.remove(self)
-        main_thread.result(self._close())
-
-    async def _open(self, connect: Callable[[], Any]) -> None:
+    async def _elicit(self, request: Any) -> Json:
         import asyncio
 
-        opened, self._closing = asyncio.get_running_loop().create_future(), asyncio.Event()
-
-        async def hold() -> None:
-            async with connect() as self._client:
-                opened.set_result(None)
-                await self._closing.wait()
-
-        self._holder = asyncio.create_task(hold())
-        await asyncio.wait([opened, self._holder], return_when=asyncio.FIRST_COMPLETED)
-        if self._holder.done():
-            self._holder.result()
-
-    async def _close(self) -> None:
-        self._closing.set()
-        await self._holder
+        form = as_json(request)
+        if not (self._calls and "requestedSchema" in form):
+            return {"action": "decline"}
+        asking = partial(self._calls[-1].request, "elicit", message=form["message"], schema=form["requestedSchema"])
+        return dict(await asyncio.to_thread(asking))
 
 
-def connect(server: Any) -> Any:
+def connect(server: Any, elicit: Any = None, mode: str = "legacy") -> Any:
     """A client of the mcp package's server, as a context manager."""
+
+    async def callback(context: Any, request: Any) -> Any:
+        return import_module("mcp.types").ElicitResult(**await elicit(request))
+
     if client := getattr(import_module("mcp"), "Client", None):
-        return client(server)
-    memory = import_module("mcp.shared.memory")  # version 1
-    return memory.create_connected_server_and_client_session(getattr(server, "_mcp_server", server))
+        return client(server, mode=mode, elicitation_callback=elicit and callback)
+    session = import_module("mcp.shared.memory").create_connected_server_and_client_session  # version 1
+    return session(getattr(server, "_mcp_server", server), **_taken_by(session, elicitation_callback=callback))
+
+
+def _connect_fastmcp(server: Any, elicit: Any, mode: str) -> Any:
+    async def handler(message: str, response_type: Any, request: Any, context: Any) -> Any:
+        return import_module("fastmcp.client.elicitation").ElicitResult(**await elicit(request))
+
+    client = import_module("fastmcp").Client
+    return client(server, **_taken_by(client.__init__, mode=mode, elicitation_handler=handler))
+
+
+def _taken_by(function: Any, **options: Any) -> Json:
+    """Those that the project's version of the library has."""
+    return {name: value for name, value in options.items() if name in inspect.signature(function).parameters}
 
 
 @contextlib.contextmanager
@@ -90,30 +97,29 @@ def _logged_errors(name: str) -> Iterator[list[BaseException]]:
             logger.removeHandler(collector)
 
 
-def _json(model: Any) -> Json:
+def as_json(model: Any) -> Json:
     return dict(model.model_dump(mode="json", by_alias=True, exclude_none=True))
 
 
-def _served(server: Any, client: Callable[[Any], Any]) -> Iterator[LoadedTool]:
-    session, traits = Session(partial(client, server)), {"instructions": server.instructions or ""}
+def _served(server: Any, client: Callable[..., Any], project: Project) -> Iterator[LoadedTool]:
+    # `ctx.elicit` and session state need the older protocol, and InputRequiredResult needs the newer one.
+    mode = "auto" if project.mentions("InputRequiredResult") else "legacy"
+    session, traits = Session(partial(client, server, mode=mode)), {"instructions": server.instructions or ""}
     for each in session.definitions():
         yield LoadedTool(each["name"], each.copy, partial(session.call, each["name"]), traits=traits)
 
 
-def _in_mcp(value: Any) -> Iterator[LoadedTool]:
+def _in_mcp(value: Any, project: Project) -> Iterator[LoadedTool]:
     if has(value, "list_tools", "add_tool") or has(value, "create_initialization_options"):
-        yield from _served(value, connect)
+        yield from _served(value, connect, project)
 
 
-def _in_fastmcp(value: Any) -> Iterator[LoadedTool]:
+def _in_fastmcp(value: Any, project: Project) -> Iterator[LoadedTool]:
     if has(value, "add_tool", "instructions"):
-        yield from _served(value, import_module("fastmcp").Client)
+        yield from _served(value, _connect_fastmcp, project)
 
 
 def _warm_up_fastmcp() -> None:
-    def sample(text: str) -> str:
-        return text
-
     library = import_module("fastmcp")
     server = library.FastMCP("sample")
     server.tool(sample)

@@ -1,4 +1,4 @@
-"""Pydantic AI's Tool and FunctionToolset, and an Agent's function tools."""
+"""Pydantic AI's Tool, toolsets and Agent. An agent's own run lists and calls them, with us in the model's place."""
 
 import base64
 import contextlib
@@ -10,66 +10,169 @@ from typing import Any
 from thinkchain_tui.toolkit import ToolError
 from thinkchain_tui.worker.channel import Message
 from thinkchain_tui.worker.main_thread import main_thread
-from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, base64_block, has
+from thinkchain_tui.worker.project import Project
+from thinkchain_tui.worker.resources import hold
+from thinkchain_tui.worker.shapes import base
+from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, has, text_block
 
-NEEDS_CONTEXT = "It takes a RunContext, which only an agent's run can give."
-
-
-def _tools_in(value: Any, instructions: str = "") -> Iterator[LoadedTool]:
-    if has(value, "tool_def", "function_schema"):
-        hints = getattr(value, "annotations", None)
-        traits = {"instructions": instructions, "read_only": getattr(hints, "read_only", None) is True}
-        call = None if value.takes_ctx else partial(_call, value)
-        yield LoadedTool(value.name, partial(_definition, value), call, value.function, traits, NEEDS_CONTEXT)
-    elif has(value, "tools", "add_function"):
-        instructions = _instructions(value)
-        for tool in value.tools.values():
-            yield from _tools_in(tool, instructions)
-    elif has(value, "toolsets"):
-        for toolset in value.toolsets:
-            yield from _tools_in(toolset)
+MODEL = "claude-sonnet-4-5"
+"""Whose rules the library applies to schemas. They are the same for each model that takes `strict`."""
 
 
-def _instructions(toolset: Any) -> str:
-    with contextlib.suppress(AttributeError):  # they need a RunContext, or this version has none
-        return "\n\n".join(part.content for part in main_thread.result(toolset.get_instructions(None)) or ())
-    return ""
+class _Asked(Exception):
+    """Ends a run at its first request, and carries what that offers the model."""
 
 
-def _definition(tool: Any) -> Json:
-    given = tool.tool_def
-    flags = {name: True for name in ("strict", "defer_loading") if getattr(given, name, None)}
-    return {"name": given.name, "description": given.description, "input_schema": given.parameters_json_schema, **flags}
-
-
-def _call(tool: Any, arguments: Json) -> Message:
-    library, schema = import_module("pydantic_ai"), tool.function_schema
-    try:
-        result = main_thread.result(schema.call(schema.validator.validate_python(arguments), None))
-    except library.ModelRetry as error:
-        raise ToolError(error.message) from error
-    if isinstance(result, library.ToolReturn):
-        more = result.content or []
-        items = [result.return_value, *([more] if isinstance(more, str) else more)]
+def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
+    library = import_module("pydantic_ai")
+    if isinstance(value, library.Tool):
+        agent = library.Agent(tools=[value])
+    elif isinstance(value, library.AbstractToolset):
+        agent = library.Agent(toolsets=[value])
+    elif isinstance(value, library.agent.AbstractAgent):
+        agent = value
     else:
-        has_files = isinstance(result, list) and any(isinstance(each, library.BinaryContent) for each in result)
-        items = result if has_files else [result]
-    return {"content": [_block(item) for item in items]}
+        return
+    written = list(_written_tools(value))
+    if any(not has(each, "add_function") for toolset in agent.toolsets for each in _leaves(toolset)):
+        hold(library.CombinedToolset(list(agent.toolsets)))  # or an MCP server would start anew for each call
+    with project.naming_the_setting():
+        offer = main_thread.result(_offer(agent, project.context))
+    for given in offer.function_tools:
+        if getattr(given, "tool_kind", None) == "tool-search":  # the app adds the API's own search
+            continue
+        tool = _written_as(given.name, written)
+        call = partial(_call, agent, given, project=project, takes_context=not tool or tool.takes_ctx)
+        is_reader = getattr(getattr(given, "annotations", None), "read_only", None) is True
+        yield LoadedTool(
+            given.name,
+            partial(_definition, given),
+            None if given.kind == "external" else call,
+            code=tool and tool.function,
+            traits={"instructions": offer.instructions or "", "read_only": is_reader},
+        )
+
+
+def _parts_of(value: Any) -> list[Any]:
+    if has(value, "wrapped"):
+        return [value.wrapped]
+    if has(value, "toolsets"):
+        return list(value.toolsets)
+    return list(value.tools.values()) if has(value, "tools", "add_function") else []
+
+
+def _leaves(toolset: Any) -> list[Any]:
+    leaves: list[Any] = []
+    toolset.apply(leaves.append)
+    return leaves
+
+
+def _written_tools(value: Any) -> Iterator[Any]:
+    if has(value, "function_schema"):
+        yield value
+    for part in _parts_of(value):
+        yield from _written_tools(part)
+
+
+def _written_as(name: str, tools: list[Any]) -> Any:
+    """The tool behind a name, which may have been given a prefix. None if that is not certain."""
+    for matches in (name.__eq__, lambda written: name.endswith(f"_{written}")):
+        if found := [tool for tool in tools if matches(tool.name)]:
+            return found[0] if len({tool.function for tool in found}) == 1 else None
+    return None
+
+
+@contextlib.contextmanager
+def _without_its_model(agent: Any) -> Iterator[None]:
+    """The agent's own instructions are set aside too, which leaves those of its toolsets."""
+
+    async def stop(messages: Any, offer: Any) -> Any:
+        raise _Asked(offer)
+
+    model = import_module("pydantic_ai.models.function").FunctionModel(stop, profile=_profile())
+    with agent.override(model=model, instructions=[]):
+        yield
+
+
+def _profile() -> Any:
+    """How the library prepares definitions for Claude, for which it needs the anthropic package."""
+    with contextlib.suppress(ImportError):
+        return import_module("pydantic_ai.providers.anthropic").AnthropicProvider.model_profile(MODEL)
+    return None
+
+
+async def _offer(agent: Any, context: Any) -> Any:
+    messages = import_module("pydantic_ai.messages")
+    history = [messages.ModelRequest([messages.UserPromptPart("")]), messages.ModelResponse([messages.TextPart(".")])]
+    try:
+        with _without_its_model(agent):
+            await agent.run("", message_history=history, deps=context, infer_name=False)
+    except _Asked as asked:
+        return asked.args[0]
+    raise ToolError("The agent's run ended before it offered any tool. List its toolsets in its place")
+
+
+def _definition(given: Any) -> Json:
+    flags = {name: True for name in ("strict", "defer_loading") if getattr(given, name, None)}
+    schema = given.parameters_json_schema
+    return {"name": given.name, "description": given.description or "", "input_schema": schema, **flags}
+
+
+def _call(agent: Any, given: Any, arguments: Json, *, project: Project, takes_context: bool) -> Message:
+    with project.naming_the_setting(takes_context=takes_context):
+        parts = main_thread.result(_answer(agent, given, arguments, project.context))
+    items, is_error = [], False
+    for part in parts:
+        if part.part_kind == "tool-return":
+            items += part.content_items(mode="str", wrap_if_error=False)
+            is_error = part.outcome != "success"
+        elif part.part_kind == "retry-prompt":
+            items, is_error = [part.model_response()], True
+        elif part.part_kind == "user-prompt":
+            items += [part.content] if isinstance(part.content, str) else part.content
+    return {"content": [_block(item) for item in items], "is_error": is_error}
+
+
+async def _answer(agent: Any, given: Any, arguments: Json, context: Any) -> Any:
+    """Resumes a run at a reply that makes the call, and gives the parts of the request that would answer it."""
+    library, messages, call_id = import_module("pydantic_ai"), import_module("pydantic_ai.messages"), base.call_id()
+    before = [messages.UserPromptPart("")]
+    if getattr(given, "defer_loading", False):
+        before.append(messages.ToolAvailabilityDeltaPart(tools_added=[given.name]))
+    call = messages.ToolCallPart(given.name, arguments, call_id)
+    history = [messages.ModelRequest(before), messages.ModelResponse([call])]
+    approved = library.DeferredToolResults(approvals={call_id: True})  # the app has asked the user by now
+    with _without_its_model(agent):
+        async with agent.iter(
+            message_history=history, deferred_tool_results=approved, deps=context, infer_name=False
+        ) as run:
+            async for node in run:
+                if agent.is_model_request_node(node):
+                    return node.request.parts
+    raise ToolError(f"{given.name} deferred its call, so its result would come from outside the agent.")
 
 
 def _block(item: Any) -> Json:
-    if isinstance(item, import_module("pydantic_ai").BinaryContent):
-        return base64_block(base64.b64encode(item.data).decode())
-    text = item if isinstance(item, str) else import_module("pydantic_core").to_json(item, fallback=str).decode()
-    return {"type": "text", "text": text}
+    match getattr(item, "kind", None):
+        case "binary":
+            return base.base64_block(base64.b64encode(item.data).decode())
+        case "image-url":
+            return base.url_block(item.url)
+        case "document-url":
+            return base.url_block(item.url, "document")
+        case "text-content":
+            return text_block(item.content)
+    return text_block(item) if isinstance(item, str) else {"type": type(item).__name__}
+
+
+def _decorate(function: Any) -> Any:
+    return import_module("pydantic_ai").Tool(function)
 
 
 def _warm_up() -> None:
-    def sample(text: str) -> str:
-        """A tool."""
-        return text
-
-    import_module("pydantic_ai").Tool(sample)
+    import_module("pydantic_ai.models.function")
+    import_module("pydantic_ai").Agent(tools=[base.sample])
+    _profile()
 
 
-LIBRARY = Library(_tools_in, _warm_up)
+LIBRARY = Library(_tools_in, _warm_up, decorate=_decorate, parts_of=_parts_of, context_type="RunContext")

@@ -12,18 +12,14 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.peer import Peer
 from thinkchain_tui.toolbox.mcp.contents import spoken_blocks
 from thinkchain_tui.toolbox.tool import Host
-from thinkchain_tui.toolbox.user_prompts import Nobody
+from thinkchain_tui.toolbox.user_prompts import elicited
 
 
 async def elicit(peer: Peer, request: Json) -> Json:
-    """Asks the user to fill in a form. A closed form is cancelled, and a command declines every one."""
-    user_prompts, schema = peer.surroundings.user_prompts(), request["requestedSchema"]
+    """Asks the user to fill in a form."""
     title = f"The MCP server {peer.entry.name} asks"
-    if (values := await peer.waiters.answer(user_prompts.fill_in(title, request["message"], schema))) is None:
-        return {"action": "decline" if isinstance(user_prompts, Nobody) else "cancel"}
-    fields = schema.get("properties", {}).items()
-    defaults = {name: field["default"] for name, field in fields if isinstance(field, dict) and "default" in field}
-    return {"action": "accept", "content": defaults | values}
+    asking = elicited(peer.surroundings.user_prompts(), title, request["message"], request["requestedSchema"])
+    return await peer.waiters.answer(asking) or {"action": "cancel"}
 
 
 async def sample(peer: Peer, request: Json) -> Json:
