@@ -1,7 +1,9 @@
 import json
 from dataclasses import replace
 
+from tests.support.api import call, say
 from tests.support.reports import report_of, tasks
+from tests.support.shop import DELETE, GET, REFUNDS, SHOP, follow, prompt_of
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.report.as_json import report_json
 from thinkchain_tui.lab.report.export import export
@@ -56,3 +58,25 @@ def test_the_sandbox_and_a_run_s_changes_are_shown():
     found = forms(report)
     assert all("Nothing left the folder." in found[kind] for kind in ("text", "markdown", "html", "json"))
     assert '<span class="added">+&lt;paid&gt;' in found["html"] and "+<paid>" in found["json"]
+
+
+async def test_real_failures_are_grouped_by_what_went_wrong_first(shop, api):
+    shop.project.write("shop.py", SHOP.replace("    return f", '    {1: 1, 2: 2}[arguments["id"]]\n    return f'))
+    replies = {"wrong tool": DELETE, "crash": [call("refund", id=3)], "wrong id": [call("refund", id=2)], "lookup": GET}
+    replies |= {"idle": [say("No.")], "eager": GET, "unrefunded": GET, "crash in passing": [call("get_order", id=3)]}
+    api.otherwise = lambda request: follow(request, replies[prompt_of(request)])
+    suite = dict.fromkeys(replies, REFUNDS) | {"crash": {"calls": "refund"}, "eager": {"calls": []}}
+    suite |= {"unrefunded": {"check": "checks.py:refunded_once"}, "crash in passing": {"answer": {"contains": "Paid"}}}
+
+    report = await shop.evaluate(suite)
+
+    assert titles(report) == [
+        "1 run called delete_order instead of refund",
+        "1 run: refund raised KeyError",
+        "1 run called refund with the wrong id",
+        "1 run called get_order instead of refund",
+        "1 run did not call refund",
+        "1 run called get_order, where no call was expected",
+        "1 run: checks.py:refunded_once failed",
+        "1 run: get_order raised KeyError",
+    ]

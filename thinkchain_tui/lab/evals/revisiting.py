@@ -52,17 +52,19 @@ async def plan_rest(bench: Workbench, base: Run, log: ReportLog, jobs: int = JOB
 
 def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) -> dict[str, Report]:
     """By suite, the earlier report to compare with. Raises UserError if none has anything in common."""
-    pairs = {}
+    pairs, comparable = {}, 0
     for header in (report.header for report in reports):
         alike = [each for each in earlier if each.header.suite == header.suite or len(earlier) == len(reports) == 1]
-        if found := next((each for each in alike if can_compare(header, each)), None):
-            pairs[header.suite] = found
-        else:
+        found = [each for each in alike if can_compare(header, each)]
+        comparable += bool(found)
+        if alike:  # even with nothing to compare, the report must name the tasks that changed
+            pairs[header.suite] = (found or alike)[0]
+        if not found:
             why = TaskMatch.of(header, alike[0].header).notes if alike else ()
             missing = f"The earlier report has no graded run of {header.suite}'s tasks and variants."
             emit(Alert("warning", " ".join([missing, *why])))
-    if not pairs:
-        raise UserError("There is nothing to compare with, so nothing was run.")
+    if not comparable:
+        raise UserError("There is nothing to compare with, so nothing was run. Make a new baseline with --json.")
     return pairs
 
 

@@ -12,6 +12,7 @@ from thinkchain_tui.lab.report.results import CallResult, Results, RunResult, Ru
 
 LONGEST_MESSAGE = 200
 EXCEPTION = re.compile(r"(?:[A-Z]\w*[a-z][A-Z]\w+|Exception)(?=:)")
+WRONG_ARGUMENT = re.compile(r"(?P<tool>\S+): (?P<argument>\S+) was .*, expected ")
 VALUE = re.compile(r"""("(?:\\.|[^"\\])*"?|(?<!\w)'[^']*'|\[.*\]|\{.*\}|(?<![\w.])-?\d+(?:[.,]\d+)*|\breq_\w+)""")
 """What differs between two messages of one kind."""
 SUBJECT = re.compile(
@@ -80,7 +81,7 @@ def _cause(status: RunStatus, kind: _Kind, runs: Sequence[RunResult]) -> Cause:
 
 
 def _by_calls(run: RunResult, task: TaskOutline) -> _Kind | None:
-    """A tool that broke, or the wrong choice of tool, explains whatever else the graders found."""
+    """A tool that broke, or the wrong choice of tool or argument, explains whatever else the graders found."""
     if run.status == "error" or run.evidence.unfinished:
         return None
     expected, called = task.expected or (), [call.name for call in run.calls]
@@ -95,6 +96,9 @@ def _by_calls(run: RunResult, task: TaskOutline) -> _Kind | None:
         return _Kind(" called {} instead of {}", (taken, missed)) if taken else _Kind(" did not call {}", (missed,))
     if taken and task.expected == ():
         return _Kind(" called {}, where no call was expected", (taken,))
+    wrong = WRONG_ARGUMENT.match(_message(run))
+    if wrong and wrong["tool"] in called:
+        return _Kind(" called {} with the wrong {}", (wrong["tool"], wrong["argument"]))
     crashed = (call for call in broken if call.name not in expected and EXCEPTION.match(call.error))
     return next(map(_breakage, crashed), None)
 

@@ -11,7 +11,7 @@ from thinkchain_tui.core.text.figures import age, dollars, duration, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.causes import Cause
 from thinkchain_tui.lab.report.findings import Findings, Quote
-from thinkchain_tui.lab.report.results import Results, RunKey, RunResult
+from thinkchain_tui.lab.report.results import Header, Results, RunKey, RunResult
 from thinkchain_tui.lab.report.summary import first_score, in_words, mix_ups, token_change, tool_uses
 
 GLYPHS = {"passed": "✓", "failed": "✗", "error": "!"}
@@ -68,6 +68,12 @@ def change_blocks(run: RunResult) -> list[Json]:
         for path, diff in run.changes.items()
     )
     return [heading(f"{plural(len(run.changes), 'file')} changed"), *diffs] if run.changes else []
+
+
+def variant_table(header: Header) -> Json | None:
+    """What each variant changes."""
+    changes = {name: "\n".join(each) for name, each in header.variant_changes.items() if each}
+    return toolkit.fields(changes) if changes else None
 
 
 def mix_up_table(report: Results, most: int | None = None) -> Json | None:

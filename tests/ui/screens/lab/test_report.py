@@ -1,8 +1,10 @@
 """A report on screen."""
 
 import threading
+from dataclasses import replace
 
 from tests.support.api import say
+from tests.support.reports import report_of, tasks
 from tests.support.screen import on_screen
 from tests.support.shop import DELETE, REFUND, REFUNDS, follow, prompt_of
 from tests.support.waiting import until
@@ -77,3 +79,22 @@ async def test_every_run_of_a_report_that_is_long_and_wide_can_be_reached(projec
         await screen.press("left", "slash")
         await screen.send("task-1234")
         await screen.see("task-1234 · variant-3 · run 11", "has not been made yet")
+
+
+async def test_a_cause_leads_to_its_runs_and_a_run_to_its_diffs(project):
+    header = replace(report_of(tasks(4, "F")).header, sandbox="It was all held in.")
+    log = ReportStore(project.paths).create(header)
+    for task, failure in {"t0": "Slow by 1", "t1": "Slow by 2", "t2": "Rude", "t3": "Rude"}.items():
+        run = RunResult(task, "baseline", 1, "failed", (failure,), changes={"ledger": f"@@ -0,0 +1 @@\n+paid {task}\n"})
+        log.add(run, log.report.spent)
+    async with on_screen(project.workbench(), size=(80, 24)) as screen:
+        await screen.send("/report")
+        await screen.dialog("4 of 4 runs did not pass, with 2 causes", "2 runs: Slow by …", "2 runs: Rude")
+        await screen.press("shift+tab", "j")
+        await screen.see("─ t2 ─", "Enter next run of this cause")
+        await screen.press("enter")
+        await screen.see("─ t3 ─", "Files changed: ledger")
+        await screen.press("d")
+        await screen.dialog("+paid t3")
+        await screen.press("escape", "m")
+        await screen.dialog("It was all held in.")

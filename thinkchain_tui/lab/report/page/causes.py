@@ -10,6 +10,7 @@ from thinkchain_tui.lab.report.page.charts import table
 from thinkchain_tui.lab.report.results import RunResult, TaskOutline
 from thinkchain_tui.store.export.markup import Html, element
 
+CAUSES_SHOWN = 8
 Link = Callable[[RunResult], Html]
 """Draws a run's mark, which opens its transcript."""
 
@@ -17,19 +18,23 @@ Link = Callable[[RunResult], Html]
 def cause_list(findings: Findings, link: Link) -> Html | None:
     if not findings.causes:
         return None
-    return element("div.causes", *(_cause(each, findings, link) for each in findings.causes))
+    most = max(len(cause.runs) for cause in findings.causes)
+    drawn = [_cause(cause, findings, link, share=len(cause.runs) / most) for cause in findings.causes]
+    rest = drawn[CAUSES_SHOWN:]
+    more = element("details", element("summary", plural(len(rest), "more cause")), *rest) if rest else None
+    return element("div.causes", *drawn[:CAUSES_SHOWN], more)
 
 
-def _cause(cause: Cause, findings: Findings, link: Link) -> Html:
+def _cause(cause: Cause, findings: Findings, link: Link, *, share: float) -> Html:
     by_task, tasks = cause.by_task, findings.tasks
-    first, most = tasks[cause.runs[0].task], max(len(each.runs) for each in findings.causes)
+    first = tasks[cause.runs[0].task]
     spread = [plural(len(by_task), "task"), cause.by_variant(findings.report.header.variants)]
     expects = f" Expected: {first.expects}" if first.expects else ""
     summary = element(
         "summary",
         element("b", *_title(cause)),
         element("span.note.spread", " · ".join(filter(None, spread))),
-        element("i", style=f"width:{len(cause.runs) / most:.1%}"),
+        element("i", style=f"width:{share:.1%}"),
         element("span.note.example", f"Such as “{one_line(first.prompt, 120)}”{expects}"),
     )
     rows = (_row(tasks[name], runs, link) for name, runs in by_task.items())

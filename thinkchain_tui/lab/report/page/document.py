@@ -4,12 +4,11 @@ import time
 from collections.abc import Sequence
 from importlib import resources
 
-from thinkchain_tui import toolkit
 from thinkchain_tui.lab.report.findings import Findings, headline
 from thinkchain_tui.lab.report.page import charts
 from thinkchain_tui.lab.report.page.causes import cause_list
 from thinkchain_tui.lab.report.page.runs import ReadTranscript, Runs
-from thinkchain_tui.lab.report.results import Header
+from thinkchain_tui.lab.report.text import variant_table
 from thinkchain_tui.store.export.markup import Html, display, element
 from thinkchain_tui.store.export.page import standalone
 
@@ -32,6 +31,7 @@ def _name(findings: Findings) -> str:
 
 def _suite(anchor: str, findings: Findings, read: ReadTranscript) -> Html:
     report, header, runs = findings.report, findings.report.header, Runs(anchor, findings.report)
+    changes = variant_table(header)
     began = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(header.started))
     facts = [*findings.facts, header.model, began, header.revision and f"commit {header.revision}", header.id]
     return element(
@@ -45,7 +45,7 @@ def _suite(anchor: str, findings: Findings, read: ReadTranscript) -> Html:
             f"95% intervals. The dashed line is the {findings.required} required.",
             charts.pass_rates(findings),
         ),
-        _panel("Variants", "What each changes in the project as it stands.", _variant_changes(header)),
+        _panel("Variants", "What each changes in the project as it stands.", display(changes) if changes else None),
         _panel("Difference", "In points, task by task. The dashed line is no change.", charts.differences(findings)),
         _panel("Runs", "✓ passed, ✗ failed, ! error, · not run. A mark opens its transcript.", runs.grid()),
         _panel("Mix-ups", "Failed runs, by the tool expected and the tool taken.", charts.mix_up_counts(report)),
@@ -54,11 +54,6 @@ def _suite(anchor: str, findings: Findings, read: ReadTranscript) -> Html:
         *runs.transcripts(read),
         id=anchor,
     )
-
-
-def _variant_changes(header: Header) -> Html | None:
-    changes = {name: "\n".join(each) for name, each in header.variant_changes.items() if each}
-    return display(toolkit.fields(changes)) if changes else None
 
 
 def _panel(title: str, caption: str, body: Html | None) -> Html | None:

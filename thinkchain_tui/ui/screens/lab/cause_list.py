@@ -62,7 +62,7 @@ class CauseList(RowList):
     def _row(self, cause: Cause, width: int, is_current: bool) -> list[Row]:
         style, room = STYLES[cause.status], min(width // WIDTH_TO_BAR, LONGEST_BAR)
         filled = max(room * len(cause.runs) // max(len(each.runs) for each in self._causes), 1)
-        spans: list[Span] = [*pad([("▇" * filled, style)], room + 1), (f"{GLYPHS[cause.status]} ", style)]
+        spans: list[Span] = [*pad([("━" * filled, style)], room + 1), (f"{GLYPHS[cause.status]} ", style)]
         spans += [(text, "bold" if is_name else "") for text, is_name in cause.parts]
         spans.append((f"  {one_line(cause.by_variant(self._variants))}", "muted"))
         return [Row(clip(spans, width))]

@@ -10,7 +10,6 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
 
-from thinkchain_tui import toolkit
 from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.display.blocks import heading, hint
@@ -25,7 +24,7 @@ from thinkchain_tui.lab.report.findings import Findings
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunKey
 from thinkchain_tui.lab.report.summary import VariantSummary, in_words, token_change
-from thinkchain_tui.lab.report.text import change_blocks, mix_up_table, run_name, tool_table
+from thinkchain_tui.lab.report.text import change_blocks, mix_up_table, run_name, tool_table, variant_table
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.lab.cause_list import CauseList
@@ -41,7 +40,6 @@ FIGURES_EVERY, REST = 0.5, 10
 """The least seconds between two counts, and the least rest after one as a multiple of the time that it took."""
 BORDERS, NARROWEST_RUN, ROOMY = 6, 40, 64
 ROWS_BELOW, VARIANTS_BELOW = 5, 3
-DETAILS = "Variants, mix-ups and tools"
 VERDICT_STYLES = {"better": "success bold", "worse": "error bold", "inconclusive": ""}
 
 
@@ -67,7 +65,7 @@ class ReportScreen(Experiment):
         self._grid = RunGrid(report, review.earlier, lambda key: self._live(key) is not None)
         self._heading, self._run = Lines(id="heading"), RunPane(self.bench)
         self._tables = BlocksView(id="tables", classes="side")
-        self._tables.border_title = Content(DETAILS)
+        self._tables.border_title = Content("Details")
         self._causes = CauseList(header.variants, self._grid.select)
         self._left, self._both = Vertical(id="left"), Container(id="both")
         self._summaries: list[VariantSummary] = []
@@ -138,6 +136,8 @@ class ReportScreen(Experiment):
             "report": "reports" if is_done else "",
             "report.search": "find",
         }
+        if self._causes.has_focus:
+            offers["view.activate"] = "next run of this cause"
         return {name: does for name, does in offers.items() if does}
 
     def tools_in_play(self) -> Collection[str]:
@@ -151,6 +151,9 @@ class ReportScreen(Experiment):
     def verdict(self) -> Sequence[Sequence[Span]]:
         notes = (note for note in self._notes if note != SCRIPTED)
         return [*self._comparisons(), self._state(), *([(one_line(note, 400), "warning")] for note in notes)]
+
+    def on_descendant_focus(self) -> None:
+        self.redraw()
 
     def on_row_list_highlighted(self) -> None:
         self._follows = False
@@ -171,7 +174,7 @@ class ReportScreen(Experiment):
 
     def action_tables(self) -> None:
         report = self._review.report
-        self.app.push_screen(Reader(DETAILS, {"": partial(_tables, report)}))
+        self.app.push_screen(Reader("Mix-ups and details", {"": partial(_tables, report)}))
 
     def action_changes(self) -> None:
         if (run := self._review.report.results.get(self._grid.selected)) and run.changes:
@@ -199,7 +202,7 @@ class ReportScreen(Experiment):
                 self._notes = findings.notes
                 self._causes.show(findings.causes)
                 self._causes.border_title = Content(findings.failure_count)
-                if (tables := await asyncio.to_thread(_tables, report, ROWS_BELOW)) != tabled:
+                if (tables := await asyncio.to_thread(_details, report, ROWS_BELOW)) != tabled:
                     self._tables.show(tabled := tables)
                 self._is_summed_up = is_last
                 if is_last and self._follows:
@@ -264,14 +267,16 @@ def _worked_out(report: Report) -> Findings:
     return findings
 
 
-def _tables(report: Report, rows: int | None = None) -> list[Json]:
+def _details(report: Report, rows: int | None = None) -> list[Json]:
     header = report.header
-    changes = {name: "\n".join(each) for name, each in header.variant_changes.items() if each}
     return [
-        *([heading("What each variant changes"), toolkit.fields(changes)] if changes else []),
-        heading("Which tool was taken for which"),
-        mix_up_table(report, rows) or hint("No tool was taken for another."),
+        *([heading("What each variant changes"), changes] if (changes := variant_table(header)) else []),
+        *([heading("Sandbox"), hint(header.sandbox)] if header.sandbox else []),
         heading("Calls"),
         tool_table(report, rows) or hint("No tool has run."),
-        *([heading("Sandbox"), hint(header.sandbox)] if header.sandbox else []),
     ]
+
+
+def _tables(report: Report) -> list[Json]:
+    mix_ups = mix_up_table(report) or hint("No tool was taken for another.")
+    return [heading("Which tool was taken for which"), mix_ups, *_details(report)]

@@ -17,7 +17,8 @@ from thinkchain_tui.ui.screens.lab.retry import AttemptPane
 from thinkchain_tui.ui.screens.lab.run_grid import STYLES
 from thinkchain_tui.workbench.workbench import Workbench
 
-DIFF_LINES_SHOWN = 16
+ROWS_FOR_THE_REST = 30
+"""Diffs get what is left of the screen's height after so many rows."""
 
 
 class RunPane(AttemptPane):
@@ -42,24 +43,25 @@ class RunPane(AttemptPane):
         return None
 
     async def _read(self, run: RunResult, task: TaskOutline) -> None:
+        banner = _banner(run, task, diff_rows=self.app.size.height - ROWS_FOR_THE_REST)
         try:
             conversation = await asyncio.to_thread(conversation_of, self._bench, run)
         except UserError as error:
-            self._put([*_banner(run, task), styled(str(error), "warning")], Transcript())
+            self._put([*banner, styled(str(error), "warning")], Transcript())
         else:
-            self._put(_banner(run, task), conversation.transcript)
+            self._put(banner, conversation.transcript)
 
     def _put(self, above: list[Json], transcript: Transcript) -> None:
         self.set_banner(above)
         self.show(transcript)
 
 
-def _banner(run: RunResult, task: TaskOutline) -> list[Json]:
+def _banner(run: RunResult, task: TaskOutline, diff_rows: int) -> list[Json]:
     """Long diffs are only named, so that the conversation stays in view."""
     expected = [hint(f"Expected: {task.expects}")] if task.expects and run.status == "failed" else []
     changes = change_blocks(run)
-    if sum(diff.count("\n") + 1 for diff in run.changes.values()) > DIFF_LINES_SHOWN:
-        changes = [hint(one_line(f"Changed: {', '.join(run.changes)}"))]
+    if changes and sum(diff.count("\n") + 1 for diff in run.changes.values()) > diff_rows:
+        changes = [hint(one_line(f"Files changed: {', '.join(run.changes)}"))]
     return [_outcome(run), *expected, *changes]
 
 
