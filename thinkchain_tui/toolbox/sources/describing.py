@@ -64,11 +64,21 @@ class Describer:
         except BaseException:
             description.discard()
             raise
+        description.errors = [(label, self._redacted(error)) for label, error in description.errors]
         if snapshot.is_tool_file and description.errors and snapshot.path.suffix != ".json":
             description.tools = []
         if snapshot.is_tool_file or not description.tools:
             description.discard()
         return description
+
+    def _redacted(self, error: LoadError) -> LoadError:
+        message, traceback = self._environment.redactor.redacted([str(error), error.traceback])
+        return LoadError(message, traceback, path=error.path, line=error.line)
+
+    def _redacted_tool(self, tool: Json) -> Json:
+        """Only known values go, since a made-up key in an example is part of the definition."""
+        entry, traits = self._environment.redactor.redacted([tool["entry"], tool["traits"]], shapes=False)
+        return tool | {"entry": entry | {"name": tool["entry"]["name"]}, "traits": traits}
 
     async def _load(self, snapshot: Snapshot, description: Description, progress: Progress) -> Json:
         if snapshot.is_tool_file and not snapshot.source.strip():
@@ -92,7 +102,7 @@ class Describer:
                 label = described["label"] if snapshot.folders else tool["entry"]["name"]
                 description.errors.append((label, LoadError(fault, path=Path(tool["path"]), line=tool["line"])))
             else:
-                description.tools.append(tool)
+                description.tools.append(self._redacted_tool(tool))
 
     def _keep(self, snapshot: Snapshot, description: Description, reads: list[str], surroundings: str) -> None:
         sources = description.imported | snapshot.sources
