@@ -28,7 +28,7 @@ async def test_the_one_question_names_what_really_runs_and_a_no_costs_nothing(sh
     (question,) = shop.bench.shared.user_prompts.asked
     assert (
         "no further question: get_order, refund, checks.py:refunded_once." in question.text
-        and "no sandbox" in question.text
+        and "Sandboxed" in question.text
     )
     assert not api.requests and not ReportStore(project.paths).ids()
 

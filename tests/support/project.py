@@ -59,10 +59,11 @@ class Project:
         waits = "import os, time\nopen('loading', 'w').close()\nwhile os.path.exists('hold'): time.sleep(0.01)\n"
         return self.write(f"tools/{name}.py", waits + self.tool(name, body, read_only=True).read_text())
 
-    def workbench(self, *, trust=True, yes=True, resume=None, **settings):
+    def workbench(self, *, trust=True, yes=True, resume=None, sandbox=True, **settings):
         """Not yet started, as a front end gets it."""
         bench = Workbench(
-            self.paths, Launch({name: parse(name, settings[name]) for name in settings}, resume, trust, yes)
+            self.paths,
+            Launch({name: parse(name, settings[name]) for name in settings}, resume, trust, yes, sandbox=sandbox),
         )
         self.benches.append(bench)
         return bench

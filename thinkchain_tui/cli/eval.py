@@ -17,7 +17,7 @@ from thinkchain_tui.cli.progress import ProgressBar
 from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import Plan, agree, find_suites, plan, selected, unattended_run
+from thinkchain_tui.lab.evals.planning import Plan, access_of, agree, find_suites, plan, selected, unattended_run
 from thinkchain_tui.lab.evals.regrading import Regrading
 from thinkchain_tui.lab.evals.revisiting import conversation_of, pair_up, plan_rest, unfinished
 from thinkchain_tui.lab.formats.suites import read_suite
@@ -79,7 +79,8 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
         await agree(bench, plans)
         return await _carry_out(_run_each(plans), [each.report for each in plans], writer)
 
-    run_headless(replace(launch, resume=None), evaluate, asks_model=not flags["regraded"])
+    loading = access_of(find_paths(), suites)
+    run_headless(replace(launch, resume=None, loading=loading), evaluate, asks_model=not flags["regraded"])
 
 
 async def _run_each(plans: Sequence[Plan]) -> None:

@@ -48,6 +48,7 @@ FLAGS = (
         "--trust", is_flag=True, help="Trust this folder's settings, tools, servers, themes and .env for this run."
     ),
     click.option("--yes", is_flag=True, help="Approve every call and every spend."),
+    click.option("--no-sandbox", is_flag=True, help="Let eval, improve and test reach all that you can."),
 )
 
 
@@ -69,7 +70,9 @@ def _take_launch(given: dict[str, Any]) -> Launch:
         raise click.UsageError("Give --continue or --resume, not both.")
     values = {"thinking": effort or budget, **{name: given.pop(name) for name in ("model", "think_first", "base_url")}}
     flags = {name: value for name, value in values.items() if value} | _prompt(given.pop("system_prompt_file"))
-    return Launch(flags, "" if latest else resume, given.pop("trust"), given.pop("yes"))
+    return Launch(
+        flags, "" if latest else resume, given.pop("trust"), given.pop("yes"), sandbox=not given.pop("no_sandbox")
+    )
 
 
 def _prompt(path: Path | None) -> dict[str, str]:

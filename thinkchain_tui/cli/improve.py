@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from thinkchain_tui.cli.flags import launch_flags, model_name
-from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags
 from thinkchain_tui.cli.progress import ProgressBar
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import find_suites
+from thinkchain_tui.lab.evals.planning import access_of, find_suites
 from thinkchain_tui.lab.improve.applying.apply import apply
 from thinkchain_tui.lab.improve.improvement import ALLOWANCE, ROUNDS, Improvement, Wishes
 from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks, outcome_json
@@ -71,7 +71,8 @@ def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, sav
             output(json_line(outcome_json(improvement, applied=is_written)))
         return 0
 
-    run_headless(replace(launch, resume=None), improve)
+    loading = access_of(find_paths(), [suite] if suite else [])
+    run_headless(replace(launch, resume=None, loading=loading), improve)
 
 
 async def _apply(bench: Workbench, improvement: Improvement, save_variant: bool, say: Callable[[str], None]) -> bool:

@@ -1,22 +1,24 @@
 """`thinkchain-tui test`: replay the pinned cases."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import max_cost_flag
 from thinkchain_tui.cli.output_files import output_option
 from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.lab.cases import pinning
-from thinkchain_tui.lab.cases.case import FOLDER
+from thinkchain_tui.lab.cases.case import FOLDER, case_files
 from thinkchain_tui.lab.cases.live import check_live, steps_of
 from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
 from thinkchain_tui.lab.cases.verdict_cache import replay_all
+from thinkchain_tui.lab.formats.access_keys import access_in
 from thinkchain_tui.lab.report.junit import TestCase, junit_xml
 from thinkchain_tui.lab.run.engine import frozen
 from thinkchain_tui.lab.run.estimate import Estimate
@@ -79,7 +81,9 @@ def command(
             warn("No case had a call to replay, so nothing was checked.")
         return int("failed" in statuses or (strict and "stale" in statuses) or statuses == {"not run"})
 
-    run_headless(launch, test)
+    paths = find_paths()
+    loading = access_in([*case_files(paths), *(paths.project / name for name in names if name.endswith(".toml"))])
+    run_headless(replace(launch, loading=loading), test)
 
 
 async def _ask_the_model(

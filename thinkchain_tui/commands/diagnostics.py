@@ -15,6 +15,7 @@ from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.config.config_file import FILE_NAME
+from thinkchain_tui.toolbox.sandbox import proof
 from thinkchain_tui.toolbox.tool import BUILT_IN
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -32,6 +33,7 @@ class Finding:
 async def examine(bench: Workbench) -> list[Finding]:
     """For a workbench whose tools and servers have settled."""
     findings = [*await _access(bench), *_settings(bench), *_trust(bench), *_tools(bench), *_servers(bench)]
+    findings.append(await _sandbox())
     environment = bench.shared.environment
     redactor = Redactor(environment.secrets(SHORTEST_IN_LOG), environment.redactor)
 
@@ -39,6 +41,15 @@ async def examine(bench: Workbench) -> list[Finding]:
         return re.sub(r"\w+://\S+", lambda url: masked_text(url[0]), redactor.redacted(text))
 
     return [replace(each, text=hidden(each.text), remedy=hidden(each.remedy)) for each in findings]
+
+
+async def _sandbox() -> Finding:
+    try:
+        await proof.prove()
+    except proof.NoSandbox as error:
+        remedy = "eval, improve and test will refuse to run, unless you pass --no-sandbox."
+        return Finding("sandbox", "fault", f"It does not work here: {error.cause}.", remedy)
+    return Finding("sandbox", "ok", f"{proof.HELD}.")
 
 
 async def _cloud_access(bench: Workbench) -> list[Finding]:

@@ -10,6 +10,7 @@ from thinkchain_tui.core.events import Emit
 from thinkchain_tui.toolbox.mcp.client.servers import Servers
 from thinkchain_tui.toolbox.processes.workers import Workers
 from thinkchain_tui.toolbox.registry import Registry
+from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.sources.authoring import Author
 from thinkchain_tui.toolbox.sources.folders import ToolFolders
 from thinkchain_tui.toolbox.sources.project import ProjectSources
@@ -30,12 +31,14 @@ class Toolbox:
         user_prompts: Callable[[], UserPrompts],
         model_thinks: Callable[[Settings], bool],
         untrusted: Callable[[], list[Claim]],
+        sandboxes: Sandboxes,
     ) -> None:
-        self.workers = Workers(paths, environment)
+        self.sandboxes = sandboxes
+        self.workers = Workers(paths, environment, sandboxes)
         self.sources = ProjectSources(paths, settings, consents, environment, self.workers, emit)
         self.folders = ToolFolders(paths, settings, consents, environment, self.workers, emit)
         self.file_sources = (self.sources, self.folders)
-        self.servers = Servers(paths, settings, consents, environment, user_prompts, emit)
+        self.servers = Servers(paths, settings, consents, environment, user_prompts, emit, sandboxes)
         self.registry = Registry([*self.file_sources, self.servers], settings, model_thinks=model_thinks)
         self.author = Author(paths.project / "tools", self.folders, self.registry, consents, untrusted)
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Literal, Protocol, TypeVar, cast
 
-VARIABLE = "THINKCHAIN_WORKSPACE"
+if TYPE_CHECKING:
+    from thinkchain_tui.toolbox.isolation import Isolation
+
 Declare = Callable[[bool], Awaitable[None]]
 """Says again whether a call only reads, and waits until it may go on as such. The call keeps its place."""
 Reach = Literal["inside", "outside", "opened"]
@@ -23,12 +25,14 @@ T = TypeVar("T", bound=Closable)
 class Workspace:
     """The project's workspace uses the sources' own processes. An isolated one starts fresh ones, and ends them."""
 
-    def __init__(self, folder: Path, *, isolated: bool = False, shared_servers: Collection[str] = ()) -> None:
-        self.folder, self.is_isolated = folder, isolated
-        self.is_unattended = isolated
+    def __init__(self, folder: Path, isolation: "Isolation | None" = None) -> None:
+        self.folder, self.isolation = folder, isolation
+        self.is_unattended = self.is_isolated
         """Nobody watches its calls, so a secret or a path outside is refused, whatever was approved in advance."""
-        self.shared_servers = shared_servers
-        """The MCP servers that it does not start afresh, though it could."""
+        self.changes: dict[str, str] = {}
+        """Once an isolated one has closed: a diff for each file that was changed."""
+        self.fault = ""
+        """How its processes failed it, if one could not start or lost its state. Its run is then an error."""
         self.spoiled = ""
         """Why the code that it should run is no longer to be had, if so. Its run must then not be graded."""
         self._owned: dict[Hashable, Closable] = {}
@@ -36,13 +40,21 @@ class Workspace:
         """For each call that has not ended, in order of arrival: what lets it start, and whether it only reads."""
 
     @property
-    def variables(self) -> Mapping[str, str]:
-        """What its processes get on top of the usual environment."""
-        return {VARIABLE: str(self.folder)} if self.is_isolated else {}
+    def is_isolated(self) -> bool:
+        return self.isolation is not None
+
+    def note_fault(self, fault: str) -> None:
+        self.fault = self.fault or fault
 
     def reach(self, path: Path, *, writing: bool) -> Reach:
         """Where a resolved path lies, for a call that would read or write it."""
-        return "inside" if path.is_relative_to(self.folder) else "outside"
+        if self.isolation is None:
+            return "inside" if path.is_relative_to(self.folder) else "outside"
+        access = self.isolation.access
+        if any(path.is_relative_to(each.resolve()) for each in (access.writable if writing else access.paths)):
+            return "opened"
+        is_linked_package = not writing and path.is_relative_to(self.isolation.project)
+        return "inside" if path.is_relative_to(self.isolation.root) or is_linked_package else "outside"
 
     def own(self, key: Hashable, start: Callable[[], T]) -> T:
         """This workspace's own copy of a process or a server, made on first use and closed with the workspace."""

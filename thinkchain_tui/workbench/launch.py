@@ -1,7 +1,10 @@
 """How this run was started."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from thinkchain_tui.toolbox.access import Access
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,3 +18,7 @@ class Launch:
     demo: bool = False
     starts_servers: bool = True
     """Not for `serve`, which may itself be one of the configured MCP servers."""
+    sandbox: bool = True
+    """Only --no-sandbox switches it off."""
+    loading: "Access | None" = None
+    """For a command that only evaluates: what the project's code may reach while it loads, in the sandbox."""

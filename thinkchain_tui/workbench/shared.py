@@ -66,8 +66,13 @@ class Shared:
     @cached_property
     def toolbox(self) -> Toolbox:
         """It is made on first use, since its modules would add a tenth to the wait for the first screen."""
+        from thinkchain_tui.toolbox.access import Access
+        from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
         from thinkchain_tui.toolbox.toolbox import Toolbox
 
+        launch = self.launch
+        loading = launch.loading if self.consents.trusted else launch.loading and Access()
+        sandboxes = Sandboxes(self.paths, self.environment.for_children, is_enforced=launch.sandbox, loading=loading)
         return Toolbox(
             self.paths,
             self.consents,
@@ -77,6 +82,7 @@ class Shared:
             user_prompts=lambda: self.user_prompts,
             model_thinks=self.model_thinks,
             untrusted=self.untrusted,
+            sandboxes=sandboxes,
         )
 
     @property
@@ -94,6 +100,7 @@ class Shared:
     async def start(self) -> None:
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._report_file_faults()
+        await self.toolbox.sandboxes.open()
         if self.launch.starts_servers:
             await self.servers.start()
         await self.toolbox.scan()
@@ -119,6 +126,7 @@ class Shared:
             self._watching.cancel()
             await asyncio.wait([self._watching])
         await asyncio.gather(*(source.close() for source in self.tools.sources), self.service.close())
+        await self.toolbox.sandboxes.close()
 
     def listen(self, listener: Emit) -> Callable[[], None]:
         """Returns the function that stops it. The first listener also hears the alerts that came before it."""

@@ -1,4 +1,4 @@
-"""Starts a fork server by path, in an environment where this package need not be installed."""
+"""Starts a fork server, or a program inside a run. It is run by path, since this package need not be installed."""
 
 import os.path
 import sys
@@ -14,6 +14,11 @@ if __name__ == "__main__":
     package = types.ModuleType("thinkchain_tui")
     package.__path__ = [os.path.dirname(here)]  # noqa: PTH120
     sys.modules["thinkchain_tui"] = package
+
+    if sys.argv[1] == "run":
+        from thinkchain_tui.worker.isolation import run_program
+
+        run_program(sys.argv[2], sys.argv[3:])
 
     from thinkchain_tui.worker.fork_server import ForkServer
     from thinkchain_tui.worker.serving import Worker

@@ -13,11 +13,13 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.worker.channel import Message, Prints
+from thinkchain_tui.worker.import_effects import ImportEffects
 from thinkchain_tui.worker.imports import OwnFiles, precompile
 from thinkchain_tui.worker.shapes import LIBRARIES
 
@@ -33,6 +35,8 @@ class ForkServer:
         self._jobs: dict[int, int] = {}
         """By a worker's pid, the job that ends when it does."""
         self._tried: set[str] = set()
+        self._effects = ImportEffects()
+        self._with_effects: list[str] = []
 
     def run(self) -> int:
         """Returns only in a forked worker, with the descriptor of its socket."""
@@ -42,7 +46,7 @@ class ForkServer:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         for order in self._orders():
             if order["kind"] == "warm":
-                self._send("done", order["job"], can_fork=self._warm(order))
+                self._send("done", order["job"], can_fork=self._warm(order), with_effects=self._with_effects)
             elif (descriptor := self._fork(order["job"])) is not None:
                 return descriptor
         os._exit(0)
@@ -68,8 +72,8 @@ class ForkServer:
         for name in order["libraries"]:
             if name not in self._tried:
                 self._tried.add(name)
-                with contextlib.suppress(Exception, SystemExit):  # the worker meets it again, at the user's line
-                    _import(name, own)
+                if self._effects.caused_by(partial(_import, name, own)):
+                    self._with_effects.append(name)
         files = [vars(sys.modules[name]).get("__file__") for name in sys.modules.keys() - before if _is_module(name)]
         gc.freeze()  # a worker's collector then leaves these pages shared
         return not files or not (any(file and file in own for file in files) or _has_threads())
@@ -113,6 +117,13 @@ class ForkServer:
         self._control.sendall(json.dumps({"kind": kind, "job": job, **fields}).encode() + b"\n")
 
 
+@contextlib.contextmanager
+def _ignoring_faults() -> Iterator[None]:
+    with contextlib.suppress(Exception, SystemExit):  # the worker meets them again, at the user's line
+        yield
+
+
+@_ignoring_faults()
 def _import(name: str, own: OwnFiles) -> None:
     """`name` is `module`, or `module:attribute`, since a package may import its parts only when they are asked for."""
     module, _, attribute = name.partition(":")

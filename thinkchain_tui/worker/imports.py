@@ -20,8 +20,12 @@ from typing import Any
 from thinkchain_tui.toolkit import ToolError
 
 INSTALLED = ("/site-packages/", "/dist-packages/", f"{Path(os.__file__).parent}/")
-_compiled: dict[str, tuple[str, types.CodeType, list[str]]] = {}
-"""By path: the source, its code and its lines. Workers inherit it from the fork server."""
+_compiled: dict[str, tuple[types.CodeType, list[str]]] = {}
+"""By source: its code and its lines. Workers inherit it from the fork server."""
+
+
+def is_installed(path: str) -> bool:
+    return any(part in path for part in INSTALLED)
 
 
 class OwnFiles:
@@ -37,7 +41,7 @@ class OwnFiles:
 
     def __contains__(self, path: object) -> bool:
         path = str(path)
-        is_at_home = path.startswith(self._homes) and not any(part in path for part in INSTALLED)
+        is_at_home = path.startswith(self._homes) and not is_installed(path)
         return is_at_home or path.rpartition("/")[0] in self._tool_folders
 
 
@@ -130,24 +134,34 @@ class _Loader(SourceFileLoader):
         self._importer = importer
 
     def get_code(self, name: str) -> types.CodeType:
-        source, code, lines = _compile(self.path, self._importer.source(self.path))
+        source = self._importer.source(self.path)
+        code, lines = _compile(self.path, source)
         linecache.cache[self.path] = (len(source), None, lines, self.path)
         return code
 
 
 def precompile(sources: Mapping[str, str]) -> None:
+    for outdated in _compiled.keys() - sources.values():
+        del _compiled[outdated]
     for path, source in sources.items():
         with contextlib.suppress(Exception), warnings.catch_warnings():  # a worker reports the fault
             warnings.simplefilter("ignore")
             _compile(path, source)
 
 
-def _compile(path: str, source: str) -> tuple[str, types.CodeType, list[str]]:
-    if path not in _compiled or _compiled[path][0] != source:
+def _compile(path: str, source: str) -> tuple[types.CodeType, list[str]]:
+    if source not in _compiled:
         data = source.encode("latin-1")
         lines = io.StringIO(_decoded(path, data)).readlines()
-        _compiled[path] = source, compile(data, path, "exec", dont_inherit=True), lines
-    return _compiled[path]
+        _compiled[source] = compile(data, path, "exec", dont_inherit=True), lines
+    code, lines = _compiled[source]
+    return code if code.co_filename == path else _moved(code, path), lines
+
+
+def _moved(code: types.CodeType, path: str) -> types.CodeType:
+    """The same code, as that of a run's copy of its file."""
+    constants = tuple(_moved(each, path) if isinstance(each, types.CodeType) else each for each in code.co_consts)
+    return code.replace(co_filename=path, co_consts=constants)
 
 
 def _decoded(path: str, data: bytes) -> str:

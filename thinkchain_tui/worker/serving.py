@@ -10,10 +10,11 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from thinkchain_tui.toolkit import ToolError, current_context
+from thinkchain_tui.toolkit import current_context
 from thinkchain_tui.worker import debugging, functions
 from thinkchain_tui.worker.channel import CallContext, Channel, Message
-from thinkchain_tui.worker.imports import Importer, OwnFiles
+from thinkchain_tui.worker.imports import Importer, OwnFiles, is_installed
+from thinkchain_tui.worker.isolation import View, enter
 from thinkchain_tui.worker.loading import Loader, prepare_imports
 from thinkchain_tui.worker.main_thread import main_thread
 from thinkchain_tui.worker.outcomes import drawn, failure
@@ -25,8 +26,11 @@ class Worker:
 
     def __init__(self, descriptor: int) -> None:
         self._channel = Channel(descriptor)
-        self._orders = self._channel.receive()
-        self._first = order = next(self._orders, None) or os._exit(0)
+        orders = self._channel.receive()
+        first = next(orders, None) or os._exit(0)
+        self._view = View(*first["isolation"]["view"]) if first["isolation"] else View()
+        self._first = order = self._view.inward(first)
+        self._orders = map(self._view.inward, orders)
         self._importer = Importer(OwnFiles(order["roots"], order["folders"]), order["sources"])
         self._loader = Loader(self._importer, is_tool_file=order["is_tool_file"])
         self._main_is_busy = threading.Lock()
@@ -53,7 +57,8 @@ class Worker:
         except BaseException as error:
             answer = {"failure": failure(error, self._importer.own)}
         before_answering()
-        self._channel.send("done", job=order["job"], imported=self._importer.report(), **answer)
+        answer["imported"] = self._importer.report()
+        self._channel.send("done", job=order["job"], **self._view.outward(answer))
 
     def _carry_out(self, order: Message) -> Message:
         match order["kind"]:
@@ -73,6 +78,8 @@ class Worker:
     def _load(self, order: Message) -> Message:
         os.chdir(order["folder"])
         os.environ.update(order["variables"])
+        if order["isolation"]:
+            self._isolate(order["isolation"])
         prepare_imports(order)
         answer: Message = {}
         if order["describe"]:
@@ -85,6 +92,12 @@ class Worker:
         else:
             self._loader.load(order["entries"])
         return {**answer, "failures": self._loader.failures, "must_close": bool(closers)}
+
+    def _isolate(self, isolation: Message) -> None:
+        enter(isolation)
+        sys.path[:] = [folder if is_installed(f"{folder}/") else self._view.in_copy(folder) for folder in sys.path]
+        if tempfile := sys.modules.get("tempfile"):  # it may have noted the fork server's folder
+            vars(tempfile)["tempdir"] = None
 
     def _describe(self) -> list[Message]:
         described = []
@@ -99,9 +112,8 @@ class Worker:
     def _call(self, order: Message) -> Message:
         tool = self._loader.tools.get(order["tool"])
         if not (tool and tool.call):
-            if failures := list(self._loader.failures.values()):
-                return {"failure": failures[0]}
-            raise ToolError(f"The code defined no tool named {order['tool']} when it was loaded again.")
+            absence = {"message": f"The code defined no tool named {order['tool']} when it was loaded again."}
+            return {"failure": next(iter(self._loader.failures.values()), absence), "is_missing": True}
         current_context.set(context := CallContext(self._channel, order["job"]))
         debugging.running_calls.append(context)
         try:

@@ -3,6 +3,7 @@ import threading
 from dataclasses import replace
 
 from tests.support.api import call, say
+from tests.support.isolation import isolated
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import Prompt, ToolSpec
 from thinkchain_tui.core.request.blocks import text_of
@@ -14,7 +15,7 @@ ADDS = "n = int(Path('count').read_text()); time.sleep(0.01); Path('count').writ
 COUNTS = """
 self.count = getattr(self, "count", 0) + 1
 Path("mark").write_text(kwargs["text"])
-return f"{Path.cwd().name} {self.count}"
+return f"{Path('mark').read_text()} {self.count}"
 """
 
 
@@ -30,20 +31,19 @@ async def test_two_runs_with_their_own_models_descriptions_and_folders_proceed_a
         return [call("mine", text=request.tools["mine"]["description"])]
 
     async def attempt(name, model):
-        (tmp_path / name).mkdir()
         conversation = Conversation(bench.shared.catalogue.open(None)[0], lambda event: None)
         conversation.save(Prompt("Go."))
         overlay = Overlay({"mine": replace(bench.toolset.by_name["mine"].spec, description=f"For {name}.")})
-        workspace = Workspace(tmp_path / name, isolated=True)
-        run = replace(Run.of(bench.shared, conversation), overlay=overlay, workspace=workspace)
-        reply = await run.with_settings(replace(before, model=model)).answer()
-        await asyncio.gather(workspace.close(), conversation.close())
-        return text_of(reply.content), (tmp_path / name / "mark").read_text(), run.budget.spent.output
+        async with isolated(replace(Run.of(bench.shared, conversation), overlay=overlay)) as run:
+            reply = await run.with_settings(replace(before, model=model)).answer()
+            mark = (run.workspace.folder / "mark").read_text()
+        await conversation.close()
+        return text_of(reply.content), mark, run.budget.spent.output
 
     api.otherwise = answer
     assert await asyncio.gather(attempt("left", "claude-opus-5-6"), attempt("right", "claude-haiku-5-5")) == [
-        ("claude-opus-5-6: left 1", "For left.", 200),
-        ("claude-haiku-5-5: right 1", "For right.", 200),
+        ("claude-opus-5-6: For left. 1", "For left.", 200),
+        ("claude-haiku-5-5: For right. 1", "For right.", 200),
     ]
     assert bench.settings == before and bench.toolset.by_name["mine"].spec.description == "As saved."
     assert not (project.dir / "mark").exists() and not bench.conversation.tree.entries

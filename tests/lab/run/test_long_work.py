@@ -115,7 +115,7 @@ async def test_a_stopped_command_loses_no_run_and_leaves_no_process_or_folder(sh
     with project.start("eval", "--trust", "--yes", "--jobs", "1") as process:
         await until(lambda: len(api.requests) == 6)
         children = psutil.Process(process.pid).children(recursive=True)
-        assert list(scratch.glob("thinkchain-eval-*/run-*/ledger"))
+        assert list(scratch.glob("thinkchain-*/*/workspace/ledger"))
         getattr(process, ending)()
     stuck.set()
     await until(lambda: not list(scratch.glob("thinkchain-eval-*")) and not any(alive(child.pid) for child in children))

@@ -9,13 +9,13 @@ import signal
 import psutil
 import pytest
 
+from tests.support.isolation import isolated
 from tests.support.reading import words
 from tests.support.waiting import until
 from tests.toolbox.sources.conftest import plain_module, set_sources
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.registry import FrozenSource
 from thinkchain_tui.toolbox.sources.functions import FunctionResult
-from thinkchain_tui.toolbox.workspace import Workspace
 
 SHOP = (
     plain_module(
@@ -50,16 +50,6 @@ async def bench(project):
     return await project.open()
 
 
-@contextlib.asynccontextmanager
-async def isolated(run, folder):
-    folder.mkdir(exist_ok=True)
-    workspace = Workspace(folder, isolated=True)
-    try:
-        yield dataclasses.replace(run, workspace=workspace)
-    finally:
-        await workspace.close()
-
-
 def frozen(bench):
     return dataclasses.replace(bench.side_run("hand"), sources=[FrozenSource(bench.shared.toolbox.sources.tools, [])])
 
@@ -71,9 +61,9 @@ async def test_each_run_has_fresh_state_its_own_folder_and_the_code_as_it_was(pr
     await bench.tools.current()
 
     for name in ("one", "two"):
-        async with isolated(base, tmp_path / name) as run:
+        async with isolated(base) as run:
             assert words(await run.call("note", {"text": name})) == f'["{name}"]'
-            assert words(await run.call("place", {})) == f'["{tmp_path / name}", "{tmp_path / name}"]'
+            assert words(await run.call("place", {})) == f'["{run.workspace.folder}", "{run.workspace.folder}"]'
             assert words(await run.call("late", {})) == "old"
 
 
@@ -82,7 +72,7 @@ async def test_many_runs_at_once_leave_no_process_or_descriptor(bench, tmp_path)
 
     async def runs(count):
         for number in range(count):
-            async with isolated(base, tmp_path) as run:
+            async with isolated(base) as run:
                 assert words(await run.call("note", {"text": str(number)})) == f'["{number}"]'
 
     def in_use():
@@ -104,8 +94,16 @@ async def test_functions_run_beside_the_tools_and_say_how_they_ended(project, be
         project.write(f"evals/{name}.py", "def (:")
     facts = {"calls": [{"name": "note", "input": {"text": "b"}}], "answer": "Done."}
 
-    assert await functions.names(path) == {"prepare", "noted", "bare", "refuses", "crashes", "dies", "hangs"}
-    async with isolated(frozen(bench), tmp_path) as run:
+    assert await functions.names(bench.shared.workspace, path) == {
+        "prepare",
+        "noted",
+        "bare",
+        "refuses",
+        "crashes",
+        "dies",
+        "hangs",
+    }
+    async with isolated(frozen(bench)) as run:
 
         async def check(name):
             return await functions.call(run.workspace, path, name, facts, as_object=True)
@@ -125,15 +123,15 @@ async def test_functions_run_beside_the_tools_and_say_how_they_ended(project, be
 async def test_functions_need_trust_but_no_sources_and_a_broken_file_is_named(project, tmp_path):
     sound = project.write("evals/json.py", "import os\ndef here(folder): return os.getcwd() == folder")
     broken = project.write("evals/broken.py", "\n1 / 0")
-    functions = await (await project.open()).shared.toolbox.sources.functions([sound, broken, project.dir / "gone.py"])
+    bench = await project.open()
+    functions = await bench.shared.toolbox.sources.functions([sound, broken, project.dir / "gone.py"])
 
-    workspace = Workspace(tmp_path, isolated=True)
-    assert await functions.call(workspace, sound, "here", str(tmp_path)) == FunctionResult()
-    await workspace.close()
+    async with isolated(bench.run()) as run:
+        assert await functions.call(run.workspace, sound, "here", str(run.workspace.folder)) == FunctionResult()
     with pytest.raises(UserError, match=r"broken\.py, line 2: ZeroDivisionError"):
-        await functions.names(broken)
+        await functions.names(bench.shared.workspace, broken)
     with pytest.raises(UserError, match=r"gone\.py: there is no such file"):
-        await functions.names(project.dir / "gone.py")
+        await functions.names(bench.shared.workspace, project.dir / "gone.py")
     with pytest.raises(UserError, match="not trusted"):
         await (await project.open(trust=False)).shared.toolbox.sources.functions([sound])
 
@@ -149,7 +147,8 @@ async def test_functions_need_trust_but_no_sources_and_a_broken_file_is_named(pr
 )
 async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_path, monkeypatch, library, head, imports):
     (tmp_path / "installed").mkdir()
-    (tmp_path / "installed/heavy.py").write_text(f"open({str(log := tmp_path / 'log')!r}, 'a').write('.')\n{library}")
+    log = tmp_path / "log"
+    (tmp_path / "installed/heavy.py").write_text(f"import os\nos.system('printf . >> {log}')\n{library}")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
     project.write("shop.py", plain_module(f"{head}\nimport heavy", which="'first'"))
     set_sources(project, "shop.py")
@@ -158,10 +157,35 @@ async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_pat
 
     project.write("shop.py", plain_module(f"{head}\nimport heavy", which="'second'"))
     assert words(await bench.call("which", {})) == "second"
-    async with isolated(frozen(bench), tmp_path) as run:
+    async with isolated(frozen(bench), writable=(log,)) as run:
         assert words(await run.call("which", {})) == "second"
 
     assert len(log.read_text()) == imports
+
+
+@pytest.mark.parametrize(
+    "library",
+    [
+        "import random\ngenerator = random.Random()\nvalue = generator.random",
+        "import random\nDRAWN = random.random()\nvalue = lambda: DRAWN",
+        "import uuid\nID = uuid.uuid4()\nvalue = lambda: ID",
+        "import os\nSTART = os.getcwd()\nvalue = lambda: START",
+        "import pathlib\nHOME = pathlib.Path.home()\nvalue = lambda: HOME",
+        "import tempfile\nOWN = tempfile.TemporaryDirectory()\nvalue = lambda: OWN.name",
+        "import sqlite3\ndb = sqlite3.connect('x.db')\nvalue = lambda: db.execute('pragma database_list').fetchall()",
+    ],
+    ids=["generator", "draw", "id", "working folder", "home", "temporary folder", "database"],
+)
+async def test_runs_share_nothing_that_a_package_did_as_it_was_imported(project, tmp_path, monkeypatch, library):
+    (tmp_path / "installed").mkdir()
+    (tmp_path / "installed/eager.py").write_text(library)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    project.write("shop.py", plain_module("import eager", value="str(eager.value())"))
+    set_sources(project, "shop.py")
+    base = frozen(await project.open())
+    async with isolated(base) as one, isolated(base) as other:
+        results = [await run.call("value", {}) for run in (base, one, other)]
+    assert len({words(each) for each in results if not each.is_error}) == 3
 
 
 async def test_no_process_outlives_an_app_that_is_killed(project):

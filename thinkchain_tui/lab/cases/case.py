@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from thinkchain_tui.config.files import ConfigError, toml_files
+from thinkchain_tui.config.files import ConfigError, faults_at, toml_files
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.lab.graders.pinned import PASS_RATE, PinnedCall
+from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.api_fields import FIELDS
 from thinkchain_tui.toolbox.toolset import Toolset
 
@@ -26,6 +27,7 @@ class Case:
     pass_rate: float = PASS_RATE
     fault: str = ""
     """Why the file could not be read."""
+    access: Access = field(default_factory=Access)
 
     @property
     def name(self) -> str:
@@ -64,7 +66,9 @@ def read_case(path: Path, paths: Paths) -> Case:
 
     try:
         file = read_document(path, paths.short(path), CaseFile)
+        with faults_at(paths.short(path)):
+            access = file.access(path.parent)
     except ConfigError as error:
         return Case(path, fault=str(error))
     earlier = tuple((each.user, each.assistant) for each in file.earlier)
-    return Case(path, file.prompt, tuple(file.pinned_calls()), earlier, file.pass_rate)
+    return Case(path, file.prompt, tuple(file.pinned_calls()), earlier, file.pass_rate, access=access)

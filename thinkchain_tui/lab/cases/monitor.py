@@ -17,6 +17,7 @@ from thinkchain_tui.lab.cases.verdict_cache import VerdictCache
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.toolbox.calls.approval import Approver
+from thinkchain_tui.toolbox.sandbox.sandbox import Sandbox
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.toolbox.user_prompts import Nobody
@@ -95,10 +96,11 @@ class Monitor:
         self._saves = {name: tool.reloaded for name, tool in tools.items()}
         cases = await asyncio.to_thread(self._read_cases)
         cache = VerdictCache(self._bench)
-        for case in cases:
-            if saved.intersection(case.tools) and _is_harmless(case, tools) and not cache.recall(case):
-                cache.note(await _replay_unattended(self._bench, case))
-                cache.save()
+        async with self._bench.shared.toolbox.sandboxes.for_runs() as sandbox:
+            for case in cases:
+                if saved.intersection(case.tools) and _is_harmless(case, tools) and not cache.recall(case):
+                    cache.note(await _replay_unattended(self._bench, case, sandbox))
+                    cache.save()
         states: defaultdict[str, list[CaseState]] = defaultdict(list)
         for case in cases:
             state = _state(case, cache.recall(case), toolset)
@@ -131,7 +133,7 @@ def _state(case: Case, verdict: Verdict | None, tools: Toolset) -> CaseState:
     return CaseState(case.name, "not run", "/test replays it")
 
 
-async def _replay_unattended(bench: Workbench, case: Case) -> Verdict:
+async def _replay_unattended(bench: Workbench, case: Case, sandbox: Sandbox) -> Verdict:
     """With nobody to ask and no model to call. A case that wants either counts as not run."""
     wanted: list[object] = []
     nobody = Nobody(wanted.append)
@@ -142,5 +144,8 @@ async def _replay_unattended(bench: Workbench, case: Case) -> Verdict:
 
     approver = Approver(bench.shared.consents, lambda: nobody, wanted.append, approve_all=False)
     run = replace(bench.side_run("app"), approver=approver, models=refuse)
-    verdict = await replay(bench, case, run)
+    try:
+        verdict = await replay(bench, case, sandbox, run)
+    except UserError as error:
+        return Verdict(case, "not run", str(error))
     return Verdict(case, "not run", "it needs approval or the model, so run /test") if wanted else verdict

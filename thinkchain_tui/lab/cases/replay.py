@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from thinkchain_tui.config.files import faults_at
 from thinkchain_tui.core.journal.records import Prompt
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import FOLDER, Case, case_files, read_case
 from thinkchain_tui.lab.cases.scrubbing import Scrubber
 from thinkchain_tui.lab.graders.pinned import PinnedCall, SameResults
+from thinkchain_tui.toolbox.sandbox.sandbox import Sandbox
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
@@ -45,9 +47,11 @@ def find_cases(bench: Workbench, names: Sequence[str] = ()) -> list[Case]:
     return [read_case(path, bench.paths) for path in dict.fromkeys(files or known.values())]
 
 
-async def replay(bench: Workbench, case: Case, run: Run | None = None) -> Verdict:
+async def replay(bench: Workbench, case: Case, sandbox: Sandbox | None = None, run: Run | None = None) -> Verdict:
     """The calls go in order, and no further than the first that fails."""
+    from thinkchain_tui.lab.formats.access_keys import require_trust
     from thinkchain_tui.lab.run.engine import Evaluation, frozen  # a launch draws verdicts, and needs no engine
+    from thinkchain_tui.lab.run.sharing import shared_servers
     from thinkchain_tui.lab.run.tasks import Task
 
     if case.fault:
@@ -58,8 +62,26 @@ async def replay(bench: Workbench, case: Case, run: Run | None = None) -> Verdic
     script = [{"name": call.tool, "input": scrubber.located(call.arguments)} for call in calls.values()]
     settings = {"think_first": False, "max_steps": len(script) + 1}
     graders, named = [SameResults(calls, scrubber.scrubbed)], tuple(case.tools)
-    task = Task(case.name, graders, [Prompt(case.prompt)], script=script, settings=settings, expected=named)
-    (job,) = (evaluation := Evaluation(run, [task])).jobs
+    task = Task(
+        case.name,
+        graders,
+        [Prompt(case.prompt)],
+        script=script,
+        settings=settings,
+        expected=named,
+        workspace=bench.paths.project,
+    )
+    (job,) = (
+        evaluation := Evaluation(
+            run, [task], access=case.access, sandbox=sandbox or bench.shared.toolbox.sandboxes.for_runs()
+        )
+    ).jobs
+    try:
+        with faults_at(bench.paths.short(case.path)):
+            require_trust(case.access, is_trusted=bench.shared.consents.trusted)
+            shared_servers((tools.by_name[call.tool] for call in calls.values()), case.access, bench.shared.servers)
+    except UserError as error:
+        return Verdict(case, "failed", str(error))
     try:
         await evaluation.run()
     finally:
@@ -67,6 +89,7 @@ async def replay(bench: Workbench, case: Case, run: Run | None = None) -> Verdic
     assert job.result and job.performance
     if failure := next(iter(job.result.failures), obstacle):
         detail, _, diff = failure.partition("\n") if job.result.failures else (failure, "", "")
+        detail = " ".join([detail, *job.result.failures[1:]])
         return Verdict(case, "failed", detail, diff, job.result.seconds)
     returned = (scrubber.scrubbed(call.result) for call in job.performance.saved.calls)
     results = tuple(next(returned) if call.replay else call.exact or "(no output)" for call in case.calls)

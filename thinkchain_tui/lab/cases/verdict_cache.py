@@ -41,8 +41,9 @@ class VerdictCache:
 async def replay_all(bench: Workbench, cases: Sequence[Case]) -> AsyncIterator[Verdict]:
     """Each verdict as it is reached. The cache is saved after the last."""
     cache = VerdictCache(bench)
-    for case in cases:
-        verdict = await replay(bench, case)
-        cache.note(verdict)
-        yield verdict
+    async with bench.shared.toolbox.sandboxes.for_runs() as sandbox:
+        for case in cases:
+            verdict = await replay(bench, case, sandbox)
+            cache.note(verdict)
+            yield verdict
     cache.save()

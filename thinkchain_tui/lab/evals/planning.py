@@ -1,6 +1,8 @@
 """Turns a suite, and what the user asked of it, into an evaluation that is ready to run."""
 
 import asyncio
+import functools
+import operator
 import subprocess
 import time
 from collections import Counter
@@ -15,6 +17,7 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
+from thinkchain_tui.lab.formats.access_keys import access_in
 from thinkchain_tui.lab.formats.suites import Suite
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import Header, Selection, TaskOutline
@@ -22,13 +25,16 @@ from thinkchain_tui.lab.report.store import ReportStore, new_id
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
 from thinkchain_tui.lab.run.mocks import may_run
+from thinkchain_tui.lab.run.sharing import shared_servers
 from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variant_checks import check_variants
 from thinkchain_tui.lab.run.variants import varied
+from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.calls.approval import Approver
+from thinkchain_tui.toolbox.sandbox.sandbox import Fixture
 from thinkchain_tui.toolbox.sources.functions import Functions
-from thinkchain_tui.toolbox.tool import NoCode, Tool
+from thinkchain_tui.toolbox.tool import PROJECT, NoCode, Tool
 from thinkchain_tui.workbench.budget import Budget, Cap
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
@@ -36,7 +42,6 @@ from thinkchain_tui.workbench.workbench import Workbench
 JOBS = 8
 MOST_RUNS = 100_000
 NAMES_SHOWN = 30
-NO_SANDBOX = "Each run has a folder and processes of its own, but that is no sandbox: they can reach all that you can."
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +74,14 @@ def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:
     return list(dict.fromkeys(found or known.values()))
 
 
+def access_of(paths: Paths, names: Sequence[str]) -> Access:
+    """All that those suites opt out of, which is known before any code has loaded."""
+    try:
+        return access_in(find_suites(paths, names))
+    except UserError:  # it is raised again when they are read
+        return Access()
+
+
 async def unattended_run(bench: Workbench, max_cost: Cap | None = None) -> Run:
     """What an evaluation's runs start from: today's code, no questions, and the conversation's spending cap."""
     shared, cap = bench.shared, bench.settings.spending_cap
@@ -97,14 +110,15 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         variants,
         repeats,
         jobs,
-        isolated=True,
-        shared_servers=suite.shared_servers,
-        functions=await _functions(base, suite.name, tasks),
+        access=suite.access,
         judge_model=selection.judge_model,
         user_model=selection.user_model,
         in_batches=selection.batch,
     )
     tools = _tools_that_run(suite.name, evaluation)
+    evaluation.functions = await _functions(evaluation, suite.name)
+    if runs_code := any(task.runs_code for task in tasks):
+        await evaluation.sandbox.prove()
     hooks = [hook for task in tasks for hook in (task.setup, task.check) if hook]
     header = Header(
         report_id := new_id(),
@@ -120,6 +134,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         await asyncio.to_thread(_revision, base.shared.paths.project),
         report_id,
         tuple(_notes(base, suite, tools)),
+        sandbox=evaluation.sandbox.describe(suite.access) if runs_code else "",
     )
     return Plan(
         header, evaluation, tuple(dict.fromkeys([*(tool.name for tool in tools), *(hook.label for hook in hooks)]))
@@ -158,7 +173,9 @@ def what_runs(plans: Sequence[Plan]) -> str:
     if not (names := list(dict.fromkeys(name for each in plans for name in each.runners))):
         return "No tool runs."
     more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return f"These really run, with no further question: {', '.join(names[:NAMES_SHOWN])}{more}. {NO_SANDBOX}"
+    access = functools.reduce(operator.or_, (each.evaluation.access for each in plans))
+    sandbox = plans[0].evaluation.sandbox.describe(access)
+    return f"These really run, with no further question: {', '.join(names[:NAMES_SHOWN])}{more}. {sandbox}"
 
 
 def selected(suite: Suite, selection: Selection) -> list[Task]:
@@ -169,15 +186,22 @@ def selected(suite: Suite, selection: Selection) -> list[Task]:
     ]
 
 
-async def _functions(base: Run, suite: str, tasks: Sequence[Task]) -> Functions | None:
-    hooks = {hook: task.id for task in reversed(tasks) for hook in (task.setup, task.check) if hook}
+async def _functions(evaluation: Evaluation, suite: str) -> Functions | None:
+    """Each file is loaded once in the sandbox, so that a fault in it costs no request."""
+    hooks = {hook: task for task in reversed(evaluation.tasks) for hook in (task.setup, task.check) if hook}
     if not hooks:
         return None
-    functions = await base.shared.toolbox.sources.functions(list(dict.fromkeys(hook.path for hook in hooks)))
-    for hook, task in hooks.items():
-        with faults_at(f"{suite}, task {task}, {hook.label}"):
-            if hook.function not in await functions.names(hook.path):
-                raise UserError(f"{hook.path.name} has no function {hook.function}.")
+    sources, names = evaluation.base.shared.toolbox.sources, dict[Path, set[str]]()
+    functions = await sources.functions(list(dict.fromkeys(hook.path for hook in hooks)))
+    async with evaluation.sandbox as sandbox:
+        await sandbox.prove()
+        for hook, task in hooks.items():
+            with faults_at(f"{suite}, task {task.id}, {hook.label}"):
+                if hook.path not in names:
+                    async with sandbox.workspace(Fixture(evaluation.access, task.workspace)) as workspace:
+                        names[hook.path] = await functions.names(workspace, hook.path)
+                if hook.function not in names[hook.path]:
+                    raise UserError(f"{hook.path.name} has no function {hook.function}.")
     return functions
 
 
@@ -193,6 +217,11 @@ def _tools_that_run(suite: str, evaluation: Evaluation) -> list[Tool]:
             offers[key] = {tool.name: tool for toolset in toolsets for tool in toolset.switched_on}
             if stale := next((tool for tool in offers[key].values() if tool.stale), None):
                 raise UserError(f"{stale.name} does not load, so nothing was run. {stale.stale}")
+            if task.tools.only is None and (fault := _missing_code(evaluation.base)):
+                raise UserError(
+                    f"Nothing was run, since the model would lack some of its tools. {fault} "
+                    "Fix that, or name the tools to offer under `tools`."
+                )
         if absent := next((name for name in task.expected or () if name not in sent[key]), None):
             raise ConfigError(
                 f"{suite}, task {task.id}: calls: {absent} is not on offer. Switch it on, or add it to tools."
@@ -206,9 +235,19 @@ def _tools_that_run(suite: str, evaluation: Evaluation) -> list[Tool]:
     return list(running.values())
 
 
+def _missing_code(base: Run) -> str:
+    """Why a source or a server that is on has not loaded, if one has not."""
+    failed = [f"{each.name}: {each.detail}" for each in base.shared.servers.states if each.status == "failed"]
+    faults = [
+        str(each) for source in base.shared.toolbox.file_sources for each in source.faults if each.source == PROJECT
+    ]
+    return next((f"{fault.rstrip('.')}." for fault in (*faults, *failed)), "")
+
+
 def _notes(base: Run, suite: Suite, tools: Sequence[Tool]) -> Iterator[str]:
-    servers = dict.fromkeys(tool.source.removeprefix("mcp:") for tool in tools if tool.source.startswith("mcp:"))
-    if shared := [name for name in servers if name in suite.shared_servers or base.shared.servers.is_shared(name)]:
+    with faults_at(suite.name):
+        shared = shared_servers(tools, suite.access, base.shared.servers)
+    if shared:
         yield f"All runs shared the MCP server {', '.join(shared)}, so one may have seen what another did."
     if base.shared.launch.demo:
         yield "These figures come from the demo's script, not from Claude."

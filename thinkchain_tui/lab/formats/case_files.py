@@ -11,6 +11,7 @@ from pydantic import model_validator
 from thinkchain_tui.config.spelling import key_in, value_in
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, within
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.lab.formats.access_keys import AccessKeys
 from thinkchain_tui.lab.formats.documents import FORMAT, Arguments, Pattern, Share
 from thinkchain_tui.lab.graders.pinned import PASS_RATE, PinnedCall
 
@@ -38,7 +39,7 @@ class EarlierTable(HandWritten):
     assistant: Filled
 
 
-class CaseFile(HandWritten):
+class CaseFile(AccessKeys):
     prompt: Filled
     pass_rate: Share = PASS_RATE
     earlier: OneOrMore[EarlierTable] = ()

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, WrapValidator,
 from thinkchain_tui.config.spelling import plain_key
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, suggestion, within
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.lab.formats.access_keys import AccessKeys
 from thinkchain_tui.lab.formats.documents import Arguments, JsonValue, Pattern, Share, valid_pattern
 from thinkchain_tui.lab.graders.arguments import CallPattern
 from thinkchain_tui.lab.graders.calls import Order
@@ -156,10 +157,9 @@ class VariantTable(HandWritten):
     allowed_callers: dict[str, OneOrMore[Filled]] = {}
 
 
-class SuiteFile(TaskKeys):
+class SuiteFile(TaskKeys, AccessKeys):
     repeats: Annotated[int, within(1, MOST_SAMPLES)] = 1
     pass_rate: Share = 1
     tasks_file: Filled | None = None
-    shared_servers: OneOrMore[Filled] = ()
     task: OneOrMore[Json] = ()
     variant: dict[str, VariantTable] = {}

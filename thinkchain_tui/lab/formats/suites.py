@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from thinkchain_tui.config.files import ConfigError, faults_at, read_text
@@ -15,6 +15,7 @@ from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.formats.access_keys import require_trust
 from thinkchain_tui.lab.formats.documents import read_document
 from thinkchain_tui.lab.formats.suite_tables import MockTable, SuiteFile, TaskTable
 from thinkchain_tui.lab.formats.suite_variants import read_variant
@@ -24,6 +25,7 @@ from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.run.mocks import MockResult
 from thinkchain_tui.lab.run.tasks import Hook, Task
 from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.api_fields import refusal_of
 from thinkchain_tui.toolbox.server_tools import SERVER_TOOLS
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
@@ -40,7 +42,7 @@ class Suite:
     variants: list[Variant]
     repeats: int = 1
     pass_rate: float = 1.0
-    shared_servers: tuple[str, ...] = ()
+    access: Access = field(default_factory=Access)
 
 
 def read_suite(bench: Workbench, path: Path) -> Suite:
@@ -83,10 +85,13 @@ class _Reader:
         with faults_at(f"{self._name}, shared_servers"):
             for server in file.shared_servers:
                 self._bench.shared.servers.state(server)
+        with faults_at(self._name):
+            access = file.access(self._path.parent)
+            require_trust(access, is_trusted=self._bench.shared.consents.trusted)
         if self._unpassable:
             count, (name, why) = plural(len(self._unpassable), "task"), next(iter(self._unpassable.items()))
             self._bench.emit(Alert("warning", f"{self._name}: {count} cannot pass. Task {name}, {why}"))
-        return Suite(self._name, list(tasks.values()), variants, file.repeats, file.pass_rate, file.shared_servers)
+        return Suite(self._name, list(tasks.values()), variants, file.repeats, file.pass_rate, access)
 
     def _written_tasks(self) -> Iterator[tuple[str, Json]]:
         for number, written in enumerate(self._file.task, 1):

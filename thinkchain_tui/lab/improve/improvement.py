@@ -159,6 +159,10 @@ class Improvement:
         self.budget.held_back = proof
 
     async def run(self, on_decided: Callable[[Candidate], None] = lambda candidate: None) -> None:
+        async with self.plan.evaluation.sandbox:  # every attempt starts from the same copy of the project
+            await self._run(on_decided)
+
+    async def _run(self, on_decided: Callable[[Candidate], None]) -> None:
         with claimed(self._store.folder):
             if not self.wishes.goes_on:
                 shutil.rmtree(self._store.folder, ignore_errors=True)

@@ -5,9 +5,10 @@ import contextlib
 import dataclasses
 import hashlib
 import itertools
+import random
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
@@ -23,11 +24,13 @@ from thinkchain_tui.lab.run.batching import BatchScheduler
 from thinkchain_tui.lab.run.grading import grade
 from thinkchain_tui.lab.run.pacing import PacedModel, Pacer
 from thinkchain_tui.lab.run.performance import Cast, Performance
-from thinkchain_tui.lab.run.scratch import Scratch
 from thinkchain_tui.lab.run.side_models import SideModel
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import SHARED, Variant
+from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.registry import FrozenSource
+from thinkchain_tui.toolbox.sandbox.refusals import hints
+from thinkchain_tui.toolbox.sandbox.sandbox import Fixture, Sandbox
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
 from thinkchain_tui.workbench.run import Run, ThinkingFailed
@@ -66,9 +69,8 @@ class Evaluation:
     variants: Sequence[Variant] = (Variant(),)
     repeats: int = 1
     at_once: int = 4
-    isolated: bool = False
-    """Each run gets a folder and processes of its own."""
-    shared_servers: Collection[str] = ()
+    access: Access = field(default_factory=Access)
+    sandbox: Sandbox = None  # type: ignore[assignment]
     functions: Functions | None = None
     """Holds the tasks' `setup` and `check`."""
     judge_model: str = ""
@@ -89,6 +91,7 @@ class Evaluation:
 
     def __post_init__(self) -> None:
         self.budget = Budget(parent=self.base.budget)
+        self.sandbox = self.sandbox or self.base.shared.toolbox.sandboxes.for_runs()
         grid = itertools.product(self.tasks, self.variants, range(1, self.repeats + 1))
         self.jobs = [Job(number, *each) for number, each in enumerate(grid, 1)]
 
@@ -126,8 +129,11 @@ class Evaluation:
 
     async def run(self, on_result: Callable[[Job], None] = lambda job: None) -> None:
         """Raises UserError if it had to stop short. Requests under way are then still heard out."""
-        waiting, stops = iter(pending := self.pending), list[UserError]()
-        runs_code = self.isolated and any(job.task.runs_code for job in pending)
+        pending, stops = self.pending, list[UserError]()
+        if self.access.shared_servers:  # what a server keeps must not always favour the same variant
+            random.Random(0).shuffle(pending)
+        waiting = iter(pending)
+        fixtures = [Fixture(self.access, job.task.workspace) for job in pending if job.task.runs_code]
 
         async def work(stage: _Stage) -> None:
             try:
@@ -139,9 +145,11 @@ class Evaluation:
             except UserError as error:
                 stops.append(error)
 
-        at_once = self.at_once if not self.in_batches else MOST_AT_ONCE if runs_code else len(pending)
         try:
-            async with self._stage(runs_code) as stage, asyncio.TaskGroup() as tasks:
+            async with self._stage(fixtures) as stage, asyncio.TaskGroup() as tasks:
+                at_once = len(pending) if self.in_batches else self.at_once
+                if fixtures:
+                    at_once = min(at_once, MOST_AT_ONCE, self.sandbox.room())
                 workers = [tasks.create_task(work(stage)) for _ in range(max(min(at_once, len(pending)), 1))]
                 if stage.batches:
                     serving = tasks.create_task(stage.batches.serve())
@@ -153,7 +161,7 @@ class Evaluation:
             raise stops[0]
 
     @contextlib.asynccontextmanager
-    async def _stage(self, runs_code: bool) -> AsyncIterator["_Stage"]:
+    async def _stage(self, fixtures: Sequence[Fixture]) -> AsyncIterator["_Stage"]:
         base, stage = self.base, _Stage(Pacer(self.budget, marks_prefix=len(self.tasks) > 1))
         async with contextlib.AsyncExitStack() as stack:
             self.is_running = True
@@ -164,10 +172,8 @@ class Evaluation:
             if self.in_batches:
                 assert self.log
                 stage.batches = BatchScheduler(await Batches.of(base.shared.service), self.log, self.budget, self._tell)
-            if runs_code:
-                stage.scratch = scratch = Scratch(self.shared_servers)
-                stack.push_async_callback(scratch.close)
-                await scratch.keep({task.workspace for task in self.tasks if task.workspace})
+            if fixtures:
+                await (await stack.enter_async_context(self.sandbox)).prepare(fixtures)
             yield stage
 
     async def _attend(self, job: Job, stage: "_Stage") -> None:
@@ -177,8 +183,9 @@ class Evaluation:
         job.performance = performance = Performance(job.task, Conversation.unsaved(listener=self._hear))
         try:
             async with contextlib.AsyncExitStack() as stack:
-                if stage.scratch and job.task.runs_code:
-                    workspace = await stack.enter_async_context(stage.scratch.workspace(job.task.workspace))
+                if job.task.runs_code:
+                    fixture = Fixture(self.access, job.task.workspace)
+                    workspace = await stack.enter_async_context(self.sandbox.workspace(fixture))
                     run = replace(run, workspace=workspace)
                 await performance.perform(run, Cast(judge, user, self.functions))
         except OverBudget:
@@ -192,8 +199,13 @@ class Evaluation:
             self._unanswered[job.variant.name] += isinstance(error, ModelError | ThinkingFailed) and not failed_before
         if run.workspace.spoiled:
             raise UserError(f"Stopped, since a report must be of one version of the code. {run.workspace.spoiled}")
+        fault = base.shared.redacted(run.workspace.fault) or fault
         result = await asyncio.to_thread(grade, job.key, performance, run.settings.model, fault)
-        result = replace(result, seconds=time.monotonic() - began)
+        changes = base.shared.redacted(run.workspace.changes)
+        result = replace(result, seconds=time.monotonic() - began, changes=changes)
+        if result.failures and run.workspace.is_isolated and self.sandbox.is_enforced:
+            said = [*result.failures, *(call.result for call in performance.saved.calls)]
+            result = replace(result, failures=(*result.failures, *hints(said, self.access)))
         if self.log and self._keeps == "journals":
             result = replace(result, conversation=self.log.keep(job.number, performance.conversation.tree.branch))
         if self.log and self._keeps != "batches":
@@ -241,7 +253,6 @@ class _Stage:
 
     pacer: Pacer
     batches: BatchScheduler | None = None
-    scratch: Scratch | None = None
     refusals: list[ModelError] = field(default_factory=list)
 
 

@@ -1,21 +1,14 @@
 """Which paths a tool may not read or write without the user's word."""
 
 import dataclasses
-import fnmatch
 from collections.abc import Callable
 from pathlib import Path
 
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.secret_places import SECRET_FOLDERS, is_secret_file
 from thinkchain_tui.config.settings.file import PROJECT_FILE, PYPROJECT
 from thinkchain_tui.toolbox.workspace import Workspace
 
-SECRET_FILES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
-    *("*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519", "credentials", "credentials.*"),
-    *("secrets.*", "mcp_config.json"),
-)
-SAMPLES = (".example", ".sample", ".template", ".py", ".md")
-SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker"}
 CODE_FOLDERS = {".git", ".venv", "site-packages"}
 CONFIG_FILES = ("mcp_config.json", PROJECT_FILE, PYPROJECT)
 """The files that name what the app runs, and what it runs unasked."""
@@ -62,11 +55,9 @@ class PathRisks:
         return OUTSIDE if reach == "outside" else ""
 
     def _is_secret(self, path: Path) -> bool:
-        name = path.name.lower()
-        named = any(fnmatch.fnmatch(name, pattern) for pattern in SECRET_FILES) and not name.endswith(SAMPLES)
         homes = (self._paths.config, self._paths.state, self._paths.cache)
         ours = any(path.is_relative_to(home) and not self._paths.project.is_relative_to(home) for home in homes)
-        return named or ours or bool(SECRET_FOLDERS.intersection(self._inner_parts(path)))
+        return is_secret_file(path.name) or ours or bool(SECRET_FOLDERS.intersection(self._inner_parts(path)))
 
     def _inner_parts(self, path: Path) -> tuple[str, ...]:
         project = self._paths.project

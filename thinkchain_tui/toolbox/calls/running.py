@@ -93,7 +93,7 @@ class RunningCall:
         self.progress("")
         try:
             async with self._deadline.after(seconds):
-                outcome = await self._runner.call(self.tool.name, self.arguments, self)
+                outcome = await self._call()
             is_denial = self._permissions.was_denied and outcome.status == "error"
             return dataclasses.replace(outcome, status="denied") if is_denial else outcome
         except TimeoutError:
@@ -208,6 +208,14 @@ class RunningCall:
 
     async def before_fetch(self, url: str) -> None:
         await self._permissions.to_fetch(url)
+
+    async def _call(self) -> Outcome:
+        """In a run's own process, a path in the project stands for the same path in the run's copy."""
+        runner, isolation = self._runner, self.services.workspace.isolation
+        if isolation is None or runner is self.tool.runner:
+            return await runner.call(self.tool.name, self.arguments, self)
+        outcome = await runner.call(self.tool.name, isolation.inward(self.arguments), self)
+        return dataclasses.replace(outcome, content=isolation.outward(outcome.content))
 
     @property
     def _runner(self) -> Runner:

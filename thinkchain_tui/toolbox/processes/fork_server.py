@@ -6,17 +6,16 @@ import os
 import socket
 import subprocess
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import thinkchain_tui.worker
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.toolbox.isolation import BOOT
 from thinkchain_tui.toolbox.processes.environments import encoded
 from thinkchain_tui.toolbox.processes.process import Process, WorkerDied
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
 
-BOOT = str(Path(thinkchain_tui.worker.__file__).with_name("boot.py"))
 IMPORT_SECONDS = 120.0
 
 
@@ -46,13 +45,15 @@ class ForkServer:
         self.process = Process(child.pid, ours, output, lambda: asyncio.to_thread(child.wait))
         self.process.ended.add_done_callback(lambda _: self._passage.close())
         self._passage.setblocking(False)
+        self.with_effects: frozenset[str] = frozenset()
+        """The libraries whose import did something that runs must not share."""
         self._warmed: deque[tuple[str, asyncio.Task[bool]]] = deque(maxlen=4)
 
-    async def warm(self, snapshot: Snapshot, *, with_libraries: bool) -> bool:
-        """Have it import and compile what the snapshot needs. Returns whether it can still be forked."""
+    async def warm(self, snapshot: Snapshot, libraries: Sequence[str]) -> bool:
+        """Have it import those libraries, and compile the snapshot. Returns whether it can still be forked."""
         warming = dict(self._warmed).get(snapshot.digest)
         if warming is None:
-            warming = asyncio.create_task(self._warm(snapshot.message | ({} if with_libraries else {"libraries": []})))
+            warming = asyncio.create_task(self._warm(snapshot.message | {"libraries": libraries}))
             warming.add_done_callback(lambda task: task.cancelled() or task.exception())
             self._warmed.append((snapshot.digest, warming))
         return await asyncio.shield(warming)  # a save cancels a load, and the next one needs the same imports
@@ -91,7 +92,7 @@ class ForkServer:
     async def _warm(self, message: Json) -> bool:
         try:
             async with asyncio.timeout(IMPORT_SECONDS):
-                can_fork = bool((await self.process.order("warm", **message))["can_fork"])
+                answer = await self.process.order("warm", **message)
         except TimeoutError:
             self.process.kill()
             return False
@@ -99,4 +100,5 @@ class ForkServer:
             if message["libraries"]:  # a worker that imports them itself can say where it died
                 return False
             raise WorkerDied(self.process.output.strip().rpartition("\n")[2] or str(error)) from None
-        return can_fork
+        self.with_effects = frozenset(answer["with_effects"])
+        return bool(answer["can_fork"])

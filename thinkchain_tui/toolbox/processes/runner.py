@@ -17,6 +17,10 @@ from thinkchain_tui.toolbox.tool import Host, Outcome
 from thinkchain_tui.toolbox.workspace import Workspace
 
 PREVIEW_SECONDS = 10.0
+STATE_LOST = (
+    "A call timed out or crashed its process, and the run needed that process again. "
+    "What setup and the tools held in memory was lost, so the run cannot be graded."
+)
 
 
 class WorkerRunner:
@@ -65,8 +69,7 @@ class WorkerRunner:
         """Its process, started if need be. Raises LoadError."""
         async with self._starting:
             if not (self._process and self._is_ready):
-                self._process, answer = await self._workers.start(self.snapshot, progress, self._workspace)
-                self._keep(files_in(answer))
+                self._process = await self._start(progress)
             return self._process
 
     async def order(self, process: Process, kind: str, host: Host | None = None, **fields: Any) -> Json:
@@ -77,6 +80,22 @@ class WorkerRunner:
                 process.retire()
         self._keep(files_in(answer))
         return answer
+
+    async def _start(self, progress: Progress) -> Process:
+        """In an isolated run, whatever goes wrong here is no fault of the model's."""
+        if self._process and self._workspace and not self.snapshot.is_built_in:  # those keep no state
+            self._note_fault(STATE_LOST)
+        try:
+            process, answer = await self._workers.start(self.snapshot, progress, self._workspace)
+        except LoadError as error:
+            self._note_fault(f"The run's code could not be loaded: {error.with_place}")
+            raise
+        self._keep(files_in(answer))
+        return process
+
+    def _note_fault(self, fault: str) -> None:
+        if self._workspace:
+            self._workspace.note_fault(fault)
 
     @property
     def _is_ready(self) -> bool:
@@ -90,6 +109,8 @@ class WorkerRunner:
     def _outcome(self, answer: Json) -> Outcome:
         if failure := answer.get("failure"):
             error = LoadError.of(failure, self.snapshot)
+            if answer.get("is_missing"):
+                self._note_fault(f"The run's code could not be loaded: {error.with_place}")
             return Outcome.saying("error", error.with_place, error.traceback)
         if "mcp" not in answer:
             return Outcome("error" if answer.get("is_error") else "ok", answer["content"], answer.get("display", ()))

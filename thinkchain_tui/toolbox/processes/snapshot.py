@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from thinkchain_tui import __version__
+from thinkchain_tui.config.paths import BUNDLED
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
@@ -47,6 +48,10 @@ class Snapshot:
     @property
     def is_tool_file(self) -> bool:
         return self.path in self.sources
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.path.is_relative_to(BUNDLED / "tools")
 
     @property
     def source(self) -> bytes:

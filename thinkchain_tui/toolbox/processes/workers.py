@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
@@ -15,24 +16,29 @@ from thinkchain_tui.toolbox.processes.failures import LoadError
 from thinkchain_tui.toolbox.processes.fork_server import ForkServer
 from thinkchain_tui.toolbox.processes.process import CLOSE_SECONDS, Process, WorkerDied
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
+from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
+from thinkchain_tui.toolbox.sandbox.refusals import hints
 from thinkchain_tui.toolbox.workspace import Workspace
 
 LOAD_SECONDS = 20.0
 IDLE_SERVERS = 4
+CAN_PREIMPORT = sys.platform == "linux"
+"""On macOS many packages load system frameworks, which do not survive a fork."""
 Progress = Callable[[str], None]
 
 
 class Workers:
     """Starts the app's worker processes, and ends them all."""
 
-    def __init__(self, paths: Paths, environment: Environment) -> None:
-        self._paths, self._environment = paths, environment
+    def __init__(self, paths: Paths, environment: Environment, sandboxes: Sandboxes) -> None:
+        self._paths, self._environment, self._sandboxes = paths, environment, sandboxes
         self._alive: set[Process] = set()
         self._servers: dict[Hashable, ForkServer] = {}
         """By what they have imported, the one last used last."""
         self._started: set[Process] = set()
         self._starting: list[ForkServer] = []
         self._unsafe: set[Hashable] = set()
+        self._with_effects: defaultdict[Hashable, frozenset[str]] = defaultdict(frozenset)
         self._describing = asyncio.Semaphore(4)
         self._variables = environment.for_children()
 
@@ -48,18 +54,21 @@ class Workers:
         """From now on, import every package afresh."""
         self._servers.clear()
         self._unsafe.clear()
+        self._with_effects.clear()
         self._trim()
 
     async def start(
         self, snapshot: Snapshot, progress: Progress, workspace: Workspace | None = None, *, describe: bool = False
     ) -> tuple[Process, Json]:
         """A worker with the code loaded, and its account of the loading. Raises LoadError."""
+        if describe and workspace is None and self._sandboxes.loading and not snapshot.is_built_in:
+            return await self._describe_in_sandbox(snapshot, progress)
         variables, workspace = self._environment.for_children(), workspace or Workspace(self._paths.project)
         try:
             inline = await inline_python(snapshot.source, self._paths.cache / "environments", variables, progress)
             python = inline or str(snapshot.interpreter.path)
             async with self._describing if describe else asyncio.Lock():
-                process = await self._fork(python, snapshot)
+                process = await self._fork(python, snapshot, for_a_run=workspace.is_isolated)
                 answer = await self._load(process, snapshot, workspace, describe)
         except (UserError, OSError) as error:
             raise error if isinstance(error, LoadError) else LoadError(str(error)) from None
@@ -81,24 +90,45 @@ class Workers:
             process.kill()
         await asyncio.gather(*(process.ended for process in self._alive | self._started))
 
-    async def _fork(self, python: str, snapshot: Snapshot) -> Process:
-        """Packages that start threads as they are imported do not survive a fork, so then each worker imports them."""
+    async def _describe_in_sandbox(self, snapshot: Snapshot, progress: Progress) -> tuple[Process, Json]:
+        """Its process has ended, since each run starts its own."""
+        try:
+            async with self._sandboxes.to_load(snapshot.path) as workspace:
+                process, answer = await self.start(snapshot, progress, workspace, describe=True)
+                process.close()
+                await asyncio.shield(process.ended)
+        except UserError as error:
+            raise error if isinstance(error, LoadError) else LoadError(str(error)) from None
+        assert workspace.isolation
+        for failure in answer["failures"].values():
+            failure["message"] = "\n".join(
+                [failure["message"], *hints([failure["message"]], workspace.isolation.access)]
+            )
+        return process, answer
+
+    async def _fork(self, python: str, snapshot: Snapshot, *, for_a_run: bool) -> Process:
+        """A worker imports for itself the packages that start threads, and a run's worker also those with effects."""
         packages = frozenset(re.split("[.:]", name)[0] for name in snapshot.libraries) - sys.stdlib_module_names
         family = (python, snapshot.interpreter.packages, packages if snapshot.is_tool_file else snapshot.path)
-        is_safe = family not in self._unsafe
-        server = self._server(family if is_safe else python, python)
+        is_safe = CAN_PREIMPORT and family not in self._unsafe
+        left_out = self._with_effects[family] if for_a_run else frozenset[str]()
+        libraries = [name for name in snapshot.libraries if is_safe and name not in left_out]
+        server = self._server(key := (family, left_out) if is_safe else python, python)
         self._starting.append(server)
         try:
-            if await server.warm(snapshot, with_libraries=is_safe) and (not is_safe or family not in self._unsafe):
-                return _keep(self._alive, await server.fork())
-            if not is_safe:
+            can_fork = await server.warm(snapshot, libraries)
+            self._with_effects[family] |= server.with_effects
+            if not can_fork and not is_safe:
                 raise WorkerDied(f"The interpreter {python} does not answer, or starts threads of its own")
-            self._unsafe.add(family)
-            self._servers.pop(family, None)
+            if not can_fork:
+                self._unsafe.add(family)
+                self._servers.pop(key, None)
+            elif not (is_safe and family in self._unsafe) and not (for_a_run and server.with_effects):
+                return _keep(self._alive, await server.fork())
         finally:
             self._starting.remove(server)
             self._trim()
-        return await self._fork(python, snapshot)
+        return await self._fork(python, snapshot, for_a_run=for_a_run)
 
     def _server(self, key: Hashable, python: str) -> ForkServer:
         server = self._servers.pop(key, None)
@@ -117,7 +147,9 @@ class Workers:
             process.retire()
 
     async def _load(self, process: Process, snapshot: Snapshot, workspace: Workspace, describe: bool) -> Json:
-        place: Json = {"folder": str(workspace.folder), "variables": dict(workspace.variables)}
+        place: Json = {"folder": str(workspace.folder), "variables": {}, "isolation": None}
+        if isolation := workspace.isolation:
+            place |= {"variables": isolation.variables, "isolation": isolation.message}
         try:
             async with asyncio.timeout(LOAD_SECONDS):
                 return await process.order("load", **snapshot.message, **place, describe=describe, seconds=LOAD_SECONDS)

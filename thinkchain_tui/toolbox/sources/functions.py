@@ -38,10 +38,10 @@ class Functions:
     snapshots: Mapping[Path, Snapshot]
     timeout: Callable[[], float]
 
-    async def names(self, path: Path) -> set[str]:
+    async def names(self, workspace: Workspace, path: Path) -> set[str]:
         """The callables in a file. This loads it, in a process of its own. Raises UserError with the file's fault."""
         # Loading through the sources' fork server also readies it for this file's imports.
-        runner = WorkerRunner(self.workers, dataclasses.replace(self.snapshots[path], entries=()))
+        runner = WorkerRunner(self.workers, dataclasses.replace(self.snapshots[path], entries=()), workspace)
         try:
             return set((await self._order(runner, path, "names"))["names"])
         except LoadError as error:

@@ -15,7 +15,9 @@ from thinkchain_tui.toolbox.mcp.client.server_log import ServerLog
 from thinkchain_tui.toolbox.mcp.client.waiters import Waiters
 from thinkchain_tui.toolbox.mcp.client.wire_log import WireLog
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
+from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.user_prompts import UserPrompts
+from thinkchain_tui.toolbox.workspace import Workspace
 
 DEFAULT_TIMEOUT = 60
 
@@ -41,6 +43,7 @@ class Surroundings:
     emit: Emit
     changed: Callable[[], None]
     follows_saves: asyncio.Event
+    sandboxes: Sandboxes | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,13 @@ class Peer:
     def of(cls, entry: Entry, address: Address, surroundings: Surroundings, secrets: Redactor) -> "Peer":
         log = ServerLog(secrets)
         return cls(entry, address, surroundings, log, WireLog(log.redacted), Waiters())
+
+    def place(self) -> contextlib.AbstractAsyncContextManager[Workspace | None]:
+        """The sandbox to start it in, if the app needs it only for its definitions."""
+        sandboxes, name = self.surroundings.sandboxes, self.entry.name
+        if not (sandboxes and sandboxes.loading) or self.entry.is_shared or name in sandboxes.loading.shared_servers:
+            return contextlib.nullcontext()
+        return sandboxes.to_load(name, was_built=bool(self.address.build))
 
     @contextlib.asynccontextmanager
     async def timed(self) -> AsyncIterator[None]:

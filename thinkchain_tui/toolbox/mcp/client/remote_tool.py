@@ -12,10 +12,12 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.connection import Connection
 from thinkchain_tui.toolbox.mcp.client.definitions import Definition
 from thinkchain_tui.toolbox.mcp.client.peer import Peer
-from thinkchain_tui.toolbox.mcp.config.scripts import moved
+from thinkchain_tui.toolbox.mcp.client.sandboxed import sandboxed
 from thinkchain_tui.toolbox.mcp.contents import outcome_of
 from thinkchain_tui.toolbox.tool import Host, Outcome
 from thinkchain_tui.toolbox.workspace import Workspace
+
+SHARING = "If it cannot run twice at once or in the sandbox, name it under `shared_servers`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,7 @@ class RemoteTool:
 
     async def call(self, name: str, arguments: Json, host: Host) -> Outcome:
         theirs = {self.definition.renamed.get(key, key): value for key, value in arguments.items()}
-        result = await (await self._server()).call(self.definition.name, theirs, host)
+        result = await (await self._server(host)).call(self.definition.name, theirs, host)
         outcome = outcome_of(result)
         if self.definition.output_schema is None:
             return outcome
@@ -46,9 +48,11 @@ class RemoteTool:
 
     def within(self, workspace: Workspace) -> "RemoteTool":
         entry = self.connection.peer.entry
-        return self if entry.is_shared or entry.name in workspace.shared_servers else replace(self, workspace=workspace)
+        assert workspace.isolation
+        is_shared = entry.is_shared or entry.name in workspace.isolation.access.shared_servers
+        return self if is_shared else replace(self, workspace=workspace)
 
-    async def _server(self) -> Connection:
+    async def _server(self, host: Host) -> Connection:
         if not (workspace := self.workspace):
             return self.connection
         name, sources = self.connection.peer.entry.name, self.connection.sources
@@ -61,14 +65,20 @@ class RemoteTool:
                 )
         if workspace.spoiled:
             raise UserError(workspace.spoiled)
+        with host.starting():
+            await copy.settled.wait()
+        if copy.status == "failed":
+            workspace.note_fault(f"The run's own MCP server {name} is not running: {copy.cause}. {SHARING}")
         return copy
 
     def _copy_in(self, workspace: Workspace) -> Connection:
-        """Its failures are news to its own run alone, which gets them as results."""
-        peer = self.connection.peer
-        address = moved(peer.address, workspace.folder, peer.surroundings.variables())
-        address = replace(address, env={**address.env, **workspace.variables})
-        quiet = replace(peer.surroundings, folder=workspace.folder, emit=lambda event: None, changed=lambda: None)
+        """Its failures are news to its own run alone."""
+        peer, isolation = self.connection.peer, workspace.isolation
+        assert isolation
+        address = sandboxed(peer.address, workspace.folder, isolation)
+        quiet = replace(
+            peer.surroundings, folder=workspace.folder, emit=lambda event: None, changed=lambda: None, sandboxes=None
+        )
         return Connection(Peer.of(peer.entry, address, quiet, peer.log.secrets))
 
     def _warn(self, text: str) -> str:

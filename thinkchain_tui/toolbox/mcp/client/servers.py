@@ -26,6 +26,7 @@ from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
 from thinkchain_tui.toolbox.mcp.config.config_file import FILE_NAME, ConfigFile
 from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
 from thinkchain_tui.toolbox.mcp.config.expansion import Expansion
+from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, Fault, Tool
 from thinkchain_tui.toolbox.user_prompts import UserPrompts
 
@@ -54,6 +55,7 @@ class Servers:
         environment: Environment,
         user_prompts: Callable[[], UserPrompts],
         emit: Emit,
+        sandboxes: Sandboxes,
     ) -> None:
         self._files = [ConfigFile(source, path, paths.checks) for source, path in paths.layers(FILE_NAME).items()]
         self.places = [file.path for file in self._files]
@@ -65,7 +67,15 @@ class Servers:
         """Of the servers that are on and trusted, failed ones included."""
         self._settings, self._consents, self._environment, self._emit = settings, consents, environment, emit
         self._surroundings = Surroundings(
-            paths, paths.project, settings, environment.for_children, user_prompts, emit, self._publish, asyncio.Event()
+            paths,
+            paths.project,
+            settings,
+            environment.for_children,
+            user_prompts,
+            emit,
+            self._publish,
+            asyncio.Event(),
+            sandboxes,
         )
         self._entries: dict[str, Entry] = {}
         self._stopping: list[Connection] = []
@@ -103,7 +113,7 @@ class Servers:
         self._surroundings.follows_saves.set()
 
     def is_shared(self, name: str) -> bool:
-        """Says whether isolated runs can never have a copy of their own: it is on the web, or not the project's."""
+        """Says whether isolated runs can never have a copy of their own, since it is on the web."""
         return self.entry(name).is_shared
 
     def connecting_warnings(self) -> list[str]:

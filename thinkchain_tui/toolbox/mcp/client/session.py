@@ -45,7 +45,8 @@ LIST_CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotifi
 async def open_session(peer: Peer) -> AsyncIterator["Session"]:
     causes: list[str] = []
     async with contextlib.AsyncExitStack() as stack:
-        for route in routes(peer, stack.enter_context(contextlib.ExitStack())):
+        workspace = await stack.enter_async_context(peer.place())
+        for route in routes(peer, stack.enter_context(contextlib.ExitStack()), workspace):
             if causes:  # if the probe was not what ended it, it will write the same again
                 peer.log.drop_latest()
             peer.log.note(f"connecting over {route.label}: {peer.entry.target}")

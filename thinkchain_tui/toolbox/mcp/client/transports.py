@@ -11,12 +11,16 @@ import httpx2
 from mcp.client.oauth import OAuthError, PreRegistrationRequiredError
 from pydantic import ValidationError
 
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.http import Remote
 from thinkchain_tui.toolbox.mcp.client.oauth import browser_auth
 from thinkchain_tui.toolbox.mcp.client.peer import Peer
+from thinkchain_tui.toolbox.mcp.client.sandboxed import must_install, sandboxed
 from thinkchain_tui.toolbox.mcp.client.stdio import Child
+from thinkchain_tui.toolbox.mcp.config.entries import Address
 from thinkchain_tui.toolbox.mcp.config.expansion import neutral_folder, program
+from thinkchain_tui.toolbox.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +33,7 @@ class Route:
     legacy: bool
 
 
-def routes(peer: Peer, pauses: ExitStack) -> Iterator[Route]:
+def routes(peer: Peer, pauses: ExitStack, workspace: Workspace | None) -> Iterator[Route]:
     """Gives the ways to try. Some older programs exit at the new protocol's probe, and a URL may be of either kind."""
     address = peer.address
     if address.url:
@@ -40,6 +44,19 @@ def routes(peer: Peer, pauses: ExitStack) -> Iterator[Route]:
         return
     with contextlib.suppress(OSError):
         neutral_folder(peer.surroundings.paths).mkdir(mode=0o700, parents=True, exist_ok=True)
+    if workspace and (isolation := workspace.isolation):
+        is_in_project = Path(address.cwd).is_relative_to(isolation.project)
+        folder = Path(isolation.inward(address.cwd)) if is_in_project else workspace.folder
+        yield from _over_stdio(peer, sandboxed(address, folder, isolation))
+        if not must_install(address, peer.log.text):
+            return
+        peer.surroundings.emit(
+            Alert("info", f"Starting the MCP server {peer.entry.name} outside the sandbox to install it.")
+        )
+    yield from _over_stdio(peer, address)
+
+
+def _over_stdio(peer: Peer, address: Address) -> Iterator[Route]:
     variables = peer.surroundings.variables() | {"PWD": address.cwd} | address.env
     for legacy in [True] if address.legacy else [False, True]:
         child = Child(peer.log)

@@ -12,7 +12,6 @@ from thinkchain_tui.config.redaction import secret_values
 from thinkchain_tui.config.secrets import masked_command, masked_text
 from thinkchain_tui.config.settings import switch
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.toolbox.tool import PROJECT
 
 SYNONYMS = {"serverurl": "url", "httpurl": "url", "transport": "type", "transporttype": "type", "environment": "env"}
 
@@ -69,7 +68,7 @@ class Entry:
     @property
     def is_shared(self) -> bool:
         """Whether isolated runs must all use the one server."""
-        return bool(self.address.url) or self.source != PROJECT
+        return bool(self.address.url)
 
     @property
     def target(self) -> str:

@@ -1,0 +1,102 @@
+"""A copy of an original that a run may change, and that is then put back as it was."""
+
+import contextlib
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from thinkchain_tui.toolbox.sandbox.inotify import Watch
+from thinkchain_tui.toolbox.sandbox.original import Original, copy, joined, signature
+
+SCANNED_WHOLE = 300
+"""Up to so many files, looking at each is cheaper than having the kernel watch them."""
+
+
+class Mirror:
+    """Only what has changed is copied again."""
+
+    def __init__(self, path: Path, original: Original) -> None:
+        self.path, self.original = path, original
+        self._watch: Watch | None = None
+        self._mode = self._clean_at = 0
+
+    async def fill(self) -> "Mirror":
+        self.path.mkdir(parents=True)
+        self._mode = self.path.stat().st_mode
+        if self.original.files:
+            await copy([f"{self.original.path}/."], self.path)
+        if self.original.files > SCANNED_WHOLE:
+            self._watch = Watch.start(self.path, self.original.listings)
+        self._note_clean()
+        return self
+
+    def changed(self) -> list[str]:
+        """The relative paths that were written, made or removed. A folder stands for all that is in it."""
+        found: list[str] = []
+        self.path.chmod(self._mode)
+        touched = self._watch.touched() if self._watch else None
+        for folder in sorted(self.original.listings if touched is None else touched):
+            if not any(f"{folder}/".startswith(f"{each}/") for each in found):
+                found += self._changed_in(folder)
+        return found
+
+    def restore(self, changed: Iterable[str]) -> None:
+        for name in (changed := list(changed)):
+            source, target = self.original.path / name, self.path / name
+            with _opened(target.parent):
+                remove(target)
+                if source.is_dir() and not source.is_symlink():
+                    shutil.copytree(source, target, symlinks=True)
+                elif os.path.lexists(source):
+                    shutil.copy2(source, target, follow_symlinks=False)
+        if self._watch and not self._watch.resume():
+            self.close()
+        if changed:
+            self._note_clean()
+
+    def close(self) -> None:
+        if self._watch:
+            self._watch.close()
+            self._watch = None
+
+    def _changed_in(self, folder: str) -> Iterator[str]:
+        known = self.original.listings[folder]
+        try:
+            with os.scandir(self.path / folder) as entries:
+                present = {entry.name: entry.stat(follow_symlinks=False) for entry in entries}
+        except FileNotFoundError:
+            present = {}
+        yield from (joined(folder, name) for name in known.keys() - present.keys())
+        for name, status in present.items():
+            was_written = status.st_ctime_ns > self._clean_at and not stat.S_ISDIR(status.st_mode)
+            if was_written or signature(status) != known.get(name):
+                yield joined(folder, name)
+
+    def _note_clean(self) -> None:
+        """By the file system's clock. A tool can set a file's other times back, but not this one."""
+        os.utime(self.path)
+        self._clean_at = self.path.stat().st_ctime_ns
+
+
+def remove(path: Path) -> None:
+    """Removes whatever is there, even in folders that a run has locked."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    path.chmod(stat.S_IRWXU)
+    for inner in list(path.iterdir()):
+        remove(inner)
+    path.rmdir()
+
+
+@contextlib.contextmanager
+def _opened(folder: Path) -> Iterator[None]:
+    """Lets us write in a folder that is read-only in the original."""
+    if (mode := folder.stat().st_mode) & stat.S_IWUSR:
+        yield
+        return
+    folder.chmod(mode | stat.S_IWUSR)
+    yield
+    folder.chmod(mode)

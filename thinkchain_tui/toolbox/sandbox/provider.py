@@ -1,0 +1,47 @@
+"""Gives evaluations their sandboxes, and has a command that only evaluates load its code in one too."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable, Hashable
+from functools import partial
+
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.toolbox.access import Access
+from thinkchain_tui.toolbox.sandbox.sandbox import Fixture, Sandbox
+from thinkchain_tui.toolbox.workspace import Workspace
+
+
+class Sandboxes:
+    """In a chat, code loads in the project's own folder. With `loading` it cannot do harm even as it is imported."""
+
+    def __init__(
+        self, paths: Paths, variables: Callable[[], dict[str, str]], *, is_enforced: bool, loading: Access | None
+    ) -> None:
+        self.loading = loading if is_enforced else None
+        """What code may reach while it loads, or None if it loads outside any sandbox."""
+        self._paths = paths
+        self._new = partial(Sandbox, paths, variables, is_enforced=is_enforced)
+        self._only = self._new() if self.loading else None
+        self._loaded: set[Hashable] = set()
+        self._held = contextlib.AsyncExitStack()
+
+    async def open(self) -> None:
+        """Raises NoSandbox."""
+        if self._only:
+            await self._only.prove()
+            await self._held.enter_async_context(self._only)
+
+    async def close(self) -> None:
+        await self._held.aclose()
+
+    def for_runs(self) -> Sandbox:
+        return self._only or self._new()
+
+    @contextlib.asynccontextmanager
+    async def to_load(self, code: Hashable, *, was_built: bool = False) -> AsyncIterator[Workspace]:
+        """Code that loads a second time has been saved since, so the project is then copied afresh."""
+        assert self._only and self.loading
+        if was_built or code in self._loaded:
+            self._only.forget()
+        self._loaded.add(code)
+        async with self._only.workspace(Fixture(self.loading, self._paths.project)) as workspace:
+            yield workspace

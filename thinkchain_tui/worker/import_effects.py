@@ -1,0 +1,96 @@
+"""Notices an import that does something which runs must not share, such as opening a database or noting a folder."""
+
+import contextlib
+import functools
+import os
+import random
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+OWN_IN_EACH_RUN = ("HOME", "PWD", "TMPDIR", "TEMP", "TMP", "XDG_", "THINKCHAIN_WORKSPACE")
+SAME_IN_EACH_RUN = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "_")
+"""These may name the project's environment, which runs do not copy."""
+EVENTS = ("os.mkdir", "os.chdir", "sqlite3.connect", "socket.connect", "tempfile.mkdtemp", "tempfile.mkstemp")
+HARMLESS = frozenset({"fastmcp", "langsmith", "numpy", "opentelemetry", "rich"})
+"""What these note or draw as they load does not reach a tool. numpy's generator is seeded afresh in each worker."""
+
+
+class ImportEffects:
+    """Watches imports. One that has an effect is left for each run to make afresh."""
+
+    def __init__(self) -> None:
+        self._project = os.getcwd()  # noqa: PTH109
+        self._is_watching = self._was_seen = False
+        sys.addaudithook(self._audit)
+
+    def caused_by(self, importing: Callable[[], None]) -> bool:
+        """Whether that import has any."""
+        self._was_seen, descriptors = False, _open_descriptors()
+        with self._watching():
+            importing()
+        return self._was_seen or bool(_open_descriptors() - descriptors)
+
+    @contextlib.contextmanager
+    def _watching(self) -> Iterator[None]:
+        draws = [name for name in random.__all__ if not isinstance(getattr(random, name), type)]
+        watched: list[tuple[object, str, Callable[..., bool]]] = [
+            *((random, name, _always) for name in (*draws, "_urandom")),
+            *((os, name, _always) for name in ("getcwd", "getcwdb", "getpid", "urandom")),
+            (random.Random, "seed", lambda generator, a=None, *rest, **named: a is None),
+            (type(os.environ), "__getitem__", self._differs_between_runs),
+        ]
+        with contextlib.ExitStack() as stack:
+            for owner, name, counts in watched:
+                original = getattr(owner, name)
+                stack.callback(setattr, owner, name, original)
+                setattr(owner, name, self._noting(original, counts))
+            self._is_watching = True
+            stack.callback(setattr, self, "_is_watching", False)
+            yield
+
+    def _noting(self, function: Callable[..., Any], counts: Callable[..., bool]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def noted(*arguments: Any, **named: Any) -> Any:
+            if self._is_watching and counts(*arguments, **named):
+                self._note()
+            return function(*arguments, **named)
+
+        return noted
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self._is_watching:
+            return
+        if event == "open" and not isinstance(arguments[0], int):
+            path, is_write = os.fsdecode(arguments[0]), arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            if (is_write or not path.startswith("/")) and path != os.devnull:
+                self._note()
+        elif event in EVENTS:
+            self._note()
+
+    def _differs_between_runs(self, variables: Any, name: str | bytes) -> bool:
+        name = os.fsdecode(name)
+        if name.startswith(OWN_IN_EACH_RUN):
+            return True
+        value = variables._data.get(os.fsencode(name), b"")
+        return name not in SAME_IN_EACH_RUN and os.fsencode(self._project) in value
+
+    def _note(self) -> None:
+        """The effect belongs to the innermost module that is loading, unless the import system itself made it."""
+        frame: types.FrameType | None = sys._getframe()
+        while frame and frame.f_code.co_name != "<module>":
+            if frame.f_code.co_filename.startswith("<frozen importlib"):
+                return
+            frame = frame.f_back
+        package = str(frame.f_globals.get("__name__") if frame else "").partition(".")[0]
+        is_ours = package == "__main__"
+        self._was_seen |= not (is_ours or package in HARMLESS or package in sys.stdlib_module_names)
+
+
+def _always(*arguments: Any, **named: Any) -> bool:
+    return True
+
+
+def _open_descriptors() -> set[str]:
+    return set(os.listdir("/dev/fd"))  # noqa: PTH208
