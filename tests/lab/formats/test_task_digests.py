@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.support.api import say
 from thinkchain_tui.core.journal.records import Prompt
 from thinkchain_tui.lab.formats.suite_tables import TaskTable
 from thinkchain_tui.lab.formats.task_digests import TaskDigests
@@ -75,3 +76,14 @@ def test_it_follows_the_keys_that_ask_and_grade_and_not_labels_or_the_setup_unde
     assert {digest_in(folder, **keys) for keys in same} == {digest_in(folder)}
     assert len({digest_in(folder, **keys) for keys in [{}, *different]}) == len(different) + 1
     assert digest_in(folder, [Prompt("@a", ({"name": "a", "blocks": ["text"]},))]) != digest_in(folder)
+
+
+async def test_a_report_holds_the_digests_of_its_suite_s_tasks(shop, api):
+    api.otherwise = [say("Done.")]
+    task = {"calls": [], "stop": "first_call"}
+    earlier = await shop.evaluate({"same": task, "edited": task})
+
+    report = await shop.evaluate({"same": task, "edited": task | {"prompt": "An easier one."}})
+
+    match = report.against(earlier).findings.match
+    assert (match.paired, match.changed, match.by_id) == ({"same": "same"}, ("edited",), False)

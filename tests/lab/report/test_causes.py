@@ -80,3 +80,15 @@ async def test_real_failures_are_grouped_by_what_went_wrong_first(shop, api):
         "1 run: checks.py:refunded_once failed",
         "1 run: get_order raised KeyError",
     ]
+
+
+async def test_every_form_gives_the_prompt_the_expectation_and_what_a_variant_changes(shop, api):
+    api.otherwise = lambda request: follow(request, GET)
+    task = REFUNDS | {"prompt": "Pay me back.", "never": "delete_order", "said": {"lacks": "No"}}
+
+    report = await shop.evaluate({"a": task}, "[variant.lean]\ntools = {delete_order = false}")
+
+    for kind, text in forms(report).items():
+        for words in ("2 runs called", "Pay me back.", "calls refund(id=1); never calls delete_order; said lacks"):
+            assert words in text, kind
+        assert "delete_order to off" in text, kind

@@ -134,6 +134,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         await asyncio.to_thread(_revision, base.shared.paths.project),
         report_id,
         tuple(_notes(base, suite, tools)),
+        variant_changes={variant.name: variant.changes for variant in variants},
         sandbox=evaluation.sandbox.describe(suite.access) if runs_code else "",
     )
     return Plan(
@@ -166,7 +167,14 @@ async def agree(bench: Workbench, plans: Sequence[Plan], again: str = "") -> Non
 
 
 def outline(task: Task) -> TaskOutline:
-    return TaskOutline(task.id, one_line(task.prompt, 300), task.tags, task.expected)
+    return TaskOutline(
+        id=task.id,
+        prompt=one_line(task.prompt, 300),
+        tags=task.tags,
+        expected=task.expected,
+        digest=task.digest,
+        expectation=task.expectation,
+    )
 
 
 def what_runs(plans: Sequence[Plan]) -> str:

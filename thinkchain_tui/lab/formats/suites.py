@@ -17,8 +17,10 @@ from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.access_keys import require_trust
 from thinkchain_tui.lab.formats.documents import read_document
+from thinkchain_tui.lab.formats.expectations import expectation
 from thinkchain_tui.lab.formats.suite_tables import MockTable, SuiteFile, TaskTable
 from thinkchain_tui.lab.formats.suite_variants import read_variant
+from thinkchain_tui.lab.formats.task_digests import TaskDigests
 from thinkchain_tui.lab.graders.calls import Calls, MaxCalls, Never
 from thinkchain_tui.lab.graders.outcome import Answer, Checked, Finished, Judged, Said
 from thinkchain_tui.lab.graders.saved_run import Grader
@@ -62,6 +64,7 @@ class _Reader:
         self._bench, self._path, self._name = bench, path, bench.paths.short(path)
         self._file, self._tools = read_document(path, self._name, SuiteFile), tools
         self._specs = {name: tool.spec for name, tool in self._tools.by_name.items()}
+        self._digests = TaskDigests(path, bench.paths.project)
         self._definitions: dict[str, ToolSpec] = {}
         self._unpassable: dict[str, str] = {}
 
@@ -151,6 +154,8 @@ class _Reader:
             forbidden=table.never,
             tags=table.tags,
             split=table.split or "",
+            expectation=expectation(table),
+            digest=self._digests.of(table, prompts),
         )
 
     def _mock(self, table: MockTable) -> MockResult:

@@ -57,6 +57,10 @@ class Task:
     forbidden: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     split: str = ""
+    expectation: str = ""
+    """All that it is graded on, in a line."""
+    digest: str = ""
+    """Of what its suite declares. Reports are compared by it."""
 
     @property
     def named(self) -> frozenset[str]:
