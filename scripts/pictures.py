@@ -12,8 +12,8 @@ from textual.pilot import Pilot
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.ui.app import WorkbenchApp
 from thinkchain_tui.ui.screens.lab.experiment import Experiment
-from thinkchain_tui.workbench.demo import SUGGESTIONS, demo_workbench
-from thinkchain_tui.workbench.demo.story import SHARPER, VAGUE
+from thinkchain_tui.workbench.demo import demo_workbench
+from thinkchain_tui.workbench.demo.story import SHARPER, SUGGESTIONS, VAGUE
 from thinkchain_tui.workbench.launch import Launch
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"

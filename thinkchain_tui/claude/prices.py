@@ -12,6 +12,7 @@ from thinkchain_tui.core.journal.records import Usage
 
 # Models that genai-prices may not know yet, each with one that has the same input and output prices.
 PRICED_LIKE = {"claude-sonnet-5-6": "claude-sonnet-5-5", "claude-opus-5-6": "claude-opus-5-5"}
+FREE_MODEL = "scripted-demo"
 BATCH_SHARE = 0.5
 REGIONAL_PREMIUM = 1.1
 _BEDROCK_REGIONAL = re.compile(r"(?:^|/)(?!global\.)[a-z-]+\.anthropic\.")
@@ -32,7 +33,7 @@ class _Rate:
 def priced(usage: Usage, model: str, *, batched: bool = False, hour_cache_write: int = 0, searches: int = 0) -> Usage:
     """The usage with its cost, which is None for an unlisted model. `hour_cache_write` is part of `cache_write`."""
     if not (rates := _rates(model)):
-        return dataclasses.replace(usage, cost=None)
+        return dataclasses.replace(usage, cost=0.0 if model == FREE_MODEL else None)
     *token_rates, search_rate = (rate.at(usage.prompt) for rate in rates)
     counts = usage.input, usage.output, usage.cache_read, usage.cache_write - hour_cache_write, hour_cache_write
     tokens = sum(count * rate for count, rate in zip(counts, token_rates, strict=True))

@@ -7,6 +7,7 @@ from thinkchain_tui.commands.actions import find_action
 from thinkchain_tui.commands.arguments import misuse
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.errors import UserError
 
 HANDLERS = "thinkchain_tui.commands.handlers"
 Handler = Callable[[FrontEnd, str], Awaitable[Sequence[Json] | None]]
@@ -20,6 +21,8 @@ async def perform(front: FrontEnd, word: str, argument: str = "") -> None:
 
         return await send_prompt(front.bench, word, argument)
     action, argument = find_action(word), argument.strip()
+    if refusal := front.bench.launch.notes.refusals.get(action.name):
+        raise UserError(refusal)
     if action.needs_argument and not argument:
         if not front.has_screen:
             raise misuse(action.name)

@@ -90,13 +90,12 @@ class Chat:
 
     def _greet(self) -> None:
         bench, (options, note) = self._bench, self._bench.options()
-        model = "a scripted demo model" if bench.launch.demo else f"{options.model}, {summary(options)}"
+        notes = bench.launch.notes
+        model = f"{options.model}, {notes.label or summary(options)}"
         self._printer.say(f"thinkchain-tui {__version__} with {model}. Tools: {tool_counts(bench)}.")
         self._printer.say("/help lists the commands, and /exit leaves.")
-        if bench.launch.demo:
-            from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
-
-            self._printer.say("\n  ".join(["The script can answer these:", *SUGGESTIONS]) + f"\n{HINT}")
+        if notes.suggestions:
+            self._printer.say("\n  ".join(["It can answer these:", *notes.suggestions]) + f"\n{notes.hint}")
         if bench.shared.environment.key_note:
             self._narrator.tell(Alert("warning", bench.shared.environment.key_note))
         if note:
@@ -112,7 +111,7 @@ class Chat:
     def _part(self) -> None:
         conversation = self._bench.conversation
         self._printer.begin("")
-        if conversation.tree.entries and not self._bench.launch.demo:
+        if conversation.tree.entries and not self._bench.launch.is_temporary:
             self._printer.say(f"To go on with this conversation: thinkchain-tui --resume {conversation.journal.id}")
 
     async def _next_message(self) -> str | None:

@@ -47,6 +47,7 @@ class Shared:
     def __init__(self, paths: Paths, launch: Launch, backend: Callable[[], Backend] | None = None) -> None:
         self.paths, self.launch = paths, launch
         self.user_prompts: UserPrompts = Nobody(self.emit)
+        self._has_own_backend = backend is not None
         self._listeners: list[Emit] = []
         self._unheard: list[Event] = []
         self._reported: dict[str, Sequence[str]] = {}
@@ -247,7 +248,7 @@ class Shared:
             self.apply_settings()
 
     def _connection(self) -> Connection:
-        if self.launch.demo:
+        if self._has_own_backend:
             return Connection()
         return Connection.of(self.settings, self.preferences.flags.get("base_url", ""), self.environment.values)
 

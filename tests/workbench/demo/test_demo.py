@@ -1,6 +1,10 @@
-from tests.lab.conftest import sharpen
+import pytest
+
+from tests.lab.conftest import sharpen, shown
+from tests.support.commands import perform
 from thinkchain_tui.core.journal.records import Compaction
-from thinkchain_tui.workbench.demo import SUGGESTIONS
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.workbench.demo.story import SUGGESTIONS
 
 
 async def ask(bench, prompt):
@@ -30,3 +34,16 @@ async def test_the_script_drives_real_tools_and_answers_anything(demo, tmp_path)
     demo.shared.configure("model", "opus")
     assert await demo.send("hello") == "failed"
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", ["login", "draft"])
+async def test_what_needs_a_real_model_is_refused(demo, command):
+    with pytest.raises(UserError, match="The demo"):
+        await perform(demo, command)
+
+
+async def test_the_script_is_free_and_says_that_it_is_not_claude(demo):
+    await demo.send(SUGGESTIONS[1])
+    assert demo.conversation.tree.spent.cost == 0
+    assert "not from Claude" in shown(await perform(demo, "retry"))
+    assert "the demo's model is scripted" in shown(await perform(demo, "status"))

@@ -47,8 +47,6 @@ def _listed(claims: list[Claim]) -> Json:
 
 
 async def login(front: FrontEnd, entered: str) -> None:
-    if front.bench.launch.demo:
-        raise UserError("The demo needs no key. Leave it, and start thinkchain-tui without --demo.")
     if platform := PLATFORMS.get(platform_name(entered)):
         return await use_platform(front, platform)
     if entered:

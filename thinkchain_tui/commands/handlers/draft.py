@@ -6,16 +6,11 @@ import itertools
 from thinkchain_tui.commands.arguments import without_max_cost
 from thinkchain_tui.commands.front_end import FrontEnd
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.drafting import Draft
 from thinkchain_tui.lab.evals.folder import FOLDER
 
 
 async def draft(front: FrontEnd, argument: str) -> list[Json]:
-    if front.bench.launch.demo:
-        raise UserError(
-            f"The demo's model is a script, and cannot write tasks. /eval runs those in {FOLDER}/shop.toml."
-        )
     argument, max_cost = without_max_cost(argument)
     bench, (rest, _, last) = front.bench, argument.strip().rpartition(" ")
     file, count = (rest.removesuffix("--tasks"), int(last[:9])) if last.isdecimal() else (argument, None)

@@ -213,7 +213,7 @@ def _note(review: Review) -> list[Json]:
     report = review.report
     scores = "; ".join(f"{each.name} {each.passed}/{each.graded}" for each in report.findings.variants)
     left = f", {plural(report.runs_left, 'run')} left" if report.runs_left else ""
-    cost = "" if review.bench.launch.demo else f", {dollars(review.spent.cost)}"
+    cost = "" if review.spent.cost == 0 else f", {dollars(review.spent.cost)}"
     return [hint(f"{report.header.suite}: {scores}{left}{cost}. /report {report.header.id}")]
 
 

@@ -29,9 +29,7 @@ from thinkchain_tui.lab.steps import find_step
 from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, parse_request, tally_of
 from thinkchain_tui.lab.trials.tally import arguments_of, compare, rows_of
 from thinkchain_tui.workbench.budget import Cap
-from thinkchain_tui.workbench.workbench import Workbench
 
-SCRIPTED = "These figures come from the demo's script, not from Claude."
 KEEP_OLD = "keep old"
 _STYLES = {"passed": "success", "failed": "error", "stale": "warning", "not run": "muted"}
 
@@ -81,7 +79,7 @@ def _retry_blocks(retried: Retry) -> list[Json]:
         heading(f"Step {retried.new.first_step}, asked again"),
         *difference_blocks(retried.differences),
         toolkit.table(("", "Before", "Now"), [(label, old[label], new[label]) for label in new]),
-        *_label(retried.bench),
+        *warning_blocks(retried.bench.launch.notes.caveat),
         hint("The new attempt is kept. /branches goes back to the old one."),
     ]
 
@@ -105,7 +103,7 @@ def trial_blocks(trial: StepTrial) -> list[Json]:
     return [
         *blocks,
         *warning_blocks(*dict.fromkeys(tallies[-1].failures), trial.caveat),
-        *(_label(trial.bench) or [note]),
+        *(warning_blocks(trial.bench.launch.notes.caveat) or [note]),
     ]
 
 
@@ -186,7 +184,3 @@ def _verdict_blocks(verdict: Verdict) -> list[Json]:
     line = f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"
     diff = [{"type": "diff", "text": verdict.diff}] if verdict.diff else []
     return [styled(line, _STYLES[verdict.status]), *diff]
-
-
-def _label(bench: Workbench) -> list[Json]:
-    return warning_blocks(SCRIPTED if bench.launch.demo else "")

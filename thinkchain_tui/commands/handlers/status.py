@@ -70,9 +70,7 @@ async def permissions(front: FrontEnd, argument: str) -> list[Json]:
 
 
 def endpoint(bench: Workbench) -> str:
-    if bench.launch.demo:
-        return "none: the demo's model is scripted"
-    return bench.shared.service.connection.title
+    return bench.launch.notes.endpoint or bench.shared.service.connection.title
 
 
 def tool_counts(bench: Workbench) -> str:

@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.claude.prices import FREE_MODEL
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
@@ -22,7 +23,7 @@ async def ask_to_spend(
 
     `again` is the command that goes on with the work. Work that `may_be_done` is not refused for a cap already reached.
     """
-    budget, is_free = run.budget, run.shared.launch.demo
+    budget, is_free = run.budget, run.settings.model == FREE_MODEL
     raised = f"--max-cost {AMOUNT}"
     budget.advice = f"To go on: {again} {raised}" if again else f"To get further, run it again with {raised}"
     if not budget.cap and not is_free:

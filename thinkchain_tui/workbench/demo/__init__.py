@@ -11,10 +11,23 @@ from thinkchain_tui.config.settings.file import SettingsFile
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.workbench.demo.backend import MODEL, ScriptedBackend
 from thinkchain_tui.workbench.demo.story import HINT, SUGGESTIONS
-from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.launch import Launch, ModelNotes
 from thinkchain_tui.workbench.workbench import Workbench
 
 __all__ = ["HINT", "SUGGESTIONS", "demo_workbench"]
+
+NOTES = ModelNotes(
+    label="scripted, not Claude",
+    endpoint="none: the demo's model is scripted",
+    caveat="These figures come from the demo's script, not from Claude.",
+    welcome="This is a demo: the model is a script. The loop and the tools are real.",
+    suggestions=SUGGESTIONS,
+    hint=HINT,
+    refusals={
+        "login": "The demo needs no key. Leave it, and start thinkchain-tui without --demo.",
+        "draft": "The demo's model is a script, and cannot write tasks. /eval runs those in evals/shop.toml.",
+    },
+)
 
 
 @contextlib.contextmanager
@@ -34,7 +47,7 @@ def demo_workbench(paths: Paths, launch: Launch, *, pace: float = 1.0) -> Iterat
         built_in = {path.stem for path in (BUNDLED / "tools").glob("*.py")}
         bench = Workbench(
             demo,
-            Launch(settings, trust=True, approve_all=launch.approve_all, demo=True),
+            Launch(settings, trust=True, approve_all=launch.approve_all, demo=True, notes=NOTES, is_temporary=True),
             lambda: ScriptedBackend(built_in, pace),
         )
         for fault in own.faults:

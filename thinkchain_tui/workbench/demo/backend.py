@@ -7,12 +7,13 @@ import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator
 
+from thinkchain_tui.claude.prices import FREE_MODEL
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.workbench.demo.script import DemoScript
 
-MODEL = "scripted-demo"
+MODEL = FREE_MODEL
 FIRST_PAUSE, PAUSE = 0.35, 0.025
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from textual import events
 from textual.app import ComposeResult
 
-from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Step
@@ -122,7 +121,8 @@ class Experiment(Dialog[str]):
         self.redraw()
 
     def _verdict_rows(self, width: int) -> list[Row]:
-        label = [[(SCRIPTED, "warning")]] if self.bench.launch.demo else []
+        caveat = self.bench.launch.notes.caveat
+        label = [[(caveat, "warning")]] if caveat else []
         return [row for line in (*self._said, *label) for row in wrap(line, width)]
 
 

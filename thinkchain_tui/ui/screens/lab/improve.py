@@ -9,7 +9,6 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.display.blocks import hint, styled, warning_blocks
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import dollars, plural
@@ -67,9 +66,8 @@ class ImproveScreen(Experiment):
         tasks = improvement.tasks
         facts = [" ".join(["Improve", *improvement.wishes.tools]), Path(improvement.plan.header.suite).stem]
         facts.append(f"{plural(len(tasks.training), 'training task')}, {len(tasks.held_out)} held out")
-        self.frame.show_title(
-            " · ".join([*facts, *([] if self.bench.launch.demo else [dollars(improvement.spent.cost)])])
-        )
+        facts += [] if improvement.spent.cost == 0 else [dollars(improvement.spent.cost)]
+        self.frame.show_title(" · ".join(facts))
         if (listed := [each.status for each in candidates]) != self._listed:
             self._listed = listed
             rows = [
@@ -104,7 +102,8 @@ class ImproveScreen(Experiment):
         said = [(one_line(" ".join(verdict_sentences(improvement)), 800), f"{STYLES[improvement.verdict]} bold")]
         if attempt.can_apply:
             said.append((self.keys.fill(" Press {improve.apply} to write it."), ""))
-        return [said, *([(one_line(note, 400), "warning")] for note in improvement.notes if note != SCRIPTED)]
+        notes = (note for note in improvement.notes if note != self.bench.launch.notes.caveat)
+        return [said, *([(one_line(note, 400), "warning")] for note in notes)]
 
     def on_row_list_highlighted(self) -> None:
         self._follows = False

@@ -11,7 +11,6 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 
 from thinkchain_tui.commands.front_end import Choice
-from thinkchain_tui.commands.handlers.lab import SCRIPTED
 from thinkchain_tui.core.display.blocks import heading, hint
 from thinkchain_tui.core.events import Event, ToolsChanged
 from thinkchain_tui.core.journal.records import Json
@@ -116,7 +115,7 @@ class ReportScreen(Experiment):
         self._causes.follow(key)
         self._run.follow(run_name(report, key), self._tasks[key[0]], report.results.get(key) or self._live(key))
         facts = [Path(report.header.suite).stem, *(each.score for each in self._summaries[:1] if each.graded)]
-        facts += [] if self.bench.launch.demo else [dollars(self._review.spent.cost)]
+        facts += [] if self._review.spent.cost == 0 else [dollars(self._review.spent.cost)]
         self.frame.show_title(" · ".join(facts))
 
     def offers(self) -> Mapping[str, str]:
@@ -149,7 +148,7 @@ class ReportScreen(Experiment):
         return dict.fromkeys(name for names in named for name in names)
 
     def verdict(self) -> Sequence[Sequence[Span]]:
-        notes = (note for note in self._notes if note != SCRIPTED)
+        notes = (note for note in self._notes if note != self.bench.launch.notes.caveat)
         return [*self._comparisons(), self._state(), *([(one_line(note, 400), "warning")] for note in notes)]
 
     def on_descendant_focus(self) -> None:
