@@ -94,3 +94,12 @@ def test_a_slow_pattern_for_keys_is_stopped(first, monkeypatch):
     schema = takes(inner={"$ref": "#"}) | first | {"patternProperties": {SLOW: {}}} | DRAFT_7
 
     assert f"/{SLOW}/ took over" in argument_fault(schema, {"inner": {"a" * 200 + "!": 1}})
+
+
+@pytest.mark.parametrize(
+    ("number", "step", "fits"),
+    [(19.99, 0.01, True), (0.3, 0.1, True), (10**400, 0.5, True), (19.995, 0.01, False), (7, 2, False)],
+    ids=["cents", "tenths", "huge", "half a cent", "odd"],
+)
+def test_a_multiple_is_judged_in_decimal(number, step, fits):
+    assert bool(argument_fault(takes(x={"multipleOf": step}), {"x": number})) != fits

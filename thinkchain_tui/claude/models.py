@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from thinkchain_tui.config.settings import ALIASES, EFFORTS
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.model_traits import StrictLimits
 
 THINKING_OFF = ("disabled", "between_tools")
 
@@ -25,24 +26,28 @@ class ModelInfo:
     takes_references: bool = False
     before_4_7: bool = False
     """Such a model has the older tokenizer, sees images smaller, and needs Bedrock's older request format."""
+    strict_limits: StrictLimits = dataclasses.field(default_factory=StrictLimits)
     deprecation: str = ""
     """The rest of a sentence that begins with the model's name, if it is deprecated."""
 
 
 _OPTIONAL = ("adaptive", "disabled")
-_UNBOUND = ModelInfo(_OPTIONAL, binds_thinking=False)
+_BEFORE_5_6 = ModelInfo(strict_limits=StrictLimits(tools=20, optional_parameters=24, unions=16))
+_UNBOUND = dataclasses.replace(_BEFORE_5_6, thinking=_OPTIONAL, binds_thinking=False)
 _FIXED_TOOLS = dataclasses.replace(_UNBOUND, takes_changes=False)
 _BUDGETED = dataclasses.replace(
     _FIXED_TOOLS, thinking=(*_OPTIONAL, "enabled"), efforts=("low", "medium", "high", "max"), before_4_7=True
 )
-_BUDGET_ONLY = ModelInfo(("enabled", "disabled"), (), False, False, False, 200_000, 64_000, before_4_7=True)
+_BUDGET_ONLY = dataclasses.replace(
+    _BUDGETED, thinking=("enabled", "disabled"), efforts=(), compacts=False, context=200_000, max_tokens=64_000
+)
 MODELS = {
     "claude-sonnet-5-6": ModelInfo(),
     "claude-opus-5-6": ModelInfo(),
-    "claude-fable-5-2": ModelInfo(),
-    "claude-haiku-5-5": ModelInfo(_OPTIONAL),
-    "claude-sonnet-5-5": ModelInfo(("adaptive", "between_tools")),
-    "claude-opus-5-5": ModelInfo(),
+    "claude-fable-5-2": _BEFORE_5_6,
+    "claude-haiku-5-5": dataclasses.replace(_BEFORE_5_6, thinking=_OPTIONAL),
+    "claude-sonnet-5-5": dataclasses.replace(_BEFORE_5_6, thinking=("adaptive", "between_tools")),
+    "claude-opus-5-5": _BEFORE_5_6,
     "claude-sonnet-5": _FIXED_TOOLS,
     "claude-opus-5": _UNBOUND,
     "claude-opus-4-8": _UNBOUND,
@@ -97,7 +102,7 @@ def successor(model: str) -> str:
 
 
 def retirement(model: str) -> str:
-    """A message if the model is known to be retired."""
+    """A message if the model is known to be retired on Anthropic's own API. A cloud has its own dates."""
     if not _RETIRED.match(claude_name(model)):
         return ""
     return f"{model} has been retired. Its successor is {successor(model)}: /config model {successor(model)}"

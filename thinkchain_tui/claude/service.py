@@ -112,6 +112,7 @@ class Service:
             takes_changes=info.takes_changes and platform.has("inline_tools"),
             takes_references=info.takes_changes and not platform.has("inline_tools"),
             compacts=info.compacts and platform.has("compaction"),
+            deprecation="" if platform.is_cloud else info.deprecation,
         )
 
     def options(self, settings: Settings) -> tuple[Options, str]:
@@ -119,7 +120,11 @@ class Service:
         model = self.connection.model_id(settings.model)
         resolved = settings if model == settings.model else replace(settings, model=model)
         options, note = choose_options(resolved, self.describe(settings.model))
-        return options, retirement(model) or note
+        return options, self.retirement(model) or note
+
+    def retirement(self, model: str) -> str:
+        """A message if the model is known to be retired here. A cloud has its own dates, so only it can say."""
+        return "" if self.platform.is_cloud else retirement(model)
 
     def model(self, settings: Callable[[], Settings]) -> ServedModel:
         return ServedModel(self, settings)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from thinkchain_tui.claude.models import retirement
 from thinkchain_tui.commands.setting_texts import origin_in_full, project_file
 from thinkchain_tui.config.environment import BASE_URL, KEY
 from thinkchain_tui.config.redaction import Redactor
@@ -113,7 +112,7 @@ def _settings(bench: Workbench) -> Iterator[Finding]:
         yield Finding("settings", "ok", f"Your own are in {bench.paths.short(bench.paths.settings)}.")
     if project := project_file(bench):
         yield Finding("settings", "ok", f"The project file is {project}.")
-    if retired := retirement(bench.settings.model):
+    if retired := bench.shared.service.retirement(bench.settings.model):
         yield Finding("settings", "fault", retired)
     elif note := bench.shared.options()[1]:
         yield Finding("settings", "note", note)

@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from thinkchain_tui import lazy
@@ -110,7 +111,7 @@ def _without(schema: Json, *keywords: str) -> Json:
 
 @functools.cache
 def _validator_class() -> Any:
-    """Draft 2020-12, with a time limit on every pattern."""
+    """Draft 2020-12, with a time limit on every pattern, and numbers read as the decimals that were written."""
     usual = lazy.jsonschema.Draft202012Validator.VALIDATORS
 
     def pattern(validator: Any, wanted: str, instance: Any, schema: Json) -> Iterator[lazy.jsonschema.ValidationError]:
@@ -128,8 +129,24 @@ def _validator_class() -> Any:
             schema = _without(schema, "patternProperties")
         return usual["additionalProperties"](validator, allowed, instance, schema)
 
-    own = {"pattern": pattern, "patternProperties": pattern_properties, "additionalProperties": additional_properties}
+    def multiple_of(
+        validator: Any, step: float, instance: Any, schema: Json
+    ) -> Iterator[lazy.jsonschema.ValidationError]:
+        if validator.is_type(instance, "number") and _as_written(instance) % _as_written(step):
+            yield lazy.jsonschema.ValidationError(f"{instance!r} is not a multiple of {step}")
+
+    own = {
+        "pattern": pattern,
+        "patternProperties": pattern_properties,
+        "additionalProperties": additional_properties,
+        "multipleOf": multiple_of,
+    }
     return lazy.jsonschema.validators.extend(lazy.jsonschema.Draft202012Validator, own)  # type: ignore[no-untyped-call]
+
+
+def _as_written(number: float) -> Fraction:
+    """In binary, 19.99 is no multiple of 0.01."""
+    return Fraction(repr(number) if isinstance(number, float) else number)
 
 
 def _brief(message: str) -> str:

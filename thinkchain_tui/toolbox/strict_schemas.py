@@ -8,10 +8,18 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.schema_drafts import HOLD_NAMED_SCHEMAS, HOLD_SCHEMAS
 
-UNSUPPORTED = (
-    *("not", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength"),
-    *("maxItems", "uniqueItems", "contains", "minContains", "maxContains"),
+ALLOWED = frozenset(
+    {
+        *("type", "enum", "const", "anyOf", "allOf", "$ref", "$defs", "definitions", "$schema"),
+        *("properties", "required", "additionalProperties", "items", "minItems", "pattern", "format"),
+        *("title", "description", "default"),
+    }
 )
+REMEDIES = {
+    "oneOf": "write anyOf",
+    "nullable": 'add "null" to the type instead',
+    "prefixItems": "use items, or an object with a property for each place",
+}
 FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid")
 _PATTERN_TOKEN = re.compile(r"\[(?:\\.|[^\]\\])*\]|(\\[1-9bBk]|\(\?<?[=!])|\\.")
 """Group 1 is what the API refuses. The other branches step over classes and harmless escapes."""
@@ -74,13 +82,11 @@ def _faults_of(part: Json) -> Iterator[str]:
     kinds = part["type"] if isinstance(part.get("type"), list) else [part.get("type")]
     if ("object" in kinds or "properties" in part) and part.get("additionalProperties") is not False:
         yield 'the object is open: add "additionalProperties": false'
-    for keyword in UNSUPPORTED:
-        if keyword in part:
-            yield f"{keyword} is not supported: say it in the description instead"
+    for keyword in part:
+        if keyword not in ALLOWED:
+            yield f"{keyword} is not supported: {REMEDIES.get(keyword, 'say it in the description instead')}"
     if part.get("minItems", 0) not in (0, 1):
         yield "minItems may only be 0 or 1: say it in the description instead"
-    if "oneOf" in part:
-        yield "oneOf is not supported: write anyOf"
     if "anyOf" in part and part.keys() & {"type", "properties"}:
         yield "anyOf stands beside type or properties: move them into its branches"
     joined = [each for each in part.get("allOf", ()) if isinstance(each, dict)]

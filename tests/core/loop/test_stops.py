@@ -9,7 +9,6 @@ from tests.support.rules import text_of
     ("stop", "message"),
     [
         ("model_context_window_exceeded", "/compact makes room"),
-        ("schema_enforcement_failed", "fit the schema"),
         ("brand_new", "does not know: brand_new"),
     ],
 )
@@ -23,6 +22,20 @@ async def test_an_abnormal_stop_runs_nothing_and_the_conversation_goes_on(api, p
     assert statuses(bench) == ["skipped"]
     assert not (project.dir / "made").exists()
     assert await bench.send("again") == "done"
+
+
+@pytest.mark.parametrize(("broken", "ending"), [(2, "done"), (3, "failed")])
+async def test_a_reply_that_broke_its_schema_is_discarded_paid_for_and_asked_for_again(api, project, broken, ending):
+    reply = Reply([call("createfolderstool", folder_paths=["BROKEN"])], "schema_enforcement_failed")
+    api.script(*[reply] * broken)
+    api.otherwise = [say("Fine.")]
+    bench = await project.open()
+
+    assert await bench.send("go") == ending
+
+    assert (len(api.requests), bench.conversation.tree.spent.input) == (3, 3000)
+    assert await bench.send("again") == "done"
+    assert "BROKEN" not in str(api.requests[-1].body) and not (project.dir / "BROKEN").exists()
 
 
 async def test_a_refusal_is_explained_and_its_partial_reply_is_discarded(api, project):

@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from thinkchain_tui.core.events import Retrying
 from thinkchain_tui.core.journal.records import Expense, Json, Options, Recovery, Reply, Result, SetupChange, Status
 from thinkchain_tui.core.loop.ports import Model, ModelError, Offer, Thread, Tools
 from thinkchain_tui.core.loop.reasoning_refusals import advice, stale_setup_recovery
 from thinkchain_tui.core.loop.recovery import recovery_from
 from thinkchain_tui.core.loop.retries import ask
 from thinkchain_tui.core.loop.stops import CANCELLED, read_stop
-from thinkchain_tui.core.request.blocks import calls_in, text_block
+from thinkchain_tui.core.request.blocks import BROKE_SCHEMA, calls_in, text_block
 from thinkchain_tui.core.request.building import next_request
 from thinkchain_tui.core.request.fitting import fit
 from thinkchain_tui.core.request.history import INTERRUPTED
@@ -22,6 +23,7 @@ from thinkchain_tui.errors import UserError
 
 CUTS_IN_A_ROW = 2
 RECOVERIES_A_STEP = 8
+SCHEMA_ATTEMPTS = 3
 NOT_JSON = "Not run: the arguments were not a valid JSON object of at most {} levels. They began: {}"
 NOT_STARTED = "Not run: the turn was cancelled before this call started."
 
@@ -83,25 +85,29 @@ class Loop:
             save(dataclasses.replace(reply, stop_reason=CANCELLED))
             close_calls(self.thread, "skipped", NOT_STARTED)
 
-        recoveries = 0
+        recoveries, attempt = 0, 1
         while True:
             request = next_request(history, options, change)
             try:
-                return save(
-                    await ask(
-                        self.model,
-                        request,
-                        self.thread.emit,
-                        charge=lambda usage: self.thread.save(Expense(usage)),
-                        thought_arguments=offer.thought_arguments,
-                        keep_partial=save_partial,
-                    )
+                reply = await ask(
+                    self.model,
+                    request,
+                    self.thread.emit,
+                    charge=lambda usage: self.thread.save(Expense(usage)),
+                    thought_arguments=offer.thought_arguments,
+                    keep_partial=save_partial,
                 )
             except ModelError as error:
                 recovery = error.rejection and recovery_from(error.rejection, request, history)
                 if not recovery or (recoveries := recoveries + 1) > RECOVERIES_A_STEP:
                     raise
                 self.thread.save(recovery)
+                continue
+            if reply.stop_reason != BROKE_SCHEMA or attempt == SCHEMA_ATTEMPTS:
+                return save(reply)
+            attempt += 1
+            self.thread.save(Expense(reply.usage))
+            self.thread.emit(Retrying("The reply did not fit the schema.", attempt, SCHEMA_ATTEMPTS, 0.0))
 
     async def _run_calls(self, reply: Reply) -> None:
         for call in self.thread.history.open_calls:

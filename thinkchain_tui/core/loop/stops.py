@@ -46,7 +46,7 @@ def read_stop(reply: Reply) -> Stop:
         case "model_context_window_exceeded":
             return _failure("The conversation has filled the model's context. /compact makes room.")
         case "schema_enforcement_failed":
-            return _failure("The model could not produce arguments that fit the schema, so nothing ran.")
+            return _failure("The model's replies did not fit the schema, so nothing ran. /continue tries again.")
     return _failure(f"The reply stopped for a reason that this version does not know: {reply.stop_reason}.")
 
 

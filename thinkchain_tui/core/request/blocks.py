@@ -10,6 +10,7 @@ THINKING = ("thinking", "redacted_thinking")
 MEDIA = ("image", "document")
 REFERENCES = ("search_result", "tool_reference")
 """The other blocks that a tool's result may hold."""
+BROKE_SCHEMA = "schema_enforcement_failed"
 SUMMARY = "This summary stands for our conversation so far.\n\n<summary>\n{}\n</summary>"
 
 
@@ -50,7 +51,7 @@ def calls_in(reply: Reply) -> list[Json]:
 
 def sendable(reply: Reply) -> list[Json]:
     """The reply as later requests carry it. An empty list means that the model is never reminded of it."""
-    if reply.stop_reason == "refusal":
+    if reply.stop_reason in ("refusal", BROKE_SCHEMA):
         return []
     blocks = [block for block in reply.content if _is_accepted(block)]
     while blocks and blocks[-1]["type"] in THINKING:  # a message may not end on a thought
