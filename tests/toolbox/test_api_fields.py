@@ -10,6 +10,7 @@ from tests.lab.conftest import shown
 from tests.support.api import call, say, think
 from tests.support.commands import perform
 from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.core.request.cache_marks import with_valid_marks
 from thinkchain_tui.lab.cases.case import fingerprint
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.retry import retry
@@ -17,6 +18,7 @@ from thinkchain_tui.lab.steps import find_step
 from thinkchain_tui.toolbox.api_fields import field_faults
 from thinkchain_tui.toolbox.api_types import API_TYPES
 
+SHORT, LONG = {"type": "ephemeral"}, {"type": "ephemeral", "ttl": "1h"}
 CODE = ["code_execution_20260120"]
 
 
@@ -39,6 +41,9 @@ def define(project, *entries):
         ({"oneOf": [{"type": "string"}]}, "write anyOf"),
         ({"type": "string", "anyOf": [{"const": "a"}]}, "anyOf stands beside type"),
         ({"allOf": [{"anyOf": [{"const": 1}]}, {"type": "integer"}]}, "merge the parts"),
+        ({"type": "array", "prefixItems": [{"type": "number"}]}, "prefixItems is not supported: use items"),
+        ({"type": "string", "nullable": True}, 'add "null" to the type'),
+        ({"type": "string", "x-widget": "slider"}, "x-widget is not supported"),
         ({"enum": [[1]]}, "plain values"),
         ({"$ref": "other.json"}, "outside the schema"),
         ({"$ref": "#"}, "refers to itself"),
@@ -132,12 +137,40 @@ def test_the_apis_own_types_have_the_names_and_options_that_the_sdk_gives_them()
         (closed(a={"type": ["string", "null"]}) | {"required": ["a"]}, 16, "16 union types"),
     ],
 )
-async def test_tools_past_a_limit_of_the_request_go_without_strict(project, schema, fitting, limit):
+async def test_tools_past_a_limit_of_the_request_go_without_strict_on_earlier_models(project, schema, fitting, limit):
     define(project, *({"name": f"t{n:02}", "strict": True, "input_schema": schema} for n in range(21)))
-    bench = await project.open()
+    bench, newest = await project.open(model="claude-sonnet-5-5"), await project.open(model="claude-sonnet-5-6")
 
     assert sum("strict" in spec.extras for spec in bench.toolset.offer().setup.tools.values()) == fitting
     assert limit in Lint(bench).findings("t20")[0]
+    assert all("strict" in spec.extras for spec in newest.toolset.offer().setup.tools.values())
+
+
+async def test_edits_of_a_cached_tool_add_no_cache_marks(api, project):
+    api.otherwise = [think("Hm."), say("Done.")]
+    define(project, {"name": "look"})
+    bench = await project.open()
+    for version in range(4):
+        define(project, {"name": "look", "description": f"Version {version}.", "cache_control": SHORT})
+        assert await bench.send("go") == "done"
+
+    last = api.requests[-1]
+    assert last.tools["look"]["description"] == "Version 3." and not last.dropped
+    assert json.dumps(last.body).count("cache_control") == 2
+
+
+async def test_a_short_cache_mark_before_a_long_one_is_left_out_and_named(project):
+    define(project, {"name": "look", "cache_control": SHORT}, {"name": "find", "cache_control": LONG})
+    bench = await project.open()
+
+    assert [spec.extras.get("cache_control") for spec in bench.toolset.offer().setup.tools.values()] == [None, LONG]
+    assert "may not come before" in Lint(bench).findings("look")[0]
+
+
+def test_marks_that_a_saved_conversation_holds_are_put_right_too():
+    tools = [{"name": "a", "cache_control": SHORT}, {"name": "b", "cache_control": LONG}]
+    tools += [{"name": "c", "cache_control": LONG, "defer_loading": True}]
+    assert [tool.get("cache_control") for tool in with_valid_marks(tools)] == [None, LONG, None]
 
 
 async def test_the_projects_own_entry_for_a_server_tool_wins_and_a_plain_tool_cannot_take_its_name(project):

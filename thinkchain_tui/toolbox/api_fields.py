@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.model_traits import StrictLimits
+from thinkchain_tui.core.request.cache_marks import MARKED_TOOLS, marked_too_early
 from thinkchain_tui.core.request.server_calls import SEARCH_PREFIX
 from thinkchain_tui.toolbox.schemas import argument_fault, definition_fault
 from thinkchain_tui.toolbox.strict_schemas import is_recursive, optional_parameters, strict_faults, union_parameters
@@ -15,6 +17,7 @@ FIELDS = ("strict", "input_examples", "defer_loading", "allowed_callers")
 DIRECT = "direct"
 CALLERS = (DIRECT, "code_execution_20250825", "code_execution_20260120", "code_execution_20260521")
 FAULTS_SHOWN = 3
+KEEP_LAST_MARK = "Keep it on the last tool alone"
 CACHE_MARKS = ({"type": "ephemeral"}, {"type": "ephemeral", "ttl": "5m"}, {"type": "ephemeral", "ttl": "1h"})
 _TYPES = {
     "strict": bool,
@@ -37,13 +40,19 @@ class Limit:
     remedy: str = "Keep it for the tools that need it most, or switch some off"
 
 
-LIMITS = (
-    Limit("strict", 20, "strict tools"),
-    Limit("strict", 24, "optional parameters of strict tools", optional_parameters, "Make more of them required"),
-    Limit("strict", 16, "union types in strict tools", union_parameters, "Give more parameters a single type"),
-    Limit("defer_loading", 10_000, "deferred tools", remedy="Switch some off"),
-    Limit("cache_control", 2, "cached tools, beside the app's own two marks", remedy="Keep it on the last tool alone"),
-)
+def _limits(strict: StrictLimits) -> list[Limit]:
+    limits = [
+        Limit("strict", strict.tools, "strict tools on this model"),
+        Limit("defer_loading", 10_000, "deferred tools", remedy="Switch some off"),
+        Limit("cache_control", MARKED_TOOLS, "cached tools, beside the app's own two marks", remedy=KEEP_LAST_MARK),
+    ]
+    if most := strict.optional_parameters:
+        what = "optional parameters of strict tools on this model"
+        limits.append(Limit("strict", most, what, count=optional_parameters, remedy="Make more of them required"))
+    if most := strict.unions:
+        what = "union types in strict tools on this model"
+        limits.append(Limit("strict", most, what, count=union_parameters, remedy="Give more parameters a single type"))
+    return limits
 
 
 def refusal_of(spec: ToolSpec) -> str:
@@ -58,14 +67,17 @@ def field_faults(spec: ToolSpec) -> dict[str, str]:
     return _field_faults(json.dumps([spec.input_schema, spec.extras]), spec.is_custom)
 
 
-def over_limits(specs: Iterable[ToolSpec]) -> Iterator[tuple[str, str, str]]:
+def over_limits(specs: Iterable[ToolSpec], strict: StrictLimits) -> Iterator[tuple[str, str, str]]:
     """The name, the field and the reason for each tool that no longer fits, once those before it are counted."""
-    used = dict.fromkeys(LIMITS, 0)
+    used = dict.fromkeys(_limits(strict), 0)
+    specs = [spec for spec in specs if spec.extras]
+    early = marked_too_early([spec.entry for spec in specs])
     for spec in specs:
-        for field in dict.fromkeys(each.field for each in LIMITS) if spec.extras else ():
-            needs = {
-                each: each.count(spec.input_schema) for each in LIMITS if each.field == field and spec.extras.get(field)
-            }
+        if spec.name in early:
+            yield spec.name, "cache_control", f"a 5-minute mark may not come before a 1-hour one. {KEEP_LAST_MARK}"
+            spec = without_fields(spec, ["cache_control"])
+        for field in filter(spec.extras.get, dict.fromkeys(each.field for each in used)):
+            needs = {each: each.count(spec.input_schema) for each in used if each.field == field}
             if broken := next((each for each in needs if used[each] + needs[each] > each.most), None):
                 yield spec.name, field, f"a request holds at most {broken.most:,} {broken.what}. {broken.remedy}"
             else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.core.model_traits import ModelTraits
 from thinkchain_tui.toolbox.tool import Fault, Tool, ToolSource
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 
@@ -16,7 +17,7 @@ class Registry:
     sources: Sequence[ToolSource]
     settings: Callable[[], Settings]
     overlay: Overlay = field(default_factory=Overlay)
-    model_thinks: Callable[[Settings], bool] = lambda settings: False
+    model_traits: Callable[[Settings], ModelTraits] = lambda settings: ModelTraits()
 
     async def current(self) -> Toolset:
         """The tools once every save so far has loaded, even one that the watcher has not seen yet."""
@@ -34,8 +35,8 @@ class Registry:
                     tools.setdefault(tool.aliases[0], tool.named(tool.aliases[0]))
         faults = [fault for source in self.sources for fault in source.faults]
         settings, overlay = self.settings(), self.overlay
-        thinks = self.model_thinks(settings)
-        return Toolset(overlay.over(tools), faults, settings, overlay.only, thinks, overlay.without_server)
+        traits = self.model_traits(settings)
+        return Toolset(overlay.over(tools), faults, settings, overlay.only, traits, overlay.without_server)
 
 
 @dataclass(frozen=True, slots=True)

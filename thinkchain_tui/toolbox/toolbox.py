@@ -7,6 +7,7 @@ from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.events import Emit
+from thinkchain_tui.core.model_traits import ModelTraits
 from thinkchain_tui.toolbox.mcp.client.servers import Servers
 from thinkchain_tui.toolbox.processes.workers import Workers
 from thinkchain_tui.toolbox.registry import Registry
@@ -29,7 +30,7 @@ class Toolbox:
         *,
         settings: Callable[[], Settings],
         user_prompts: Callable[[], UserPrompts],
-        model_thinks: Callable[[Settings], bool],
+        model_traits: Callable[[Settings], ModelTraits],
         untrusted: Callable[[], list[Claim]],
         sandboxes: Sandboxes,
     ) -> None:
@@ -39,7 +40,7 @@ class Toolbox:
         self.folders = ToolFolders(paths, settings, consents, environment, self.workers, emit)
         self.file_sources = (self.sources, self.folders)
         self.servers = Servers(paths, settings, consents, environment, user_prompts, emit, sandboxes)
-        self.registry = Registry([*self.file_sources, self.servers], settings, model_thinks=model_thinks)
+        self.registry = Registry([*self.file_sources, self.servers], settings, model_traits=model_traits)
         self.author = Author(paths.project / "tools", self.folders, self.registry, consents, untrusted)
 
     @property

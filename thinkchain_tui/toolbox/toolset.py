@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.loop.ports import Offer
+from thinkchain_tui.core.model_traits import ModelTraits
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.api_fields import field_faults, over_limits, without_fields
@@ -43,8 +44,7 @@ class Toolset:
     """Of what offers no tool at all. A stale tool carries its own."""
     settings: Settings
     only: Sequence[str] | None = None
-    model_thinks: bool = False
-    """Whether the model thinks natively under these settings."""
+    model_traits: ModelTraits = field(default_factory=ModelTraits)
     without_server: bool = False
 
     @property
@@ -55,7 +55,7 @@ class Toolset:
         if self.only is not None:
             return tool.name in self.only
         # A model with thinking of its own may decline a request that asks for its reasoning in an argument.
-        is_redundant = self.model_thinks and bool(tool.thought_argument)
+        is_redundant = self.model_traits.thinks and bool(tool.thought_argument)
         is_wanted = tool.source != BUILT_IN or (self.settings.builtin_tools and not is_redundant)
         return self.settings.tools.get(tool.name, tool.on_by_default and is_wanted)
 
@@ -105,7 +105,7 @@ class Toolset:
         """The request's definitions, within the API's limits and with its server tools, and what that changed."""
         specs = {tool.name: self.definition(tool) for tool in tools if tool.spec.is_custom or not self.without_server}
         corrections = {tool.name: found for tool in tools if (found := self.corrections(tool))}
-        for name, key, why in list(over_limits(specs.values())):
+        for name, key, why in list(over_limits(specs.values(), self.model_traits.strict_limits)):
             specs[name] = without_fields(specs[name], [key])
             corrections.setdefault(name, []).append(_left_out(key, why))
         wanted = () if self.without_server else self.settings.server_tools if self.only is None else self.only

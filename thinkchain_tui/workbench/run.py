@@ -75,7 +75,7 @@ class Run:
 
     @property
     def tools(self) -> Registry:
-        return Registry(self.sources, self.read_settings, self.overlay, self.shared.model_thinks)
+        return Registry(self.sources, self.read_settings, self.overlay, self.shared.model_traits)
 
     @property
     def model(self) -> Model:

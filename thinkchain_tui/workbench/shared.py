@@ -25,6 +25,7 @@ from thinkchain_tui.core.events import (
     ThemesChanged,
 )
 from thinkchain_tui.core.journal.records import Options
+from thinkchain_tui.core.model_traits import ModelTraits
 from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.store.catalogue import Catalogue
 from thinkchain_tui.toolbox.calls.approval import Approver
@@ -81,7 +82,7 @@ class Shared:
             self.emit,
             settings=lambda: self.settings,
             user_prompts=lambda: self.user_prompts,
-            model_thinks=self.model_thinks,
+            model_traits=self.model_traits,
             untrusted=self.untrusted,
             sandboxes=sandboxes,
         )
@@ -170,10 +171,10 @@ class Shared:
         """What a request would use, and a sentence if the model is retired or cannot follow the settings."""
         return self.service.options(settings or self.settings)
 
-    def model_thinks(self, settings: Settings) -> bool:
-        """Whether a request under these settings has the model's own thinking on."""
+    def model_traits(self, settings: Settings) -> ModelTraits:
         thinking = self.options(settings)[0].thinking
-        return thinking is not None and thinking["type"] != "disabled"
+        thinks = thinking is not None and thinking["type"] != "disabled"
+        return ModelTraits(thinks, self.service.describe(settings.model).strict_limits)
 
     def configure(self, key: str, value: Any, *, entry: str | None = None, scope: Scope = "user") -> None:
         """Change a setting and save it. If the save is outranked, an alert says so."""

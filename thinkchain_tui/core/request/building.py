@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from thinkchain_tui.core.journal.records import Entry, Json, Options, Reply, SetupChange
 from thinkchain_tui.core.request.blocks import summary_block
+from thinkchain_tui.core.request.cache_marks import with_valid_marks
 from thinkchain_tui.core.request.history import History, change_message, without_thinking
 from thinkchain_tui.core.request.references import by_reference
 from thinkchain_tui.core.request.server_calls import CODE_EXECUTION, with_placeholders
@@ -90,6 +91,7 @@ def _request(
         betas.append(COMPACTION)
     undefined = [name for name in history.found if name not in setup.tools and not _is_defined_in(messages, name)]
     extras = {key: value for key, value in options.extras.items() if setup.tools or key != "tool_choice"}
+    tools = [spec.entry for spec in with_placeholders(list(setup.tools.values()), undefined)]
     body = {
         "model": options.model,
         "max_tokens": options.max_tokens,
@@ -98,7 +100,7 @@ def _request(
         "cache_control": {"type": "ephemeral"},
         "stream": True,
         "system": setup.system,
-        "tools": [spec.entry for spec in with_placeholders(list(setup.tools.values()), undefined)],
+        "tools": with_valid_marks(tools),
         "container": history.container if history.waiting or CODE_EXECUTION in history.current.tools else "",
         "messages": messages,
     }

@@ -19,6 +19,7 @@ from thinkchain_tui.core.journal.records import (
     Undo,
 )
 from thinkchain_tui.core.request.blocks import MEDIA, SUMMARY, THINKING, as_text, calls_in, sendable, text_block
+from thinkchain_tui.core.request.cache_marks import unmarked
 from thinkchain_tui.core.request.omissions import blocks_in, without_blocks
 from thinkchain_tui.core.request.server_calls import GOES_ON, answered_id, caller_id, found_in, without_server_calls
 from thinkchain_tui.core.request.setup import Setup
@@ -133,7 +134,7 @@ class History:
                 self._note_media(attached)
             case Analysis():
                 self._say(ANALYSIS.format(record.text))
-            case Undo():
+            case Undo() if record.paths:
                 self._say(UNDONE.format(", ".join(record.paths)))
             case Recovery():
                 self._recover(record)
@@ -250,9 +251,10 @@ def _answer(call_id: str, result: Result | None) -> Json:
 
 
 def change_message(change: SetupChange) -> Json:
+    """Its definitions carry no cache mark: those would add up with each edit, and the request's own covers them."""
     content = [] if change.system is None else [text_block(NEW_SYSTEM.format(change.system or "There are none."))]
     content += [
-        {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": spec.entry}}
+        {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": unmarked(spec.entry)}}
         for spec in change.defined
     ]
     content += [{"type": "tool_removal", "tool": {"type": "tool_reference", "name": name}} for name in change.withdrawn]

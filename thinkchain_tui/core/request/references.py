@@ -1,6 +1,7 @@
 """Tool changes for a platform whose messages can name a tool, but cannot define one."""
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.request.cache_marks import unmarked
 from thinkchain_tui.core.request.setup import Setup
 
 
@@ -9,7 +10,7 @@ def by_reference(frozen: Setup, messages: list[Json]) -> tuple[Setup, list[Json]
 
     Returns None if the changes cannot be put that way, as when a tool was redefined.
     """
-    known: dict[str, Json] = {name: spec.entry for name, spec in frozen.tools.items()}
+    known: dict[str, Json] = {name: unmarked(spec.entry) for name, spec in frozen.tools.items()}
     all_deferred = all(entry.get("defer_loading") for entry in known.values())
     rewritten = []
     for message in messages:
