@@ -1,15 +1,17 @@
 """Runs a function from one of the user's files, such as a suite's `setup` or `check`, beside the tools."""
 
-import linecache
+import contextlib
+import inspect
 import sys
 import types
+from collections.abc import Iterator
 from typing import Any
 
 from thinkchain_tui.toolkit import ToolError
+from thinkchain_tui.worker.assertions import compile_noting_values, explain, safe_repr
 from thinkchain_tui.worker.channel import Message
 from thinkchain_tui.worker.imports import Importer
 from thinkchain_tui.worker.main_thread import main_thread
-from thinkchain_tui.worker.outcomes import failure
 
 
 class Record(dict[str, Any]):
@@ -36,11 +38,17 @@ def call(importer: Importer, order: Message) -> Message:
         if "calls" in argument:
             argument["calls"] = [Record(each) for each in argument["calls"]]
     try:
-        result = main_thread.result(function(argument))
+        with _noting_values(importer):
+            result = main_thread.result(function(argument))
     except AssertionError as error:
-        place = failure(error, importer.own)
-        return {"assertion": str(error) or _statement(place["path"] or "", place["line"] or 0)}
-    return {"returned_false": result is False or (type(result).__module__ == "numpy" and not result)}
+        return explain(error)
+    if inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise ToolError(f"{order['name']} is a generator, so its body did not run. Take out the yield.")
+    if result is None:
+        return {}
+    if type(result).__name__ in ("bool", "bool_"):  # numpy has one of its own
+        return {"returned_false": not result}
+    return {"returned_other": safe_repr(result)}
 
 
 def _module(importer: Importer, order: Message) -> types.ModuleType:
@@ -48,14 +56,15 @@ def _module(importer: Importer, order: Message) -> types.ModuleType:
         importer.sources.setdefault(path, source)
     importer.own.add(order["roots"])
     sys.path += [root for root in order["roots"] if root not in sys.path]
-    return importer.import_file(order["entry"]["path"], order["entry"]["module"])
+    with _noting_values(importer):
+        return importer.import_file(order["entry"]["path"], order["entry"]["module"])
 
 
-def _statement(path: str, line: int) -> str:
-    """The source of the assert at that line, on one line."""
-    import ast
-
-    for node in ast.walk(ast.parse(source := "".join(linecache.getlines(path)))):
-        if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):
-            return " ".join(map(str.strip, (ast.get_source_segment(source, node) or "").splitlines()))
-    return linecache.getline(path, line).strip() or "an assertion failed"
+@contextlib.contextmanager
+def _noting_values(importer: Importer) -> Iterator[None]:
+    """The user's modules that are imported meanwhile get asserts that tell their values."""
+    importer.compile_asserts = compile_noting_values
+    try:
+        yield
+    finally:
+        importer.compile_asserts = None

@@ -11,7 +11,7 @@ import os
 import sys
 import types
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import decode_source, find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -50,6 +50,8 @@ class Importer:
 
     def __init__(self, own: OwnFiles, sources: dict[str, str]) -> None:
         self.own, self.sources = own, sources
+        self.compile_asserts: Callable[[str, str], types.CodeType] | None = None
+        """If set, it compiles each file that has an assert, given its text and its path."""
         self._unreported: dict[str, str] = {}
         sys.meta_path.insert(0, self)
         for folder in [folder for folder in sys.path_importer_cache if f"{folder}/" in own]:
@@ -137,6 +139,8 @@ class _Loader(SourceFileLoader):
         source = self._importer.source(self.path)
         code, lines = _compile(self.path, source)
         linecache.cache[self.path] = (len(source), None, lines, self.path)
+        if self._importer.compile_asserts and "assert" in source:
+            return self._importer.compile_asserts("".join(lines), self.path)
         return code
 
 
@@ -153,7 +157,8 @@ def _compile(path: str, source: str) -> tuple[types.CodeType, list[str]]:
     if source not in _compiled:
         data = source.encode("latin-1")
         lines = io.StringIO(_decoded(path, data)).readlines()
-        _compiled[source] = compile(data, path, "exec", dont_inherit=True), lines
+        # Under PYTHONOPTIMIZE a check would lose its asserts, and pass every run.
+        _compiled[source] = compile(data, path, "exec", dont_inherit=True, optimize=0), lines
     code, lines = _compiled[source]
     return code if code.co_filename == path else _moved(code, path), lines
 

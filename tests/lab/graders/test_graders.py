@@ -74,7 +74,7 @@ GRADED = {  # the task, what the model does, and what the failure says
     "wrong state": (
         {"check": "checks.py:refunded_once"},
         [REFUND, REFUND],
-        "checks.py:refunded_once failed: refunds were [1, 1]",
+        "checks.py:refunded_once failed: refunds were [1, 1]; assert shop.refunds == [1], where shop.refunds is [1, 1]",
     ),
     "set up": (
         {"setup": "checks.py:seed", "check": "checks.py:saw_everything", "data": {"earlier": [5]}},

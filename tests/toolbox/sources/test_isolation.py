@@ -109,10 +109,11 @@ async def test_functions_run_beside_the_tools_and_say_how_they_ended(project, be
             return await functions.call(run.workspace, path, name, facts, as_object=True)
 
         assert await functions.call(run.workspace, path, "prepare", {"first": "a"}) == FunctionResult()
-        assert await check("noted") == FunctionResult(assertion="notes were ['a']")
+        failed = await check("noted")
+        assert failed.assertion.startswith("notes were ['a']; assert") and ["shop.notes", "['a']"] in failed.values
         await run.call("note", {"text": "b"})
         assert await check("noted") == FunctionResult()
-        assert (await check("bare")).assertion == 'assert run.calls[0]["name"] == ( run.answer )'
+        assert (await check("bare")).assertion == "assert run.calls[0]['name'] == run.answer"
         assert await check("refuses") == FunctionResult(returned_false=True)
         assert (await check("crashes")).error == "ZeroDivisionError: division by zero (checks.py, line 10)"
         assert (await check("dies")).error == "The tool's process exited with code 3."

@@ -1,11 +1,16 @@
 """Graders of what came of a run: its answer, the state that it left, and a judge's view of it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.arguments import search, shown
 from thinkchain_tui.lab.graders.phrases import has_phrase
 from thinkchain_tui.lab.graders.saved_run import GradingError, SavedRun
+
+WHAT_TO_RETURN = 'A check must return True, False or nothing. To give a reason, write assert CONDITION, "reason".'
+LONGEST_VALUE, BEFORE_DIFFERENCE = 200, 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +57,18 @@ class Checked:
         if self.function not in run.evidence.checks:
             raise GradingError(f"{self.function} did not run with this run, and the state that it reads is gone.")
         return [f"{self.function} failed: {why}"] if (why := run.evidence.checks[self.function]) else []
+
+
+def failed_assert(assertion: str, values: Sequence[Sequence[str]]) -> str:
+    """An assert with its values. Long ones that begin alike are shown from just before they differ."""
+    long = [value for _, value in values if len(value) > LONGEST_VALUE]
+    alike = len(os.path.commonprefix(long)) if len(set(long)) > 1 else 0  # noqa: RUF071
+    start = max(alike - BEFORE_DIFFERENCE, 0)
+    parts = [
+        f"{source} is {one_line(f'…{value[start:]}' if start and value in long else value, LONGEST_VALUE)}"
+        for source, value in values
+    ]
+    return f"{assertion}, where {'; '.join(parts)}" if parts else assertion or "an assertion did not hold"
 
 
 @dataclass(frozen=True, slots=True)

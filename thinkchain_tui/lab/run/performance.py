@@ -10,8 +10,10 @@ from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.loop.stops import read_stop
 from thinkchain_tui.core.request.blocks import calls_in
 from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Consultation
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.graders.outcome import WHAT_TO_RETURN, failed_assert
 from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, SavedRun, steps_in
 from thinkchain_tui.lab.run.judge import judge
 from thinkchain_tui.lab.run.mocks import intercept
@@ -169,5 +171,8 @@ class Performance:
         if result.error is not None:
             raise GradingError(f"{hook.label} crashed: {result.error}")
         if result.assertion is not None:
-            return str(run.shared.redacted(result.assertion)) or "an assertion did not hold"
+            return failed_assert(*run.shared.redacted([result.assertion, result.values]))
+        if is_check and result.returned_other is not None:
+            returned = one_line(run.shared.redacted(result.returned_other), 120)
+            raise GradingError(f"{hook.label} returned {returned}. {WHAT_TO_RETURN}")
         return "it returned False" if is_check and result.returned_false else ""

@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,11 @@ class FunctionResult:
 
     returned_false: bool = False
     assertion: str | None = None
-    """The message of an assert that failed, or else its source."""
+    """The message and the source of an assert that failed."""
+    values: Sequence[Sequence[str]] = ()
+    """The source and the repr of each of that assert's values."""
+    returned_other: str | None = None
+    """The repr of what it returned, if that was neither None nor a boolean."""
     error: str | None = None
     """Any other exception with its file and line, a timeout, or the death of the process."""
 
@@ -59,7 +63,12 @@ class Functions:
             answer = await self._order(runner, path, "function", name=name, argument=argument, as_object=as_object)
         except LoadError as error:
             return FunctionResult(error=error.with_place)
-        return FunctionResult(answer.get("returned_false", False), answer.get("assertion"))
+        return FunctionResult(
+            returned_false=answer.get("returned_false", False),
+            assertion=answer.get("assertion"),
+            values=answer.get("values", ()),
+            returned_other=answer.get("returned_other"),
+        )
 
     async def _order(self, runner: WorkerRunner, path: Path, kind: str, **fields: Any) -> Json:
         snapshot, seconds = self.snapshots[path], self.timeout()
