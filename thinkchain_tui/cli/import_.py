@@ -16,12 +16,18 @@ from thinkchain_tui.workbench.shared import Shared
 @click.argument("file")
 @launch_flags
 def command(launch: Launch, file: str) -> None:
-    """Save a conversation from elsewhere as one of this folder's, and print its id. Nothing runs.
+    """Save the conversations in a file as this folder's, and print each one's id. Nothing runs.
 
-    FILE holds a Messages API request, an array of messages, a Claude Code transcript or a JSON export.
+    FILE holds a Messages API request, Chat Completions, a log of requests, a Pydantic AI history, OpenTelemetry spans,
+    a Claude Code transcript or a JSON export.
     """
     shared = Shared(find_paths(), launch)
     shared.listen(lambda event: warn(event.text) if isinstance(event, Alert) else None)
     imported = asyncio.run(import_file(shared, file))
-    warn(f"{imported.report}\nOpen it with: thinkchain-tui --resume {imported.id}")
-    output(imported.id)
+    for conversation_id, report in imported.reports.items():
+        warn(report)
+        output(conversation_id)
+    if imported.skipped:
+        warn(imported.skipped)
+    first, *others = imported.reports
+    warn(f"Open {'the first' if others else 'it'} with: thinkchain-tui --resume {first}")

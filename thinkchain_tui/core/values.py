@@ -1,7 +1,10 @@
 """JSON values: reading them strictly, measuring them, and changing their text."""
 
+import contextlib
 import json
-from collections.abc import Callable
+import math
+import sys
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,12 +17,40 @@ ARGUMENT_SIZE = 4_000_000
 
 def strict_json(text: str) -> Any:
     """Raises ValueError unless the value could be sent on. Python alone takes NaN, and reads 1e999 as infinity."""
+    with _in_plain_words():
+        return _STRICT.decode(text)
+
+
+def strict_json_at(text: str, start: int) -> tuple[Any, int]:
+    """Reads as strictly the one value that begins there, and says where it ends."""
+    with _in_plain_words():
+        return _STRICT.raw_decode(text, start)
+
+
+class _NotFinite(ValueError):
+    """NaN or an infinity."""
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise _NotFinite(f"{text[:20]} is not a number that JSON allows")
+    return number
+
+
+_STRICT = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+
+
+@contextlib.contextmanager
+def _in_plain_words() -> Iterator[None]:
+    """Python's own messages for these speak of its internals."""
     try:
-        value = json.loads(text)
-        json.dumps(value, allow_nan=False)
-    except RecursionError as error:
-        raise ValueError(error) from error
-    return value
+        yield
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except (json.JSONDecodeError, _NotFinite):
+        raise
+    except ValueError:
+        raise ValueError(f"a number is longer than the limit of {sys.get_int_max_str_digits():,} digits") from None
 
 
 def parse_arguments(text: str) -> Json:

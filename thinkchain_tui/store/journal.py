@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import io
+import itertools
 import json
 import os
 import time
@@ -113,7 +115,9 @@ class JournalFile:
 
     def write(self, entries: Iterable[Entry]) -> None:
         """Create it with all these entries, or not at all."""
-        write_private(self.path, "".join(map(json_line, [self._header, *map(encode, entries)])))
+        data = io.BytesIO()  # a list of lines, joined and then encoded, would hold the conversation three times
+        data.writelines(json_line(each).encode() for each in itertools.chain([self._header], map(encode, entries)))
+        write_private(self.path, data.getvalue())
 
     def close(self) -> None:
         if self._unwritten:

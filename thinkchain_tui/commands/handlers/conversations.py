@@ -49,9 +49,14 @@ async def import_conversation(front: FrontEnd, argument: str) -> None:
     bench = front.bench
     with bench.unmoved():
         imported = await import_file(bench.shared, argument.removeprefix("@").strip("\"'"))
-    await bench.open_conversation(imported.id)
+    first, *others = imported.reports
+    await bench.open_conversation(first)
     front.show_branch()
-    front.tell(f"Imported as {imported.id}.")
+    if others:
+        table = toolkit.table(("Id", "Holds"), list(imported.reports.items()))
+        front.show([table, hint("The first is open. /resume opens another.")])
+    else:
+        front.tell(f"Imported as {first}.")
 
 
 async def _pick_conversation(front: FrontEnd) -> str:

@@ -15,12 +15,16 @@ from thinkchain_tui.core.journal.records import (
     Reply,
     Result,
     Unknown,
+    Usage,
+    usage_of,
 )
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.store.journal import FORMAT, linked
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of
 from thinkchain_tui.workbench.importing.document import Malformed
+from thinkchain_tui.workbench.importing.foreign import LATEST_TIME
+from thinkchain_tui.workbench.importing.requests import MOST_TOKENS, token_count
 
 
 def read_entries(header: Json, stored: Any, builder: Builder) -> None:
@@ -50,9 +54,17 @@ def read_entries(header: Json, stored: Any, builder: Builder) -> None:
 
 def _decoded(data: Any) -> Entry:
     try:
-        return decode(data)
+        entry = decode(data)
     except ValueError as error:
         raise Malformed(f"this is {error}", data) from None
+    usage = usage_of(entry.record) or Usage()
+    record = entry.record.record if isinstance(entry.record, Aside) else entry.record
+    times = (entry.time, record.started, record.ended) if isinstance(record, Reply | Result) else (entry.time,)
+    if not all(0 <= time < LATEST_TIME for time in times) or not 0 <= (usage.cost or 0) < MOST_TOKENS:
+        raise Malformed("this entry has a time or a cost that cannot be right", data)
+    for count in (usage.input, usage.output, usage.cache_read, usage.cache_write, usage.thinking):
+        token_count(abs(count), data)
+    return entry
 
 
 def _made_safe(record: Record, builder: Builder) -> Record:

@@ -14,6 +14,7 @@ USED = (*KEPT, "messages", "system", "tools", "model", "max_tokens", "thinking",
 OF_THE_TRANSPORT = ("stream", "cache_control", "thread", "metadata")
 CLIENT_BETAS = ("message-threads-", "oauth-", "claude-code-")
 """Betas that belong to the client that sent them, and not to the step."""
+MOST_TOKENS = 10**9
 TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -59,8 +60,8 @@ def role_of(message: Any) -> str:
     if not isinstance(message, dict):
         raise Malformed(f"a message must be an object, not {str(message)[:40]!r}", message)
     role = str(message.get("role")).strip().lower()
-    if role == "tool" or message.get("tool_calls"):
-        raise Malformed("this is a Chat Completions message, and only the Messages API's can be imported", message)
+    if message.get("tool_calls"):
+        raise Malformed("this is a Chat Completions message, and not one of the Messages API", message)
     if role not in ("user", "assistant", "system") or "content" not in message:
         raise Malformed("a message needs content, and a role of user or assistant", message)
     return role
@@ -73,7 +74,7 @@ def options_in(body: Json, betas: Sequence[str] = ()) -> Options:
     extras = {key: body[key] for key in KEPT if body.get(key) is not None}
     return Options(
         model=str(body.get("model") or ""),
-        max_tokens=max_tokens if isinstance(max_tokens, int) else 0,
+        max_tokens=token_count(max_tokens, body),
         thinking=thinking if isinstance(thinking, dict) and "type" in thinking else None,
         effort=effort if isinstance(effort, str) else None,
         betas=tuple(beta for beta in betas if not beta.startswith(CLIENT_BETAS)),
@@ -85,7 +86,14 @@ def usage_in(message: Json) -> Usage:
     """The tokens alone: what was paid elsewhere does not count towards the spending cap."""
     usage = message.get("usage")
     counts = (usage.get(name) if isinstance(usage, dict) else 0 for name in TOKENS)
-    return Usage(*(count if isinstance(count, int) else 0 for count in counts))
+    return Usage(*(token_count(count, message) for count in counts))
+
+
+def token_count(given: Any, within: object) -> int:
+    """A count that is missing, or that a logger marks as unknown, is 0."""
+    if isinstance(given, int | float) and given > MOST_TOKENS:
+        raise Malformed(f"a count of tokens is above the limit of {MOST_TOKENS:,}", within)
+    return max(int(given), 0) if isinstance(given, int | float) else 0
 
 
 def _list_in(body: Json, key: str) -> list[Any]:
