@@ -4,7 +4,7 @@ from tests.support.api import call, say, think
 from tests.support.batches import Expiry
 from tests.support.rules import Refusal
 from thinkchain_tui.claude import batches as module
-from thinkchain_tui.claude.batches import Batches
+from thinkchain_tui.claude.batches import Batches, parts
 from thinkchain_tui.core.journal.records import Prompt, SetupChange
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import next_request
@@ -27,11 +27,11 @@ def asking(shared, *prompts):
 
 
 async def submitted(batches, requests):
-    return [each async for each in batches.submit(requests)]
+    return [(await batches.submit(part), list(part.entries)) for part in parts(requests)]
 
 
 async def outcomes(batches, batch, requests):
-    return {name: outcome async for name, outcome in batches.results(batch.id, requests)}
+    return await batches.results(batch.id, requests)
 
 
 async def test_a_batched_reply_is_the_streamed_one_at_half_price(api, shared, batches):
@@ -56,18 +56,16 @@ async def test_each_failed_entry_says_whether_to_send_it_again(api, shared, batc
 
     found = await outcomes(batches, batch, asking(shared, *"abcde"))
 
-    assert [found[name].passing for name in ("r0", "r1", "r2", "r4")] == [True, True, False, False]
-    assert "too long" in str(found["r2"]) and "has no result" in str(found["r4"])
+    assert [found[name].passing for name in ("r0", "r1", "r2")] == [True, True, False]
+    assert "too long" in str(found["r2"]) and "r4" not in found
     assert found["r3"].content == (say("Fine."),)
-    counts = (await batches.state(batch.id)).counts
-    assert counts == {"processing": 0, "succeeded": 1, "errored": 2, "canceled": 0, "expired": 1}
 
 
 async def test_a_batch_in_progress_can_be_followed(api, shared, batches):
     api.otherwise, api.batches.hold, requests = [say("Hi.")], True, asking(shared, "a", "b")
     ((batch, _),) = await submitted(batches, requests)
     state = await batches.state(batch.id)
-    assert (state.has_ended, state.counts["processing"]) == (False, 2)
+    assert (state.has_ended, state.size) == (False, 2)
 
     api.batches.release()
     assert (await batches.state(batch.id)).has_ended
@@ -78,9 +76,9 @@ async def test_requests_are_split_at_the_limits(api, shared, batches, monkeypatc
     monkeypatch.setattr(module, limit, value)
     api.otherwise = [say("Hi.")]
 
-    parts = await submitted(batches, asking(shared, *["é" * 1000] * 5))
+    sent = await submitted(batches, asking(shared, *["é" * 1000] * 5))
 
-    assert [names for _, names in parts] == [["r0", "r1"], ["r2", "r3"], ["r4"]]
+    assert [names for _, names in sent] == [["r0", "r1"], ["r2", "r3"], ["r4"]]
     assert max(int(headers["content-length"]) for headers in api.headers) <= 5000
 
 

@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from tests.support.rules import Refusal, Request, require
 
@@ -23,12 +24,14 @@ class Batch:
     requests: dict[str, Request]
     results: dict[str, dict]
     held: bool
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
 
     def describe(self, ended):
         counts = Counter(result["type"] if ended else "processing" for result in self.results.values())
         return {
             "id": self.id,
             "type": "message_batch",
+            "created_at": self.created,
             "processing_status": "ended" if ended else "in_progress",
             "request_counts": {outcome: counts[outcome] for outcome in OUTCOMES},
         }
@@ -41,6 +44,7 @@ class Batches:
         self.answer, self.submitted = answer, []
         self.hold = False
         self.polls = 0
+        self.gone = set()  # ids that answer 404
         self.faults = []  # Refusals for the next calls of any batch endpoint
 
     def release(self):
@@ -53,9 +57,11 @@ class Batches:
         if self.faults:
             raise self.faults.pop(0)
         name, _, verb = path.partition("/batches")[2].strip("/").partition("/")
+        if name.startswith("?"):
+            return json.dumps({"data": [each.describe(not each.held) for each in reversed(self.submitted)]}).encode()
         if not name:
             return json.dumps(self._submit(body["requests"], betas).describe(ended=False)).encode()
-        if not (batch := next((each for each in self.submitted if each.id == name), None)):
+        if not (batch := next((each for each in self.submitted if each.id == name), None)) or name in self.gone:
             raise Refusal(f"no batch {name}", 404, "not_found_error")
         if verb == "results":  # which come in any order
             require(not batch.held, "the batch has not ended")

@@ -4,7 +4,8 @@ import contextlib
 import json
 import re
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Protocol, runtime_checkable
 from urllib.parse import quote
 
@@ -20,8 +21,12 @@ from thinkchain_tui.errors import UserError
 PATH = "/v1/messages/batches"
 MOST_REQUESTS, MOST_BYTES = 100_000, 256_000_000
 CUSTOM_ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
-OUTCOMES = ("processing", "succeeded", "errored", "canceled", "expired")
+LISTED = 100
 _ENVELOPE = b'{"requests":[%s]}'
+
+
+class MaybeAccepted(ModelError):
+    """A batch was sent, and only the answer may have been lost."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +34,19 @@ class Batch:
     """The state of a batch when it was asked for."""
 
     id: str
-    status: str
-    """One of in_progress, canceling and ended."""
-    counts: Mapping[str, int]
-    """How many of its requests have each of the OUTCOMES."""
+    has_ended: bool
+    size: int
+    created: float
+    """In seconds since the epoch, or 0 if the server does not say."""
 
-    @property
-    def has_ended(self) -> bool:
-        return self.status == "ended"
+
+@dataclass(slots=True)
+class Part:
+    """As many requests as fit in one batch."""
+
+    entries: dict[str, bytes] = field(default_factory=dict)
+    """By custom id."""
+    betas: set[str] = field(default_factory=set)
 
 
 @runtime_checkable
@@ -64,52 +74,51 @@ class Batches:
             raise UserError(f"There are no batches at {backend.endpoint}.")
         return cls(backend)
 
-    async def submit(self, requests: Mapping[str, Request]) -> AsyncGenerator[tuple[Batch, list[str]], None]:
-        """Send the requests, by custom id, in as few batches as the API's limits allow.
-
-        Each batch is yielded with its ids before the next is sent, so that the caller can save what it has paid for.
-        """
-        if unfit := [name for name in requests if not CUSTOM_ID.fullmatch(name)]:
-            raise ValueError(f"A custom id must match {CUSTOM_ID.pattern}, and {unfit[0]!r} does not.")
-        for entries in _parts(requests):
-            betas = sorted({beta for name in entries for beta in requests[name].betas})
-            try:
-                answer = await self.transport.post(PATH, _ENVELOPE % b",".join(entries.values()), betas)
-            except ModelError as error:
-                if error.passing and error.status in (None, 502, 504):  # only the answer may have been lost
-                    raise ModelError(f"{error} The batch may have been accepted, so it was not sent again.") from error
-                raise
-            yield _batch(answer), list(entries)
+    async def submit(self, part: Part) -> Batch:
+        content = _ENVELOPE % b",".join(part.entries.values())
+        try:
+            return _batch(await self.transport.post(PATH, content, sorted(part.betas)))
+        except ModelError as error:
+            if error.status in (None, 502, 504):
+                raise MaybeAccepted(f"{error} The batch may have been accepted, so it was not sent again.") from error
+            raise
 
     async def state(self, batch_id: str) -> Batch:
         return _batch(await self.transport.get(_path(batch_id)))
 
-    async def results(
-        self, batch_id: str, requests: Mapping[str, Request]
-    ) -> AsyncGenerator[tuple[str, Reply | ModelError], None]:
-        """Yield one outcome for each of `requests`, which are all or some of an ended batch's, in any order."""
-        waiting = dict(requests)
+    async def latest(self) -> list[Batch]:
+        """The workspace's batches, newest first."""
+        match await self.transport.get(f"{PATH}?limit={LISTED}"):
+            case {"data": list(listed)}:
+                return list(map(_batch, listed))
+        raise ModelError("The server's answer is not a list of batches.")
+
+    async def results(self, batch_id: str, requests: Mapping[str, Request]) -> dict[str, Reply | ModelError]:
+        """The outcome of each of `requests` that an ended batch holds."""
+        outcomes = {}
         async with contextlib.aclosing(self.transport.lines(f"{_path(batch_id)}/results")) as lines:
             async for line in lines:
                 name, result = _entry(line)
-                if request := waiting.pop(name, None):
-                    yield name, _outcome(result, request)
-        for name in waiting:
-            yield name, ModelError(f"The batch {batch_id} has no result for this request.")
+                if name in requests:
+                    outcomes[name] = _outcome(result, requests[name])
+        return outcomes
 
 
-def _parts(requests: Mapping[str, Request]) -> Iterator[dict[str, bytes]]:
-    part: dict[str, bytes] = {}
-    size = len(_ENVELOPE)
+def parts(requests: Mapping[str, Request]) -> Iterator[Part]:
+    """The requests, by custom id, in as few batches as the API's limits allow."""
+    part, size = Part(), len(_ENVELOPE)
     for name, request in requests.items():
+        if not CUSTOM_ID.fullmatch(name):
+            raise ValueError(f"A custom id must match {CUSTOM_ID.pattern}, and {name!r} does not.")
         params = {key: value for key, value in request.body.items() if key != "stream"}
         entry = as_bytes({"custom_id": name, "params": params})
-        if part and (len(part) == MOST_REQUESTS or size + len(entry) > MOST_BYTES):
+        if part.entries and (len(part.entries) == MOST_REQUESTS or size + len(entry) > MOST_BYTES):
             yield part
-            part, size = {}, len(_ENVELOPE)
-        part[name] = entry
+            part, size = Part(), len(_ENVELOPE)
+        part.entries[name] = entry
+        part.betas.update(request.betas)
         size += len(entry) + 1
-    if part:
+    if part.entries:
         yield part
 
 
@@ -119,9 +128,17 @@ def _path(batch_id: str) -> str:
 
 def _batch(answer: object) -> Batch:
     match answer:
-        case {"id": str(name), "processing_status": str(status), "request_counts": dict(counts)}:
-            return Batch(name, status, {outcome: counts.get(outcome) or 0 for outcome in OUTCOMES})
+        case {"id": str(name), "processing_status": str(status), "request_counts": dict(counts), **rest}:
+            size = sum(count for count in counts.values() if isinstance(count, int))
+            return Batch(name, has_ended=status == "ended", size=size, created=_time(rest.get("created_at")))
     raise ModelError(f"The server's answer is not a batch: {str(answer)[:120]}.")
+
+
+def _time(text: object) -> float:
+    try:
+        return datetime.fromisoformat(str(text)).timestamp()
+    except ValueError:
+        return 0.0
 
 
 def _entry(line: bytes) -> tuple[str, Json]:

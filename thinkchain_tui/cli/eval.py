@@ -49,6 +49,10 @@ LISTED = 30
 @click.option("--against", metavar="REPORT", help="Compare with this report, by id or JSON file. Worse exits with 1.")
 @click.option("--regrade", "regraded", metavar="ID", help="Grade that report's runs by today's suite.")
 @batch_flag
+@click.option(
+    "--record", is_flag=True, help="Save the model's replies beside the suite. With --replay: those it lacks."
+)
+@click.option("--replay", is_flag=True, help="Use the saved replies, with no key and no cost. All else really runs.")
 @click.option("--list", "lists", is_flag=True, help="List this folder's reports, and run nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print each report as a line of JSON.")
 @output_option("--junit", "JUnit XML")
@@ -80,7 +84,8 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
         return await _carry_out(_run_each(plans), [each.report for each in plans], writer)
 
     loading = access_of(find_paths(), suites)
-    run_headless(replace(launch, resume=None, loading=loading), evaluate, asks_model=not flags["regraded"])
+    asks_model = request.selection.asks_model and not request.regraded
+    run_headless(replace(launch, resume=None, loading=loading), evaluate, asks_model=asks_model)
 
 
 async def _run_each(plans: Sequence[Plan]) -> None:
@@ -126,8 +131,8 @@ class _Request:
 
     @classmethod
     def of(cls, launch: Launch, suites: tuple[str, ...], flags: dict[str, Any]) -> "_Request":
-        names = ("repeats", "tasks", "tags", "axes", "judge_model", "user_model", "batch")
-        selection = Selection(*(flags[name] for name in names))
+        names = ("repeats", "tasks", "tags", "judge_model", "user_model", "batch", "record", "replay")
+        selection = Selection(vary=flags["axes"], **{name: flags[name] for name in names})
         shapes_runs = launch.settings.keys() - {"base_url"} or replace(selection, judge_model="") != Selection()
         if flags["regraded"] and (launch.resume is not None or shapes_runs):
             raise click.UsageError("--regrade takes a report's runs as they are, so nothing can choose or change them.")

@@ -13,6 +13,7 @@ from tests.toolbox.mcp.setups import ROUGH, configure, rough
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.revisiting import plan_rest, unfinished
+from thinkchain_tui.lab.run import pacing
 
 QUIET = {str(number): {"calls": []} for number in range(10)}
 
@@ -80,6 +81,23 @@ async def test_a_rate_limit_pauses_every_run(shop, api):
     await running
     assert planned.report.is_complete
     assert min(times[3:]) >= times[2] + 1
+
+
+async def test_a_shared_pause_uses_none_of_a_run_s_attempts(shop, api, monkeypatch):
+    monkeypatch.setattr(pacing, "PAUSE", 0.001)
+    api.script(*[Refusal("Slow down.", 429, "rate_limit_error", retry_after=0.001)] * 10, [say("Done.")])
+    report = await shop.evaluate({"task": {"calls": []}}, 'stop = "first_call"')
+    assert outcomes(report) == {"task": ("passed", "")}
+
+
+async def test_a_rate_limit_too_long_to_sit_out_stops_the_evaluation_and_spoils_no_run(shop, api):
+    api.script([say("Done.")])
+    api.otherwise = Refusal("Slow down.", 429, "rate_limit_error", retry_after=3600)
+    shop.write(QUIET, 'stop = "first_call"')
+    planned = await shop.plan(jobs=2)
+    with pytest.raises(UserError, match="rate limit would last 60m"):
+        await planned.evaluation.run()
+    assert [run.status for run in planned.report.runs] == ["passed"] and len(api.requests) <= 3
 
 
 async def test_the_shared_prefix_is_marked_and_written_before_the_others_are_sent(shop, api):

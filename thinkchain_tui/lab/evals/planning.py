@@ -25,6 +25,7 @@ from thinkchain_tui.lab.report.store import ReportStore, new_id
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
 from thinkchain_tui.lab.run.mocks import may_run
+from thinkchain_tui.lab.run.recordings import Recordings
 from thinkchain_tui.lab.run.sharing import shared_servers
 from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
@@ -114,6 +115,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         judge_model=selection.judge_model,
         user_model=selection.user_model,
         in_batches=selection.batch,
+        recordings=_recordings(base, suite, selection),
     )
     tools = _tools_that_run(suite.name, evaluation)
     evaluation.functions = await _functions(evaluation, suite.name)
@@ -133,7 +135,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         evaluation.fingerprint,
         await asyncio.to_thread(_revision, base.shared.paths.project),
         report_id,
-        tuple(_notes(base, suite, tools)),
+        (*_replay_note(selection), *_notes(base, suite, tools)),
         variant_changes={variant.name: variant.changes for variant in variants},
         sandbox=evaluation.sandbox.describe(suite.access) if runs_code else "",
     )
@@ -147,23 +149,26 @@ async def agree(bench: Workbench, plans: Sequence[Plan], again: str = "") -> Non
 
     `again` is the command that goes on with them, if that is not `thinkchain-tui eval`.
     """
-    base, store, cost = plans[0].evaluation.base, ReportStore(bench.paths), Estimate()
-    for each in plans:
-        last = await asyncio.to_thread(last_report, store, each.header.suite)
-        await asyncio.to_thread(cost.add_runs, each.evaluation, last=last)
-    if not (log := plans[0].evaluation.log):
-        again = again or "thinkchain-tui eval --continue"
-    else:
-        which = "--continue" if plans[1:] else f"--resume {log.report.header.id}"
-        again = again or f"thinkchain-tui eval {which}"
-        carry_over(base.budget, await asyncio.to_thread(begun_together, store, log))
-    runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
-    purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
-    await ask_to_spend(base, purpose, cost, warning=what_runs(plans), again=again)
+    store = ReportStore(bench.paths)
+    if plans[0].header.selection.asks_model:
+        await _ask(store, plans, again)
     for each in plans:
         if not (log := each.evaluation.log):
             each.evaluation.write_to(log := store.create(replace(each.header, group=plans[0].header.id)))
-        save_cap(base.budget, log)
+        save_cap(each.evaluation.base.budget, log)
+
+
+async def _ask(store: ReportStore, plans: Sequence[Plan], again: str) -> None:
+    base, cost, which = plans[0].evaluation.base, Estimate(), "--continue"
+    for each in plans:
+        last = await asyncio.to_thread(last_report, store, each.header.suite)
+        await asyncio.to_thread(cost.add_runs, each.evaluation, last=last)
+    if log := plans[0].evaluation.log:
+        which = which if plans[1:] else f"--resume {log.report.header.id}"
+        carry_over(base.budget, await asyncio.to_thread(begun_together, store, log))
+    runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
+    purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
+    await ask_to_spend(base, purpose, cost, warning=what_runs(plans), again=again or f"thinkchain-tui eval {which}")
 
 
 def outline(task: Task) -> TaskOutline:
@@ -250,6 +255,25 @@ def _missing_code(base: Run) -> str:
         str(each) for source in base.shared.toolbox.file_sources for each in source.faults if each.source == PROJECT
     ]
     return next((f"{fault.rstrip('.')}." for fault in (*faults, *failed)), "")
+
+
+def _recordings(base: Run, suite: Suite, selection: Selection) -> Recordings | None:
+    if not (selection.record or selection.replay):
+        return None
+    paths = base.shared.paths
+    path = paths.project / Path(suite.name).expanduser()
+    recordings = Recordings(base.shared, path, suite.ignore, replays=selection.replay, records=selection.record)
+    if selection.batch and not selection.asks_model:
+        raise UserError("A replay asks no model, so leave out --batch.")
+    if not selection.record and not recordings.folder.is_dir():
+        raise UserError(f"{suite.name} has no recordings in {paths.short(recordings.folder)}. Run eval --record first.")
+    return recordings
+
+
+def _replay_note(selection: Selection) -> Iterator[str]:
+    if selection.replay:
+        where = ", wherever they still fit" if selection.record else ""
+        yield f"This is a replay of recorded replies{where}. It tests the code, and shows nothing new about the model."
 
 
 def _notes(base: Run, suite: Suite, tools: Sequence[Tool]) -> Iterator[str]:

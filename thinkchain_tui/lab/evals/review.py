@@ -102,7 +102,7 @@ class Review:
         return f"Of the tasks that had failed, {passing} of {len(report.header.tasks)} passed this time."
 
     async def _again(self, selection: Selection, earlier: Report | None) -> "Review":
-        selection = replace(selection, batch=False)
+        selection = replace(selection, batch=False, record=False)
         review = await Review.begun(self.bench, self.suite, selection, earlier, jobs=self.jobs, max_cost=self.max_cost)
         review.selected = self.selected
         return review

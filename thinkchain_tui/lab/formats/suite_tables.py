@@ -161,5 +161,6 @@ class SuiteFile(TaskKeys, AccessKeys):
     repeats: Annotated[int, within(1, MOST_SAMPLES)] = 1
     pass_rate: Share = 1
     tasks_file: Filled | None = None
+    ignore: OneOrMore[Pattern] = ()
     task: OneOrMore[Json] = ()
     variant: dict[str, VariantTable] = {}

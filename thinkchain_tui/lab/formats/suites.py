@@ -45,6 +45,8 @@ class Suite:
     repeats: int = 1
     pass_rate: float = 1.0
     access: Access = field(default_factory=Access)
+    ignore: tuple[str, ...] = ()
+    """Patterns for text that may differ between a recording and its replay."""
 
 
 def read_suite(bench: Workbench, path: Path) -> Suite:
@@ -94,7 +96,15 @@ class _Reader:
         if self._unpassable:
             count, (name, why) = plural(len(self._unpassable), "task"), next(iter(self._unpassable.items()))
             self._bench.emit(Alert("warning", f"{self._name}: {count} cannot pass. Task {name}, {why}"))
-        return Suite(self._name, list(tasks.values()), variants, file.repeats, file.pass_rate, access)
+        return Suite(
+            self._name,
+            list(tasks.values()),
+            variants,
+            repeats=file.repeats,
+            pass_rate=file.pass_rate,
+            access=access,
+            ignore=file.ignore,
+        )
 
     def _written_tasks(self) -> Iterator[tuple[str, Json]]:
         for number, written in enumerate(self._file.task, 1):

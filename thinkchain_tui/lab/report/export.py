@@ -20,4 +20,5 @@ def export(kind: str, suites: Sequence[Findings], read: Callable[[RunResult], Tr
         from thinkchain_tui.lab.report.page.document import page
 
         return page(suites, read)
-    return junit_xml(case for each in suites for case in cases_for_junit(each))
+    notes = dict.fromkeys(note for each in suites for note in each.notes)
+    return junit_xml((case for each in suites for case in cases_for_junit(each)), list(notes))

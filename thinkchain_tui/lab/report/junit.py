@@ -1,6 +1,6 @@
 """Results as the JUnit XML that CI services read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
@@ -22,7 +22,7 @@ class TestCase:
     details: str = ""
 
 
-def junit_xml(cases: Iterable[TestCase]) -> bytes:
+def junit_xml(cases: Iterable[TestCase], notes: Sequence[str] = ()) -> bytes:
     suite, seconds = ElementTree.Element("testsuite", name="thinkchain-tui"), 0.0
     for each in cases:
         seconds += each.seconds
@@ -30,6 +30,8 @@ def junit_xml(cases: Iterable[TestCase]) -> bytes:
         case = ElementTree.SubElement(suite, "testcase", names, time=f"{each.seconds:.3f}")
         if each.outcome:
             ElementTree.SubElement(case, each.outcome, message=_legal(each.message)).text = _legal(each.details)
+    if notes:
+        ElementTree.SubElement(suite, "system-out").text = _legal("\n".join(notes))
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
     suite.set("time", f"{seconds:.3f}")

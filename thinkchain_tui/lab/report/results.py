@@ -97,6 +97,12 @@ class Selection:
     batch: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     """From flags such as --model."""
+    record: bool = False
+    replay: bool = False
+
+    @property
+    def asks_model(self) -> bool:
+        return self.record or not self.replay
 
 
 @dataclass(frozen=True, slots=True)

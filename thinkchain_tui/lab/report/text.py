@@ -50,6 +50,7 @@ def listing(reports: Iterable[Results], now: float) -> Json:
     def row(report: Results) -> tuple[str, ...]:
         header = report.header
         state = "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
+        state += ", a replay" if header.selection.replay else ""
         return header.id, age(now - header.started), header.suite, header.revision, first_score(report) + state
 
     return toolkit.table(("Id", "Began", "Suite", "Commit", "Result"), map(row, reports))

@@ -1,40 +1,65 @@
 """Sends an evaluation's requests through Message Batches: one batch whenever every run is waiting for the model.
 
-A request is named by its run and its place in that run. A run that begins again, after a stop, therefore asks for
-the same names, and is answered from the batches that were already paid for.
+A request is named by its run and by a digest of what it asks. A run that begins again, after a stop, is therefore
+answered from the batches that were already paid for, for as long as it asks the same.
 """
 
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, field
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
-from thinkchain_tui.claude.batches import Batches
+from thinkchain_tui.claude.batches import Batches, MaybeAccepted, Part, parts
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.tokens import estimate_tokens
-from thinkchain_tui.core.journal.records import Reply, Usage
+from thinkchain_tui.core.digests import digest
+from thinkchain_tui.core.events import Alert, Emit
+from thinkchain_tui.core.journal.records import Options, Reply, Usage
 from thinkchain_tui.core.loop.ports import Model, ModelError
 from thinkchain_tui.core.loop.wrapping import WrappedExchange, WrapperModel
+from thinkchain_tui.core.request.blocks import THINKING
 from thinkchain_tui.core.request.building import Request
+from thinkchain_tui.core.text.figures import duration, plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.store import ReportLog
+from thinkchain_tui.lab.run.batch_ledger import BatchLedger, Submission
 from thinkchain_tui.lab.run.pacing import with_marked_prefix
+from thinkchain_tui.lab.run.same_request import Folders, parts_of
 from thinkchain_tui.workbench.budget import Budget, OverBudget
 
 T = TypeVar("T")
+Outcomes = dict[str, Reply | ModelError]
 FIRST_WAIT, LONGEST_WAIT, ATTEMPTS = 0.2, 30.0, 10
 TYPICAL_OUTPUT = 400
+CLOCK_SKEW = 900
+"""Seconds by which the API may date a batch before or after we did."""
 
 
 class BatchFailed(UserError):
     """A whole batch could not be sent or read."""
 
 
+class _Gone(BatchFailed):
+    """The API does not know the batch."""
+
+
+@dataclass(slots=True)
+class BatchedRun:
+    """One attempt at one run."""
+
+    name: str
+    folders: Folders
+    asked: Counter[str] = field(default_factory=Counter)
+
+
 @dataclass(slots=True)
 class _Waiting:
-    run: str
+    run: BatchedRun
     request: Request
     reply: asyncio.Future[Reply] = field(default_factory=asyncio.Future)
 
@@ -42,21 +67,28 @@ class _Waiting:
 class BatchScheduler:
     """Gathers the requests of all runs into batches, and hands each run its reply.
 
-    It pays the budget itself, once for each request, however often its reply is read.
+    It pays the budget itself, once for each batch, however often that is read.
     """
 
-    def __init__(self, batches: Batches, log: ReportLog, budget: Budget, tell: Callable[[str], None]) -> None:
-        self._batches, self._log, self._budget, self._tell = batches, log, budget, tell
+    def __init__(
+        self,
+        batches: Batches,
+        log: ReportLog,
+        budget: Budget,
+        *,
+        tell: Callable[[str], None],
+        emit: Emit,
+    ) -> None:
+        self._batches, self._budget, self._tell, self._emit = batches, budget, tell, emit
+        self._ledger, self._report = BatchLedger(log), log.report.header.id
+        self._from_before = self._ledger.ids
         self._waiting: dict[str, _Waiting] = {}
-        self._sent = {name: note["id"] for note in log.notes if note["type"] == "batch" for name in note["requests"]}
-        self._paid = {name for note in log.notes for name in note.get("paid", ())}
         self._workers = self._longest_reply = 0
         self._news = asyncio.Event()
 
-    def models_for(self, run: str, model: Callable[..., Model]) -> Callable[..., Model]:
+    def wrapper(self, run: str, folders: Folders) -> Callable[[Model], Model]:
         """One run's way to the model. `run` names it among all the attempts of the report."""
-        names = (f"{run}-{place}" for place in itertools.count())
-        return lambda settings: _BatchedModel(model(settings), self, run, names)
+        return partial(_BatchedModel, scheduler=self, run=BatchedRun(run, folders))
 
     @contextlib.contextmanager
     def worker(self) -> Iterator[None]:
@@ -68,36 +100,38 @@ class BatchScheduler:
             self._workers -= 1
             self._news.set()
 
-    async def reply(self, run: str, name: str, request: Request) -> Reply:
-        self._waiting[name] = waiting = _Waiting(run, with_marked_prefix(request))
+    async def reply(self, run: BatchedRun, request: Request) -> Reply:
+        asks = digest(report=self._report, parts=parts_of(run.folders.named(request.body)))
+        run.asked[asks] += 1
+        self._waiting[f"{run.name}-{asks}-{run.asked[asks]}"] = waiting = _Waiting(run, with_marked_prefix(request))
         self._news.set()
         return await waiting.reply
 
     async def serve(self) -> None:
         """Runs until it is cancelled. Raises BatchFailed."""
+        for submission in self._ledger.unpaid:  # it counts against the cap, even if no run asks the same again
+            await (self._collect(submission, {}) if submission.id else self._find(submission))
         while await self._news.wait():
             self._news.clear()
-            if self._waiting and len({each.run for each in self._waiting.values()}) >= self._workers:
+            if self._waiting and len({each.run.name for each in self._waiting.values()}) >= self._workers:
                 waiting, self._waiting = self._waiting, {}
-                await self._submit(
-                    self._affordable({name: each for name, each in waiting.items() if name not in self._sent})
-                )
-                for batch in dict.fromkeys(self._sent[name] for name in waiting if name in self._sent):
-                    await self._await_end(batch)
-                    await self._collect(
-                        batch, {name: each for name, each in waiting.items() if self._sent.get(name) == batch}
-                    )
+                await self._answer(waiting)
                 self._tell("")
 
-    def _affordable(self, fresh: dict[str, _Waiting]) -> dict[str, Request]:
+    async def _answer(self, waiting: Mapping[str, _Waiting]) -> None:
+        while left := {name: each for name, each in waiting.items() if not each.reply.done()}:
+            await self._submit({name: each for name, each in left.items() if not self._ledger.holder_of(name)})
+            holders = {each.id: each for each in map(self._ledger.holder_of, left) if each}
+            for submission in holders.values():
+                await self._collect(submission, left)
+
+    def _affordable(self, fresh: Mapping[str, _Waiting]) -> dict[str, Request]:
         """Those that the cap has room for, if no reply is longer than the longest so far. The others are refused."""
-        kept: dict[str, Request] = {}
-        total = Usage()
+        kept, total = dict[str, Request](), Usage()
         for name, each in fresh.items():
-            if self._budget.caps:
-                model = each.request.options.model
-                usage = Usage(estimate_tokens(each.request.body, model), self._longest_reply or TYPICAL_OUTPUT)
-                total += priced(usage, model, batched=True)
+            model = each.request.options.model
+            usage = Usage(estimate_tokens(each.request.body, model), self._longest_reply or TYPICAL_OUTPUT)
+            total += priced(usage, model, batched=True)
             try:
                 self._budget.check(total)
                 kept[name] = each.request
@@ -105,58 +139,103 @@ class BatchScheduler:
                 each.reply.set_exception(error)
         return kept
 
-    async def _submit(self, requests: dict[str, Request]) -> None:
-        async def submit_the_rest() -> None:
-            async for batch, names in self._batches.submit(
-                {name: each for name, each in requests.items() if name not in self._sent}
-            ):
-                self._log.write({"type": "batch", "id": batch.id, "requests": names})
-                self._sent |= dict.fromkeys(names, batch.id)
+    async def _submit(self, fresh: Mapping[str, _Waiting]) -> None:
+        for part in parts(self._affordable(fresh)):
+            models = {name: fresh[name].request.options.model for name in part.entries}
+            folders = {fresh[name].run.name: dict(fresh[name].run.folders.paths) for name in part.entries}
+            sending = asyncio.ensure_future(self._send(part, self._ledger.begin(models, folders)))
+            try:
+                await asyncio.shield(sending)
+            except asyncio.CancelledError:  # to hear the batch's id is surer than to look for it later
+                await asyncio.wait([sending], timeout=LONGEST_WAIT)
+                raise
 
-        sending = asyncio.ensure_future(self._patiently(submit_the_rest))
+    async def _send(self, part: Part, submission: Submission) -> None:
         try:
-            await asyncio.shield(sending)
-        except asyncio.CancelledError:  # a batch that was accepted must be noted, or it would be paid for again
-            await asyncio.wait([sending], timeout=LONGEST_WAIT)
+            batch = await self._patiently(partial(self._batches.submit, part))
+        except BatchFailed as error:
+            if not isinstance(error.__cause__, MaybeAccepted):
+                self._ledger.forget(submission)
             raise
+        self._ledger.accept(submission, batch.id)
 
-    async def _await_end(self, batch: str) -> None:
-        for wait in _waits():
-            state = await self._patiently(lambda: self._batches.state(batch))
-            if state.has_ended:
-                return
-            total = sum(state.counts.values())
-            self._tell(f"{batch}: {total - state.counts['processing']} of {total} answered")
-            await asyncio.sleep(wait)
+    async def _find(self, submission: Submission) -> None:
+        """Looks for a batch whose id never reached us. Only its results show whether a batch is the one."""
+        with contextlib.suppress(BatchFailed):
+            for batch in await self._patiently(self._batches.latest, attempts=2):
+                is_alike = batch.size == len(submission.models) and abs(batch.created - submission.time) < CLOCK_SKEW
+                if is_alike and batch.id not in self._ledger.ids:
+                    with contextlib.suppress(_Gone):
+                        if await self._read(replace(submission, id=batch.id), {}):
+                            self._ledger.accept(submission, batch.id)
+                            break
+        if submission.id:
+            return await self._collect(submission, {})
+        self._ledger.forget(submission)
+        return self._warn(
+            f"A batch of {plural(len(submission.models), 'request')} was being sent when the work stopped, and was "
+            "not found. It is sent again. If the API did accept the first, you may have to pay for both."
+        )
 
-    async def _collect(self, batch: str, waiting: dict[str, _Waiting]) -> None:
-        async def read() -> dict[str, Reply | ModelError]:
-            requests = {name: each.request for name, each in waiting.items()}
-            return {name: outcome async for name, outcome in self._batches.results(batch, requests)}
+    async def _collect(self, submission: Submission, waiting: Mapping[str, _Waiting]) -> None:
+        """Pays for the batch, and answers those of the waiting requests that it holds."""
+        try:
+            outcomes = await self._read(submission, waiting)
+        except _Gone as error:
+            self._ledger.forget(submission)
+            if submission.id not in self._from_before:  # the next would go the same way, and each may be billed
+                raise BatchFailed(f"The API accepted the batch {submission.id}, but now denies it. {error}") from error
+            return self._warn(f"The API no longer has the batch {submission.id}, so its requests are sent again.")
+        if not submission.is_paid:
+            for reply in (each for each in outcomes.values() if isinstance(each, Reply)):
+                self._budget.pay(reply.usage)
+                self._longest_reply = max(self._longest_reply, reply.usage.output)
+            self._ledger.pay(submission, self._budget.spent)
+        for name in (name for name in submission.models if name in waiting and not waiting[name].reply.done()):
+            run, future = waiting[name].run, waiting[name].reply
+            outcome = outcomes.get(name) or ModelError(f"The batch {submission.id} has no result for this request.")
+            if isinstance(outcome, Reply):
+                future.set_result(_moved(outcome, Folders(submission.folders[run.name]), run.folders))
+            else:
+                future.set_exception(outcome)
+        return None
 
-        outcomes = await self._patiently(read)
-        unpaid = {name: each for name, each in outcomes.items() if isinstance(each, Reply) and name not in self._paid}
-        for reply in unpaid.values():
-            self._budget.pay(reply.usage)
-            self._longest_reply = max(self._longest_reply, reply.usage.output)
-        self._log.add(None, self._budget.spent, paid=list(unpaid))
-        for name, outcome in outcomes.items():
-            if not (future := waiting[name].reply).done():
-                if isinstance(outcome, Reply):
-                    future.set_result(outcome)
-                else:
-                    future.set_exception(outcome)
+    async def _read(self, submission: Submission, waiting: Mapping[str, _Waiting]) -> Outcomes:
+        """Waits for the batch's end. A request that nobody waits for is read only for its cost."""
+        requests = {
+            name: waiting[name].request if name in waiting else Request(Options(model, 0), {}, ())
+            for name, model in submission.models.items()
+        }
+        waits = _waits()
+        while not (await self._patiently(partial(self._batches.state, submission.id))).has_ended:
+            next_poll = time.monotonic() + next(waits)
+            while (wait := next_poll - time.monotonic()) > 0:  # the API's counts move only at the end
+                waited = duration(time.time() - submission.time)
+                self._tell(f"{submission.id}: waited {waited} for {plural(len(requests), 'request')}")
+                await asyncio.sleep(min(wait, 1))
+        return await self._patiently(partial(self._batches.results, submission.id, requests))
 
-    async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        waits = itertools.islice(_waits(), ATTEMPTS)
+    def _warn(self, text: str) -> None:
+        self._emit(Alert("warning", text))
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[T]], attempts: int = ATTEMPTS) -> T:
+        waits = itertools.islice(_waits(), attempts)
         while True:
             try:
                 return await attempt()
             except ModelError as error:
                 if not error.passing or (wait := next(waits, None)) is None:
-                    raise BatchFailed(str(error)) from error
+                    raise (_Gone if error.status == 404 else BatchFailed)(str(error)) from error
                 self._tell(f"Retrying: {error}")
                 await asyncio.sleep(max(wait, error.retry_after or 0))
+
+
+def _moved(reply: Reply, then: Folders, now: Folders) -> Reply:
+    """The reply, for a run that now has other folders. Thinking is signed, so it stays as it is."""
+    if then == now:
+        return reply
+    content = (block if block["type"] in THINKING else now.located(then.named(block)) for block in reply.content)
+    return replace(reply, content=tuple(content))
 
 
 def _waits() -> Iterator[float]:
@@ -170,8 +249,7 @@ class _BatchedModel(WrapperModel):
     """A model whose requests wait for the next batch."""
 
     scheduler: BatchScheduler
-    run: str
-    names: Iterator[str]
+    run: BatchedRun
 
     async def handle(self, exchange: WrappedExchange) -> None:
-        exchange.answer = await self.scheduler.reply(self.run, next(self.names), exchange.request)
+        exchange.answer = await self.scheduler.reply(self.run, exchange.request)

@@ -22,8 +22,10 @@ from thinkchain_tui.lab.report.results import RunKey, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, claimed
 from thinkchain_tui.lab.run.batching import BatchScheduler
 from thinkchain_tui.lab.run.grading import grade
-from thinkchain_tui.lab.run.pacing import PacedModel, Pacer
+from thinkchain_tui.lab.run.model_chain import ModelChain
+from thinkchain_tui.lab.run.pacing import Pacer
 from thinkchain_tui.lab.run.performance import Cast, Performance
+from thinkchain_tui.lab.run.recordings import Recordings
 from thinkchain_tui.lab.run.side_models import SideModel
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import SHARED, Variant
@@ -76,6 +78,7 @@ class Evaluation:
     judge_model: str = ""
     user_model: str = ""
     in_batches: bool = False
+    recordings: Recordings | None = None
     log: ReportLog | None = field(default=None, init=False)
     note: str = field(default="", init=False)
     """Why a request is waiting, if one is."""
@@ -135,7 +138,7 @@ class Evaluation:
         waiting = iter(pending)
         fixtures = [Fixture(self.access, job.task.workspace) for job in pending if job.task.runs_code]
 
-        async def work(stage: _Stage) -> None:
+        async def work(stage: ModelChain) -> None:
             try:
                 with stage.batches.worker() if stage.batches else contextlib.nullcontext():
                     while not stops and (job := next(waiting, None)):
@@ -161,8 +164,8 @@ class Evaluation:
             raise stops[0]
 
     @contextlib.asynccontextmanager
-    async def _stage(self, fixtures: Sequence[Fixture]) -> AsyncIterator["_Stage"]:
-        base, stage = self.base, _Stage(Pacer(self.budget, marks_prefix=len(self.tasks) > 1))
+    async def _stage(self, fixtures: Sequence[Fixture]) -> AsyncIterator[ModelChain]:
+        stage = ModelChain(self.budget, Pacer(self.budget, marks_prefix=len(self.tasks) > 1), self.recordings)
         async with contextlib.AsyncExitStack() as stack:
             self.is_running = True
             stack.callback(self._settle)
@@ -171,14 +174,16 @@ class Evaluation:
                 stack.callback(lambda: log.add(None, self.budget.spent))  # runs that were stopped cost something too
             if self.in_batches:
                 assert self.log
-                stage.batches = BatchScheduler(await Batches.of(base.shared.service), self.log, self.budget, self._tell)
+                batches = await Batches.of(self.base.shared.service)
+                stage.batches = BatchScheduler(batches, self.log, self.budget, tell=self._tell, emit=self._hear)
             if fixtures:
                 await (await stack.enter_async_context(self.sandbox)).prepare(fixtures)
             yield stage
 
-    async def _attend(self, job: Job, stage: "_Stage") -> None:
-        base, began, fault = self._metered(job, stage), time.monotonic(), ""
-        judge, user = (SideModel(base, name, refusals=stage.refusals) for name in (self.judge_model, self.user_model))
+    async def _attend(self, job: Job, stage: ModelChain) -> None:
+        link = stage.link(self.base, job.key, attempt=f"{job.number}-{self.log.attempts[job.key] if self.log else 0}")
+        base, began, fault = link.run, time.monotonic(), ""
+        judge, user = (SideModel(base, name, refusals=link.refusals) for name in (self.judge_model, self.user_model))
         run = job.variant.applied_to(base, job.task)
         job.performance = performance = Performance(job.task, Conversation.unsaved(listener=self._hear))
         try:
@@ -187,6 +192,7 @@ class Evaluation:
                     fixture = Fixture(self.access, job.task.workspace)
                     workspace = await stack.enter_async_context(self.sandbox.workspace(fixture))
                     run = replace(run, workspace=workspace)
+                    link.folders.enter(workspace)
                 await performance.perform(run, Cast(judge, user, self.functions))
         except OverBudget:
             raise
@@ -199,7 +205,8 @@ class Evaluation:
             self._unanswered[job.variant.name] += isinstance(error, ModelError | ThinkingFailed) and not failed_before
         if run.workspace.spoiled:
             raise UserError(f"Stopped, since a report must be of one version of the code. {run.workspace.spoiled}")
-        fault = base.shared.redacted(run.workspace.fault) or fault
+        stale = await link.finish()
+        fault = base.shared.redacted(run.workspace.fault) or stale or fault
         result = await asyncio.to_thread(grade, job.key, performance, run.settings.model, fault)
         changes = base.shared.redacted(run.workspace.changes)
         result = replace(result, seconds=time.monotonic() - began, changes=changes)
@@ -212,14 +219,6 @@ class Evaluation:
             self.log.add(result, self.budget.spent)
             job.performance = None
         job.result, self.made = result, self.made + 1
-
-    def _metered(self, job: Job, stage: "_Stage") -> Run:
-        """The base run, with the way to the model that this job takes."""
-        base = self.base
-        if stage.batches and self.log:
-            models = stage.batches.models_for(f"{job.number}-{self.log.attempts[job.key]}", base.models)
-            return replace(base, budget=Budget(), models=models)
-        return replace(base, budget=self.budget, models=lambda settings: PacedModel(base.models(settings), stage.pacer))
 
     def _settle(self) -> None:
         self.is_running = False
@@ -245,15 +244,6 @@ class Evaluation:
                 self.note = ""
             case Alert():
                 self.base.shared.emit(event)
-
-
-@dataclass(slots=True)
-class _Stage:
-    """What the runs of an evaluation share while it goes on."""
-
-    pacer: Pacer
-    batches: BatchScheduler | None = None
-    refusals: list[ModelError] = field(default_factory=list)
 
 
 async def frozen(run: Run, max_cost: Cap | None = None) -> Run:

@@ -86,7 +86,7 @@ def last_report(store: ReportStore, suite: str) -> Results | None:
     for name in store.ids()[:REPORTS_SEARCHED]:
         with contextlib.suppress(UserError):  # `eval --list` names a report that cannot be read
             report = store.open(name).report
-            is_paid = report.spent.prompt and not report.header.regrades
+            is_paid = report.spent.prompt and not (report.header.regrades or report.header.selection.replay)
             if report.header.suite == suite and is_paid and _graded(report):
                 return report
     return None
