@@ -32,7 +32,7 @@ STATUS_OF_TYPE = {
 def stream_error(event: Json) -> ModelError:
     """Explain an error that arrived after status 200."""
     status = implied_status(event)
-    error = ModelError(f"The reply broke off: {_message(event)}", passing=_is_passing(status, event))
+    error = ModelError(f"The reply broke off: {error_message(event)}", passing=_is_passing(status, event))
     error.status, error.rejection = status, _rejection(status, event)
     return error
 
@@ -78,7 +78,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def _explained(status: int, body: object, request: Request | None, login_advice: str) -> ModelError:
-    message = _message(body)
+    message = error_message(body)
     if _is_spend_limit(body):
         return ModelError(f"The account has reached its spend limit: {message} Raise the limit, then /continue.")
     if _is_passing(status, body):
@@ -104,7 +104,7 @@ def _rejection(status: int | None, body: object) -> Rejection | None:
     if status not in (400, 413, 422) or _is_spend_limit(body):
         return None
     details = _error(body).get("details")
-    return Rejection(status, _message(body), details if isinstance(details, dict) else {})
+    return Rejection(status, error_message(body), details if isinstance(details, dict) else {})
 
 
 def _not_found(model: str, message: str) -> str:
@@ -123,7 +123,8 @@ def _error(body: object) -> Json:
     return body if isinstance(body, dict) else {}
 
 
-def _message(body: object) -> str:
+def error_message(body: object) -> str:
+    """The words of an error's body, as one sentence."""
     body = _error(body) or body
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("Message")):
         body = inner

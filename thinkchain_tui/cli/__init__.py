@@ -19,6 +19,7 @@ from thinkchain_tui.workbench.launch import Launch
 COMMANDS = (
     "init",
     "run",
+    "watch",
     "tools",
     "serve",
     "test",

@@ -4,18 +4,22 @@ import contextlib
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from thinkchain_tui.cli.headless import find_paths
+from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.logs import keep_log
 from thinkchain_tui.workbench.workbench import Workbench
 
 
-def open_workbench(launch: Launch, *, demo: bool, plain: bool) -> None:
+def open_workbench(launch: Launch, *, demo: bool, plain: bool, watched: Sequence[str] | None = None) -> None:
+    """`watched` is the command of an agent to watch. If it is empty, the user starts the agent."""
     with contextlib.ExitStack() as cleanup:
         bench = cleanup.enter_context(_workbench(launch, demo))
-        if plain or not _can_go_full_screen():
+        if watched is not None:
+            bench.watch_agent(watched)
+        if plain or not can_go_full_screen():
             from thinkchain_tui.plain.chat import chat
 
             gc.enable()
@@ -28,6 +32,10 @@ def open_workbench(launch: Launch, *, demo: bool, plain: bool) -> None:
         open_workbench(launch, demo=True, plain=plain)
     elif not demo and bench.conversation.tree.entries:
         print(f"To go on with this conversation: thinkchain-tui --resume {bench.conversation.journal.id}")
+    if bench.descriptions and not demo:
+        print("You tried these descriptions. They are in no source file yet:")
+        for name, text in bench.descriptions.items():
+            print(printable(f"  {name}: {text}"))
     sys.exit(app.return_code)
 
 
@@ -44,5 +52,5 @@ def _workbench(launch: Launch, demo: bool) -> Iterator[Workbench]:
         yield Workbench(paths, launch)
 
 
-def _can_go_full_screen() -> bool:
+def can_go_full_screen() -> bool:
     return os.isatty(0) and os.isatty(1) and os.environ.get("TERM", "") not in ("", "dumb", "unknown")

@@ -88,11 +88,15 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         ScreenAction("conversation", "view:conversation", "Show or hide the conversation", "f5"),
         ScreenAction("zoom", "view:zoom", "Give one pane the whole screen, or go back", "z", "[PANE]"),
     ),
+    "A watched agent": (
+        ScreenAction("output", "agent:output", "Show what the agent's command has printed", "f6,o"),
+        ScreenAction("restart", "agent:restart", "Run the agent's command again"),
+    ),
     "Tools": (
         Action("tools", "tools:tools", "List the tools, or describe one", usage="[NAME]"),
         Action("refresh", "tools:refresh", "Load every tool again", aliases=("reload",)),
         Action("new-tool", "tools:new_tool", "Start a tool from a template", "n", "NAME"),
-        Action("edit", "tools:edit_tool", "Open a tool's file in $EDITOR", "e", "[TOOL]"),
+        Action("edit", "tools:edit_tool", "Open a tool's file in $EDITOR, or reword an agent's tool", "e", "[TOOL]"),
         Action("run", "tools:run", "Run a tool by hand", "x", "[TOOL [JSON]]"),
         Action("switch", "tools:switch", "Turn a tool or a server on or off", "space", "[NAME]"),
         Action("servers", "servers:servers", "Show the MCP servers, or one's log", "l", "[SERVER]", aliases=("mcp",)),

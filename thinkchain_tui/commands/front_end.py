@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.journal.records import Json, Result, ToolSpec
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.toolbox.tool import Fault
@@ -135,6 +135,9 @@ class FrontEnd(Protocol):
 
     async def ask(self, title: str, about: str, suggestion: str = "", accept: Accept = str) -> str | None:
         """Return a line of text. Without a screen, the suggestion is taken as it is."""
+
+    async def ask_descriptions(self, spec: ToolSpec) -> dict[str, str] | None:
+        """Let the user reword a tool. Return what they changed, by `tool` or `tool.parameter`."""
 
     async def ask_credentials(self, accept: Accept) -> None:
         """Ask for a key or an endpoint's URL, and keep it out of sight."""

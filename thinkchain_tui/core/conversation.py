@@ -52,7 +52,7 @@ class Conversation:
         self._is_stoppable = True
         self._storage_fault = ""
         self._read_branch()
-        close_calls(self)  # those that a crash left open
+        self._close_calls()  # those that a crash left open
 
     @classmethod
     def unsaved(cls, records: Iterable[Record] = (), listener: Emit = lambda event: None) -> "Conversation":
@@ -62,16 +62,7 @@ class Conversation:
         return conversation
 
     def save(self, record: Record) -> None:
-        entry = self.tree.add(record)
-        self.history.add(record)
-        try:
-            self.journal.append(entry)
-            self._storage_fault = ""
-        except UserError as error:
-            if str(error) != self._storage_fault:
-                self._storage_fault = str(error)
-                self.emit(Alert("error", str(error)))
-        self.emit(Saved(entry))
+        self._keep(self.tree.add(record))
 
     def charge(self, usage: Usage) -> None:
         """Count a model call that left no entry. That alone does not begin a journal, for `--continue` to find."""
@@ -142,6 +133,23 @@ class Conversation:
             await asyncio.wait([self._task])
         self.journal.close()
 
+    def _keep(self, entry: Entry) -> None:
+        self.history.add(entry.record)
+        self._store(entry)
+        self.emit(Saved(entry))
+
+    def _store(self, entry: Entry) -> None:
+        try:
+            self.journal.append(entry)
+            self._storage_fault = ""
+        except UserError as error:
+            if str(error) != self._storage_fault:
+                self._storage_fault = str(error)
+                self.emit(Alert("error", str(error)))
+
+    def _close_calls(self) -> None:
+        close_calls(self)
+
     def _begin(self, activity: str, work: Coroutine[Any, Any, T], *, is_stoppable: bool) -> asyncio.Task[T]:
         self.activity, self._is_stoppable = activity, is_stoppable
         self._task = task = asyncio.create_task(work)
@@ -162,7 +170,7 @@ class Conversation:
             log.exception("%s failed", self.activity)
             cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
             notice = Notice("error", f"A fault in thinkchain-tui stopped this: {cause!r}. The conversation is saved.")
-        close_calls(self)
+        self._close_calls()
         if notice:
             self.save(notice)
         self.activity = ""

@@ -22,6 +22,11 @@ class StepStarted:
 
 
 @dataclass(frozen=True, slots=True)
+class StepAbandoned:
+    """The step that was streaming will get no reply."""
+
+
+@dataclass(frozen=True, slots=True)
 class BlockStarted:
     index: int
     block: Json
@@ -132,6 +137,11 @@ class CaseStatesChanged:
     """What is known of each tool's cases has been worked out anew."""
 
 
+@dataclass(frozen=True, slots=True)
+class WatchChanged:
+    """A watched agent has begun or ended a step, or its command has printed or ended."""
+
+
 Change = (
     ToolsChanged
     | SettingsChanged
@@ -140,11 +150,13 @@ Change = (
     | BreakpointsChanged
     | CasesChanged
     | CaseStatesChanged
+    | WatchChanged
 )
 Ending = Literal["done", "failed", "cancelled"]
 Event = (
     Saved
     | StepStarted
+    | StepAbandoned
     | BlockStarted
     | Delta
     | BlockEnded

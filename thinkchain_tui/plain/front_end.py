@@ -12,7 +12,7 @@ from thinkchain_tui.commands.front_end import Accept, Choice, Page, PaneSelectio
 from thinkchain_tui.commands.help import Groups, matching
 from thinkchain_tui.core.display.blocks import heading, hint, unsent_blocks, warning_blocks
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.journal.records import Json, Result, ToolSpec
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.figures import duration
 from thinkchain_tui.errors import UserError
@@ -86,6 +86,9 @@ class LineFrontEnd:
         if suggestion:
             accept(suggestion)
         return suggestion or None
+
+    async def ask_descriptions(self, spec: ToolSpec) -> dict[str, str] | None:
+        raise UserError(f"{spec.name} has no file to edit. To reword it, open this conversation on the full screen.")
 
     async def ask_credentials(self, accept: Accept) -> None:
         with self._printer.reserved(), self._keyboard.hidden():

@@ -9,6 +9,7 @@ import functools
 import os
 import signal
 import subprocess
+from collections.abc import Iterator
 
 SCRIPT = """
 groups=" "
@@ -19,21 +20,31 @@ while read -r verb group; do
   esac
 done
 [ "$groups" = " " ] && exit
-for group in $groups; do kill -s TERM -- "-$group"; done
+for group in $groups; do kill -s TERM -- "$group"; done
 sleep 1
-for group in $groups; do kill -s KILL -- "-$group"; done
+for group in $groups; do kill -s KILL -- "$group"; done
 """
 
 
 def watch(group: int) -> None:
-    _tell("watch", group)
+    _tell("watch", -group)
+
+
+@contextlib.contextmanager
+def guarding(target: int) -> Iterator[None]:
+    """If the app dies meanwhile, so does this process, or with a negative number this group."""
+    _tell("watch", target)
+    try:
+        yield
+    finally:
+        _tell("forget", target)
 
 
 def kill(group: int) -> None:
     """Kill the whole group now, children included."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
-    _tell("forget", group)
+    _tell("forget", -group)
 
 
 def _tell(verb: str, group: int) -> None:

@@ -13,6 +13,7 @@ from thinkchain_tui.toolbox.schema_drafts import to_draft_2020
 from thinkchain_tui.toolbox.workspace import Workspace
 
 PROJECT, USER, BUILT_IN, DEFINITION = "project", "user", "built-in", "definition"
+AGENT = "agent"
 
 
 @dataclass(frozen=True, slots=True)

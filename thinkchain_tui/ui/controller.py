@@ -34,6 +34,9 @@ class ScreenController:
                 await screen.bench.released()
             if not await screen.attempt(partial(self.perform, *command)) and "\n" in line:
                 screen.prompt.restore(line)
+        elif agent := screen.bench.agent:
+            if not await screen.attempt(partial(agent.type, line)):
+                screen.prompt.restore(line)
         elif screen.bench.conversation.activity:
             screen.queued.append(line)
             screen.update()

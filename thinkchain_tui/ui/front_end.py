@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.commands.front_end import Accept, Choice, HelpEntry, LabWork, Page, PaneSelection
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.journal.records import Json, Result
+from thinkchain_tui.core.journal.records import Json, Result, ToolSpec
 from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.ui import screens
 from thinkchain_tui.ui.screens.main import MainScreen
@@ -76,6 +76,9 @@ class ScreenFrontEnd:
 
     async def ask(self, title: str, about: str, suggestion: str = "", accept: Accept = str) -> str | None:
         return await screens.questions.TextDialog(title, about, suggestion, accept=accept).ask(self._screen.app)
+
+    async def ask_descriptions(self, spec: ToolSpec) -> dict[str, str] | None:
+        return await screens.describe.DescribeDialog(spec).ask(self._screen.app)
 
     async def ask_credentials(self, accept: Accept) -> None:
         from thinkchain_tui.ui.actions.access import ask_credentials

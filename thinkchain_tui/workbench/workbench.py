@@ -30,6 +30,7 @@ from thinkchain_tui.core.journal.records import (
     Undo,
     usage_of,
 )
+from thinkchain_tui.core.loop.agent_loop import close_calls
 from thinkchain_tui.core.loop.compaction import compact
 from thinkchain_tui.core.loop.side_threads import ScratchThread
 from thinkchain_tui.core.request.fitting import require_fit
@@ -43,10 +44,13 @@ from thinkchain_tui.workbench.shared import Shared
 if TYPE_CHECKING:  # what runs a turn is imported where it is used, so that the first screen need not wait for it
     from thinkchain_tui.toolbox.calls.permissions import Caller
     from thinkchain_tui.toolbox.registry import Registry
+    from thinkchain_tui.toolbox.tool import Tool
     from thinkchain_tui.toolbox.toolset import Toolset
     from thinkchain_tui.workbench.run import Run
+    from thinkchain_tui.workbench.watching.agent import WatchedAgent
 
 NEARLY_FULL = 0.8
+LEFT_TO_THE_AGENT = "Not run: only the agent runs its tools."
 
 
 class Workbench:
@@ -60,6 +64,9 @@ class Workbench:
         """Attachments that go with the next prompt."""
         self.breakpoints: set[str] = set()
         """The tools whose calls pause for the user."""
+        self.descriptions: dict[str, str] = {}
+        """By `tool` or `tool.parameter`, the user's own words for tools that were imported or watched."""
+        self.agent: WatchedAgent | None = None
         self._enter(self._load(launch.resume))
 
     async def __aenter__(self) -> Self:
@@ -77,6 +84,8 @@ class Workbench:
         await self.close()
 
     async def close(self) -> None:
+        if self.agent:
+            await self.agent.close()
         await self.conversation.close()
         await self.shared.close()
 
@@ -87,7 +96,23 @@ class Workbench:
     @property
     def tools(self) -> Registry:
         """The project's tools, and those that came with the conversation if it was imported."""
-        return self.imported.tools(self.imported.sent()) if self.imported else self.shared.tools
+        if self.imported:
+            return self.imported.tools(self.imported.sent())
+        return replace(self.shared.tools, sources=()) if self.awaits_agent else self.shared.tools
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether the open conversation is an agent's."""
+        return bool(self.imported and self.imported.record.watched)
+
+    @property
+    def awaits_agent(self) -> bool:
+        """Whether the panes are kept empty for an agent's next conversation."""
+        return bool(self.agent and not self.conversation.tree.entries)
+
+    def is_rewordable(self, tool: Tool) -> bool:
+        """Whether its definition came with the conversation, and so takes its words from `descriptions`."""
+        return self.imported is not None and self.imported.gave(tool)
 
     def options(self) -> tuple[Options, str]:
         """What the conversation's next request would use, and any sentence on that for the user."""
@@ -169,6 +194,10 @@ class Workbench:
     async def answer(self, *, think_first: bool, run: Run | None = None) -> None:
         """Run the loop from the end of the current branch. It is work for `conversation.start`."""
         run = run or self.run()
+        if self.is_watched:  # the loop is the agent's, so one step is all that can be asked
+            await run.answer(until=lambda reply: reply.stop_reason != "pause_turn")
+            close_calls(self.conversation, "skipped", LEFT_TO_THE_AGENT)
+            return
         if think_first:
             try:
                 await run.think_first()
@@ -207,6 +236,9 @@ class Workbench:
 
     async def open_conversation(self, conversation_id: str) -> None:
         """Switch to a saved conversation, which is read in a thread."""
+        if self.agent and (whole := self.shared.catalogue.find(conversation_id).stem) in self.agent.conversations:
+            self.open_watched(whole)
+            return
 
         def load() -> Conversation | None:
             is_open = self.shared.catalogue.find(conversation_id).stem == self.conversation.journal.id
@@ -215,13 +247,26 @@ class Workbench:
         if loaded := await self.conversation.hold("opening", partial(asyncio.to_thread, load), is_stoppable=False):
             self._switch_to(loaded)
 
+    def watch_agent(self, command: Sequence[str]) -> WatchedAgent:
+        """It is not yet started."""
+        from thinkchain_tui.workbench.watching.agent import WatchedAgent
+
+        self.agent = WatchedAgent(self.shared, command, lambda: self.conversation)
+        return self.agent
+
+    def open_watched(self, conversation_id: str) -> None:
+        """Switch to a conversation of the agent's. It is read at once, since the agent may add to it at any time."""
+        if self.agent and conversation_id != self.conversation.journal.id:
+            self.conversation.require_idle()
+            self._switch_to(self.agent.recorder.load(conversation_id))
+
     @contextlib.contextmanager
     def unmoved(self) -> Iterator[None]:
         """Around a wait, for work that only makes sense if the conversation is afterwards as it was, and idle."""
         self.conversation.require_idle()
         conversation, head = self.conversation, self.conversation.tree.head
         yield
-        if self.conversation is not conversation or conversation.tree.head != head:
+        if self.conversation is not conversation or (conversation.tree.head != head and not self.is_watched):
             raise UserError("The conversation changed meanwhile, so nothing was sent. Try it again.")
         conversation.require_idle()
 
@@ -262,7 +307,7 @@ class Workbench:
         if isinstance(root, Import):
             from thinkchain_tui.workbench.importing.setup import ImportedSetup
 
-            self.imported = ImportedSetup(root, conversation.tree, self.shared)
+            self.imported = ImportedSetup(root, conversation.tree, self.shared, self.descriptions)
 
     def _switch_to(self, conversation: Conversation) -> None:
         previous = self.conversation

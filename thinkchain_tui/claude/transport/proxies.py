@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from urllib import request as urllib_request
 
-import anthropic
 import httpx2
 
 from thinkchain_tui.core.loop.ports import ModelError
+
+LIMITS = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
+"""As the SDK has them."""
 
 
 class ProxyTransport(httpx2.AsyncBaseTransport):
@@ -43,6 +45,6 @@ class ProxyTransport(httpx2.AsyncBaseTransport):
         if url:  # GNOME writes socks://, and curl takes a bare host
             url = url.replace("socks://", "socks5://", 1) if "://" in url else f"http://{url}"
         try:
-            return httpx2.AsyncHTTPTransport(proxy=url, limits=anthropic.DEFAULT_CONNECTION_LIMITS)
+            return httpx2.AsyncHTTPTransport(proxy=url, limits=LIMITS)
         except (ValueError, httpx2.InvalidURL):  # the URL is not quoted, since it may hold a password
             raise ModelError(f"{variable} must be an http, https, socks5 or socks5h URL.") from None

@@ -12,7 +12,7 @@ from thinkchain_tui.commands.front_end import Choice, FrontEnd, Page
 from thinkchain_tui.commands.handlers.status import tool_counts
 from thinkchain_tui.config.settings import parse
 from thinkchain_tui.core.display.blocks import heading, hint, warning_blocks
-from thinkchain_tui.core.events import BreakpointsChanged
+from thinkchain_tui.core.events import BreakpointsChanged, ToolsChanged
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call
@@ -77,7 +77,18 @@ async def edit_tool(front: FrontEnd, name: str) -> None:
     if fault and fault.path and fault.path.suffix != ".py":
         await front.edit(fault.path, fault.line)
     elif name := await _chosen_tool(front, name, "Edit which tool?", [hint(str(misuse("edit")))]):
-        await front.edit(*tool_file(front.bench, name))
+        tool = front.bench.toolset.by_name.get(name)
+        if tool and front.bench.is_rewordable(tool):
+            await _reword(front, tool)
+        else:
+            await front.edit(*tool_file(front.bench, name))
+
+
+async def _reword(front: FrontEnd, tool: Tool) -> None:
+    if changed := await front.ask_descriptions(tool.spec):
+        front.bench.descriptions.update(changed)
+        front.bench.emit(ToolsChanged())
+        front.tell(f"{tool.name} is reworded. Retry a step, or sample it, to see what that changes.")
 
 
 async def run(front: FrontEnd, argument: str) -> None:

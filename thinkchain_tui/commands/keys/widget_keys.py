@@ -26,6 +26,7 @@ GROUPS: dict[str, dict[str, Use]] = {
         "pane.thinking": Use("alt+2,2", "Go to the thinking pane"),
         "pane.timeline": Use("alt+3,3", "Go to the timeline"),
         "pane.tools": Use("alt+4,4", "Go to the tool browser"),
+        "pane.agent": Use("alt+5,5", "Go to a watched agent's conversations"),
         "view.up": Use("up,k", "Move up"),
         "view.down": Use("down,j", "Move down"),
         "view.page_up": Use("pageup", "Scroll up a page"),

@@ -38,12 +38,19 @@ class Tree:
         return list(itertools.takewhile(lambda entry: not isinstance(entry.record, Prompt), reversed(self.branch)))
 
     def add(self, record: Record) -> Entry:
-        entry = Entry.new(record, time.time(), self.head)
-        self.entries[entry.id] = entry
+        return self.append(Entry.new(record, time.time(), self.head))
+
+    def append(self, entry: Entry) -> Entry:
+        """Takes an entry whose parent is the head."""
+        self.insert(entry)
         self.branch.append(entry)
-        if usage := usage_of(record):
-            self.spent += usage
         return entry
+
+    def insert(self, entry: Entry) -> None:
+        """Takes an entry of any branch. The current one stays as it is."""
+        self.entries[entry.id] = entry
+        if usage := usage_of(entry.record):
+            self.spent += usage
 
     def snapshot(self) -> "Tree":
         """The tree as it is now, for a thread to read while this one grows."""

@@ -8,8 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
-from thinkchain_tui.core.events import CasesChanged, CaseStatesChanged, Event, SettingsChanged, ToolsChanged
+from thinkchain_tui.core.events import (
+    BranchChanged,
+    CasesChanged,
+    CaseStatesChanged,
+    Event,
+    SettingsChanged,
+    ToolsChanged,
+)
 from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import Case, case_files, read_case
 from thinkchain_tui.lab.cases.replay import CaseStatus, Verdict, replay, staleness
@@ -42,6 +50,7 @@ class Monitor:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._lint: Lint | None = None
+        self._sent: Setup | None = None
         self._states: dict[str, list[CaseState]] = {}
         self._read: dict[Path, tuple[tuple[int, int], Case]] = {}
         self._saves: dict[str, float | None] = {}
@@ -72,11 +81,13 @@ class Monitor:
         return self._states.get(tool_name, [])
 
     def _current_lint(self) -> Lint:
+        if self._bench.imported and (sent := self._bench.imported.sent().setup) != self._sent:
+            self._lint, self._sent = None, sent  # each step of an agent's may have other tools
         self._lint = self._lint or Lint(self._bench)
         return self._lint
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, ToolsChanged | SettingsChanged | CasesChanged):
+        if isinstance(event, ToolsChanged | SettingsChanged | CasesChanged | BranchChanged):
             self._lint = None
             self._news.set()
 

@@ -1,6 +1,5 @@
 """A variant: a value that overlays a run's settings and definitions, and changes no file and no shared object."""
 
-import copy
 import itertools
 import json
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from typing import Any
 from thinkchain_tui.config import settings
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.run.tasks import THOUGHTS_IN_A_ROW, Task
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
@@ -64,13 +64,9 @@ class Variant:
         return replace(run, overlay=Overlay(definitions, only)).with_settings(replace(base, **values))
 
     def redefine(self, spec: ToolSpec) -> ToolSpec:
-        schema = copy.deepcopy(spec.input_schema)
-        for name, parameter in schema.get("properties", {}).items():
-            if (text := self.descriptions.get(f"{spec.name}.{name}")) is not None and isinstance(parameter, dict):
-                parameter["description"] = text
         changed = self.extras.get(spec.name, {})
         extras = {key: value for key, value in (spec.extras | changed).items() if value or key not in changed}
-        return ToolSpec(spec.name, self.descriptions.get(spec.name, spec.description), schema, extras)
+        return replace(described(spec, self.descriptions), extras=extras)
 
 
 def varied(variants: Sequence[Variant], axes: Sequence[str], tools: Toolset) -> list[Variant]:

@@ -45,9 +45,12 @@ async def greet(screen: MainScreen) -> None:
         screen.memory.earlier[:0] = reversed(SUGGESTIONS)
     bench.listen(hear)
     await screen.attempt(ask_about_news)
-    await screen.attempt(lambda: _offer_init(screen))
-    await screen.attempt(ask_about_news)
-    await screen.attempt(lambda: _check_model(screen))
+    if agent := bench.agent:  # it brings its own tools, model and key
+        await screen.attempt(agent.start)
+    else:
+        await screen.attempt(lambda: _offer_init(screen))
+        await screen.attempt(ask_about_news)
+        await screen.attempt(lambda: _check_model(screen))
     while await changed.wait():
         changed.clear()
         await screen.attempt(ask_about_news)

@@ -40,7 +40,8 @@ async def _edit(screen: MainScreen, in_play: Collection[str]) -> None:
         "In play": [tools.by_name[name] for name in in_play if name in tools.by_name],
         "Also on offer": [tool for tool in tools.switched_on if tool.name not in in_play],
     }
-    rows = {title: tool_choices(tool for tool in group if tool.path) for title, group in groups.items()}
+    editable = {tool.name for tool in tools.by_name.values() if tool.path or screen.bench.is_rewordable(tool)}
+    rows = {title: tool_choices(tool for tool in group if tool.name in editable) for title, group in groups.items()}
     if not (choices := [each for title in rows if rows[title] for each in (Choice(None, title), *rows[title])]):
         raise UserError("No tool on offer has a file to edit here.")
     if name := await Picker("Edit which tool?", choices).ask(screen.app):

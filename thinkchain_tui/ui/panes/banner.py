@@ -10,12 +10,15 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT
 from thinkchain_tui.ui.panes.project_state import ProjectState
+from thinkchain_tui.ui.panes.watch_banner import watch_banner
 from thinkchain_tui.workbench.workbench import Workbench
 
 KEYS = "{focus.next} moves to a pane, where plain letters act. {help} lists keys and commands."
 
 
 def banner(bench: Workbench, keys: Keymap, project: ProjectState) -> list[Json]:
+    if bench.agent:
+        return watch_banner(bench, keys)
     title = [heading(f"thinkchain-tui {__version__}"), hint(_tools_on(bench))]
     if bench.launch.demo:
         from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS

@@ -20,6 +20,7 @@ from thinkchain_tui.ui.widgets.view.section import Section
 REDACTED = "Redacted: it came encrypted."
 EMPTY = "The model thought, but sent no text."
 OFF = "Thinking is off for this request."
+NOT_ASKED = 'The request asks for no thinking. To see it, send thinking={"type": "adaptive", "display": "summarized"}.'
 SKIPPED = "The model chose not to think."
 
 _NATIVE = Inset(style="thought")
@@ -90,7 +91,8 @@ class StepThoughts(StepSection):
             blocks += [*([gap()] if index else []), *_thought_blocks(thought, prose, _NATIVE)]
         if not self._thoughts:
             if (self.step.options.thinking or {"type": "disabled"}).get("type") in THINKING_OFF:
-                blocks += _explanation(OFF)
+                is_agents_first = self.step.number == 1 and bool(self.step.reply and self.step.reply.imported)
+                blocks += _explanation(NOT_ASKED if is_agents_first else OFF)
             elif self.step.parts or self.step.reply:
                 blocks += _explanation(SKIPPED)
         return blocks

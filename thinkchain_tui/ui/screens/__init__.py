@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING
 
 # ruff: noqa: F401 (the imports are for type checkers)
 if TYPE_CHECKING:
-    from . import approval, breakpoint, conversations, debugger, form, help, picker, questions, reader, run_tool
+    from . import (
+        approval,
+        breakpoint,
+        conversations,
+        debugger,
+        describe,
+        form,
+        help,
+        picker,
+        questions,
+        reader,
+        run_tool,
+    )
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -25,6 +25,7 @@ from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, press
 from thinkchain_tui.ui.keys.hints import hints
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.memory import Memory
+from thinkchain_tui.ui.panes.agent import AgentPane
 from thinkchain_tui.ui.panes.arrangement import PANES
 from thinkchain_tui.ui.panes.banner import banner
 from thinkchain_tui.ui.panes.conversation import ConversationPane
@@ -75,6 +76,7 @@ class MainScreen(Screen[None]):
         bind("pane.thinking", "go_to('thinking')"),
         bind("pane.timeline", "go_to('timeline')"),
         bind("pane.tools", "go_to('tools')"),
+        bind("pane.agent", "go_to_agent"),
     ]
 
     def __init__(
@@ -93,6 +95,7 @@ class MainScreen(Screen[None]):
             TimelinePane(id="timeline"),
         )
         self.browser = ToolBrowser(bench, lambda: self.monitor, self.project, id="tools")
+        self.agent_pane = AgentPane(bench, id="agent")
         self.grid = PaneGrid(self.memory.arrangement, *self.panes, self.browser)
         self.prompt = PromptBox(
             self.memory.earlier,
@@ -112,6 +115,7 @@ class MainScreen(Screen[None]):
         self._controller = controller(self)
 
     def compose(self) -> ComposeResult:
+        yield self.agent_pane
         yield self.grid
         yield self.prompt.suggestions
         yield self._tray
@@ -200,7 +204,7 @@ class MainScreen(Screen[None]):
         match event:
             case events.Delta() | events.BlockStarted() | events.BlockEnded() | events.Within() | events.CallUpdated():
                 return self._news.set()
-            case events.Saved() | events.StepStarted():  # several times a step, which is too often to list every tool
+            case events.Saved() | events.StepStarted() | events.WatchChanged():  # too often to list every tool
                 self._count_soon = self._count_soon or self.set_timer(IDLE_FRAME, self._count)
                 return self._news.set()
             case events.BranchChanged():
@@ -216,14 +220,16 @@ class MainScreen(Screen[None]):
     async def _draw_frames(self) -> None:
         """However fast events arrive, the panes draw at most once a frame. With no work under way they rest."""
         while True:
+            is_moving = self.bench.conversation.activity or self.agent_pane.is_moving
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(IDLE_FRAME if self.bench.conversation.activity else None):
+                async with asyncio.timeout(IDLE_FRAME if is_moving else None):
                     await self._news.wait()
             self._news.clear()
             self._draw()
             await asyncio.sleep(FRAME)
 
     def _draw(self) -> None:
+        self.agent_pane.report(self.appearance.keys)
         for pane in self.panes:
             pane.sync()
         if not self._has_changed:
@@ -237,8 +243,9 @@ class MainScreen(Screen[None]):
         selection, is_zoomed = self.selection, bool(self.grid.arrangement.zoomed)
         offered = hints(selection, subject.kind if subject else "", is_busy=is_busy, is_zoomed=is_zoomed)
         self.status.report(bench, keys, offered, in_pane=bool(selection.pane))
+        invitation = self.agent_pane.invitation or INVITATION
         way_back = "" if is_busy or is_zoomed or self.find_bar.display else keys.fill("{cancel} returns here")
-        self.prompt.placeholder = INVITATION if self.focused in (self.prompt, None) else way_back
+        self.prompt.placeholder = invitation if self.focused in (self.prompt, None) else way_back
         self.grid.name_keys({pane: keys.label(name) for name, pane in PANE_KEYS.items()})
         if (blocks := banner(bench, keys, self.project)) != self._banner:
             self._banner = blocks
@@ -273,7 +280,7 @@ class MainScreen(Screen[None]):
         act, name = partial(self.call_later, self.app.run_action, active.binding.action, active.node), active.binding.id
         if name in ("view.up", "view.down"):
             self._letters.offer_move(event, act)
-        elif name in PANE_KEYS:
+        elif name in (*PANE_KEYS, "pane.agent"):
             self._letters.offer(event, act)
         else:
             return False
@@ -311,6 +318,7 @@ class MainScreen(Screen[None]):
     def on_step_selected(self, message: StepSelected) -> None:
         for pane in self.panes:
             pane.select_step(message.step)
+        self.agent_pane.follows_agent &= message.step is None
         self.update()
 
     def on_step_opened(self, message: StepOpened) -> None:
@@ -324,6 +332,10 @@ class MainScreen(Screen[None]):
 
     def on_suggestions_clicked(self) -> None:
         self.prompt.accept_suggestion()
+
+    def action_go_to_agent(self) -> None:
+        if self.bench.agent:
+            self.set_focus(self.agent_pane)
 
     def action_go_to(self, pane: str) -> None:
         self.grid.go_to(pane)

@@ -73,6 +73,8 @@ def _hint(keys: Keymap, names: list[str], does: str) -> list[tuple[Span, str]]:
 
 
 def _facts(bench: Workbench) -> list[Span]:
+    if bench.awaits_agent:
+        return [("No request yet", "muted")]
     options, spent, share = bench.options()[0], bench.conversation.tree.spent, bench.context_share()
     facts = [("scripted, not Claude", "warning") if bench.launch.demo else (summary(options), "muted")]
     facts += [("approving all", "warning")] if bench.launch.approve_all else []

@@ -1,18 +1,20 @@
 """What an imported or watched conversation changes in the runs that go on from it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from thinkchain_tui.claude.models import claude_name, retirement
+from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.events import Emit
-from thinkchain_tui.core.journal.records import Entry, Import, Options, Reply
+from thinkchain_tui.core.journal.records import Entry, Import, Options, Reply, ToolSpec
 from thinkchain_tui.core.journal.tree import Tree
-from thinkchain_tui.core.loop.ports import Exchange, Model
-from thinkchain_tui.core.request.building import Request
+from thinkchain_tui.core.loop.ports import Model
+from thinkchain_tui.core.loop.wrapping import WrappedExchange, WrapperModel
+from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.toolbox.registry import FrozenSource, Registry
-from thinkchain_tui.toolbox.tool import DEFINITION, NoCode, Tool, ToolSource
+from thinkchain_tui.toolbox.tool import AGENT, BUILT_IN, DEFINITION, Fault, NoCode, Tool, ToolSource
 from thinkchain_tui.workbench.shared import Shared
 
 SAMPLING = ("temperature", "top_p", "top_k")
@@ -29,8 +31,9 @@ class Sent:
 class ImportedSetup:
     """Gives a run the model, the system prompt and the tools that a step had where it was held."""
 
-    def __init__(self, record: Import, tree: Tree, shared: Shared) -> None:
+    def __init__(self, record: Import, tree: Tree, shared: Shared, descriptions: Mapping[str, str]) -> None:
         self.record, self._tree, self._shared = record, tree, shared
+        self._descriptions = descriptions
         self._first_settings = {shared.consents.trusted: shared.settings}
         """The user's own, as they first were. Trusting the folder may change them, but that is no edit."""
         self._latest: tuple[str | None, Sent] | None = None
@@ -48,9 +51,14 @@ class ImportedSetup:
     def tools(self, sent: Sent) -> Registry:
         """The file's definitions come last, so a tool of the project's wins as soon as it has loaded."""
         shared = self._shared
-        theirs = FrozenSource([Tool(spec, DEFINITION, NoCode()) for spec in sent.setup.tools.values()], ())
-        sources: list[ToolSource] = [theirs] if self.record.watched else [*shared.tools.sources, theirs]
+        specs = [described(spec, self._descriptions) for spec in sent.setup.tools.values()]
+        sources: list[ToolSource] = [_AgentTools(specs, shared.tools)]
+        if not self.record.watched:
+            sources = [*shared.tools.sources, FrozenSource([Tool(spec, DEFINITION, NoCode()) for spec in specs], ())]
         return replace(shared.tools, sources=sources, settings=lambda: self._settings(sent))
+
+    def gave(self, tool: Tool) -> bool:
+        return tool.source == AGENT or (tool.source == DEFINITION and tool.path is None)
 
     def model(self, sent: Sent, settings: Callable[[], Settings]) -> Model:
         model = self._shared.service.model(settings)
@@ -114,24 +122,50 @@ class ImportedSetup:
         return getattr(first, name) != getattr(shared.settings, name) or shared.preferences.origin(name) == "this run"
 
 
-@dataclass(slots=True)
-class _AsSent:
+@dataclass(frozen=True, slots=True)
+class _AgentTools:
+    """The definitions that an agent sent. Where the project lists a tool's code too, cases and /run can use that."""
+
+    specs: Sequence[ToolSpec]
+    project: Registry
+    faults: Sequence[Fault] = ()
+    claims: Sequence[Claim] = ()
+
+    @property
+    def tools(self) -> list[Tool]:
+        own = {name: tool for name, tool in self.project.loaded.by_name.items() if tool.source != BUILT_IN}
+        return [_sent_tool(spec, own.get(spec.name)) for spec in self.specs]
+
+    async def update(self) -> None:
+        await self.project.current()
+
+    async def close(self) -> None:
+        pass
+
+
+def _sent_tool(spec: ToolSpec, own: Tool | None) -> Tool:
+    if own is None:
+        return Tool(spec, AGENT, NoCode())
+    return replace(own, spec=spec, source=AGENT, guidance="", instructions="", thought_argument="")
+
+
+@dataclass(frozen=True, slots=True)
+class _AsSent(WrapperModel):
     """A model under a step's own options. A forced call holds for one request, or the turn could never end."""
 
-    model: Model
     adapt: Callable[[Options], Options]
-    _was_asked: bool = False
+    _was_asked: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def options(self) -> Options:
-        options = self.adapt(await self.model.options())
+        options = self.adapt(await self.wrapped.options())
         match options.extras:
-            case {"tool_choice": {"type": "any" | "tool"}, **others} if self._was_asked:
+            case {"tool_choice": {"type": "any" | "tool"}, **others} if self._was_asked.is_set():
                 return replace(options, extras=others)
         return options
 
-    def exchange(self, request: Request, emit: Emit) -> Exchange:
-        self._was_asked = True
-        return self.model.exchange(request, emit)
+    async def handle(self, exchange: WrappedExchange) -> None:
+        self._was_asked.set()
+        await exchange.forward()
 
 
 def _is_imported(entry: Entry) -> bool:

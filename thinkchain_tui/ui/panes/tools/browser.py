@@ -93,6 +93,7 @@ class ToolBrowser(Widget):
         same = [each.subject for each in listed if each.subject.name == name]
         rows = rows_for(listed, explains=not (self.has_class("-beside") or self.has_class("-below")))
         rows = rows or ([note_row("No tool matches.")] if self._search.value.strip() else [])
+        rows = rows or ([note_row("The tools that the agent sends will appear here.")] if self._bench.agent else [])
         self.list.set_rows(rows, self.subject if self.subject in same else next(iter(same), None))
         self._describe()
         latest = max((tool.reloaded or 0 for tool in self._bench.toolset.by_name.values()), default=0)

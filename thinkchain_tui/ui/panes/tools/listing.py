@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.core.text.figures import age, plural, tokens
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, Tool
+from thinkchain_tui.toolbox.tool import AGENT, BUILT_IN, PROJECT, USER, Fault, Tool
 from thinkchain_tui.ui.drawing.rows import Row, Span, Spans, cells, clip, hang, pad, spread, width_of, wrap
 from thinkchain_tui.ui.widgets.row_list import ListRow
 from thinkchain_tui.workbench.workbench import Workbench
@@ -63,6 +63,9 @@ def listings(bench: Workbench, monitor: Monitor) -> Iterator[BrowserRow]:
     tools = bench.toolset
     for tool in sorted(tools.by_name.values(), key=lambda tool: tool.category):
         by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tools, tool))
+    if bench.is_watched or bench.awaits_agent:  # nothing of the project's is on offer there
+        yield from by_source.get(AGENT, ())
+        return
     for fault in tools.faults:
         row = BrowserRow(
             Subject("fault", fault.name, fault), _group(fault.source), ("✗", "error"), _brief(fault), str(fault)
@@ -173,9 +176,10 @@ def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Sp
     errors = bench.conversation.transcript.error_counts[tool.name]
     facts = [
         (f"{plural(cases.count('failed'), 'case')} failed", "error", "failed" in cases),
+        ("reworded", "accent", tool.source == AGENT and _is_reworded(bench, tool)),
         ("breakpoint", "warning", tool.name in bench.breakpoints),
         (f"reloaded {age(since)}", "accent", since < RECENT),
-        (f"{len(findings)} lint", "warning", findings and tool.source in (PROJECT, USER)),
+        (f"{len(findings)} lint", "warning", findings and tool.source in (PROJECT, USER, AGENT)),
         (f"{plural(cases.count('stale'), 'case')} stale", "warning", "stale" in cases),
         ("off", "muted", not tools.is_on(tool)),
         ("deferred", "muted", tools.is_on(tool) and tools.definition(tool).is_deferred),
@@ -185,6 +189,10 @@ def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Sp
     ]
     shown = [(text, style) for text, style, holds in facts if holds]
     return " · ".join(text for text, _ in shown), shown[0][1] if shown else ""
+
+
+def _is_reworded(bench: Workbench, tool: Tool) -> bool:
+    return any(key.partition(".")[0] == tool.name for key in bench.descriptions)
 
 
 def _group(source: str) -> str:

@@ -11,7 +11,7 @@ from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import age, plural, tokens
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.toolbox.tool import BUILT_IN, Tool
+from thinkchain_tui.toolbox.tool import AGENT, BUILT_IN, Tool
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, cells, clip, hang, spread, wrap
 from thinkchain_tui.ui.panes.tools.listing import BrowserRow
 from thinkchain_tui.ui.widgets.lines import Lines
@@ -41,10 +41,11 @@ def preview_of(bench: Workbench, monitor: Monitor, last: LastEvaluation | None, 
         return Preview(name, facts=listing.state[0], about=listing.about)
     transcript = bench.conversation.transcript
     use = f"{plural(transcript.call_counts[name], 'call')}, {plural(transcript.error_counts[name], 'error')}"
+    place = f"{'read-only' if tool.read_only else 'asks first'} · {_source(bench, tool)}"
     return Preview(
         name,
         f"~{tokens(monitor.tokens(name))} tokens",
-        f"{use} · {'read-only' if tool.read_only else 'asks first'} · {_source(bench, tool)}",
+        f"{use} · {'sent by the agent' if tool.source == AGENT else place}",
         tool.spec.description,
         [*([str(tool.stale)] if tool.stale else []), *monitor.findings(name)],
         list(_parameters(tool.spec.input_schema)),
