@@ -143,6 +143,16 @@ async def test_bedrock_gets_an_older_model_in_the_older_format_and_its_throttlin
     assert [each.reason for each in retries] == ["The reply broke off: Too many."]
 
 
+async def test_only_the_cloud_says_whether_a_model_is_retired_there(api, on_cloud):
+    bench = await on_cloud("vertex", model="claude-sonnet-4@20250514")
+    assert "retired" not in bench.shared.options()[1]
+
+    assert await bench.send("go") == "failed"
+
+    assert "answered 404" in notices(bench) and "retired" not in notices(bench)
+    api.refused.clear()
+
+
 async def test_a_foundry_deployment_is_a_claude_and_is_priced_by_its_reply(api, on_cloud):
     def answer(request):
         request.body["model"] = "claude-opus-5-6"

@@ -4,6 +4,7 @@ from email.utils import formatdate
 import pytest
 
 from thinkchain_tui.claude.faults import status_error, stream_error
+from thinkchain_tui.config.platforms import PLATFORMS
 
 
 def body(kind, code=None):
@@ -57,4 +58,6 @@ def test_an_error_within_a_stream_has_the_status_of_its_type(event, status, pass
 
 @pytest.mark.parametrize("refusal", [[{"error": {"code": 403, "message": "No."}}], {"Message": "No."}, "No."])
 def test_each_clouds_form_of_error_is_read(refusal):
-    assert str(status_error(403, refusal, {}, None, "Log in.")) == "The API refused the request (403): No. Log in."
+    cloud = PLATFORMS["vertex"]
+    error = status_error(403, refusal, {}, None, cloud)
+    assert str(error) == f"The API refused the request (403): No. {cloud.login_advice}"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from thinkchain_tui import lazy
 from thinkchain_tui.claude.models import claude_name, retirement, successor
+from thinkchain_tui.config.platforms import Platform
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError, Rejection
 from thinkchain_tui.core.loop.recovery import TOO_LONG
@@ -38,10 +39,10 @@ def stream_error(event: Json) -> ModelError:
 
 
 def status_error(
-    status: int, body: object, headers: Mapping[str, str], request: Request | None, login_advice: str = CHECK_KEY
+    status: int, body: object, headers: Mapping[str, str], request: Request | None, cloud: Platform | None = None
 ) -> ModelError:
     """Explain a refusal, and say whether and when the request may be sent again."""
-    error = _explained(status, body, request, login_advice)
+    error = _explained(status, body, request, cloud)
     verdict = headers.get("x-should-retry", "").strip().lower()
     error.passing = verdict == "true" or (verdict != "false" and _is_passing(status, body))
     error.status, error.retry_after = status, _retry_after(headers)
@@ -77,7 +78,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return max(0.0, lazy.email.utils.mktime_tz(date) - time.time()) if date and date[0] < 10_000 else None
 
 
-def _explained(status: int, body: object, request: Request | None, login_advice: str) -> ModelError:
+def _explained(status: int, body: object, request: Request | None, cloud: Platform | None) -> ModelError:
     message = error_message(body)
     if _is_spend_limit(body):
         return ModelError(f"The account has reached its spend limit: {message} Raise the limit, then /continue.")
@@ -86,9 +87,11 @@ def _explained(status: int, body: object, request: Request | None, login_advice:
         return ModelError(f"{cause} ({status}): {message}")
     if status in (401, 403):
         cause = "The key was refused" if status == 401 else "The API refused the request (403)"
-        return ModelError(f"{cause}: {message} {login_advice}")
+        return ModelError(f"{cause}: {message} {cloud.login_advice if cloud else CHECK_KEY}")
     if "anthropic-workspace-id" in message:
         message += " Name the workspace in ANTHROPIC_WORKSPACE_ID."
+    if status == 404 and cloud:
+        return ModelError(f"{cloud.title} answered 404: {message} Check the model's id and the region.")
     if status == 404 and request:
         return ModelError(_not_found(request.options.model, message))
     if status == 413 or TOO_LONG.search(message):

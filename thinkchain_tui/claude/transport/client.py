@@ -8,7 +8,7 @@ import anthropic
 import httpx2
 
 from thinkchain_tui.claude.connection import Connection
-from thinkchain_tui.claude.faults import CHECK_KEY, status_error
+from thinkchain_tui.claude.faults import status_error
 from thinkchain_tui.claude.features import require_features
 from thinkchain_tui.claude.transport.bodies import BodyEncoder, for_bedrock
 from thinkchain_tui.claude.transport.proxies import ProxyTransport
@@ -129,13 +129,13 @@ class Client:
     def _translated(self, request: Request | None = None) -> Iterator[None]:
         if self._no_key:
             raise ModelError(self._no_key)
-        advice = self._platform.login_advice if self._platform.is_cloud else CHECK_KEY
+        cloud = self._platform if self._platform.is_cloud else None
         try:
             yield
         except ModelError:
             raise
         except anthropic.APIStatusError as error:
-            raise status_error(error.status_code, error.body, error.response.headers, request, advice) from error
+            raise status_error(error.status_code, error.body, error.response.headers, request, cloud) from error
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             if isinstance(cause := error.__cause__ or error, ModelError):
                 raise cause from None
@@ -143,7 +143,7 @@ class Client:
             route = f"{self.endpoint} through the proxy in {proxy}" if proxy else self.endpoint
             raise ModelError(f"The connection to {route} failed: {_reason(cause)}.", passing=True) from error
         except Exception as error:  # the libraries for logins and proxies have errors of their own
-            remedy = f" {advice}" if self._platform.login else ""
+            remedy = f" {self._platform.login_advice}" if self._platform.login else ""
             raise ModelError(f"The Anthropic SDK failed: {_reason(error)}.{remedy}") from error
 
 
