@@ -7,8 +7,6 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NoReturn
 
-import click
-
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.events import Alert, Event
 from thinkchain_tui.core.text.printable import printable
@@ -29,7 +27,7 @@ def find_paths() -> Paths:
 
 
 def warn(text: str) -> None:
-    click.echo(printable(text), err=True)
+    print(printable(text), file=sys.stderr)
 
 
 def output(text: str) -> None:

@@ -58,8 +58,8 @@ def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, sav
         improvement = await Improvement.planned(bench, path, wishes)
         await improvement.agree()
         try:
-            with ProgressBar(improvement) as bar:
-                await improvement.run(lambda candidate: bar.above(warn)(candidate_line(candidate)))
+            with ProgressBar(improvement):
+                await improvement.run(lambda candidate: warn(candidate_line(candidate)))
         except OverBudget:  # it says how to go on
             raise
         except BaseException:

@@ -1,14 +1,14 @@
 """A progress bar on one line of a terminal, which is wiped at the end. A pipe gets none."""
 
 import asyncio
-import shutil
+import contextlib
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol, Self
 
-import click
-
+from thinkchain_tui import lazy
+from thinkchain_tui.cli.headless import output, warn
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.figures import dollars, duration
 from thinkchain_tui.core.text.printable import one_line
@@ -30,46 +30,39 @@ class Work(Protocol):
     def note(self) -> str: ...
 
 
-class ProgressBar:
+class ProgressBar(contextlib.ExitStack):
+    """While it is entered, whatever goes to stderr is printed above it."""
+
     def __init__(self, work: Work) -> None:
-        self._work, self._is_drawn = work, False
+        super().__init__()
+        self._work = work
 
     def __enter__(self) -> Self:
-        self._drawing = asyncio.create_task(self._draw())
+        if sys.stderr.isatty():
+            progress = lazy.rich.progress
+            bar = progress.Progress(
+                progress.BarColumn(WIDTH),
+                progress.TextColumn("{task.description}", markup=False),
+                console=lazy.rich.console.Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self.callback(asyncio.create_task(self._follow(self.enter_context(bar))).cancel)
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self._drawing.cancel()
-        self.wipe()
-
-    def above(self, show: Callable[[str], None]) -> Callable[[str], None]:
-        """The same way of printing, which first makes room."""
-
-        def show_above(text: str) -> None:
-            self.wipe()
-            show(text)
-
-        return show_above
-
-    def wipe(self) -> None:
-        if self._is_drawn:
-            click.echo(f"\r{'':{_columns()}}\r", nl=False, err=True)
-            self._is_drawn = False
-
-    async def _draw(self) -> None:
-        began = time.monotonic()
-        while sys.stderr.isatty():
+    async def _follow(self, bar: "lazy.rich.progress.Progress") -> None:
+        row, began = bar.add_task(""), time.monotonic()
+        while True:
             jobs = self._work.jobs
             statuses = [job.result.status for job in jobs if job.result]
-            filled = WIDTH * len(statuses) // max(len(jobs), 1)
             facts = [f"{len(statuses)} of {len(jobs)}"]
             facts += [f"{statuses.count(status)} {status}" for status in ("failed", "error") if status in statuses]
             facts += filter(None, [dollars(self._work.spent.cost), duration(time.monotonic() - began), self._work.note])
-            line = one_line(f"{'━' * filled}{'─' * (WIDTH - filled)} {' · '.join(facts)}", _columns())
-            click.echo(f"\r{line:{_columns()}}", nl=False, err=True)
-            self._is_drawn = True
+            words = one_line(" · ".join(facts), bar.console.width - WIDTH - 1)
+            bar.update(row, completed=len(statuses), total=len(jobs), description=words)
             await asyncio.sleep(0.2)
 
 
-def _columns() -> int:
-    return shutil.get_terminal_size().columns - 1
+def output_above_bar(text: str) -> None:
+    """As `output`. A terminal that has both streams gets it by stderr, which the bar makes room for."""
+    (warn if sys.stdout.isatty() and sys.stderr.isatty() else output)(text)

@@ -13,7 +13,7 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, max_cost_flag, vary_flag
-from thinkchain_tui.cli.progress import ProgressBar
+from thinkchain_tui.cli.progress import ProgressBar, output_above_bar
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, Options
 from thinkchain_tui.core.text.figures import dollars, plural
@@ -82,15 +82,14 @@ def command(
         if batch:
             evaluation.write_to(log := store.for_work(evaluation.fingerprint, afresh=not goes_on), "batches")
             save_cap(run.budget, log)
-        with ProgressBar(evaluation) as bar:
-            table = _Table(evaluation, prompts.pass_rate, bar.above(warn if as_json else output))
-            try:
+        table = _Table(evaluation, prompts.pass_rate, warn if as_json else output_above_bar)
+        try:
+            with ProgressBar(evaluation):
                 await evaluation.run(lambda job: table.show_ready())
-            finally:
-                table.show_ready(is_over=True)
-                saved = {"format": FORMAT, "file": str(file), "cost": run.budget.spent.cost, "results": table.results}
-                bar.wipe()
-                _save(bench, saved, as_json)
+        finally:
+            table.show_ready(is_over=True)
+            saved = {"format": FORMAT, "file": str(file), "cost": run.budget.spent.cost, "results": table.results}
+            _save(bench, saved, as_json)
         return int(not all(result["passed"] for result in table.results))
 
     run_headless(dataclasses.replace(launch, resume=None) if batch else launch, sample)
