@@ -7,6 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Collection
 
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.compaction import INSTRUCTIONS
 from thinkchain_tui.core.request.blocks import text_block
@@ -45,7 +46,7 @@ class DemoScript:
 
     def _call(self, situation: Situation, clause: str, ranked: list[ToolMatch]) -> list[Json]:
         # The first answer to a question is its likeliest one, so that the story is the same for everyone.
-        seed = repr((clause, ranked))
+        seed = digest(question=clause, tools=ranked)
         chosen = draw(ranked, random.Random(f"{self._asked[seed]}{seed}")) if self._asked[seed] else ranked[0]
         self._asked[seed] += 1
         opening = f"{_review(situation)} Next" if situation.rounds else "The question"

@@ -24,7 +24,7 @@ def served_tools(folder):
         return {tool["name"]: tool for tool in send(id=2, method="tools/list")["result"]["tools"]}
 
 
-async def test_a_vague_tool_loses_is_mended_measured_pinned_tested_and_shipped(unopened_demo):
+async def test_a_vague_tool_loses_is_fixed_measured_pinned_tested_and_shipped(unopened_demo):
     folder = unopened_demo.paths.project
     async with on_screen(unopened_demo) as screen:
         await screen.turn(SUGGESTIONS[1])
@@ -33,7 +33,7 @@ async def test_a_vague_tool_loses_is_mended_measured_pinned_tested_and_shipped(u
         await screen.send("/trials")
         await screen.dialog("10 requests")
         await screen.press("y")
-        await screen.dialog("7/10", "40–89%", "not from Claude", "t again")
+        await screen.dialog("9/10", "60–98%", "not from Claude", "t again")
 
         tool = folder / "tools" / "lookup.py"
         tool.write_text(tool.read_text().replace(VAGUE, SHARPER))
@@ -43,7 +43,7 @@ async def test_a_vague_tool_loses_is_mended_measured_pinned_tested_and_shipped(u
         await screen.press("t")
         await screen.dialog("10 requests")
         await screen.press("y")
-        await screen.dialog("Trial 1", "Trial 2", "lookup went from 3/10 to 10/10. That is unlikely to be chance")
+        await screen.dialog("Trial 1", "Trial 2", "lookup went from 1/10 to 10/10. That is unlikely to be chance")
 
         await screen.press("p")
         await screen.dialog("Pin turn 1")
