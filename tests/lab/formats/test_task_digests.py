@@ -47,6 +47,8 @@ def test_a_digest_is_the_same_in_another_checkout_and_in_every_release(folder):
         (other / name).write_bytes(text.replace("\n", "\r\n").encode())
     (other / "evals/start/.DS_Store").write_text("litter")
     (other / "evals/start/books/loop").symlink_to("..")
+    (other / "evals/start/outside").symlink_to(folder)
+    (other / "evals/start/itself").symlink_to("itself")
     assert digest_in(folder) == digest_in(other) == "862aa19f1271b354"  # committed baselines hold these
 
 

@@ -19,7 +19,8 @@ from thinkchain_tui.lab.formats.suite_tables import TaskTable
 LABELS = {"id", "tags", "split"}
 UNDER_TEST = {"system_prompt", "system_prompt_file", "tools"}
 """A change to these is what a comparison is there to measure."""
-LITTER = {".git", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+LITTER = {".git", ".venv", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+CHUNK = 2**16
 
 
 class TaskDigests:
@@ -41,7 +42,7 @@ class TaskDigests:
     def _read(self, key: str, written: str) -> str:
         try:
             if key == "workspace":
-                return digest(files=_files(self._path(written)))
+                return digest(files=_files(self._path(written), self._project))
             if key.endswith("_file"):
                 return _file(self._path(written))
             file, _, function = (part.strip() for part in written.rpartition(":"))
@@ -58,25 +59,33 @@ class TaskDigests:
         return (self._folder / written.replace("\\", "/")).resolve()
 
 
-def _files(folder: Path) -> dict[str, str]:
-    """By relative path, a digest of each file. Like git, it leaves out empty folders."""
+def _files(folder: Path, project: Path) -> dict[str, str]:
+    """By relative path, a digest of each file. Like git, it leaves out empty folders.
+
+    A link is followed only within the project, since what lies outside belongs to one machine.
+    """
+
+    def is_own(path: Path) -> bool:
+        if not path.is_symlink():
+            return path.name not in LITTER
+        return any(map(Path(os.path.realpath(path)).is_relative_to, (folder, project)))
+
     found: dict[str, str] = {}
     visited = {folder}
     for parent, folders, files in os.walk(folder, followlinks=True):
-        inner = {Path(parent, name).resolve(): name for name in sorted(folders) if name not in LITTER}
+        inner = {Path(parent, name).resolve(): name for name in sorted(folders) if is_own(Path(parent, name))}
         folders[:] = [name for real, name in inner.items() if real not in visited]  # links may loop
         visited.update(inner)
-        for path in (Path(parent, name) for name in files if name not in LITTER):
-            if path.is_file():
+        for path in (Path(parent, name) for name in files):
+            if is_own(path) and path.is_file():
                 found[path.relative_to(folder).as_posix()] = _file(path)
     return found
 
 
 def _file(path: Path) -> str:
     """Line ends do not count, since git changes them from one checkout to the next."""
+    hashed = hashlib.sha256()
     with path.open("rb") as file:
-        lines = (line.replace(b"\r\n", b"\n") for line in iter(lambda: file.readline(2**20), b""))
-        hashed = hashlib.sha256()
-        for line in lines:
-            hashed.update(line)
+        while lines := file.read(CHUNK) + file.readline(CHUNK):
+            hashed.update(lines.replace(b"\r\n", b"\n"))
     return hashed.hexdigest()
