@@ -2,7 +2,7 @@
 
 import click
 
-from thinkchain_tui.cli.flags import launch_flags, model_name
+from thinkchain_tui.cli.flags import from_here, launch_flags, model_name
 from thinkchain_tui.cli.headless import output, run_headless
 from thinkchain_tui.cli.lab_flags import max_cost_flag
 from thinkchain_tui.core.display.plain_text import plain_text
@@ -30,7 +30,7 @@ def command(launch: Launch, file: str, tasks: int | None, writer_model: str, max
     """
 
     async def draft(bench: Workbench) -> int:
-        agreed = await Draft.agreed(bench, file, tasks, writer_model, max_cost)
+        agreed = await Draft.agreed(bench, from_here(file, is_new=True), tasks, writer_model, max_cost)
         try:
             await agreed.run()
         finally:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.cli.flags import each_from_here, launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags, vary_flag
 from thinkchain_tui.cli.output_files import output_option
@@ -38,7 +38,7 @@ LISTED = 30
 
 
 @click.command("eval")
-@click.argument("suites", metavar="[SUITE]...", nargs=-1)
+@click.argument("suites", metavar="[SUITE]...", nargs=-1, callback=each_from_here)
 @click.option("--repeats", type=click.IntRange(1, MOST_SAMPLES), help="Runs of each task, in place of the suite's.")
 @click.option("--task", "tasks", multiple=True, metavar="ID", help="Only this task. Repeatable.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the tasks with this tag. Repeatable.")

@@ -1,6 +1,7 @@
 """The flags that every command shares. click checks them, so that a launch with a flag needs no pydantic."""
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import click
 
 from thinkchain_tui.config import settings
 from thinkchain_tui.config.files import read_text
+from thinkchain_tui.config.settings.project import project_folder
 from thinkchain_tui.workbench.launch import Launch
 
 
@@ -75,8 +77,22 @@ def _take_launch(given: dict[str, Any]) -> Launch:
     )
 
 
+def from_here(name: str, *, is_new: bool = False) -> str:
+    """A file as it was typed in a subfolder, for code that takes paths from the project. Other names stay."""
+    here = Path.cwd()
+    is_here = (is_new or os.path.lexists(name)) and not name.startswith("~")
+    return os.path.normpath(here / name) if is_here and project_folder(here) != here else name
+
+
+def each_from_here(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
+    """The callback of an argument that may name files."""
+    return tuple(map(from_here, given)) if isinstance(given, tuple) else given and from_here(given)
+
+
 def _prompt(path: Path | None) -> dict[str, str]:
     if path is None:
         return {}
     text = read_text(path).strip()
-    return {"system_prompt_file": str(path)} if path.is_file() else {"system_prompt": text}  # a pipe reads only once
+    return (
+        {"system_prompt_file": from_here(str(path))} if path.is_file() else {"system_prompt": text}
+    )  # a pipe reads only once

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.settings.project import project_folder
 from thinkchain_tui.core.events import Alert, Event
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.errors import UserError
@@ -21,7 +22,7 @@ CLAIMS_SHOWN = 3
 
 def find_paths() -> Paths:
     try:
-        return Paths.find(Path.cwd())
+        return Paths.find(project_folder(Path.cwd()))
     except FileNotFoundError:
         raise UserError("The working folder no longer exists. Change to one that does.") from None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from thinkchain_tui.cli.flags import launch_flags, model_name
+from thinkchain_tui.cli.flags import each_from_here, launch_flags, model_name
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags
 from thinkchain_tui.cli.progress import ProgressBar
@@ -25,7 +25,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.command("improve")
-@click.argument("suite", required=False)
+@click.argument("suite", required=False, callback=each_from_here)
 @click.option("--tool", "tools", multiple=True, metavar="NAME", help="Rewrite only this tool. Repeatable.")
 @click.option("--writer-model", type=model_name, default="", metavar="ID", help="The model that rewrites.")
 @click.option("--rounds", type=click.IntRange(1, 20), default=ROUNDS, help=f"Passes over the worst tools. [{ROUNDS}]")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from thinkchain_tui.cli.flags import launch_flags
+from thinkchain_tui.cli.flags import each_from_here, launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import max_cost_flag
 from thinkchain_tui.cli.output_files import output_option
@@ -31,7 +31,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.command("test")
-@click.argument("names", nargs=-1)
+@click.argument("names", nargs=-1, callback=each_from_here)
 @output_option("--junit", "JUnit XML")
 @click.option("--strict", is_flag=True, help="Count a stale case as a failure.")
 @click.option(

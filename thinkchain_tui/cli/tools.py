@@ -1,5 +1,6 @@
 """`thinkchain-tui tools`: list, call, make and check tools, with no model and no key."""
 
+import contextlib
 import json
 import sys
 
@@ -9,7 +10,7 @@ from thinkchain_tui.cli import check
 from thinkchain_tui.cli.debugging import AtTerminal
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
-from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.values import parse_arguments
@@ -56,8 +57,9 @@ def list_tools(launch: Launch, as_json: bool) -> None:
 @click.argument("name")
 @click.option("--args", "arguments", default="{}", metavar="JSON", help="The arguments, as a JSON object.")
 @click.option("--wire", is_flag=True, help="For an MCP server's tool, also print each JSON-RPC message on stderr.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as a JSON object.")
 @launch_flags
-def call(launch: Launch, name: str, arguments: str, wire: bool) -> None:
+def call(launch: Launch, name: str, arguments: str, wire: bool, as_json: bool) -> None:
     """Run a tool by hand, with no approval, and print its result."""
     try:
         parsed = parse_arguments(arguments)
@@ -73,6 +75,9 @@ def call(launch: Launch, name: str, arguments: str, wire: bool) -> None:
         result = await bench.call(name, parsed)
         for message in server.peer.wire.messages if wire and server else ():
             warn(f"{message.caption}\n  {message.text}")
+        if as_json:
+            output(json.dumps(_result_as_json(result), indent=2, ensure_ascii=False))
+            return int(result.is_error)
         for extra in filter(None, (result.prints, result.traceback, result.structured)):
             warn(extra.rstrip("\n"))
         if len(result.full_text) > KEPT_LIMIT:  # the note at its end may go to a file that nobody reads
@@ -91,6 +96,23 @@ def new(launch: Launch, name: str) -> None:
     paths = find_paths()
     output(paths.short(write_template(paths.project / "tools", name)))
     warn(f'Try it: thinkchain-tui tools call {name.removesuffix(".py")} --args \'{{"text": "one two"}}\' --trust')
+
+
+def _result_as_json(result: Result) -> Json:
+    structured = None
+    with contextlib.suppress(ValueError):  # there is none, or it was cut
+        structured = json.loads(result.structured)
+    return {
+        "format": 1,
+        "tool": result.name,
+        "status": result.status,
+        "text": result.full_text or text_of(result.content),
+        "content": result.content,
+        "structured": structured,
+        "prints": result.prints,
+        "traceback": result.traceback,
+        "seconds": result.seconds,
+    }
 
 
 def _described(tool: Tool, enabled: bool) -> Json:

@@ -47,6 +47,8 @@ class Chat:
         self._job: asyncio.Task[None] | None = None
         self._typing: asyncio.Task[str | None] | None = None
         self._idle = asyncio.Event()
+        self._has_failed = False
+        """Whether any turn has, which a script learns from the exit code."""
         self._reloads: dict[str, float | None] = {}
         self._claims: set[str] | None = None
         """Those that the user has been told of. None until the trust question has been put."""
@@ -67,7 +69,7 @@ class Chat:
             self._part()
             if self._printer.failure:
                 raise self._printer.failure
-        return 0
+        return int(self._has_failed and not self._keyboard.is_terminal)
 
     async def _converse(self) -> None:
         await self._bench.shared.start()
@@ -176,6 +178,7 @@ class Chat:
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, WorkEnded):
+            self._has_failed |= event.outcome == "failed"
             self._idle.set()
         for news in self._changes() if isinstance(event, Change) else [event]:
             self._printer.when_free(functools.partial(self._narrator.tell, news))

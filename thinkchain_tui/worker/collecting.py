@@ -107,8 +107,8 @@ class Collector:
             yield classes.from_instance(value() if isinstance(value, type) else value)
         elif server := agent_sdk.server_in(value):
             yield from self._in_object(server)
-        elif package := library_of(type(value)):
-            yield from LIBRARIES[package].tools_in(value, self._project)
+        elif (package := library_of(type(value))) and (found := [*LIBRARIES[package].tools_in(value, self._project)]):
+            yield from found
         elif lookalikes.is_lookalike(value) and not isinstance(value, types.ModuleType):
             yield lookalikes.from_lookalike(value)
 

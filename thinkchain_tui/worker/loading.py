@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import re
 import sys
 import types
 from collections.abc import Mapping, Sequence
@@ -18,7 +19,8 @@ from thinkchain_tui.worker.outcomes import failure
 from thinkchain_tui.worker.project import Project
 from thinkchain_tui.worker.shapes.base import Found, LeftOut, LoadedTool
 
-KEY, NO_KEY = "ANTHROPIC_API_KEY", "withheld-by-thinkchain-tui"
+MODEL_KEY = re.compile(r"\b(ANTHROPIC|OPENAI|GOOGLE|GEMINI|GROQ|MISTRAL|OPENROUTER)_API_KEY\b")
+PLACEHOLDER = "placeholder-from-thinkchain-tui"
 
 
 def prepare_imports(order: Message) -> None:
@@ -74,14 +76,14 @@ class Loader:
             self._project.context_fault = found["message"]
 
     def _value_without_key(self, entry: Message) -> Any:
-        """Tools do not get the user's key, and a module that makes its agent as it loads may insist on one."""
-        try:
-            return self._value(entry)
-        except (Exception, SystemExit) as error:
-            if KEY in os.environ or KEY not in str(error).upper():
-                raise
-        os.environ[KEY] = NO_KEY
-        return self._value(entry)
+        """A module that makes its agent as it loads may insist on a key for a model that we will never ask."""
+        while True:
+            try:
+                return self._value(entry)
+            except (Exception, SystemExit) as error:
+                if not (key := MODEL_KEY.search(str(error))) or os.environ.get(key[0]):
+                    raise
+                os.environ[key[0]] = PLACEHOLDER
 
     def _value(self, entry: Message) -> Any:
         path, name, attribute = entry["path"], entry["module"], entry["attribute"]

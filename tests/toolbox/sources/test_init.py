@@ -22,7 +22,7 @@ async def test_init_lists_every_shape_and_runs_nothing(project):
         "src/shop/billing.py": "from .server import server\n@server.tool\ndef bill(): ...\n",
         "src/shop/raw.py": plain_module(raw="1"),
         "src/shop/hardware.py": "class Tool: ...\nhammer = Tool()\n",
-        "script.py": SERVER + "server.run()\n",
+        "script.py": SERVER + "server.run('sse')\n",
         "vendor/more.json": json.dumps([{"name": "vendored", "input_schema": SCHEMA}]),
         "vendor/dump.json": json.dumps([{"name": "look", "input_schema": SCHEMA}]),
         "env/pyvenv.cfg": "",
@@ -40,7 +40,11 @@ async def test_init_lists_every_shape_and_runs_nothing(project):
         "src/shop/server.py",
         "vendor/more.json",
     ]
-    assert report[-1].startswith("script.py has tools, but was left out: importing it would run line 3.")
+    assert [line.partition(". ")[0].strip() for line in report[report.index("Passed over:") + 1 :]] == [
+        "script.py: importing it would run line 3",
+        "tests/: tests and build output are not searched.",
+        "tools/ holds 1 tool file, for which no listing is needed.",
+    ]
     assert not (project.dir / "ran").exists()
     assert not await adoption.should_offer_init(project.workbench().shared)
 
@@ -51,7 +55,7 @@ async def test_init_adds_to_a_project_file_and_keeps_what_it_says(project):
     project.write("one.py", DECORATED)
     assert (init(project).added, path.read_text()) == ([], before)
 
-    project.write("two.py", DECORATED)
+    project.write("two.py", DECORATED.replace("look", "see"))
     init(project)
 
     assert path.read_text() == before.replace('"one:look"', '"one:look", "two.py"')
@@ -65,3 +69,104 @@ async def test_init_writes_nothing_where_it_finds_nothing(project):
     with pytest.raises(UserError, match="No tools were found"):
         init(project)
     assert not (project.dir / "thinkchain.toml").exists()
+
+
+LOOK = "def look(text: str): ...\n"
+OPENAI = f"TOOLS = [{{'type': 'function', 'function': {{'name': 'look', 'parameters': {SCHEMA}}}}}]\n"
+AGENT = "from pydantic_ai import Agent, FunctionToolset, Tool\n"
+BUILT = """from fastmcp import FastMCP
+def build({}):
+    app = FastMCP()
+    @app.tool
+    def look(): ...
+    return app
+"""
+OWN_CLASS = f"class Look:\n    def __init__(self):\n        self.input_schema = {SCHEMA}\n    def execute(self): ...\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "source"),
+    [
+        (LOOK + "TOOLS = [look]", "app.py:TOOLS"),
+        ("from helpers import look\nTOOLS = [look]", "app.py:TOOLS"),
+        (LOOK + AGENT + "agent = Agent(tools=[look])", "app.py"),
+        (LOOK + AGENT + "def chat():\n    tools = [Tool(look)]\n    Agent(tools=tools).run_sync()", "app.py:look"),
+        (AGENT + "from helpers import look\nAgent(tools=[look]).run_sync()", "helpers.py:look"),
+        (LOOK + AGENT + "def build():\n    return Agent(tools=[Tool(look, name='see')])", "app.py:build()"),
+        (BUILT.format("name='shop'"), "app.py:build()"),
+        ("from mcp.server import Server\nserver = Server('shop', on_list_tools=print)", "app.py"),
+        ("from agents import function_tool\n@function_tool\n" + LOOK, "app.py"),
+        (OPENAI + LOOK, {"definitions": "app.py:TOOLS", "call": "app.py"}),
+        (OPENAI + LOOK + "BY_NAME = {'look': look}", {"definitions": "app.py:TOOLS", "call": "app.py:BY_NAME"}),
+        (OWN_CLASS, "app.py:Look()"),
+    ],
+)
+def test_init_finds_tools_however_they_are_laid_out(project, code, source):
+    project.write("app.py", code)
+    project.write("helpers.py", LOOK)
+
+    init(project)
+
+    assert tomllib.loads((project.dir / "thinkchain.toml").read_text())["sources"] == [source]
+
+
+def test_init_says_what_it_passed_over_and_why(project):
+    project.write("a.py", DECORATED + "# RunContext")
+    project.write("b.py", DECORATED)
+    project.write("built.py", BUILT.format("database"))
+    project.write("examples/demo.py", DECORATED)
+    project.write(".mcp.json", json.dumps({"mcpServers": {"docs": {"command": "npx", "args": ["docs-mcp"]}}}))
+
+    assert [line.partition(". ")[0].strip() for line in init(project).report()] == [
+        "Listed in thinkchain.toml:",
+        "a.py",
+        "Passed over:",
+        "docs in .mcp.json: it runs no code of this project",
+        "b.py: a.py also has a tool named look.",
+        "built.py:build: it needs database to make its tools",
+        "examples under examples/: the project has tools of its own.",
+        "Some tools take a context",
+    ]
+
+
+LATER = SERVER + "def main():\n    server.add_tool(print)\n    server.run()\n"
+NODE = {"name": "@shop/mcp", "bin": "./dist/index.js", "dependencies": {"@modelcontextprotocol/sdk": "1"}}
+CLIENT = {"command": "python", "args": ["serve.py"], "env": {"SHOP_TOKEN": "hunter2", "LEVEL": "info"}}
+
+
+@pytest.mark.parametrize(
+    ("files", "servers"),
+    [
+        (
+            {"pyproject.toml": "[project.scripts]\nshop-mcp = 'shop.cli:main'", "src/shop/cli.py": LATER},
+            {"shop-mcp": {"command": "uv", "args": ["run", "shop-mcp"], "prefix": False}},
+        ),
+        (
+            {"serve.py": SERVER + "server.run()"},
+            {"serve": {"command": "python3", "args": ["serve.py"], "prefix": False}},
+        ),
+        (
+            {"package.json": json.dumps(NODE | {"scripts": {"build": "tsc"}})},
+            {"mcp": {"command": "node", "args": ["dist/index.js"], "build": "npm run build", "prefix": False}},
+        ),
+        (
+            {".mcp.json": json.dumps({"mcpServers": {"shop": CLIENT}}), "serve.py": SERVER},
+            {"shop": CLIENT | {"env": {"SHOP_TOKEN": "${SHOP_TOKEN}", "LEVEL": "info"}}},
+        ),
+    ],
+)
+def test_init_lists_a_project_that_is_itself_a_server(project, files, servers):
+    for name, content in files.items():
+        project.write(name, content)
+
+    for _ in range(2):
+        assert not init(project).added
+        assert json.loads((project.dir / "mcp_config.json").read_text()) == {"mcpServers": servers}
+
+
+def test_init_is_content_when_the_tools_folder_holds_the_tools(project):
+    project.tool("mine", "pass")
+
+    done = project.invoke("init")
+
+    assert done.returncode == 0 and "tools/ holds 1 tool file" in done.stdout

@@ -11,6 +11,7 @@ from tests.support.api import call, say
 from tests.support.reading import words
 from tests.toolbox.sources.conftest import SCHEMA, line_of, plain_module, set_sources
 from thinkchain_tui.commands.editor import tool_file
+from thinkchain_tui.config.settings.project import project_folder
 from thinkchain_tui.lab.lint.findings import Lint
 
 LISTED = {"name": "listed", "description": "Listed.", "inputSchema": SCHEMA, "annotations": {"readOnlyHint": True}}
@@ -199,3 +200,26 @@ async def test_sources_wait_for_the_user_s_word_though_making_a_tool_implied_tru
     assert "runs the tools in own:TOOLS" in claim.summary and not (project.dir / "ran").exists()
     await bench.shared.trust([claim])
     assert "own" in (await bench.tools.current()).by_name
+
+
+def test_a_subfolder_belongs_to_the_nearest_project_in_its_repository(project, tmp_path):
+    project.write("pyproject.toml", "[tool.thinkchain]\nsources = []")
+    for name in ("docs/pyproject.toml", "vendor/.git/HEAD", "inner/thinkchain.toml", "inner/deep/file"):
+        project.write(name, "")
+
+    found = [project_folder(project.dir / name) for name in ("docs", "vendor", "inner/deep")]
+
+    assert found == [project.dir, project.dir / "vendor", project.dir / "inner"]
+    assert project_folder(tmp_path / "home") == tmp_path / "home"
+
+
+def test_a_command_in_a_subfolder_takes_its_files_from_there(project):
+    project.write("shop.py", plain_module(status="'packed'"))
+    set_sources(project, "shop.py")
+    project.write("logs/chat.json", '{"messages": [{"role": "user", "content": "Where is it?"}]}')
+    top, project.dir = project.dir, project.dir / "logs"
+
+    assert project.invoke("tools", "call", "status", "--trust").stdout == "packed\n"
+    assert project.invoke("import", "chat.json").returncode == 0
+    project.dir = top
+    assert "Where is it?" in project.invoke("conversations", "list").stdout

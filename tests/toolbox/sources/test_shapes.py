@@ -141,7 +141,7 @@ async def test_a_module_that_insists_on_the_withheld_key_loads_without_getting_i
     project.write("shop.py", plain_module("import os\nKEY = os.environ['ANTHROPIC_API_KEY']", key="KEY"))
     set_sources(project, "shop.py")
 
-    assert words(await (await project.open()).call("key", {})) == "withheld-by-thinkchain-tui"
+    assert words(await (await project.open()).call("key", {})) == "placeholder-from-thinkchain-tui"
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,19 @@
 """The project file, and the limits on what it may set."""
 
+import contextlib
+import re
+import stat
+from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.config.consents import Claim, Consents
+from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings.file import PROJECT_FILE, PYPROJECT, SettingsFile
 
 ANSWER_KEYS = ("approval.", "confirm.")
+OUR_TABLE = re.compile(r"""^\s*\[\s*tool\s*\.\s*["']?thinkchain""", re.IGNORECASE | re.MULTILINE)
 
 
 class ProjectFile:
@@ -70,6 +76,25 @@ class ProjectFile:
         """The values that the user has agreed to."""
         values = self.file.values
         return {name: values[name] for name in values if self._consents.allows(self.claim_for(name) or Claim(name))}
+
+
+def project_folder(start: Path) -> Path:
+    """The nearest folder with a project file, from here upward within one repository. Otherwise this one."""
+    for folder in (start, *start.parents):
+        with contextlib.suppress(OSError):
+            if folder != start and folder.stat().st_mode & stat.S_ISVTX:  # as in /tmp, anybody could put a file there
+                break
+            if (folder / PROJECT_FILE).is_file() or _has_our_table(folder / PYPROJECT):
+                return folder
+            if (folder / ".git").exists():
+                break
+    return start
+
+
+def _has_our_table(pyproject: Path) -> bool:
+    with contextlib.suppress(ConfigError):
+        return bool(OUR_TABLE.search(read_text(pyproject)))
+    return False
 
 
 def refusal(name: str, value: Any, users: dict[str, Any]) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
+from thinkchain_tui.toolbox.tool import Fault
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -15,13 +17,20 @@ class LintedTool:
     state: str
     """Either "off" or "deferred", or empty for a tool that is in every request."""
     findings: list[str]
+    path: Path | None
+    line: int | None
 
 
 @dataclass(frozen=True, slots=True)
 class LintReport:
     tools: list[LintedTool]
-    faults: list[str]
-    """Findings that belong to no tool, such as a file that does not load."""
+    failed_to_load: list[Fault]
+    unused_patterns: list[str]
+
+    @property
+    def faults(self) -> list[str]:
+        """Findings that belong to no tool."""
+        return [*map(str, self.failed_to_load), *self.unused_patterns]
 
     @property
     def findings(self) -> list[str]:
@@ -41,5 +50,8 @@ async def lint_report(bench: Workbench, names: Sequence[str] = (), *, count: boo
     linted = []
     for tool, spec, tokens in zip(tools, specs, sizes, strict=True):
         state = "off" if not toolset.is_on(tool) else "deferred" if spec.is_deferred else ""
-        linted.append(LintedTool(name=tool.name, tokens=tokens, state=state, findings=lint.findings(tool.name)))
-    return LintReport(linted, [] if names else [*map(str, lint.faults), *lint.unused_patterns])
+        findings = lint.findings(tool.name)
+        linted.append(
+            LintedTool(tool.name, tokens=tokens, state=state, findings=findings, path=tool.path, line=tool.line)
+        )
+    return LintReport(linted, [], []) if names else LintReport(linted, list(lint.faults), list(lint.unused_patterns))

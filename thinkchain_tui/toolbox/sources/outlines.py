@@ -10,8 +10,17 @@ from thinkchain_tui.worker.shapes.plain import NAME_PARAMETERS
 
 SIZE_LIMIT = 4 * 2**20
 DECORATORS = {"beta_tool", "beta_async_tool", "tool", "tool_plain", "function_tool"}
+SERVERS = {"FastMCP", "MCPServer", "Server"}
 MAKERS = {*DECORATORS, "Tool", "StructuredTool", "from_function", "FunctionToolset"}
-MAKERS |= {"FastMCP", "MCPServer", "create_sdk_mcp_server"}
+MAKERS |= {*SERVERS, "FunctionTool", "create_sdk_mcp_server"}
+AGENTS = {"Agent", "create_agent", "create_react_agent", "ToolNode"}
+TAKES_TOOLS_AT = {"create_agent": 1, "create_react_agent": 1, "ToolNode": 0, "bind_tools": 0, "FunctionToolset": 0}
+DEFINITION_KEYS = (
+    {"name", "input_schema"},
+    {"name", "inputSchema"},
+    {"type", "function"},
+    {"name", "description", "parameters"},
+)
 PATCHERS = {"environ.setdefault", "environ.update", "os.putenv", "monkey.patch_all", "eventlet.monkey_patch"}
 WORK = {"run", "run_sync", "main", "serve", "input", "invoke", "tool_runner", "until_done", "parse_args"}
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -71,14 +80,14 @@ def _outline(tree: ast.Module) -> Outline:
     classes = [node for node, _, _ in statements if isinstance(node, ast.ClassDef)]
     loaded = [node for node, is_eager, _ in statements if is_eager]
     dispatchers = [node.name for node in tree.body if isinstance(node, Function) and _dispatches(node)]
-    definitions = tuple(name for name, value in _assignments(loaded) if _holds_definitions(value))
+    definitions = tuple(name for name, value in assignments(loaded) if _holds_definitions(value))
     return Outline(
         parses=True,
         imports=tuple(each for statement in statements for each in _imports(*statement)),
         patch_line=next((node.lineno for node in loaded if _patches(node)), None),
-        work_line=next((node.lineno for node in loaded if _works(node)), None),
+        work_line=next((node.lineno for node in loaded if works(node)), None),
         derives=any(node.bases for node in classes),
-        makes_tools=any(map(_makes_tool, loaded)),
+        makes_tools=any(map(makes_tool, loaded)),
         definitions=definitions,
         dispatcher=dispatchers[0] if len(dispatchers) == 1 else "",
         is_data=bool(definitions) and not any(isinstance(node, ast.Call) for node in ast.walk(tree)),
@@ -117,7 +126,7 @@ def _imports(node: ast.stmt, is_eager: bool, is_optional: bool) -> Iterator[Impo
         yield Import(node.module or "", names, node.level, node.lineno, is_eager, is_optional)
 
 
-def _assignments(statements: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
+def assignments(statements: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
     for node in statements:
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
@@ -133,7 +142,7 @@ def _patches(node: ast.stmt) -> bool:
     return False
 
 
-def _works(node: ast.stmt) -> bool:
+def works(node: ast.stmt) -> bool:
     if not isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign | ast.For | ast.While):
         return False
     called = [each.func for each in ast.walk(node) if isinstance(each, ast.Call)]
@@ -145,22 +154,46 @@ def _is_subprocess(called: ast.expr) -> bool:
     return isinstance(called, ast.Attribute) and last_name(called.value) == "subprocess"
 
 
-def _makes_tool(node: ast.stmt) -> bool:
+def makes_tool(node: ast.stmt) -> bool:
     if isinstance(node, Function):
         return any(last_name(each) in DECORATORS for each in node.decorator_list)
     if isinstance(node, ast.ClassDef):
-        return any(last_name(base) == "BaseTool" for base in node.bases)
+        is_langchain_s = bool(node.bases) and "name" in _members(node) and bool({"_run", "_arun"} & _members(node))
+        return is_langchain_s or any(last_name(base) == "BaseTool" for base in node.bases)
     return any(
-        isinstance(item, ast.Call) and last_name(item) in MAKERS
-        for _, value in _assignments([node])
+        isinstance(item, ast.Call) and (last_name(item) in MAKERS or (last_name(item) in AGENTS and handed_tools(item)))
+        for _, value in assignments([node])
         for item in _items(value)
     )
+
+
+def handed_tools(node: ast.AST) -> list[ast.expr]:
+    """The arguments in which a call is given tools."""
+    if not isinstance(node, ast.Call):
+        return []
+    position = TAKES_TOOLS_AT.get(last_name(node), len(node.args))
+    named = [each.value for each in node.keywords if each.arg in ("tools", "toolsets")]
+    takes_functions = last_name(node) in {*AGENTS, *TAKES_TOOLS_AT, "tool_runner"} or last_name(node).endswith("Agent")
+    return [*node.args[position : position + 1], *named] if takes_functions else []
+
+
+def is_lookalike(node: ast.stmt) -> bool:
+    """Whether it is a tool class that needs no library. It may inherit its description."""
+    members = _members(node) if isinstance(node, ast.ClassDef) else set()
+    return {"name", "input_schema", "execute"} <= members and "abstractmethod" not in ast.unparse(node)
+
+
+def _members(node: ast.ClassDef) -> set[str]:
+    """The names of its methods, and of its attributes that have a value."""
+    targets: list[ast.expr] = [each.target for each in node.body if isinstance(each, ast.AnnAssign) and each.value]
+    targets += [item for each in node.body if isinstance(each, ast.Assign) for item in _items(each.targets[0])]
+    return {*map(last_name, targets), *(each.name for each in node.body if isinstance(each, Function))}
 
 
 def _holds_definitions(value: ast.expr) -> bool:
     dicts = (item for item in _items(value) if isinstance(item, ast.Dict))
     keys = ({key.value for key in each.keys if isinstance(key, ast.Constant)} for each in dicts)
-    return any("name" in each and not each.isdisjoint(("input_schema", "inputSchema")) for each in keys)
+    return any(wanted <= each for each in keys for wanted in DEFINITION_KEYS)
 
 
 def _items(value: ast.expr) -> list[ast.expr]:

@@ -77,6 +77,11 @@ def has(value: object, *attributes: str) -> bool:
     return all(inspect.getattr_static(value, name, has) is not has for name in attributes)
 
 
+def safety(*, read_only: object, destructive: object) -> Json:
+    """The traits for what a tool says of its own effects."""
+    return {"read_only": read_only is True, "annotations": {"destructiveHint": True} if destructive is True else {}}
+
+
 def is_installed(package: str) -> bool:
     return find_spec(package) is not None
 

@@ -29,7 +29,8 @@ def default_name(kind: type) -> str | None:
 def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
     if has(value, "tool_call_schema", "invoke"):
         code = getattr(value, "func", None) or getattr(value, "coroutine", None) or type(value)
-        traits = {"read_only": (value.metadata or {}).get("readOnlyHint") is True}
+        hints = value.metadata or {}
+        traits = base.safety(read_only=hints.get("readOnlyHint"), destructive=hints.get("destructiveHint"))
         yield LoadedTool(value.name, partial(_definition, value), partial(_call, value, project), code, traits)
     for part in _parts_of(value):
         yield from _tools_in(part, project)

@@ -43,13 +43,16 @@ def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
             continue
         tool = _written_as(given.name, written)
         call = partial(_call, agent, given, project=project, takes_context=not tool or tool.takes_ctx)
-        is_reader = getattr(getattr(given, "annotations", None), "read_only", None) is True
+        hints = getattr(given, "annotations", None)
+        safety = base.safety(
+            read_only=getattr(hints, "read_only", None), destructive=getattr(hints, "destructive", None)
+        )
         yield LoadedTool(
             given.name,
             partial(_definition, given),
             None if given.kind == "external" else call,
             code=tool and tool.function,
-            traits={"instructions": offer.instructions or "", "read_only": is_reader},
+            traits={"instructions": offer.instructions or "", **safety},
         )
 
 

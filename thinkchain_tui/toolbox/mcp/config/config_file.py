@@ -1,4 +1,4 @@
-"""Reading an mcp_config.json. The app never writes one."""
+"""Reading an mcp_config.json. The app never changes one."""
 
 import contextlib
 import json
@@ -54,7 +54,7 @@ class ConfigFile:
     def read(self) -> None:
         try:
             if (text := read_text(self.path)) != self._text:
-                self._unchecked = {name.strip(): each for name, each in _servers_in(_parse(text)).items()}
+                self._unchecked = {name.strip(): each for name, each in servers_written_in(text).items()}
                 written = self._unchecked.items()
                 self.entries = {name: unchecked_entry(name, self.source, self.path, each) for name, each in written}
                 self._text, self._complaints = text, {}
@@ -89,6 +89,11 @@ class ConfigFile:
         if isinstance(error, PlacedError):
             return Fault(name, self.source, str(error), self.path, error.line, column=error.column)
         return Fault(name, self.source, str(error), self.path)
+
+
+def servers_written_in(text: str) -> Json:
+    """Each entry as it is written, by name. Raises ConfigError."""
+    return _servers_in(_parse(text))
 
 
 def _parse(text: str) -> Any:

@@ -39,13 +39,17 @@ def builds_itself(address: Address) -> bool:
     return any(COMPILER.search(step) for step in steps[:-1])
 
 
+def python_scripts(metadata: dict[str, Any]) -> dict[str, Any]:
+    return table_in(metadata, "tool", "poetry", "scripts") | table_in(metadata, "project", "scripts")
+
+
 def _python_entry_point(address: Address) -> Script | None:
     folder = package_folder(address)
     try:
         metadata = parse_toml(read_text(folder / "pyproject.toml"), "pyproject.toml")
     except ConfigError:
         return None
-    scripts = _table(metadata, "tool", "poetry", "scripts") | _table(metadata, "project", "scripts")
+    scripts = python_scripts(metadata)
     words = [Path(word).name for word in address.command[:1]] + list(address.command[1:])
     if words[:1] == ["uvx"] and "--from" not in words:  # that installs a release, and not this folder
         return None
@@ -64,14 +68,14 @@ def _node_entry_point(address: Address) -> Script | None:
             return script
     if [word for word in address.command[1:] if word[:1] != "-"][:1] != ["."]:
         return None
-    programs = _table(manifest, "bin").values() or [manifest.get("bin")]
+    programs = table_in(manifest, "bin").values() or [manifest.get("bin")]
     named = [*programs, manifest.get("main")] if "npx" in address.command else [manifest.get("main"), "index.js"]
     return find_script(replace(address, command=("node", *(str(each) for each in named if each))))
 
 
 def _script_lines(address: Address) -> list[str]:
     """Gives the lines of package.json that the command runs, in order."""
-    scripts = _table(_manifest(address), "scripts")
+    scripts = table_in(_manifest(address), "scripts")
     if not scripts or Path(address.command[0]).name in ("node", "npx"):
         return []
     name = next((word for word in address.command[1:] if word in scripts), None)
@@ -81,11 +85,11 @@ def _script_lines(address: Address) -> list[str]:
 def _manifest(address: Address) -> dict[str, Any]:
     if address.command and Path(address.command[0]).name in NODE_LAUNCHERS:
         with contextlib.suppress(ConfigError, ValueError, RecursionError):  # the launcher itself will say why
-            return _table(json.loads(read_text(package_folder(address) / "package.json")))
+            return table_in(json.loads(read_text(package_folder(address) / "package.json")))
     return {}
 
 
-def _table(value: Any, *keys: str) -> dict[str, Any]:
+def table_in(value: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}

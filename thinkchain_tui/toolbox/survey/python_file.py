@@ -1,0 +1,212 @@
+"""The tools in one Python file, as items for `sources`."""
+
+import ast
+import functools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from thinkchain_tui.config.settings import DispatchedSource
+from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, module_of, project_roots, read
+from thinkchain_tui.toolbox.sources.outlines import (
+    DECORATORS,
+    SERVERS,
+    Function,
+    assignments,
+    is_lookalike,
+    last_name,
+    makes_tool,
+    outline,
+    parse,
+)
+from thinkchain_tui.toolbox.survey import syntax
+from thinkchain_tui.toolbox.survey.finds import Find, PassedOver, SourceFind
+
+TOOLSET_BASES = {"BaseToolkit", "FunctionToolset", "AbstractToolset", "FastMCP", "MCPServer"}
+WRAPPERS = {*DECORATORS, "Tool", "from_function"}
+"""Given a function alone, each makes the tool that the library's agent would make of it."""
+OWN_FILE = "Put what it makes in a variable, in a file of your own, and list that"
+
+
+class PythonFile:
+    def __init__(self, project: Path, path: Path) -> None:
+        self._project, self.path, self.name = project, path, str(path.relative_to(project))
+        self.source = read(path) or b""
+        self.outline = outline(self.source)
+
+    @functools.cached_property
+    def is_mcp(self) -> bool:
+        """Whether it makes a server of the mcp or fastmcp package, or adds tools to one."""
+        makes_server = any(isinstance(node, ast.Call) and last_name(node) in SERVERS for node in ast.walk(self._tree))
+        adds_tools = re.search(rb"\w\.(tool|add_tool)\b", self.source)
+        packages = self._graph.packages.keys()
+        return (
+            bool(makes_server or adds_tools) and bool(packages & {"mcp", "fastmcp"}) and "pydantic_ai" not in packages
+        )
+
+    @property
+    def registers_later(self) -> bool:
+        """Whether importing it is not enough to give its server its tools."""
+        called = {last_name(node.value) for node in self._tree.body if isinstance(node, ast.Expr | ast.Assign)}
+        return any(syntax.registers_tools(node) for node in self._holders if node.name not in called)
+
+    def finds(self) -> list[Find]:
+        if not self.outline.parses:
+            return [PassedOver(self.name, "it is not valid Python, or is too large")] if b"@tool" in self.source else []
+        found = list(dict.fromkeys(self._finds()))
+        line, own = self.outline.work_line, [each for each in found if self._is_loaded_for(each)]
+        if not (line and own):
+            return found
+        reason = f'importing it would run line {line}. Move that under `if __name__ == "__main__":`, and run init again'
+        return [*(each for each in found if each not in own), PassedOver(self.name, reason)]
+
+    @functools.cached_property
+    def _tree(self) -> ast.Module:
+        return parse(self.source) or ast.Module([], [])
+
+    @functools.cached_property
+    def _graph(self) -> ImportGraph:
+        roots = project_roots(self._project)
+        graph = ImportGraph([*roots, module_of(self.path, roots)[1]])
+        graph.add_file(self.path, self.source)
+        return graph
+
+    @functools.cached_property
+    def _functions(self) -> dict[str, Function]:
+        return {node.name: node for node in self._tree.body if isinstance(node, Function)}
+
+    @functools.cached_property
+    def _variables(self) -> dict[str, ast.expr]:
+        return dict(assignments(self._tree.body))
+
+    @property
+    def _holders(self) -> list[Function | ast.ClassDef]:
+        return [node for node in self._tree.body if isinstance(node, Function | ast.ClassDef)]
+
+    @property
+    def _is_listed_whole(self) -> bool:
+        is_ours = any(each.module == "tools.base" for each in self.outline.imports)
+        has_lookalikes = any(is_lookalike(node) for node in self._holders)
+        return has_lookalikes or (self.outline.makes_tools and (is_ours or self._graph.uses_a_library))
+
+    def _is_loaded_for(self, find: Find) -> bool:
+        return isinstance(find, SourceFind) and find.name.partition(":")[0] == self.name
+
+    def _finds(self) -> Iterator[Find]:
+        if self._is_listed_whole and not self.outline.work_line:
+            yield SourceFind(self.name, syntax.decorated_names(self._tree))
+        elif self._is_listed_whole:
+            yield SourceFind(self.name)
+            yield from self._handed(self._tree)
+        elif self.outline.definitions:
+            yield from map(self._definitions, self.outline.definitions)
+        else:
+            yield from (self._named(name) for name in self._variables if self._is_list_of_functions(name))
+            yield from self._handed(self._tree) if self.outline.work_line and self._graph.uses_a_library else ()
+        for node in self._holders:
+            yield from self._in_class(node) if isinstance(node, ast.ClassDef) else self._in_function(node)
+
+    def _named(self, attribute: str, *tool_names: str) -> SourceFind:
+        return SourceFind(f"{self.name}:{attribute}", frozenset(tool_names))
+
+    def _definitions(self, variable: str) -> SourceFind:
+        """With whatever takes their calls: one function, a dict of functions, or a function of each one's name."""
+        names = syntax.names_in_definitions(self._variables.get(variable))
+        tables = (name for name, value in self._variables.items() if names & syntax.keys_of(value) and name != variable)
+        if taker := self.outline.dispatcher or next(tables, ""):
+            call = f"{self.name}:{taker}"
+        elif names & {*self._functions, *self._imported}:
+            call = self.name
+        else:
+            return self._named(variable, *names)
+        return SourceFind(DispatchedSource(f"{self.name}:{variable}", call), names)
+
+    @property
+    def _imported(self) -> set[str]:
+        statements = (node for node in self._tree.body if isinstance(node, ast.ImportFrom))
+        return {alias.asname or alias.name for node in statements for alias in node.names}
+
+    def _is_list_of_functions(self, variable: str) -> bool:
+        value = self._variables[variable]
+        if variable.startswith("_") or "tool" not in variable.lower() or not isinstance(value, ast.List | ast.Tuple):
+            return False
+        return bool(value.elts) and all(isinstance(each, ast.Name) and self._home_of(each.id) for each in value.elts)
+
+    def _home_of(self, name: str) -> "PythonFile | None":
+        """The file that defines a plain function of this name: this one, or one that it imports it from."""
+        files = [path for path in self._graph.sources if name in self._imported and path.is_relative_to(self._project)]
+        others = (
+            PythonFile(self._project, path) for path in files if f"def {name}(".encode() in self._graph.sources[path]
+        )
+        home = next((each for each in (self, *others) if name in each._functions), None)
+        return home if home and not makes_tool(home._functions[name]) else None
+
+    def _in_class(self, node: ast.ClassDef) -> Iterator[Find]:
+        methods = {each.name for each in node.body if isinstance(each, Function)}
+        is_toolset = any(last_name(base) in TOOLSET_BASES for base in node.bases) and self._graph.uses_a_library
+        sets_its_fields = {"__init__", "execute"} <= methods and "input_schema" in ast.unparse(node)
+        is_instantiated = any(last_name(value) == node.name for value in self._variables.values())
+        if is_toolset or (sets_its_fields and not is_lookalike(node) and syntax.has_own_schema(node)):
+            made = [name for name, value in self._variables.items() if last_name(value) == node.name]
+            yield from map(self._named, made) if is_instantiated else [self._made_by(node)]
+        elif (
+            self._graph.uses_a_library
+            and not makes_tool(node)
+            and (syntax.registers_tools(node) or any(syntax.given_tools(node)))
+        ):
+            yield from self._handed(node) if any(syntax.given_tools(node)) else [self._unreachable(node)]
+
+    def _in_function(self, node: Function) -> Iterator[Find]:
+        if makes_tool(node) or not (
+            syntax.registers_tools(node) or any(syntax.given_tools(node)) or syntax.returns_tools(node)
+        ):
+            return
+        is_called = any(
+            isinstance(each, ast.Expr | ast.Assign) and last_name(each.value) == node.name for each in self._tree.body
+        )
+        if is_called and not syntax.returns_tools(node):
+            return
+        if not self._graph.uses_a_library:
+            return
+        handed = list(self._handed(node))
+        is_by_name = (
+            any(syntax.given_tools(node))
+            and not syntax.registers_tools(node)
+            and not any(isinstance(each, PassedOver) for each in handed)
+        )
+        if is_by_name and not syntax.is_configured(node):
+            yield from handed
+        elif syntax.returns_tools(node):
+            made = [name for name, value in self._variables.items() if last_name(value) == node.name]
+            yield from map(self._named, made) if made else [self._made_by(node)]
+        else:
+            yield from handed
+            yield from [self._unreachable(node)] if syntax.registers_tools(node) else ()
+
+    def _made_by(self, node: Function | ast.ClassDef) -> Find:
+        if needed := syntax.required_arguments(node):
+            return PassedOver(f"{self.name}:{node.name}", f"it needs {', '.join(needed)} to make its tools. {OWN_FILE}")
+        return self._named(f"{node.name}()", *syntax.decorated_names(node))
+
+    def _unreachable(self, node: Function | ast.ClassDef) -> PassedOver:
+        return PassedOver(f"{self.name}:{node.name}", f"it makes tools only when it is used. {OWN_FILE}")
+
+    def _handed(self, scope: ast.AST) -> Iterator[Find]:
+        """What is given to an agent as its tools, by the names that it has at the top level of a file."""
+        for item in syntax.given_tools(scope):
+            match item:
+                case ast.Name(name):
+                    yield from self._handed_name(name)
+                case ast.Call(args=[ast.Name(name)], keywords=[]) if last_name(item) in WRAPPERS:
+                    yield from self._handed_name(name)
+                case ast.Dict():
+                    yield PassedOver(f"{self.name}, line {item.lineno}", "put this definition in a top-level variable")
+                case ast.Call() | ast.Attribute():
+                    reason = f"{ast.unparse(item)[:60]} is given as a tool, but has no name at the top level of a file"
+                    yield PassedOver(f"{self.name}, line {item.lineno}", reason)
+
+    def _handed_name(self, name: str) -> Iterator[Find]:
+        if home := self._home_of(name):  # through this file if it can be, since its library then defines the function
+            yield (home if self.outline.work_line else self)._named(name, name)
+        elif name in self._variables and name not in self.outline.definitions and not self._is_listed_whole:
+            yield self._named(name)
