@@ -123,10 +123,10 @@ class Budget:
         cap = self._own_cap
         if cap.counts_tokens(needed):
             spent = f"{figures.tokens(_tokens(total))} tokens"
-            enough = f"{math.ceil(HEADROOM * _tokens(needed) / 1e6)}M"
+            enough = f"{math.ceil(max(HEADROOM * _tokens(needed), LEAST_TOKENS) / 1e6)}M"
         else:
             spent = figures.dollars(total.cost)
-            enough = str(math.ceil(HEADROOM * (needed.cost or 0.0)))
+            enough = str(math.ceil(HEADROOM * max(needed.cost or 0.0, cap.dollars)))
         advice = self.advice.replace(AMOUNT, enough)
         if needed.cost is None and not cap.tokens:
             advice = advice if self.cap else "Lift it with /config spending_cap 0."

@@ -156,7 +156,10 @@ async def test_the_cap_keeps_enough_back_for_the_proof_and_a_search_can_go_in_ba
     script(api, rewrite("Tracks a parcel."))
     with pytest.raises(UserError, match="before a rewrite was kept"):
         await improve(shop, max_cost=Cap(0.14))
-    assert len(api.requests) < 14
+    assert (paid := len(api.requests)) < 14
+    with pytest.raises(UserError, match=r"cap is \$0.140.*--continue --max-cost 1"):
+        await improve(shop, goes_on=True)
+    assert len(api.requests) == paid
     found = await improve(shop, selection=Selection(batch=True))
     assert found.verdict == "better" and [len(each.requests) for each in api.batches.submitted] == [14, 7, 7, 7, 14, 14]
 

@@ -40,6 +40,15 @@ def test_the_default_cap_covers_the_whole_report_and_its_advice_finishes_it(shop
     assert json.loads(finished.stdout)["complete"] and len(api.requests) == 8
 
 
+def test_a_cap_in_dollars_is_refused_for_an_unknown_price_with_advice_that_works(shop, api, project):
+    api.otherwise, api.strict = [say("Done.")], False
+    shop.write({"task": {"calls": []}}, FIRST_CALL)
+    command = ["eval", "--trust", "--yes", "--model", "local", "--max-cost", "1"]
+    refused = project.invoke(*command)
+    assert not api.requests and "price is unknown" in refused.stderr
+    assert project.invoke(*command, *re.search(r"again with (.*)", refused.stderr)[1].split()).returncode == 0
+
+
 def test_suites_that_began_together_share_one_cap_when_they_go_on(shop, api, project):
     api.otherwise = A_DOLLAR
     shop.write(dict(list(QUIET.items())[:3]), FIRST_CALL)

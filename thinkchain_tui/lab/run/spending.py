@@ -15,6 +15,8 @@ from thinkchain_tui.toolbox.user_prompts import Question
 from thinkchain_tui.workbench.budget import AMOUNT, NOTHING, Budget, Cap
 from thinkchain_tui.workbench.run import Run
 
+AFRESH = f"Run it again with --max-cost {AMOUNT}"
+
 
 async def ask_to_spend(
     run: Run, purpose: str, estimate: Estimate, *, warning: str = "", again: str = "", may_be_done: bool = False
@@ -24,13 +26,13 @@ async def ask_to_spend(
     `again` is the command that goes on with the work. Work that `may_be_done` is not refused for a cap already reached.
     """
     budget, is_free = run.budget, run.settings.model == FREE_MODEL
-    raised = f"--max-cost {AMOUNT}"
-    budget.advice = f"To go on: {again} {raised}" if again else f"To get further, run it again with {raised}"
+    going_on = f"To go on: {again} --max-cost {AMOUNT}" if again else AFRESH
+    budget.advice = going_on if budget.earlier.prompt else AFRESH  # until it has begun, there is nothing to go on with
     if not budget.cap and not is_free:
         budget.cap = Cap.above(budget.earlier + estimate.usage)
     if not may_be_done:
         budget.check(dataclasses.replace(NOTHING, cost=None) if estimate.usage.cost is None else NOTHING)
-    usage = estimate.usage
+    budget.advice, usage = going_on, estimate.usage
     cost = "free" if is_free else "price unknown" if usage.cost is None else f"about {figures.dollars(usage.cost)}"
     basis = "going by the last report" if estimate.is_from_report else "before any saving from the cache"
     facts = {
