@@ -17,7 +17,7 @@ async def test_the_next_step_follows_a_project_from_an_empty_folder_to_its_failu
     async with on_screen(project.workbench(), (80, 24)) as screen:
         await screen.see("Next: /new-tool NAME", "F1 lists")
         project.tool("mine", "return (")
-        await screen.see("Next: mend mine", "SyntaxError")
+        await screen.see("Next: fix mine", "SyntaxError")
         project.tool("mine", "return 'x'")
         await screen.see("Next: ask for something that needs mine", "/draft")
         project.write("evals/shop.toml", "")

@@ -41,7 +41,7 @@ class Batch:
 
 
 @dataclass(slots=True)
-class Part:
+class BatchPart:
     """As many requests as fit in one batch."""
 
     entries: dict[str, bytes] = field(default_factory=dict)
@@ -74,7 +74,7 @@ class Batches:
             raise UserError(f"There are no batches at {backend.endpoint}.")
         return cls(backend)
 
-    async def submit(self, part: Part) -> Batch:
+    async def submit(self, part: BatchPart) -> Batch:
         content = _ENVELOPE % b",".join(part.entries.values())
         try:
             return _batch(await self.transport.post(PATH, content, sorted(part.betas)))
@@ -104,9 +104,9 @@ class Batches:
         return outcomes
 
 
-def parts(requests: Mapping[str, Request]) -> Iterator[Part]:
+def parts(requests: Mapping[str, Request]) -> Iterator[BatchPart]:
     """The requests, by custom id, in as few batches as the API's limits allow."""
-    part, size = Part(), len(_ENVELOPE)
+    part, size = BatchPart(), len(_ENVELOPE)
     for name, request in requests.items():
         if not CUSTOM_ID.fullmatch(name):
             raise ValueError(f"A custom id must match {CUSTOM_ID.pattern}, and {name!r} does not.")
@@ -114,7 +114,7 @@ def parts(requests: Mapping[str, Request]) -> Iterator[Part]:
         entry = as_bytes({"custom_id": name, "params": params})
         if part.entries and (len(part.entries) == MOST_REQUESTS or size + len(entry) > MOST_BYTES):
             yield part
-            part, size = Part(), len(_ENVELOPE)
+            part, size = BatchPart(), len(_ENVELOPE)
         part.entries[name] = entry
         part.betas.update(request.betas)
         size += len(entry) + 1

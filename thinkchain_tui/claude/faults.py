@@ -98,7 +98,7 @@ def _explained(status: int, body: object, request: Request | None, cloud: Platfo
         return ModelError(f"The request is too large: {message} /compact makes room, and /rewind goes back.")
     if request and (position := re.match(r"tools\.(\d+)\b", message)):
         names = [tool["name"] for tool in request.body.get("tools", ())][int(position[1]) :]
-        message += f" That is the tool {names[0]}: mend it or switch it off." if names else ""
+        message += f" That is the tool {names[0]}: fix it or switch it off." if names else ""
     return ModelError(f"The API refused the request ({status}): {message}")
 
 

@@ -30,7 +30,7 @@ def open_workbench(launch: Launch, *, demo: bool, plain: bool, watched: Sequence
         ending = app.run()
     if ending == "demo":
         open_workbench(launch, demo=True, plain=plain)
-    elif not demo and bench.conversation.tree.entries:
+    elif not bench.launch.is_temporary and bench.conversation.tree.entries:
         print(f"To go on with this conversation: thinkchain-tui --resume {bench.conversation.journal.id}")
     if bench.descriptions and not demo:
         print("You tried these descriptions. They are in no source file yet:")

@@ -107,7 +107,7 @@ def _settings(bench: Workbench) -> Iterator[Finding]:
     faults = [*bench.shared.preferences.faults, *bench.shared.consents.faults, *bench.shared.environment.faults]
     faults += load_themes(bench.shared.theme_folders, bench.paths.checks)[1]
     for fault in faults:
-        yield Finding("settings", "fault", fault, "Mend the file. Until then, the default is in force.")
+        yield Finding("settings", "fault", fault, "Fix the file. Until then, the default is in force.")
     if bench.paths.settings.exists():
         yield Finding("settings", "ok", f"Your own are in {bench.paths.short(bench.paths.settings)}.")
     if project := project_file(bench):
@@ -131,7 +131,7 @@ def _tools(bench: Workbench) -> Iterator[Finding]:
     yield Finding("tools", "ok", f"{plural(sum(len(source.tools) for source in sources), 'tool')} loaded.")
     for fault in (fault for source in sources for fault in source.faults):
         place = bench.paths.short(fault.path) if fault.path else fault.name
-        yield Finding("tools", "fault", str(fault), f"Mend or remove {place}.")
+        yield Finding("tools", "fault", str(fault), f"Fix or remove {place}.")
     for note in bench.shared.toolbox.folders.notes:
         yield Finding("tools", "note", note)
 
@@ -140,16 +140,16 @@ def _servers(bench: Workbench) -> Iterator[Finding]:
     servers = bench.shared.servers
     for fault in servers.faults:
         if fault.path:
-            yield Finding("servers", "fault", str(fault), f"Mend {bench.paths.short(fault.path)}.")
+            yield Finding("servers", "fault", str(fault), f"Fix {bench.paths.short(fault.path)}.")
         else:
-            yield Finding("servers", "note", str(fault), "Only the server's author can mend that.")
+            yield Finding("servers", "note", str(fault), "Only the server's author can fix that.")
     for state in servers.states:
         if state.status == "connected":
             yield Finding("servers", "ok", f"{state.name}: {state.detail}.")
         elif state.status == "failed" and state.name in servers.connections:
             log = [f"| {line[:200]}" for line in servers.log(state.name).splitlines()[:-1][-LOG_LINES_SHOWN:]]
             place = FILE_NAME if state.source == BUILT_IN else bench.paths.short(state.path)
-            remedy = f"See to that, mend or override its entry in {place}, or turn it off with /switch {state.name}."
+            remedy = f"See to that, fix or override its entry in {place}, or turn it off with /switch {state.name}."
             yield Finding("servers", "fault", "\n".join([f"{state.name}: {state.detail}.", *log]), remedy)
     if off := [state.name for state in servers.states if state.status == "off"]:
         yield Finding("servers", "ok", f"Off: {', '.join(off)}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from thinkchain_tui.config.paths import is_installed
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.client.connection import Connection
+from thinkchain_tui.toolbox.mcp.client.connection import ServerConnection
 from thinkchain_tui.toolbox.mcp.client.locating import locate
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.tool import BUILT_IN
@@ -78,7 +78,7 @@ def tool_file(bench: Workbench, name: str) -> tuple[Path, int | None]:
     return _own_copy(bench, place.path) if needs_copy else place.path, place.line
 
 
-def _in_server(connection: Connection, name: str) -> tuple[Path, int]:
+def _in_server(connection: ServerConnection, name: str) -> tuple[Path, int]:
     if place := locate(name, connection.sources.paths if connection.sources else ()):
         return place
     server = connection.peer.entry.name

@@ -8,7 +8,7 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.results import admit_aside
-from thinkchain_tui.toolbox.mcp.client.connection import Connection
+from thinkchain_tui.toolbox.mcp.client.connection import ServerConnection
 from thinkchain_tui.toolbox.mcp.contents import spoken_blocks
 from thinkchain_tui.workbench.attachments import MENTION
 from thinkchain_tui.workbench.workbench import Workbench
@@ -46,7 +46,7 @@ async def send_prompt(bench: Workbench, word: str, argument: str) -> None:
         bench.send(f"/{word}", [{"name": word, "blocks": list(blocks)}])
 
 
-def _prompts(bench: Workbench) -> dict[str, tuple[Connection, Json]]:
+def _prompts(bench: Workbench) -> dict[str, tuple[ServerConnection, Json]]:
     return {
         re.sub(r"[^\w:.-]+", "-", f"{server}:{prompt['name']}"): (connection, prompt)
         for server, connection in bench.shared.servers.connections.items()

@@ -34,7 +34,6 @@ class Launch:
     """A conversation's id, or empty for the folder's latest."""
     trust: bool = False
     approve_all: bool = False
-    demo: bool = False
     notes: ModelNotes = field(default_factory=ModelNotes)
     is_temporary: bool = False
     """The folder and its conversations go when the app ends."""

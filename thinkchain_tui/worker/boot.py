@@ -20,8 +20,8 @@ if __name__ == "__main__":
 
         run_program(sys.argv[2], sys.argv[3:])
 
-    from thinkchain_tui.worker.fork_server import ForkServer
+    from thinkchain_tui.worker.fork_server import ForkLoop
     from thinkchain_tui.worker.serving import Worker
 
     passage, control = int(sys.argv.pop()), int(sys.argv.pop())
-    Worker(ForkServer(control, passage).run()).run()
+    Worker(ForkLoop(control, passage).run()).run()

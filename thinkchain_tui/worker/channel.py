@@ -59,7 +59,7 @@ class CallContext(Context):
         return answer.get("value")
 
 
-class Prints:
+class PrintStream:
     """Stands in for stdout or stderr, so that each of two overlapping calls keeps its own output."""
 
     def __init__(self, stream: TextIO) -> None:

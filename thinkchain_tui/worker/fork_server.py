@@ -18,13 +18,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from thinkchain_tui.worker.channel import Message, Prints
+from thinkchain_tui.worker.channel import Message, PrintStream
 from thinkchain_tui.worker.import_effects import ImportEffects
 from thinkchain_tui.worker.imports import OwnFiles, precompile
 from thinkchain_tui.worker.shapes import LIBRARIES
 
 
-class ForkServer:
+class ForkLoop:
     """Orders arrive on `control`. For each fork, the worker's socket and output pipe arrive on `passage`."""
 
     def __init__(self, control: int, passage: int) -> None:
@@ -40,7 +40,8 @@ class ForkServer:
 
     def run(self) -> int:
         """Returns only in a forked worker, with the descriptor of its socket."""
-        sys.stdout, sys.stderr = Prints(sys.stdout), Prints(sys.stderr)  # before any library keeps hold of them
+        # Before any library keeps hold of them.
+        sys.stdout, sys.stderr = PrintStream(sys.stdout), PrintStream(sys.stderr)
         self._waker.setblocking(False)
         signal.set_wakeup_fd(self._waker.fileno(), warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)

@@ -32,5 +32,5 @@ def test_every_fault_comes_with_a_remedy_and_no_secret_is_printed(project, api, 
     assert done.returncode == 1 and "hunter2" not in done.stdout + done.stderr
     topics = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAULT")]
     assert topics == ["endpoint", "settings", "tools", "servers"]
-    for words in ("Check the network", "max_steps must be", "Mend or remove tools/draft.py", "has expired", "4 faults"):
+    for words in ("Check the network", "max_steps must be", "Fix or remove tools/draft.py", "has expired", "4 faults"):
         assert words in done.stdout

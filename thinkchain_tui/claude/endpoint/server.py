@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class Route:
+class EndpointRoute:
     """One agent's way in."""
 
     port: int
@@ -57,7 +57,7 @@ class Route:
 class Endpoint:
     def __init__(self) -> None:
         self.port = 0
-        self._routes: dict[str, Route] = {}
+        self._routes: dict[str, EndpointRoute] = {}
         config = uvicorn.Config(
             self._serve,
             host=HOST,
@@ -86,9 +86,9 @@ class Endpoint:
         await self._server.shutdown()
 
     @contextlib.asynccontextmanager
-    async def route(self, responder: Responder) -> AsyncIterator[Route]:
+    async def route(self, responder: Responder) -> AsyncIterator[EndpointRoute]:
         """At its end, whatever is still being answered is cancelled."""
-        route = Route(self.port, responder)
+        route = EndpointRoute(self.port, responder)
         self._routes[route.token] = route
         try:
             yield route

@@ -1,11 +1,9 @@
 """Each case's latest verdict, which stands for as long as the case, its tools and their variables do not change."""
 
-import contextlib
 from collections.abc import AsyncIterator, Sequence
 
-from thinkchain_tui.config.files import ConfigError, read_object, write_object
+from thinkchain_tui.config.files import read_cache, write_cache
 from thinkchain_tui.core.digests import digest
-from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.lab.cases.case import Case
 from thinkchain_tui.lab.cases.replay import Verdict, replay
 from thinkchain_tui.workbench.workbench import Workbench
@@ -16,9 +14,7 @@ class VerdictCache:
         self._path = bench.paths.cache / "verdicts" / f"{bench.paths.conversations.name}.json"
         self._tools = bench.toolset.by_name
         self._variables = bench.shared.environment.digest
-        self._noted: Json = {}
-        with contextlib.suppress(ConfigError):
-            self._noted = read_object(self._path)
+        self._noted = read_cache(self._path)
 
     def recall(self, case: Case) -> Verdict | None:
         match self._noted.get(case.name):
@@ -30,8 +26,7 @@ class VerdictCache:
         self._noted[verdict.case.name] = [self._mark(verdict.case), verdict.status, verdict.detail, verdict.diff[:4000]]
 
     def save(self) -> None:
-        with contextlib.suppress(ConfigError):  # without it the browser only says "not run"
-            write_object(self._path, self._noted)
+        write_cache(self._path, self._noted)
 
     def _mark(self, case: Case) -> str:
         tools = [tool and (tool.version, tool.spec) for tool in map(self._tools.get, case.tools)]

@@ -281,8 +281,8 @@ def _notes(base: Run, suite: Suite, tools: Sequence[Tool]) -> Iterator[str]:
         shared = shared_servers(tools, suite.access, base.shared.servers)
     if shared:
         yield f"All runs shared the MCP server {', '.join(shared)}, so one may have seen what another did."
-    if base.shared.launch.demo:
-        yield "These figures come from the demo's script, not from Claude."
+    if caveat := base.shared.launch.notes.caveat:
+        yield caveat
 
 
 def _revision(project: Path) -> str:

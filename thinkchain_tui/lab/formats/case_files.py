@@ -22,7 +22,7 @@ HEADER = """\
 """
 
 
-class CallTable(HandWritten):
+class PinnedCallTable(HandWritten):
     step: Annotated[int, within(1, 10_000)] | None = None
     tool: Filled
     arguments: Arguments = {}
@@ -43,7 +43,7 @@ class CaseFile(AccessKeys):
     prompt: Filled
     pass_rate: Share = PASS_RATE
     earlier: OneOrMore[EarlierTable] = ()
-    call: OneOrMore[CallTable] = ()
+    call: OneOrMore[PinnedCallTable] = ()
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, WrapValidator, model_validator
 
+from thinkchain_tui import lazy
 from thinkchain_tui.config.spelling import plain_key
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, suggestion, within
 from thinkchain_tui.core.journal.records import Json
@@ -30,19 +31,18 @@ Phrase = Annotated[Filled, WrapValidator(lambda written, check: check(written) a
 
 def _sound_schemas(where: Json) -> Json:
     """JSON Schema passes over a keyword that it does not know, which would let a misspelt one pass every call."""
-    from jsonschema import Draft202012Validator, SchemaError
-
-    known = [*(keyword for keyword in Draft202012Validator.VALIDATORS if keyword not in ("format", "$ref")), *NOTES]
+    keywords = lazy.jsonschema.Draft202012Validator.VALIDATORS
+    known = [*(keyword for keyword in keywords if keyword not in ("format", "$ref")), *NOTES]
     for name, schema in where.items():
         if not isinstance(schema, dict):
             raise ValueError(f"must give {name} a schema, such as {{minimum = 1}}. An exact value goes in arguments")
         try:
-            Draft202012Validator.check_schema(schema)
+            lazy.jsonschema.Draft202012Validator.check_schema(schema)
             for part in (parts := list(_parts(schema))):
                 valid_pattern(pattern := part.get("pattern", ""))
                 if part is not schema and not is_readable(pattern):  # the validator would pass over it
                     raise ValueError(f"in /{pattern}/, write \\] for a bracket within brackets")
-        except (SchemaError, ValueError) as error:
+        except (lazy.jsonschema.SchemaError, ValueError) as error:
             raise Refused(f"the schema for {name} is faulty: {getattr(error, 'message', error)}.") from None
         if unknown := next((keyword for part in parts for keyword in part if keyword not in known), None):
             raise Refused(f"{unknown}, for {name}, is not a keyword that can be checked. {suggestion(unknown, known)}")
@@ -51,11 +51,9 @@ def _sound_schemas(where: Json) -> Json:
 
 def _parts(schema: Any) -> Iterator[Json]:
     """A schema, and each schema within it."""
-    from referencing.jsonschema import DRAFT202012
-
     if isinstance(schema, dict):
         yield schema
-        for inner in DRAFT202012.subresources_of(schema):
+        for inner in lazy.referencing.jsonschema.DRAFT202012.subresources_of(schema):
             yield from _parts(inner)
 
 

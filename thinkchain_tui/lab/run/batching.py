@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from thinkchain_tui.claude.batches import Batches, MaybeAccepted, Part, parts
+from thinkchain_tui.claude.batches import Batches, BatchPart, MaybeAccepted, parts
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.digests import digest
@@ -150,7 +150,7 @@ class BatchScheduler:
                 await asyncio.wait([sending], timeout=LONGEST_WAIT)
                 raise
 
-    async def _send(self, part: Part, submission: Submission) -> None:
+    async def _send(self, part: BatchPart, submission: Submission) -> None:
         try:
             batch = await self._patiently(partial(self._batches.submit, part))
         except BatchFailed as error:

@@ -12,7 +12,7 @@ from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class EntryPoint:
     """A module, or an object in one, to take tools from."""
 
     label: str
@@ -21,7 +21,7 @@ class Entry:
     path: str = ""
     """The module's file, if it is the user's own."""
     attribute: str = ""
-    call: "Entry | None" = None
+    call: "EntryPoint | None" = None
     """The function that takes the calls of its plain definitions."""
     library: str = ""
     """The library that its file uses, which then defines its plain functions."""
@@ -36,7 +36,7 @@ class Snapshot:
     path: Path
     """The tool file, or else the project's folder."""
     sources: dict[Path, bytes]
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[EntryPoint, ...] = ()
     roots: tuple[Path, ...] = ()
     """What is added to the import path."""
     folders: tuple[Path, ...] = ()

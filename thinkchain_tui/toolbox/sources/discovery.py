@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
-from thinkchain_tui.toolbox.processes.snapshot import Entry, Snapshot
+from thinkchain_tui.toolbox.processes.snapshot import EntryPoint, Snapshot
 from thinkchain_tui.toolbox.sources.entries import EntryReader, library_in
 from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, project_roots, read
 from thinkchain_tui.toolbox.sources.outlines import outline
@@ -17,7 +17,7 @@ SIGNS = (b"BaseTool", *SCHEMA_KEYS, *map(str.encode, LIBRARIES))
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class FoundFile:
     """A file in a tools folder."""
 
     snapshot: Snapshot
@@ -38,20 +38,20 @@ class ToolFolder:
     context: str = ""
     """The project's `context` setting."""
 
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[FoundFile]:
         files = (path for end in ("py", "json") for path in self.path.glob(f"[!.#_]*.{end}") if path.name != "base.py")
         sources = {path: read(path) for path in sorted(files)}
         return [self.candidate(path, source) for path, source in sources.items() if source is not None]
 
-    def candidate(self, path: Path, source: bytes) -> Candidate:
+    def candidate(self, path: Path, source: bytes) -> FoundFile:
         """The file need not be written yet."""
         if path.suffix == ".json":
-            return Candidate(Snapshot(path, {path: source}), mentions([source], SCHEMA_KEYS))
+            return FoundFile(Snapshot(path, {path: source}), mentions([source], SCHEMA_KEYS))
         folders = tuple(dict.fromkeys((self.path, self.fallback)))
         roots = (self.path, *(reversed(project_roots(self.project)) if self.project else ()))
         graph = ImportGraph(roots, folders)
         graph.add_file(path, source)
-        entries = [Entry(path.stem, f"tools.{path.stem.replace('.', '_')}", str(path), library=library_in(source))]
+        entries = [EntryPoint(path.stem, f"tools.{path.stem.replace('.', '_')}", str(path), library=library_in(source))]
         if self.project and self.context and graph.may_take_context:
             entries.append(EntryReader(self.project, graph).context(self.context))
         snapshot = Snapshot(path, graph.sources, tuple(entries), tuple(graph.roots), folders, tuple(graph.libraries))
@@ -64,7 +64,7 @@ class ToolFolder:
             or bool(found.definitions and (found.dispatcher or found.is_data) and not found.work_line)
             or (not found.parses and mentions(sources, SIGNS))  # so that its error is shown
         )
-        return Candidate(snapshot, defines_tools)
+        return FoundFile(snapshot, defines_tools)
 
     def _needs_project_s_packages(self, graph: ImportGraph) -> bool:
         """A BaseTool can count on the app's packages, so it stays with them for as long as they are enough."""

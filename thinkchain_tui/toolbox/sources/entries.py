@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from thinkchain_tui.config.settings import DispatchedSource
-from thinkchain_tui.toolbox.processes.snapshot import Entry
+from thinkchain_tui.toolbox.processes.snapshot import EntryPoint
 from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, module_of, project_roots
 from thinkchain_tui.toolbox.sources.outlines import outline
 from thinkchain_tui.worker.shapes import LIBRARIES
@@ -17,21 +17,21 @@ class EntryReader:
     def __init__(self, project: Path, graph: ImportGraph) -> None:
         self._project, self._graph = project, graph
 
-    def source(self, written: str | DispatchedSource) -> Entry:
+    def source(self, written: str | DispatchedSource) -> EntryPoint:
         if not isinstance(written, str):
             return dataclasses.replace(self.source(written.definitions), call=self.source(written.call))
         place, _, attribute = (part.strip() for part in written.partition(":"))
         if place.endswith(".py") or not all(map(str.isidentifier, place.split("."))):
             entry = self.file(place)
         else:
-            entry = Entry(place, place, str(self._graph.add_module(place) or ""))
+            entry = EntryPoint(place, place, str(self._graph.add_module(place) or ""))
         library = library_in(self._graph.sources.get(Path(entry.path), b""))
         return dataclasses.replace(entry, label=written, attribute=attribute, library=library)
 
-    def context(self, written: str) -> Entry:
+    def context(self, written: str) -> EntryPoint:
         return dataclasses.replace(self.source(written), label="context", is_context=True)
 
-    def file(self, place: str) -> Entry:
+    def file(self, place: str) -> EntryPoint:
         path = located(self._project, place)
         path = path / "__init__.py" if path.is_dir() else path
         module, base = module_of(path, project_roots(self._project))
@@ -39,7 +39,7 @@ class EntryReader:
         if "." in module:
             self._graph.add_module(module.rpartition(".")[0])
         self._graph.add_file(path)
-        return Entry(place, module, str(path))
+        return EntryPoint(place, module, str(path))
 
 
 def library_in(source: bytes) -> str:

@@ -9,7 +9,7 @@ from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.core.events import ClaimsChanged
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
-from thinkchain_tui.toolbox.sources.discovery import Candidate, ToolFolder
+from thinkchain_tui.toolbox.sources.discovery import FoundFile, ToolFolder
 from thinkchain_tui.toolbox.sources.outlines import outline
 from thinkchain_tui.toolbox.sources.units import STRENGTH, FileSource, Found
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, Tool
@@ -76,7 +76,7 @@ class ToolFolders(FileSource):
             self._emit(ClaimsChanged())
         return {path: each for path, each in found.items() if self._consents.trusted or path not in project}
 
-    def _counts(self, candidate: Candidate) -> bool:
+    def _counts(self, candidate: FoundFile) -> bool:
         """A tool's file that has been emptied or broken still counts: its editor may be in the middle of saving."""
         unit = self.files.get(candidate.snapshot.path)
         return candidate.defines_tools or bool(unit and unit.tools and _is_unfinished(candidate.snapshot))

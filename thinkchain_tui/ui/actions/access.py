@@ -39,10 +39,7 @@ async def greet(screen: MainScreen) -> None:
                 declined.clear()
                 await bench.shared.trust(claims)
 
-    if bench.launch.demo:
-        from thinkchain_tui.workbench.demo import SUGGESTIONS
-
-        screen.memory.earlier[:0] = reversed(SUGGESTIONS)
+    screen.memory.earlier[:0] = reversed(bench.launch.notes.suggestions)
     bench.listen(hear)
     await screen.attempt(ask_about_news)
     if agent := bench.agent:  # it brings its own tools, model and key

@@ -34,7 +34,7 @@ async def watch(screen: MainScreen, work: LabWork, task: asyncio.Task[Ending] | 
 
 
 async def _edit(screen: MainScreen, in_play: Collection[str]) -> None:
-    """The others on offer follow those in play, since the tool to mend is often one that was not called."""
+    """The others on offer follow those in play, since the tool to fix is often one that was not called."""
     tools = screen.bench.toolset
     groups = {
         "In play": [tools.by_name[name] for name in in_play if name in tools.by_name],

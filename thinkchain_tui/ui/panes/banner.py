@@ -20,14 +20,12 @@ def banner(bench: Workbench, keys: Keymap, project: ProjectState) -> list[Json]:
     if bench.agent:
         return watch_banner(bench, keys)
     title = [heading(f"thinkchain-tui {__version__}"), hint(_tools_on(bench))]
-    if bench.launch.demo:
-        from thinkchain_tui.workbench.demo import HINT, SUGGESTIONS
-
-        label = styled("This is a demo: the model is a script. The loop and the tools are real.", "warning")
+    if (notes := bench.launch.notes).welcome:
+        label = styled(notes.welcome, "warning")
         if bench.conversation.transcript.items:
             return [title[0], label]
-        asks = toolkit.text("\n".join(f"❯ {suggestion}" for suggestion in SUGGESTIONS))
-        return [*title, label, asks, hint(f"{keys.label('prompt.earlier')} recalls these prompts. {HINT}")]
+        asks = toolkit.text("\n".join(f"❯ {suggestion}" for suggestion in notes.suggestions))
+        return [*title, label, asks, hint(f"{keys.label('prompt.earlier')} recalls these prompts. {notes.hint}")]
     if bench.conversation.transcript.items or not project.is_known:
         return title
     step, why = _obstacle(bench, keys, project) or _next_step(bench, project)
@@ -54,7 +52,7 @@ def _obstacle(bench: Workbench, keys: Keymap, project: ProjectState) -> tuple[st
         return "/init", "This project has tools that are not loaded. /init lists them in thinkchain.toml."
     if fault := next((each for each in bench.toolset.faults if each.source == PROJECT), None):
         way = keys.fill("{pane.tools} goes to it among the tools, and {edit} opens it. Saving reloads it.")
-        return f"mend {fault.name}", f"{one_line(str(fault), 300)}\n{way}"
+        return f"fix {fault.name}", f"{one_line(str(fault), 300)}\n{way}"
     if shared.service.lacks_credentials:
         by_hand = keys.fill("Until then, {pane.tools} goes to the tools, to edit and run them by hand.")
         return "/login", f"There is no key yet. /login takes one, or sets up a cloud or another endpoint. {by_hand}"

@@ -14,8 +14,6 @@ from thinkchain_tui.workbench.demo.story import HINT, SUGGESTIONS
 from thinkchain_tui.workbench.launch import Launch, ModelNotes
 from thinkchain_tui.workbench.workbench import Workbench
 
-__all__ = ["HINT", "SUGGESTIONS", "demo_workbench"]
-
 NOTES = ModelNotes(
     label="scripted, not Claude",
     endpoint="none: the demo's model is scripted",
@@ -47,7 +45,7 @@ def demo_workbench(paths: Paths, launch: Launch, *, pace: float = 1.0) -> Iterat
         built_in = {path.stem for path in (BUNDLED / "tools").glob("*.py")}
         bench = Workbench(
             demo,
-            Launch(settings, trust=True, approve_all=launch.approve_all, demo=True, notes=NOTES, is_temporary=True),
+            Launch(settings, trust=True, approve_all=launch.approve_all, notes=NOTES, is_temporary=True),
             lambda: ScriptedBackend(built_in, pace),
         )
         for fault in own.faults:

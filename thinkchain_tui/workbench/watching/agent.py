@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from thinkchain_tui.claude.endpoint.forwarding import Forwarder
 from thinkchain_tui.claude.endpoint.requests import AgentRequest, Refusal, Response
-from thinkchain_tui.claude.endpoint.server import URL_VARIABLES, Endpoint, Route
+from thinkchain_tui.claude.endpoint.server import URL_VARIABLES, Endpoint, EndpointRoute
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.config.secrets import masked_command
@@ -39,7 +39,7 @@ class WatchedAgent:
         self.ending = ""
         """How the command ended, once it has."""
         self.has_failed = False
-        self.route: Route | None = None
+        self.route: EndpointRoute | None = None
         self._shared = shared
         self._running: asyncio.Task[None] | None = None
         self._forwarder: Forwarder | None = None

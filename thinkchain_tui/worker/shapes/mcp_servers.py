@@ -15,7 +15,7 @@ from thinkchain_tui.worker.resources import hold
 from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, has, sample
 
 
-class Session:
+class InProcessSession:
     """A connection to one server. `connect` takes the function that answers the server's forms."""
 
     def __init__(self, connect: Callable[[Any], Any]) -> None:
@@ -104,7 +104,7 @@ def as_json(model: Any) -> Json:
 def _served(server: Any, client: Callable[..., Any], project: Project) -> Iterator[LoadedTool]:
     # `ctx.elicit` and session state need the older protocol, and InputRequiredResult needs the newer one.
     mode = "auto" if project.mentions("InputRequiredResult") else "legacy"
-    session, traits = Session(partial(client, server, mode=mode)), {"instructions": server.instructions or ""}
+    session, traits = InProcessSession(partial(client, server, mode=mode)), {"instructions": server.instructions or ""}
     for each in session.definitions():
         yield LoadedTool(each["name"], each.copy, partial(session.call, each["name"]), traits=traits)
 

@@ -37,7 +37,7 @@ UNBUILT = b"unbuilt"
 Status = Literal["off", "untrusted", "connecting", "connected", "failed"]
 
 
-class Connection:
+class ServerConnection:
     """Keeps one server running. Its tools stay on offer across a restart, and a call made meanwhile waits."""
 
     def __init__(self, peer: Peer, sources: SourceFiles | None = None, *, builds: bool = False) -> None:

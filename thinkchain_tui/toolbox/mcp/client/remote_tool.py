@@ -9,7 +9,7 @@ from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.client.connection import Connection
+from thinkchain_tui.toolbox.mcp.client.connection import ServerConnection
 from thinkchain_tui.toolbox.mcp.client.definitions import Definition
 from thinkchain_tui.toolbox.mcp.client.peer import Peer
 from thinkchain_tui.toolbox.mcp.client.sandboxed import sandboxed
@@ -24,7 +24,7 @@ SHARING = "If it cannot run twice at once or in the sandbox, name it under `shar
 class RemoteTool:
     """Sends a tool's calls to its server."""
 
-    connection: Connection
+    connection: ServerConnection
     definition: Definition
     version: bytes | None
     """Of the source files that the definition came from."""
@@ -52,7 +52,7 @@ class RemoteTool:
         is_shared = entry.is_shared or entry.name in workspace.isolation.access.shared_servers
         return self if is_shared else replace(self, workspace=workspace)
 
-    async def _server(self, host: Host) -> Connection:
+    async def _server(self, host: Host) -> ServerConnection:
         if not (workspace := self.workspace):
             return self.connection
         name, sources = self.connection.peer.entry.name, self.connection.sources
@@ -71,7 +71,7 @@ class RemoteTool:
             workspace.note_fault(f"The run's own MCP server {name} is not running: {copy.cause}. {SHARING}")
         return copy
 
-    def _copy_in(self, workspace: Workspace) -> Connection:
+    def _copy_in(self, workspace: Workspace) -> ServerConnection:
         """Its failures are news to its own run alone."""
         peer, isolation = self.connection.peer, workspace.isolation
         assert isolation
@@ -79,7 +79,7 @@ class RemoteTool:
         quiet = replace(
             peer.surroundings, folder=workspace.folder, emit=lambda event: None, changed=lambda: None, sandboxes=None
         )
-        return Connection(Peer.of(peer.entry, address, quiet, peer.log.secrets))
+        return ServerConnection(Peer.of(peer.entry, address, quiet, peer.log.secrets))
 
     def _warn(self, text: str) -> str:
         peer = self.connection.peer

@@ -18,7 +18,7 @@ from thinkchain_tui.core.events import Alert, ClaimsChanged, Emit, ToolsChanged
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.mcp.client.connection import Connection, Status
+from thinkchain_tui.toolbox.mcp.client.connection import ServerConnection, Status
 from thinkchain_tui.toolbox.mcp.client.definitions import Definition, alias, bare_name
 from thinkchain_tui.toolbox.mcp.client.peer import Peer, Surroundings
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
@@ -63,7 +63,7 @@ class Servers:
         self.faults: list[Fault] = []
         self.claims: list[Claim] = []
         self.states: list[ServerState] = []
-        self.connections: dict[str, Connection] = {}
+        self.connections: dict[str, ServerConnection] = {}
         """Of the servers that are on and trusted, failed ones included."""
         self._settings, self._consents, self._environment, self._emit = settings, consents, environment, emit
         self._surroundings = Surroundings(
@@ -78,7 +78,7 @@ class Servers:
             sandboxes,
         )
         self._entries: dict[str, Entry] = {}
-        self._stopping: list[Connection] = []
+        self._stopping: list[ServerConnection] = []
 
     async def start(self) -> None:
         """Makes the first `sync`, with its slow import kept off the thread that takes the keys."""
@@ -161,7 +161,7 @@ class Servers:
         self._stop(name)
         self.sync()
 
-    def connected(self, name: str) -> Connection:
+    def connected(self, name: str) -> ServerConnection:
         if (state := self.state(name)).status != "connected":
             raise UserError(f"The MCP server {name} is not connected: {state.detail or state.status}.")
         return self.connections[name]
@@ -209,7 +209,7 @@ class Servers:
         redactor.add(address.secrets)
         peer = Peer.of(entry, address, self._surroundings, Redactor(expansion.secrets(address), redactor))
         sources = SourceFiles(entry, address, self._surroundings.folder, partial(self._warn, entry.name))
-        self.connections[entry.name] = connection = Connection(peer, sources, builds=bool(address.build))
+        self.connections[entry.name] = connection = ServerConnection(peer, sources, builds=bool(address.build))
         if entry.fault:
             return connection.fail(entry.fault)
         earlier = [each.task for each in self._stopping if each.task and each.peer.entry.name == entry.name]
@@ -264,12 +264,12 @@ class Servers:
         return ServerState(entry.name, entry.source, entry.description, status, detail, entry.path)
 
 
-def _prefixed_first(item: tuple[str, Connection]) -> tuple[bool, str]:
+def _prefixed_first(item: tuple[str, ServerConnection]) -> tuple[bool, str]:
     """So that no tool's own name takes the name of another server's tool."""
     return not item[1].peer.entry.prefix, item[0]
 
 
-def _tool(name: str, definition: Definition, connection: Connection, redactor: Redactor) -> Tool:
+def _tool(name: str, definition: Definition, connection: ServerConnection, redactor: Redactor) -> Tool:
     entry = connection.peer.entry
     source = f"mcp:{entry.name}"
     texts = (

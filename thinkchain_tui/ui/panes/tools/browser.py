@@ -88,7 +88,7 @@ class ToolBrowser(Widget):
         is_chosen = self._has_been_used and (self._has_filled or self.subject != next(iter(self._listed), None))
         self._has_filled = self._has_filled or not self._bench.shared.toolbox.is_loading
         self._listed = {each.subject: each for each in listed}
-        # By name, since a file that breaks or is mended has a row of another kind.
+        # By name, since a file that breaks or is fixed has a row of another kind.
         name = self.subject.name if self.subject and is_chosen else None
         same = [each.subject for each in listed if each.subject.name == name]
         rows = rows_for(listed, explains=not (self.has_class("-beside") or self.has_class("-below")))
