@@ -10,7 +10,7 @@ async def test_a_sound_setup_has_no_fault_and_costs_nothing(project, api):
     configure(project, s=rough())
     findings = await examine(await project.open())
     assert {each.verdict for each in findings} == {"ok"} and not api.requests
-    assert {each.topic for each in findings} == {"key", "endpoint", "settings", "tools", "servers"}
+    assert {each.topic for each in findings} == {"key", "endpoint", "settings", "tools", "servers", "sandbox"}
 
 
 async def test_a_missing_key_is_a_fault(project, monkeypatch):
