@@ -24,6 +24,8 @@ class ModelInfo:
     context: int | None = 1_000_000
     max_tokens: int = 128_000
     takes_references: bool = False
+    takes_forced_calls: bool = False
+    """Whether `tool_choice` may be `any` or `tool`. With a thinking budget it never may."""
     before_4_7: bool = False
     """Such a model has the older tokenizer, sees images smaller, and needs Bedrock's older request format."""
     strict_limits: StrictLimits = dataclasses.field(default_factory=StrictLimits)
@@ -33,7 +35,7 @@ class ModelInfo:
 
 _OPTIONAL = ("adaptive", "disabled")
 _BEFORE_5_6 = ModelInfo(strict_limits=StrictLimits(tools=20, optional_parameters=24, unions=16))
-_UNBOUND = dataclasses.replace(_BEFORE_5_6, thinking=_OPTIONAL, binds_thinking=False)
+_UNBOUND = dataclasses.replace(_BEFORE_5_6, thinking=_OPTIONAL, binds_thinking=False, takes_forced_calls=True)
 _FIXED_TOOLS = dataclasses.replace(_UNBOUND, takes_changes=False)
 _BUDGETED = dataclasses.replace(
     _FIXED_TOOLS, thinking=(*_OPTIONAL, "enabled"), efforts=("low", "medium", "high", "max"), before_4_7=True
@@ -45,7 +47,7 @@ MODELS = {
     "claude-sonnet-5-6": ModelInfo(),
     "claude-opus-5-6": ModelInfo(),
     "claude-fable-5-2": _BEFORE_5_6,
-    "claude-haiku-5-5": dataclasses.replace(_BEFORE_5_6, thinking=_OPTIONAL),
+    "claude-haiku-5-5": dataclasses.replace(_BEFORE_5_6, thinking=_OPTIONAL, takes_forced_calls=True),
     "claude-sonnet-5-5": dataclasses.replace(_BEFORE_5_6, thinking=("adaptive", "between_tools")),
     "claude-opus-5-5": _BEFORE_5_6,
     "claude-sonnet-5": _FIXED_TOOLS,

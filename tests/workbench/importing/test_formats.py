@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.api import say
+from tests.support.api import call, say
 from tests.support.commands import perform
 from tests.support.rules import text_of
+from tests.toolbox.mcp.setups import configure, rough
 from tests.workbench.importing.test_import import MESSAGES, REQUEST, assistant, line, lines, result, use, user
 from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import JournalFile
 from thinkchain_tui.workbench.importing import formats, importer
@@ -167,6 +169,7 @@ def test_a_file_with_several_conversations_prints_each_id(project):
     done = project.invoke("import", "log.jsonl")
     journals = [(project.paths.conversations / f"{name}.jsonl").read_text() for name in done.stdout.split()]
     assert ["Another." in each for each in journals] == [False, True]
+    assert 'It begins "Another."' in done.stderr
     assert done.stderr.count("Skipped in the whole file: 1 line (neither a request nor its response).") == 1
 
 
@@ -268,3 +271,29 @@ def test_any_value_in_any_place_is_read_or_refused_in_words(name):
             formats.Found(name, document)
         except Malformed as error:
             assert document.line_of(error.places) >= 1
+
+
+@pytest.mark.parametrize("written", [int, float, str])
+def test_cached_tokens_are_counted_apart_however_the_numbers_are_written(written):
+    history = json.loads(sample("pydantic-ai-history.json"))[:2]
+    history[1]["usage"] = {"input_tokens": written(10), "cache_read_tokens": written(7), "output_tokens": written(2)}
+    (entries,) = formats.Found("in.json", Document(lines(history)).read()).conversations
+    assert entries[-1].record.usage == Usage(input=3, output=2, cache_read=7)
+
+
+@pytest.mark.parametrize("model", [MODEL, "gpt-5"])
+async def test_a_chat_completions_choice_of_tool_is_kept_where_the_model_takes_it(continued, project, model):
+    find = {"type": "function", "function": {"name": "find"}}
+    request = {"model": model, "messages": MESSAGES[:1], "tools": [find], "tool_choice": find, "stop": "END"}
+    sent, _ = await continued(lines(request))
+    assert sent.body.get("tool_choice") == ({"type": "tool", "name": "find"} if model == MODEL else None)
+    assert sent.body["stop_sequences"] == ["END"] and ("chooses freely" in str(project.alerts)) == (model != MODEL)
+
+
+@pytest.mark.parametrize(("prefix", "known_as"), [(True, "echo"), (False, "mcp_s_echo")])
+async def test_an_imported_call_finds_a_servers_tool_under_either_name(continued, project, api, prefix, known_as):
+    configure(project, s=rough(prefix=prefix))
+    api.script([call(known_as, text="again")])
+    sent, _ = await continued(lines(user(say("Go.")), assistant(use("a", known_as)), user(result("a"))))
+    assert json.loads(text_of(sent.results[-1])) == ["echo", {"text": "again"}]
+    assert {"echo", "mcp_s_echo"} & sent.tools.keys() == {known_as}

@@ -248,7 +248,7 @@ async def test_an_export_comes_back_with_the_same_request(imported, project, api
         (lines(MESSAGES[0]) + "{broken\n" + lines(MESSAGES[0]), "line 2: this is not valid JSON"),
         ('\n{"name": "package"}', "line 2: this is not a Messages API request"),
         ('[{"role": "user", "content": "{\\"{"},\n{"role": "user", "content": 7}]', "line 2: content must be text"),
-        (lines(MESSAGES[0], {"role": "narrator", "content": "x"}), "line 2: a message needs content, and a role"),
+        (lines(MESSAGES[0], {"role": "narrator", "content": "x"}), "line 2: a message needs a role .* not .narrator"),
         (lines(MESSAGES[0], {"role": "assistant", "tool_calls": [{}]}), "line 2: a tool call needs a function"),
         (lines(MESSAGES[0]) + '{"role": "user"\n' + lines(*MESSAGES), "line 2: this is not valid JSON"),
         (lines(REQUEST, {"request": {"messages": [assistant({"type": "tool_use"})]}}), "line 2: a tool_use block"),

@@ -63,8 +63,10 @@ def _message(message: Json, skipped: Counter[str]) -> Json:
     with reading(message):
         if is_result:
             return {"role": "user", "content": [_result(message)]}
-        if role not in ("user", "assistant", "system", "developer") or message.keys().isdisjoint(READ[1:]):
-            raise Malformed("a message needs content, and a role such as user or assistant", message)
+        if role not in ("user", "assistant", "system", "developer"):
+            raise Malformed(f"a message needs a role such as user or assistant, not {role[:40]!r}", message)
+        if message.keys().isdisjoint(READ[1:]):
+            raise Malformed("a message needs content", message)
         blocks = [*_asides(message), *map(_part, blocks_of(message)), *_calls(message)]
     return {"role": "system" if role == "developer" else role, "content": blocks}
 

@@ -9,6 +9,7 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.workbench.importing.document import unpacked
+from thinkchain_tui.workbench.importing.requests import token_count
 
 LATEST_TIME = 4e9
 _DATA_URL = re.compile(r"data:([^;,]*)[^,]*;base64,")
@@ -66,9 +67,7 @@ def as_text(value: Any) -> str:
 
 def token_usage(*, prompt: Any, output: Any, cache_read: Any = 0, cache_write: Any = 0) -> Json:
     """The API's usage. Other libraries count cached tokens within the prompt, and the API counts them apart."""
-    prompt, cache_read, cache_write = (
-        each if isinstance(each, int) else 0 for each in (prompt, cache_read, cache_write)
-    )
+    prompt, cache_read, cache_write = (token_count(each, None) for each in (prompt, cache_read, cache_write))
     return {
         "input_tokens": prompt - cache_read - cache_write,
         "output_tokens": output,

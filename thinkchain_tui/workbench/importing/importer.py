@@ -12,6 +12,7 @@ from thinkchain_tui.core.journal.codec import decode, encode
 from thinkchain_tui.core.journal.records import Entry, Import, Notice, Prompt, Reply
 from thinkchain_tui.core.request.blocks import calls_in
 from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.filenames import as_stored
 from thinkchain_tui.store.journal import JournalFile
@@ -65,7 +66,8 @@ def _import(shared: Shared, path: Path) -> Imported:
             noted = _with_note(entries, f"{report} {left_out}".strip())
             journal.write(decode(shared.redacted(encode(entry))) for entry in noted)
             written.append(journal.path)
-            reports[journal.id] = shared.redacted(" ".join([report, *_notices(entries)]))
+            opening = [] if is_alone else [_opening(entries, shared)]
+            reports[journal.id] = shared.redacted(" ".join([report, *opening, *_notices(entries)]))
     except BaseException:
         for each in written:
             each.unlink(missing_ok=True)
@@ -104,6 +106,12 @@ def _with_note(entries: Sequence[Entry], text: str) -> Iterator[Entry]:
     note = Entry.new(Notice("info", text), root.time, root.id)
     yield from (root, note)
     yield from (replace(entry, parent=note.id) if entry.parent == root.id else entry for entry in rest)
+
+
+def _opening(entries: Sequence[Entry], shared: Shared) -> str:
+    """Tells one conversation from the file's others. It is redacted before it is cut, which could split a secret."""
+    first = next((entry.record.text for entry in entries if isinstance(entry.record, Prompt)), "")
+    return f'It begins "{one_line(shared.redacted(first), 60)}".'
 
 
 def _notices(entries: Sequence[Entry]) -> list[str]:

@@ -1,6 +1,7 @@
 """Reads the Messages API's request bodies and replies."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -91,9 +92,13 @@ def usage_in(message: Json) -> Usage:
 
 def token_count(given: Any, within: object) -> int:
     """A count that is missing, or that a logger marks as unknown, is 0."""
-    if isinstance(given, int | float) and given > MOST_TOKENS:
+    if isinstance(given, str) and re.fullmatch(r"\s*\d+(\.\d*)?\s*", given):
+        given = float(given)
+    if not isinstance(given, int | float):
+        return 0
+    if given > MOST_TOKENS:
         raise Malformed(f"a count of tokens is above the limit of {MOST_TOKENS:,}", within)
-    return max(int(given), 0) if isinstance(given, int | float) else 0
+    return max(int(given), 0)
 
 
 def _list_in(body: Json, key: str) -> list[Any]:

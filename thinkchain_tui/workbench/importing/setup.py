@@ -4,17 +4,19 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from thinkchain_tui.claude.models import claude_name, retirement
+from thinkchain_tui.claude.models import claude_name, describe, retirement
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.journal.records import Entry, Import, Options, Reply, ToolSpec
+from thinkchain_tui.core.journal.records import Entry, Import, Json, Options, Reply, ToolSpec
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.loop.ports import Model
 from thinkchain_tui.core.loop.wrapping import WrappedExchange, WrapperModel
+from thinkchain_tui.core.request.blocks import calls_in
 from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.toolbox.registry import FrozenSource, Registry
 from thinkchain_tui.toolbox.tool import AGENT, BUILT_IN, DEFINITION, Fault, NoCode, Tool, ToolSource
+from thinkchain_tui.workbench.importing.aliases import Aliased
 from thinkchain_tui.workbench.shared import Shared
 
 SAMPLING = ("temperature", "top_p", "top_k")
@@ -26,6 +28,8 @@ class Sent:
 
     options: Options | None
     setup: Setup
+    called: frozenset[str] = frozenset()
+    """The tools that were called so far, which a transcript does not define."""
 
 
 class ImportedSetup:
@@ -54,7 +58,9 @@ class ImportedSetup:
         specs = [described(spec, self._descriptions) for spec in sent.setup.tools.values()]
         sources: list[ToolSource] = [_AgentTools(specs, shared.tools)]
         if not self.record.watched:
-            sources = [*shared.tools.sources, FrozenSource([Tool(spec, DEFINITION, NoCode()) for spec in specs], ())]
+            names = {*sent.setup.tools, *sent.called}
+            ours = [Aliased(source, names, lambda: shared.settings) for source in shared.tools.sources]
+            sources = [*ours, FrozenSource([Tool(spec, DEFINITION, NoCode()) for spec in specs], ())]
         return replace(shared.tools, sources=sources, settings=lambda: self._settings(sent))
 
     def gave(self, tool: Tool) -> bool:
@@ -68,28 +74,42 @@ class ImportedSetup:
 
     def options(self, sent: Sent, ours: Options) -> Options:
         """Ours, which say what the model accepts, with all of the step's own that the user has not changed."""
-        if not (theirs := sent.options) or not theirs.max_tokens:
+        if not (theirs := sent.options) or not (theirs.max_tokens or theirs.thinking or theirs.extras):
             return ours
         if ours.model != self._shared.service.connection.model_id(theirs.model) or self._user_chose("thinking"):
-            return replace(ours, extras={key: value for key, value in theirs.extras.items() if key not in SAMPLING})
+            return replace(ours, extras=self._carried_over(theirs.extras, ours))
         return replace(
             ours,
-            max_tokens=ours.max_tokens if self._user_chose("max_output_tokens") else theirs.max_tokens,
+            max_tokens=(0 if self._user_chose("max_output_tokens") else theirs.max_tokens) or ours.max_tokens,
             thinking=theirs.thinking,
             effort=theirs.effort,
             betas=theirs.betas,
             extras=theirs.extras,
         )
 
+    def _carried_over(self, extras: Json, ours: Options) -> Json:
+        """The step's fields that still hold under another model, or other thinking."""
+        kept = {key: value for key, value in extras.items() if key not in SAMPLING}
+        can_force = describe(ours.model).takes_forced_calls and (ours.thinking or {}).get("type") != "enabled"
+        match kept:
+            case {"tool_choice": {"type": "any" | "tool"}, **others} if not can_force:
+                self._shared.warn_once(
+                    f"This step forced a tool call. {ours.model} refuses that, so it chooses freely."
+                )
+                return others
+        return kept
+
     def _along(self, path: Sequence[Entry]) -> Sent:
         record = self.record
         first = Setup(record.system or "", {spec.name: spec for spec in record.tools})
         sent, setup = Sent(record.options, first), Setup()
+        called: set[str] = set()
         for entry in path:
             if isinstance(reply := entry.record, Reply):
                 setup = setup.after(reply.change)
                 sent = Sent(reply.options, setup) if reply.imported else sent
-        return sent
+                called.update(call["name"] for call in calls_in(reply) if reply.imported)
+        return replace(sent, called=frozenset(called))
 
     def _settings(self, sent: Sent) -> Settings:
         """The user's settings, with the step's model and system prompt, and only those built-in tools that it has."""
