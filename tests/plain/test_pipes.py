@@ -3,6 +3,7 @@ import signal
 import subprocess
 
 from tests.support.api import call, say, think
+from tests.support.rules import Refusal
 from tests.support.waiting import alive, wait_for
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.plain.keyboard import Keyboard
@@ -42,3 +43,11 @@ async def test_a_file_as_input_ends_where_the_event_loop_accepts_it_and_never_ca
     with project.write("prompts.txt", "one\ntwo").open() as file:
         keyboard = Keyboard(file.fileno())
         assert [await asyncio.wait_for(keyboard.line(), 10) for _ in range(3)] == ["one", "two", None]
+
+
+def test_a_piped_chat_exits_with_1_if_any_turn_failed(project, api):
+    api.script(Refusal("The model is resting."), [say("Awake.")])
+
+    done = project.cli(input="one\ntwo\n")
+
+    assert done.returncode == 1 and "Answer: Awake." in done.stdout

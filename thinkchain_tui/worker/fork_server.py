@@ -68,7 +68,7 @@ class ForkLoop:
 
     def _warm(self, order: Message) -> bool:
         """Import the packages and compile the project's files. Returns whether it is still safe to fork."""
-        own, before = OwnFiles(order["roots"], order["folders"]), set(sys.modules)
+        own, before = OwnFiles(order["folders"]), set(sys.modules)
         precompile(order["sources"])
         for name in order["libraries"]:
             if name not in self._tried:

@@ -54,7 +54,6 @@ def call(importer: Importer, order: Message) -> Message:
 def _module(importer: Importer, order: Message) -> types.ModuleType:
     for path, source in order["sources"].items():
         importer.sources.setdefault(path, source)
-    importer.own.add(order["roots"])
     sys.path += [root for root in order["roots"] if root not in sys.path]
     with _noting_values(importer):
         return importer.import_file(order["entry"]["path"], order["entry"]["module"])

@@ -13,7 +13,7 @@ OWN_IN_EACH_RUN = ("HOME", "PWD", "TMPDIR", "TEMP", "TMP", "XDG_", "THINKCHAIN_W
 SAME_IN_EACH_RUN = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "_")
 """These may name the project's environment, which runs do not copy."""
 EVENTS = ("os.mkdir", "os.chdir", "sqlite3.connect", "socket.connect", "tempfile.mkdtemp", "tempfile.mkstemp")
-HARMLESS = frozenset({"fastmcp", "langsmith", "numpy", "opentelemetry", "rich"})
+HARMLESS = frozenset({"fastmcp", "langchain", "langsmith", "numpy", "openai", "opentelemetry", "rich"})
 """What these note or draw as they load does not reach a tool. numpy's generator is seeded afresh in each worker."""
 
 

@@ -11,7 +11,7 @@ import os
 import sys
 import types
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import decode_source, find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -20,6 +20,7 @@ from typing import Any
 from thinkchain_tui.toolkit import ToolError
 
 INSTALLED = ("/site-packages/", "/dist-packages/", f"{Path(os.__file__).parent}/")
+OURS = (f"{Path(__file__).parent}/", str(Path(__file__).parent.with_name("toolkit.py")))
 _compiled: dict[str, tuple[types.CodeType, list[str]]] = {}
 """By source: its code and its lines. Workers inherit it from the fork server."""
 
@@ -29,20 +30,15 @@ def is_installed(path: str) -> bool:
 
 
 class OwnFiles:
-    """Tells the user's files from installed ones, which may lie in the project's folder too."""
+    """Tells the user's files from installed ones. A package that is installed as editable is theirs, wherever it is."""
 
-    def __init__(self, homes: Sequence[str], tool_folders: Sequence[str]) -> None:
-        self._homes: tuple[str, ...] = ()
+    def __init__(self, tool_folders: Sequence[str]) -> None:
         self._tool_folders = tool_folders
-        self.add(homes)
-
-    def add(self, homes: Sequence[str]) -> None:
-        self._homes = tuple({*self._homes, *(f"{home}/" for home in homes)})
 
     def __contains__(self, path: object) -> bool:
         path = str(path)
-        is_at_home = path.startswith(self._homes) and not is_installed(path)
-        return is_at_home or path.rpartition("/")[0] in self._tool_folders
+        is_theirs = path.startswith("/") and not (is_installed(path) or path.startswith(OURS))
+        return is_theirs or path.rpartition("/")[0] in self._tool_folders
 
 
 class Importer:
@@ -107,24 +103,6 @@ class Importer:
         """The files that were read from disk since the last report."""
         unreported, self._unreported = self._unreported, {}
         return unreported
-
-    @contextlib.contextmanager
-    def noting_reads(self) -> Iterator[set[str]]:
-        """Collects the user's other files that are read meanwhile, such as one that holds a description."""
-        reads: set[str] = set()
-        is_open = True
-
-        def note(event: str, arguments: tuple[Any, ...]) -> None:
-            if is_open and event == "open" and not isinstance(arguments[0], int) and not arguments[2] & os.O_WRONLY:
-                path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
-                if path in self.own:
-                    reads.add(path)
-
-        sys.addaudithook(note)  # a hook cannot be removed
-        try:
-            yield reads
-        finally:
-            is_open = False
 
     def _spec(self, name: str, path: str) -> ModuleSpec | None:
         return spec_from_file_location(name, path, loader=_Loader(name, path, self))

@@ -14,6 +14,7 @@ from thinkchain_tui.toolkit import current_context
 from thinkchain_tui.worker import debugging, functions
 from thinkchain_tui.worker.channel import CallContext, Channel, Message
 from thinkchain_tui.worker.imports import Importer, OwnFiles, is_installed
+from thinkchain_tui.worker.inputs import Inputs
 from thinkchain_tui.worker.isolation import View, enter
 from thinkchain_tui.worker.loading import Loader, prepare_imports
 from thinkchain_tui.worker.main_thread import main_thread
@@ -31,7 +32,7 @@ class Worker:
         self._view = View(*first["isolation"]["view"]) if first["isolation"] else View()
         self._first = order = self._view.inward(first)
         self._orders = map(self._view.inward, orders)
-        self._importer = Importer(OwnFiles(order["roots"], order["folders"]), order["sources"])
+        self._importer = Importer(OwnFiles(order["folders"]), order["sources"])
         self._loader = Loader(self._importer, is_tool_file=order["is_tool_file"])
         self._main_is_busy = threading.Lock()
 
@@ -84,11 +85,11 @@ class Worker:
         answer: Message = {}
         if order["describe"]:
             faulthandler.dump_traceback_later(order["seconds"] * 0.8, file=2)  # tells the app where an import is stuck
-            with self._importer.noting_reads() as reads:
+            with (inputs := Inputs(self._importer.own)).noting():
                 self._loader.load(order["entries"])
                 answer = {"tools": self._describe()}
             faulthandler.cancel_dump_traceback_later()
-            answer["reads"] = sorted(reads)
+            answer["reads"] = inputs.paths
         else:
             self._loader.load(order["entries"])
         return {**answer, "failures": self._loader.failures, "must_close": bool(closers)}

@@ -147,10 +147,10 @@ async def test_functions_need_trust_but_no_sources_and_a_broken_file_is_named(pr
     ids=["plain", "starts a thread", "reads a variable that the project sets"],
 )
 async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_path, monkeypatch, library, head, imports):
-    (tmp_path / "installed").mkdir()
+    (tmp_path / "site-packages").mkdir()
     log = tmp_path / "log"
-    (tmp_path / "installed/heavy.py").write_text(f"import os\nos.system('printf . >> {log}')\n{library}")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    (tmp_path / "site-packages/heavy.py").write_text(f"import os\nos.system('printf . >> {log}')\n{library}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     project.write("shop.py", plain_module(f"{head}\nimport heavy", which="'first'"))
     set_sources(project, "shop.py")
     bench = await project.open()
@@ -178,9 +178,9 @@ async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_pat
     ids=["generator", "draw", "id", "working folder", "home", "temporary folder", "database"],
 )
 async def test_runs_share_nothing_that_a_package_did_as_it_was_imported(project, tmp_path, monkeypatch, library):
-    (tmp_path / "installed").mkdir()
-    (tmp_path / "installed/eager.py").write_text(library)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/eager.py").write_text(library)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     project.write("shop.py", plain_module("import eager", value="str(eager.value())"))
     set_sources(project, "shop.py")
     base = frozen(await project.open())

@@ -55,7 +55,11 @@ async def test_a_change_of_the_sources_setting_is_followed(project):
 
 @pytest.mark.parametrize(
     ("file", "reading"),
-    [("words.py", "__import__('words').TEXT"), ("words.txt", "open('words.txt').read().split('\"')[1]")],
+    [
+        ("words.py", "__import__('words').TEXT"),
+        ("words.txt", "open('words.txt').read().split('\"')[1]"),
+        ("../words.txt", "open('../words.txt').read().split('\"')[1]"),
+    ],
 )
 async def test_no_cached_definition_outlives_a_file_that_went_into_it(project, file, reading):
     source = project.tool("status", "pass", "HERE").read_text().replace("'HERE'", reading)
@@ -102,3 +106,49 @@ async def test_a_definition_that_holds_the_date_is_never_cached(project):
     project.write("tools/status.py", source)
 
     assert tool(await project.open()).spec != tool(await project.open()).spec
+
+
+@pytest.mark.parametrize(
+    "reading",
+    ["str(os.listdir('notes'))", "str(Path('notes/new').exists())", "os.popen('ls notes').read() + '.'"],
+)
+async def test_no_cached_definition_outlives_a_folder_or_a_program_s_answer(project, reading):
+    project.write("tools/status.py", project.tool("status", "pass", "HERE").read_text().replace("'HERE'", reading))
+    project.write("notes/old", "")
+    before = tool(await project.open()).spec
+
+    project.write("notes/new", "")
+
+    assert tool(await project.open()).spec != before
+
+
+@pytest.mark.parametrize("head", ["load_dotenv('staging.env')", "from setup import prepare\nprepare()"])
+async def test_variables_that_are_loaded_above_an_import_reach_it(project, tmp_path, monkeypatch, head):
+    project.write("../site-packages/carrier.py", "import os\nMODE = os.environ.get('MODE', 'live')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    project.write("staging.env", "MODE=staging")
+    project.write("setup.py", "import dotenv\ndef prepare():\n    dotenv.load_dotenv('staging.env')")
+    project.write("shop.py", plain_module("import carrier", mode="carrier.MODE"))
+    set_sources(project, "shop.py")
+    bench = await project.open()
+    assert words(await bench.call("mode", {})) == "live"
+
+    project.write(
+        "shop.py", plain_module(f"from dotenv import load_dotenv\n{head}\nimport carrier", mode="carrier.MODE")
+    )
+
+    assert words(await bench.call("mode", {})) == "staging"
+
+
+async def test_saving_a_package_beside_the_project_reloads_its_tools(project, tmp_path, monkeypatch):
+    project.write("../common/wording.py", "STATE = 'packed'")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "common"))
+    project.write("shop.py", plain_module("import wording", status="wording.STATE"))
+    set_sources(project, "shop.py")
+    bench = await project.open(watch=True)
+    first = tool(bench).version
+
+    project.write("../common/wording.py", "STATE = 'posted'")
+
+    await until(lambda: tool(bench).version != first)
+    assert words(await bench.call("status", {})) == "posted"

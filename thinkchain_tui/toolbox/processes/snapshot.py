@@ -44,6 +44,8 @@ class Snapshot:
     libraries: tuple[str, ...] = ()
     """The other modules that it imports as it loads, which a fork server can import beforehand."""
     interpreter: Interpreter = APP
+    is_patched: bool = False
+    """It changes how later imports behave, as by setting a variable, so nothing else may be imported beforehand."""
 
     @property
     def is_tool_file(self) -> bool:

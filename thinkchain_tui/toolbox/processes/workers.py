@@ -109,7 +109,8 @@ class Workers:
     async def _fork(self, python: str, snapshot: Snapshot, *, for_a_run: bool) -> Process:
         """A worker imports for itself the packages that start threads, and a run's worker also those with effects."""
         packages = frozenset(re.split("[.:]", name)[0] for name in snapshot.libraries) - sys.stdlib_module_names
-        family = (python, snapshot.interpreter.packages, packages if snapshot.is_tool_file else snapshot.path)
+        sharers = packages if snapshot.is_tool_file or snapshot.is_patched else snapshot.path
+        family = (python, snapshot.interpreter.packages, sharers)
         is_safe = CAN_PREIMPORT and family not in self._unsafe
         left_out = self._with_effects[family] if for_a_run else frozenset[str]()
         libraries = [name for name in snapshot.libraries if is_safe and name not in left_out]

@@ -1,12 +1,13 @@
 """Follows import statements through the user's own modules, without running any."""
 
 import contextlib
+import math
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from thinkchain_tui.toolbox.sources.outlines import SIZE_LIMIT, Import, outline
+from thinkchain_tui.toolbox.sources.outlines import SIZE_LIMIT, Import, Outline, outline
 from thinkchain_tui.worker.shapes import LIBRARIES
 
 DEPTH_LIMIT = 100
@@ -48,7 +49,8 @@ class ImportGraph:
         self.packages: dict[str, list[Import]] = {}
         """The imports of each third-party package."""
         self._loaded: set[Path] = set()
-        self._is_patched = False
+        self.is_patched = False
+        self._patching: set[str] = set()
 
     @property
     def uses_a_library(self) -> bool:
@@ -73,11 +75,16 @@ class ImportGraph:
         self.sources[path], found = source, outline(source)
         if is_eager:
             self._loaded.add(path)
-        patch_line = found.patch_line if is_eager else None
+        self._patching |= found.patching
         for each in found.imports:
-            self._is_patched |= patch_line is not None and each.is_eager and each.line > patch_line
+            self.is_patched |= is_eager and each.is_eager and self._patch_line(found) < each.line
             self._follow(each, path, is_eager and each.is_eager, depth + 1)
-        self._is_patched |= patch_line is not None
+        self.is_patched |= is_eager and self._patch_line(found) < math.inf
+
+    def _patch_line(self, file: Outline) -> float:
+        """Where it first patches, by itself or through a function of the files so far."""
+        lines = [file.call_lines[name] for name in self._patching & file.call_lines.keys()]
+        return min([*lines, file.patch_line or math.inf])
 
     def _follow(self, statement: Import, importer: Path, is_eager: bool, depth: int) -> None:
         parts = list(filter(None, statement.module.split(".")))
@@ -103,7 +110,7 @@ class ImportGraph:
     def _note_library(self, statement: Import, package: str, is_eager: bool) -> None:
         if package not in sys.stdlib_module_names:
             self.packages.setdefault(package, []).append(statement)
-        if is_eager and not self._is_patched and package not in ("__main__", "antigravity", "this"):
+        if is_eager and not self.is_patched and package not in ("__main__", "antigravity", "this"):
             names = [f"{statement.module}:{name}" for name in statement.names]
             self.libraries |= dict.fromkeys(names or [statement.module])
 

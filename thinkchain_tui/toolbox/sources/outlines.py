@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ DEFINITION_KEYS = (
     {"name", "description", "parameters"},
 )
 PATCHERS = {"environ.setdefault", "environ.update", "os.putenv", "monkey.patch_all", "eventlet.monkey_patch"}
+PATCHERS |= {"environ.pop", "path.insert"}
+ENV_LOADERS = {"load_dotenv", "read_env", "read_dotenv"}
 WORK = {"run", "run_sync", "main", "serve", "input", "invoke", "tool_runner", "until_done", "parse_args"}
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -44,6 +47,10 @@ class Outline:
     imports: tuple[Import, ...] = ()
     patch_line: int | None = None
     """Where it first sets a variable or applies a patch that a package may heed as it is imported."""
+    patching: frozenset[str] = frozenset()
+    """Its functions that would do so."""
+    call_lines: dict[str, int] = field(default_factory=dict)
+    """By a function's name, where the file first calls it as it is imported."""
     work_line: int | None = None
     """Where it starts a server, an agent or a request as it is imported, as a script does."""
     derives: bool = False
@@ -70,21 +77,26 @@ def parse(source: bytes) -> ast.Module | None:
 @functools.lru_cache(maxsize=4096)
 def outline(source: bytes) -> Outline:
     try:
-        return _outline(tree) if (tree := parse(source)) else Outline()
+        return (
+            _outline(tree, may_patch=bool(re.search(rb"env|patch", source))) if (tree := parse(source)) else Outline()
+        )
     except RecursionError:  # as under hundreds of `elif`. Loading it will tell.
         return Outline()
 
 
-def _outline(tree: ast.Module) -> Outline:
+def _outline(tree: ast.Module, *, may_patch: bool) -> Outline:
     statements = list(_statements(tree.body))
     classes = [node for node, _, _ in statements if isinstance(node, ast.ClassDef)]
     loaded = [node for node, is_eager, _ in statements if is_eager]
     dispatchers = [node.name for node in tree.body if isinstance(node, Function) and _dispatches(node)]
     definitions = tuple(name for name, value in assignments(loaded) if _holds_definitions(value))
+    run, functions = list(_as_loaded(tree)), [node for node in tree.body if may_patch and isinstance(node, Function)]
     return Outline(
         parses=True,
         imports=tuple(each for statement in statements for each in _imports(*statement)),
-        patch_line=next((node.lineno for node in loaded if _patches(node)), None),
+        patch_line=min((getattr(node, "lineno", 0) for node in run if _patches(node)), default=None),
+        patching=frozenset(node.name for node in functions if any(map(_patches, ast.walk(node)))),
+        call_lines=_call_lines(run),
         work_line=next((node.lineno for node in loaded if works(node)), None),
         derives=any(node.bases for node in classes),
         makes_tools=any(map(makes_tool, loaded)),
@@ -133,12 +145,27 @@ def assignments(statements: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
                 yield name, value
 
 
-def _patches(node: ast.stmt) -> bool:
+def _call_lines(loaded: list[ast.AST]) -> dict[str, int]:
+    return {last_name(node): node.lineno for node in reversed(loaded) if isinstance(node, ast.Call)}
+
+
+def _as_loaded(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes that may run as the file is imported."""
+    is_guard = isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+    if not (is_guard or isinstance(node, Function | ast.Lambda)):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _as_loaded(child)
+
+
+def _patches(node: ast.AST) -> bool:
     match node:
-        case ast.Assign([ast.Subscript(holder)]):
+        case ast.Subscript(holder, ctx=ast.Store() | ast.Del()) | ast.AugAssign(holder):
             return last_name(holder) == "environ"
-        case ast.Expr(ast.Call(ast.Attribute(holder, method))):
-            return f"{last_name(holder)}.{method}" in PATCHERS
+        case ast.Call(ast.Attribute(holder, method)) if f"{last_name(holder)}.{method}" in PATCHERS:
+            return True
+        case ast.Call():
+            return last_name(node) in ENV_LOADERS
     return False
 
 

@@ -63,7 +63,15 @@ def _snapshot(
     reader = EntryReader(project, graph)
     entries = [reader.file(str(each)) if is_path else reader.source(each) for each in written]
     entries += [reader.context(context)] if context else []
-    return Snapshot(project, graph.sources, tuple(entries), tuple(graph.roots), (), tuple(graph.libraries), interpreter)
+    return Snapshot(
+        project,
+        graph.sources,
+        entries=tuple(entries),
+        roots=tuple(graph.roots),
+        libraries=tuple(graph.libraries),
+        interpreter=interpreter,
+        is_patched=graph.is_patched,
+    )
 
 
 def file_named(project: Path, source: str) -> Path | None:
