@@ -12,7 +12,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client import build
 from thinkchain_tui.toolbox.mcp.client.locating import locate
 from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
-from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
+from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry
 
 
 async def test_a_save_of_the_source_builds_once_and_a_failed_build_names_its_line(project):
@@ -93,7 +93,7 @@ async def test_a_launchers_files_are_found_through_the_projects_metadata(project
     for name, text in FILES.items():
         project.write(name, text)
     address = Address(tuple(command.split()), cwd=str(project.dir / cwd))
-    sources = SourceFiles(Entry("s", "project", Path()), address, project.dir, print)
+    sources = SourceFiles(ServerEntry("s", "project", Path()), address, project.dir, print)
     await sources.version()
     assert sorted(str(path.resolve().relative_to(project.dir)) for path in sources.paths) == watched
     assert sources.found_nothing == (not watched)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from thinkchain_tui.toolbox.sources.outlines import SIZE_LIMIT, Import, Outline, outline
+from thinkchain_tui.toolbox.sources.outlines import SIZE_LIMIT, ImportStatement, Outline, outline
 from thinkchain_tui.worker.shapes import LIBRARIES
 
 DEPTH_LIMIT = 100
@@ -46,7 +46,7 @@ class ImportGraph:
         self.sources: dict[Path, bytes] = {}
         self.libraries: dict[str, None] = {}
         """In order, what loading imports from elsewhere, up to the first patch that it might depend on."""
-        self.packages: dict[str, list[Import]] = {}
+        self.packages: dict[str, list[ImportStatement]] = {}
         """The imports of each third-party package."""
         self._loaded: set[Path] = set()
         self.is_patched = False
@@ -62,7 +62,7 @@ class ImportGraph:
 
     def add_module(self, name: str) -> Path | None:
         """Follow a module and its packages. Returns its file, if that is the user's own."""
-        self._follow(Import(name, (), 0, 0, is_eager=True, is_optional=False), Path(), True, 0)
+        self._follow(ImportStatement(name, (), 0, 0, is_eager=True, is_optional=False), Path(), True, 0)
         files = list(self._files(name.split("."), self.roots))
         return files[-1] if len(files) > name.count(".") else None
 
@@ -86,7 +86,7 @@ class ImportGraph:
         lines = [file.call_lines[name] for name in self._patching & file.call_lines.keys()]
         return min([*lines, file.patch_line or math.inf])
 
-    def _follow(self, statement: Import, importer: Path, is_eager: bool, depth: int) -> None:
+    def _follow(self, statement: ImportStatement, importer: Path, is_eager: bool, depth: int) -> None:
         parts = list(filter(None, statement.module.split(".")))
         places: Sequence[Path] = self.roots
         if statement.level:
@@ -107,7 +107,7 @@ class ImportGraph:
         found = [] if package in sys.stdlib_module_names else list(self._files([package], self.roots))
         return any(found) or bool(found and package not in LIBRARIES)
 
-    def _note_library(self, statement: Import, package: str, is_eager: bool) -> None:
+    def _note_library(self, statement: ImportStatement, package: str, is_eager: bool) -> None:
         if package not in sys.stdlib_module_names:
             self.packages.setdefault(package, []).append(statement)
         if is_eager and not self.is_patched and package not in ("__main__", "antigravity", "this"):

@@ -30,7 +30,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True, slots=True)
-class Import:
+class ImportStatement:
     module: str
     names: tuple[str, ...]
     level: int
@@ -44,7 +44,7 @@ class Import:
 @dataclass(frozen=True, slots=True)
 class Outline:
     parses: bool = False
-    imports: tuple[Import, ...] = ()
+    imports: tuple[ImportStatement, ...] = ()
     patch_line: int | None = None
     """Where it first sets a variable or applies a patch that a package may heed as it is imported."""
     patching: frozenset[str] = frozenset()
@@ -130,12 +130,12 @@ def _statements(
             yield from _statements(branch, False, is_guarded)
 
 
-def _imports(node: ast.stmt, is_eager: bool, is_optional: bool) -> Iterator[Import]:
+def _imports(node: ast.stmt, is_eager: bool, is_optional: bool) -> Iterator[ImportStatement]:
     if isinstance(node, ast.Import):
-        yield from (Import(alias.name, (), 0, node.lineno, is_eager, is_optional) for alias in node.names)
+        yield from (ImportStatement(alias.name, (), 0, node.lineno, is_eager, is_optional) for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
         names = tuple(alias.name for alias in node.names if alias.name != "*")
-        yield Import(node.module or "", names, node.level, node.lineno, is_eager, is_optional)
+        yield ImportStatement(node.module or "", names, node.level, node.lineno, is_eager, is_optional)
 
 
 def assignments(statements: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:

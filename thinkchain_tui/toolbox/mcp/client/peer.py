@@ -14,7 +14,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.server_log import ServerLog
 from thinkchain_tui.toolbox.mcp.client.waiters import Waiters
 from thinkchain_tui.toolbox.mcp.client.wire_log import WireLog
-from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
+from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry
 from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.user_prompts import UserPrompts
 from thinkchain_tui.toolbox.workspace import Workspace
@@ -50,7 +50,7 @@ class Surroundings:
 class Peer:
     """The server at the other end: how to reach it, what it has said, and who waits for it. It outlasts restarts."""
 
-    entry: Entry
+    entry: ServerEntry
     address: Address
     surroundings: Surroundings
     log: ServerLog
@@ -58,7 +58,7 @@ class Peer:
     waiters: Waiters
 
     @classmethod
-    def of(cls, entry: Entry, address: Address, surroundings: Surroundings, secrets: Redactor) -> "Peer":
+    def of(cls, entry: ServerEntry, address: Address, surroundings: Surroundings, secrets: Redactor) -> "Peer":
         log = ServerLog(secrets)
         return cls(entry, address, surroundings, log, WireLog(log.redacted), Waiters())
 

@@ -24,7 +24,7 @@ from thinkchain_tui.toolbox.mcp.client.peer import Peer, Surroundings
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
 from thinkchain_tui.toolbox.mcp.config.config_file import FILE_NAME, ConfigFile
-from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
+from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry
 from thinkchain_tui.toolbox.mcp.config.expansion import Expansion
 from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, Fault, Tool
@@ -77,7 +77,7 @@ class Servers:
             asyncio.Event(),
             sandboxes,
         )
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, ServerEntry] = {}
         self._stopping: list[ServerConnection] = []
 
     async def start(self) -> None:
@@ -144,7 +144,7 @@ class Servers:
             return state
         raise UserError(f"There is no MCP server named {name}. The servers are: {', '.join(self._entries) or 'none'}.")
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> ServerEntry:
         """Gives the entry in force in full, even that of a server that is off."""
         file = next(file for file in self._files if file.source == self.state(name).source)
         file.check([name])
@@ -172,9 +172,9 @@ class Servers:
             file.read()
         return {name for file in self._files for name, entry in file.entries.items() if self._is_on(entry)}
 
-    def _chosen(self) -> dict[str, Entry]:
+    def _chosen(self) -> dict[str, ServerEntry]:
         """Picks the strongest entry of each name. An untrusted one hides nothing but a shipped entry that is off."""
-        chosen: dict[str, Entry] = {}
+        chosen: dict[str, ServerEntry] = {}
         for entry in (entry for file in self._files for entry in file.entries.values()):
             held = chosen.get(entry.name)
             is_idle = held is None or (held.source == BUILT_IN and not self._is_on(held) and self._is_on(entry))
@@ -183,13 +183,13 @@ class Servers:
         strongest_first = [file.source for file in reversed(self._files)]
         return dict(sorted(chosen.items(), key=lambda item: strongest_first.index(item[1].source)))
 
-    def _is_on(self, entry: Entry) -> bool:
+    def _is_on(self, entry: ServerEntry) -> bool:
         return self._settings().servers.get(entry.name, entry.enabled)
 
-    def _may_run(self, entry: Entry) -> bool:
+    def _may_run(self, entry: ServerEntry) -> bool:
         return entry.source != PROJECT or self._consents.allows(entry.claim)
 
-    def _keep_running(self, entry: Entry) -> None:
+    def _keep_running(self, entry: ServerEntry) -> None:
         if entry.fault:
             return self._stop(entry.name)
         expansion = Expansion(self._surroundings.paths, self._environment.for_children(), self._consents.trusted)
@@ -245,7 +245,7 @@ class Servers:
         if before != (self.tools, self.faults, self.states):
             self._emit(ToolsChanged())
 
-    def _state_of(self, entry: Entry) -> ServerState:
+    def _state_of(self, entry: ServerEntry) -> ServerState:
         status: Status
         if connection := self.connections.get(entry.name):
             count = sum(tool.source == f"mcp:{entry.name}" for tool in self.tools)

@@ -12,7 +12,7 @@ from pathlib import Path
 from thinkchain_tui import lazy
 from thinkchain_tui.config.watching import changes
 from thinkchain_tui.toolbox.mcp.client.saves import Digests, Saves
-from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
+from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry
 from thinkchain_tui.toolbox.mcp.config.packages import builds_itself, find_entry_point, package_folder
 from thinkchain_tui.toolbox.tool import PROJECT
 
@@ -31,7 +31,7 @@ class SourceFiles:
     A server that is built is watched by its sources, since its script is the build's output.
     """
 
-    def __init__(self, entry: Entry, address: Address, project: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, entry: ServerEntry, address: Address, project: Path, warn: Callable[[str], None]) -> None:
         self._project, self._warn = project, warn
         self._patterns = entry.watch if isinstance(entry.watch, tuple) else ()
         by_script = entry.watch is True or (entry.watch is None and entry.source == PROJECT)

@@ -13,7 +13,7 @@ from thinkchain_tui.config.check_cache import checked
 from thinkchain_tui.config.files import ConfigError, read_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import well_formed
-from thinkchain_tui.toolbox.mcp.config.entries import Entry, given_keys, plain, unchecked_entry
+from thinkchain_tui.toolbox.mcp.config.entries import ServerEntry, given_keys, plain, unchecked_entry
 from thinkchain_tui.toolbox.tool import BUILT_IN, Fault
 
 FILE_NAME = "mcp_config.json"
@@ -35,7 +35,7 @@ class ConfigFile:
 
     def __init__(self, source: str, path: Path, cache: Path) -> None:
         self.source, self.path, self._cache = source, path, cache
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, ServerEntry] = {}
         """Each is unchecked, and so has no address, until `check` has been given its name."""
         self._unchecked: Json = {}
         self._complaints: dict[str, str] = {}
@@ -73,7 +73,7 @@ class ConfigFile:
         if self.source != BUILT_IN and self._unchecked.keys() - self._complaints.keys():
             self._complaints |= checked(self._cache, self.path, self._unchecked, self._faults_of, Path(__file__).parent)
 
-    def _parsed(self, name: str, written: Any) -> Entry:
+    def _parsed(self, name: str, written: Any) -> ServerEntry:
         from thinkchain_tui.toolbox.mcp.config.entry_model import parse_entry
 
         return parse_entry(name, self.source, self.path, written)

@@ -45,7 +45,7 @@ class Address:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ServerEntry:
     """A server as it was written: no variable has been expanded."""
 
     name: str
@@ -104,11 +104,11 @@ def given_keys(written: Json) -> Json:
     return {SYNONYMS.get(plain(key), plain(key)): value for key, value in written.items() if value not in (None, "")}
 
 
-def unchecked_entry(name: str, source: str, path: Path, written: Any) -> Entry:
+def unchecked_entry(name: str, source: str, path: Path, written: Any) -> ServerEntry:
     """Reads only the switch and the description, which is all that a server needs while it is off."""
     given = given_keys(written) if isinstance(written, dict) else {}
     try:
         enabled = switch(given.get("enabled", True)) and not switch(given.get("disabled", False))
     except ValueError:
         enabled = True  # so that it is checked, and the fault is told
-    return Entry(name, source, path, enabled=enabled, description=str(given.get("description", "")).strip())
+    return ServerEntry(name, source, path, enabled=enabled, description=str(given.get("description", "")).strip())

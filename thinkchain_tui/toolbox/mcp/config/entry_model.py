@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, field_validato
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.settings import switch
 from thinkchain_tui.config.validation import HandWritten, Refused, validated
-from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry, given_keys, plain
+from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry, given_keys, plain
 
 TYPES = {"stdio": "stdio", "local": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse", "remote": ""}
 LONGEST_TIMEOUT = 3600
@@ -144,13 +144,13 @@ class Written(HandWritten):
         return Address(command, self.env, self.envfile, self.cwd, type="stdio", legacy=legacy)
 
 
-def parse_entry(name: str, source: str, path: Path, data: Any) -> Entry:
+def parse_entry(name: str, source: str, path: Path, data: Any) -> ServerEntry:
     """Checks an entry. One that cannot be used comes back with its `fault`."""
     try:
         given = validated(Written, data, "")
     except ConfigError as error:
-        return Entry(name, source, path, fault=str(error).strip(":,. "))
-    return Entry(
+        return ServerEntry(name, source, path, fault=str(error).strip(":,. "))
+    return ServerEntry(
         name=name,
         source=source,
         path=path,

@@ -15,7 +15,7 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.secrets import SECRET_NAME, SHORTEST_IN_LOG, secrets_in
 from thinkchain_tui.config.settings import is_http_url
-from thinkchain_tui.toolbox.mcp.config.entries import Address, Entry
+from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry
 from thinkchain_tui.toolbox.tool import PROJECT
 
 VARIABLE = re.compile(
@@ -39,7 +39,7 @@ class Expansion:
     skipped: list[str] = field(default_factory=list)
     """A message for each line of an `envFile` that could not be read."""
 
-    def address(self, entry: Entry) -> Address:
+    def address(self, entry: ServerEntry) -> Address:
         at = entry.address
         if at.url:
             headers = {name: self._text(value).strip() for name, value in at.headers.items()}
@@ -55,7 +55,7 @@ class Expansion:
         command = tuple(map(self._path, self._words(at.command, cwd)))
         return replace(at, command=command, env=env, cwd=str(cwd), build=self._shell_command(entry.build))
 
-    def watched(self, entry: Entry) -> Entry:
+    def watched(self, entry: ServerEntry) -> ServerEntry:
         """Gives the entry with the variables in its `watch` patterns expanded."""
         return replace(entry, watch=tuple(map(self._path, entry.watch))) if isinstance(entry.watch, tuple) else entry
 
