@@ -18,6 +18,11 @@ def is_installed() -> bool:
     return _PACKAGE.parent != BUNDLED
 
 
+def written_path(folder: Path, written: str) -> Path:
+    """A path as a user wrote it in that folder, with `~` and `..` worked out. Links stay as they are."""
+    return Path(os.path.normpath(folder / os.path.expanduser(written)))  # noqa: PTH111 (Path's own raises on ~nobody)
+
+
 @dataclass(frozen=True, slots=True)
 class Paths:
     """The working folder, and the folders that the app keeps its own files in."""

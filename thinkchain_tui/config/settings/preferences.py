@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from thinkchain_tui.config.consents import Consents
 from thinkchain_tui.config.files import ConfigError, read_text
-from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.config.paths import Paths, written_path
 from thinkchain_tui.config.settings.file import PROJECT_FILE, SettingsFile
 from thinkchain_tui.config.settings.project import ProjectFile, refusal
 from thinkchain_tui.config.settings.schema import SCHEMA, Settings, canonical, parse
@@ -85,7 +85,7 @@ class Preferences:
             raise ConfigError(reason)
         file = self.file(scope)
         if name == PROMPT_FILE and value:
-            read_prompt(_resolved(value, file.path.parent))
+            read_prompt(written_path(file.path.parent, value))
         try:
             file.save(name, entry, value)
         except ConfigError as error:
@@ -112,7 +112,7 @@ class Preferences:
     def _hold(self, name: str, entry: str | None, value: Any, file: SettingsFile) -> None:
         self._release(name, entry)
         if name == PROMPT_FILE and value:
-            value = str(_resolved(value, file.path.parent))
+            value = str(written_path(file.path.parent, value))
         self.flags[name] = value if entry is None else self.flags.get(name, {}) | {entry: value}
         self.reload()
 
@@ -140,7 +140,7 @@ class Preferences:
         """The layer with its prompt file read. A layer that gives the prompt either way outranks both ways below."""
         if not (named := layer.get(PROMPT_FILE)):
             return layer | {PROMPT_FILE: ""} if PROMPT in layer else _without(layer, PROMPT_FILE)
-        path = _resolved(named, folder)
+        path = written_path(folder, named)
         self._prompt_files.append(path)
         try:
             self._prompts[path] = read_prompt(path)
@@ -158,10 +158,6 @@ def read_prompt(path: Path) -> str:
     if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises on a long name)
         raise ConfigError(f"{PROMPT_FILE} names {path}, which is not a file.")
     return read_text(path).strip()
-
-
-def _resolved(written: str, folder: Path) -> Path:
-    return Path(os.path.normpath(folder / os.path.expanduser(written)))  # noqa: PTH111 (Path's own raises on ~nobody)
 
 
 def _without(values: dict[str, Any], name: str) -> dict[str, Any]:

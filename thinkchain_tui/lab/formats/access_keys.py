@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ConfigDict
 
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.paths import written_path
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.documents import read_document
@@ -47,4 +48,4 @@ def require_trust(access: Access, *, is_trusted: bool) -> None:
 
 
 def _located(written: str, folder: Path) -> Path:
-    return Path(os.path.normpath(folder / os.path.expanduser(written.replace("\\", "/"))))  # noqa: PTH111
+    return written_path(folder, written.replace("\\", "/"))

@@ -1,9 +1,9 @@
 """Reads the places that a project file names, such as `shop/tools.py` or `shop.agent:TOOLS`."""
 
 import dataclasses
-import os
 from pathlib import Path
 
+from thinkchain_tui.config.paths import written_path
 from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.toolbox.processes.snapshot import EntryPoint
 from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, module_of, project_roots
@@ -32,7 +32,7 @@ class EntryReader:
         return dataclasses.replace(self.source(written), label="context", is_context=True)
 
     def file(self, place: str) -> EntryPoint:
-        path = located(self._project, place)
+        path = written_path(self._project, place)
         path = path / "__init__.py" if path.is_dir() else path
         module, base = module_of(path, project_roots(self._project))
         self._graph.roots.extend({base} - {*self._graph.roots})
@@ -48,7 +48,3 @@ def library_in(source: bytes) -> str:
     if b"beta_tool" not in source and b"beta_async_tool" not in source:  # the rest of that package takes no function
         packages.discard("anthropic")
     return next((name for name, library in LIBRARIES.items() if name in packages and library.decorate), "")
-
-
-def located(project: Path, written: str) -> Path:
-    return Path(os.path.normpath(project / os.path.expanduser(written)))  # noqa: PTH111

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from thinkchain_tui.config.paths import written_path
 from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 from thinkchain_tui.toolbox.processes.runner import WorkerRunner
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
-from thinkchain_tui.toolbox.sources.entries import EntryReader, located
+from thinkchain_tui.toolbox.sources.entries import EntryReader
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, project_roots, read
 from thinkchain_tui.toolbox.sources.units import FileSource, Found
@@ -43,7 +44,7 @@ class ProjectSources(FileSource):
         code, context = [each for each in written if each not in data], self._settings().context
 
         def snapshots() -> list[Snapshot]:
-            files = [Snapshot(path := located(project, each), {path: read(path) or b""}) for each in data]
+            files = [Snapshot(path := written_path(project, each), {path: read(path) or b""}) for each in data]
             return [_snapshot(project, code, interpreter, context=context), *files] if code else files
 
         return {each.path: (PROJECT, each) for each in await asyncio.to_thread(snapshots)} if written else {}
