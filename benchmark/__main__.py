@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmark import scenes
+from benchmark import scenes, watching
 from benchmark.evaluating import evaluate, keys_meanwhile
 from benchmark.reloading import reload
 from benchmark.replies import serve
@@ -28,6 +28,8 @@ OURS_ALONE: dict[str, Callable[[Stage], Figures]] = {
     "eval-200": partial(evaluate, tasks=200, with_peers=True),
     "eval-2000": partial(evaluate, tasks=2000),
     "eval-keys": keys_meanwhile,
+    "watch-token": watching.first_token,
+    "watch-memory": watching.memory,
     **{f"{kind}-{scale}": partial(scenes.large, kind=kind, scale=scale) for kind in LARGE for scale in (1, 10)},
     **{f"tools-{scale}": partial(scenes.many_tools, scale=scale) for scale in (1, 10)},
 }
@@ -46,9 +48,11 @@ TARGETS = [
     ("eval 200 MB", "inspect: eval 200 MB", 2.0),
     ("eval 2000 s", "eval 200 s", 11.0),
     ("eval 2000 MB", "eval 200 MB", 1.5),
+    ("watch 1000 MB", "watch 200 MB", 1.1),
     *((f"{kind} 10x {unit}", f"{kind} 1x {unit}", 12.0) for kind in (*LARGE, "tools") for unit in ("s", "cpu s", "MB")),
 ]
 """Each figure, what it is compared with, and the greatest ratio allowed."""
+LIMITS = {"first token added by watch ms": 5.0}
 
 
 def measure(commands: dict[str, list[str]], chosen: list[str], rounds: int, peers_python: str | None) -> Figures:
@@ -92,6 +96,9 @@ def main() -> None:
             print(f"| {figure} | {figures[figure]:.3g} | {base} {figures[base]:.3g} | {verdict} |")
         elif figure in figures:
             print(f"| {figure} | {figures[figure]:.3g} | | | |")
+    for figure in LIMITS.keys() & figures.keys():
+        missed = ", missed" if figures[figure] > LIMITS[figure] else ""
+        print(f"| {figure} | {figures[figure]:.3g} | | | {LIMITS[figure]:g}{missed} |")
 
 
 if __name__ == "__main__":

@@ -90,15 +90,27 @@ async def tell(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
     await picture("lab-improve")
 
 
+async def tell_of_watching(app: WorkbenchApp, pilot: Pilot[str], folder: Path) -> None:
+    agent = app.bench.agent
+    assert agent
+    async with asyncio.timeout(PATIENCE):
+        while sum(each.steps for each in agent.conversations.values()) < 4:
+            await pilot.pause(0.05)
+    await pilot.pause(0.5)
+    (folder / "watch.svg").write_text(WEB_FONT.sub("", app.export_screenshot(simplify=True)))
+
+
 @click.command()
 @click.option("--size", type=(int, int), default=(132, 38), show_default=True, help="Columns and rows.")
 @click.option("--folder", type=click.Path(file_okay=False, path_type=Path), default=IMAGES)
 def main(size: tuple[int, int], folder: Path) -> None:
     async def run(scratch: Path) -> None:
-        with demo_workbench(Paths.under(scratch, scratch), Launch(approve_all=True)) as bench:
-            app = WorkbenchApp(bench)
-            async with app.run_test(size=size) as pilot:
-                await tell(app, pilot, folder)
+        paths, launch = Paths.under(scratch, scratch), Launch(approve_all=True)
+        for story, at in ((tell_of_watching, LARGE), (tell, size)):
+            with demo_workbench(paths, launch, watched=story is tell_of_watching) as bench:
+                app = WorkbenchApp(bench)
+                async with app.run_test(size=at) as pilot:
+                    await story(app, pilot, folder)
 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,6 +3,10 @@ import sys
 from tests.support.agents import AGENT, MODEL
 from tests.support.api import call, say
 from tests.support.screen import on_screen
+from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.workbench.demo import demo_workbench
+from thinkchain_tui.workbench.demo.story import SHARPER
+from thinkchain_tui.workbench.launch import Launch
 
 
 def watching(project, api, source, *arguments):
@@ -50,3 +54,16 @@ async def test_a_command_that_asks_no_model_is_explained_and_can_be_run_again(pr
         project.write("agent.py", AGENT)
         await screen.send("/restart")
         await screen.see("exited with 0", "ANSWER")
+
+
+async def test_the_demo_has_an_agent_whose_step_a_better_description_fixes(tmp_path):
+    paths, launch = Paths.under(tmp_path / "home", tmp_path), Launch(approve_all=True)
+    with demo_workbench(paths, launch, pace=0, watched=True) as bench:
+        async with on_screen(bench) as screen:
+            await screen.see("python agent.py", "2 conversations", "That was the wrong tool.")
+            await screen.send("/edit lookup")
+            await screen.dialog("Describe lookup")
+            await screen.send(f" {SHARPER}")
+            await screen.back()
+            await screen.send("/retry")
+            await screen.see("search_help → lookup", "only the agent runs its tools")

@@ -16,9 +16,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 def open_workbench(launch: Launch, *, demo: bool, plain: bool, watched: Sequence[str] | None = None) -> None:
     """`watched` is the command of an agent to watch. If it is empty, the user starts the agent."""
     with contextlib.ExitStack() as cleanup:
-        bench = cleanup.enter_context(_workbench(launch, demo))
-        if watched is not None:
-            bench.watch_agent(watched)
+        bench = cleanup.enter_context(_workbench(launch, demo, watched))
         if plain or not can_go_full_screen():
             from thinkchain_tui.plain.chat import chat
 
@@ -40,16 +38,19 @@ def open_workbench(launch: Launch, *, demo: bool, plain: bool, watched: Sequence
 
 
 @contextlib.contextmanager
-def _workbench(launch: Launch, demo: bool) -> Iterator[Workbench]:
+def _workbench(launch: Launch, demo: bool, watched: Sequence[str] | None) -> Iterator[Workbench]:
     paths = find_paths()
     keep_log(paths)
     if demo:
         from thinkchain_tui.workbench.demo import demo_workbench
 
-        with demo_workbench(paths, launch) as bench:
+        with demo_workbench(paths, launch, watched=watched is not None) as bench:
             yield bench
     else:
-        yield Workbench(paths, launch)
+        bench = Workbench(paths, launch)
+        if watched is not None:
+            bench.watch_agent(watched)
+        yield bench
 
 
 def can_go_full_screen() -> bool:

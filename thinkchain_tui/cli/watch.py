@@ -27,17 +27,21 @@ LISTED = 10
 
 @click.command("watch", context_settings={"allow_interspersed_args": False})
 @click.option("--plain", is_flag=True, help="Only record. The command keeps its input, output and exit code.")
+@click.option("--demo", is_flag=True, help="Watch a small agent that talks to a script. It needs no key.")
 @click.argument("words", nargs=-1, metavar="[-- COMMAND...]")
 @launch_flags
-def command(launch: Launch, plain: bool, words: tuple[str, ...]) -> None:
+def command(launch: Launch, plain: bool, demo: bool, words: tuple[str, ...]) -> None:
     """Run your own agent, in any language, and see its conversations live. Any step can be retried or sampled.
 
     The agent needs no change if it reads ANTHROPIC_BASE_URL. With no command, this gives the line that sets it.
     """
     if launch.resume is not None:
         raise click.UsageError("watch opens the agent's own conversations, so it takes no --resume or --continue.")
-    if not plain and can_go_full_screen():
-        open_workbench(launch, demo=False, plain=False, watched=words)
+    is_on_screen = not plain and can_go_full_screen()
+    if demo and (words or not is_on_screen):
+        raise click.UsageError("--demo shows an agent of its own, so it needs the full screen and no command.")
+    if is_on_screen:
+        open_workbench(launch, demo=demo, plain=False, watched=words)
     paths = find_paths()
     keep_log(paths)
     shared = Shared(paths, launch)

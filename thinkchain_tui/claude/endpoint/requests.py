@@ -19,11 +19,12 @@ ERROR_TYPES = {status: kind for kind, status in reversed(STATUS_OF_TYPE.items())
 class Refusal(Exception):
     """A request that gets an error in the API's own shape."""
 
-    def __init__(self, status: int, message: str, details: Json | None = None, *, is_final: bool = False) -> None:
+    def __init__(
+        self, status: int, message: str, details: Json | None = None, *, headers: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(message)
         self.status, self.details = status, details
-        self.is_final = is_final
-        """Whether the client is told not to send the request again."""
+        self.headers = [(name.encode(), value.encode()) for name, value in (headers or {}).items()]
 
     @property
     def body(self) -> Json:
@@ -100,8 +101,8 @@ def too_large(limit: int) -> Refusal:
     return Refusal(413, f"The request is larger than the limit of {limit // 2**20} MB.")
 
 
-async def send_json(response: Response, status: int, body: Json, headers: Mapping[bytes, bytes] | None = None) -> None:
-    await response.start(status, [(b"content-type", b"application/json"), *(headers or {}).items()])
+async def send_json(response: Response, status: int, body: Json, headers: Headers = ()) -> None:
+    await response.start(status, [(b"content-type", b"application/json"), *headers])
     await response.write(json.dumps(body).encode())
 
 

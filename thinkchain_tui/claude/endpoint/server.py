@@ -105,8 +105,7 @@ class Endpoint:
         except Disconnected:
             return  # the server closes a connection whose response is unfinished
         except Refusal as refusal:
-            final = {b"x-should-retry": b"false"} if refusal.is_final else {}
-            await send_json(response, refusal.status, refusal.body, final)
+            await send_json(response, refusal.status, refusal.body, refusal.headers)
         except Exception as error:
             log.exception("the endpoint failed")
             if response.has_started:

@@ -30,6 +30,7 @@ from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between,
 from thinkchain_tui.lab.trials.tally import arguments_of, compare, rows_of
 from thinkchain_tui.workbench.budget import Cap
 
+AGENTS_CODE = "A case runs the tools themselves, so the project must list them: /init does. /task needs no list."
 KEEP_OLD = "keep old"
 _STYLES = {"passed": "success", "failed": "error", "stale": "warning", "not run": "muted"}
 
@@ -121,9 +122,12 @@ async def _pin(front: FrontEnd, step: Step, name: str) -> list[Json]:
             return []
     path = await pinning.pin(bench, turn, name)
     redacted = "A secret was left out. If a call's arguments held it, edit them, or that call will fail."
+    tools, called = bench.toolset.by_name, {call.name for step in turn.steps for call in step.calls}
+    lacks_code = bench.is_watched and any(not tools[name].version for name in called & tools.keys())
     return [
         styled(f"Pinned as {bench.paths.short(path)}", "success"),
         *warning_blocks(redacted if REDACTED in read_text(path) else ""),
+        *warning_blocks(AGENTS_CODE if lacks_code else ""),
         hint("/test replays it, as does `thinkchain-tui test`, with no key."),
     ]
 

@@ -14,6 +14,8 @@ LAST_LINES = 12
 def watch_banner(bench: Workbench, keys: Keymap) -> list[Json]:
     agent = bench.agent
     assert agent
+    if (notes := bench.launch.notes).welcome:
+        return [styled(notes.welcome, "warning"), hint(notes.hint)]
     if not bench.awaits_agent:
         return [hint(keys.fill(NEXT))]
     if agent.route is None:

@@ -166,7 +166,7 @@ class _AgentTools:
 def _sent_tool(spec: ToolSpec, own: Tool | None) -> Tool:
     if own is None:
         return Tool(spec, AGENT, NoCode())
-    return replace(own, spec=spec, source=AGENT, guidance="", instructions="", thought_argument="")
+    return replace(own, spec=spec, source=AGENT, guidance="", instructions="", thought_argument="", reloaded=None)
 
 
 @dataclass(frozen=True, slots=True)

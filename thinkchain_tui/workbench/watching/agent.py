@@ -6,16 +6,20 @@ import importlib
 import os
 import shlex
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from thinkchain_tui.claude.endpoint.answering import ModelResponder
 from thinkchain_tui.claude.endpoint.forwarding import Forwarder
-from thinkchain_tui.claude.endpoint.requests import AgentRequest, Refusal, Response
+from thinkchain_tui.claude.endpoint.requests import AgentRequest, Refusal, Responder, Response
 from thinkchain_tui.claude.endpoint.server import URL_VARIABLES, Endpoint, EndpointRoute
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.config.secrets import masked_command
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.events import Alert
-from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.core.journal.records import Json, Reply, Usage
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.workbench.shared import Shared
 from thinkchain_tui.workbench.watching import NO_REQUEST
@@ -32,7 +36,8 @@ class WatchedAgent:
     def __init__(
         self, shared: Shared, command: Sequence[str], opened: Callable[[], Conversation | None] = lambda: None
     ) -> None:
-        self.command, self.label = command, masked_command(command)
+        self.command = command
+        self.label = masked_command([*(Path(word).name for word in command[:1]), *command[1:]])
         self.recorder = Recorder(shared, self.label or "watch", opened)
         self.conversations = self.recorder.conversations
         self.process = HiddenProcess(self.recorder.changed)
@@ -49,9 +54,10 @@ class WatchedAgent:
     async def listen(self) -> None:
         """Starts the endpoint."""
         await asyncio.to_thread(_load_slow_parts)
+        responder: Responder = ModelResponder(self._ask_stand_in) if self._shared.launch.notes.label else self
         self._follow_connection()
         endpoint = await self._cleanup.enter_async_context(Endpoint())
-        self.route = await self._cleanup.enter_async_context(endpoint.route(self))
+        self.route = await self._cleanup.enter_async_context(endpoint.route(responder))
         self.recorder.changed()
 
     async def start(self) -> None:
@@ -99,6 +105,20 @@ class WatchedAgent:
         await self._stop()
         self.process, self.ending, self.has_failed = HiddenProcess(self.recorder.changed), "", False
         self._running = asyncio.create_task(self._run())
+
+    async def _ask_stand_in(self, request: AgentRequest, body: Json) -> Reply:
+        """A model that only stands in for Claude is in this process, so there is nowhere to forward to."""
+        if (step := self.recorder.observe(request, body)) is None:
+            raise Refusal(400, "This is not a request of the Messages API.")
+        model = self._shared.service.model(lambda: self._shared.settings)
+        exchange = model.exchange(Request(step.options, body, ()), step.emit)
+        try:
+            await exchange.complete()
+        except (ModelError, asyncio.CancelledError) as error:
+            step.fail(str(error) or "The agent hung up.", Usage())
+            raise
+        step.finish(reply := exchange.reply(), "")
+        return reply
 
     async def _run(self) -> None:
         earlier_requests = self.recorder.requests

@@ -37,7 +37,7 @@ class WatchedConversation:
     steps: int = 0
     usage: Usage = field(default_factory=Usage)
     latest: str = ""
-    """The tools that the last reply called, or else its words."""
+    """The tools that the last reply called, or else its first line."""
     awaits_results: bool = False
     has_failed: bool = False
     streaming: "_LiveStep | None" = None
@@ -64,7 +64,8 @@ class WatchedConversation:
             case Reply() as reply:
                 called = [call["name"] for call in calls_in(reply)]
                 self.steps, self.awaits_results = self.steps + 1, bool(called)
-                self.latest = one_line(", ".join(called) or text_of(reply.content), TITLE_LENGTH)
+                first_line = text_of(reply.content).strip().partition("\n")[0]
+                self.latest = one_line(", ".join(called) or first_line, TITLE_LENGTH)
 
 
 class Recorder:
