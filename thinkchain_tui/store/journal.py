@@ -103,7 +103,10 @@ class JournalFile:
             self._lock = lock
 
     def append(self, entry: Entry) -> None:
-        self._unwritten.append(json_line(encode(entry)).encode())
+        self.extend([entry])
+
+    def extend(self, entries: Iterable[Entry]) -> None:
+        self._unwritten += (json_line(encode(entry)).encode() for entry in entries)
         try:
             self.claim()
             self._flush()

@@ -110,6 +110,7 @@ async def test_a_reply_arrives_as_it_comes_and_an_agent_that_hangs_up_can_ask_ag
     async with http.stream("POST", "/v1/messages", json=BODY | {"stream": True}) as response:
         async for chunk in response.aiter_bytes():
             if b"BEGUN" in chunk:
+                await until(lambda: bench.agent.conversations)
                 bench.open_watched(*bench.agent.conversations)
                 assert bench.conversation.transcript.live_step.words == "BEGUN"
                 break

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
 
 import httpx2
 
@@ -46,8 +45,8 @@ class Forwarder:
     async def respond(self, request: AgentRequest, response: Response) -> None:
         listener = Listener(request, self._observe)
         try:
-            upstream = await self._client.send(self._copy_of(request, listener.begin), stream=True)
-        except (httpx2.HTTPError, ModelError) as error:
+            upstream = await self._client.send(self._copy_of(request), stream=True)
+        except (httpx2.HTTPError, httpx2.InvalidURL, ModelError) as error:
             failure = f"thinkchain-tui could not reach {without_login(self.url)}: {_reason(error)}"
             listener.end(failure)
             raise Refusal(502, failure) from None
@@ -57,19 +56,12 @@ class Forwarder:
         async with contextlib.aclosing(upstream):
             await _relay(upstream, response, listener)
 
-    def _copy_of(self, request: AgentRequest, when_sent: Callable[[], None]) -> httpx2.Request:
-        async def content() -> AsyncIterator[bytes]:
-            yield request.content
-            when_sent()  # so that the request is saved while the server works on it
-
-        length = [(b"content-length", b"%d" % len(request.content))]
-        has_body = bool(request.content) or request.method == "POST"
-        headers = [*_without(request.headers, NOT_SENT_ON), (b"accept-encoding", b"identity")]
+    def _copy_of(self, request: AgentRequest) -> httpx2.Request:
         return httpx2.Request(
             request.method,
             f"{self.url}{request.path}{'?' if request.query else ''}{request.query}",
-            headers=headers + length if has_body else headers,
-            content=content() if has_body else None,
+            headers=[*_without(request.headers, NOT_SENT_ON), (b"accept-encoding", b"identity")],
+            content=request.content,
             extensions={"timeout": TIMEOUTS},
         )
 

@@ -1,8 +1,10 @@
 """Reads a reply from the bytes that pass to an agent. Nothing that it finds in them can disturb the agent."""
 
+import asyncio
 import json
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
 from thinkchain_tui.claude.accumulator import Accumulator
@@ -13,6 +15,8 @@ from thinkchain_tui.core.events import Event
 from thinkchain_tui.core.journal.records import Json, Options, Reply, Usage
 from thinkchain_tui.core.loop.ports import ModelError
 
+HEAD_START = 0.03
+"""Seconds for which nothing is recorded, so that the request and a quick first token wait for nothing."""
 log = logging.getLogger(__name__)
 
 
@@ -43,9 +47,29 @@ class Listener:
         self._step: ObservedStep | None = None
         self._status, self._message_id = 0, ""
         self._parser: EventParser | None = None
-        self._unstreamed: list[bytes] = []
+        self._unread: list[bytes] = []
+        self._timer = asyncio.get_running_loop().call_later(HEAD_START, self._begin)
 
-    def begin(self) -> None:
+    def start(self, status: int, content_type: str) -> None:
+        self._status = status
+        self._parser = EventParser() if status == 200 and "event-stream" in content_type else None
+
+    def feed(self, chunk: bytes) -> None:
+        if self._step or self._body is not None:
+            self._unread.append(chunk)
+            self._read_stream()
+
+    def end(self, failure: str) -> None:
+        """`failure` is the reason to give if the reply turns out not to be whole."""
+        self._begin()
+        if self._parser:
+            self.feed(b"\n\n")
+        elif self._step and self._status:
+            failure = self._take_whole(b"".join(self._unread)) or failure
+        self._conclude(failure)
+
+    def _begin(self) -> None:
+        self._timer.cancel()
         body, self._body = self._body, None
         if body is None:
             return
@@ -55,33 +79,19 @@ class Listener:
             log.exception("a request could not be recorded")
         if self._step:
             self._accumulator = Accumulator(self._step.options, self._step.emit)
+            self._read_stream()
 
-    def start(self, status: int, content_type: str) -> None:
-        self.begin()
-        self._status = status
-        self._parser = EventParser() if status == 200 and "event-stream" in content_type else None
-
-    def feed(self, chunk: bytes) -> None:
-        if not self._step:
+    def _read_stream(self) -> None:
+        if not (self._step and self._parser):
             return
-        if not self._parser:
-            self._unstreamed.append(chunk)
-            return
+        chunks, self._unread = self._unread, []
         try:
-            self._take(self._parser.feed(chunk))
+            for chunk in chunks:
+                self._take(self._parser.feed(chunk))
         except ModelError as error:
             self._conclude(str(error))
         if self._accumulator.finished:  # at once, since a client need not read to the stream's end
             self._conclude("")
-
-    def end(self, failure: str) -> None:
-        """`failure` is the reason to give if the reply turns out not to be whole."""
-        self.begin()
-        if self._parser:
-            self.feed(b"\n\n")
-        elif self._step and self._status:
-            failure = self._take_whole(b"".join(self._unstreamed)) or failure
-        self._conclude(failure)
 
     def _take_whole(self, content: bytes) -> str:
         """Returns what the server said instead, if this is no message."""
@@ -109,7 +119,7 @@ class Listener:
         if step is None:
             return
         try:
-            reply = self._accumulator.reply()
+            reply = replace(self._accumulator.reply(), started=self._request.received)
             if self._accumulator.finished:
                 step.finish(reply, self._message_id)
             else:

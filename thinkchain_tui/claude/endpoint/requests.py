@@ -1,9 +1,10 @@
 """A request of an agent's, the response to it, and the one who gives that response."""
 
 import json
+import time
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from thinkchain_tui.claude.faults import STATUS_OF_TYPE
@@ -46,6 +47,7 @@ class AgentRequest:
     headers: Headers
     """With their names in lower case."""
     content: bytes
+    received: float = field(default_factory=time.time)
 
     @property
     def asks_model(self) -> bool:

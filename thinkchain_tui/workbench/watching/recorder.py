@@ -1,8 +1,9 @@
 """Saves an agent's conversations as they happen, and keeps the one that is open up to date."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from thinkchain_tui.claude.endpoint.requests import AgentRequest
 from thinkchain_tui.config.redaction import secret_values
@@ -83,11 +84,11 @@ class Recorder:
         try:
             if is_deeper_than(body, DEPTH_LIMIT):
                 raise Malformed(f"it is nested deeper than the limit of {DEPTH_LIMIT} levels", body)
-            step = _LiveStep(self._joiner.begin(body, time.time(), request.betas), self)
+            step = _LiveStep(self._joiner.begin(body, request.received, request.betas), self)
         except Malformed as error:
             self._shared.warn_once(f"A request was passed on, but could not be recorded: {error}.")
             return None
-        step.begin()
+        step.begin(request.received)
         return step
 
     def load(self, conversation_id: str) -> FollowedConversation:
@@ -133,21 +134,18 @@ class Recorder:
         return watched
 
     def _save(self, watched: WatchedConversation, entries: Iterable[Entry]) -> None:
+        entries = list(map(decode, self._shared.redacted(list(map(encode, entries)))))
         conversation = self._opened(watched)
-        for entry in map(self._redacted, entries):
+        for entry in entries:
             watched.note(entry)
             if conversation:
                 conversation.adopt(entry)
-                continue
-            try:
-                watched.journal.append(entry)
-            except UserError as error:
-                self._shared.warn_once(str(error))
         if not conversation:
-            watched.journal.close()  # or every conversation would hold a file open
-
-    def _redacted(self, entry: Entry) -> Entry:
-        return replace(entry, record=decode(self._shared.redacted(encode(entry))).record)
+            with contextlib.closing(watched.journal) as journal:  # or every conversation would hold a file open
+                try:
+                    journal.extend(entries)
+                except UserError as error:
+                    self._shared.warn_once(str(error))
 
 
 def _calls_running(conversation: Conversation) -> list[Event]:
@@ -168,11 +166,11 @@ class _LiveStep:
     def options(self) -> Options:
         return self._step.options
 
-    def begin(self) -> None:
+    def begin(self, started: float) -> None:
         watched = self._watched
         watched.streaming, watched.model = self, self.options.model
         watched.awaits_results = watched.has_failed = False
-        self.emit(StepStarted(self.options, time.time()))
+        self.emit(StepStarted(self.options, started))
         self._recorder.changed()
 
     def emit(self, event: Event) -> None:
