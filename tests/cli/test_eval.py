@@ -14,7 +14,7 @@ from thinkchain_tui.lab.report.summary import mix_ups, tool_uses
 
 
 async def regraded(shop, report):
-    regrading = Regrading.of(shop.bench, await unattended_run(shop.bench), report)
+    regrading = Regrading.of(await unattended_run(shop.bench.shared), report)
     await regrading.agree()
     await regrading.run()
     return regrading.report
@@ -64,7 +64,8 @@ async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(
 
     shop.write({"said": {"prompt": "Something else.", "calls": []}, "new": REFUNDS})
     again = await regraded(shop, first)
-    assert list(outcomes(again)) == ["new"] and "2 of its tasks are left out" in again.header.notes[-1]
+    assert list(outcomes(again)) == ["said", "new"] and "has since dropped 1 task" in again.header.notes[-1]
+    assert outcomes(again)["said"][0] == "error"
 
 
 def test_a_stopped_regrading_goes_on_and_asks_the_judge_nothing_twice(shop, api, project):

@@ -2,7 +2,8 @@ import json
 
 from tests.support.api import call, say
 from tests.support.rules import content
-from thinkchain_tui.lab.evals.planning import agree, plan, unattended_run
+from thinkchain_tui.lab.evals.agreement import agree
+from thinkchain_tui.lab.evals.planning import plan, unattended_run
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.report.results import Selection
 from thinkchain_tui.workbench.budget import Cap
@@ -70,9 +71,9 @@ class Shop:
 
     async def plan(self, jobs=8, max_cost=None, **selection):
         self.bench = self.bench or await self.project.open()
-        base = await unattended_run(self.bench, max_cost and Cap.parse(str(max_cost)))
-        planned = await plan(base, read_suite(self.bench, self.path), Selection(**selection), jobs)
-        await agree(self.bench, [planned])
+        base = await unattended_run(self.bench.shared, max_cost and Cap.parse(str(max_cost)))
+        planned = await plan(base, read_suite(self.bench.shared, self.path), Selection(**selection), jobs)
+        await agree([planned])
         return planned
 
     async def evaluate(self, tasks, head="", **options):

@@ -25,6 +25,7 @@ from thinkchain_tui.lab.report.statistics import wilson
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
 from thinkchain_tui.lab.run.estimate import Estimate
+from thinkchain_tui.lab.run.inputs import fingerprint
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
 from thinkchain_tui.lab.run.variant_checks import check_variants
@@ -76,11 +77,11 @@ def command(
             warn(note)
         purpose = f"Try {plural(len(prompts.tasks), 'prompt')} in {plural(len(variants), 'variant')}"
         store, goes_on = ReportStore(bench.paths, "trials"), batch and launch.resume is not None
-        carry_over(run.budget, [store.for_work(evaluation.fingerprint, afresh=False)] if goes_on else [])
+        carry_over(run.budget, [store.for_work(fingerprint(evaluation), afresh=False)] if goes_on else [])
         again = "the same command with --continue" if batch else ""
         await ask_to_spend(run, purpose, Estimate().add_runs(evaluation), again=again, may_be_done=goes_on)
         if batch:
-            evaluation.write_to(log := store.for_work(evaluation.fingerprint, afresh=not goes_on), "batches")
+            evaluation.write_to(log := store.for_work(fingerprint(evaluation), afresh=not goes_on), "batches")
             save_cap(run.budget, log)
         table = _Table(evaluation, prompts.pass_rate, warn if as_json else output_above_bar)
         try:

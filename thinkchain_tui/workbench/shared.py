@@ -107,6 +107,12 @@ class Shared:
             await self.servers.start()
         await self.toolbox.scan()
 
+    async def load(self) -> None:
+        """Start, and wait for every tool and server."""
+        await self.start()
+        await self.tools.current()
+        await self.servers.settled()
+
     def watch(self) -> None:
         """From now on, follow saves of tools, themes, settings, permissions, .env and MCP configuration."""
         from thinkchain_tui.workbench.reloading import follow_saves

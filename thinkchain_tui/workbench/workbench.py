@@ -33,12 +33,12 @@ from thinkchain_tui.core.journal.records import (
 from thinkchain_tui.core.loop.agent_loop import close_calls
 from thinkchain_tui.core.loop.compaction import compact
 from thinkchain_tui.core.loop.side_threads import ScratchThread
-from thinkchain_tui.core.request.fitting import require_fit
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import copies_of
 from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
-from thinkchain_tui.workbench.attachments import attachments_in, unattached
+from thinkchain_tui.workbench.attachments import unattached
 from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.prompts import typed_prompt
 from thinkchain_tui.workbench.shared import Shared
 
 if TYPE_CHECKING:  # what runs a turn is imported where it is used, so that the first screen need not wait for it
@@ -72,9 +72,7 @@ class Workbench:
     async def __aenter__(self) -> Self:
         """Start, and wait for every tool and server, as a command must before it begins."""
         try:
-            await self.shared.start()
-            await self.tools.current()
-            await self.shared.servers.settled()
+            await self.shared.load()
         except BaseException:
             await self.close()
             raise
@@ -170,19 +168,6 @@ class Workbench:
         while held := self.conversation.held:
             await held.wait()
 
-    def prompt(self, text: str, attached: Sequence[Json] = ()) -> Prompt:
-        if not text.strip() and not attached:
-            raise UserError("The prompt is empty.")
-        files = {each["name"]: each for each in (*attached, *attachments_in(text, self.paths.project))}
-        text, attachments = self.shared.redacted([text, list(files.values())])
-        prompt = Prompt(text, tuple(attachments))
-        require_fit(prompt, self.shared.service.describe(self.settings.model).context)
-        return prompt
-
-    def written_prompt(self, text: str) -> Prompt:
-        """A prompt from one of the folder's files. Only in a trusted folder may its @paths be read."""
-        return self.prompt(text) if self.shared.consents.trusted else Prompt(self.shared.redacted(text))
-
     def go_on(self) -> asyncio.Task[Ending]:
         """Pick up a turn that was stopped, with no new prompt."""
         if not self.conversation.history.awaits_reply:
@@ -275,7 +260,7 @@ class Workbench:
         return await self.side_run("hand", listener).call(name, arguments)
 
     def _typed_prompt(self, text: str, attached: Sequence[Json]) -> Prompt:
-        prompt = self.prompt(text, attached)
+        prompt = typed_prompt(self.shared, text, attached)
         for name in unattached(text, self.paths.project):
             self.emit(Alert("warning", f"@{name} is not a file, so nothing was attached for it."))
         return prompt

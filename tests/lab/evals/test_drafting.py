@@ -52,7 +52,7 @@ async def test_a_draft_has_every_kind_of_task_and_runs_no_tool(api, project, sho
     assert {each["tool"] for task in tasks for each in task["calls"]} == {"get_order", "refund", "delete_order"}
     assert tasks[0]["calls"][0]["arguments"] == {"id": int(tasks[0]["prompt"].split()[1].rstrip(","))}
     planned = await shop.plan()
-    assert not planned.runners and all(job.task.stops_at_first_call for job in planned.evaluation.jobs)
+    assert not planned.runners and not any(job.task.runs_code for job in planned.evaluation.jobs)
 
 
 async def test_junk_costs_only_itself(api, project, shop):

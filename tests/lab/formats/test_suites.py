@@ -64,7 +64,7 @@ async def test_a_suite_reads_the_same_however_an_editor_saved_it(shop, project):
     for encoding, line_end in [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]:
         project.write("evals/shop.toml", suite.replace("\n", line_end).encode(encoding))
         project.write("evals/more.jsonl", more.replace("\n", line_end).encode(encoding))
-        read.append([(task.id, task.prompt, task.expected) for task in read_suite(bench, shop.path).tasks])
+        read.append([(task.id, task.prompt, task.expected) for task in read_suite(bench.shared, shop.path).tasks])
     assert read == [[("1", "Où\nça?", ()), ("b", "Привет", ())]] * 3
 
 
@@ -102,8 +102,8 @@ async def test_a_task_that_cannot_pass_is_warned_of_but_a_default_or_an_unmentio
     schema = {"type": "object", "properties": properties, "required": ["id"], "$defs": {"size": {"enum": ["S"]}}}
     bench, tools = await project.open(), [{"name": "order", "description": "Orders.", "input_schema": schema}]
     shop.write({"one": {"tools": tools, "calls": [{"tool": "order", "arguments": {"note": None, "size": "S"}}]}})
-    assert read_suite(bench, shop.path).tasks[0].expected == ("order",) and not project.alerts
+    assert read_suite(bench.shared, shop.path).tasks[0].expected == ("order",) and not project.alerts
     shop.write({"one": {"tools": tools, "calls": [{"tool": "order", "arguments": {"size": "s"}}]}})
-    read_suite(bench, shop.path)
+    read_suite(bench.shared, shop.path)
     (warning,) = project.alerts
     assert "1 task cannot pass. Task one, calls: " in warning and "size: 's' is not one of" in warning

@@ -1,5 +1,5 @@
 from tests.support.shop import REFUND, follow, outcomes
-from thinkchain_tui.lab.graders.outcome import WHAT_TO_RETURN
+from thinkchain_tui.lab.graders.check import WHAT_TO_RETURN
 
 ASSERTS = {  # the body of a check, and what its failure says
     "state": ("assert shop.refunds == [7]", "assert shop.refunds == [7], where shop.refunds is [1]"),

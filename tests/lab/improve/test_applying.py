@@ -141,7 +141,7 @@ async def test_a_computed_text_is_shown_to_paste_and_offered_as_a_variant(projec
     result = await applied(bench, texts, suite=suite)
     assert not result.is_written and shop.read_text() == SHOP and "count is computed" in plain_text(result.blocks)
     assert AWKWARD in [block["text"] for block in result.blocks]
-    assert suite.read_bytes().startswith(stored) and read_suite(bench, suite).variants[1].descriptions == texts
+    assert suite.read_bytes().startswith(stored) and read_suite(bench.shared, suite).variants[1].descriptions == texts
     assert "already, as the variant improved" in plain_text((await applied(bench, texts, suite=suite)).blocks)
     await bench.undo()
     assert suite.read_bytes() == stored

@@ -12,6 +12,7 @@ from tests.support.waiting import until
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Prompt, ToolSpec
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.agents.first_choice import choice_task
 from thinkchain_tui.lab.improve.changes import as_variant
 from thinkchain_tui.lab.improve.improvement import Improvement, Wishes
 from thinkchain_tui.lab.improve.outcome import outcome_blocks, outcome_json
@@ -20,7 +21,7 @@ from thinkchain_tui.lab.improve.screening import objection
 from thinkchain_tui.lab.improve.search import Search
 from thinkchain_tui.lab.improve.split import split
 from thinkchain_tui.lab.report.results import RunResult, Selection
-from thinkchain_tui.lab.run.tasks import choice_task
+from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.workbench.budget import Cap
 
@@ -176,7 +177,9 @@ async def test_training_runs_that_cannot_be_graded_are_named_and_another_judge_i
 
 
 def test_a_split_is_even_for_each_tool_and_never_parts_two_tasks_with_one_prompt():
-    made = [choice_task(f"{tool}{n}", (tool,), [Prompt(f"{tool} {n % 10}")]) for tool in "ab" for n in range(20)]
+    made = [
+        choice_task(f"{tool}{n}", (tool,), Dialogue([Prompt(f"{tool} {n % 10}")])) for tool in "ab" for n in range(20)
+    ]
     halves = split(made)
     assert [sum(task.expected == (tool,) for task in halves.held_out) for tool in "ab"] == [10, 10]
     assert not {task.prompt for task in halves.training} & {task.prompt for task in halves.held_out}
@@ -202,7 +205,7 @@ def test_stuffing_and_copies_are_turned_away(text, said):
 async def test_useless_rewrites_are_called_better_at_most_one_time_in_twenty():
     """The real search and proof, over a model whose every choice is a throw of the dice."""
     chance, verdicts = random.Random(5), []
-    made = [choice_task(f"{tool}{n}", (tool,), [Prompt(f"{tool} {n}")]) for tool in "abc" for n in range(20)]
+    made = [choice_task(f"{tool}{n}", (tool,), Dialogue([Prompt(f"{tool} {n}")])) for tool in "abc" for n in range(20)]
     halves, specs = split(made), {tool: ToolSpec(tool, "Old.", {"type": "object"}) for tool in "abc"}
 
     async def evaluate(some, variant):

@@ -79,7 +79,8 @@ async def test_the_page_reaches_every_transcript_of_a_stopped_report_and_loads_n
     other = replace(report, header=replace(report.header, suite=MARKUP, notes=(MARKUP,)))
 
     source = page(
-        [report.findings, other.against(report).findings], lambda run: conversation_of(shop.bench, run).transcript
+        [report.findings, other.against(report).findings],
+        lambda run: conversation_of(shop.bench.shared, run).transcript,
     )
     tags = Tags(source)
     ids, marks = tags.values("id"), [each for _, each in tags.found if "mark" in each.get("class", "").split()]

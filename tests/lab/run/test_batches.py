@@ -49,7 +49,7 @@ async def test_a_stopped_evaluation_picks_up_its_batches_and_pays_for_none_twice
     await asyncio.wait([running])
 
     api.batches.release()
-    rest = await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []))
+    rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []))
     await rest.evaluation.run()
     assert set(outcomes(rest.report).values()) == {("passed", "")} and sizes(api) == [5, 5]
     assert rest.report.spent.cost == pytest.approx(10 * 0.0015)
@@ -85,7 +85,7 @@ async def stopped(shop, when):
 
 
 async def continued(shop):
-    rest = await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []))
+    rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []))
     await rest.evaluation.run()
     return rest.report
 

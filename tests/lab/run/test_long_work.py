@@ -46,8 +46,8 @@ async def test_the_cap_holds_with_runs_in_flight_and_the_rest_can_be_made_later(
         await planned.evaluation.run()
     assert len(api.requests) == len(planned.report.results) == 4 and planned.report.spent.cost <= 0.05
 
-    (log,) = unfinished(shop.bench, [])
-    rest = await plan_rest(shop.bench, await unattended_run(shop.bench), log)
+    (log,) = unfinished(shop.bench.shared, [])
+    rest = await plan_rest(await unattended_run(shop.bench.shared), log)
     await rest.evaluation.run()
     assert rest.report.is_complete and len(api.requests) == 10 and rest.report.spent.cost == pytest.approx(0.104)
 
@@ -56,8 +56,8 @@ async def test_a_report_does_not_go_on_with_other_code(shop, api, project):
     shop.write(QUIET)
     await shop.plan()
     project.write("shop.py", SHOP + "# edited")
-    with pytest.raises(UserError, match="has changed since report"):
-        await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []))
+    with pytest.raises(UserError, match="has changed since it began: the tool"):
+        await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []))
 
 
 async def test_a_rate_limit_pauses_every_run(shop, api):
@@ -107,7 +107,7 @@ async def test_the_shared_prefix_is_marked_and_written_before_the_others_are_sen
     shop.write(QUIET, 'stop = "first_call"')
     planned = await shop.plan()
     running = asyncio.create_task(planned.evaluation.run())
-    await until(lambda: api.requests and sum(job.performance is not None for job in planned.evaluation.jobs) == 8)
+    await until(lambda: api.requests and sum(job.run is not None for job in planned.evaluation.jobs) == 8)
     assert len(api.requests) == 1
     begin.set()
     await running
@@ -140,7 +140,7 @@ async def test_a_stopped_command_loses_no_run_and_leaves_no_process_or_folder(sh
 
     api.otherwise = lambda request: follow(request, REFUND)
     shop.bench = await project.open()
-    rest = await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []))
+    rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []))
     await rest.evaluation.run()
     assert set(outcomes(rest.report).values()) == {("passed", "")} and len(api.requests) == 10
 
@@ -161,6 +161,6 @@ async def test_a_task_that_is_always_refused_does_not_keep_a_report_from_going_o
     api.otherwise = lambda request: Refusal("No.") if prompt_of(request) == "bad" else [say("Done.")]
     with pytest.raises(UserError, match="the first 3 requests failed"):
         await shop.evaluate({"bad": {"calls": []}, "good": {"calls": []}}, 'repeats = 3\nstop = "first_call"', jobs=1)
-    rest = await plan_rest(shop.bench, await unattended_run(shop.bench), *unfinished(shop.bench, []), jobs=1)
+    rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []), jobs=1)
     await rest.evaluation.run()
-    assert rest.report.is_complete and rest.report.scores("baseline") == {"good": (3, 3, 0)}
+    assert rest.report.is_complete and rest.report.scores("baseline") == {"good": (3, 3, 0), "bad": (0, 0, 3)}

@@ -105,10 +105,10 @@ async def test_a_run_that_lost_its_state_or_could_not_load_is_an_error(shop, api
     assert found["needs no state"] == ("passed", "")
 
 
-async def test_a_source_that_does_not_load_stops_the_evaluation(shop, api, project):
+async def test_a_source_that_does_not_load_makes_errors_and_costs_nothing(shop, api, project):
     project.write("shop.py", "import not_installed")
-    with pytest.raises(UserError, match=r"would lack some of its tools.*not_installed"):
-        await shop.evaluate({"task": {"calls": []}})
+    status, why = outcomes(await shop.evaluate({"task": {"calls": []}}))["task"]
+    assert status == "error" and "would lack some of its tools" in why and "not_installed" in why
     assert not api.requests
 
 

@@ -9,12 +9,15 @@ from thinkchain_tui.core.journal.records import Json, Options, Prompt, Record, R
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.agents.first_choice import choice_task
 from thinkchain_tui.lab.cases.replay import Verdict
 from thinkchain_tui.lab.cases.scrubbing import Scrubber
 from thinkchain_tui.lab.graders.choice import choice_of
+from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.engine import Evaluation
-from thinkchain_tui.lab.run.tasks import Task, choice_task
+from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.trials.tally import Tally, samples_in
+from thinkchain_tui.workbench.prompts import written_prompt
 from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -54,13 +57,13 @@ def _tasks(bench: Workbench, replayed: Verdict, change: SetupChange) -> Iterator
     opening: list[Record] = []
     for asked, said in case.earlier:
         opening += [Prompt(located(asked)), reply([text_block(located(said))])]
-    opening.append(bench.written_prompt(located(case.prompt)))
+    opening.append(written_prompt(bench.shared, located(case.prompt)))
     if not case.calls:
-        yield choice_task(case.name, (), opening)
+        yield choice_task(case.name, (), Dialogue(opening))
     steps: list[Record] = []
     for _, group in itertools.groupby(enumerate(case.calls), lambda numbered: numbered[1].step):
         calls = {f"toolu_case{index:04}": (call, replayed.results[index]) for index, call in group}
-        yield choice_task(case.name, tuple(call.tool for call, _ in calls.values()), opening, tuple(steps))
+        yield choice_task(case.name, tuple(call.tool for call, _ in calls.values()), Dialogue(opening, tuple(steps)))
         uses = [
             {"type": "tool_use", "id": call_id, "name": call.tool, "input": located(call.arguments)}
             for call_id, (call, _) in calls.items()

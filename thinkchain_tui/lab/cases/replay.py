@@ -49,7 +49,9 @@ def find_cases(bench: Workbench, names: Sequence[str] = ()) -> list[Case]:
 
 async def replay(bench: Workbench, case: Case, sandbox: Sandbox | None = None, run: Run | None = None) -> Verdict:
     """The calls go in order, and no further than the first that fails."""
+    from thinkchain_tui.lab.agents.script import Script
     from thinkchain_tui.lab.formats.access_keys import require_trust
+    from thinkchain_tui.lab.run.dialogue import Dialogue
     from thinkchain_tui.lab.run.engine import Evaluation, frozen  # a launch draws verdicts, and needs no engine
     from thinkchain_tui.lab.run.sharing import shared_servers
     from thinkchain_tui.lab.run.tasks import Task
@@ -60,22 +62,16 @@ async def replay(bench: Workbench, case: Case, sandbox: Sandbox | None = None, r
     tools = run.tools.loaded
     calls, obstacle = _runnable(case, tools)
     script = [{"name": call.tool, "input": scrubber.located(call.arguments)} for call in calls.values()]
-    settings = {"think_first": False, "max_steps": len(script) + 1}
-    graders, named = [SameResults(calls, scrubber.scrubbed)], tuple(case.tools)
     task = Task(
         case.name,
-        graders,
-        [Prompt(case.prompt)],
-        script=script,
-        settings=settings,
-        expected=named,
+        Dialogue([Prompt(case.prompt)]),
+        agent=Script(script),
+        graders=[SameResults(calls, scrubber.scrubbed)],
         workspace=bench.paths.project,
+        expected=tuple(case.tools),
     )
-    (job,) = (
-        evaluation := Evaluation(
-            run, [task], access=case.access, sandbox=sandbox or bench.shared.toolbox.sandboxes.for_runs()
-        )
-    ).jobs
+    evaluation = Evaluation(run, [task], sandbox=sandbox or run.shared.toolbox.sandboxes.for_runs(), access=case.access)
+    (job,) = evaluation.jobs
     try:
         with faults_at(bench.paths.short(case.path)):
             require_trust(case.access, is_trusted=bench.shared.consents.trusted)
@@ -86,12 +82,12 @@ async def replay(bench: Workbench, case: Case, sandbox: Sandbox | None = None, r
         await evaluation.run()
     finally:
         bench.conversation.charge(evaluation.budget.spent)
-    assert job.result and job.performance
+    assert job.result and job.run
     if failure := next(iter(job.result.failures), obstacle):
         detail, _, diff = failure.partition("\n") if job.result.failures else (failure, "", "")
         detail = " ".join([detail, *job.result.failures[1:]])
         return Verdict(case, "failed", detail, diff, job.result.seconds)
-    returned = (scrubber.scrubbed(call.result) for call in job.performance.saved.calls)
+    returned = (scrubber.scrubbed(call.result) for call in job.run.saved.calls)
     results = tuple(next(returned) if call.replay else call.exact or "(no output)" for call in case.calls)
     return Verdict(case, *_without_mismatch(case, tools), "", job.result.seconds, results)
 

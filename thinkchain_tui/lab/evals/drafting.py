@@ -23,8 +23,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.run.estimate import Estimate
-from thinkchain_tui.lab.run.side_models import SideModel, closed_object, quoted
 from thinkchain_tui.lab.run.spending import ask_to_spend
+from thinkchain_tui.lab.side_models import SideModel, closed_object, quoted
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.workbench.attachments import attachments_in
 from thinkchain_tui.workbench.budget import AMOUNT, Cap, OverBudget
@@ -111,7 +111,7 @@ class Draft:
         if count is not None and not 1 <= count <= MOST_TASKS:
             raise UserError(f"A draft has from 1 to {MOST_TASKS:,} tasks.")
         path = _free_path(bench, file)
-        self = cls(bench, path, SideModel(await unattended_run(bench, max_cost), model), count)
+        self = cls(bench, path, SideModel(await unattended_run(bench.shared, max_cost), model), count)
         cost = Estimate()
         for topic, wanted in self._topics:
             cost.add(self._writer.name, len(_portions(wanted)), self._tokens(topic))
@@ -226,7 +226,7 @@ class Draft:
         make_folder(self._path.parent)
         write_file(self._path, HEAD.format(model=one_line(self._writer.name, 200)) + text, overwrite=False)
         self.is_saved = True
-        read_suite(self._bench, self._path)
+        read_suite(self._bench.shared, self._path)
 
 
 def _free_path(bench: Workbench, file: str) -> Path:

@@ -28,7 +28,7 @@ async def open_run(bench: Workbench, report: Report, run: RunResult) -> None:
     copy = bench.paths.conversations / f"{run.conversation.removeprefix(PREFIX)}-copy.jsonl"
     with bench.unmoved():
         if not copy.exists():
-            entries = (await asyncio.to_thread(conversation_of, bench, run)).tree.branch
+            entries = (await asyncio.to_thread(conversation_of, bench.shared, run)).tree.branch
             journal = JournalFile(copy, bench.paths.project)
             import_entries(entries, journal, source=run.conversation, title=name, note=NOTE.format(run=name))
     await bench.open_conversation(copy.stem)

@@ -61,7 +61,7 @@ def add_task(bench: Workbench, turn: Turn, path: Path) -> Recorded:
     if turn.number > 1:
         warnings.append("It begins with this prompt. If that leans on the turns before it, list them under turns.")
     try:
-        read_suite(bench, path)
+        read_suite(bench.shared, path)
     except UserError as error:
         warnings.append(f"The suite cannot run yet. {error}")
     return Recorded(_with_task("", task, shown), task_id, warnings)
@@ -88,7 +88,7 @@ def _calls(turn: Turn, scrubber: Scrubber, *, with_errors: bool) -> tuple[list[J
 
 def _taken_ids(bench: Workbench, path: Path) -> set[str]:
     try:
-        return {task.id for task in read_suite(bench, path).tasks}
+        return {task.id for task in read_suite(bench.shared, path).tasks}
     except UserError:  # in a suite that does not read, any word may be an id
         return set(re.findall(r"[\w-]+", read_text(path)))
 

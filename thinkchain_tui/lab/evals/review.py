@@ -7,12 +7,10 @@ from pathlib import Path
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import JOBS, Plan, agree, find_suites, plan, unattended_run
-from thinkchain_tui.lab.evals.revisiting import plan_rest
-from thinkchain_tui.lab.formats.suites import read_suite_in_background
+from thinkchain_tui.lab.evals.planning import JOBS, find_suites
+from thinkchain_tui.lab.evals.request import AgreedWork, EvalRequest, prepare
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunKey, Selection
-from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.workbench import Workbench
@@ -47,22 +45,20 @@ class Review:
         max_cost: Cap | None = None,
     ) -> "Review":
         """A new report whose runs are under way, once the user has agreed to them."""
-        with bench.unmoved():
-            base = await unattended_run(bench, max_cost)
-            suite = await read_suite_in_background(bench, path)
-            planned = await plan(base, suite, selection, jobs)
-            await agree(bench, [planned], again=_going_on(planned))
-        return cls(bench, planned.report, earlier, jobs=jobs, max_cost=max_cost)._started(planned)
+        request = EvalRequest([bench.paths.short(path)], selection, jobs=jobs, max_cost=max_cost)
+        work = await _prepare(bench, request)
+        return cls(bench, work.reports[0], earlier, jobs=jobs, max_cost=max_cost)._started(work)
 
     async def continued(self) -> "Review":
         """The same report, with the runs that it lacks under way."""
+        header = self.report.header
         if not self.report.runs_left:
-            raise UserError(f"Report {self.report.header.id} is complete, so there is nothing to go on with.")
-        with self.bench.unmoved():
-            log = await asyncio.to_thread(ReportStore(self.bench.paths).open, self.report.header.id)
-            planned = await plan_rest(self.bench, await unattended_run(self.bench, self.max_cost), log, self.jobs)
-            await agree(self.bench, [planned], again=_going_on(planned))
-        return replace(self, report=planned.report, problem="")._started(planned)
+            raise UserError(f"Report {header.id} is complete, so there is nothing to go on with.")
+        if header.regrades:
+            raise UserError(f"This is a regrading. To finish it: thinkchain-tui eval --resume {header.id}")
+        request = EvalRequest([header.suite], jobs=self.jobs, max_cost=self.max_cost, resume=header.id)
+        work = await _prepare(self.bench, request)
+        return replace(self, report=work.reports[0], problem="")._started(work)
 
     async def failures_again(self) -> "Review":
         if not (failed := self.report.failed_tasks):
@@ -107,20 +103,22 @@ class Review:
         review.selected = self.selected
         return review
 
-    def _started(self, planned: Plan) -> "Review":
-        self.evaluation, self._spent_before = planned.evaluation, self.report.spent
-        self.task = self.bench.conversation.start("evaluating", lambda: self._run(planned.evaluation))
+    def _started(self, work: AgreedWork) -> "Review":
+        self.evaluation, self._spent_before = work.evaluations[0], self.report.spent
+        self.task = self.bench.conversation.start("evaluating", lambda: self._run(work))
         return self
 
-    async def _run(self, evaluation: Evaluation) -> None:
+    async def _run(self, work: AgreedWork) -> None:
         try:
-            await evaluation.run()
+            await work.run()
         except UserError as error:
             self.problem = str(error)
             raise
         finally:
-            self.bench.conversation.charge(evaluation.spent)
+            self.bench.conversation.charge(work.evaluations[0].spent)
 
 
-def _going_on(planned: Plan) -> str:
-    return f"/eval {planned.header.suite} --continue"
+async def _prepare(bench: Workbench, request: EvalRequest) -> AgreedWork:
+    request = replace(request, again=f"/eval {request.suites[0]} --continue")
+    with bench.unmoved():
+        return await prepare(bench.shared, request, bench.conversation.tree.spent)

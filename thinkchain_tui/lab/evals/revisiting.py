@@ -13,15 +13,16 @@ from thinkchain_tui.lab.report.pairing import TaskMatch, can_compare
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
+from thinkchain_tui.lab.run.inputs import changes_between
 from thinkchain_tui.store.journal import read_journal
 from thinkchain_tui.workbench.run import Run
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.workbench.shared import Shared
 
 
-def unfinished(bench: Workbench, suites: list[str]) -> list[ReportLog]:
+def unfinished(shared: Shared, suites: list[str]) -> list[ReportLog]:
     """The reports of the latest command, or of the latest that ran one of these suites, that have runs left."""
-    store, found = ReportStore(bench.paths), list[ReportLog]()
-    for log in store.logs(lambda message: bench.emit(Alert("warning", message))):
+    store, found = ReportStore(shared.paths), list[ReportLog]()
+    for log in store.logs(lambda message: shared.emit(Alert("warning", message))):
         if found and log.report.header.group != found[0].report.header.group:
             break
         if not suites or log.report.header.suite in suites:
@@ -35,16 +36,15 @@ def unfinished(bench: Workbench, suites: list[str]) -> list[ReportLog]:
     return left
 
 
-async def plan_rest(bench: Workbench, base: Run, log: ReportLog, jobs: int = JOBS) -> Plan:
+async def plan_rest(base: Run, log: ReportLog, jobs: int = JOBS) -> Plan:
     """The runs that a report lacks, and those that ended in an error."""
     header = log.report.header
-    if header.regrades:
-        raise UserError(f"This report grades older runs again. To finish it: thinkchain-tui eval --resume {header.id}")
-    again = await plan(base, suite_of(bench, log.report), header.selection, jobs)
+    again = await plan(base, suite_of(base.shared, log.report), header.selection, jobs)
     if again.header.fingerprint != header.fingerprint:
+        what = changes_between(header.inputs, again.header.inputs) if header.inputs else "the version of thinkchain-tui"
         raise UserError(
-            f"A tool, a setting, {header.suite} or the version of thinkchain-tui has changed since report {header.id} "
-            "began, and its runs must all be of the same code. Put that back, or begin a new report."
+            f"Report {header.id} cannot go on, since its runs must all be of the same code, and this has changed "
+            f"since it began: {what}. Put that back, or begin a new report."
         )
     again.evaluation.write_to(log)
     return replace(again, header=header)
@@ -68,14 +68,14 @@ def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) ->
     return pairs
 
 
-def conversation_of(bench: Workbench, run: RunResult) -> Conversation:
+def conversation_of(shared: Shared, run: RunResult) -> Conversation:
     """A run as it ended, to read. Whatever was done in its conversation since is left out."""
-    path = bench.shared.catalogue.find(run.conversation)
+    path = shared.catalogue.find(run.conversation)
     tree = Tree(read_journal(path).entries)
     if run.head and run.head not in tree.entries:
         raise UserError(f"{path} has lost the end of its run.")
     return Conversation(NoJournal(), lambda event: None, tree.path_to(run.head or None))
 
 
-def suite_of(bench: Workbench, report: Report) -> Suite:
-    return read_suite(bench, find_suites(bench.paths, [report.header.suite])[0])
+def suite_of(shared: Shared, report: Report) -> Suite:
+    return read_suite(shared, find_suites(shared.paths, [report.header.suite])[0])

@@ -6,10 +6,13 @@ from typing import Annotated
 
 from thinkchain_tui.config.files import ConfigError, faults_at
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, within
+from thinkchain_tui.lab.agents.first_choice import choice_task
 from thinkchain_tui.lab.formats.documents import Share, read_document
 from thinkchain_tui.lab.graders.choice import NO_TOOL
-from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task, choice_task
+from thinkchain_tui.lab.run.dialogue import Dialogue
+from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task
 from thinkchain_tui.toolbox.toolset import Toolset
+from thinkchain_tui.workbench.prompts import written_prompt
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -37,7 +40,8 @@ def read_prompts(bench: Workbench, path: Path) -> Prompts:
         raise ConfigError(f"{path}: there is no prompt. Add a line [[prompt]], and under it text and expect.")
     for number, table in enumerate(file.prompt, 1):
         with faults_at(f"{path}, prompt {number}"):
-            tasks.append(choice_task(f"prompt-{number}", _expected(table, tools), [bench.written_prompt(table.text)]))
+            dialogue = Dialogue([written_prompt(bench.shared, table.text)])
+            tasks.append(choice_task(f"prompt-{number}", _expected(table, tools), dialogue))
     return Prompts(tasks, file.samples, file.pass_rate)
 
 

@@ -15,6 +15,8 @@ from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.agents.first_choice import FirstChoice
+from thinkchain_tui.lab.agents.loop import OwnLoop
 from thinkchain_tui.lab.formats.access_keys import require_trust
 from thinkchain_tui.lab.formats.documents import read_document
 from thinkchain_tui.lab.formats.expectations import expectation
@@ -22,16 +24,20 @@ from thinkchain_tui.lab.formats.suite_tables import MockTable, SuiteFile, TaskTa
 from thinkchain_tui.lab.formats.suite_variants import read_variant
 from thinkchain_tui.lab.formats.task_digests import TaskDigests
 from thinkchain_tui.lab.graders.calls import Calls, MaxCalls, Never
-from thinkchain_tui.lab.graders.outcome import Answer, Checked, Finished, Judged, Said
+from thinkchain_tui.lab.graders.check import Check, Hook
+from thinkchain_tui.lab.graders.judge import Judge
+from thinkchain_tui.lab.graders.outcome import Answer, Finished, Said
 from thinkchain_tui.lab.graders.saved_run import Grader
+from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.mocks import MockResult
-from thinkchain_tui.lab.run.tasks import Hook, Task
+from thinkchain_tui.lab.run.tasks import Labels, Task
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.api_fields import refusal_of
 from thinkchain_tui.toolbox.server_tools import SERVER_TOOLS
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.workbench.prompts import written_prompt
+from thinkchain_tui.workbench.shared import Shared
 
 TASKS_FILE_LIMIT = 64 * 2**20
 
@@ -49,24 +55,24 @@ class Suite:
     """Patterns for text that may differ between a recording and its replay."""
 
 
-def read_suite(bench: Workbench, path: Path) -> Suite:
-    return _Reader(bench, path, bench.toolset).suite()
+def read_suite(shared: Shared, path: Path) -> Suite:
+    return _Reader(shared, path, shared.tools.loaded).suite()
 
 
-async def read_suite_in_background(bench: Workbench, path: Path) -> Suite:
+async def read_suite_in_background(shared: Shared, path: Path) -> Suite:
     """The tools are listed here, since they may reload while the thread reads."""
-    tools = bench.toolset
-    return await asyncio.to_thread(lambda: _Reader(bench, path, tools).suite())
+    tools = shared.tools.loaded
+    return await asyncio.to_thread(lambda: _Reader(shared, path, tools).suite())
 
 
 class _Reader:
     """Reads one suite, and checks it against the project's tools and files."""
 
-    def __init__(self, bench: Workbench, path: Path, tools: Toolset) -> None:
-        self._bench, self._path, self._name = bench, path, bench.paths.short(path)
+    def __init__(self, shared: Shared, path: Path, tools: Toolset) -> None:
+        self._shared, self._path, self._name = shared, path, shared.paths.short(path)
         self._file, self._tools = read_document(path, self._name, SuiteFile), tools
         self._specs = {name: tool.spec for name, tool in self._tools.by_name.items()}
-        self._digests = TaskDigests(path, bench.paths.project)
+        self._digests = TaskDigests(path, shared.paths.project)
         self._definitions: dict[str, ToolSpec] = {}
         self._unpassable: dict[str, str] = {}
 
@@ -89,13 +95,13 @@ class _Reader:
                 variants.append(read_variant(name, table_of_variant, specs, self._text_of))
         with faults_at(f"{self._name}, shared_servers"):
             for server in file.shared_servers:
-                self._bench.shared.servers.state(server)
+                self._shared.servers.state(server)
         with faults_at(self._name):
             access = file.access(self._path.parent)
-            require_trust(access, is_trusted=self._bench.shared.consents.trusted)
+            require_trust(access, is_trusted=self._shared.consents.trusted)
         if self._unpassable:
             count, (name, why) = plural(len(self._unpassable), "task"), next(iter(self._unpassable.items()))
-            self._bench.emit(Alert("warning", f"{self._name}: {count} cannot pass. Task {name}, {why}"))
+            self._shared.emit(Alert("warning", f"{self._name}: {count} cannot pass. Task {name}, {why}"))
         return Suite(
             self._name,
             list(tasks.values()),
@@ -114,7 +120,7 @@ class _Reader:
         with faults_at(f"{self._name}, tasks_file"):
             path = self._located(self._file.tasks_file, needs_trust=False)
         for number, line in enumerate(read_text(path, TASKS_FILE_LIMIT).split("\n"), 1):
-            place = f"{self._bench.paths.short(path)}, line {number}"
+            place = f"{self._shared.paths.short(path)}, line {number}"
             if not line.strip():
                 continue
             try:
@@ -128,11 +134,11 @@ class _Reader:
             yield f"{place}, task {_id_of(written)}" if _id_of(written) else place, given
 
     def _task(self, table: TaskTable) -> Task:
-        prompts = [self._bench.written_prompt(text) for text in ([table.prompt] if table.prompt else table.turns)]
+        prompts = [written_prompt(self._shared, text) for text in ([table.prompt] if table.prompt else table.turns)]
         if not prompts and not table.user:
             raise UserError("it needs a prompt, turns or a user.")
         mocks = [self._mock(mock) for mock in table.mocks]
-        if not (graders := list(_graders(table, mocks))):
+        if not (graders := list(self._graders(table, mocks))):
             raise UserError("it checks nothing. Give it calls, never, max_calls, answer, said, check or judge.")
         if table.calls is None and table.order not in (self._file.order, "in_order"):
             raise UserError("order says how calls are matched, and it has no calls.")
@@ -146,30 +152,48 @@ class _Reader:
         settings = {"system_prompt": system, "max_steps": table.max_steps}
         return Task(
             table.id,
-            [Finished(), *graders],
-            opening=prompts[:1],
-            later_turns=prompts[1:],
-            user=table.user or "",
-            user_prompt=self._user_prompt(table),
-            stops_at_first_call=table.stop == "first_call",
+            Dialogue(prompts[:1], later_turns=prompts[1:], user=table.user or "", user_prompt=self._user_prompt(table)),
+            agent=FirstChoice() if table.stop == "first_call" else OwnLoop(),
+            graders=[Finished(), *graders],
             settings={name: value for name, value in settings.items() if value is not None},
             tools=tools,
             mocks=mocks,
             workspace=self._located(table.workspace, is_folder=True) if table.workspace else None,
-            setup=self._hook("setup", table.setup),
-            check=self._hook("check", table.check),
-            data=table.data,
-            statements=table.judge,
+            setup=self._hook("setup", table.setup, table.data) if table.setup else None,
             expected=None if table.calls is None else tuple(call.tool for call in table.calls),
             forbidden=table.never,
-            tags=table.tags,
-            split=table.split or "",
-            expectation=expectation(table),
-            digest=self._digests.of(table, prompts),
+            labels=Labels(
+                tags=table.tags,
+                split=table.split or "",
+                expectation=expectation(table),
+                digest=self._digests.of(table, prompts),
+                asked=self._digests.of(table, prompts, with_graders=False),
+            ),
         )
 
+    def _graders(self, table: TaskTable, mocks: Sequence[MockResult]) -> Iterator[Grader]:
+        if table.calls is not None:
+            yield Calls(
+                wanted=[call.pattern for call in table.calls],
+                order=table.order,
+                mocked_errors=[(mock.pattern.tool, mock.result) for mock in mocks if mock.is_error],
+                must_run=table.stop == "end",
+            )
+        if table.never:
+            yield Never(table.never)
+        if table.max_calls is not None:
+            yield MaxCalls(table.max_calls)
+        if table.answer and any(dict(table.answer).values()):
+            yield Answer(**dict(table.answer))
+        if table.said and any(dict(table.said).values()):
+            yield Said(**dict(table.said))
+        if table.check:
+            yield Check(self._hook("check", table.check, table.data))
+        if table.judge:
+            yield Judge(table.judge)
+
     def _mock(self, table: MockTable) -> MockResult:
-        result = self._bench.shared.redacted(as_text(table.result))  # as the run will save it
+        result = self._shared.redacted(as_text(table.result))  # as the run will save it
         return MockResult(table.pattern, result, is_error=table.error, real=table.real)
 
     def _user_prompt(self, table: TaskTable) -> str:
@@ -222,47 +246,23 @@ class _Reader:
                     raise UserError(why)
                 self._unpassable.setdefault(table.id, why)
 
-    def _hook(self, key: str, written: str | None) -> Hook | None:
-        if written is None:
-            return None
+    def _hook(self, key: str, written: str, data: object) -> Hook:
         file, _, function = (part.strip() for part in written.rpartition(":"))
         with faults_at(key):
             if not file or not function.isidentifier():
                 raise UserError(f"write FILE:FUNCTION, such as checks.py:is_refunded, not {written!r}.")
-            return Hook(self._located(file), function, written)
+            return Hook(self._located(file), function, written, data, self._digests.content(key, written))
 
     def _text_of(self, name: str) -> str:
         return read_text(self._located(name)).strip()
 
     def _located(self, name: str, *, is_folder: bool = False, needs_trust: bool = True) -> Path:
         path = (self._path.parent / name.replace("\\", "/")).resolve()
-        if needs_trust and not self._bench.shared.consents.trusted:
+        if needs_trust and not self._shared.consents.trusted:
             raise UserError(f"{name} is used only in a trusted folder. Pass --trust, or agree with /trust.")
         if not (path.is_dir() if is_folder else path.is_file()):
             raise UserError(f"there is no {'folder' if is_folder else 'file'} {name} beside the suite.")
         return path
-
-
-def _graders(table: TaskTable, mocks: Sequence[MockResult]) -> Iterator[Grader]:
-    if table.calls is not None:
-        yield Calls(
-            wanted=[call.pattern for call in table.calls],
-            order=table.order,
-            mocked_errors=[(mock.pattern.tool, mock.result) for mock in mocks if mock.is_error],
-            must_run=table.stop == "end",
-        )
-    if table.never:
-        yield Never(table.never)
-    if table.max_calls is not None:
-        yield MaxCalls(table.max_calls)
-    if table.answer and any(dict(table.answer).values()):
-        yield Answer(**dict(table.answer))
-    if table.said and any(dict(table.said).values()):
-        yield Said(**dict(table.said))
-    if table.check:
-        yield Checked(table.check)
-    if table.judge:
-        yield Judged(table.judge)
 
 
 def _id_of(written: Json) -> str:

@@ -19,6 +19,7 @@ from thinkchain_tui.lab.formats.suite_tables import TaskTable
 LABELS = {"id", "tags", "split"}
 UNDER_TEST = {"system_prompt", "system_prompt_file", "tools"}
 """A change to these is what a comparison is there to measure."""
+GRADERS = {"calls", "order", "never", "max_calls", "answer", "said", "check", "judge"}
 LITTER = {".git", ".venv", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 CHUNK = 2**16
 
@@ -28,14 +29,15 @@ class TaskDigests:
 
     def __init__(self, suite: Path, project: Path) -> None:
         self._folder, self._project = suite.parent.resolve(), project.resolve()
-        self._content: Callable[[str, str], str] = functools.cache(self._read)
+        self.content: Callable[[str, str], str] = functools.cache(self._read)
 
-    def of(self, table: TaskTable, prompts: Sequence[Prompt]) -> str:
+    def of(self, table: TaskTable, prompts: Sequence[Prompt], *, with_graders: bool = True) -> str:
         """A key at its default is left out, so that a key which a later release adds changes no digest."""
-        declared = table.model_dump(exclude_defaults=True, exclude=LABELS | UNDER_TEST)
+        left_out = LABELS | UNDER_TEST if with_graders else LABELS | UNDER_TEST | GRADERS
+        declared = table.model_dump(exclude_defaults=True, exclude=left_out)
         for key, written in declared.items():
             if key in ("workspace", "setup", "check") or key.endswith("_file"):
-                declared[key] = self._content(key, written)
+                declared[key] = self.content(key, written)
         attached = [each["blocks"] for prompt in prompts for each in prompt.attachments]
         return digest(task=declared, attached=attached)
 

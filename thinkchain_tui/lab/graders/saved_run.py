@@ -25,6 +25,8 @@ class Judgement:
 
     passed: bool
     reason: str
+    model: str = ""
+    """Empty in a report of format 1 that does not say."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,8 @@ class Evidence:
     """By statement."""
     stopped_at: str = ""
     """The tool under `never` whose call ended the run, if one did."""
+    check_digests: dict[str, str] = field(default_factory=dict)
+    """By `FILE:FUNCTION`, a digest of the check's source when it ran."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,8 @@ from thinkchain_tui.core.journal.records import Json, Usage
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import JOBS, Plan, plan, unattended_run, what_runs
+from thinkchain_tui.lab.evals.agreement import what_runs
+from thinkchain_tui.lab.evals.planning import JOBS, Plan, plan, unattended_run
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
 from thinkchain_tui.lab.improve import writer
@@ -32,10 +33,11 @@ from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.store import ReportStore, claimed
 from thinkchain_tui.lab.run.engine import Evaluation, Job
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
-from thinkchain_tui.lab.run.side_models import SideModel
+from thinkchain_tui.lab.run.inputs import fingerprint
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.lab.side_models import SideModel
 from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -94,7 +96,7 @@ class Improvement:
     @classmethod
     async def planned(cls, bench: Workbench, path: Path, wishes: Wishes) -> "Improvement":
         """Raises UserError for any fault that can be found before the first request."""
-        base, suite = await unattended_run(bench, wishes.max_cost), _read(bench, path)
+        base, suite = await unattended_run(bench.shared, wishes.max_cost), _read(bench, path)
         for name in wishes.tools:
             base.tools.loaded.require(name)
         tasks = split(suite.tasks)
@@ -159,6 +161,7 @@ class Improvement:
         self.budget.held_back = proof
 
     async def run(self, on_decided: Callable[[Candidate], None] = lambda candidate: None) -> None:
+        assert self.plan.evaluation.sandbox
         async with self.plan.evaluation.sandbox:  # every attempt starts from the same copy of the project
             await self._run(on_decided)
 
@@ -184,7 +187,7 @@ class Improvement:
 
     async def _prove(self) -> None:
         held_out, winner = self.tasks.held_out, as_variant("improved", self.changes)
-        name = f"{self._rewrites.search_id}-{self._of(held_out, winner).fingerprint}"
+        name = f"{self._rewrites.search_id}-{fingerprint(self._of(held_out, winner))}"
         self.notes += filter(None, [self._holdout.warning(name)])
         self._holdout.open(name)
         self.budget.held_back = Usage()
@@ -199,7 +202,7 @@ class Improvement:
         self.stage = (
             f"Trying {what} on {plural(len(tasks), 'held-out task' if tasks is self.tasks.held_out else 'task')}"
         )
-        evaluation.write_to(self._store.for_work(evaluation.fingerprint, afresh=False), "results")
+        evaluation.write_to(self._store.for_work(fingerprint(evaluation), afresh=False), "results")
         await evaluation.run()
         runs: Runs = {task.id: [] for task in tasks}
         for job in evaluation.jobs:
@@ -243,6 +246,6 @@ def _read(bench: Workbench, path: Path) -> Suite:
     """A suite, or a prompt file as one."""
     document = parse_toml(read_text(path), bench.paths.short(path))
     if not isinstance(value_in(document, "prompt"), list | dict):
-        return read_suite(bench, path)
+        return read_suite(bench.shared, path)
     prompts = read_prompts(bench, path)
     return Suite(bench.paths.short(path), prompts.tasks, [Variant()], prompts.samples)

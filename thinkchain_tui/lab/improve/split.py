@@ -18,15 +18,15 @@ class Split:
 
 def split(tasks: Sequence[Task]) -> Split:
     """By `split` where any task says "test". Otherwise half of each expected tool's prompts, chosen by a hash."""
-    if any(task.split == "test" for task in tasks):
-        held_out = [task for task in tasks if task.split == "test"]
+    if any(task.labels.split == "test" for task in tasks):
+        held_out = [task for task in tasks if task.labels.split == "test"]
     else:
         groups: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
-        for task in (task for task in tasks if not task.split):
+        for task in (task for task in tasks if not task.labels.split):
             groups[task.expected or ()].add(digest(task))
         in_order = [each for tools in sorted(groups) for each in sorted(groups[tools])]
         chosen = set(in_order[1::2])
-        held_out = [task for task in tasks if not task.split and digest(task) in chosen]
+        held_out = [task for task in tasks if not task.labels.split and digest(task) in chosen]
     sealed = set(map(digest, held_out))
     training = [task for task in tasks if digest(task) not in sealed]
     return Split(training, held_out, len(tasks) - len(training) - len(held_out))
@@ -34,5 +34,5 @@ def split(tasks: Sequence[Task]) -> Split:
 
 def digest(task: Task) -> str:
     """The same for two tasks that ask the same thing."""
-    said = " ".join([task.prompt, *(turn.text for turn in task.later_turns)])
+    said = " ".join([task.prompt, *(turn.text for turn in task.dialogue.later_turns)])
     return hashlib.sha256(" ".join(said.casefold().split()).encode(errors="replace")).hexdigest()[:12]

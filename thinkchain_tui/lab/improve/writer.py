@@ -11,8 +11,8 @@ from importlib.util import decode_source
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.improve.failures import Failures, Miss
-from thinkchain_tui.lab.run.side_models import closed_object
 from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.lab.side_models import closed_object
 from thinkchain_tui.toolbox.processes.runner import WorkerRunner
 from thinkchain_tui.toolbox.tool import Tool
 

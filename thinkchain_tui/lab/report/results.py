@@ -75,6 +75,8 @@ class TaskOutline:
     """Of what it asks and how it is graded. Only tasks with the same digest are compared between reports."""
     expectation: str = ""
     """All that it is graded on, in a line."""
+    asked: str = ""
+    """The same digest without its graders."""
 
     @property
     def expects(self) -> str:
@@ -132,6 +134,8 @@ class Header:
     """A sentence on what held the runs in."""
     variant_changes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """By variant, each thing that it changes in the project as it stands."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """What went into the fingerprint, so that a refusal to go on can name what has changed."""
 
 
 @dataclass(slots=True)

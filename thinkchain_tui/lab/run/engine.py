@@ -1,15 +1,14 @@
-"""The lab's one engine: it runs each task under each variant through the loop, and has each run graded."""
+"""The lab's one engine: it has each task's agent answer it under each variant, and has each run graded."""
 
 import asyncio
 import contextlib
-import dataclasses
-import hashlib
 import itertools
 import random
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal, cast
 
 from thinkchain_tui.claude.batches import Batches
@@ -21,17 +20,16 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.results import RunKey, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, claimed
 from thinkchain_tui.lab.run.batching import BatchScheduler
-from thinkchain_tui.lab.run.grading import grade
-from thinkchain_tui.lab.run.model_chain import ModelChain
+from thinkchain_tui.lab.run.grading import gather_evidence, grade
+from thinkchain_tui.lab.run.model_chain import ModelChain, ModelLink
 from thinkchain_tui.lab.run.pacing import Pacer
-from thinkchain_tui.lab.run.performance import Cast, Performance
 from thinkchain_tui.lab.run.recordings import Recordings
-from thinkchain_tui.lab.run.side_models import SideModel
+from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.lab.run.variants import SHARED, Variant
+from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.lab.side_models import SideModel, SideModels
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.registry import FrozenSource
-from thinkchain_tui.toolbox.sandbox.refusals import hints
 from thinkchain_tui.toolbox.sandbox.sandbox import Fixture, Sandbox
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
@@ -40,7 +38,7 @@ from thinkchain_tui.workbench.run import Run, ThinkingFailed
 MOST_AT_ONCE = 200
 Keeping = Literal["journals", "results", "batches"]
 """How much a log keeps. Each includes those after it."""
-HOPELESS = 3
+FAILURES_BEFORE_STOPPING = 3
 """So many failed requests, before a variant has had any answer, end the evaluation."""
 
 
@@ -52,7 +50,7 @@ class Job:
     task: Task
     variant: Variant
     repeat: int
-    performance: Performance | None = None
+    run: TaskRun | None = None
     """While it runs, and afterwards unless its result is on disk."""
     result: RunResult | None = None
 
@@ -71,10 +69,13 @@ class Evaluation:
     variants: Sequence[Variant] = (Variant(),)
     repeats: int = 1
     at_once: int = 4
+    sandbox: Sandbox | None = None
+    """Needed if a task runs code."""
     access: Access = field(default_factory=Access)
-    sandbox: Sandbox = None  # type: ignore[assignment]
     functions: Functions | None = None
-    """Holds the tasks' `setup` and `check`."""
+    """Holds the tasks' hooks."""
+    obstacles: dict[str, str] = field(default_factory=dict)
+    """By task, why it cannot be run fairly. Its runs are errors, and cost nothing."""
     judge_model: str = ""
     user_model: str = ""
     in_batches: bool = False
@@ -94,7 +95,6 @@ class Evaluation:
 
     def __post_init__(self) -> None:
         self.budget = Budget(parent=self.base.budget)
-        self.sandbox = self.sandbox or self.base.shared.toolbox.sandboxes.for_runs()
         grid = itertools.product(self.tasks, self.variants, range(1, self.repeats + 1))
         self.jobs = [Job(number, *each) for number, each in enumerate(grid, 1)]
 
@@ -114,48 +114,28 @@ class Evaluation:
     def pending(self) -> list[Job]:
         return [job for job in self.jobs if job.result is None]
 
-    @property
-    def fingerprint(self) -> str:
-        """A digest of all that decides what the runs do: code, definitions, settings, tasks and variants."""
-        settings = {
-            name: value
-            for name, value in dataclasses.asdict(self.base.settings).items()
-            if name not in (*SHARED, "system_prompt_file")
-        }
-        tools = sorted((tool.name, tool.version, repr(tool.spec)) for tool in self.base.tools.loaded.by_name.values())
-        hooks = sorted({hook.path for task in self.tasks for hook in (task.setup, task.check) if hook})
-        parts = settings, tools, self.variants, self.repeats, [path.read_bytes() for path in hooks], *self.tasks
-        digest = hashlib.sha256()
-        for part in parts:
-            digest.update(repr(part).encode())
-        return digest.hexdigest()[:16]
-
     async def run(self, on_result: Callable[[Job], None] = lambda job: None) -> None:
         """Raises UserError if it had to stop short. Requests under way are then still heard out."""
         pending, stops = self.pending, list[UserError]()
         if self.access.shared_servers:  # what a server keeps must not always favour the same variant
             random.Random(0).shuffle(pending)
-        waiting = iter(pending)
-        fixtures = [Fixture(self.access, job.task.workspace) for job in pending if job.task.runs_code]
 
-        async def work(stage: ModelChain) -> None:
+        async def work(chain: ModelChain, waiting: Iterator[Job]) -> None:
             try:
-                with stage.batches.worker() if stage.batches else contextlib.nullcontext():
+                with chain.batches.worker() if chain.batches else contextlib.nullcontext():
                     while not stops and (job := next(waiting, None)):
-                        await self._attend(job, stage)
+                        await self._run_job(job, chain)
                         on_result(job)
-                        self._check_hope(job)
+                        self._stop_if_all_failing(job)
             except UserError as error:
                 stops.append(error)
 
         try:
-            async with self._stage(fixtures) as stage, asyncio.TaskGroup() as tasks:
-                at_once = len(pending) if self.in_batches else self.at_once
-                if fixtures:
-                    at_once = min(at_once, MOST_AT_ONCE, self.sandbox.room())
-                workers = [tasks.create_task(work(stage)) for _ in range(max(min(at_once, len(pending)), 1))]
-                if stage.batches:
-                    serving = tasks.create_task(stage.batches.serve())
+            async with self._model_chain() as chain, self._room_for(pending) as at_once, asyncio.TaskGroup() as tasks:
+                waiting = iter(pending)
+                workers = [tasks.create_task(work(chain, waiting)) for _ in range(max(at_once, 1))]
+                if chain.batches:
+                    serving = tasks.create_task(chain.batches.serve())
                     await asyncio.wait(workers)
                     serving.cancel()
         except* UserError as errors:
@@ -164,77 +144,105 @@ class Evaluation:
             raise stops[0]
 
     @contextlib.asynccontextmanager
-    async def _stage(self, fixtures: Sequence[Fixture]) -> AsyncIterator[ModelChain]:
-        stage = ModelChain(self.budget, Pacer(self.budget, marks_prefix=len(self.tasks) > 1), self.recordings)
-        async with contextlib.AsyncExitStack() as stack:
+    async def _model_chain(self) -> AsyncIterator[ModelChain]:
+        chain = ModelChain(self.budget, Pacer(self.budget, marks_prefix=len(self.tasks) > 1), self.recordings)
+        with contextlib.ExitStack() as stack:
             self.is_running = True
-            stack.callback(self._settle)
-            if self.log:
-                stack.enter_context(claimed((log := self.log).path))
+            stack.callback(setattr, self, "is_running", False)
+            if log := self.log:
+                stack.enter_context(claimed(log.path))
                 stack.callback(lambda: log.add(None, self.budget.spent))  # runs that were stopped cost something too
             if self.in_batches:
-                assert self.log
+                assert log
                 batches = await Batches.of(self.base.shared.service)
-                stage.batches = BatchScheduler(batches, self.log, self.budget, tell=self._tell, emit=self._hear)
-            if fixtures:
-                await (await stack.enter_async_context(self.sandbox)).prepare(fixtures)
-            yield stage
+                chain.batches = BatchScheduler(batches, log, self.budget, tell=self._tell, emit=self._hear)
+            yield chain
 
-    async def _attend(self, job: Job, stage: ModelChain) -> None:
-        link = stage.link(self.base, job.key, attempt=f"{job.number}-{self.log.attempts[job.key] if self.log else 0}")
-        base, began, fault = link.run, time.monotonic(), ""
-        judge, user = (SideModel(base, name, refusals=link.refusals) for name in (self.judge_model, self.user_model))
-        run = job.variant.applied_to(base, job.task)
-        job.performance = performance = Performance(job.task, Conversation.unsaved(listener=self._hear))
+    @contextlib.asynccontextmanager
+    async def _room_for(self, jobs: Sequence[Job]) -> AsyncIterator[int]:
+        """Readies the sandbox if they need it, and gives the number that can run at once."""
+        wanted = len(jobs) if self.in_batches else min(self.at_once, len(jobs))
+        if not (fixtures := [Fixture(self.access, job.task.workspace) for job in jobs if job.task.runs_code]):
+            yield wanted
+            return
+        assert self.sandbox
+        async with self.sandbox:
+            await self.sandbox.prepare(fixtures)
+            yield min(wanted, MOST_AT_ONCE, self.sandbox.room())
+
+    async def _run_job(self, job: Job, chain: ModelChain) -> None:
+        attempts = self.log.attempts[job.key] if self.log else 0
+        link, began, fault = chain.link(self.base, job.key, attempt=f"{job.number}-{attempts}"), time.monotonic(), ""
+        job.run = run = self._new_run(job, link)
         try:
-            async with contextlib.AsyncExitStack() as stack:
-                if job.task.runs_code:
-                    fixture = Fixture(self.access, job.task.workspace)
-                    workspace = await stack.enter_async_context(self.sandbox.workspace(fixture))
-                    run = replace(run, workspace=workspace)
-                    link.folders.enter(workspace)
-                await performance.perform(run, Cast(judge, user, self.functions))
+            await self._carry_out(job.task, run, link)
         except OverBudget:
             raise
         except UserError as error:
-            stage.pacer.check()
+            chain.pacer.check()
             if isinstance(error, ThinkingFailed):  # the agent is a tool, so a refusal by the cap arrives as its error
                 self.budget.check()
-            fault = base.shared.redacted(str(error))
-            failed_before = self.log and self.log.attempts[job.key]  # then the task is a likelier cause than the API
-            self._unanswered[job.variant.name] += isinstance(error, ModelError | ThinkingFailed) and not failed_before
-        if run.workspace.spoiled:
-            raise UserError(f"Stopped, since a report must be of one version of the code. {run.workspace.spoiled}")
-        stale = await link.finish()
-        fault = base.shared.redacted(run.workspace.fault) or stale or fault
-        result = await asyncio.to_thread(grade, job.key, performance, run.settings.model, fault)
-        changes = base.shared.redacted(run.workspace.changes)
-        result = replace(result, seconds=time.monotonic() - began, changes=changes)
-        if result.failures and run.workspace.is_isolated and self.sandbox.is_enforced:
-            said = [*result.failures, *(call.result for call in performance.saved.calls)]
-            result = replace(result, failures=(*result.failures, *hints(said, self.access)))
+            if isinstance(error, ModelError | ThinkingFailed) and not attempts:  # else the task is the likelier cause
+                self._unanswered[job.variant.name] += 1
+            fault = str(error)
+        workspace = run.base.workspace
+        if workspace.spoiled:
+            raise UserError(f"Stopped, since a report must be of one version of the code. {workspace.spoiled}")
+        if unsound := await link.finish() or workspace.fault:  # so that no regrading can pass it either
+            fault, run.evidence = unsound, replace(run.evidence, has_ended=False)
+        result = await asyncio.to_thread(grade, job.key, job.task, run, fault)
+        self._keep(job, replace(result, seconds=time.monotonic() - began))
+
+    def _new_run(self, job: Job, link: ModelLink) -> TaskRun:
+        conversation = Conversation.unsaved(listener=self._hear)
+        side_model = partial(SideModel, link.run, refusals=link.refusals)
+        return TaskRun(
+            conversation,
+            base=replace(job.variant.applied_to(link.run, job.task), thread=conversation),
+            side_models=SideModels(side_model(self.judge_model), side_model(self.user_model)),
+            functions=self.functions,
+            named=job.task.named,
+            earlier_steps=job.task.dialogue.earlier_steps,
+        )
+
+    async def _carry_out(self, task: Task, run: TaskRun, link: ModelLink) -> None:
+        """Raises UserError if the machinery failed, which is no fault of the model's."""
+        if obstacle := self.obstacles.get(task.id):
+            raise UserError(obstacle)
+        async with contextlib.AsyncExitStack() as stack:
+            if self.sandbox and task.runs_code:
+                fixture = Fixture(self.access, task.workspace)
+                run.base = replace(run.base, workspace=await stack.enter_async_context(self.sandbox.workspace(fixture)))
+                link.folders.enter(run.base.workspace)
+            if task.setup:
+                await task.setup.set_up(run)
+            unfinished = await task.agent.answer(task, run)
+            run.evidence = replace(run.evidence, has_ended=True, unfinished=unfinished)
+            if not run.base.workspace.fault:
+                await gather_evidence(task, run)
+
+    def _keep(self, job: Job, result: RunResult) -> None:
+        assert job.run
         if self.log and self._keeps == "journals":
-            result = replace(result, conversation=self.log.keep(job.number, performance.conversation.tree.branch))
+            result = replace(result, conversation=self.log.keep(job.number, job.run.conversation.tree.branch))
         if self.log and self._keeps != "batches":
             self.log.add(result, self.budget.spent)
-            job.performance = None
-        job.result, self.made = result, self.made + 1
+            job.run = None
+        job.result = result
+        self.made += 1
 
-    def _settle(self) -> None:
-        self.is_running = False
-
-    def _tell(self, note: str) -> None:
-        self.note = note
-
-    def _check_hope(self, job: Job) -> None:
+    def _stop_if_all_failing(self, job: Job) -> None:
         assert job.result
         name = job.variant.name
         if job.result.status != "error":
             self._answered.add(name)
-        elif name not in self._answered and (count := self._unanswered[name]) >= HOPELESS:
-            under_way = (each.performance for each in self.pending if each.variant is job.variant and each.performance)
-            if not any(step.reply for performance in under_way for step in performance.saved.steps):
+        elif name not in self._answered and (count := self._unanswered[name]) >= FAILURES_BEFORE_STOPPING:
+            under_way = (each.run for each in self.pending if each.variant is job.variant and each.run)
+            if not any(step.reply for run in under_way for step in run.saved.steps):
                 raise UserError(f"Stopped, since the first {count} requests failed. {job.result.failures[0]}")
+
+    def _tell(self, note: str) -> None:
+        self.note = note
 
     def _hear(self, event: Event) -> None:
         match event:

@@ -57,12 +57,12 @@ class Estimate:
     def _add_as_before(self, evaluation: Evaluation, job: Job, times: int, history: "_History") -> None:
         task, base_model = job.task, evaluation.base.settings.model
         (turns, shortest), (usage, calling_steps) = _length(task), history.mean_run(task.id)
-        steps = shortest if task.stops_at_first_call else turns + calling_steps
+        steps = turns + calling_steps if task.agent.runs_code else shortest
         model = job.variant.applied_to(evaluation.base, task).settings.model
         self._add(model, times * steps, _scaled(usage, 1 / steps))
         if history.beside.prompt:
-            asked = max(len(task.statements) + (turns + 1 if task.user else 0), 1)
-            side_model = evaluation.user_model if task.user else evaluation.judge_model
+            asked = max(len(task.statements) + (turns + 1 if task.dialogue.user else 0), 1)
+            side_model = evaluation.user_model if task.dialogue.user else evaluation.judge_model
             self._add(side_model or base_model, times * asked, _scaled(history.beside, 1 / asked))
 
     def _add_shortest(self, evaluation: Evaluation, job: Job, times: int, setups: dict[str, int]) -> None:
@@ -73,11 +73,11 @@ class Estimate:
             entries = [spec.entry for spec in setup.tools.values() if not spec.is_deferred]
             setups[key] = estimate_tokens([setup.system, entries], settings.model)
         turns, steps = _length(task)
-        messages = History([*task.opening, *task.steps]).messages
+        messages = History([*task.dialogue.opening, *task.dialogue.steps]).messages
         prompt = estimate_tokens(messages, settings.model) + TYPICAL_OUTPUT * (steps - 1) // 2
         self.add(settings.model, times * steps, setups[key] + prompt)
         self.add(settings.agent_model or settings.model, times * turns if settings.think_first else 0, prompt)
-        self.add(evaluation.user_model or base_model, times * (turns + 1) if task.user else 0, prompt)
+        self.add(evaluation.user_model or base_model, times * (turns + 1) if task.dialogue.user else 0, prompt)
         self.add(evaluation.judge_model or base_model, times * len(task.statements), 2 * prompt)
 
 
@@ -128,7 +128,7 @@ def _scaled(usage: Usage, factor: float) -> Usage:
 
 def _length(task: Task) -> tuple[int, int]:
     """How many turns and requests the shortest run of it is likely to take."""
-    turns = TYPICAL_TURNS if task.user else 1 + len(task.later_turns)
-    if task.stops_at_first_call:
+    turns = TYPICAL_TURNS if task.dialogue.user else 1 + len(task.dialogue.later_turns)
+    if not task.agent.runs_code:
         return turns, turns
     return turns, turns + (1 if task.expected is None else len(task.expected))

@@ -4,29 +4,42 @@ from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.calls import Never, missed_mocks
+from thinkchain_tui.lab.graders.context import Gatherer
 from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
-from thinkchain_tui.lab.run.performance import Performance
+from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.toolbox.sandbox.refusals import hints
 
 THINKING_KEPT = 2000
 
 
-def grade(key: RunKey, performance: Performance, model: str, fault: str = "") -> RunResult:
+async def gather_evidence(task: Task, run: TaskRun) -> None:
+    """Has the graders that ask someone do so. A run that was stopped is past that."""
+    if run.evidence.has_ended and not run.evidence.stopped_at:
+        for grader in task.graders:
+            if isinstance(grader, Gatherer):
+                await grader.gather(run)
+
+
+def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
     """Grades a run by its task's graders. `fault` is how the machinery failed, if it did."""
-    run = performance.saved
-    status, failures = _verdict(performance.task, run, fault)
+    saved, workspace, redacted = run.saved, run.base.workspace, run.base.shared.redacted
+    status, failures = _verdict(task, saved, redacted(fault))
+    if failures and workspace.isolation and workspace.isolation.rules:
+        failures += hints([*failures, *(call.result for call in saved.calls)], workspace.isolation.access)
     return RunResult(
         *key,
         status,
         tuple(failures),
-        tuple(_call_result(call, model) for call in run.calls),
-        run.answer,
-        head=performance.conversation.tree.head or "",
-        usage=sum((step.reply.usage for step in run.steps if step.reply), Usage()),
-        evidence=run.evidence,
-        thinking=run.thinking[:THINKING_KEPT] if status == "failed" else "",
-        missed_mocks=tuple(missed_mocks(run)),
+        calls=tuple(_call_result(call, run.base.settings.model) for call in saved.calls),
+        answer=saved.answer,
+        head=run.conversation.tree.head or "",
+        usage=sum((step.reply.usage for step in saved.steps if step.reply), Usage()),
+        evidence=saved.evidence,
+        thinking=saved.thinking[:THINKING_KEPT] if status == "failed" else "",
+        changes=redacted(workspace.changes),
+        missed_mocks=tuple(missed_mocks(saved)),
     )
 
 

@@ -11,7 +11,7 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.run.tasks import THOUGHTS_IN_A_ROW, Task
+from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 from thinkchain_tui.workbench.run import Run
 
@@ -52,9 +52,6 @@ class Variant:
         """The run as the task and then this variant would have it."""
         base, values = run.settings, {**task.settings, **self.settings, "tools": self.tools}
         values |= {name: {**getattr(base, name), **each} for name, each in values.items() if isinstance(each, Mapping)}
-        if task.stops_at_first_call:  # no tool may run, not even by way of the thinking agent
-            steps = base.max_steps if task.user else THOUGHTS_IN_A_ROW + 1 + len(task.later_turns)
-            values = {"max_steps": steps, **values, "agent_tools": False}
         definitions = {**run.overlay.definitions, **task.tools.definitions}
         if self.redefined:
             specs = {name: tool.spec for name, tool in run.tools.loaded.by_name.items()} | definitions

@@ -12,9 +12,11 @@ from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.agents.first_choice import FirstChoice
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.graders.choice import Chooses
 from thinkchain_tui.lab.run.batching import TYPICAL_OUTPUT
+from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
 from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.lab.run.spending import ask_to_spend
@@ -49,7 +51,7 @@ class StepTrial:
             run = await frozen(bench.run(step.entry_id), max_cost)
             options, setup = await run.model.options(), run.tools.loaded.offer().setup
             opening, caveat = as_in_production(records, setup, options)
-            task = Task("step", [Chooses()], opening, stops_at_first_call=True, settings={"think_first": False})
+            task = Task("step", Dialogue(opening), FirstChoice(), [Chooses()], settings={"think_first": False})
             evaluation = Evaluation(run, [task], repeats=wanted)
             assert step.reply and step.entry_id
             if (usage := step.reply.usage).prompt:
@@ -63,7 +65,7 @@ class StepTrial:
     @property
     def samples(self) -> list[Sample]:
         """Those begun so far. The list only grows, and each sample in it is kept up to date."""
-        begun = [job for job in self.evaluation.jobs if job.performance]
+        begun = [job for job in self.evaluation.jobs if job.run]
         self._samples += [Sample() for _ in begun[len(self._samples) :]]
         return [sample.follow(job) for sample, job in zip(self._samples, begun, strict=True)]
 

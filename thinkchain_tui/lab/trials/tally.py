@@ -35,8 +35,8 @@ class Sample:
 
     def follow(self, job: Job) -> "Sample":
         """Catch up with the run."""
-        if job.performance and not self.is_done:
-            run = job.performance.saved
+        if job.run and not self.is_done:
+            run = job.run.saved
             self.thinking = run.thinking
             if result := job.result:
                 self.text, self.calls = (

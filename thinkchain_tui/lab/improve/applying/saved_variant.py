@@ -22,7 +22,7 @@ def with_variant(bench: Workbench, path: Path, changes: Sequence[Change]) -> tup
     keys = {plain_key(key): key for key in parse_toml(read_text(path), shown)}
     if not keys.keys() & {"task", "tasks_file"}:
         raise UserError(f"{shown} is not a suite, and only a suite has variants.")
-    taken = {variant.name: variant.descriptions for variant in read_suite(bench, path).variants}
+    taken = {variant.name: variant.descriptions for variant in read_suite(bench.shared, path).variants}
     if same := next((name for name in taken if taken[name] == descriptions), None):
         raise UserError(f"{shown} has these texts already, as the variant {same}.")
     name = next(

@@ -185,7 +185,7 @@ class ReportScreen(Experiment):
 
     def _live(self, key: RunKey) -> Transcript | None:
         job = None if self.is_done else self._jobs.get(key)
-        return job.performance.conversation.transcript if job and job.performance else None
+        return job.run.conversation.transcript if job and job.run else None
 
     async def _sum_up(self) -> None:
         """The figures take a pass over every run, so they are worked out aside, and less often than a frame."""

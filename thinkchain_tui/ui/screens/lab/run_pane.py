@@ -45,7 +45,7 @@ class RunPane(AttemptPane):
     async def _read(self, run: RunResult, task: TaskOutline) -> None:
         banner = _banner(run, task, diff_rows=self.app.size.height - ROWS_FOR_THE_REST)
         try:
-            conversation = await asyncio.to_thread(conversation_of, self._bench, run)
+            conversation = await asyncio.to_thread(conversation_of, self._bench.shared, run)
         except UserError as error:
             self._put([*banner, styled(str(error), "warning")], Transcript())
         else:

@@ -1,7 +1,8 @@
-"""Has a model check a statement against a run's transcript."""
+"""The grader that has a model check statements against a run's transcript."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from thinkchain_tui.core.conversation import Conversation
@@ -10,8 +11,10 @@ from thinkchain_tui.core.request.blocks import MEDIA, text_block, text_of
 from thinkchain_tui.core.request.server_calls import answered_id
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.graders.saved_run import GradingError, Judgement
-from thinkchain_tui.lab.run.side_models import SideModel, UnusableReply, closed_object, objects_in, quoted
+from thinkchain_tui.lab.graders.arguments import shown
+from thinkchain_tui.lab.graders.context import GradingContext
+from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, Judgement, SavedRun
+from thinkchain_tui.lab.side_models import SideModel, UnusableReply, closed_object, objects_in, quoted
 from thinkchain_tui.workbench.budget import OverBudget
 
 SYSTEM = """\
@@ -28,6 +31,32 @@ SCHEMA = closed_object(reason={"type": "string"}, passed={"type": "boolean"})
 ATTEMPTS = 2
 QUOTING = re.compile(r"""\\+[nrt]|[\s\\"']""")
 """What may change when JSON is quoted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    """Fails a run of which the judge found any statement untrue."""
+
+    statements: Sequence[str]
+
+    async def gather(self, context: GradingContext) -> None:
+        model, evidence = context.side_models.judge, context.saved.evidence
+        for statement in unjudged(self.statements, evidence, model.name):
+            evidence.judgements.pop(statement, None)  # another model's must not stand if this one fails
+            found = await judge(model, statement, context.conversation)
+            evidence.judgements[statement] = replace(found, model=model.name)
+
+    def failures(self, run: SavedRun) -> list[str]:
+        if unasked := next((each for each in self.statements if each not in run.evidence.judgements), None):
+            raise GradingError(f"The judge was not asked about {shown(unasked)}.")
+        found = ((each, run.evidence.judgements[each]) for each in self.statements)
+        return [f"The judge found {shown(each)} untrue: {judged.reason}" for each, judged in found if not judged.passed]
+
+
+def unjudged(statements: Sequence[str], evidence: Evidence, model: str) -> list[str]:
+    """The statements on which that model has given no verdict."""
+    given = {statement for statement, judgement in evidence.judgements.items() if judgement.model == model}
+    return [statement for statement in dict.fromkeys(statements) if statement not in given]
 
 
 async def judge(model: SideModel, statement: str, conversation: Conversation) -> Judgement:

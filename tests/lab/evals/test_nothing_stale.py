@@ -1,0 +1,82 @@
+import json
+
+import pytest
+
+from tests.support.api import say
+from tests.support.rules import Refusal
+from tests.support.shop import GET, REFUND, SHOP, follow, outcomes, prompt_of
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.request import EvalRequest, prepare
+from thinkchain_tui.lab.report.results import Selection
+
+CHECKS = "import limit\ndef within(run):\n    assert len(run.calls) <= limit.MOST\n"
+WITHIN = {"check": "checks.py:within"}
+
+
+async def again(shop, **request):
+    await shop.bench.tools.current()
+    work = await prepare(shop.bench.shared, EvalRequest(**request))
+    await work.run()
+    return work.reports[0]
+
+
+def edit(project, name, old, new):
+    project.write(name, (project.dir / name).read_text().replace(old, new))
+
+
+@pytest.fixture(autouse=True)
+def checks(shop, project):
+    project.write("evals/limit.py", "MOST = 1")
+    project.write("evals/checks.py", CHECKS)
+
+
+async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(shop, api, project):
+    api.otherwise = lambda request: Refusal("No.") if prompt_of(request) == "left" else follow(request)
+    await shop.evaluate({"done": WITHIN, "left": WITHIN})
+    api.refused.clear()
+    api.otherwise = follow
+    for name, old, new, named in [
+        ("evals/start/ledger", "opening", "other", "workspace"),
+        ("evals/limit.py", "1", "2", "evals/limit.py"),
+        ("shop.py", " done", " made", "the tool get_order"),
+    ]:
+        edit(project, name, old, new)
+        with pytest.raises(UserError, match=f"has changed since it began: .*{named}"):
+            await again(shop, resume="")
+        edit(project, name, new, old)
+    assert (await again(shop, resume="")).passed
+
+
+async def test_regrading_gives_an_error_for_whatever_it_cannot_grade_afresh(shop, api, project):
+    api.otherwise = follow
+    long = {"prompt": "word " * 200 + "Monday", "calls": []}
+    first = await shop.evaluate({"checked": WITHIN, "long": long, "mocked": {"calls": []}, "same": {"calls": []}})
+    edit(project, "evals/limit.py", "1", "0")
+    mocked = {"calls": [], "mocks": [{"tool": "refund", "result": "x"}]}
+    friday = long | {"prompt": "word " * 200 + "Friday"}
+    shop.write({"checked": WITHIN, "long": friday, "mocked": mocked, "same": {"max_calls": 0}})
+    found = outcomes(await again(shop, regrade=first.header.id))
+    assert found.pop("same") == ("passed", "")
+    assert all(status == "error" and "changed since this run" in why for status, why in found.values())
+
+
+async def test_another_judge_is_asked_afresh(shop, api):
+    def answer(request):
+        if "<transcript>" not in prompt_of(request):
+            return follow(request)
+        return [say(json.dumps({"reason": "So.", "passed": "opus" not in request.body["model"]}))]
+
+    api.otherwise = answer
+    first = await shop.evaluate({"task": {"judge": "It is polite."}})
+    assert (await again(shop, regrade=first.header.id)).passed and len(api.requests) == 2
+    strict = await again(shop, regrade=first.header.id, selection=Selection(judge_model="claude-opus-5-6"))
+    assert outcomes(strict)["task"][0] == "failed" and len(api.requests) == 3
+
+
+async def test_a_run_that_lost_its_state_stays_an_error_when_it_is_regraded(shop, api, project):
+    crash = "    if name == 'get_order':\n        __import__('os')._exit(1)\n"
+    project.write("shop.py", SHOP.replace('    return f"{name}', f'{crash}    return f"{{name}}'))
+    project.write("evals/limit.py", "MOST = 5")
+    api.otherwise = lambda request: follow(request, REFUND, GET)
+    first = await shop.evaluate({"task": WITHIN})
+    assert outcomes(await again(shop, regrade=first.header.id))["task"][0] == outcomes(first)["task"][0] == "error"

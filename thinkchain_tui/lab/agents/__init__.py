@@ -1,0 +1,1 @@
+"""What answers a task. Each kind of agent is one module."""

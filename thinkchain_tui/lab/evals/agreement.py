@@ -1,0 +1,52 @@
+"""The one question before an evaluation, which covers the spend and every call."""
+
+import asyncio
+import functools
+import operator
+from collections.abc import Sequence
+from dataclasses import replace
+
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.lab.evals.planning import Plan
+from thinkchain_tui.lab.report.store import ReportStore
+from thinkchain_tui.lab.run.estimate import Estimate, last_report
+from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
+
+NAMES_SHOWN = 30
+
+
+async def agree(plans: Sequence[Plan], again: str = "") -> None:
+    """Asks, and then begins a report for each plan that has none. Raises UserError if the answer is no.
+
+    `again` is the command that goes on with them, if that is not `thinkchain-tui eval`.
+    """
+    store = ReportStore(plans[0].evaluation.base.shared.paths)
+    if plans[0].header.selection.asks_model:
+        await _ask(store, plans, again)
+    for each in plans:
+        if not (log := each.evaluation.log):
+            each.evaluation.write_to(log := store.create(replace(each.header, group=plans[0].header.id)))
+        save_cap(each.evaluation.base.budget, log)
+
+
+def what_runs(plans: Sequence[Plan]) -> str:
+    names = list(dict.fromkeys(name for each in plans for name in each.runners))
+    if not (names and (sandbox := plans[0].evaluation.sandbox)):
+        return "No tool runs."
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    access = functools.reduce(operator.or_, (each.evaluation.access for each in plans))
+    listed = ", ".join(names[:NAMES_SHOWN]) + more
+    return f"These really run, with no further question: {listed}. {sandbox.describe(access)}"
+
+
+async def _ask(store: ReportStore, plans: Sequence[Plan], again: str) -> None:
+    base, cost, which = plans[0].evaluation.base, Estimate(), "--continue"
+    for each in plans:
+        last = await asyncio.to_thread(last_report, store, each.header.suite)
+        await asyncio.to_thread(cost.add_runs, each.evaluation, last=last)
+    if log := plans[0].evaluation.log:
+        which = which if plans[1:] else f"--resume {log.report.header.id}"
+        carry_over(base.budget, await asyncio.to_thread(begun_together, store, log))
+    runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
+    purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
+    await ask_to_spend(base, purpose, cost, warning=what_runs(plans), again=again or f"thinkchain-tui eval {which}")

@@ -1,0 +1,69 @@
+"""What is checked of a suite's tools and functions before anything is spent."""
+
+from pathlib import Path
+
+from thinkchain_tui.config.files import ConfigError, faults_at
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.lab.run.mocks import may_run
+from thinkchain_tui.toolbox.sandbox.refusals import hints
+from thinkchain_tui.toolbox.sandbox.sandbox import Fixture
+from thinkchain_tui.toolbox.sources.functions import Functions
+from thinkchain_tui.toolbox.tool import PROJECT, NoCode, Tool
+from thinkchain_tui.workbench.shared import Shared
+
+
+def tools_that_run(evaluation: Evaluation, suite: str) -> list[Tool]:
+    """Also refuses a task that could never pass, and a tool whose last good version would be graded in its place."""
+    running: dict[str, Tool] = {}
+    offers: dict[str, dict[str, Tool]] = {}
+    sent: dict[str, set[str]] = {}  # with the server tools
+    for task in evaluation.tasks:
+        if (key := repr(task.tools)) not in offers:
+            toolsets = [variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants]
+            sent[key] = {name for toolset in toolsets for name in toolset.offer().setup.tools}
+            offers[key] = {tool.name: tool for toolset in toolsets for tool in toolset.switched_on}
+            if stale := next((tool for tool in offers[key].values() if tool.stale), None):
+                raise UserError(f"{stale.name} does not load, so nothing was run. {stale.stale}")
+        if absent := next((name for name in task.expected or () if name not in sent[key]), None):
+            raise ConfigError(
+                f"{suite}, task {task.id}: calls: {absent} is not on offer. Switch it on, or add it to tools."
+            )
+        for name, tool in offers[key].items() if task.agent.runs_code else ():
+            if may_run(task.mocks, task.forbidden, name) and not isinstance(tool.runner, NoCode):
+                running[name] = tool
+    return list(running.values())
+
+
+def obstacles(evaluation: Evaluation) -> dict[str, str]:
+    """If a source or a server has not loaded, a task that offers all of the project's tools would lack some."""
+    if not (fault := _load_fault(evaluation.base.shared)):
+        return {}
+    is_sandboxed = evaluation.base.shared.toolbox.sandboxes.loading is not None
+    advice = [*hints([fault], evaluation.access)] if is_sandboxed else []
+    text = " ".join([f"Not run, since the model would lack some of its tools. {fault.rstrip('.')}.", *advice])
+    return {task.id: text for task in evaluation.tasks if task.tools.only is None}
+
+
+async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
+    """Each file is loaded once in the sandbox, so that a fault in it costs no request."""
+    hooks = {(hook.path, hook.function): (hook, task) for task in reversed(evaluation.tasks) for hook in task.hooks}
+    if not (hooks and evaluation.sandbox):
+        return None
+    sources, names = evaluation.base.shared.toolbox.sources, dict[Path, set[str]]()
+    functions = await sources.functions(list(dict.fromkeys(path for path, _ in hooks)))
+    async with evaluation.sandbox as sandbox:
+        for hook, task in hooks.values():
+            with faults_at(f"{suite}, task {task.id}, {hook.label}"):
+                if hook.path not in names:
+                    async with sandbox.workspace(Fixture(evaluation.access, task.workspace)) as workspace:
+                        names[hook.path] = await functions.names(workspace, hook.path)
+                if hook.function not in names[hook.path]:
+                    raise UserError(f"{hook.path.name} has no function {hook.function}.")
+    return functions
+
+
+def _load_fault(shared: Shared) -> str:
+    files = [str(fault) for source in shared.toolbox.file_sources for fault in source.faults if fault.source == PROJECT]
+    failed = [state for state in shared.servers.states if state.status == "failed"]
+    return next(iter([*files, *(f"The MCP server {state.name} failed: {state.detail}" for state in failed)]), "")

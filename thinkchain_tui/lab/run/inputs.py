@@ -1,0 +1,37 @@
+"""Digests of all that decides what an evaluation's runs do, each under a name that a user would know it by."""
+
+import dataclasses
+from collections.abc import Mapping
+
+from thinkchain_tui import __version__
+from thinkchain_tui.core.digests import digest
+from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.lab.run.variants import SHARED
+
+NAMES_SHOWN = 5
+
+
+def inputs_of(evaluation: Evaluation) -> dict[str, str]:
+    base, paths = evaluation.base, evaluation.base.shared.paths
+    settings = dataclasses.asdict(base.settings)
+    inputs: dict[str, object] = {"the version of thinkchain-tui": __version__}
+    inputs |= {f"the setting {key}": settings[key] for key in settings if key not in (*SHARED, "system_prompt_file")}
+    inputs |= {f"the tool {name}": [tool.version, tool.spec] for name, tool in base.tools.loaded.by_name.items()}
+    for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
+        inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
+    inputs |= {f"the variant {variant.name}": variant for variant in evaluation.variants}
+    inputs["the suite's repeats or opt-outs"] = [evaluation.repeats, evaluation.access]
+    inputs["a task or its workspace"] = [digest(task=task) for task in evaluation.tasks]
+    return {name: digest(value=value) for name, value in inputs.items()}
+
+
+def fingerprint(evaluation: Evaluation) -> str:
+    """One digest of them all."""
+    return digest(inputs=inputs_of(evaluation))
+
+
+def changes_between(before: Mapping[str, str], now: Mapping[str, str]) -> str:
+    """The names of the inputs that differ, in a phrase."""
+    names = [name for name in {**now, **before} if before.get(name) != now.get(name)]
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + more

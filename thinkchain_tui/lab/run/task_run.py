@@ -1,0 +1,44 @@
+"""One run of one task, as its agent and its graders see it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from thinkchain_tui.core.conversation import Conversation
+from thinkchain_tui.core.transcript.steps import Consultation
+from thinkchain_tui.lab.graders.saved_run import Evidence, SavedRun, steps_in
+from thinkchain_tui.lab.side_models import SideModels
+from thinkchain_tui.toolbox.sources.functions import Functions
+from thinkchain_tui.workbench.run import Run
+
+
+@dataclass(slots=True)
+class TaskRun:
+    """A conversation of its own, the means to fill it, and the evidence that graders need."""
+
+    conversation: Conversation
+    base: Run
+    """The settings, tools, model and workspace, as the task and the variant have them."""
+    side_models: SideModels
+    functions: Functions | None = None
+    """Holds the task's hooks. None when an old run is graded again, since its process is gone."""
+    named: Collection[str] = ()
+    """The tools that the task names."""
+    earlier_steps: int = 0
+    """How many of the conversation's steps the task began with."""
+    evidence: Evidence = field(default_factory=Evidence)
+
+    @property
+    def saved(self) -> SavedRun:
+        """The run as it stands."""
+        items = self.conversation.transcript.items
+        return SavedRun(
+            steps=steps_in(items)[self.earlier_steps :],
+            tools=self.conversation.history.current.tools,
+            named=self.named,
+            evidence=self.evidence,
+            analyses=[item for item in items if isinstance(item, Consultation)],
+        )
+
+    def first_call_of(self, tools: Collection[str]) -> str:
+        """The name of the first of these to be called, if any was. A reply is saved before its calls start."""
+        return next((call.name for call in self.saved.calls_of(tools)), "") if tools else ""
