@@ -110,6 +110,11 @@ def test_an_agent_that_rewrites_its_history_stays_one_conversation_and_that_is_s
     assert story(tree) == ["Q", "a", "FOUND", joining.EDITED, "Done."]
 
 
+def test_a_clients_preamble_is_kept_but_is_no_part_of_the_prompt():
+    (tree,) = join(request(user(preamble := say("<system-reminder>Be kind.</system-reminder>"), say("Q"))))
+    assert (tree.title, tree.branch[1].record.attachments[0]["blocks"]) == ("Q", [preamble])
+
+
 def test_a_malformed_request_saves_nothing():
     joiner = Joiner("log", list)
     entries = joiner.add(*agent("a")[0], started=1)

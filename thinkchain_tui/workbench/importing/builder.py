@@ -29,6 +29,8 @@ from thinkchain_tui.toolbox.schemas import definition_fault
 from thinkchain_tui.workbench.importing.document import Malformed
 
 CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
+REMINDER = "<system-reminder>"
+"""Claude Code puts such blocks before what the user wrote."""
 NO_PROMPT = "(The conversation began before this file does.)"
 
 
@@ -99,6 +101,8 @@ class Builder:
         for block in blocks:
             if block["type"] == "tool_result":
                 self._result(block)
+            elif block["type"] == "text" and not texts and _is_preamble(block, blocks):
+                attachments.append({"name": REMINDER.strip("<>"), "blocks": [text_block(block["text"])]})
             elif block["type"] == "text":
                 texts.append(block["text"])
             elif block["type"] in MEDIA:
@@ -213,6 +217,10 @@ def blocks_of(holder: Json, key: str = "content") -> list[Json]:
 
 def text_in(holder: Json, key: str = "content") -> str:
     return text_of(blocks_of(holder, key), "\n\n")
+
+
+def _is_preamble(block: Json, message: list[Json]) -> bool:
+    return bool(block["text"].startswith(REMINDER)) and block is not message[-1]
 
 
 def _bare(value: Json) -> Json:
