@@ -13,16 +13,19 @@ async def test_a_new_tool_is_run_described_and_switched(bench, typed):
     assert "Created tools/counter.py" in await typed("/new-tool counter")
     assert "2 words" in await typed('/run counter {"text": "a b"}')
     assert "counter: invalid" in await typed("/run counter")
-    assert await typed("/switch counter") == "counter is off."
+    assert await typed("/switch counter") == "counter is off, in thinkchain.toml."
+    assert await typed("/switch weathertool") == "weathertool is off."
+    assert bench.shared.preferences.user.values["tools"] == {"weathertool": False}
     assert "off, asks first" in await typed("/tools counter")
-    assert await typed("/switch counter on") == "counter is on."
+    assert await typed("/switch counter on") == "counter is on, in thinkchain.toml."
 
 
 async def test_a_server_is_switched_by_its_name(project, bench, typed):
     project.write("mcp_config.json", json.dumps({"mcpServers": {"my notes": {"command": "absent", "disabled": True}}}))
     bench.shared.apply_settings()
-    assert await typed("/switch my notes") == "my notes is on."
-    assert await typed("/switch my notes") == "my notes is off." and bench.settings.servers == {"my notes": False}
+    assert await typed("/switch my notes") == "my notes is on, in thinkchain.toml."
+    assert await typed("/switch my notes") == "my notes is off, in thinkchain.toml."
+    assert bench.settings.servers == {"my notes": False}
 
 
 async def test_the_file_to_edit_is_the_tool_s_or_its_fault_s(project, bench, typed):

@@ -46,6 +46,21 @@ async def test_search_finds_by_description_and_space_switches_off(api, project):
     assert "mine" not in api.requests[0].tools
 
 
+async def test_built_in_tools_that_are_off_fold_into_one_row(project):
+    project.tool("mine", "pass")
+    project.write("thinkchain.toml", "builtin_tools = false\n[tools]\nweathertool = true")
+    async with on_screen(project.workbench()) as screen:
+        await screen.see("▸ built-in", "● weathertool")
+        await screen.miss("○ lintingtool")
+        await screen.focus("tools")
+        await screen.press("down")
+        await until(lambda: screen.main.browser.subject.name == "weathertool")
+        project.write("thinkchain.toml", "builtin_tools = false")
+        await screen.see("○ weathertool")
+        await screen.press("left")
+        await screen.see("▸ built-in")
+
+
 async def test_a_tool_runs_from_a_form_with_no_key(project, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.delenv("ANTHROPIC_BASE_URL")

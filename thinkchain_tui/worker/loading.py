@@ -1,6 +1,6 @@
 """Imports what the app names, and collects the tools in it."""
 
-import functools
+import ast
 import importlib
 import os
 import re
@@ -90,7 +90,11 @@ class Loader:
         if self._is_tool_file and not entry["is_context"]:
             return self._importer.execute(path, name)
         module = self._importer.import_file(path, name) if path else importlib.import_module(name)
-        return functools.reduce(functools.partial(_step, entry), filter(None, attribute.split(".")), module)
+        try:
+            expression = ast.parse(attribute or "_", mode="eval").body
+        except SyntaxError:
+            raise ToolError(f"{attribute} is neither a name nor a call such as build(debug=True)") from None
+        return _evaluated(expression, module) if attribute else module
 
     def _add(self, label: str, found: list[Found]) -> None:
         for tool in (each for each in found if isinstance(each, LoadedTool)):
@@ -106,10 +110,16 @@ class Loader:
             raise ToolError("; ".join(reasons))
 
 
-def _step(entry: Message, holder: Any, name: str) -> Any:
-    """One part of a dotted name. With `()` after it, it is called."""
-    try:
-        value = getattr(holder, name.removesuffix("()"))
-    except AttributeError:
-        raise ToolError(f"{entry['module']} has no {entry['attribute'].removesuffix('()')}") from None
-    return main_thread.result(value()) if name.endswith("()") else value
+def _evaluated(node: ast.expr, module: types.ModuleType) -> Any:
+    """A dotted name in the module, any part of which may be called with literals or other such names."""
+    match node:
+        case ast.Name(name) | ast.Attribute(attr=name):
+            holder = _evaluated(node.value, module) if isinstance(node, ast.Attribute) else module
+            if not hasattr(holder, name):
+                raise ToolError(f"{module.__name__} has no {ast.unparse(node)}")
+            return getattr(holder, name)
+        case ast.Call(function, arguments, keywords):
+            named = {str(each.arg): _evaluated(each.value, module) for each in keywords}
+            result = _evaluated(function, module)(*(_evaluated(each, module) for each in arguments), **named)
+            return main_thread.result(result)
+    return ast.literal_eval(node)

@@ -81,6 +81,13 @@ def build({}):
     def look(): ...
     return app
 """
+LOW_LEVEL = """from mcp.server import Server
+from mcp.types import Tool
+server = Server("shop")
+@server.list_tools()
+def list_tools():
+    return [Tool(name="look", inputSchema={})]
+"""
 OWN_CLASS = f"class Look:\n    def __init__(self):\n        self.input_schema = {SCHEMA}\n    def execute(self): ...\n"
 
 
@@ -94,7 +101,9 @@ OWN_CLASS = f"class Look:\n    def __init__(self):\n        self.input_schema = 
         (AGENT + "from helpers import look\nAgent(tools=[look]).run_sync()", "helpers.py:look"),
         (LOOK + AGENT + "def build():\n    return Agent(tools=[Tool(look, name='see')])", "app.py:build()"),
         (BUILT.format("name='shop'"), "app.py:build()"),
-        ("from mcp.server import Server\nserver = Server('shop', on_list_tools=print)", "app.py"),
+        (BUILT.format("").replace("build", "_build") + "def make():\n    return _build()", "app.py:make()"),
+        (AGENT + "def build():\n    def look(): ...\n    return Agent(tools=[look])", "app.py:build()"),
+        (LOW_LEVEL, "app.py"),
         ("from agents import function_tool\n@function_tool\n" + LOOK, "app.py"),
         (OPENAI + LOOK, {"definitions": "app.py:TOOLS", "call": "app.py"}),
         (OPENAI + LOOK + "BY_NAME = {'look': look}", {"definitions": "app.py:TOOLS", "call": "app.py:BY_NAME"}),
@@ -123,7 +132,7 @@ def test_init_says_what_it_passed_over_and_why(project):
         "Passed over:",
         "docs in .mcp.json: it runs no code of this project",
         "b.py: a.py also has a tool named look.",
-        "built.py:build: it needs database to make its tools",
+        "built.py:build: it takes arguments",
         "examples under examples/: the project has tools of its own.",
         "Some tools take a context",
     ]
@@ -140,6 +149,10 @@ CLIENT = {"command": "python", "args": ["serve.py"], "env": {"SHOP_TOKEN": "hunt
         (
             {"pyproject.toml": "[project.scripts]\nshop-mcp = 'shop.cli:main'", "src/shop/cli.py": LATER},
             {"shop-mcp": {"command": "uv", "args": ["run", "shop-mcp"], "prefix": False}},
+        ),
+        (
+            {"package.json": json.dumps(NODE), "README.md": '"args": ["@shop/mcp@latest", "--transport", "stdio"]'},
+            {"mcp": {"command": "node", "args": ["dist/index.js", "--transport", "stdio"], "prefix": False}},
         ),
         (
             {"serve.py": SERVER + "server.run()"},

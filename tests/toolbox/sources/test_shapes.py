@@ -131,10 +131,10 @@ async def test_a_look_alike_is_a_tool_and_one_that_cannot_be_made_is_named(proje
 
 
 async def test_a_source_can_be_what_a_function_returns(project):
-    project.write("shop.py", "def build():\n    def look():\n        return 'seen'\n    return [look]\n")
-    set_sources(project, "shop:build()")
+    project.write("shop.py", "def build(word):\n    def look():\n        return word\n    return [look]\n")
+    set_sources(project, "shop:build(word='a: b')")
 
-    assert words(await (await project.open()).call("look", {})) == "seen"
+    assert words(await (await project.open()).call("look", {})) == "a: b"
 
 
 async def test_a_module_that_insists_on_the_withheld_key_loads_without_getting_it(project):

@@ -18,7 +18,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Call
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.tool import Tool
+from thinkchain_tui.toolbox.tool import PROJECT, Tool
 from thinkchain_tui.workbench.workbench import Workbench
 
 ON_A_TOOL = {"edit": "edit", "run": "run", "switch": "on/off", "break": "break", "improve": "improve"}
@@ -121,8 +121,18 @@ async def switch(front: FrontEnd, argument: str) -> None:
     else:
         table, is_on = "tools", bench.toolset.is_on(bench.toolset.require(name))
     on = parse(table, wanted) if wanted else not is_on
-    bench.shared.configure(table, on, entry=name)
-    front.tell(f"{name} is {'on' if on else 'off'}.")
+    is_the_project_s = _belongs_to_project(bench, name)
+    bench.shared.configure(table, on, entry=name, scope="project" if is_the_project_s else "user")
+    place = f", in {bench.shared.preferences.project.file.path.name}" if is_the_project_s else ""
+    front.tell(f"{name} is {'on' if on else 'off'}{place}.")
+
+
+def _belongs_to_project(bench: Workbench, name: str) -> bool:
+    """Whether the tool or server does. Another project may have something else of the same name."""
+    servers = {state.name for state in bench.shared.servers.states if state.source == PROJECT}
+    if tool := bench.toolset.by_name.get(name):
+        return tool.source in (PROJECT, *(f"mcp:{server}" for server in servers))
+    return name in servers
 
 
 async def toggle_breakpoint(front: FrontEnd, name: str) -> None:

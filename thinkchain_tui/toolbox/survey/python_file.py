@@ -145,10 +145,8 @@ class PythonFile:
         methods = {each.name for each in node.body if isinstance(each, Function)}
         is_toolset = any(last_name(base) in TOOLSET_BASES for base in node.bases) and self._graph.uses_a_library
         sets_its_fields = {"__init__", "execute"} <= methods and "input_schema" in ast.unparse(node)
-        is_instantiated = any(last_name(value) == node.name for value in self._variables.values())
         if is_toolset or (sets_its_fields and not is_lookalike(node) and syntax.has_own_schema(node)):
-            made = [name for name, value in self._variables.items() if last_name(value) == node.name]
-            yield from map(self._named, made) if is_instantiated else [self._made_by(node)]
+            yield from self._made_by(node)
         elif (
             self._graph.uses_a_library
             and not makes_tool(node)
@@ -157,52 +155,51 @@ class PythonFile:
             yield from self._handed(node) if any(syntax.given_tools(node)) else [self._unreachable(node)]
 
     def _in_function(self, node: Function) -> Iterator[Find]:
-        if makes_tool(node) or not (
-            syntax.registers_tools(node) or any(syntax.given_tools(node)) or syntax.returns_tools(node)
-        ):
+        if makes_tool(node) or not self._graph.uses_a_library:
             return
-        is_called = any(
-            isinstance(each, ast.Expr | ast.Assign) and last_name(each.value) == node.name for each in self._tree.body
-        )
-        if is_called and not syntax.returns_tools(node):
-            return
-        if not self._graph.uses_a_library:
-            return
-        handed = list(self._handed(node))
-        is_by_name = (
-            any(syntax.given_tools(node))
-            and not syntax.registers_tools(node)
-            and not any(isinstance(each, PassedOver) for each in handed)
-        )
-        if is_by_name and not syntax.is_configured(node):
+        handed, registers = list(self._handed(node)), syntax.registers_tools(node)
+        has_names = bool(handed) and all(isinstance(each, SourceFind) for each in handed)
+        if has_names and not (registers or syntax.is_configured(node)):
             yield from handed
-        elif syntax.returns_tools(node):
-            made = [name for name, value in self._variables.items() if last_name(value) == node.name]
-            yield from map(self._named, made) if made else [self._made_by(node)]
-        else:
+        elif node.name in self._factories:
+            yield from self._made_by(node)
+        elif node.name not in self.outline.call_lines and not syntax.returns_tools(node):
             yield from handed
-            yield from [self._unreachable(node)] if syntax.registers_tools(node) else ()
+            yield from [self._unreachable(node)] if registers else ()
 
-    def _made_by(self, node: Function | ast.ClassDef) -> Find:
+    @functools.cached_property
+    def _factories(self) -> set[str]:
+        """The functions that return tools. One that only passes on a private one's result stands for that."""
+        makers = {name for name, node in self._functions.items() if syntax.returns_tools(node)}
+        private = {name for name in makers if name.startswith("_")}
+        fronts = {name: syntax.delegates_to(node) & private for name, node in self._functions.items()}
+        return makers.difference(*fronts.values()) | {name for name in fronts if fronts[name]}
+
+    def _made_by(self, node: Function | ast.ClassDef) -> list[Find]:
+        """The variables that hold what it has made, or else a call of it."""
+        if made := [name for name, value in self._variables.items() if last_name(value) == node.name]:
+            return [self._named(name) for name in made]
         if needed := syntax.required_arguments(node):
-            return PassedOver(f"{self.name}:{node.name}", f"it needs {', '.join(needed)} to make its tools. {OWN_FILE}")
-        return self._named(f"{node.name}()", *syntax.decorated_names(node))
+            call = f"{self.name}:{node.name}({', '.join(f'{name}=...' for name in needed)})"
+            return [PassedOver(f"{self.name}:{node.name}", f'it takes arguments. Fill them in, and list "{call}"')]
+        return [self._named(f"{node.name}()", *syntax.decorated_names(node))]
 
     def _unreachable(self, node: Function | ast.ClassDef) -> PassedOver:
         return PassedOver(f"{self.name}:{node.name}", f"it makes tools only when it is used. {OWN_FILE}")
 
     def _handed(self, scope: ast.AST) -> Iterator[Find]:
         """What is given to an agent as its tools, by the names that it has at the top level of a file."""
+        inner = {node.name for node in ast.walk(scope) if isinstance(node, Function)} - self._functions.keys()
         for item in syntax.given_tools(scope):
             match item:
-                case ast.Name(name):
+                case ast.Name(name) if name not in inner:
                     yield from self._handed_name(name)
-                case ast.Call(args=[ast.Name(name)], keywords=[]) if last_name(item) in WRAPPERS:
+                case ast.Call(args=[ast.Name(name)], keywords=[]) if last_name(item) in WRAPPERS and name not in inner:
                     yield from self._handed_name(name)
                 case ast.Dict():
                     yield PassedOver(f"{self.name}, line {item.lineno}", "put this definition in a top-level variable")
-                case ast.Call() | ast.Attribute():
-                    reason = f"{ast.unparse(item)[:60]} is given as a tool, but has no name at the top level of a file"
+                case ast.Name() | ast.Call() | ast.Attribute():
+                    reason = f"{last_name(item)} is given as a tool, but has no name at the top level of a file"
                     yield PassedOver(f"{self.name}, line {item.lineno}", reason)
 
     def _handed_name(self, name: str) -> Iterator[Find]:

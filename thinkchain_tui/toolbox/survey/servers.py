@@ -22,6 +22,8 @@ from thinkchain_tui.toolbox.survey.python_file import PythonFile
 NODE_PACKAGES = re.compile(r"@modelcontextprotocol/(sdk|server)|fastmcp|mcp-framework|xmcp")
 OVER_HTTP = re.compile(rb"""["'](sse|http|streamable[-_]http)["']|uvicorn""")
 OVER_STDIO = re.compile(rb"stdio|\.run\(\)")
+BETWEEN = r'(?:",\s*"| )'
+"""What parts two words of a command, in JSON or in a shell."""
 RUNS = re.compile(rb"\.run(_stdio_async|_async)?\(")
 
 
@@ -61,7 +63,9 @@ def in_package_json(project: Path, path: Path) -> Iterator[Find]:
     entry |= {"build": "npm run build"} if "build" in scripts and has_sources else {}
     is_installed = any((each / "node_modules").is_dir() for each in (folder, project))
     advice = "" if is_installed else f"Run `npm install` beside {place} first."
-    yield ServerFind(_name(manifest.get("name") or folder.name), entry | _placed(project, folder), advice)
+    name = str(manifest.get("name") or folder.name)
+    entry = _with_transport(entry, folder, name) if program else entry
+    yield ServerFind(_name(name), entry | _placed(project, folder), advice)
 
 
 def behind_script(project: Path, pyproject: Path, servers: list[PythonFile]) -> ServerFind | None:
@@ -74,7 +78,7 @@ def behind_script(project: Path, pyproject: Path, servers: list[PythonFile]) -> 
         script = find_module(module, folder)
         code = _code_behind(folder, script.path) if script else frozenset()
         if _serves_stdio([each for each in servers if each.path in code], code):
-            entry = _script_entry(folder, name, module=module, function=function)
+            entry = _with_transport(_script_entry(folder, name, module=module, function=function), folder, name)
             return ServerFind(_name(name), entry | _placed(project, folder), code=code)
     return None
 
@@ -106,11 +110,13 @@ def _serves_stdio(servers: list[PythonFile], code: Iterable[Path]) -> bool:
 
 
 def _script_entry(folder: Path, name: str, *, module: str, function: str) -> Json:
-    if (folder / ".venv/bin" / name).exists() and any(folder.glob(".venv/lib/*/site-packages/*.pth")):
+    origins = folder.glob(".venv/lib/*/site-packages/*.dist-info/direct_url.json")
+    is_editable = any(re.search(rb'"editable": ?true', read(path) or b"") for path in origins)
+    if (folder / ".venv/bin" / name).exists() and is_editable:
         return {"command": f".venv/bin/{name}"}
     if not (folder / ".venv").exists():
         return {"command": "uv", "args": ["run", name]}
-    # The environment has only the dependencies, and `uv run` would change it.
+    # The environment does not run this folder's code, and `uv run` would change it.
     top = "src" if (folder / "src").is_dir() else "."
     return {
         "command": ".venv/bin/python",
@@ -118,6 +124,15 @@ def _script_entry(folder: Path, name: str, *, module: str, function: str) -> Jso
         "env": {"PYTHONPATH": top},
         "watch": ["src/**/*.py" if top == "src" else f"{module.partition('.')[0]}/**/*.py", "*.py"],
     }
+
+
+def _with_transport(entry: Json, folder: Path, name: str) -> Json:
+    """Some servers must be told to use stdio. The README then shows how, after the server's name."""
+    pattern = (
+        rf"{re.escape(name)}(?:@[\w.]+)?{BETWEEN}((?:(?:--transport|-t|serve|run){BETWEEN}|--transport=|--)?stdio)\b"
+    )
+    shown = re.search(pattern, (read(folder / "README.md") or b"").decode(errors="replace"))
+    return entry | {"args": [*entry.get("args", ()), *re.split(BETWEEN, shown[1])]} if shown else entry
 
 
 def _own_program(project: Path, entry: Json) -> Path | None:

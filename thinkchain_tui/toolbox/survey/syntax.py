@@ -7,6 +7,7 @@ from thinkchain_tui.toolbox.sources.outlines import (
     AGENTS,
     DECORATORS,
     MAKERS,
+    SERVERS,
     Function,
     assignments,
     handed_tools,
@@ -14,6 +15,8 @@ from thinkchain_tui.toolbox.sources.outlines import (
     makes_tool,
     works,
 )
+
+CONTAINERS = {*AGENTS, *SERVERS, "FunctionToolset"}
 
 
 def given_tools(scope: ast.AST) -> Iterator[ast.expr]:
@@ -47,8 +50,8 @@ def is_configured(function: Function) -> bool:
 
 
 def registers_tools(holder: Function | ast.ClassDef) -> bool:
-    for node in ast.walk(holder):
-        if isinstance(node, Function) and node is not holder:
+    for node in (each for statement in holder.body for each in ast.walk(statement)):
+        if isinstance(node, Function):
             if any(last_name(each) in {*DECORATORS, "list_tools"} for each in node.decorator_list):
                 return True
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
@@ -61,22 +64,35 @@ def registers_tools(holder: Function | ast.ClassDef) -> bool:
 
 def returns_tools(function: Function) -> bool:
     """Whether it gives a server, a toolset, an agent or tools that it has made, and does no other work."""
-    inner = [each for each in function.body if isinstance(each, Function)]
-    if any(works(each) for each in function.body):
+    if any(map(works, function.body)) or any("cache" not in last_name(each) for each in function.decorator_list):
         return False
-    made = {name for name, value in assignments(function.body) if _is_made(value)}
-    made |= {each.name for each in inner if makes_tool(each)}
+    made = {name: value for name, value in assignments(function.body) if _is_made(value)}
+    inner = {each.name for each in function.body if isinstance(each, Function) and makes_tool(each)}
+    fills = registers_tools(function) or "regist" in ast.unparse(function) or any(given_tools(function))
+
+    def is_tool(value: ast.expr) -> bool:
+        value = made.get(value.id, value) if isinstance(value, ast.Name) else value
+        return last_name(value) in inner or (_is_made(value) and (fills or last_name(value) not in CONTAINERS))
+
     match function.body[-1]:
         case ast.Return(ast.List(items) | ast.Tuple(items)):
-            return bool(items) and all(_is_made(each) or last_name(each) in made for each in items)
+            return bool(items) and all(map(is_tool, items))
         case ast.Return(ast.expr() as value):
-            has_tools = registers_tools(function) or "regist" in ast.unparse(function) or any(given_tools(function))
-            return (_is_made(value) or last_name(value) in made) and has_tools
+            return is_tool(value)
     return False
 
 
+def delegates_to(function: Function) -> set[str]:
+    """The functions whose results it returns as they are."""
+    returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
+    return {value.func.id for value in returned if isinstance(value, ast.Call) and isinstance(value.func, ast.Name)}
+
+
 def _is_made(value: ast.expr) -> bool:
-    return isinstance(value, ast.Call) and last_name(value) in MAKERS | AGENTS
+    """The mcp package's Tool is only a definition."""
+    if not isinstance(value, ast.Call) or any(each.arg in ("inputSchema", "input_schema") for each in value.keywords):
+        return False
+    return last_name(value) in MAKERS | AGENTS
 
 
 def has_own_schema(node: ast.ClassDef) -> bool:

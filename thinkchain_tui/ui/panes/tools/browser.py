@@ -15,7 +15,7 @@ from thinkchain_tui.commands.front_end import Subject
 from thinkchain_tui.core.text.figures import tokens
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.panes.project_state import ProjectState
-from thinkchain_tui.ui.panes.tools.listing import RECENT, BrowserRow, folded, listings, note_row, rows_for
+from thinkchain_tui.ui.panes.tools.listing import RECENT, UNUSED, BrowserRow, folded, listings, note_row, rows_for
 from thinkchain_tui.ui.panes.tools.preview import Preview, ToolPreview, preview_of
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.row_list import RowList
@@ -56,7 +56,7 @@ class ToolBrowser(Widget):
         self._bench, self._monitor, self._project = bench, monitor, project
         self._search = LineBox(placeholder="Search the tools")
         self._is_ageing = self._has_been_used = self._has_filled = False
-        self._folds: set[str] = set()
+        self._folds = {UNUSED}
         self._listed: dict[Subject, BrowserRow] = {}
         self.list, self._preview = ToolList(), ToolPreview()
 
@@ -83,6 +83,8 @@ class ToolBrowser(Widget):
         if not self._bench.shared.has_started:
             return
         listed = [each for each in listings(self._bench, self._monitor()) if each.matches(self._search.value)]
+        moved = {each.fold for each in listed if self.list.has_focus and self._has_moved(each)}
+        self._folds -= moved  # a tool that is switched off under the cursor stays in sight
         listed = listed if self._search.value.strip() else folded(listed, self._folds)
         # While the list first fills, a cursor at the top stays there, so that no tool arrives out of sight.
         is_chosen = self._has_been_used and (self._has_filled or self.subject != next(iter(self._listed), None))
@@ -95,11 +97,16 @@ class ToolBrowser(Widget):
         rows = rows or ([note_row("No tool matches.")] if self._search.value.strip() else [])
         rows = rows or ([note_row("The tools that the agent sends will appear here.")] if self._bench.agent else [])
         self.list.set_rows(rows, self.subject if self.subject in same else next(iter(same), None))
+        if moved:
+            self.list.reveal_cursor()
         self._describe()
         latest = max((tool.reloaded or 0 for tool in self._bench.toolset.by_name.values()), default=0)
         if time.time() - latest <= RECENT and not self._is_ageing:
             self._is_ageing = True
             self.set_timer(1, self._age)
+
+    def _has_moved(self, row: BrowserRow) -> bool:
+        return row.subject == self.subject and row.fold != self._listed[row.subject].fold
 
     def action_search(self) -> None:
         self.add_class("-searching")

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from thinkchain_tui.toolbox.toolset import Toolset
 
 RECENT = 60
+UNUSED = "off"
+"""The group of the built-in tools that are off. It begins folded."""
 WIDE_ENOUGH_FOR_TOKENS, TOKENS_COLUMN = 56, 7
 SERVER_GLYPHS = {
     "connected": ("●", "success"),
@@ -61,7 +63,7 @@ def listings(bench: Workbench, monitor: Monitor) -> Iterator[BrowserRow]:
     """Lists the project's tools and servers, then the user's, and then the built-in ones."""
     by_source: dict[str, list[BrowserRow]] = {}
     tools = bench.toolset
-    for tool in sorted(tools.by_name.values(), key=lambda tool: tool.category):
+    for tool in sorted(tools.by_name.values(), key=lambda tool: (_is_unused(tools, tool), tool.category)):
         by_source.setdefault(tool.source, []).append(_tool(bench, monitor, tools, tool))
     if bench.is_watched or bench.awaits_agent:  # nothing of the project's is on offer there
         yield from by_source.get(AGENT, ())
@@ -112,7 +114,8 @@ def _fold_row(members: list[BrowserRow]) -> BrowserRow:
     if first.subject.kind == "server":
         return replace(first, state=(f"▸ {state[0]}", state[1])) if inside else first
     names = ", ".join(each.subject.name for each in inside)
-    return BrowserRow(Subject("group", first.group), first.group, ("▸", "primary"), state, names)
+    title = BUILT_IN if first.group == UNUSED else first.group
+    return BrowserRow(Subject("group", title), first.group, ("▸", "primary"), state, names)
 
 
 def rows_for(listed: list[BrowserRow], *, explains: bool) -> list[ListRow]:
@@ -158,6 +161,7 @@ def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Bro
     if tool.stale:
         glyph = (glyph[0], "warning")
     group = (tool.category or BUILT_IN) if tool.source == BUILT_IN else _group(tool.source)
+    group = UNUSED if _is_unused(tools, tool) else group
     about = str(tool.stale) if tool.stale else tool.spec.description
     about = f"{tool.category} · {about}" if tool.category and tool.source in (PROJECT, USER) else about
     server = tool.source.removeprefix("mcp:") if group == "mcp" else ""
@@ -165,6 +169,10 @@ def _tool(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Bro
     return BrowserRow(
         Subject("tool", tool.name), group, glyph, _state(bench, monitor, tools, tool), about, server, size
     )
+
+
+def _is_unused(tools: Toolset, tool: Tool) -> bool:
+    return tool.source == BUILT_IN and not tools.is_on(tool)
 
 
 def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Span:
