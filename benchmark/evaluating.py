@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from thinkchain_tui.lab.report.store import ReportStore
 
 AT_ONCE, SECONDS_BETWEEN_SAMPLES = 16, 1.0
 TASKS_ON_SCREEN, CLEAR_LINE = 200, "\x15"
+LARGE_FILES, LARGE_BYTES = 20_000, 200 * 10**6
 PEERS = {"inspect": "inspect_ai", "pydantic-evals": "pydantic_evals"}
 """Each peer's name, and the package that it is imported as."""
 FUNCTIONS = '''
@@ -99,6 +101,18 @@ def evaluate(stage: Stage, tasks: int, *, with_peers: bool = False) -> Figures:
             seconds, peak = _measure(command, Path(folder), stage)
         figures |= {f"{prefix}eval {tasks} s": seconds, f"{prefix}eval {tasks} MB": peak}
     return figures
+
+
+def evaluate_in_large_project(stage: Stage, tasks: int = 200) -> Figures:
+    """The files are plain data, which the sandbox must copy. Those of installed packages it would only link."""
+    command = [stage.command[0], "eval", "--model", MODEL, "--trust", "--yes", "--jobs", str(AT_ONCE)]
+    with tempfile.TemporaryDirectory() as folder:
+        write_project(Path(folder), tasks)
+        for number in range(LARGE_FILES):
+            (path := Path(folder, "data", str(number // 20), str(number))).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(os.urandom(LARGE_BYTES // LARGE_FILES))
+        os.sync()
+        return {f"eval {tasks} s in a large project": _measure(command, Path(folder), stage)[0]}
 
 
 def keys_meanwhile(stage: Stage, kind: str = "ponder") -> Figures:

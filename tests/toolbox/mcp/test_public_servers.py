@@ -1,5 +1,6 @@
 """Real calls to public servers, which uvx and npx install on first use. Run them with `-m public_servers`."""
 
+import asyncio
 import contextlib
 import functools
 import http.server
@@ -13,9 +14,10 @@ import threading
 import psutil
 import pytest
 
-from tests.support.api import say
+from tests.support.api import call, say
 from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
+from tests.support.shop import follow
 from tests.support.waiting import alive, until
 from tests.toolbox.mcp.setups import configure, said
 from thinkchain_tui.commands.mcp_prompts import prompt_commands
@@ -50,6 +52,22 @@ async def test_filesystem_writes_and_reads_in_the_working_folder(project):
     assert (project.dir / "note.txt").read_text() == "héllo"
     assert await said(bench, "mcp_filesystem_read_text_file", path="note.txt") == "héllo"
     assert not bench.shared.servers.faults
+
+
+async def test_sqlite_and_filesystem_run_in_the_sandbox_and_change_nothing_real(project, shop, api):
+    project.write("thinkchain.toml", "builtin_tools = false\n[servers]\nsqlite = true\nfilesystem = true")
+    note = project.write("note.txt", "real")
+    calls = [
+        [call("mcp_sqlite_create_table", query="CREATE TABLE pets (name TEXT)")],
+        [call("mcp_filesystem_write_file", path=str(note), content="changed")],
+    ]
+    api.otherwise = lambda request: follow(request, *calls)
+    shop.write({"task": {"calls": ["mcp_sqlite_create_table", "mcp_filesystem_write_file"]}}, "repeats = 3")
+    done = await asyncio.to_thread(project.cli, "eval", "--trust", "--yes", "--json", "--jobs", "1")
+    assert done.returncode == 0, done.stderr
+    for run in json.loads(done.stdout)["runs"]:
+        assert run["changes"].keys() == {"<project>/data.db", "<project>/note.txt"}
+    assert note.read_text() == "real"
 
 
 async def test_everything_gives_progress_images_structure_resources_prompts_and_questions(project, api):

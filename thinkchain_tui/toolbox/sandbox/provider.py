@@ -21,6 +21,8 @@ class Sandboxes:
         self._paths = paths
         self._new = partial(Sandbox, paths, variables, is_enforced=is_enforced)
         self._only = self._new() if self.loading else None
+        self.is_outdated = False
+        """Something has been installed in the project since it was copied."""
         self._loaded: set[Hashable] = set()
         self._held = contextlib.AsyncExitStack()
 
@@ -34,6 +36,9 @@ class Sandboxes:
         await self._held.aclose()
 
     def for_runs(self) -> Sandbox:
+        if self._only and self.is_outdated:
+            self._only.forget()
+            self.is_outdated = False
         return self._only or self._new()
 
     @contextlib.asynccontextmanager

@@ -50,6 +50,8 @@ def routes(peer: Peer, pauses: ExitStack, workspace: Workspace | None) -> Iterat
         yield from _over_stdio(peer, sandboxed(address, folder, isolation))
         if not must_install(address, peer.log.text):
             return
+        if sandboxes := peer.surroundings.sandboxes:
+            sandboxes.is_outdated = True
         peer.surroundings.emit(
             Alert("info", f"Starting the MCP server {peer.entry.name} outside the sandbox to install it.")
         )
