@@ -204,3 +204,19 @@ async def test_no_process_outlives_an_app_that_is_killed(project):
             return [each for each in family if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
 
     await until(lambda: alive() == [], alive)
+
+
+async def test_taking_out_an_import_that_hangs_takes_effect_at_once(project, tmp_path, monkeypatch):
+    (packages := tmp_path / "site-packages").mkdir()
+    (packages / "warehouse.py").write_text("import time\nopen('importing', 'w').close()\ntime.sleep(600)\n")
+    monkeypatch.setenv("PYTHONPATH", str(packages))
+    project.write("shop.py", plain_module("", state="'first'"))
+    set_sources(project, ("shop:TOOLS", "shop:run"))
+    bench = await project.open()
+
+    project.write("shop.py", plain_module("import warehouse", state="'stuck'"))
+    await bench.shared.toolbox.scan()
+    await until((project.dir / "importing").exists)
+    project.write("shop.py", plain_module("", state="'fixed'"))
+
+    assert words(await asyncio.wait_for(bench.call("state", {}), 30)) == "fixed"

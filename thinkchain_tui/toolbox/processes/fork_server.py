@@ -48,6 +48,13 @@ class ForkServer:
         self.with_effects: frozenset[str] = frozenset()
         """The libraries whose import did something that runs must not share."""
         self._warmed: deque[tuple[str, asyncio.Task[bool]]] = deque(maxlen=4)
+        self._importing: dict[asyncio.Task[bool], tuple[Path, Sequence[str]]] = {}
+        """For each warming under way, whose code it is for and the libraries."""
+
+    def is_held_up(self, snapshot: Snapshot, libraries: Sequence[str]) -> bool:
+        """Whether it may still be importing a library that this code has since dropped, perhaps because it hangs."""
+        earlier = (names for path, names in self._importing.values() if path == snapshot.path)
+        return any(set(names) - set(libraries) for names in earlier)
 
     async def warm(self, snapshot: Snapshot, libraries: Sequence[str]) -> bool:
         """Have it import those libraries, and compile the snapshot. Returns whether it can still be forked."""
@@ -55,6 +62,8 @@ class ForkServer:
         if warming is None:
             warming = asyncio.create_task(self._warm(snapshot.message | {"libraries": libraries}))
             warming.add_done_callback(lambda task: task.cancelled() or task.exception())
+            self._importing[warming] = snapshot.path, libraries
+            warming.add_done_callback(self._importing.pop)
             self._warmed.append((snapshot.digest, warming))
         return await asyncio.shield(warming)  # a save cancels a load, and the next one needs the same imports
 

@@ -114,7 +114,10 @@ class Workers:
         is_safe = CAN_PREIMPORT and family not in self._unsafe
         left_out = self._with_effects[family] if for_a_run else frozenset[str]()
         libraries = [name for name in snapshot.libraries if is_safe and name not in left_out]
-        server = self._server(key := (family, left_out) if is_safe else python, python)
+        key = (family, left_out) if is_safe else python
+        if key in self._servers and self._servers[key].is_held_up(snapshot, libraries):
+            del self._servers[key]
+        server = self._server(key, python)
         self._starting.append(server)
         try:
             can_fork = await server.warm(snapshot, libraries)
