@@ -27,6 +27,7 @@ COMMANDS = (
     "draft",
     "eval",
     "improve",
+    "skill",
     "export",
     "import",
     "conversations",

@@ -41,6 +41,11 @@ LISTED = 30
 @click.option("--repeats", type=click.IntRange(1, MOST_SAMPLES), help="Runs of each task, in place of the suite's.")
 @click.option("--task", "tasks", multiple=True, metavar="ID", help="Only this task. Repeatable.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the tasks with this tag. Repeatable.")
+@click.option(
+    "--split",
+    type=click.Choice(["train", "test"], case_sensitive=False),
+    help="Only that part. test shows none of its tasks, and counts as a use of them.",
+)
 @vary_flag
 @jobs_flag
 @max_cost_flag
@@ -68,7 +73,7 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
         _list_reports(ReportStore(find_paths()))
         return
     names = ("repeats", "tasks", "tags", "judge_model", "user_model", "batch", "record", "replay")
-    selection = Selection(vary=flags["axes"], **{name: flags[name] for name in names})
+    selection = Selection(vary=flags["axes"], split=flags["split"] or "", **{name: flags[name] for name in names})
     shapes_runs = launch.settings.keys() - {"base_url"} or replace(selection, judge_model="") != Selection()
     if flags["regrade"] and (launch.resume is not None or shapes_runs):
         raise click.UsageError("--regrade takes a report's runs as they are, so nothing can choose or change them.")

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from thinkchain_tui.config import settings
 from thinkchain_tui.config.paths import Paths
@@ -36,6 +36,7 @@ class EvalOptions(TypedDict, total=False):
     repeats: int
     tasks: Sequence[str]
     tags: Sequence[str]
+    split: Literal["train", "test"]
     vary: Sequence[str]
     model: str
     judge_model: str
@@ -97,6 +98,7 @@ def _request(suite: str, options: EvalOptions, shared: Shared) -> EvalRequest:
         repeats=options.get("repeats"),
         tasks=_names(options.get("tasks", ())),
         tags=_names(options.get("tags", ())),
+        split=options.get("split", ""),
         vary=_names(options.get("vary", ())),
         judge_model=_model(options.get("judge_model", "")),
         user_model=_model(options.get("user_model", "")),
@@ -120,6 +122,8 @@ def _check(options: EvalOptions) -> None:
     for name, most in LIMITS.items():
         if not isinstance(value := options.get(name, 1), int) or not 1 <= value <= most:
             raise ValueError(f"{name} must be a whole number from 1 to {most}")
+    if options.get("split", "train") not in ("train", "test"):
+        raise ValueError('split must be "train" or "test"')
     if not options.get("max_cost", 1) > 0:
         raise ValueError("max_cost must be a number of dollars above 0")
 

@@ -13,13 +13,13 @@ from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Prompt, ToolSpec
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import choice_task
+from thinkchain_tui.lab.evals.split import split
 from thinkchain_tui.lab.improve.changes import as_variant
 from thinkchain_tui.lab.improve.improvement import Improvement, Wishes
 from thinkchain_tui.lab.improve.outcome import outcome_blocks, outcome_json
 from thinkchain_tui.lab.improve.proof import Proof
 from thinkchain_tui.lab.improve.screening import objection
 from thinkchain_tui.lab.improve.search import Search
-from thinkchain_tui.lab.improve.split import split
 from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.variants import Variant

@@ -205,6 +205,7 @@ def _choice(report: Report, now: float) -> Choice:
     state = ", chosen tasks only" if header.selection.tasks or header.selection.tags else ""
     state += "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
     state += ", a replay" if header.selection.replay else ""
+    state += f", the {header.selection.split} split" if header.selection.split else ""
     note = " · ".join(filter(None, [header.revision, age(now - header.started), header.id[-4:]]))
     return Choice(header.id, Path(header.suite).stem, first_score(report) + state, note)
 

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.lab.evals.holdout import HoldoutLog
 from thinkchain_tui.lab.evals.planning import Plan
+from thinkchain_tui.lab.report.results import Header
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
 from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
@@ -25,7 +27,7 @@ async def agree(plans: Sequence[Plan], again: str = "") -> None:
         await _ask(store, plans, again)
     for each in plans:
         if not (log := each.evaluation.log):
-            each.evaluation.write_to(log := store.create(replace(each.header, group=plans[0].header.id)))
+            each.evaluation.write_to(log := store.create(replace(_with_use(each), group=plans[0].header.id)))
         save_cap(each.evaluation.base.budget, log)
 
 
@@ -49,4 +51,19 @@ async def _ask(store: ReportStore, plans: Sequence[Plan], again: str) -> None:
         carry_over(base.budget, await asyncio.to_thread(begun_together, store, log))
     runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
     purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
-    await ask_to_spend(base, purpose, cost, warning=what_runs(plans), again=again or f"thinkchain-tui eval {which}")
+    uses = [_holdout(each).next_use() for each in plans if each.evaluation.conceals and not each.evaluation.log]
+    warning = " ".join([*(f"{use.reach} {use.wear}" for use in uses), what_runs(plans)])
+    await ask_to_spend(base, purpose, cost, warning=warning, again=again or f"thinkchain-tui eval {which}")
+
+
+def _with_use(plan: Plan) -> Header:
+    """The plan's header, once any use of held-out tasks has been counted."""
+    header = plan.header
+    if not plan.evaluation.conceals:
+        return header
+    use = _holdout(plan).record(header.id)
+    return replace(header, allowance_share=use.share, notes=(*header.notes, use.reach, use.wear))
+
+
+def _holdout(plan: Plan) -> HoldoutLog:
+    return HoldoutLog(plan.evaluation.base.shared.paths, plan.evaluation.tasks)

@@ -17,6 +17,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals import preflight
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
+from thinkchain_tui.lab.evals.split import split
 from thinkchain_tui.lab.formats.access_keys import access_in
 from thinkchain_tui.lab.formats.suites import Suite
 from thinkchain_tui.lab.report.report import Report
@@ -115,6 +116,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         user_model=selection.user_model,
         in_batches=selection.batch,
         recordings=_recordings(base, suite, selection),
+        conceals=selection.split == "test",
     )
     tools = preflight.tools_that_run(evaluation, suite.name)
     evaluation.obstacles = preflight.obstacles(evaluation)
@@ -125,7 +127,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         group=report_id,
         suite=suite.name,
         started=time.time(),
-        tasks=tuple(map(outline, tasks)),
+        tasks=tuple(map(_concealed_outline if evaluation.conceals else outline, tasks)),
         variants=tuple(variant.name for variant in variants),
         variant_changes={variant.name: variant.changes for variant in variants},
         repeats=repeats,
@@ -155,11 +157,27 @@ def outline(task: Task) -> TaskOutline:
 
 
 def selected(suite: Suite, selection: Selection) -> list[Task]:
-    """The tasks that have one of the ids or tags asked for, or all if none was."""
+    """The tasks of the part that was asked for. Of those, the ones with any of the ids or tags, if some were given."""
+    if selection.split == "test":
+        return _held_out(suite, selection)
+    tasks = split(suite.tasks).training if selection.split else suite.tasks
     ids, tags = set(selection.tasks), set(selection.tags)
     if not (ids or tags):
-        return suite.tasks
-    return [task for task in suite.tasks if task.id in ids or tags.intersection(task.labels.tags)]
+        return tasks
+    return [task for task in tasks if task.id in ids or tags.intersection(task.labels.tags)]
+
+
+def _held_out(suite: Suite, selection: Selection) -> list[Task]:
+    """Under ids that say nothing of them."""
+    if selection.tasks or selection.tags:
+        raise UserError("Held-out tasks give a verdict only all together, so none can be chosen by id or tag.")
+    if selection.record or selection.replay:
+        raise UserError("A recording would show the held-out tasks. Leave out --record and --replay.")
+    return [replace(task, id=f"held-out-{digest(id=task.id)[:10]}") for task in split(suite.tasks).held_out]
+
+
+def _concealed_outline(task: Task) -> TaskOutline:
+    return TaskOutline(task.id, digest=task.labels.digest)
 
 
 def _recordings(base: Run, suite: Suite, selection: Selection) -> Recordings | None:

@@ -91,7 +91,9 @@ async def _new_plans(base: Run, request: EvalRequest) -> list[Plan]:
     for kind, wanted in (("task", selection.tasks), ("tag", selection.tags)):
         if unknown := [name for name in wanted if name not in known[kind]]:
             raise UserError(f"There is no {kind} {unknown[0]} in {', '.join(suite.name for suite in suites)}.")
-    return [await plan(base, suite, selection, request.jobs) for suite in suites if selected(suite, selection)]
+    if not (chosen := [suite for suite in suites if selected(suite, selection)]):
+        raise UserError(f"--split {selection.split} leaves no task to run. Add tasks, or change their split.")
+    return [await plan(base, suite, selection, request.jobs) for suite in chosen]
 
 
 def _stopped(shared: Shared, request: EvalRequest) -> list[ReportLog]:
@@ -117,6 +119,8 @@ def _flat(selection: Selection) -> dict[str, Any]:
 def _regrading(base: Run, request: EvalRequest, stopped: Sequence[ReportLog]) -> Regrading | None:
     if request.regrade:
         old = ReportStore(base.shared.paths).open(request.regrade).report
+        if old.header.selection.split == "test":
+            raise UserError(f"Report {old.header.id} is of held-out tasks, so it kept no runs to grade again.")
         if _suite_names(base.shared, request) not in ([], [old.header.suite]):
             raise UserError(f"Report {old.header.id} is of {old.header.suite}. Name that suite alone, or none.")
         return Regrading.of(base, old, request.selection.judge_model)

@@ -19,6 +19,7 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.agreement import what_runs
 from thinkchain_tui.lab.evals.planning import JOBS, Plan, plan, unattended_run
+from thinkchain_tui.lab.evals.split import Split, split
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
 from thinkchain_tui.lab.improve import writer
@@ -27,7 +28,6 @@ from thinkchain_tui.lab.improve.failures import Overlap, overlaps
 from thinkchain_tui.lab.improve.proof import HoldoutLog, Proof, too_few
 from thinkchain_tui.lab.improve.rewrites import Rewrites
 from thinkchain_tui.lab.improve.search import TOOLS_A_ROUND, Candidate, Runs, Search
-from thinkchain_tui.lab.improve.split import Split, split
 from thinkchain_tui.lab.report.comparison import Verdict
 from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.store import ReportStore, claimed

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.lab.improve.split import digest
+from thinkchain_tui.lab.evals.split import prompt_digest as digest
 from thinkchain_tui.lab.report.comparison import Comparison, Pair, Verdict, compare, fewest_to_tell, tasks_to_tell
 from thinkchain_tui.lab.report.lines import append_line, read_lines
 from thinkchain_tui.lab.report.results import RunResult

@@ -104,6 +104,10 @@ class Thresholds:
         for_suites = SIGNIFICANT - FOR_SINGLE_TASKS if is_testable else SIGNIFICANT
         return cls(for_suites / max(len(comparisons), 1), _task_threshold(tasks))
 
+    def stricter(self, share: float) -> "Thresholds":
+        """With only that share of the allowance for a verdict. A broken task is found as readily as before."""
+        return Thresholds(self.suite * share, self.task)
+
 
 def compare(pairs: Pairs, thresholds: Thresholds | None = None) -> Comparison | None:
     """None if no task was graded on both sides. Without `thresholds`, it is the command's only comparison."""

@@ -36,7 +36,7 @@ class Report(Results):
     def findings(self) -> Findings:
         """The figures and the verdict as they stand now. Every form of the report is drawn from these."""
         comparisons = [pairs for report in self.peers or [self] for pairs in report._comparisons()]
-        return Findings(self, self.earlier, Thresholds.of(comparisons))
+        return Findings(self, self.earlier, Thresholds.of(comparisons).stricter(self.header.allowance_share))
 
     def against(self, earlier: Results | None) -> "Report":
         """A copy that is compared with that report, and that later runs do not change."""

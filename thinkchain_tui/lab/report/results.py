@@ -15,6 +15,7 @@ from thinkchain_tui.lab.report.statistics import Score
 RunStatus = Literal["passed", "failed", "error"]
 RunKey = tuple[str, str, int]
 """A task, a variant and a repeat."""
+HELD_OUT = "the task is held out, so the reason is not shown"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,11 @@ class RunResult:
     def key(self) -> RunKey:
         return self.task, self.variant, self.repeat
 
+    def concealed(self) -> "RunResult":
+        """Its outcome and cost, and nothing that tells what its task was. An error keeps its cause."""
+        failures = (HELD_OUT,) if self.status == "failed" else self.failures
+        return RunResult(*self.key, status=self.status, failures=failures, usage=self.usage, seconds=self.seconds)
+
 
 @dataclass(frozen=True, slots=True)
 class TaskOutline:
@@ -101,6 +107,8 @@ class Selection:
     """From flags such as --model."""
     record: bool = False
     replay: bool = False
+    split: str = ""
+    """`train` or `test`, for only that part of the suite."""
 
     @property
     def asks_model(self) -> bool:
@@ -136,6 +144,8 @@ class Header:
     """By variant, each thing that it changes in the project as it stands."""
     inputs: dict[str, str] = field(default_factory=dict)
     """What went into the fingerprint, so that a refusal to go on can name what has changed."""
+    allowance_share: float = 1.0
+    """How much of the usual allowance for a false verdict it has. Each use of held-out tasks has less."""
 
 
 @dataclass(slots=True)

@@ -51,6 +51,7 @@ def listing(reports: Iterable[Results], now: float) -> Json:
         header = report.header
         state = "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
         state += ", a replay" if header.selection.replay else ""
+        state += f", the {header.selection.split} split" if header.selection.split else ""
         return header.id, age(now - header.started), header.suite, header.revision, first_score(report) + state
 
     return toolkit.table(("Id", "Began", "Suite", "Commit", "Result"), map(row, reports))

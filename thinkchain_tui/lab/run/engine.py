@@ -80,6 +80,8 @@ class Evaluation:
     user_model: str = ""
     in_batches: bool = False
     recordings: Recordings | None = None
+    conceals: bool = False
+    """Whether the tasks are held out from whoever reads the log, which then keeps only each run's outcome."""
     log: ReportLog | None = field(default=None, init=False)
     note: str = field(default="", init=False)
     """Why a request is waiting, if one is."""
@@ -223,8 +225,11 @@ class Evaluation:
 
     def _keep(self, job: Job, result: RunResult) -> None:
         assert job.run
+        entries = job.run.conversation.tree.branch
+        if self.conceals:
+            result, entries = result.concealed(), []
         if self.log and self._keeps == "journals":
-            result = replace(result, conversation=self.log.keep(job.number, job.run.conversation.tree.branch))
+            result = replace(result, conversation=self.log.keep(job.number, entries))
         if self.log and self._keeps != "batches":
             self.log.add(result, self.budget.spent)
             job.run = None

@@ -184,7 +184,8 @@ class ReportScreen(Experiment):
             self._grid.go_to_failure()
 
     def _live(self, key: RunKey) -> Transcript | None:
-        job = None if self.is_done else self._jobs.get(key)
+        is_held_out = self._review.report.header.selection.split == "test"
+        job = None if self.is_done or is_held_out else self._jobs.get(key)
         return job.run.conversation.transcript if job and job.run else None
 
     async def _sum_up(self) -> None:

@@ -1,4 +1,4 @@
-"""Divides a suite into the tasks that the search may see, and those that are held out for the proof."""
+"""Divides a suite into the tasks that a change may be fitted to, and those that are held out to prove it."""
 
 import hashlib
 from collections import defaultdict
@@ -23,16 +23,16 @@ def split(tasks: Sequence[Task]) -> Split:
     else:
         groups: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
         for task in (task for task in tasks if not task.labels.split):
-            groups[task.expected or ()].add(digest(task))
+            groups[task.expected or ()].add(prompt_digest(task))
         in_order = [each for tools in sorted(groups) for each in sorted(groups[tools])]
         chosen = set(in_order[1::2])
-        held_out = [task for task in tasks if not task.labels.split and digest(task) in chosen]
-    sealed = set(map(digest, held_out))
-    training = [task for task in tasks if digest(task) not in sealed]
+        held_out = [task for task in tasks if not task.labels.split and prompt_digest(task) in chosen]
+    sealed = set(map(prompt_digest, held_out))
+    training = [task for task in tasks if prompt_digest(task) not in sealed]
     return Split(training, held_out, len(tasks) - len(training) - len(held_out))
 
 
-def digest(task: Task) -> str:
+def prompt_digest(task: Task) -> str:
     """The same for two tasks that ask the same thing."""
     said = " ".join([task.prompt, *(turn.text for turn in task.dialogue.later_turns)])
     return hashlib.sha256(" ".join(said.casefold().split()).encode(errors="replace")).hexdigest()[:12]
