@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from thinkchain_tui.config.files import ConfigError, faults_at
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.mocks import may_run
@@ -19,7 +20,7 @@ def tools_that_run(evaluation: Evaluation, suite: str) -> list[Tool]:
     offers: dict[str, dict[str, Tool]] = {}
     sent: dict[str, set[str]] = {}  # with the server tools
     for task in evaluation.tasks:
-        if (key := repr(task.tools)) not in offers:
+        if (key := digest(tools=task.tools)) not in offers:
             toolsets = [variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants]
             sent[key] = {name for toolset in toolsets for name in toolset.offer().setup.tools}
             offers[key] = {tool.name: tool for toolset in toolsets for tool in toolset.switched_on}

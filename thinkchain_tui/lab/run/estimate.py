@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from thinkchain_tui.claude.prices import priced
 from thinkchain_tui.claude.tokens import estimate_tokens
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.request.history import History
 from thinkchain_tui.errors import UserError
@@ -68,7 +69,8 @@ class Estimate:
     def _add_shortest(self, evaluation: Evaluation, job: Job, times: int, setups: dict[str, int]) -> None:
         task, run = job.task, job.variant.applied_to(evaluation.base, job.task)
         settings, base_model = run.settings, evaluation.base.settings.model
-        if (key := repr((job.variant.name, task.tools, task.settings))) not in setups:
+        key = digest(variant=job.variant.name, tools=task.tools, settings=task.settings)
+        if key not in setups:
             setup = run.tools.loaded.offer().setup
             entries = [spec.entry for spec in setup.tools.values() if not spec.is_deferred]
             setups[key] = estimate_tokens([setup.system, entries], settings.model)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from thinkchain_tui.claude.models import THINKING_OFF
 from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Options
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
@@ -13,7 +14,7 @@ from thinkchain_tui.workbench.run import Run
 
 async def check_variants(base: Run, variants: Sequence[Variant], tasks: Sequence[Task]) -> None:
     """Raises ConfigError for a variant whose requests would not be what it says, so its figures would mislead."""
-    one_of_each_offer = {repr(task.tools): task for task in tasks}.values()
+    one_of_each_offer = {digest(tools=task.tools): task for task in tasks}.values()
     for variant in variants:
         runs = [variant.applied_to(base, task) for task in one_of_each_offer]
         await base.shared.service.learn_about(runs[0].settings.model)

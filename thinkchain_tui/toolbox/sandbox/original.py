@@ -59,7 +59,7 @@ def joined(folder: str, name: str) -> str:
 
 
 @dataclass(slots=True)
-class Survey:
+class CopyPlan:
     """Decides what of a folder is copied. Installed packages, and what a suite names, are linked instead."""
 
     source: Path
@@ -75,7 +75,7 @@ class Survey:
     _files: int = 0
     _bytes: int = 0
 
-    def make(self) -> "Survey":
+    def make(self) -> "CopyPlan":
         """Raises UserError past the limits."""
         self._visit(self.source)
         return self
@@ -124,21 +124,21 @@ class Survey:
             )
 
 
-async def keep(survey: Survey, target: Path, copies: Mapping[Path, str]) -> Original:
+async def keep(plan: CopyPlan, target: Path, copies: Mapping[Path, str]) -> Original:
     """Copies a folder to `target`. `copies` gives other folders that a run has, by their paths from this one."""
     try:
-        await asyncio.to_thread(survey.make)
-        for folder, names in survey.copied.items():
-            (inside := target / folder.relative_to(survey.source)).mkdir(parents=True, exist_ok=True)
+        await asyncio.to_thread(plan.make)
+        for folder, names in plan.copied.items():
+            (inside := target / folder.relative_to(plan.source)).mkdir(parents=True, exist_ok=True)
             await copy([folder / name for name in names], inside)
-        for link, leads_to in survey.links.items():
-            (target / link.relative_to(survey.source)).symlink_to(_from_the_copy(link, leads_to, survey.source, copies))
-        for objects in survey.borrowed:
-            (notes := target / objects.relative_to(survey.source) / "info").mkdir(parents=True)
+        for link, leads_to in plan.links.items():
+            (target / link.relative_to(plan.source)).symlink_to(_from_the_copy(link, leads_to, plan.source, copies))
+        for objects in plan.borrowed:
+            (notes := target / objects.relative_to(plan.source) / "info").mkdir(parents=True)
             (notes / "alternates").write_bytes(os.fsencode(objects) + b"\n")
         return await asyncio.to_thread(Original.at, target)
     except OSError as error:
-        raise UserError(f"Cannot copy {survey.source} for the runs: {error}") from error
+        raise UserError(f"Cannot copy {plan.source} for the runs: {error}") from error
 
 
 def _from_the_copy(link: Path, leads_to: Path, source: Path, copies: Mapping[Path, str]) -> str:

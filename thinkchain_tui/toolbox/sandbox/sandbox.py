@@ -15,7 +15,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.access import Access, hidden_places, opt_outs, rules
 from thinkchain_tui.toolbox.isolation import Isolation
 from thinkchain_tui.toolbox.sandbox import home, proof, strays
-from thinkchain_tui.toolbox.sandbox.original import Original, Survey, keep
+from thinkchain_tui.toolbox.sandbox.original import CopyPlan, Original, keep
 from thinkchain_tui.toolbox.sandbox.pool import Pool
 from thinkchain_tui.toolbox.sandbox.scratch import Scratch
 from thinkchain_tui.toolbox.sandbox.slot import Originals, Slot, copy_of
@@ -134,7 +134,7 @@ class Sandbox:
         scratch = self._scratch
         left_out = {*self._hidden, self._paths.cache, scratch.path} - linked
         if linked not in self._pools:
-            kept = await keep(Survey(project, linked, left_out), scratch.take()[0], {})
+            kept = await keep(CopyPlan(project, linked, left_out), scratch.take()[0], {})
             self._editable = list(dict.fromkeys(home.editable_roots(project)))
             home.furnish(own_home := scratch.take()[0], linked)
             originals = Originals(kept, Original.at(own_home), Original.at(scratch.take()[0]))
@@ -142,9 +142,9 @@ class Sandbox:
             self._closing.push_async_callback(pool.close)
             self._pools[linked] = originals, pool
         if (folder := fixture.workspace) and not self._has_workspace(fixture):
-            survey = Survey(folder, linked, left_out, links_packages=False)
+            plan = CopyPlan(folder, linked, left_out, links_packages=False)
             copies = {project: f"../{copy_of(project)}"}
-            self._workspaces[folder, linked] = await keep(survey, scratch.take()[0], copies)
+            self._workspaces[folder, linked] = await keep(plan, scratch.take()[0], copies)
 
     def _isolation(self, slot: Slot, access: Access, folder: Path) -> Isolation:
         usual, own_folders = self._variables(), [mirror.path for mirror in slot.mirrors]

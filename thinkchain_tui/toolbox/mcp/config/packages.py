@@ -11,7 +11,7 @@ from typing import Any
 
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
 from thinkchain_tui.toolbox.mcp.config.entries import Address
-from thinkchain_tui.toolbox.mcp.config.scripts import Script, find_module, find_script, start_folder
+from thinkchain_tui.toolbox.mcp.config.scripts import ServerScript, find_module, find_script, start_folder
 
 NODE_LAUNCHERS = ("npm", "pnpm", "yarn", "bun", "npx", "node")
 FOLDER_FLAGS = ("--project", "--from", "--prefix", "--cwd", "--dir", "-C")
@@ -25,7 +25,7 @@ def package_folder(address: Address) -> Path:
     return start_folder(address).joinpath(*named[:1])
 
 
-def find_entry_point(address: Address) -> Script | None:
+def find_entry_point(address: Address) -> ServerScript | None:
     """Finds the file in which the server begins, by its name in the command or else in the metadata."""
     script = find_script(address)
     if script and script.position != 0:
@@ -43,7 +43,7 @@ def python_scripts(metadata: dict[str, Any]) -> dict[str, Any]:
     return table_in(metadata, "tool", "poetry", "scripts") | table_in(metadata, "project", "scripts")
 
 
-def _python_entry_point(address: Address) -> Script | None:
+def _python_entry_point(address: Address) -> ServerScript | None:
     folder = package_folder(address)
     try:
         metadata = parse_toml(read_text(folder / "pyproject.toml"), "pyproject.toml")
@@ -57,7 +57,7 @@ def _python_entry_point(address: Address) -> Script | None:
     return find_module(target.partition(":")[0].strip(), folder)
 
 
-def _node_entry_point(address: Address) -> Script | None:
+def _node_entry_point(address: Address) -> ServerScript | None:
     if not (manifest := _manifest(address)):
         return None
     if lines := _script_lines(address):

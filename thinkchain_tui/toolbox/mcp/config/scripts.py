@@ -14,7 +14,7 @@ INTERPRETER = re.compile(r"(python|pypy|node|deno|bun|ruby|php|java|bash|sh|uvx?
 
 
 @dataclass(frozen=True, slots=True)
-class Script:
+class ServerScript:
     """The file in which a server's own code begins."""
 
     path: Path
@@ -24,16 +24,16 @@ class Script:
     """Which word of the command is its path. A module has none."""
 
 
-def find_script(address: Address) -> Script | None:
+def find_script(address: Address) -> ServerScript | None:
     """Finds the first script or `-m` module in the command, or else the program if that is given by its path."""
     words, start = address.command, start_folder(address)
     for position, word in enumerate(words):
         if (named := SCRIPT.fullmatch(word)) and os.path.isfile(path := start / named[1]):  # noqa: PTH113
-            return Script(path, path.parent, position)
+            return ServerScript(path, path.parent, position)
         if position and words[position - 1] == "-m" and (module := find_module(word, start)):
             return module
     if words and "/" in words[0] and not INTERPRETER.fullmatch((program := start / words[0]).name):
-        return Script(program, program.parent, 0)
+        return ServerScript(program, program.parent, 0)
     return None
 
 
@@ -67,12 +67,12 @@ def start_folder(address: Address) -> Path:
     return Path(address.cwd, words[words.index("--directory") + 1] if has_own else "")
 
 
-def find_module(name: str, start: Path) -> Script | None:
+def find_module(name: str, start: Path) -> ServerScript | None:
     """Finds a Python module in a folder, or under its `src`."""
     parts = name.split(".")
     for top in (start, start / "src") if all(part.isidentifier() for part in parts) else ():
         place = top.joinpath(*parts)
         for path in (place / "__main__.py", place.with_suffix(".py"), place / "__init__.py"):
             if os.path.isfile(path):  # noqa: PTH113 (Path's own raises on a long name)
-                return Script(path, top if path.parent == top else top / parts[0])
+                return ServerScript(path, top if path.parent == top else top / parts[0])
     return None
