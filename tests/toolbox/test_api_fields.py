@@ -78,7 +78,7 @@ async def test_a_field_that_the_api_would_refuse_is_left_out_named_once_and_fail
 
     assert [await bench.send("go"), await bench.send("again")] == ["done", "done"]
 
-    sent, lint = api.requests[0].tools, Lint(bench)
+    sent, lint = api.requests[0].tools, Lint(bench.shared, bench.toolset)
     assert good.items() <= sent["good"].items() and not lint.findings("good")
     for name, (_, field) in faulty.items():
         assert field not in sent[name] and f"sent without {field}" in lint.findings(name)[0]
@@ -142,7 +142,7 @@ async def test_tools_past_a_limit_of_the_request_go_without_strict_on_earlier_mo
     bench, newest = await project.open(model="claude-sonnet-5-5"), await project.open(model="claude-sonnet-5-6")
 
     assert sum("strict" in spec.extras for spec in bench.toolset.offer().setup.tools.values()) == fitting
-    assert limit in Lint(bench).findings("t20")[0]
+    assert limit in Lint(bench.shared, bench.toolset).findings("t20")[0]
     assert all("strict" in spec.extras for spec in newest.toolset.offer().setup.tools.values())
 
 
@@ -164,7 +164,7 @@ async def test_a_short_cache_mark_before_a_long_one_is_left_out_and_named(projec
     bench = await project.open()
 
     assert [spec.extras.get("cache_control") for spec in bench.toolset.offer().setup.tools.values()] == [None, LONG]
-    assert "may not come before" in Lint(bench).findings("look")[0]
+    assert "may not come before" in Lint(bench.shared, bench.toolset).findings("look")[0]
 
 
 def test_marks_that_a_saved_conversation_holds_are_put_right_too():
@@ -178,7 +178,7 @@ async def test_the_projects_own_entry_for_a_server_tool_wins_and_a_plain_tool_ca
     define(project, own, {"name": "web_fetch"})
     bench = await project.open(server_tools="Web-Search, web_fetch", defer="web_s*, nothing_*")
 
-    sent, lint = bench.toolset.offer().setup.tools, Lint(bench)
+    sent, lint = bench.toolset.offer().setup.tools, Lint(bench.shared, bench.toolset)
     assert sent["web_search"].entry == own and not sent["web_fetch"].is_custom
     assert not lint.findings("web_search") and "Rename it" in lint.findings("web_fetch")[0]
     assert lint.unused_patterns == ["defer: nothing_* matches no tool."]
@@ -189,7 +189,10 @@ async def test_a_class_may_give_tuples_and_a_slip_is_named(project):
     bench = await project.open()
 
     assert bench.toolset.offer().setup.tools["mine"].extras == {"input_examples": [{"text": "a"}]}
-    assert "allowed_callers, which the API would refuse: it must be a list" in Lint(bench).findings("mine")[0]
+    assert (
+        "allowed_callers, which the API would refuse: it must be a list"
+        in Lint(bench.shared, bench.toolset).findings("mine")[0]
+    )
 
 
 async def test_a_saved_field_reaches_the_model_shows_in_a_retry_and_makes_a_case_stale(api, project):

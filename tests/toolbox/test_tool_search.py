@@ -85,7 +85,7 @@ async def test_a_case_is_pinned_and_renewed_with_the_tool_as_the_settings_defer_
 
     await perform(found, "pin", "once")
     assert case().redefined(found.toolset) == []
-    renew(found, case())
+    renew(case().path, found.paths, found.toolset)
     assert case().redefined(found.toolset) == []
     assert case().redefined(replace(found.toolset, settings=replace(found.settings, defer=()))) == ["rare"]
 

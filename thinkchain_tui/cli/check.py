@@ -27,7 +27,7 @@ def command(launch: Launch, names: tuple[str, ...], count: bool, as_json: bool) 
     """
 
     async def check(bench: Workbench) -> int:
-        report = await lint_report(bench, names, count=count)
+        report = await lint_report(bench.shared, bench.toolset, names, count=count)
         if as_json:
             output(json.dumps(_as_json(report, is_counted=count), indent=2, ensure_ascii=False))
             return int(bool(report.findings))

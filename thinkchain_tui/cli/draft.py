@@ -30,7 +30,7 @@ def command(launch: Launch, file: str, tasks: int | None, writer_model: str, max
     """
 
     async def draft(bench: Workbench) -> int:
-        agreed = await Draft.agreed(bench, from_here(file, is_new=True), tasks, writer_model, max_cost)
+        agreed = await Draft.agreed(bench.shared, from_here(file, is_new=True), tasks, writer_model, max_cost)
         try:
             await agreed.run()
         finally:

@@ -1,7 +1,8 @@
 """`thinkchain-tui test`: replay the pinned cases."""
 
 import textwrap
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
@@ -14,16 +15,19 @@ from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import printable
 from thinkchain_tui.lab.cases import pinning
-from thinkchain_tui.lab.cases.case import FOLDER, case_files
-from thinkchain_tui.lab.cases.live import check_live, steps_of
-from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
-from thinkchain_tui.lab.cases.verdict_cache import replay_all
+from thinkchain_tui.lab.cases.case import FOLDER, case_files, find_cases
+from thinkchain_tui.lab.cases.live import LiveCheck
+from thinkchain_tui.lab.cases.replay import replay_all, replay_report
+from thinkchain_tui.lab.cases.states import CaseState, totals
 from thinkchain_tui.lab.formats.access_keys import access_in
+from thinkchain_tui.lab.report.as_json import report_json
 from thinkchain_tui.lab.report.junit import TestCase, junit_xml
+from thinkchain_tui.lab.report.report import exit_code
 from thinkchain_tui.lab.run.engine import frozen
 from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.lab.run.spending import ask_to_spend
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES
+from thinkchain_tui.store.journal import json_line
 from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.run import Run
@@ -33,6 +37,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.command("test")
 @click.argument("names", nargs=-1, callback=each_from_here)
 @output_option("--junit", "JUnit XML")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as a line of JSON.")
 @click.option("--strict", is_flag=True, help="Count a stale case as a failure.")
 @click.option(
     "--live",
@@ -48,6 +53,7 @@ def command(
     launch: Launch,
     names: tuple[str, ...],
     junit: Path | None,
+    as_json: bool,
     strict: bool,
     live: bool,
     samples: int | None,
@@ -62,61 +68,64 @@ def command(
     if not live and (samples or renew or max_cost or pass_rate is not None):
         raise click.UsageError("--samples, --pass-rate, --renew and --max-cost go with --live.")
 
+    say = warn if as_json else output
+
     async def test(bench: Workbench) -> int:
-        verdicts = []
-        async for verdict in replay_all(bench, find_cases(bench, names)):
-            verdicts.append(verdict)
-            if verdict.status == "failed" or not live:
-                _report(verdict)
+        replays, states = [], []
+
+        def show(state: CaseState) -> None:
+            states.append(state)
+            say(printable(state.line))
+            if state.diff:
+                say(textwrap.indent(printable(state.diff), "    "))
+
+        async for each in replay_all(bench.side_run("app"), find_cases(bench.paths, names)):
+            replays.append(each)
+            if each.result.status != "passed" or not live:
+                show(each.state)
         if live:
             run = await frozen(bench.run(), max_cost)
-            verdicts = await _ask_the_model(
-                bench, run, verdicts, samples=samples or DEFAULT_SAMPLES, pass_rate=pass_rate, renew=renew
-            )
-        output(f"\n{totals(verdicts)}")
+            check = LiveCheck(run, replays, samples=samples or DEFAULT_SAMPLES, rate=pass_rate)
+            await _ask_the_model(run, check, show, renew=renew)
+        report = check.report if live else replay_report(replays, strict=strict)
+        say(f"\n{totals(states)}")
+        if as_json:
+            output(json_line({**report_json(report.findings), "cases": list(map(asdict, states))}))
         if junit:
-            write_file(junit, junit_xml(_for_junit(verdict, strict) for verdict in verdicts))
-        statuses = {verdict.status for verdict in verdicts}
-        if statuses == {"not run"}:
+            write_file(junit, junit_xml(_for_junit(state, strict=strict) for state in states))
+        if not report.planned:
             warn("No case had a call to replay, so nothing was checked.")
-        return int("failed" in statuses or (strict and "stale" in statuses) or statuses == {"not run"})
+        return exit_code([report])
 
     paths = find_paths()
     loading = access_in([*case_files(paths), *(paths.project / name for name in names if name.endswith(".toml"))])
     run_headless(replace(launch, loading=loading), test)
 
 
-async def _ask_the_model(
-    bench: Workbench, run: Run, replayed: list[Verdict], *, samples: int, pass_rate: float | None, renew: bool
-) -> list[Verdict]:
-    verdicts = [verdict for verdict in replayed if verdict.status == "failed"]
-    if not (sound := [verdict for verdict in replayed if verdict.status != "failed"]):
-        return verdicts
+async def _ask_the_model(run: Run, check: LiveCheck, show: Callable[[CaseState], None], *, renew: bool) -> None:
+    if not check.sampled:
+        return
     cost = Estimate()
-    cases = [(offline, steps_of(bench, run, offline, samples)) for offline in sound]
-    for step in (step for _, steps in cases for step in steps):
-        cost.add_runs(step)
-    await ask_to_spend(run, f"Put {plural(len(sound), 'case')} to {bench.settings.model}", cost)
-    for offline, steps in cases:
-        verdicts.append(verdict := await check_live(offline, steps, pass_rate))
-        _report(verdict)
-        if renew and offline.status == "stale" and verdict.status == "passed":
-            pinning.renew(bench, verdict.case)
-            warn(f"Renewed {bench.paths.short(verdict.case.path)}")
-    warn(f"Asked {bench.settings.model}: {dollars(run.budget.spent.cost)}")
+    for evaluation in check.evaluations:
+        cost.add_runs(evaluation)
+    await ask_to_spend(run, f"Put {plural(len(check.sampled), 'case')} to {run.settings.model}", cost)
+    for replayed in check.sampled:
+        show(state := await check.check(replayed))
+        if renew and replayed.redefined and state.status == "passed":
+            pinning.renew(replayed.case.path, run.shared.paths, run.tools.loaded)
+            warn(f"Renewed {run.shared.paths.short(replayed.case.path)}")
+    warn(f"Asked {run.settings.model}: {dollars(run.budget.spent.cost)}")
     warn("That checked only the choice of tool. `thinkchain-tui eval` grades arguments, answers and state too.")
-    return verdicts
 
 
-def _report(verdict: Verdict) -> None:
-    output(printable(f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"))
-    if verdict.diff:
-        output(textwrap.indent(printable(verdict.diff), "    "))
-
-
-def _for_junit(verdict: Verdict, strict: bool) -> TestCase:
+def _for_junit(state: CaseState, *, strict: bool) -> TestCase:
     """A stale case is skipped, since JUnit has no word for it, unless `strict` makes it a failure."""
-    tag = {"failed": "failure", "stale": "failure" if strict else "skipped", "not run": "skipped"}.get(verdict.status)
+    tags = {"failed": "failure", "error": "error", "stale": "failure" if strict else "skipped", "not run": "skipped"}
     return TestCase(
-        FOLDER, verdict.case.name, verdict.seconds, tag, f"{verdict.status}: {verdict.detail}", verdict.diff
+        group=FOLDER,
+        name=state.name,
+        seconds=state.seconds,
+        outcome=tags.get(state.status),
+        message=f"{state.status}: {state.detail}",
+        details=state.diff,
     )

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -21,16 +21,18 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
 from thinkchain_tui.lab.graders.choice import choice_of
+from thinkchain_tui.lab.report.report import Report, exit_code
 from thinkchain_tui.lab.report.statistics import wilson
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
 from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.lab.run.inputs import fingerprint
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
-from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
+from thinkchain_tui.lab.run.tasks import MOST_SAMPLES, Task
 from thinkchain_tui.lab.run.variant_checks import check_variants
 from thinkchain_tui.lab.run.variants import Variant, varied
-from thinkchain_tui.lab.trials.tally import Tally, compare, samples_in
+from thinkchain_tui.lab.trials.samples import sample_json
+from thinkchain_tui.lab.trials.tally import Tally, compare
 from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
@@ -62,69 +64,83 @@ def command(
     """
 
     async def sample(bench: Workbench) -> int:
-        run, prompts = await frozen(bench.run(), max_cost), read_prompts(bench, file)
+        run, prompts = await frozen(bench.run(), max_cost), read_prompts(bench.shared, file)
         try:
-            variants = varied([Variant()], axes, run.tools.loaded)
+            variants = _named_apart(varied([Variant()], axes, run.tools.loaded))
             await check_variants(run, variants, prompts.tasks)
         except ConfigError as error:
             raise click.BadParameter(str(error), param_hint="--vary") from error
         evaluation = Evaluation(run, prompts.tasks, variants, samples or prompts.samples, in_batches=batch)
         if batch:
             bench.shared.service.platform.require("batches")
-        for note in filter(
-            None, (_options(evaluation, job)[1] for job in evaluation.jobs[:: evaluation.repeats][: len(variants)])
-        ):
-            warn(note)
+        for variant in variants:
+            if note := _options(evaluation, prompts.tasks[0], variant)[1]:
+                warn(note)
         purpose = f"Try {plural(len(prompts.tasks), 'prompt')} in {plural(len(variants), 'variant')}"
         store, goes_on = ReportStore(bench.paths, "trials"), batch and launch.resume is not None
         carry_over(run.budget, [store.for_work(fingerprint(evaluation), afresh=False)] if goes_on else [])
         again = "the same command with --continue" if batch else ""
         await ask_to_spend(run, purpose, Estimate().add_runs(evaluation), again=again, may_be_done=goes_on)
         if batch:
-            evaluation.write_to(log := store.for_work(fingerprint(evaluation), afresh=not goes_on), "batches")
+            log = store.for_work(fingerprint(evaluation), afresh=not goes_on)
+            evaluation.write_to(log, keeps_journals=False)
             save_cap(run.budget, log)
-        table = _Table(evaluation, prompts.pass_rate, warn if as_json else output_above_bar)
+        report = Report.unsaved(
+            str(file),
+            (task.outline(prompts.pass_rate) for task in prompts.tasks),
+            variants=(variant.name for variant in variants),
+            repeats=evaluation.repeats,
+        )
+        table = _Table(evaluation, report, warn if as_json else output_above_bar)
         try:
             with ProgressBar(evaluation):
-                await evaluation.run(lambda job: table.show_ready())
+                await evaluation.run(table.take)
         finally:
-            table.show_ready(is_over=True)
+            table.show_rest()
             saved = {"format": FORMAT, "file": str(file), "cost": run.budget.spent.cost, "results": table.results}
             _save(bench, saved, as_json)
-        return int(not all(result["passed"] for result in table.results))
+        return exit_code([report])
 
     run_headless(dataclasses.replace(launch, resume=None) if batch else launch, sample)
 
 
 class _Table:
-    """Prints a line for each prompt and variant, in order, as its samples come in."""
+    """Fills the report, and prints a line for each prompt and variant, in order, as its samples come in."""
 
-    def __init__(self, evaluation: Evaluation, pass_rate: float, show: Callable[[str], None]) -> None:
-        self._evaluation, self._pass_rate, self._show = evaluation, pass_rate, show
-        groups = itertools.groupby(evaluation.jobs, lambda job: (job.number - 1) // evaluation.repeats)
-        self._waiting = deque(list(jobs) for _, jobs in groups)
+    def __init__(self, evaluation: Evaluation, report: Report, show: Callable[[str], None]) -> None:
+        self._evaluation, self._report, self._show = evaluation, report, show
+        self._outlines = {task.id: task for task in report.header.tasks}
+        self._waiting = deque(itertools.product(evaluation.tasks, evaluation.variants))
         self._width = max(len(variant.name) if variant.axes else 0 for variant in evaluation.variants)
-        self._first: Tally | None = None
         self.results: list[Json] = []
+        report.results |= evaluation.results
 
-    def show_ready(self, *, is_over: bool = False) -> None:
-        while self._waiting and (is_over or all(job.result for job in self._waiting[0])):
-            self._add(self._waiting.popleft())
+    def take(self, job: Job) -> None:
+        assert job.result
+        self._report.results[job.key] = job.result
+        while self._waiting and self._is_whole(*self._waiting[0]):
+            self._add(*self._waiting.popleft())
 
-    def _add(self, jobs: Sequence[Job]) -> None:
-        task, variant, options = jobs[0].task, jobs[0].variant, _options(self._evaluation, jobs[0])[0]
-        samples, choice = samples_in(jobs), choice_of(task.expected or ())
+    def show_rest(self) -> None:
+        while self._waiting:
+            self._add(*self._waiting.popleft())
+
+    def _is_whole(self, task: Task, variant: Variant) -> bool:
+        return len(self._report.runs_of(task.id, variant.name)) == self._evaluation.repeats
+
+    def _add(self, task: Task, variant: Variant) -> None:
+        report, outline, first = self._report, self._outlines[task.id], self._evaluation.variants[0]
+        options, choice = _options(self._evaluation, task, variant)[0], choice_of(task.expected or ())
+        samples, passed = report.runs_of(task.id, variant.name), report.reaches_own_rate(outline, variant.name)
         tally = Tally(samples)
-        passed = tally.reaches(choice, self._pass_rate)
         notes = [f"failed: {one_line(reason, 300)}" for reason in dict.fromkeys(tally.failures)]
-        if variant is self._evaluation.variants[0]:
-            self._first = tally
+        if variant is first:
             self._show(one_line(task.prompt, 100))
-        elif self._first and samples:
-            notes.append(f"against the first: {compare(self._first, tally, choice)[1]}")
-        if len(samples) < len(jobs):
-            notes.append(f"stopped after {len(samples)} of {plural(len(jobs), 'sample')}")
-        mark = "○" if not samples else "✗" if not passed else "✓" if self._pass_rate else "·"
+        elif samples:
+            notes.append(f"against the first: {compare(Tally(report.runs_of(task.id, first.name)), tally, choice)[1]}")
+        if not self._is_whole(task, variant):
+            notes.append(f"stopped after {len(samples)} of {plural(report.header.repeats, 'sample')}")
+        mark = "○" if not samples else "✗" if not passed else "✓" if outline.pass_rate else "·"
         label = variant.name if variant.axes else f"{options.model}, {summary(options)}"
         self._show("\n      ".join([f"  {mark} {label:{self._width}}  {tally.summary(choice)}", *notes]))
         self.results.append(
@@ -140,13 +156,23 @@ class _Table:
                 "failed_requests": len(tally.failures),
                 "interval": wilson(tally.counts[choice], tally.answered),
                 "passed": passed,
-                "samples": [dataclasses.asdict(sample) for sample in samples],
+                "samples": list(map(sample_json, samples)),
             }
         )
 
 
-def _options(evaluation: Evaluation, job: Job) -> tuple[Options, str]:
-    return evaluation.base.shared.options(job.variant.applied_to(evaluation.base, job.task).settings)
+def _named_apart(variants: Sequence[Variant]) -> list[Variant]:
+    """A value may be given twice, to see how two equal variants differ. A report knows each by its name."""
+    seen, named = Counter[str](), []
+    for variant in variants:
+        seen[variant.name] += 1
+        number = seen[variant.name]
+        named.append(dataclasses.replace(variant, name=f"{variant.name} ({number})") if number > 1 else variant)
+    return named
+
+
+def _options(evaluation: Evaluation, task: Task, variant: Variant) -> tuple[Options, str]:
+    return evaluation.base.shared.options(variant.applied_to(evaluation.base, task).settings)
 
 
 def _save(bench: Workbench, results: Json, as_json: bool) -> None:

@@ -1,3 +1,4 @@
+import json
 from xml.etree import ElementTree
 
 import pytest
@@ -8,9 +9,12 @@ from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
 from tests.support.rules import text_of
 from tests.support.waiting import until
+from tests.toolbox.mcp.setups import configure, rough
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import read_case
+from thinkchain_tui.lab.cases.live import LiveCheck
 from thinkchain_tui.lab.cases.monitor import Monitor
+from thinkchain_tui.lab.cases.pinning import renew
 from thinkchain_tui.lab.cases.replay import replay
 
 AWKWARD = ["", " a \n", "\nb\r\nc\r", "'''\"\"\"\\", "\x1b[0m\x7f\x00", "你好 🙂", "x' # y", 'x" # y', "long " * 40]
@@ -19,6 +23,10 @@ AWKWARD = ["", " a \n", "\nb\r\nc\r", "'''\"\"\"\\", "\x1b[0m\x7f\x00", "你好 
 def case(project, name, *lines, tool="mine"):
     text = "\n".join(['prompt = "Q"', "[[call]]", f'tool = "{tool}"', *lines])
     return read_case(project.write(f"tool_cases/{name}.toml", text), project.paths)
+
+
+async def replayed(bench, case):
+    return (await replay(bench.side_run("app"), case)).state
 
 
 async def test_whatever_a_call_held_reads_back_from_its_case_and_passes(project, api):
@@ -31,7 +39,7 @@ async def test_whatever_a_call_held_reads_back_from_its_case_and_passes(project,
 
     pinned = read_case(project.dir / "tool_cases" / "awkward-one.toml", project.paths)
     assert [each.arguments for each in pinned.calls] == arguments
-    assert (await replay(bench, pinned)).status == "passed"
+    assert (await replayed(bench, pinned)).status == "passed"
 
 
 async def test_a_case_holds_no_secret_signature_or_local_path(project, api, monkeypatch):
@@ -82,9 +90,9 @@ async def test_a_hand_written_case_matches_as_it_says_and_a_bad_one_names_the_ca
         (("exact = 42",), "failed", "exact must be text"),
         (("exact =\xa0'a'",), "failed", r"exact =\xa0"),
     ]:
-        verdict = await replay(bench, case(project, "one", *lines))
-        assert verdict.status == status and said in verdict.detail + verdict.diff
-    assert "does not load" in (await replay(bench, case(project, "one", tool="broken"))).detail
+        state = await replayed(bench, case(project, "one", *lines))
+        assert state.status == status and said in state.detail + state.diff
+    assert "does not load" in (await replayed(bench, case(project, "one", tool="broken"))).detail
 
 
 def test_the_command_fails_without_cases_and_tells_ci_what_is_stale_or_broken(project):
@@ -101,6 +109,56 @@ def test_the_command_fails_without_cases_and_tells_ci_what_is_stale_or_broken(pr
     suite = ElementTree.parse(project.dir / "out" / "report.xml").find("testsuite")
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["3", "1", "1"]
     assert "+now <␁>" in suite.find("*/failure").text
+
+
+def test_json_is_one_report_whose_verdict_is_the_exit_code(project):
+    def tested(*words):
+        done = project.invoke("test", "--trust", "--json", *words)
+        report = json.loads(done.stdout)
+        assert report["format"] == 1 and done.returncode == (not report["passed"])
+        return report
+
+    project.tool("mine", "return 'now'", read_only=True)
+    case(project, "idle", "replay = false")
+    assert tested()["shortfalls"] == ["there was nothing to run"]
+    case(project, "old", "definition = 'abc'")
+    report = tested()
+    assert report["passed"] and [each["status"] for each in report["cases"]] == ["not run", "stale"]
+    assert "has changed" in tested("--strict")["runs"][0]["failures"][0]
+    project.write("elsewhere/old.toml", 'prompt = "Q"\n[[call]]\ntool = "mine"\nexact = "before"')
+    assert [run["status"] for run in tested("elsewhere/old.toml", "old")["runs"]] == ["failed", "passed"]
+
+
+def test_a_case_whose_process_lost_its_state_is_an_error_though_every_result_matches(project):
+    project.tool("mine", "return os._exit(1) if kwargs.get('text') else 'fine'", read_only=True)
+    case(project, "crash", "arguments = {text = 'die'}", "error = true", "[[call]]", "tool = 'mine'", "exact = 'fine'")
+
+    done = project.invoke("test", "--trust", "--junit", "report.xml")
+
+    assert done.returncode == 1 and "✗ crash error: A call timed out or crashed" in done.stdout
+    assert done.stdout.endswith("\n1 error\n")
+    assert ElementTree.parse(project.dir / "report.xml").find("testsuite").get("errors") == "1"
+
+
+@pytest.mark.parametrize(("prefix", "pinned_as"), [(True, "echo"), (False, "mcp_s_echo")])
+async def test_a_case_finds_a_servers_tool_under_either_name(project, prefix, pinned_as):
+    configure(project, s=rough(prefix=prefix))
+    pinned = case(project, "one", "arguments = {text = 'hi'}", "contains = 'hi'", "definition = 'abc'", tool=pinned_as)
+    bench = await project.open()
+    assert (await replayed(bench, pinned)).status == "stale"
+    renew(pinned.path, project.paths, bench.toolset)
+    assert "1 passed" in shown(await perform(bench, "test"))
+
+
+async def test_a_live_report_fails_with_a_case_whose_replay_failed(project, api):
+    project.tool("mine", "return 'now'", read_only=True)
+    cases = [case(project, "good"), case(project, "wrong", "exact = 'before'")]
+    api.otherwise, run = [call("mine")], (await project.open()).side_run("app")
+    replays = [await replay(run, each) for each in cases]
+    for chosen, passes in ((replays[:1], True), (replays, False)):
+        check = LiveCheck(run, chosen, samples=1, rate=0)
+        assert [(await check.check(each)).status for each in check.sampled] == ["passed"]
+        assert check.report.passed == passes
 
 
 async def test_live_checks_each_choice_at_the_pass_rate_and_renews_a_stale_case(talked, project, api):

@@ -43,7 +43,7 @@ def fresh_tasks():
 async def test_a_draft_has_every_kind_of_task_and_runs_no_tool(api, project, shop):
     write_with(api, fresh_tasks())
     bench = await project.open()
-    await (draft := await Draft.agreed(bench, "evals/shop.toml", 18)).run()
+    await (draft := await Draft.agreed(bench.shared, "evals/shop.toml", 18)).run()
     assert "Wrote 18 tasks" in plain_text(draft.blocks)
     text = shop.path.read_text()
     tasks = tomllib.loads(text)["task"]
@@ -66,7 +66,7 @@ async def test_junk_costs_only_itself(api, project, shop):
         good | {"prompt": "give it BACK"},
     ]
     write_with(api, lambda tool: bad if tool == "refund" else "I would rather {not")
-    draft = await Draft.agreed(await project.open(), "new/a.toml", 12)
+    draft = await Draft.agreed((await project.open()).shared, "new/a.toml", 12)
     await draft.run()
     (task,) = tomllib.loads((project.dir / "new/a.toml").read_text())["task"]
     assert (task["prompt"], task["calls"]) == ("Give it back.", [{"tool": "refund"}])
@@ -84,7 +84,7 @@ async def test_junk_costs_only_itself(api, project, shop):
 async def test_nothing_usable_leaves_no_file(api, project, shop):
     write_with(api, lambda tool: "No.")
     with pytest.raises(UserError, match="no usable task"):
-        await (await Draft.agreed(await project.open(), "a.toml", 2)).run()
+        await (await Draft.agreed((await project.open()).shared, "a.toml", 2)).run()
     assert not (project.dir / "a.toml").exists()
 
 
@@ -98,7 +98,7 @@ async def test_a_fault_or_a_refusal_spends_nothing(api, project, shop):
     }
     for file, reason in faults.items():
         with pytest.raises(UserError, match=reason):
-            await Draft.agreed(bench, file)
+            await Draft.agreed(bench.shared, file)
     assert not api.requests
 
 

@@ -20,7 +20,7 @@ class Flawed(BaseTool):
 async def test_the_built_in_tools_pass_and_the_api_counts_their_tokens_on_request(project, api):
     bench = await project.open()
     bench.shared.configure("tools", True, entry="think")
-    lint = Lint(bench)
+    lint = Lint(bench.shared, bench.toolset)
     assert len(lint.tools) >= 13 and not any(map(lint.findings, lint.tools))
     assert re.search(r"think \| ~\d+\n", shown(await perform(bench, "check")))
     counted = shown(await perform(bench, "check", "count"))

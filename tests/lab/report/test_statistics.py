@@ -1,10 +1,12 @@
 import random
+from collections import Counter
 from fractions import Fraction
 
 import pytest
 
 from thinkchain_tui.lab.report import statistics
 from thinkchain_tui.lab.report.comparison import Pair, compare
+from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.statistics import (
     Score,
     clustered_interval,
@@ -54,9 +56,9 @@ def test_the_normal_curve_takes_over_from_counting_without_a_step(monkeypatch):
 
 def test_a_trial_with_more_than_two_choices_corrects_for_them():
     def counted(**counts):
-        return tally.Tally(tally.Sample(choice) for choice, count in counts.items() for _ in range(count))
+        return tally.Tally([RunResult("a", "b", 1, "passed", choice=choice) for choice in Counter(counts).elements()])
 
-    assert "a went from 1/12 to 9/12. That is unlikely" in (
+    assert "a went from 1/12 to 9/12. That is significant" in (
         said := tally.compare(counted(a=1, b=11), counted(a=9, b=3))[1]
     )
     assert "p = 0.003" in said and "p = 0.008" in tally.compare(counted(a=1, b=6, c=5), counted(a=9, b=2, c=1))[1]

@@ -129,7 +129,7 @@ async def test_a_case_replays_in_its_own_copy_and_takes_the_same_keys(shop, proj
     text = 'prompt = "x"\n[[call]]\ntool = "refund"\narguments = {id = 1}\nexact = "refund done"\n'
     for head, after in [("", "real\n"), ('writable = "../ledger"\n', "real\nrefund\n")]:
         case = read_case(project.write("tool_cases/one.toml", head + text), project.paths)
-        assert (await replay(bench, case)).status == "passed"
+        assert (await replay(bench.side_run("app"), case)).result.status == "passed"
         assert ledger.read_text() == after
 
 

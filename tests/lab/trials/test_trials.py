@@ -13,13 +13,20 @@ from tests.support.commands import perform
 from tests.support.person import ScriptedPerson
 from tests.support.rules import Refusal
 from tests.support.waiting import until
-from thinkchain_tui.core.journal.records import Trial
+from thinkchain_tui.core.journal.records import Options, Trial
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import TaskOutline
 from thinkchain_tui.lab.run.variants import Variant, varied
-from thinkchain_tui.lab.trials.tally import Sample, Tally, arguments_of
+from thinkchain_tui.lab.trials.samples import STEP, report_of
+from thinkchain_tui.lab.trials.tally import Tally, arguments_of
 
 AT_ONCE = 4
+
+
+def stored(samples):
+    return report_of(Trial("reply", Options("model", 0), (), tuple(samples)))
 
 
 def saved_trials(bench):
@@ -67,9 +74,9 @@ async def test_trials_of_one_step_are_compared_across_a_retry_and_a_restart(talk
     bench = await project.open(resume="")
 
     api.script([call("mine")])
-    assert "could be chance" in shown(await perform(bench, "trials", "5 2"))
+    assert "not significant" in shown(await perform(bench, "trials", "5 2"))
     api.otherwise = [call("mine")]
-    assert "mine went from 1/5 to 9/9. That is unlikely" in shown(await perform(bench, "trials", "9 2"))
+    assert "mine went from 1/5 to 9/9. That is significant" in shown(await perform(bench, "trials", "9 2"))
     assert "went from" not in shown(await perform(bench, "trials", "1 1"))
 
 
@@ -140,7 +147,7 @@ def test_the_shell_tries_a_file_of_prompts_in_every_variant(project, api):
     ]  # fmt: skip
     assert results[1]["variant"] == {"think-first": "on", "model": "haiku", "think": "off"}
     assert (results[1]["expected"], results[1]["effort"]) == (["mine"], "high")
-    assert "No difference: mine was 2/2" in done.stderr and "mine went from 2/2 to 0/2. That could be" in done.stderr
+    assert "No difference: mine was 2/2" in done.stderr and "mine went from 2/2 to 0/2. That is not sig" in done.stderr
     assert done.returncode == 1 and not (project.dir / "ran").exists()
     assert len(api.requests) == 12 and not any("think" in request.tools for request in api.requests)
     assert json.loads(next((project.paths.state / "trials").iterdir()).read_text())["results"] == results
@@ -181,7 +188,7 @@ async def test_a_bad_prompt_file_or_axis_names_the_cause(project):
         'samples = 0\n[[prompt]]\ntext = "a"\nexpect = "none"': "samples must be a number from 1 to 200",
     }.items():
         with pytest.raises(UserError, match=complaint):
-            read_prompts(bench, project.write("prompts.toml", text))
+            read_prompts(bench.shared, project.write("prompts.toml", text))
     for axes, complaint in {("effort",): "NAME=VALUE", ("x=1",): "Cannot vary x", ("effort=low",) * 2: "same"}.items():
         with pytest.raises(UserError, match=complaint):
             varied([Variant()], axes, bench.toolset)
@@ -189,15 +196,19 @@ async def test_a_bad_prompt_file_or_axis_names_the_cause(project):
 
 def test_argument_values_are_tallied_with_those_that_varied_first():
     inputs = [{"unit": "m", "id": 1}, {"unit": "m", "id": 1}, {"unit": "m", "id": "1"}, {"unit": "m"}]
-    tally = Tally(Sample("mine", [{"name": "mine", "input": each}]) for each in inputs)
+    tally = Tally(stored([{"choice": "mine", "calls": [{"name": "mine", "input": each}]} for each in inputs]).runs)
     assert arguments_of(tally) == [("mine", "id"), ("mine", "unit")]
     assert tally.values("mine", "id") == '1 ×2, "1" ×1, left out ×1'
 
 
 def test_neither_refusals_nor_failed_requests_help_a_choice_to_its_pass_rate():
-    chosen = [Sample("mine")] * 6
-    refused = Sample.from_json({"choice": "", "problem": "The reply stopped with refusal."})
-    assert Tally([*chosen, *[refused] * 4]).share("mine") == "6/10"
-    assert not Tally([refused] * 4).reaches("no tool", 0.5)
-    unknown = Tally([*chosen, *[Sample(problem="Down.")] * 4])
-    assert unknown.reaches("mine", 0.6) and not unknown.reaches("mine", 0.9)
+    def passes(samples, rate):
+        report = Report.unsaved("prompts", [TaskOutline(STEP, pass_rate=rate)], repeats=10)
+        report.results = stored(samples).results
+        return report.passed
+
+    chosen, down = {"choice": "mine"}, {"problem": "Down."}
+    refused = {"choice": "", "problem": "The reply stopped with refusal."}  # as earlier releases saved it
+    assert Tally(stored([chosen] * 6 + [refused] * 4).runs).share("mine") == "6/10"
+    assert passes([chosen] * 6 + [down] * 4, 0.6) and not passes([chosen] * 6 + [down] * 4, 0.61)
+    assert not passes([chosen] * 5 + [down] * 5, 0) and not passes([chosen] * 9, 0)

@@ -166,7 +166,9 @@ async def test_a_project_may_have_a_tools_package_or_a_tool_class_of_its_own(pro
 
     assert words(await bench.call("classy", {})) == "mine"
     assert bench.toolset.by_name["classy"].spec.extras == {"strict": True, "input_examples": [{"text": "a"}]}
-    assert any("execute reads undeclared" in finding for finding in Lint(bench).findings("classy"))
+    assert any(
+        "execute reads undeclared" in finding for finding in Lint(bench.shared, bench.toolset).findings("classy")
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1251"])

@@ -17,7 +17,7 @@ async def draft(front: FrontEnd, argument: str) -> list[Json]:
     names = (f"{FOLDER}/draft{f'-{number}' if number > 1 else ''}.toml" for number in itertools.count(1))
     file = file.strip() or next(name for name in names if not (bench.paths.project / name).exists())
     with bench.unmoved():
-        agreed = await Draft.agreed(bench, file, count, max_cost=max_cost)
+        agreed = await Draft.agreed(bench.shared, file, count, max_cost=max_cost)
 
     async def write() -> None:
         try:

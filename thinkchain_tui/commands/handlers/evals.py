@@ -20,6 +20,7 @@ from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.evals.planning import JOBS, find_suites
 from thinkchain_tui.lab.evals.review import Review
 from thinkchain_tui.lab.evals.revisiting import pair_up
+from thinkchain_tui.lab.recorded_turn import RecordedTurn
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.store import ReportStore
@@ -149,17 +150,17 @@ async def _open_run(front: FrontEnd, report: Report, run: RunResult) -> None:
 async def add_task(front: FrontEnd, name: str) -> list[Json]:
     bench, step = front.bench, front.selection.step
     bench.conversation.require_idle()
-    turn = bench.conversation.transcript.turns[step.turn - 1] if step else last_turn(bench)
+    turn = RecordedTurn.of(bench, bench.conversation.transcript.turns[step.turn - 1] if step else last_turn(bench))
     if not name:
         known = [path.stem for path in suite_files(bench.paths)]
         if known[1:] and not front.has_screen:
             raise UserError(f"Name the suite, as in /task {known[0]}. The suites are {', '.join(known)}.")
         about = f"The suite that gets it, as {FOLDER}/NAME.toml." + (f" There is {', '.join(known)}." if known else "")
-        title, check = f"Make a task of turn {turn.number}", partial(recording.suite_path, bench)
+        title, check = f"Make a task of turn {turn.number}", partial(recording.suite_path, bench.paths)
         if not (name := await front.ask(title, about, known[0] if known else "tasks", check) or ""):
             return []
     await bench.tools.current()
-    recorded = recording.add_task(bench, turn, path := recording.suite_path(bench, name))
+    recorded = recording.add_task(bench.shared, turn, path := recording.suite_path(bench.paths, name))
     return [
         styled(f"Added {recorded.id} to {bench.paths.short(path)}", "success"),
         toolkit.code(recorded.text.rstrip(), "toml"),

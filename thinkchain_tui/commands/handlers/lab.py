@@ -12,27 +12,30 @@ from thinkchain_tui.config.files import read_text
 from thinkchain_tui.config.redaction import REDACTED
 from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_blocks
 from thinkchain_tui.core.events import CasesChanged
-from thinkchain_tui.core.journal.records import Json, Trial
+from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases import pinning
-from thinkchain_tui.lab.cases.replay import GLYPHS, Verdict, find_cases, totals
-from thinkchain_tui.lab.cases.verdict_cache import replay_all
+from thinkchain_tui.lab.cases.case import find_cases
+from thinkchain_tui.lab.cases.replay import replay_all
+from thinkchain_tui.lab.cases.states import CaseState, totals
 from thinkchain_tui.lab.differences import difference_blocks
 from thinkchain_tui.lab.lint.report import lint_report
+from thinkchain_tui.lab.recorded_turn import RecordedTurn
 from thinkchain_tui.lab.retry import Attempt, Retry, retry
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES
 from thinkchain_tui.lab.steps import find_step
-from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, parse_request, tally_of
-from thinkchain_tui.lab.trials.tally import arguments_of, compare, rows_of
+from thinkchain_tui.lab.trials.samples import report_of
+from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, parse_request
+from thinkchain_tui.lab.trials.tally import Tally, arguments_of, compare, rows_of
 from thinkchain_tui.workbench.budget import Cap
 
 AGENTS_CODE = "A case runs the tools themselves, so the project must list them: /init does. /task needs no list."
 KEEP_OLD = "keep old"
-_STYLES = {"passed": "success", "failed": "error", "stale": "warning", "not run": "muted"}
+_STYLES = {"passed": "success", "failed": "error", "error": "error", "stale": "warning", "not run": "muted"}
 
 
 async def retry_step(front: FrontEnd, argument: str) -> None:
@@ -86,21 +89,21 @@ def _retry_blocks(retried: Retry) -> list[Json]:
 
 
 def trial_blocks(trial: StepTrial) -> list[Json]:
-    record = trial.record
-    shown: dict[str, Trial] = {"Before": trial.earlier[-1], "Now": record} if trial.earlier else {"Chosen": record}
-    tallies = [tally_of(each) for each in shown.values()]
+    report = trial.report
+    shown = {"Before": report_of(trial.earlier[-1]), "Now": report} if trial.earlier else {"Chosen": report}
+    tallies = [Tally(each.runs) for each in shown.values()]
     rows = [[row, *(f"{each.share(row)} ({each.interval(row)})" for each in tallies)] for row in rows_of(*tallies)]
     if any(tally.failures for tally in tallies):
         rows.append(["failed requests, not counted", *(str(len(tally.failures)) for tally in tallies)])
-    stopped = f", stopped after {len(record.samples)} of {record.wanted}" if len(record.samples) < record.wanted else ""
+    stopped = "" if report.is_complete else f", stopped after {len(report.results)} of {report.planned}"
     blocks = [heading(f"Trial of step {trial.step.number}{stopped}"), toolkit.table(("Choice", *shown), rows)]
     if given := [[".".join(key), *(each.values(*key) for each in tallies)] for key in arguments_of(*tallies)]:
         blocks.append(toolkit.table(("Argument", *shown), given))
     if trial.earlier:
-        blocks += difference_blocks(differences_between(trial.earlier[-1], record))
+        blocks += difference_blocks(differences_between(trial.earlier[-1], trial.record))
         blocks.append(toolkit.text(compare(tallies[0], tallies[1])[1]))
-    spent = figures.dollars(record.usage.cost)
-    note = hint(f"{record.options.model} · {summary(record.options)} · {spent} · 95% intervals in brackets")
+    spent = figures.dollars(report.spent.cost)
+    note = hint(f"{trial.options.model} · {summary(trial.options)} · {spent} · 95% intervals in brackets")
     return [
         *blocks,
         *warning_blocks(*dict.fromkeys(tallies[-1].failures), trial.caveat),
@@ -114,15 +117,16 @@ async def pin(front: FrontEnd, name: str) -> list[Json]:
 
 async def _pin(front: FrontEnd, step: Step, name: str) -> list[Json]:
     bench = front.bench
-    turn = bench.conversation.transcript.turns[step.turn - 1]
+    bench.conversation.require_idle()
+    turn = RecordedTurn.of(bench, bench.conversation.transcript.turns[step.turn - 1])
     if not name:
         about = "A name for the case. The turn's calls and results are written to tool_cases/NAME.toml."
-        suggestion, check = pinning.suggested_name(bench, turn), partial(pinning.case_path, bench)
+        suggestion, check = pinning.suggested_name(bench.paths, turn), partial(pinning.case_path, bench.paths)
         if not (name := await front.ask(f"Pin turn {turn.number}", about, suggestion, check) or ""):
             return []
-    path = await pinning.pin(bench, turn, name)
+    await pinning.pin(bench.shared, turn, path := pinning.case_path(bench.paths, name))
     redacted = "A secret was left out. If a call's arguments held it, edit them, or that call will fail."
-    tools, called = bench.toolset.by_name, {call.name for step in turn.steps for call in step.calls}
+    tools, called = bench.toolset.by_name, {call.tool for call in turn.calls}
     lacks_code = bench.is_watched and any(not tools[name].version for name in called & tools.keys())
     return [
         styled(f"Pinned as {bench.paths.short(path)}", "success"),
@@ -135,16 +139,16 @@ async def _pin(front: FrontEnd, step: Step, name: str) -> list[Json]:
 async def test(front: FrontEnd, argument: str) -> list[Json]:
     bench = front.bench
     await bench.tools.current()
-    cases, verdicts = find_cases(bench, argument.split()), []
+    cases, states = find_cases(bench.paths, argument.split()), []
 
-    async def gather_verdicts() -> None:
-        async for verdict in replay_all(bench, cases):
-            verdicts.append(verdict)  # one by one, so that a run that is stopped keeps them
+    async def replay() -> None:
+        async for each in replay_all(bench.side_run("app"), cases):
+            states.append(each.state)  # one by one, so that a run that is stopped keeps them
         bench.emit(CasesChanged())
 
-    await asyncio.shield(bench.conversation.start("testing", gather_verdicts))
-    stopped = f"stopped after {len(verdicts)} of {len(cases)}" if len(verdicts) < len(cases) else totals(verdicts)
-    return [heading(f"Cases: {stopped}"), *(block for verdict in verdicts for block in _verdict_blocks(verdict))]
+    await asyncio.shield(bench.conversation.start("testing", replay))
+    stopped = f"stopped after {len(states)} of {len(cases)}" if len(states) < len(cases) else totals(states)
+    return [heading(f"Cases: {stopped}"), *(block for state in states for block in _case_blocks(state))]
 
 
 async def check(front: FrontEnd, argument: str) -> list[Json]:
@@ -154,7 +158,7 @@ async def check(front: FrontEnd, argument: str) -> list[Json]:
     await bench.tools.current()
     if not bench.toolset.switched_on and not bench.toolset.faults:
         raise UserError("No tool is switched on.")
-    report = await lint_report(bench, count=bool(argument))
+    report = await lint_report(bench.shared, bench.toolset, count=bool(argument))
     about, source = (
         ("", "Counted by the API.") if argument else ("~", "~ marks an estimate. /check count asks the API.")
     )
@@ -184,7 +188,6 @@ def _facts(attempt: Attempt) -> dict[str, str]:
     }
 
 
-def _verdict_blocks(verdict: Verdict) -> list[Json]:
-    line = f"{GLYPHS[verdict.status]} {verdict.case.name} {verdict.status}: {verdict.detail}"
-    diff = [{"type": "diff", "text": verdict.diff}] if verdict.diff else []
-    return [styled(line, _STYLES[verdict.status]), *diff]
+def _case_blocks(state: CaseState) -> list[Json]:
+    diff = [{"type": "diff", "text": state.diff}] if state.diff else []
+    return [styled(state.line, _STYLES[state.status]), *diff]

@@ -1,1 +1,1 @@
-"""Pinned cases: writing a turn as one, replaying them, and keeping their verdicts up to date."""
+"""Pinned cases: writing a turn as one, replaying them, and keeping their states up to date."""

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from thinkchain_tui.config.files import ConfigError, faults_at, toml_files
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.graders.pinned import PASS_RATE, PinnedCall
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.api_fields import FIELDS
@@ -37,6 +38,10 @@ class Case:
     def tools(self) -> list[str]:
         return list(dict.fromkeys(call.tool for call in self.calls))
 
+    def named_as_in(self, tools: Toolset) -> "Case":
+        """The same case, with each tool under the name that it has among these."""
+        return replace(self, calls=tuple(replace(call, tool=_present_name(tools, call.tool)) for call in self.calls))
+
     def redefined(self, tools: Toolset) -> list[str]:
         """The tools that the model would now read differently."""
         today = fingerprints(tools, self.tools)
@@ -44,9 +49,16 @@ class Case:
         return list(dict.fromkeys(call.tool for call in known if call.definition != today[call.tool]))
 
 
+def _present_name(tools: Toolset, name: str) -> str:
+    """A server's tool may have been pinned with its server's prefix or without. A name that fits two is neither's."""
+    found = [] if name in tools.by_name else [tool.name for tool in tools.by_name.values() if name in tool.aliases]
+    return found[0] if len(found) == 1 else name
+
+
 def fingerprints(tools: Toolset, names: Iterable[str]) -> dict[str, str]:
     """Of those of these tools that exist, as a request would define them now."""
-    return {name: fingerprint(tools.definition(tools.by_name[name])) for name in names if name in tools.by_name}
+    found = {name: tools.by_name.get(_present_name(tools, name)) for name in names}
+    return {name: fingerprint(tools.definition(tool)) for name, tool in found.items() if tool}
 
 
 def fingerprint(spec: ToolSpec) -> str:
@@ -57,6 +69,19 @@ def fingerprint(spec: ToolSpec) -> str:
 
 def case_files(paths: Paths) -> list[Path]:
     return toml_files(paths.project / FOLDER)
+
+
+def find_cases(paths: Paths, names: Sequence[str] = ()) -> list[Case]:
+    """All of the project's cases, or those with the given names or paths."""
+    known = {path.stem: path for path in case_files(paths)}
+    if not known and not names:
+        raise UserError(f"There are no cases in {FOLDER}/. /pin NAME saves the last turn as one.")
+    files = [known.get(name.removesuffix(".toml"), paths.project / name) for name in names]
+    for name, path in zip(names, files, strict=True):
+        if not path.is_file():
+            advice = f"The cases are {', '.join(known)}." if known else "/pin NAME makes one."
+            raise UserError(f"There is no case called {name}. {advice}")
+    return [read_case(path, paths) for path in dict.fromkeys(files or known.values())]
 
 
 def read_case(path: Path, paths: Paths) -> Case:

@@ -1,54 +1,86 @@
 """Checks that the model still makes a case's choices."""
 
-import dataclasses
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from thinkchain_tui.core.journal.records import Json, Options, Prompt, Record, Reply, Result, SetupChange
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import choice_task
-from thinkchain_tui.lab.cases.replay import Verdict
-from thinkchain_tui.lab.cases.scrubbing import Scrubber
+from thinkchain_tui.lab.cases.case import FOLDER
+from thinkchain_tui.lab.cases.replay import Replay
+from thinkchain_tui.lab.cases.states import CaseState
 from thinkchain_tui.lab.graders.choice import choice_of
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import BASELINE, TaskOutline
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.lab.trials.tally import Tally, samples_in
+from thinkchain_tui.lab.scrubbing import Scrubber
+from thinkchain_tui.lab.trials.tally import Tally
 from thinkchain_tui.workbench.prompts import written_prompt
 from thinkchain_tui.workbench.run import Run
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.workbench.shared import Shared
 
 
-def steps_of(bench: Workbench, run: Run, replayed: Verdict, samples: int) -> list[Evaluation]:
-    """A trial for each step, which sees the pinned calls of the steps before it and their replayed results."""
-    change = Setup().change_to(run.tools.loaded.offer().setup)
-    return [Evaluation(run, [task], repeats=samples) for task in _tasks(bench, replayed, change)]
+class LiveCheck:
+    """A trial for each step of some cases, which sees the pinned calls before it and their replayed results.
+
+    A case whose replay did not pass is not sampled, and fails the report. `rate` overrides each case's own.
+    """
+
+    def __init__(self, run: Run, replays: Sequence[Replay], *, samples: int, rate: float | None) -> None:
+        change = Setup().change_to(run.tools.loaded.offer().setup)
+        self.sampled = [each for each in replays if each.result.status == "passed"]
+        self._steps: dict[Path, list[tuple[TaskOutline, Evaluation]]] = {}
+        for each in self.sampled:
+            needed = each.case.pass_rate if rate is None else rate
+            self._steps[each.case.path] = [
+                (task.outline(needed), Evaluation(run, [task], repeats=samples))
+                for task in _tasks(run.shared, each, change)
+            ]
+        broken = [each for each in replays if each.result.status != "passed"]
+        outlines = [replace(each.outline, pass_rate=1.0) for each in broken]
+        outlines += [outline for steps in self._steps.values() for outline, _ in steps]
+        self.report = Report.unsaved(FOLDER, outlines, repeats=samples)
+        self.report.results |= {each.result.key: each.result for each in broken}
+
+    @property
+    def evaluations(self) -> list[Evaluation]:
+        return [evaluation for steps in self._steps.values() for _, evaluation in steps]
+
+    async def check(self, replayed: Replay) -> CaseState:
+        """Adds that case's samples to the report."""
+        steps, started = self._steps[replayed.case.path], time.monotonic()
+        said, has_stopped = [], False
+        for number, (outline, evaluation) in enumerate(steps, 1):
+            try:
+                await evaluation.run()
+            except UserError as error:
+                said.append(f"step {number}: {error}".removesuffix("."))
+                has_stopped = True
+                break
+            finally:
+                self.report.results |= evaluation.results
+                self.report.spent += evaluation.spent
+            tally = Tally(self.report.runs_of(outline.id, BASELINE))
+            said.append(f"step {number}: {tally.summary(choice_of(outline.expected or ()))}")
+        passed = not has_stopped and all(self.report.reaches_own_rate(outline, BASELINE) for outline, _ in steps)
+        return CaseState(
+            name=replayed.case.name,
+            status="passed" if passed else "failed",
+            detail=f"{'; '.join(said)}; needs {steps[0][0].pass_rate:.0%}",
+            seconds=replayed.result.seconds + time.monotonic() - started,
+        )
 
 
-async def check_live(replayed: Verdict, steps: list[Evaluation], rate: float | None) -> Verdict:
-    """`rate` overrides the case's own."""
-    rate = replayed.case.pass_rate if rate is None else rate
-    started, passed, reports = time.monotonic(), True, []
-    for number, step in enumerate(steps, 1):
-        try:
-            await step.run()
-        except UserError as error:
-            passed = False
-            reports.append(f"step {number}: {error}".removesuffix("."))
-            break
-        tally, choice = Tally(samples_in(step.jobs)), choice_of(step.tasks[0].expected or ())
-        passed &= tally.reaches(choice, rate)
-        reports.append(f"step {number}: {tally.summary(choice)}")
-    detail = f"{'; '.join(reports)}; needs {rate:.0%}"
-    seconds = replayed.seconds + time.monotonic() - started
-    return dataclasses.replace(replayed, status="passed" if passed else "failed", detail=detail, seconds=seconds)
-
-
-def _tasks(bench: Workbench, replayed: Verdict, change: SetupChange) -> Iterator[Task]:
-    case, located = replayed.case, Scrubber(bench).located
+def _tasks(shared: Shared, replayed: Replay, change: SetupChange) -> Iterator[Task]:
+    case, located = replayed.case, Scrubber(shared).located
+    names = (f"{replayed.result.task}, step {number}" for number in itertools.count(1))
     changes = itertools.chain([change], itertools.repeat(SetupChange()))  # the first reply defines the tools
 
     def reply(content: list[Json]) -> Reply:
@@ -57,13 +89,13 @@ def _tasks(bench: Workbench, replayed: Verdict, change: SetupChange) -> Iterator
     opening: list[Record] = []
     for asked, said in case.earlier:
         opening += [Prompt(located(asked)), reply([text_block(located(said))])]
-    opening.append(written_prompt(bench.shared, located(case.prompt)))
+    opening.append(written_prompt(shared, located(case.prompt)))
     if not case.calls:
-        yield choice_task(case.name, (), Dialogue(opening))
+        yield choice_task(next(names), (), Dialogue(opening))
     steps: list[Record] = []
     for _, group in itertools.groupby(enumerate(case.calls), lambda numbered: numbered[1].step):
-        calls = {f"toolu_case{index:04}": (call, replayed.results[index]) for index, call in group}
-        yield choice_task(case.name, tuple(call.tool for call, _ in calls.values()), Dialogue(opening, tuple(steps)))
+        calls = {f"toolu_case{index:04}": (call, replayed.returned[index]) for index, call in group}
+        yield choice_task(next(names), tuple(call.tool for call, _ in calls.values()), Dialogue(opening, tuple(steps)))
         uses = [
             {"type": "tool_use", "id": call_id, "name": call.tool, "input": located(call.arguments)}
             for call_id, (call, _) in calls.items()

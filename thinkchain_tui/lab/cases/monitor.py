@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -20,8 +20,7 @@ from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import Case, case_files, read_case
-from thinkchain_tui.lab.cases.replay import CaseStatus, Verdict, replay, staleness
-from thinkchain_tui.lab.cases.verdict_cache import VerdictCache
+from thinkchain_tui.lab.cases.states import CaseState, StateCache, staleness
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import estimated_tokens
 from thinkchain_tui.toolbox.calls.approval import Approver
@@ -29,19 +28,10 @@ from thinkchain_tui.toolbox.sandbox.sandbox import Sandbox
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.toolbox.user_prompts import Nobody
+from thinkchain_tui.workbench.run import Run
 from thinkchain_tui.workbench.workbench import Workbench
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class CaseState:
-    """One case, as the tool browser lists it."""
-
-    name: str
-    status: CaseStatus
-    detail: str
-    diff: str = ""
 
 
 class Monitor:
@@ -72,10 +62,10 @@ class Monitor:
     def tokens(self, tool_name: str) -> int:
         """An estimate."""
         tool = self._current_lint().tools.get(tool_name)
-        return estimated_tokens(self._bench, [tool.spec])[0] if tool else 0
+        return estimated_tokens([tool.spec], self._bench.settings.model)[0] if tool else 0
 
     def total_tokens(self, specs: Sequence[ToolSpec]) -> int:
-        return sum(estimated_tokens(self._bench, specs))
+        return sum(estimated_tokens(specs, self._bench.settings.model))
 
     def cases(self, tool_name: str) -> list[CaseState]:
         return self._states.get(tool_name, [])
@@ -83,7 +73,7 @@ class Monitor:
     def _current_lint(self) -> Lint:
         if self._bench.imported and (sent := self._bench.imported.sent().setup) != self._sent:
             self._lint, self._sent = None, sent  # each step of an agent's may have other tools
-        self._lint = self._lint or Lint(self._bench)
+        self._lint = self._lint or Lint(self._bench.shared, self._bench.toolset)
         return self._lint
 
     def _hear(self, event: Event) -> None:
@@ -105,16 +95,16 @@ class Monitor:
         tools = toolset.by_name
         saved = {name for name, tool in tools.items() if tool.reloaded and tool.reloaded != self._saves.get(name)}
         self._saves = {name: tool.reloaded for name, tool in tools.items()}
-        cases = await asyncio.to_thread(self._read_cases)
-        cache = VerdictCache(self._bench)
+        cases = [case.named_as_in(toolset) for case in await asyncio.to_thread(self._read_cases)]
+        cache = StateCache(self._bench.shared, toolset)
         async with self._bench.shared.toolbox.sandboxes.for_runs() as sandbox:
             for case in cases:
                 if saved.intersection(case.tools) and _is_harmless(case, tools) and not cache.recall(case):
-                    cache.note(await _replay_unattended(self._bench, case, sandbox))
+                    cache.note(case, await _replay_unattended(self._bench.side_run("app"), case, sandbox))
                     cache.save()
         states: defaultdict[str, list[CaseState]] = defaultdict(list)
         for case in cases:
-            state = _state(case, cache.recall(case), toolset)
+            state = cache.recall(case) or _unreplayed(case, toolset)
             for name in case.tools:
                 states[name].append(state)
         if states != self._states:
@@ -136,16 +126,16 @@ def _is_harmless(case: Case, tools: dict[str, Tool]) -> bool:
     return all(tool and tool.read_only and tool.path for tool in called)
 
 
-def _state(case: Case, verdict: Verdict | None, tools: Toolset) -> CaseState:
-    if verdict:
-        return CaseState(case.name, verdict.status, verdict.detail, verdict.diff)
+def _unreplayed(case: Case, tools: Toolset) -> CaseState:
     if redefined := case.redefined(tools):
         return CaseState(case.name, "stale", staleness(redefined))
     return CaseState(case.name, "not run", "/test replays it")
 
 
-async def _replay_unattended(bench: Workbench, case: Case, sandbox: Sandbox) -> Verdict:
+async def _replay_unattended(run: Run, case: Case, sandbox: Sandbox) -> CaseState:
     """With nobody to ask and no model to call. A case that wants either counts as not run."""
+    from thinkchain_tui.lab.cases.replay import replay  # a launch draws the cases' states, and needs no engine
+
     wanted: list[object] = []
     nobody = Nobody(wanted.append)
 
@@ -153,10 +143,10 @@ async def _replay_unattended(bench: Workbench, case: Case, sandbox: Sandbox) -> 
         wanted.append(request)
         raise UserError("The model is not on offer to a case that runs on save.")
 
-    approver = Approver(bench.shared.consents, lambda: nobody, wanted.append, approve_all=False)
-    run = replace(bench.side_run("app"), approver=approver, models=refuse)
+    approver = Approver(run.shared.consents, lambda: nobody, wanted.append, approve_all=False)
+    run = replace(run, approver=approver, models=refuse)
     try:
-        verdict = await replay(bench, case, sandbox, run)
+        state = (await replay(run, case, sandbox)).state
     except UserError as error:
-        return Verdict(case, "not run", str(error))
-    return Verdict(case, "not run", "it needs approval or the model, so run /test") if wanted else verdict
+        return CaseState(case.name, "not run", str(error))
+    return CaseState(case.name, "not run", "it needs approval or the model, so run /test") if wanted else state

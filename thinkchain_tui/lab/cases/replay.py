@@ -1,95 +1,125 @@
 """Replays a case's calls against today's code, with a script in the model's place."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from thinkchain_tui.config.files import faults_at
-from thinkchain_tui.core.journal.records import Prompt
+from thinkchain_tui.core.journal.records import Expense, Prompt
 from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases.case import FOLDER, Case, case_files, read_case
-from thinkchain_tui.lab.cases.scrubbing import Scrubber
+from thinkchain_tui.lab.agents.script import Script
+from thinkchain_tui.lab.cases.case import FOLDER, Case
+from thinkchain_tui.lab.cases.states import CaseState, StateCache, staleness
+from thinkchain_tui.lab.formats.access_keys import require_trust
 from thinkchain_tui.lab.graders.pinned import PinnedCall, SameResults
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import BASELINE, RunResult, TaskOutline
+from thinkchain_tui.lab.run.dialogue import Dialogue
+from thinkchain_tui.lab.run.engine import Evaluation, frozen
+from thinkchain_tui.lab.run.sharing import shared_servers
+from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.scrubbing import Scrubber
 from thinkchain_tui.toolbox.sandbox.sandbox import Sandbox
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.run import Run
-from thinkchain_tui.workbench.workbench import Workbench
-
-CaseStatus = Literal["passed", "failed", "stale", "not run"]
-GLYPHS: dict[CaseStatus, str] = {"passed": "✓", "failed": "✗", "stale": "!", "not run": "○"}
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    """How one case came out."""
+class Replay:
+    """A case, and the run that replayed it."""
 
     case: Case
-    status: CaseStatus
-    detail: str
-    diff: str = ""
-    seconds: float = 0.0
-    results: tuple[str, ...] = ()
-    """What each call returned, or was recorded as returning where it is not replayed."""
+    result: RunResult
+    redefined: Sequence[str] = ()
+    returned: Sequence[str] = ()
+    """If it passed: what each call returned, or was recorded as returning where it is not replayed."""
+
+    @property
+    def outline(self) -> TaskOutline:
+        return TaskOutline(self.result.task, one_line(self.case.prompt, 300), expected=tuple(self.case.tools))
+
+    @property
+    def state(self) -> CaseState:
+        state = partial(CaseState, self.case.name, seconds=self.result.seconds)
+        if self.result.status != "passed":
+            first, *hints = self.result.failures
+            detail, _, diff = first.partition("\n")
+            return state(self.result.status, " ".join([detail, *hints]), diff)
+        if self.redefined:
+            return state("stale", staleness(self.redefined))
+        if replayed := sum(call.replay for call in self.case.calls):
+            return state("passed", plural(replayed, "call"))
+        return state("not run", "it has no call to replay, so only test --live checks it")
 
 
-def find_cases(bench: Workbench, names: Sequence[str] = ()) -> list[Case]:
-    """All of the project's cases, or those with the given names or paths."""
-    known = {path.stem: path for path in case_files(bench.paths)}
-    if not known and not names:
-        raise UserError(f"There are no cases in {FOLDER}/. /pin NAME saves the last turn as one.")
-    files = [known.get(name.removesuffix(".toml"), bench.paths.project / name) for name in names]
-    for name, path in zip(names, files, strict=True):
-        if not path.is_file():
-            advice = f"The cases are {', '.join(known)}." if known else "/pin NAME makes one."
-            raise UserError(f"There is no case called {name}. {advice}")
-    return [read_case(path, bench.paths) for path in dict.fromkeys(files or known.values())]
+def replay_report(replays: Sequence[Replay], *, strict: bool) -> Report:
+    """A case with nothing to check is left out. If `strict`, a stale one fails."""
+    checked = [each for each in replays if each.state.status != "not run"]
+    report = Report.unsaved(FOLDER, (each.outline for each in checked))
+    for each in checked:
+        result = each.result
+        if strict and each.state.status == "stale":
+            result = replace(result, status="failed", failures=(each.state.detail,))
+        report.results[result.key] = result
+    return report
 
 
-async def replay(bench: Workbench, case: Case, sandbox: Sandbox | None = None, run: Run | None = None) -> Verdict:
-    """The calls go in order, and no further than the first that fails."""
-    from thinkchain_tui.lab.agents.script import Script
-    from thinkchain_tui.lab.formats.access_keys import require_trust
-    from thinkchain_tui.lab.run.dialogue import Dialogue
-    from thinkchain_tui.lab.run.engine import Evaluation, frozen  # a launch draws verdicts, and needs no engine
-    from thinkchain_tui.lab.run.sharing import shared_servers
-    from thinkchain_tui.lab.run.tasks import Task
+async def replay_all(run: Run, cases: Sequence[Case]) -> AsyncIterator[Replay]:
+    """Each as it ends. The cache is saved after the last."""
+    cache = StateCache(run.shared, run.tools.loaded)
+    async with run.shared.toolbox.sandboxes.for_runs() as sandbox:
+        for case in cases:
+            done = await replay(run, case, sandbox)
+            cache.note(done.case, done.state)
+            yield done
+    cache.save()
 
-    if case.fault:
-        return Verdict(case, "failed", case.fault)
-    run, scrubber = await frozen(run or bench.side_run("app")), Scrubber(bench)
-    tools = run.tools.loaded
+
+async def replay(run: Run, case: Case, sandbox: Sandbox | None = None) -> Replay:
+    """The calls go in order, and no further than the first that fails. Their cost goes to the run's thread."""
+    run, shared = await frozen(run), run.shared
+    tools, scrubber, name = run.tools.loaded, Scrubber(shared), shared.paths.short(case.path)
+    case = case.named_as_in(tools)
     calls, obstacle = _runnable(case, tools)
+    if refusal := case.fault or _refusal(run, case, list(calls.values())):
+        return Replay(case, RunResult(name, BASELINE, repeat=1, status="failed", failures=(refusal,)))
     script = [{"name": call.tool, "input": scrubber.located(call.arguments)} for call in calls.values()]
     task = Task(
-        case.name,
+        name,
         Dialogue([Prompt(case.prompt)]),
         agent=Script(script),
         graders=[SameResults(calls, scrubber.scrubbed)],
-        workspace=bench.paths.project,
+        workspace=shared.paths.project,
         expected=tuple(case.tools),
     )
-    evaluation = Evaluation(run, [task], sandbox=sandbox or run.shared.toolbox.sandboxes.for_runs(), access=case.access)
-    (job,) = evaluation.jobs
-    try:
-        with faults_at(bench.paths.short(case.path)):
-            require_trust(case.access, is_trusted=bench.shared.consents.trusted)
-            shared_servers((tools.by_name[call.tool] for call in calls.values()), case.access, bench.shared.servers)
-    except UserError as error:
-        return Verdict(case, "failed", str(error))
+    evaluation = Evaluation(run, [task], sandbox=sandbox or shared.toolbox.sandboxes.for_runs(), access=case.access)
     try:
         await evaluation.run()
     finally:
-        bench.conversation.charge(evaluation.budget.spent)
+        run.thread.save(Expense(evaluation.spent))
+    (job,) = evaluation.jobs
     assert job.result and job.run
-    if failure := next(iter(job.result.failures), obstacle):
-        detail, _, diff = failure.partition("\n") if job.result.failures else (failure, "", "")
-        detail = " ".join([detail, *job.result.failures[1:]])
-        return Verdict(case, "failed", detail, diff, job.result.seconds)
-    returned = (scrubber.scrubbed(call.result) for call in job.run.saved.calls)
-    results = tuple(next(returned) if call.replay else call.exact or "(no output)" for call in case.calls)
-    return Verdict(case, *_without_mismatch(case, tools), "", job.result.seconds, results)
+    if job.result.status != "passed":
+        return Replay(case, job.result)
+    if obstacle:
+        return Replay(case, replace(job.result, status="failed", failures=(obstacle,)))
+    made = (scrubber.scrubbed(call.result) for call in job.run.saved.calls)
+    returned = [next(made) if call.replay else call.exact or "(no output)" for call in case.calls]
+    return Replay(case, job.result, redefined=case.redefined(tools), returned=returned)
+
+
+def _refusal(run: Run, case: Case, calls: Sequence[PinnedCall]) -> str:
+    """Why the sandbox cannot hold these calls, if it cannot."""
+    shared, tools = run.shared, run.tools.loaded.by_name
+    try:
+        with faults_at(shared.paths.short(case.path)):
+            require_trust(case.access, is_trusted=shared.consents.trusted)
+            shared_servers((tools[call.tool] for call in calls), case.access, shared.servers)
+    except UserError as error:
+        return str(error)
+    return ""
 
 
 def _runnable(case: Case, tools: Toolset) -> tuple[dict[int, PinnedCall], str]:
@@ -104,20 +134,3 @@ def _runnable(case: Case, tools: Toolset) -> tuple[dict[int, PinnedCall], str]:
         if call.replay:
             calls[number] = call
     return calls, ""
-
-
-def staleness(redefined: Sequence[str]) -> str:
-    return f"the definition of {', '.join(redefined)} has changed, so only test --live can tell if it is still chosen"
-
-
-def _without_mismatch(case: Case, tools: Toolset) -> tuple[CaseStatus, str]:
-    if redefined := case.redefined(tools):
-        return "stale", staleness(redefined)
-    if replayed := sum(call.replay for call in case.calls):
-        return "passed", plural(replayed, "call")
-    return "not run", "it has no call to replay, so only test --live checks it"
-
-
-def totals(verdicts: Sequence[Verdict]) -> str:
-    counts = Counter(verdict.status for verdict in verdicts)
-    return ", ".join(f"{counts[status]} {status}" for status in GLYPHS if counts[status])

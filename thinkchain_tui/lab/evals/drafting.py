@@ -28,7 +28,7 @@ from thinkchain_tui.lab.side_models import SideModel, closed_object, quoted
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.workbench.attachments import attachments_in
 from thinkchain_tui.workbench.budget import AMOUNT, Cap, OverBudget
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.workbench.shared import Shared
 
 MOST_TASKS, TASKS_A_TOOL, MOST_BY_DEFAULT = 1000, 10, 200
 FEWEST_BY_DEFAULT = 60
@@ -88,9 +88,9 @@ class Topic:
 class Draft:
     """The writing of one suite: the requests to the writer, the tasks that were kept, and the file."""
 
-    def __init__(self, bench: Workbench, path: Path, writer: SideModel, count: int | None) -> None:
-        self._bench, self._path, self._writer = bench, path, writer
-        self._name, on = bench.paths.short(path), writer.run.tools.loaded.switched_on
+    def __init__(self, shared: Shared, path: Path, writer: SideModel, count: int | None) -> None:
+        self._shared, self._path, self._writer = shared, path, writer
+        self._name, on = shared.paths.short(path), writer.run.tools.loaded.switched_on
         self._tools = {tool.name: tool.spec for tool in on if tool.spec.input_schema and not tool.thought_argument}
         if not self._tools:
             raise UserError("No tool is switched on, so there is nothing to write tasks for.")
@@ -106,13 +106,13 @@ class Draft:
 
     @classmethod
     async def agreed(
-        cls, bench: Workbench, file: str, count: int | None = None, model: str = "", max_cost: Cap | None = None
+        cls, shared: Shared, file: str, count: int | None = None, model: str = "", max_cost: Cap | None = None
     ) -> "Draft":
         """Raises UserError for any fault that can be found before the first request, or if the user declines."""
         if count is not None and not 1 <= count <= MOST_TASKS:
             raise UserError(f"A draft has from 1 to {MOST_TASKS:,} tasks.")
-        path = _free_path(bench, file)
-        self = cls(bench, path, SideModel(await unattended_run(bench.shared, max_cost), model), count)
+        path = _free_path(shared, file)
+        self = cls(shared, path, SideModel(await unattended_run(shared, max_cost), model), count)
         cost = Estimate()
         for topic, wanted in self._topics:
             cost.add(self._writer.name, len(_portions(wanted)), self._tokens(topic))
@@ -196,7 +196,7 @@ class Draft:
 
     def _task(self, topic: Topic, reply: object) -> Json:
         """Raises UserError with the reason to drop it."""
-        match self._bench.shared.redacted(reply):
+        match self._shared.redacted(reply):
             case {"prompt": str(prompt), **rest} if _words(prompt) and len(prompt) <= LONGEST_PROMPT:
                 name = str(rest.get("tool") or "").strip()
             case _:
@@ -207,7 +207,7 @@ class Draft:
         if needs_tool != bool(topic.tool):
             raise UserError("not what was asked for")
         calls = [_call(self._tools[name], rest.get("arguments"), prompt)] if needs_tool else []
-        if _attaches(prompt, self._bench.paths.project):
+        if _attaches(prompt, self._shared.paths.project):
             raise UserError("a prompt that would attach a file")
         if (key := " ".join(_words(prompt))) in self._prompts:
             raise UserError("a duplicate")
@@ -227,19 +227,19 @@ class Draft:
         make_folder(self._path.parent)
         write_file(self._path, HEAD.format(model=one_line(self._writer.name, 200)) + text, overwrite=False)
         self.is_saved = True
-        read_suite(self._bench.shared, self._path)
+        read_suite(self._shared, self._path)
 
 
-def _free_path(bench: Workbench, file: str) -> Path:
-    path = Path(os.path.normpath(bench.paths.project / os.path.expanduser(file)))  # noqa: PTH111
-    shown, folder = bench.paths.short(path), next(each for each in path.parents if os.path.lexists(each))
+def _free_path(shared: Shared, file: str) -> Path:
+    path = Path(os.path.normpath(shared.paths.project / os.path.expanduser(file)))  # noqa: PTH111
+    shown, folder = shared.paths.short(path), next(each for each in path.parents if os.path.lexists(each))
     if os.path.lexists(path):
         raise UserError(f"{shown} exists, and was left as it is. Give another name.")
     if path.suffix.lower() != ".toml":
         raise UserError(f"A suite's name ends in .toml, such as evals/first.toml, and {shown} does not.")
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise UserError(
-            f"Cannot write {shown}, since {bench.paths.short(folder)} is not a folder that takes new files."
+            f"Cannot write {shown}, since {shared.paths.short(folder)} is not a folder that takes new files."
         )
     return path
 

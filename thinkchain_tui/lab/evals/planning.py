@@ -13,7 +13,6 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Usage
-from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals import preflight
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
@@ -127,7 +126,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         group=report_id,
         suite=suite.name,
         started=time.time(),
-        tasks=tuple(map(_concealed_outline if evaluation.conceals else outline, tasks)),
+        tasks=tuple(map(_concealed_outline if evaluation.conceals else Task.outline, tasks)),
         variants=tuple(variant.name for variant in variants),
         variant_changes={variant.name: variant.changes for variant in variants},
         repeats=repeats,
@@ -142,18 +141,6 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
     )
     runners = [*(tool.name for tool in tools), *(hook.label for task in tasks for hook in task.hooks)]
     return Plan(header, evaluation, tuple(dict.fromkeys(runners)))
-
-
-def outline(task: Task) -> TaskOutline:
-    return TaskOutline(
-        id=task.id,
-        prompt=one_line(task.prompt, 300),
-        tags=task.labels.tags,
-        expected=task.expected,
-        digest=task.labels.digest,
-        expectation=task.labels.expectation,
-        asked=task.labels.asked,
-    )
 
 
 def selected(suite: Suite, selection: Selection) -> list[Task]:

@@ -9,62 +9,55 @@ import tomlkit
 from tomlkit.items import AoT, Array
 
 from thinkchain_tui.config.files import make_folder, parse_toml, read_text, rewrite_text, write_file
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.spelling import key_in
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.core.transcript.steps import Turn
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.cases.pinning import name_for
-from thinkchain_tui.lab.cases.scrubbing import Scrubber
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.formats.case_files import readable
 from thinkchain_tui.lab.formats.suites import read_suite
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.lab.recorded_turn import RecordedTurn, file_named
+from thinkchain_tui.workbench.shared import Shared
 
 
 @dataclass(frozen=True, slots=True)
-class Recorded:
+class AddedTask:
     text: str
     """The task, as TOML."""
     id: str
     warnings: list[str]
 
 
-def suite_path(bench: Workbench, name: str) -> Path:
+def suite_path(paths: Paths, name: str) -> Path:
     """The suite of that name or path, or the place for a new one."""
-    known = {path.stem.casefold(): path for path in suite_files(bench.paths)}
-    stem = re.sub(rf"^{FOLDER}/|\.toml$", "", "-".join(name.split()), flags=re.IGNORECASE)
-    if path := known.get(name.casefold()) or known.get(stem.casefold()):
-        return path
-    if not re.fullmatch(r"\w[\w.-]{0,59}", stem):
-        raise UserError(
-            f"A suite's name is 1 to 60 letters, digits, dots, _ or -, such as shop for {FOLDER}/shop.toml."
-        )
-    return bench.paths.project / FOLDER / f"{stem}.toml"
+    known = {path.stem.casefold(): path for path in suite_files(paths)}
+    path = known.get(name.casefold()) or file_named(name, paths.project / FOLDER, kind="suite", example="shop")
+    return known.get(path.stem.casefold(), path)
 
 
-def add_task(bench: Workbench, turn: Turn, path: Path) -> Recorded:
+def add_task(shared: Shared, turn: RecordedTurn, path: Path) -> AddedTask:
     """The task expects the calls that the turn made. All else in the file stays as it is."""
-    if not turn.prompt.text.strip():
+    if not turn.prompt:
         raise UserError("That turn's prompt has no text, and a task needs some.")
-    shown, old, scrubber = bench.paths.short(path), read_text(path), Scrubber(bench)
-    calls, dropped = _calls(turn, scrubber, with_errors=_runs_tools(old, shown))
-    task_id = name_for(bench, turn, "task", _taken_ids(bench, path).__contains__)
-    task: Json = {"id": task_id, "prompt": scrubber.scrubbed(turn.prompt.text.strip()), "calls": calls}
+    shown, old = shared.paths.short(path), read_text(path)
+    calls, dropped = _calls(turn, with_errors=_runs_tools(old, shown))
+    task_id = turn.name("task", _taken_ids(shared, path).__contains__)
+    task: Json = {"id": task_id, "prompt": turn.scrubber.scrubbed(turn.prompt), "calls": calls}
     new = _with_task(old, task, shown)
     make_folder(path.parent)
     (rewrite_text if path.exists() else write_file)(path, new)
     warnings = (
         [f"It does not check {', '.join(dropped)}, which held a secret or this folder's path."] if dropped else []
     )
-    if task["prompt"] != turn.prompt.text.strip():
+    if task["prompt"] != turn.prompt:
         warnings.append("A secret or this folder's path was taken out of the prompt.")
     if turn.number > 1:
         warnings.append("It begins with this prompt. If that leans on the turns before it, list them under turns.")
     try:
-        read_suite(bench.shared, path)
+        read_suite(shared, path)
     except UserError as error:
         warnings.append(f"The suite cannot run yet. {error}")
-    return Recorded(_with_task("", task, shown), task_id, warnings)
+    return AddedTask(_with_task("", task, shown), task_id, warnings)
 
 
 def _runs_tools(suite: str, shown: str) -> bool:
@@ -72,23 +65,21 @@ def _runs_tools(suite: str, shown: str) -> bool:
     return str(written.get(key_in(written, "stop"), "end")).strip().lower() == "end"
 
 
-def _calls(turn: Turn, scrubber: Scrubber, *, with_errors: bool) -> tuple[list[Json], list[str]]:
+def _calls(turn: RecordedTurn, *, with_errors: bool) -> tuple[list[Json], list[str]]:
     """The calls to expect, and the arguments that were left out: scrubbed, they would match no call."""
-    calls, dropped = list[Json](), list[str]()
-    for call in (call for step in turn.steps for call in step.calls):
-        if call.thought_argument or call.input is None or not call.result or call.result.status == "invalid":
-            continue
-        kept = {name: value for name, value in call.input.items() if scrubber.scrubbed({name: value}) == {name: value}}
-        dropped += (scrubber.scrubbed(f"{call.name}.{name}") for name in call.input if name not in kept)
-        calls.append({"tool": call.name, **({"arguments": kept} if kept else {})})
+    calls, dropped, scrubbed = list[Json](), list[str](), turn.scrubber.scrubbed
+    for call in (call for call in turn.calls if call.result.status != "invalid"):
+        kept = {name: value for name, value in call.arguments.items() if scrubbed({name: value}) == {name: value}}
+        dropped += (scrubbed(f"{call.tool}.{name}") for name in call.arguments if name not in kept)
+        calls.append({"tool": call.tool, **({"arguments": kept} if kept else {})})
         if with_errors and call.result.status in ("error", "timeout"):
             calls[-1]["error"] = True
     return calls, list(dict.fromkeys(dropped))
 
 
-def _taken_ids(bench: Workbench, path: Path) -> set[str]:
+def _taken_ids(shared: Shared, path: Path) -> set[str]:
     try:
-        return {task.id for task in read_suite(bench.shared, path).tasks}
+        return {task.id for task in read_suite(shared, path).tasks}
     except UserError:  # in a suite that does not read, any word may be an id
         return set(re.findall(r"[\w-]+", read_text(path)))
 

@@ -10,7 +10,6 @@ from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Prompt
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import outline
 from thinkchain_tui.lab.evals.revisiting import conversation_of, suite_of
 from thinkchain_tui.lab.graders.judge import unjudged
 from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError
@@ -51,7 +50,7 @@ class Regrading:
             id=(name := new_id()),
             group=name,
             started=time.time(),
-            tasks=tuple(map(outline, tasks.values())),
+            tasks=tuple(map(Task.outline, tasks.values())),
             pass_rate=suite.pass_rate,
             selection=replace(old.header.selection, judge_model=judge_model),
             fingerprint=digest(tasks=tasks),
@@ -149,7 +148,7 @@ def _asks_the_same(task: Task, ran: TaskOutline, run: TaskRun) -> bool:
     if ran.asked:
         return ran.asked == task.labels.asked
     if task.dialogue.user:
-        return ran.prompt == outline(task).prompt
+        return ran.prompt == task.outline().prompt
     written = [each.text for each in (*task.dialogue.opening, *task.dialogue.later_turns) if isinstance(each, Prompt)]
     sent = [turn.prompt.text for turn in run.conversation.transcript.turns]
     return sent == written[: len(sent)]

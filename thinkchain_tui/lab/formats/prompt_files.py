@@ -13,7 +13,7 @@ from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.prompts import written_prompt
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.workbench.shared import Shared
 
 
 class PromptTable(HandWritten):
@@ -34,13 +34,13 @@ class Prompts:
     pass_rate: float
 
 
-def read_prompts(bench: Workbench, path: Path) -> Prompts:
-    file, tools, tasks = read_document(path, str(path), PromptFile), bench.toolset, []
+def read_prompts(shared: Shared, path: Path) -> Prompts:
+    file, tools, tasks = read_document(path, str(path), PromptFile), shared.tools.loaded, []
     if not file.prompt:
         raise ConfigError(f"{path}: there is no prompt. Add a line [[prompt]], and under it text and expect.")
     for number, table in enumerate(file.prompt, 1):
         with faults_at(f"{path}, prompt {number}"):
-            dialogue = Dialogue([written_prompt(bench.shared, table.text)])
+            dialogue = Dialogue([written_prompt(shared, table.text)])
             tasks.append(choice_task(f"prompt-{number}", _expected(table, tools), dialogue))
     return Prompts(tasks, file.samples, file.pass_rate)
 

@@ -8,7 +8,8 @@ from thinkchain_tui.config.validation import suggestion
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.suite_tables import VariantTable
-from thinkchain_tui.lab.run.variants import BASELINE, SHARED, Variant
+from thinkchain_tui.lab.report.results import BASELINE
+from thinkchain_tui.lab.run.variants import SHARED, Variant
 from thinkchain_tui.toolbox.api_fields import FIELDS, refusal_of
 
 

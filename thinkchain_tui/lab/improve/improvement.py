@@ -202,7 +202,7 @@ class Improvement:
         self.stage = (
             f"Trying {what} on {plural(len(tasks), 'held-out task' if tasks is self.tasks.held_out else 'task')}"
         )
-        evaluation.write_to(self._store.for_work(fingerprint(evaluation), afresh=False), "results")
+        evaluation.write_to(self._store.for_work(fingerprint(evaluation), afresh=False), keeps_journals=False)
         await evaluation.run()
         runs: Runs = {task.id: [] for task in tasks}
         for job in evaluation.jobs:
@@ -247,5 +247,5 @@ def _read(bench: Workbench, path: Path) -> Suite:
     document = parse_toml(read_text(path), bench.paths.short(path))
     if not isinstance(value_in(document, "prompt"), list | dict):
         return read_suite(bench.shared, path)
-    prompts = read_prompts(bench, path)
+    prompts = read_prompts(bench.shared, path)
     return Suite(bench.paths.short(path), prompts.tasks, [Variant()], prompts.samples)

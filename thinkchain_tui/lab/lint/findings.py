@@ -5,26 +5,24 @@ from collections.abc import Iterator
 from thinkchain_tui.lab.lint.parameters import arguments_read
 from thinkchain_tui.lab.lint.similar_descriptions import find_similar
 from thinkchain_tui.toolbox.tool import Tool
-from thinkchain_tui.toolbox.toolset import matches
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.toolbox.toolset import Toolset, matches
+from thinkchain_tui.workbench.shared import Shared
 
 
 class Lint:
     """Examines the tools as they are when it is made."""
 
-    def __init__(self, bench: Workbench) -> None:
-        self._toolset = bench.toolset
+    def __init__(self, shared: Shared, toolset: Toolset) -> None:
+        self._toolset = toolset
         self.tools = self._toolset.by_name
         self._corrections = self._toolset.offer().corrections
-        self._code = {
-            path: code for source in bench.shared.toolbox.file_sources for path, code in source.contents.items()
-        }
+        self._code = {path: code for source in shared.toolbox.file_sources for path, code in source.contents.items()}
         stale = (tool.stale for tool in self.tools.values() if tool.stale)
-        self.faults = list(dict.fromkeys([*bench.toolset.faults, *stale]))
+        self.faults = list(dict.fromkeys([*toolset.faults, *stale]))
         """What does not load. An invalid schema is among these."""
         self._found: dict[str, list[str]] = {}
         self._similar = find_similar(
-            tuple((tool.name, tool.spec.description) for tool in bench.toolset.switched_on if tool.spec.is_custom)
+            tuple((tool.name, tool.spec.description) for tool in toolset.switched_on if tool.spec.is_custom)
         )
 
     @property

@@ -7,7 +7,8 @@ from pathlib import Path
 from thinkchain_tui.lab.lint.findings import Lint
 from thinkchain_tui.lab.lint.tokens import counted_tokens, estimated_tokens
 from thinkchain_tui.toolbox.tool import Fault
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.toolbox.toolset import Toolset
+from thinkchain_tui.workbench.shared import Shared
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +42,12 @@ class LintReport:
         return sum(tool.tokens for tool in self.tools if not tool.state)
 
 
-async def lint_report(bench: Workbench, names: Sequence[str] = (), *, count: bool) -> LintReport:
+async def lint_report(shared: Shared, toolset: Toolset, names: Sequence[str] = (), *, count: bool) -> LintReport:
     """Lints the named tools, or all. With `count` the API counts their tokens, which are otherwise estimated."""
-    lint, toolset = Lint(bench), bench.toolset
+    lint = Lint(shared, toolset)
     tools = list(map(toolset.require, names or toolset.by_name))
     specs = list(map(toolset.definition, tools))
-    sizes = await counted_tokens(bench, specs) if count else estimated_tokens(bench, specs)
+    sizes = await counted_tokens(shared, specs) if count else estimated_tokens(specs, shared.settings.model)
     linted = []
     for tool, spec, tokens in zip(tools, specs, sizes, strict=True):
         state = "off" if not toolset.is_on(tool) else "deferred" if spec.is_deferred else ""

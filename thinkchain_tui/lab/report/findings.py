@@ -63,12 +63,20 @@ class Findings:
     def shortfalls(self, quote: Quote = str) -> list[str]:
         """Each reason why this report fails a build."""
         reasons = [self.unfinished] if self.unfinished else []
-        if errors := sum(each.errors for each in self.variants):
+        if errors := self._unexcused_errors():
             reasons.append(f"{plural(errors, 'run')} could not be graded")
         for each in self.variants:
             if self.is_below_pass_rate(each):
                 reasons.append(f"{quote(each.name)} is below the pass rate of {self.required}")
+            for task in self.tasks.values():
+                if not self.report.reaches_own_rate(task, each.name):
+                    reasons.append(f"in {quote(each.name)}, {quote(task.id)} does not reach its pass rate")
         return [*reasons, *(reason for each in self.variants for reason in regressions(each, quote))]
+
+    def _unexcused_errors(self) -> int:
+        """A task with a pass rate of its own has counted its errors as misses."""
+        sampled = {task.id for task in self.tasks.values() if task.pass_rate is not None}
+        return sum(run.status == "error" and run.task not in sampled for run in self.report.results.values())
 
     def is_below_pass_rate(self, variant: VariantSummary) -> bool:
         return variant.pass_rate is not None and variant.pass_rate < self.report.header.pass_rate

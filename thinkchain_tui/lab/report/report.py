@@ -1,19 +1,20 @@
 """`Report`, the one result of an evaluation, and the one path from it to a verdict and an exit code."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.lab.report.comparison import Pairs, Thresholds
 from thinkchain_tui.lab.report.findings import Findings
 from thinkchain_tui.lab.report.pairing import with_earlier, with_first_variant
-from thinkchain_tui.lab.report.results import Results
+from thinkchain_tui.lab.report.results import BASELINE, Header, Results, TaskOutline
 from thinkchain_tui.lab.report.text import report_blocks
 
 
 @dataclass(slots=True, repr=False)
 class Report(Results):
-    """The runs of one suite, and the verdict on them.
+    """The runs of one suite, of some cases or of a trial, and the verdict on them.
 
     In a test: `assert report.passed, report.summary()`.
     """
@@ -22,6 +23,23 @@ class Report(Results):
     """The report that it is compared with."""
     peers: Sequence["Report"] = field(default=(), compare=False)
     """All the reports of its command, which share one allowance for a false verdict. See `judge_together`."""
+
+    @classmethod
+    def unsaved(
+        cls, name: str, tasks: Iterable[TaskOutline], *, variants: Iterable[str] = (BASELINE,), repeats: int = 1
+    ) -> "Report":
+        """An empty report of cases or trials. Each task that has no pass rate of its own must always pass."""
+        outlines = tuple(tasks)
+        header = Header(
+            id="",
+            suite=name,
+            started=time.time(),
+            tasks=outlines,
+            variants=tuple(variants),
+            repeats=repeats,
+            pass_rate=float(any(task.pass_rate is None for task in outlines)),
+        )
+        return cls(header)
 
     @property
     def passed(self) -> bool:

@@ -12,6 +12,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.saved_run import Evidence
 from thinkchain_tui.lab.report.statistics import Score
 
+BASELINE = "baseline"
 RunStatus = Literal["passed", "failed", "error"]
 RunKey = tuple[str, str, int]
 """A task, a variant and a repeat."""
@@ -52,11 +53,15 @@ class RunResult:
     seconds: float = 0.0
     evidence: Evidence = field(default_factory=Evidence)
     thinking: str = ""
-    """For a failed run, the start of what the model thought."""
+    """For a failed run, the start of what the model thought. For a sample, all of it."""
     changes: dict[str, str] = field(default_factory=dict)
     """A unified diff for each file that the run changed, by its path within the workspace."""
     missed_mocks: tuple[str, ...] = ()
     """The calls that got an error because they matched none of their tool's mocks, each with its arguments."""
+    choice: str = ""
+    """For a sample of a trial, the tools that the model chose. Empty if the request failed."""
+    choice_fault: str = ""
+    """What was wrong with that choice, if anything was."""
 
     @property
     def key(self) -> RunKey:
@@ -83,6 +88,8 @@ class TaskOutline:
     """All that it is graded on, in a line."""
     asked: str = ""
     """The same digest without its graders."""
+    pass_rate: float | None = None
+    """A rate that it must reach by itself, as a trial's prompt must. See `Results.reaches_own_rate`."""
 
     @property
     def expects(self) -> str:
@@ -193,6 +200,18 @@ class Results:
     def runs(self) -> list[RunResult]:
         """In the suite's order, whichever ended first."""
         return [self.results[key] for key in self.planned_keys if key in self.results]
+
+    def runs_of(self, task: str, variant: str) -> list[RunResult]:
+        keys = ((task, variant, repeat) for repeat in range(1, self.header.repeats + 1))
+        return [self.results[key] for key in keys if key in self.results]
+
+    def reaches_own_rate(self, task: TaskOutline, variant: str) -> bool:
+        """Whether it does even with each ungraded run counted as a miss. Never unless most were graded."""
+        if task.pass_rate is None:
+            return True
+        counts = Counter(run.status for run in self.runs_of(task.id, variant))
+        graded, planned = counts["passed"] + counts["failed"], self.header.repeats
+        return graded > planned / 2 and counts["passed"] / planned >= task.pass_rate
 
     @property
     def not_passed(self) -> list[RunResult]:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, cast
+from typing import cast
 
 from thinkchain_tui.claude.batches import Batches
 from thinkchain_tui.core.conversation import Conversation
@@ -36,8 +36,6 @@ from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
 from thinkchain_tui.workbench.run import Run, ThinkingFailed
 
 MOST_AT_ONCE = 200
-Keeping = Literal["journals", "results", "batches"]
-"""How much a log keeps. Each includes those after it."""
 FAILURES_BEFORE_STOPPING = 3
 """So many failed requests, before a variant has had any answer, end the evaluation."""
 
@@ -91,7 +89,7 @@ class Evaluation:
     budget: Budget = field(init=False)
     """What this evaluation has spent, within the cap of the run that it starts from."""
     is_running: bool = field(default=False, init=False)
-    _keeps: Keeping = field(default="batches", init=False)
+    _keeps_journals: bool = field(default=False, init=False)
     _unanswered: Counter[str] = field(default_factory=Counter, init=False)
     _answered: set[str] = field(default_factory=set, init=False)
 
@@ -100,9 +98,9 @@ class Evaluation:
         grid = itertools.product(self.tasks, self.variants, range(1, self.repeats + 1))
         self.jobs = [Job(number, *each) for number, each in enumerate(grid, 1)]
 
-    def write_to(self, log: ReportLog, keeps: Keeping = "journals") -> None:
+    def write_to(self, log: ReportLog, *, keeps_journals: bool = True) -> None:
         """Keep the work in that log. A run that it has already graded is not made again."""
-        self.log, self._keeps = log, keeps
+        self.log, self._keeps_journals = log, keeps_journals
         for job in self.jobs:
             earlier = log.report.results.get(job.key)
             job.result = earlier if earlier and earlier.status != "error" else None
@@ -111,6 +109,10 @@ class Evaluation:
     @property
     def spent(self) -> Usage:
         return self.budget.spent
+
+    @property
+    def results(self) -> dict[RunKey, RunResult]:
+        return {job.key: job.result for job in self.jobs if job.result}
 
     @property
     def pending(self) -> list[Job]:
@@ -228,9 +230,9 @@ class Evaluation:
         entries = job.run.conversation.tree.branch
         if self.conceals:
             result, entries = result.concealed(), []
-        if self.log and self._keeps == "journals":
+        if self.log and self._keeps_journals:
             result = replace(result, conversation=self.log.keep(job.number, entries))
-        if self.log and self._keeps != "batches":
+        if self.log:
             self.log.add(result, self.budget.spent)
             job.run = None
         job.result = result

@@ -4,6 +4,7 @@ from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.calls import Never, missed_mocks
+from thinkchain_tui.lab.graders.choice import Chooses, choice_in
 from thinkchain_tui.lab.graders.context import Gatherer
 from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
@@ -28,6 +29,9 @@ def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
     status, failures = _verdict(task, saved, redacted(fault))
     if failures and workspace.isolation and workspace.isolation.rules:
         failures += hints([*failures, *(call.result for call in saved.calls)], workspace.isolation.access)
+    is_sample = any(isinstance(grader, Chooses) for grader in task.graders)
+    choice, choice_fault = choice_in(saved) if is_sample and status != "error" else ("", "")
+    failed_thinking = saved.thinking[:THINKING_KEPT] if status == "failed" else ""
     return RunResult(
         *key,
         status,
@@ -37,9 +41,11 @@ def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
         head=run.conversation.tree.head or "",
         usage=sum((step.reply.usage for step in saved.steps if step.reply), Usage()),
         evidence=saved.evidence,
-        thinking=saved.thinking[:THINKING_KEPT] if status == "failed" else "",
+        thinking=saved.thinking if is_sample else failed_thinking,
         changes=redacted(workspace.changes),
         missed_mocks=tuple(missed_mocks(saved)),
+        choice=choice,
+        choice_fault=choice_fault,
     )
 
 

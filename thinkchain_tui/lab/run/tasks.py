@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.check import Check, Hook
 from thinkchain_tui.lab.graders.judge import Judge
 from thinkchain_tui.lab.graders.saved_run import Grader
+from thinkchain_tui.lab.report.results import TaskOutline
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.mocks import MockResult
 from thinkchain_tui.lab.run.task_run import TaskRun
@@ -87,3 +89,15 @@ class Task:
     @property
     def runs_code(self) -> bool:
         return self.agent.runs_code or bool(self.hooks)
+
+    def outline(self, pass_rate: float | None = None) -> TaskOutline:
+        return TaskOutline(
+            id=self.id,
+            prompt=one_line(self.prompt, 300),
+            tags=self.labels.tags,
+            expected=self.expected,
+            digest=self.labels.digest,
+            expectation=self.labels.expectation,
+            asked=self.labels.asked,
+            pass_rate=pass_rate,
+        )

@@ -11,11 +11,11 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.lab.report.results import BASELINE
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 from thinkchain_tui.workbench.run import Run
 
-BASELINE = "baseline"
 LONGEST_CHANGE = 300
 SHARED = ("base_url", "provider", "python", "sources", "read_only", "servers", "spending_cap", "theme", "keys", "bell")
 """Settings that belong to the app or to what all runs share."""

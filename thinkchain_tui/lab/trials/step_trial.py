@@ -1,29 +1,29 @@
 """A trial of one step of the conversation, and the trials of that step before it."""
 
 import asyncio
-import dataclasses
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Analysis, Compaction, Options, Prompt, Result, Trial, Undo
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.loop.stops import CANCELLED
-from thinkchain_tui.core.request.blocks import well_formed
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.core.transcript.steps import Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import FirstChoice
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.graders.choice import Chooses
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.report.results import TaskOutline
 from thinkchain_tui.lab.run.batching import TYPICAL_OUTPUT
 from thinkchain_tui.lab.run.dialogue import Dialogue
-from thinkchain_tui.lab.run.engine import Evaluation, frozen
+from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
 from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.lab.run.spending import ask_to_spend
 from thinkchain_tui.lab.run.tasks import DEFAULT_SAMPLES, MOST_SAMPLES, Task
 from thinkchain_tui.lab.steps import path_to
 from thinkchain_tui.lab.trials.production import as_in_production
-from thinkchain_tui.lab.trials.tally import Sample, Tally
+from thinkchain_tui.lab.trials.samples import STEP, sample_json
 from thinkchain_tui.workbench.budget import Cap
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -41,7 +41,6 @@ class StepTrial:
     """How the samples' request differs from a production client's, if it does."""
     problem: str = ""
     """Why it stopped short, unless the user stopped it."""
-    _samples: list[Sample] = field(default_factory=list)
 
     @classmethod
     async def agreed(cls, bench: Workbench, step: Step, wanted: int, *, max_cost: Cap | None = None) -> "StepTrial":
@@ -51,7 +50,7 @@ class StepTrial:
             run = await frozen(bench.run(step.entry_id), max_cost)
             options, setup = await run.model.options(), run.tools.loaded.offer().setup
             opening, caveat = as_in_production(records, setup, options)
-            task = Task("step", Dialogue(opening), FirstChoice(), [Chooses()], settings={"think_first": False})
+            task = Task(STEP, Dialogue(opening), FirstChoice(), [Chooses()], settings={"think_first": False})
             evaluation = Evaluation(run, [task], repeats=wanted)
             assert step.reply and step.entry_id
             if (usage := step.reply.usage).prompt:
@@ -63,18 +62,29 @@ class StepTrial:
         return cls(bench, step, evaluation, options, setup, trials_of(bench.conversation.tree, step.entry_id), caveat)
 
     @property
-    def samples(self) -> list[Sample]:
-        """Those begun so far. The list only grows, and each sample in it is kept up to date."""
-        begun = [job for job in self.evaluation.jobs if job.run]
-        self._samples += [Sample() for _ in begun[len(self._samples) :]]
-        return [sample.follow(job) for sample, job in zip(self._samples, begun, strict=True)]
+    def samples(self) -> list[Job]:
+        """Those begun so far. The list only grows."""
+        return [job for job in self.evaluation.jobs if job.run]
+
+    @property
+    def report(self) -> Report:
+        """The trial as it stands."""
+        report = Report.unsaved(STEP, [TaskOutline(STEP)], repeats=self.evaluation.repeats)
+        report.results, report.spent = self.evaluation.results, self.evaluation.spent
+        return report
 
     @property
     def record(self) -> Trial:
-        """The trial as it stands."""
-        samples = tuple(well_formed(dataclasses.asdict(sample)) for sample in self.samples if sample.is_done)
-        tools, spent, wanted = tuple(self.setup.tools.values()), self.evaluation.budget.spent, self.evaluation.repeats
-        return Trial(str(self.step.entry_id), self.options, tools, samples, spent, self.setup.system, wanted)
+        report = self.report
+        return Trial(
+            step=str(self.step.entry_id),
+            options=self.options,
+            tools=tuple(self.setup.tools.values()),
+            samples=tuple(map(sample_json, report.runs)),
+            usage=report.spent,
+            system=self.setup.system,
+            wanted=report.planned,
+        )
 
     def start(self) -> asyncio.Task[Ending]:
         return self.bench.conversation.start("sampling", self._run)
@@ -105,14 +115,6 @@ def trials_of(tree: Tree, reply_id: str) -> list[Trial]:
     return [
         each for each in trials if each.samples and each.step in tree.entries and _question(tree, each.step) == question
     ]
-
-
-def samples_of(trial: Trial) -> list[Sample]:
-    return [Sample.from_json(saved) for saved in trial.samples]
-
-
-def tally_of(trial: Trial) -> Tally:
-    return Tally(samples_of(trial))
 
 
 def differences_between(before: Trial, after: Trial) -> list[Difference]:

@@ -1,64 +1,18 @@
-"""A trial's samples, and how often each choice was made."""
+"""The figures of a trial's report: how often each choice was made."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from functools import cached_property
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.graders.choice import BROKEN_OFF, INVALID, NO_TOOL, choice_in
+from thinkchain_tui.lab.graders.choice import INVALID, NO_TOOL
+from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.statistics import SIGNIFICANT, Score, fisher, wilson
-from thinkchain_tui.lab.run.engine import Job
 
 VALUES_SHOWN, LONGEST_VALUE, LEFT_OUT = 4, 24, "left out"
-
-
-@dataclass(slots=True)
-class Sample:
-    """One answer to a trial's question.
-
-    While it streams it has neither a choice nor a problem. A failed request has only a problem.
-    """
-
-    choice: str = ""
-    calls: list[Json] = field(default_factory=list)
-    thinking: str = ""
-    text: str = ""
-    problem: str = ""
-
-    @property
-    def is_done(self) -> bool:
-        return bool(self.choice or self.problem)
-
-    def follow(self, job: Job) -> "Sample":
-        """Catch up with the run."""
-        if job.run and not self.is_done:
-            run = job.run.saved
-            self.thinking = run.thinking
-            if result := job.result:
-                self.text, self.calls = (
-                    result.answer,
-                    [{"name": call.name, "input": call.input} for call in result.calls],
-                )
-                self.choice, self.problem = ("", result.failures[0]) if result.status == "error" else choice_in(run)
-        return self
-
-    @classmethod
-    def from_json(cls, saved: Json) -> "Sample":
-        choice, thinking, text, problem = (str(saved.get(key, "")) for key in ("choice", "thinking", "text", "problem"))
-        # Earlier releases saved a refusal or a cut reply as a failed request.
-        choice = choice or BROKEN_OFF.get(problem.removeprefix("The reply stopped with ").removesuffix("."), "")
-        calls = saved.get("calls")
-        sound = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
-        return cls(choice, sound, thinking, text, problem)
-
-
-def samples_in(jobs: Iterable[Job]) -> list[Sample]:
-    """Of the runs that have ended."""
-    return [Sample().follow(job) for job in jobs if job.result]
 
 
 class Tally:
@@ -67,19 +21,19 @@ class Tally:
     Failed requests say nothing of the model's choice, so they are in no share.
     """
 
-    def __init__(self, samples: Iterable[Sample]) -> None:
-        done = [sample for sample in samples if sample.is_done]
-        self.counts = Counter(sample.choice for sample in done if sample.choice)
+    def __init__(self, runs: Collection[RunResult]) -> None:
+        self.counts = Counter(run.choice for run in runs if run.choice)
         self.answered = self.counts.total()
-        self.failures = [sample.problem for sample in done if not sample.choice]
-        self._calls = [call for sample in done if sample.choice for call in sample.calls]
+        self.failures = [run.failures[0] for run in runs if run.status == "error"]
+        self._calls = [call for run in runs if run.choice for call in run.calls]
 
     @cached_property
     def arguments(self) -> dict[tuple[str, str], Counter[str]]:
         """By tool and parameter, how many calls gave each value, as JSON."""
         given: defaultdict[str, list[Json]] = defaultdict(list)
-        for call in (call for call in self._calls if isinstance(call.get("input"), dict)):
-            given[str(call.get("name"))].append(call["input"])
+        for call in self._calls:
+            if isinstance(call.input, dict):
+                given[call.name].append(call.input)
         return {
             (tool, name): Counter(
                 json.dumps(each[name], ensure_ascii=False, sort_keys=True) if name in each else LEFT_OUT
@@ -116,11 +70,6 @@ class Tally:
         others = self.others(choice)
         return f"{choice} {self.share(choice)} ({self.interval(choice)})" + (f", against {others}" if others else "")
 
-    def reaches(self, choice: str, rate: float) -> bool:
-        """Whether it does even with each failed request counted against it. Never if most requests failed."""
-        failed = len(self.failures)
-        return self.answered > failed and self.counts[choice] / (self.answered + failed) >= rate
-
 
 def rows_of(*tallies: Tally) -> list[str]:
     """The tools that any of them chose, commonest first, and then the two other outcomes."""
@@ -137,7 +86,7 @@ def arguments_of(*tallies: Tally) -> list[tuple[str, str]]:
 
 
 def compare(before: Tally, after: Tally, expected: str = "") -> tuple[bool, str]:
-    """Whether two trials differ by more than chance would explain, and a sentence that says so.
+    """Whether two trials differ significantly, and a sentence that says so.
 
     Where one choice is `expected`, that alone is tested.
     """
@@ -156,5 +105,5 @@ def compare(before: Tally, after: Tally, expected: str = "") -> tuple[bool, str]
     figure = "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
     change = f"{choice} went from {before.share(choice)} to {after.share(choice)}"
     if p < SIGNIFICANT:
-        return True, f"{change}. That is unlikely to be chance (Fisher's exact test, {figure})."
-    return False, f"{change}. That could be chance (Fisher's exact test, {figure}). More samples would tell more."
+        return True, f"{change}. That is significant (Fisher's exact test, {figure})."
+    return False, f"{change}. That is not significant (Fisher's exact test, {figure}). More samples would tell more."

@@ -43,7 +43,7 @@ async def test_a_vague_tool_loses_is_fixed_measured_pinned_tested_and_shipped(un
         await screen.press("t")
         await screen.dialog("10 requests")
         await screen.press("y")
-        await screen.dialog("Trial 1", "Trial 2", "lookup went from 1/10 to 10/10. That is unlikely to be chance")
+        await screen.dialog("Trial 1", "Trial 2", "lookup went from 1/10 to 10/10. That is significant")
 
         await screen.press("p")
         await screen.dialog("Pin turn 1")

@@ -9,10 +9,12 @@ from textual.content import Content
 
 from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.core.journal.records import Options, Usage
+from thinkchain_tui.core.journal.records import Options
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between, samples_of, tally_of
+from thinkchain_tui.lab.report.report import Report
+from thinkchain_tui.lab.trials.samples import report_of
+from thinkchain_tui.lab.trials.step_trial import StepTrial, differences_between
 from thinkchain_tui.lab.trials.tally import Tally, compare, rows_of
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
@@ -33,6 +35,7 @@ class TrialsScreen(Experiment):
         super().__init__(step_title("Trials", trial.bench, trial.step), trial.bench, task, edit)
         self._trial, self._position = trial, len(trial.earlier)
         self._earlier: Tally | None = None
+        self._earlier_title: list[Span] = []
         self._tally, self._tools = Tally(()), list[str]()
         self._chart = Lines(id="chart")
         self._shape: object = None
@@ -48,19 +51,16 @@ class TrialsScreen(Experiment):
             yield self._now
 
     def draw(self) -> None:
-        trial, samples = self._trial, self._trial.samples
-        done, wanted = trial.evaluation.made, trial.evaluation.repeats
+        trial, report = self._trial, self._trial.report
+        done, wanted = len(report.results), report.planned
         if done != self._tally.answered + len(self._tally.failures):
-            self._tally = Tally(samples)
-        title = self._title(len(trial.earlier), trial.options, trial.evaluation.budget.spent, done, wanted)
+            self._tally = Tally(report.runs)
+        title = self._title(len(trial.earlier), trial.options, report)
         if not self.is_done:
             title = [title[0], (" ", ""), status.spinner(), (f" {done} of {wanted}", ""), title[-1]]
         columns = [(title, self._tally)]
         if self._earlier:
-            old = self._trial.earlier[self._position]
-            columns.insert(
-                0, (self._title(self._position, old.options, old.usage, len(old.samples), old.wanted), self._earlier)
-            )
+            columns.insert(0, (self._earlier_title, self._earlier))
         chosen = rows_of(*(each for _, each in columns))
         self._tools += [choice for choice in chosen if choice not in (*self._tools, *rows_of())]
         is_tall = self.app.size.height >= TALL + 2 * max(len(self._tools) - 3, 0)
@@ -69,7 +69,7 @@ class TrialsScreen(Experiment):
         if (shape := (len(self._tools), is_tall, extras)) != self._shape:
             self._shape = shape
             self._chart.refresh(layout=True)
-        self._now.follow(samples, lambda: not self.is_done)
+        self._now.follow(trial.samples, lambda: not self.is_done)
 
     def offers(self) -> Mapping[str, str]:
         others = {"trials.compare": "compare"} if self._trial.earlier[1:] else {}
@@ -77,7 +77,7 @@ class TrialsScreen(Experiment):
         return {**onward, **others, "view.activate": "thinking"} if self.is_done else {}
 
     def tools_in_play(self) -> Collection[str]:
-        sampled = (str(call.get("name")) for sample in self._trial.samples for call in sample.calls)
+        sampled = (call.name for run in self._trial.report.runs for call in run.calls)
         return dict.fromkeys([*sampled, *(call.name for call in self._trial.step.calls), *self._tools])
 
     def verdict(self) -> Sequence[Sequence[Span]]:
@@ -102,16 +102,18 @@ class TrialsScreen(Experiment):
     def _turn_back(self) -> None:
         if earlier := self._trial.earlier:
             self._position = (self._position - 1) % len(earlier)
-            self._earlier = tally_of(old := earlier[self._position])
+            report = report_of(old := earlier[self._position])
+            self._earlier, self._earlier_title = Tally(report.runs), self._title(self._position, old.options, report)
             self.show_changes(differences_between(old, self._trial.record))
             self._before.border_title = Content(f"Samples of trial {self._position + 1}")
             self._before.set_sections([])
-            self._before.follow(samples_of(old))
+            self._before.follow(report.runs)
 
     def _style_of(self, choice: str) -> str:
         return style_of(choice, self._tools)
 
-    def _title(self, index: int, options: Options, usage: Usage, done: int, wanted: int) -> list[Span]:
-        facts = [one_line(options.model), summary(options), *([figures.dollars(usage.cost)] if usage.cost else [])]
-        stopped = f"  stopped, {done} of {wanted}" if done < wanted else ""
+    def _title(self, index: int, options: Options, report: Report) -> list[Span]:
+        cost = report.spent.cost
+        facts = [one_line(options.model), summary(options), *([figures.dollars(cost)] if cost else [])]
+        stopped = "" if report.is_complete else f"  stopped, {len(report.results)} of {report.planned}"
         return [(f"Trial {index + 1}", "heading"), (stopped, "warning"), (f"  {' · '.join(facts)}", "muted")]
