@@ -9,7 +9,7 @@ from pathlib import Path
 
 from thinkchain_tui.config.paths import BUNDLED, Paths
 from thinkchain_tui.config.secret_places import SECRET_FOLDERS, is_secret_file
-from thinkchain_tui.worker.confinement import Rules
+from thinkchain_tui.worker.confinement.rules import Rules
 
 LOGINS = (".azure", ".claude", ".claude.json", ".config/anthropic", ".config/gcloud", ".config/gh", "Library/Keychains")
 """More places in the home folder that hold credentials."""

@@ -13,7 +13,7 @@ import thinkchain_tui.worker
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.values import map_texts
 from thinkchain_tui.toolbox.access import Access
-from thinkchain_tui.worker.confinement import Rules
+from thinkchain_tui.worker.confinement.rules import Rules
 
 BOOT = str(Path(thinkchain_tui.worker.__file__).with_name("boot.py"))
 NAME_THE_ENVIRONMENT = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX")

@@ -2,11 +2,13 @@
 
 import json
 import os
+import resource
 import signal
 import sys
 from typing import Any, NoReturn
 
-from thinkchain_tui.worker.confinement import confine
+from thinkchain_tui.worker.confinement import landlock, seatbelt, seccomp
+from thinkchain_tui.worker.confinement.rules import Rules
 
 MARK = 10
 """Linux's RLIMIT_LOCKS. It limits nothing, and every descendant inherits it, so it can say whose a process is."""
@@ -18,11 +20,19 @@ PATHS_IN_ANSWERS = ("imported", "failure", "failures", "cause", "tools", "reads"
 def enter(isolation: dict[str, Any]) -> None:
     """Raises OSError if the sandbox cannot be had."""
     if sys.platform == "linux":
-        import resource
-
         resource.setrlimit(MARK, (isolation["mark"], isolation["mark"]))
     if isolation["rules"]:
         confine(isolation["rules"])
+
+
+def confine(rules: Rules) -> None:
+    """The process must have one thread. Raises OSError if this system cannot hold the rules."""
+    if sys.platform == "linux":
+        seccomp.restrict(rules, landlock.restrict(rules))
+    elif sys.platform == "darwin":
+        seatbelt.restrict(rules)
+    else:
+        raise OSError(f"there is no sandbox for {sys.platform}")
 
 
 def run_program(isolation: str, command: list[str]) -> NoReturn:

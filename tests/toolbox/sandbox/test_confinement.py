@@ -7,7 +7,8 @@ import pytest
 
 from thinkchain_tui.toolbox.isolation import confined
 from thinkchain_tui.toolbox.sandbox import proof
-from thinkchain_tui.worker.confinement import Rules, seatbelt
+from thinkchain_tui.worker.confinement import seatbelt
+from thinkchain_tui.worker.confinement.rules import Rules
 
 REFUSED = ("PermissionError", "OSError")
 
@@ -118,7 +119,8 @@ def test_an_older_kernel_stops_the_same_things(tmp_path, version):
     (kept := tmp_path / "kept").write_text("real")
     script = f"""
 import os, socket
-from thinkchain_tui.worker.confinement import confine, landlock
+from thinkchain_tui.worker.confinement import landlock
+from thinkchain_tui.worker.isolation import confine
 landlock._version = lambda: {version}
 confine(dict(writable=[], hidden=[], readable=[], network=False, ports=[]))
 for attempt in ["open('kept', 'w')", "os.truncate('kept', 0)", "socket.socket()", "socket.socket(socket.AF_UNIX)"]:

@@ -7,6 +7,10 @@ from collections.abc import Awaitable, Callable
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.sandbox.slot import Slot
 
+DEAR = 0.2
+"""Seconds. A copy that takes longer is made only if it would speed the work up."""
+BUSY_SHARE = 0.6
+
 
 class Pool:
     """Lends slots, in the order of asking."""
@@ -50,10 +54,12 @@ class Pool:
         return self._waiting > self._free.qsize()
 
     async def _grow(self) -> None:
-        """It waits as long as a copy takes before it makes one, so at most half of the time goes on copying."""
+        """It waits as long as a copy takes before it makes one, and makes none while the app has no time to use it."""
         while self._is_short:
-            await asyncio.sleep(self._seconds_to_make)
-            if self._is_short:
+            seconds, busy_before = self._seconds_to_make, time.thread_time()
+            await asyncio.sleep(seconds)
+            is_busy = seconds > DEAR and time.thread_time() - busy_before > BUSY_SHARE * seconds
+            if self._is_short and not is_busy:
                 await self._add()
 
     async def _add(self) -> None:

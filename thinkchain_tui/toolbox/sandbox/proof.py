@@ -9,7 +9,7 @@ from pathlib import Path
 
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.isolation import confined
-from thinkchain_tui.worker.confinement import Rules
+from thinkchain_tui.worker.confinement.rules import Rules
 
 PATIENCE = 60
 UNUSED_MARK = 2**53

@@ -5,12 +5,9 @@ import os
 import stat
 import struct
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from thinkchain_tui.worker.confinement import libc
-
-if TYPE_CHECKING:
-    from thinkchain_tui.worker.confinement import Rules
+from thinkchain_tui.worker.confinement.rules import Rules
 
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
 PATH_RULE, PORT_RULE = 1, 2
@@ -31,7 +28,7 @@ SHARED_MEMORY = "/dev/shm"
 """multiprocessing keeps its locks there."""
 
 
-def restrict(rules: "Rules") -> int:
+def restrict(rules: Rules) -> int:
     """Returns the kernel's version of Landlock, which decides what is left for seccomp."""
     version, is_offline = _version(), not rules["network"]
     if rules["ports"] and is_offline and version < HAS_PORTS:
@@ -64,7 +61,7 @@ def _version() -> int:
         raise OSError(f"Landlock is missing or switched off ({error.strerror}). It came with Linux 5.13") from None
 
 
-def _grants(rules: "Rules") -> Iterator[tuple[str, int]]:
+def _grants(rules: Rules) -> Iterator[tuple[str, int]]:
     for top in ("/", *rules["readable"]):
         hidden = {path for path in rules["hidden"] if path.startswith(top.rstrip("/") + "/")}
         yield from ((path, READ_FILE) for path in _around(top, hidden))

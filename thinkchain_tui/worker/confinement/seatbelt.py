@@ -2,21 +2,19 @@
 
 import ctypes
 import os
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from thinkchain_tui.worker.confinement import Rules
+from thinkchain_tui.worker.confinement.rules import Rules
 
 DEVICES = '(regex #"^/dev/(null|zero|u?random|dtracehelper|ptmx|ttys[0-9]+|fd/[0-9]+|stdout|stderr)$")'
 
 
-def restrict(rules: "Rules") -> None:
+def restrict(rules: Rules) -> None:
     fault = ctypes.c_char_p()
     if ctypes.CDLL(None).sandbox_init(os.fsencode(profile(rules)), ctypes.c_uint64(0), ctypes.byref(fault)):
         raise OSError(f"Seatbelt refused the rules: {os.fsdecode(fault.value or b'')}")
 
 
-def profile(rules: "Rules") -> str:
+def profile(rules: Rules) -> str:
     lines = ["(version 1)", "(allow default)", "(deny signal)", "(allow signal (target same-sandbox))"]
     lines += ["(deny file-write*)", f"(allow file-write* {DEVICES})"]
     lines += [f"(allow file-write* {_beneath(path)})" for path in rules["writable"]]

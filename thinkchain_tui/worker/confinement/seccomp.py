@@ -3,18 +3,15 @@
 import ctypes
 import errno
 import os
-import socket
 import struct
-from typing import TYPE_CHECKING
 
 from thinkchain_tui.worker.confinement import landlock, libc
-
-if TYPE_CHECKING:
-    from thinkchain_tui.worker.confinement import Rules
+from thinkchain_tui.worker.confinement.rules import Rules
 
 MACHINES = {"x86_64": (0xC000003E, 41, 76), "aarch64": (0xC00000B7, 198, 45)}
 """For each: its audit number, and the numbers of the calls `socket` and `truncate`."""
 IO_URING_SETUP = 425
+UNIX, INTERNET, NETLINK, STREAM = 1, 2, 16, 1
 SET_SECCOMP, FILTER_MODE = 22, 2
 LOAD, AND, JUMP_IF_EQUAL, RETURN = 0x20, 0x54, 0x15, 0x06
 CALL_NUMBER, ARCHITECTURE, FAMILY, KIND = 0, 4, 16, 24
@@ -26,7 +23,7 @@ FILE_AND_USER_CAPABILITIES = 0xFF
 Program = list[tuple[int, int, int, int]]
 
 
-def restrict(rules: "Rules", version: int) -> None:
+def restrict(rules: Rules, version: int) -> None:
     """`version` is Landlock's."""
     _drop_capabilities()
     if (machine := os.uname().machine) not in MACHINES:
@@ -44,15 +41,15 @@ def restrict(rules: "Rules", version: int) -> None:
     libc.call("prctl", SET_SECCOMP, FILTER_MODE, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0)
 
 
-def _sockets(rules: "Rules", version: int) -> Program:
+def _sockets(rules: Rules, version: int) -> Program:
     """A socket may be opened only where Landlock decides what it can reach."""
     refusal = _fail(errno.ENETUNREACH)
-    program = _load(FAMILY) + _if(socket.AF_NETLINK, _allow())  # for the list of interfaces
+    program = _load(FAMILY) + _if(NETLINK, _allow())  # for the list of interfaces
     if version >= landlock.HAS_UNIX_SOCKETS:
-        program += _if(socket.AF_UNIX, _allow())
+        program += _if(UNIX, _allow())
     if rules["ports"]:
         without_flags = [*_load(KIND), (AND, 0, 0, 0xF)]
-        program += _if(socket.AF_INET, without_flags + _if(socket.SOCK_STREAM, _allow()) + refusal)
+        program += _if(INTERNET, without_flags + _if(STREAM, _allow()) + refusal)
     return program + refusal
 
 
