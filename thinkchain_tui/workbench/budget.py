@@ -77,6 +77,8 @@ class Budget:
     """What counts against the cap from before, such as the conversation so far."""
     cap: Cap = field(default_factory=Cap)
     """For the budget of one piece of work."""
+    cap_is_kept: bool = False
+    """Whether it stays from when the work began, and was not given anew."""
     parent: "Budget | None" = None
     """It pays for all that this one does, and its cap holds too."""
     spent: Usage = NOTHING

@@ -54,6 +54,8 @@ async def test_a_replay_asks_nobody_while_tools_judges_and_users_take_part(shop,
     assert last_report(ReportStore(project.paths), "evals/shop.toml").header.id == recorded.header.id
     await shop.evaluate(tasks, record=True)
     assert files(project) == first, "the same replies make the same files"
+    for name, text in first.items():  # as a formatter of JSON would leave them
+        project.write(f"evals/shop.recordings/{name}", json.dumps(json.loads(text), sort_keys=True))
     await edited(shop, 'ledger.write("refund', 'ledger.write("lost')
     assert outcomes(await shop.evaluate(tasks, replay=True))["task"][0] == "failed"
 
@@ -83,7 +85,7 @@ async def test_a_run_s_own_paths_move_with_it_and_no_path_or_secret_is_stored(sh
         (
             "{name} done",
             "{name} ok",
-            'the result of refund (call 1, message 3) changed from "refund done" to "refund ok"',
+            'the result of refund (call 1, message 3) changed: "refund done" became "refund ok"',
         ),
         ('"delete_order"', '"drop_order"', "the definition of drop_order is new"),
     ],

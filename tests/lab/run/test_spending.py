@@ -11,8 +11,11 @@ from tests.support.shop import follow
 from thinkchain_tui.commands.actions import split_command
 from thinkchain_tui.core.journal.records import Notice, Usage
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.review import Review
+from thinkchain_tui.lab.report.results import Selection
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
+from thinkchain_tui.toolbox.user_prompts import Verdict
 from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
 
 QUIET = {str(number): {"calls": []} for number in range(8)}
@@ -68,6 +71,17 @@ async def test_the_advice_of_a_slash_command_is_a_slash_command(shop, api, proje
     assert len(api.requests) == 5
     await perform(bench, *split_command(advised("\n".join(notices + project.alerts))))
     assert len(api.requests) == 8
+
+
+@pytest.mark.parametrize("given", [None, Cap(3)])
+async def test_a_person_who_goes_on_at_the_cap_is_asked_to_raise_it(shop, api, project, given):
+    api.otherwise = A_DOLLAR
+    shop.write(QUIET, FIRST_CALL)
+    bench = await project.open(yes=False, person=(person := ScriptedPerson(Verdict(True), Verdict(True))))
+    review = await Review.begun(bench, shop.path, Selection(), jobs=1, max_cost=given)
+    await review.task
+    await (review := await review.continued()).task
+    assert re.search(r"raising the cap from \$[35].00 to \$24", person.asked[1].text) and review.report.is_complete
 
 
 def test_trials_stop_at_the_default_cap_unless_it_is_raised(shop, api, project):

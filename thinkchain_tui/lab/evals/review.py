@@ -30,7 +30,7 @@ class Review:
     jobs: int = JOBS
     """How many runs are made at once, here and in any rerun."""
     max_cost: Cap | None = None
-    """The cap that the user gave, here and in any rerun."""
+    """The cap that the user gave, here and in any rerun. Once its runs have begun, the report itself keeps it."""
     _spent_before: Usage = field(default_factory=Usage)
 
     @classmethod
@@ -56,7 +56,8 @@ class Review:
             raise UserError(f"Report {header.id} is complete, so there is nothing to go on with.")
         if header.regrades:
             raise UserError(f"This is a regrading. To finish it: thinkchain-tui eval --resume {header.id}")
-        request = EvalRequest([header.suite], jobs=self.jobs, max_cost=self.max_cost, resume=header.id)
+        max_cost = None if self.evaluation else self.max_cost
+        request = EvalRequest([header.suite], jobs=self.jobs, max_cost=max_cost, resume=header.id)
         work = await _prepare(self.bench, request)
         return replace(self, report=work.reports[0], problem="")._started(work)
 

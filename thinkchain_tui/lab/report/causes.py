@@ -16,7 +16,8 @@ WRONG_ARGUMENT = re.compile(r"(?P<tool>\S+): (?P<argument>\S+) was .*, expected 
 VALUE = re.compile(r"""("(?:\\.|[^"\\])*"?|(?<!\w)'[^']*'|\[.*\]|\{.*\}|(?<![\w.])-?\d+(?:[.,]\d+)*|\breq_\w+)""")
 """What differs between two messages of one kind."""
 SUBJECT = re.compile(
-    r"(The judge found .* untrue|\S+:\w+ failed|(?:The answer|What the assistant said) should .*?(?=, but was))[:,]"
+    r"(The judge found .* untrue|\S+:\w+ failed|Since the recording, .*? changed"
+    r"|(?:The answer|What the assistant said) should .*?(?=, but was))[:,]"
 )
 """The start of a message whose rest is free text."""
 

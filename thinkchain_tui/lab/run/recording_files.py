@@ -1,7 +1,6 @@
 """The file that holds one recorded run: each reply, with enough of its request to tell whether another is the same."""
 
 import dataclasses
-import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -37,16 +36,16 @@ class RecordedStep:
     request: Parts
     reply: RecordedReply | None = None
     refusal: Rejection | None = None
-    shared_parts: int = 0
-    """In the file, how many parts are left out because the step before begins with them too."""
+    without: tuple[str, ...] = ()
+    """In the file, a request is that of the step before, without these parts and with its own."""
 
 
 def read_steps(path: Path, shown: str) -> list[RecordedStep]:
     """Raises UserError."""
     try:
         data = strict_json(read_text(path, limit=None))
-        if data["format"] != FORMAT:
-            raise UserError(f"{shown} has format {data['format']}, and this version reads {FORMAT}. Upgrade it.")
+        if data["format"] > FORMAT:
+            raise UserError(f"{shown} was recorded by a later version. Upgrade thinkchain-tui.")
         stored = _STEPS.validate_python(data["steps"])
         if not all(map(_is_whole, stored)):
             raise ValueError("a step has no answer")
@@ -54,19 +53,19 @@ def read_steps(path: Path, shown: str) -> list[RecordedStep]:
         raise UserError(f"{shown} is damaged. Restore it, or delete it and run eval --replay --record.") from error
     steps, before = [], Parts()
     for step in stored:
-        before = dict(itertools.islice(before.items(), step.shared_parts)) | step.request
-        steps.append(dataclasses.replace(step, request=before, shared_parts=0))
+        before = {name: text for name, text in before.items() if name not in step.without} | step.request
+        steps.append(dataclasses.replace(step, request=before, without=()))
     return steps
 
 
 def write_steps(path: Path, steps: Sequence[RecordedStep]) -> None:
     """The steps are sorted, so the file is the same however a run's conversations were interleaved."""
-    stored, before = [], list[tuple[str, str]]()
+    stored, before = [], Parts()
     for step in sorted(steps, key=lambda step: list(step.request.items())):
-        parts = list(step.request.items())
-        shared = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(before, parts, strict=False)))
-        stored.append(dataclasses.replace(step, request=dict(parts[shared:]), shared_parts=shared))
-        before = parts
+        own = {name: text for name, text in step.request.items() if before.get(name) != text}
+        without = tuple(name for name in before if name not in step.request)
+        stored.append(dataclasses.replace(step, request=own, without=without))
+        before = step.request
     data = {"format": FORMAT, "steps": _STEPS.dump_python(stored, exclude_defaults=True)}
     make_folder(path.parent)
     write_file(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
@@ -76,7 +75,7 @@ def _is_whole(step: RecordedStep) -> bool:
     if not step.reply:
         return step.refusal is not None
     calls = [block for block in step.reply.content if block["type"] == "tool_use"]
-    return step.shared_parts >= 0 and all("name" in call and isinstance(call["input"], dict) for call in calls)
+    return all("name" in call and isinstance(call["input"], dict) for call in calls)
 
 
 _STEPS = TypeAdapter(list[RecordedStep])

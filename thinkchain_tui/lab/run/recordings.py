@@ -30,7 +30,8 @@ IGNORED = "<ignored>"
 UNSIGNED = "replayed"
 """Stands for the signature of replayed thinking. The real one is large, and holds for one account and folder only."""
 SIGNED_FIELDS = {"thinking": "signature", "redacted_thinking": "data"}
-ADVICE = "If that is intended, run eval --replay --record."
+RECORD = "Run eval --replay --record."
+RECORD_OR_IGNORE = "Run eval --replay --record. If it differs each time, first add a pattern to the suite's ignore."
 
 
 class StaleRecording(UserError):
@@ -104,7 +105,7 @@ class Recording:
                 if len(step.request) == len(parts) and not any(self._differences(step.request, parts)):
                     return unused.pop(position)
             if not self.recordings.records:
-                raise StaleRecording(f"{self._why_stale(parts)} {ADVICE}")
+                raise StaleRecording(self._why_stale(parts))
         except UserError as error:
             self.fault = self.fault or str(error)
             raise
@@ -118,13 +119,15 @@ class Recording:
 
     def _why_stale(self, parts: Parts) -> str:
         if not self._unused:
-            return "This run asks the model more often than was recorded." if self._steps else "This run is new."
+            why = "This run asks the model more often than was recorded." if self._steps else "This run is new."
+            return f"{why} {RECORD}"
         closest = min(self._unused, key=lambda step: len(list(self._differences(step.request, parts))))
         name = next(self._differences(closest.request, parts))
         before, now = closest.request.get(name), parts.get(name)
         if before is None or now is None:
-            return f"Since the recording, {name} is {'new' if before is None else 'gone'}."
-        return f"Since the recording, {name} changed{_contrast(self._masked(before), self._masked(now))}."
+            return f"Since the recording, {name} is {'new' if before is None else 'gone'}. {RECORD}"
+        contrast = _contrast(self._masked(before), self._masked(now))
+        return f"Since the recording, {name} changed{contrast}. {RECORD_OR_IGNORE}"
 
     def _differences(self, recorded: Parts, parts: Parts) -> Iterator[str]:
         """The names of the parts that differ."""
@@ -220,7 +223,7 @@ def _contrast(before: str, now: str) -> str:
     start = max(len(os.path.commonprefix([before, now])) - 30, 0)  # noqa: RUF071 (these are no paths)
     old, new = (one_line(text[start:], 80) for text in (before, now))
     lead = "…" if start else ""
-    return f' from "{lead}{old}" to "{lead}{new}"'
+    return f': "{lead}{old}" became "{lead}{new}"'
 
 
 def _without_replayed_thinking(request: Request) -> Request:

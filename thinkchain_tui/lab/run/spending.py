@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.claude.prices import FREE_MODEL
+from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
 from thinkchain_tui.lab.run.estimate import Estimate
 from thinkchain_tui.toolbox.calls.approval import Denied
-from thinkchain_tui.toolbox.user_prompts import Question
+from thinkchain_tui.toolbox.user_prompts import Nobody, Question
 from thinkchain_tui.workbench.budget import AMOUNT, NOTHING, Budget, Cap
 from thinkchain_tui.workbench.run import Run
 
@@ -28,8 +29,7 @@ async def ask_to_spend(
     budget, is_free = run.budget, run.settings.model == FREE_MODEL
     going_on = f"To go on: {again} --max-cost {AMOUNT}" if again else AFRESH
     budget.advice = going_on if budget.earlier.prompt else AFRESH  # until it has begun, there is nothing to go on with
-    if not budget.cap and not is_free:
-        budget.cap = Cap.above(budget.earlier + estimate.usage)
+    raised_from = "" if is_free else _settle_cap(run, budget.earlier + estimate.usage)
     if not may_be_done:
         budget.check(dataclasses.replace(NOTHING, cost=None) if estimate.usage.cost is None else NOTHING)
     budget.advice, usage = going_on, estimate.usage
@@ -43,7 +43,7 @@ async def ask_to_spend(
     figures_shown = [figures.plural(estimate.requests, "request"), cost]
     if budget.cap:
         cap = budget.cap.describe(budget.earlier + usage)
-        figures_shown.append(f"capped at {cap}")
+        figures_shown.append(f"raising the cap from {raised_from} to {cap}" if raised_from else f"capped at {cap}")
         facts["Cap"] = _with_what_counts(cap, budget)
     text = f"{purpose} ({', '.join(figures_shown)})? {warning}".strip()
     try:
@@ -62,7 +62,7 @@ def carry_over(budget: Budget, logs: Sequence[ReportLog]) -> None:
     budget.earlier = sum((log.report.spent for log in logs if log.report.spent.prompt), NOTHING)
     saved = [Cap(**note["cap"]) for log in logs for note in log.notes if note["type"] == "cap"]
     if saved and not budget.cap:
-        budget.cap = saved[-1]
+        budget.cap, budget.cap_is_kept = saved[-1], True
 
 
 def begun_together(store: ReportStore, log: ReportLog) -> list[ReportLog]:
@@ -72,6 +72,16 @@ def begun_together(store: ReportStore, log: ReportLog) -> list[ReportLog]:
         with contextlib.suppress(UserError):  # `eval --list` names a report that cannot be read
             others.append(store.open(name))
     return [*(each for each in others if each.report.header.group == header.group), log]
+
+
+def _settle_cap(run: Run, whole: Usage) -> str:
+    """Gives the work the default cap if it has none. Returns the old cap, if a person is to be asked to raise it."""
+    budget, shared, old = run.budget, run.shared, run.budget.cap
+    is_person_asked = not shared.launch.approve_all and not isinstance(shared.user_prompts, Nobody)
+    if old and not (budget.cap_is_kept and is_person_asked and not old.allows(whole)):
+        return ""
+    budget.cap = Cap.above(whole)
+    return old.describe(whole) if old else ""
 
 
 def _with_what_counts(cap: str, budget: Budget) -> str:

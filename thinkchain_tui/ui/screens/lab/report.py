@@ -243,8 +243,8 @@ class ReportScreen(Experiment):
             ]
         if not report.is_complete:
             why = f" {one_line(review.problem, 400)}" if review.problem else ""
-            stopped = (f"■ Stopped at {made} of {planned}.{why}", "warning")
-            return [stopped, (fill(" No finished run is lost: {lab.continue} goes on."), "muted")]
+            advice = fill(" No finished run is lost: {lab.continue} goes on.")
+            return [(f"■ Stopped at {made} of {planned}.", "warning"), (advice, "muted"), (why, "warning")]
         if self._is_rerun:
             advice = fill(" Only the whole suite can show a gain: {report.all} runs it.")
             return [(review.recovered, "bold"), (advice, "muted")]
