@@ -20,6 +20,7 @@ __all__ = [
     "rich",
     "tomlkit",
     "uv",
+    "uvicorn",
 ]
 _PARTS = {"email": ".utils", "pygments": ".lexers", "referencing": ".jsonschema", "rich": ".progress"}
 """What we use of a package that does not import it by itself."""
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     import rich.progress
     import tomlkit
     import uv
+    import uvicorn
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -48,10 +48,14 @@ class Isolation:
         """For a worker."""
         return {"view": [str(self.project), str(self.copy)], "rules": self.rules, "mark": self.mark}
 
-    def command(self, words: Sequence[str], ports: Sequence[int] = ()) -> list[str]:
-        """Runs a program inside the run. It can reach those TCP ports, though it has no network."""
+    def opened(self, ports: Sequence[int], variables: Mapping[str, str]) -> "Isolation":
+        """The same, with more variables, and with TCP ports that can be reached though the network cannot."""
         rules: Rules | None = self.rules and {**self.rules, "ports": list(ports)}
-        return confined(self.inward(list(words)), rules=rules, mark=self.mark)
+        return replace(self, rules=rules, own_variables={**self.own_variables, **variables})
+
+    def command(self, words: Sequence[str]) -> list[str]:
+        """Runs a program inside the run."""
+        return confined(self.inward(list(words)), rules=self.rules, mark=self.mark)
 
     def inward(self, value: Any) -> Any:
         """With each path in the project leading into the copy."""

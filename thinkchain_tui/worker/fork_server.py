@@ -18,6 +18,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from thinkchain_tui.worker.agent_warm_up import AGENT_PARTS, warm_up_agent
 from thinkchain_tui.worker.channel import Message, PrintStream
 from thinkchain_tui.worker.import_effects import ImportEffects
 from thinkchain_tui.worker.imports import OwnFiles, precompile
@@ -127,6 +128,9 @@ def _ignoring_faults() -> Iterator[None]:
 @_ignoring_faults()
 def _import(name: str, own: OwnFiles) -> None:
     """`name` is `module`, or `module:attribute`, since a package may import its parts only when they are asked for."""
+    if name == AGENT_PARTS:
+        warm_up_agent()
+        return
     module, _, attribute = name.partition(":")
     package = module.partition(".")[0]
     spec = find_spec(package)

@@ -9,7 +9,8 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-OWN_IN_EACH_RUN = ("HOME", "PWD", "TMPDIR", "TEMP", "TMP", "XDG_", "THINKCHAIN_WORKSPACE")
+OF_AN_AGENT = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_KEY")
+OWN_IN_EACH_RUN = ("HOME", "PWD", "TMPDIR", "TEMP", "TMP", "XDG_", "THINKCHAIN_WORKSPACE", *OF_AN_AGENT)
 SAME_IN_EACH_RUN = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "_")
 """These may name the project's environment, which runs do not copy."""
 EVENTS = ("os.mkdir", "os.chdir", "sqlite3.connect", "socket.connect", "tempfile.mkdtemp", "tempfile.mkstemp")

@@ -31,7 +31,7 @@ class Site:
             isolation = place.isolation
             source = f"import os, socket, subprocess\nfrom pathlib import Path\n{script}"
             process = await asyncio.create_subprocess_exec(
-                *isolation.command([sys.executable, "-S", "-"], ports),
+                *isolation.opened(ports, {}).command([sys.executable, "-S", "-"]),
                 cwd=place.folder,
                 env=os.environ | isolation.variables,
                 stdin=asyncio.subprocess.PIPE,

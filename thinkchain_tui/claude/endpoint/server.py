@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-import uvicorn
 from starlette.types import Receive, Scope, Send
 
+from thinkchain_tui import lazy
 from thinkchain_tui.claude.endpoint.requests import (
     MESSAGES,
     MESSAGES_LIMIT,
@@ -53,12 +53,18 @@ class EndpointRoute:
             added |= dict.fromkeys(("no_proxy", "NO_PROXY"), f"{direct},{HOST}" if direct else HOST)
         return added
 
+    async def hang_up(self) -> None:
+        """Cancels whatever is still being answered."""
+        for task in self.answering:
+            task.cancel()
+        await asyncio.gather(*self.answering, return_exceptions=True)
+
 
 class Endpoint:
     def __init__(self) -> None:
         self.port = 0
         self._routes: dict[str, EndpointRoute] = {}
-        config = uvicorn.Config(
+        config = lazy.uvicorn.Config(
             self._serve,
             host=HOST,
             port=0,
@@ -74,7 +80,7 @@ class Endpoint:
             timeout_graceful_shutdown=1,
         )
         config.load()
-        self._server = uvicorn.Server(config)
+        self._server = lazy.uvicorn.Server(config)
         self._server.lifespan = config.lifespan_class(config)
 
     async def __aenter__(self) -> Self:
@@ -87,16 +93,13 @@ class Endpoint:
 
     @contextlib.asynccontextmanager
     async def route(self, responder: Responder) -> AsyncIterator[EndpointRoute]:
-        """At its end, whatever is still being answered is cancelled."""
         route = EndpointRoute(self.port, responder)
         self._routes[route.token] = route
         try:
             yield route
         finally:
             del self._routes[route.token]
-            for task in route.answering:
-                task.cancel()
-            await asyncio.gather(*route.answering, return_exceptions=True)
+            await route.hang_up()
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         response = _Response(send)

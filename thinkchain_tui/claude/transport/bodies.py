@@ -4,6 +4,7 @@ import json
 
 from thinkchain_tui.claude.models import describe
 from thinkchain_tui.core.journal.records import Json
+from thinkchain_tui.core.request.blocks import text_block
 
 OLDER_BEDROCK_VERSION = "bedrock-2023-05-31"
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -37,6 +38,6 @@ def for_bedrock(body: Json) -> Json:
     older = {**body, "anthropic_version": OLDER_BEDROCK_VERSION}
     *earlier, last = body["messages"]
     if (mark := older.pop("cache_control", None)) and last["role"] == "user":
-        *blocks, final = last["content"]
+        *blocks, final = [text_block(last["content"])] if isinstance(last["content"], str) else last["content"]
         older["messages"] = [*earlier, {**last, "content": [*blocks, {**final, "cache_control": mark}]}]
     return older

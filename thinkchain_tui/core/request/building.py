@@ -23,6 +23,8 @@ class Request:
     options: Options
     body: Json
     betas: tuple[str, ...]
+    is_verbatim: bool = False
+    """Another program wrote it, and chose its cache marks."""
 
 
 def next_request(history: History, options: Options, change: SetupChange) -> Request:

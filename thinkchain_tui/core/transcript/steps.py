@@ -284,7 +284,7 @@ class Turn:
 
 @dataclass(slots=True)
 class Consultation:
-    """A separate model call: one that a tool asked for, or the analysis that think-first adds to a turn."""
+    """A separate model call: one that a tool asked for, think-first's analysis, or another conversation of an agent."""
 
     call_id: str
     as_thinking: bool

@@ -89,7 +89,9 @@ async def unattended_run(shared: Shared, max_cost: Cap | None = None, spent: Usa
 async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) -> Plan:
     """Raises UserError for any fault that can be found before the first request."""
     base = base.with_settings(replace(base.settings, **selection.settings))
-    tasks, variants = selected(suite, selection), varied(suite.variants, selection.vary, base.tools.loaded)
+    tasks = selected(suite, selection)
+    agents = list(dict.fromkeys(task.users_agent.label for task in tasks if task.users_agent))
+    variants = varied(suite.variants, selection.vary, None if agents else base.tools.loaded)
     if not tasks:
         raise UserError(f"{suite.name} no longer has any of those tasks.")
     if twice := [name for name, count in Counter(variant.name for variant in variants).items() if count > 1]:
@@ -114,6 +116,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         judge_model=selection.judge_model,
         user_model=selection.user_model,
         in_batches=selection.batch,
+        flags=selection.settings,
         recordings=_recordings(base, suite, selection),
         conceals=selection.split == "test",
     )
@@ -136,10 +139,10 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         inputs=inputs,
         fingerprint=digest(inputs=inputs),
         revision=await asyncio.to_thread(_revision, base.shared.paths.project),
-        notes=(*_replay_note(selection), *_notes(base, suite, tools)),
+        notes=(*_replay_note(selection), *_agent_note(agents), *_notes(base, suite, tools)),
         sandbox=sandbox.describe(suite.access) if runs_code else "",
     )
-    runners = [*(tool.name for tool in tools), *(hook.label for task in tasks for hook in task.hooks)]
+    runners = [*agents, *(tool.name for tool in tools), *(hook.label for task in tasks for hook in task.hooks)]
     return Plan(header, evaluation, tuple(dict.fromkeys(runners)))
 
 
@@ -184,6 +187,11 @@ def _replay_note(selection: Selection) -> Iterator[str]:
     if selection.replay:
         where = ", wherever they still fit" if selection.record else ""
         yield f"This is a replay of recorded replies{where}. It tests the code, and shows nothing new about the model."
+
+
+def _agent_note(agents: Sequence[str]) -> Iterator[str]:
+    if agents:
+        yield f"Answered by {', '.join(agents)}, with its own model, prompt and tools, but for what was set here."
 
 
 def _notes(base: Run, suite: Suite, tools: Sequence[Tool]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from thinkchain_tui.config.files import ConfigError, faults_at
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.run.agent_lines import WHILE_LOADING
 from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.mocks import may_run
 from thinkchain_tui.toolbox.sandbox.refusals import hints
@@ -19,7 +20,7 @@ def tools_that_run(evaluation: Evaluation, suite: str) -> list[Tool]:
     running: dict[str, Tool] = {}
     offers: dict[str, dict[str, Tool]] = {}
     sent: dict[str, set[str]] = {}  # with the server tools
-    for task in evaluation.tasks:
+    for task in (task for task in evaluation.tasks if not task.users_agent):
         if (key := digest(tools=task.tools)) not in offers:
             toolsets = [variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants]
             sent[key] = {name for toolset in toolsets for name in toolset.offer().setup.tools}
@@ -43,7 +44,7 @@ def obstacles(evaluation: Evaluation) -> dict[str, str]:
     is_sandboxed = evaluation.base.shared.toolbox.sandboxes.loading is not None
     advice = [*hints([fault], evaluation.access)] if is_sandboxed else []
     text = " ".join([f"Not run, since the model would lack some of its tools. {fault.rstrip('.')}.", *advice])
-    return {task.id: text for task in evaluation.tasks if task.tools.only is None}
+    return {task.id: text for task in evaluation.tasks if task.tools.only is None and not task.users_agent}
 
 
 async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
@@ -57,8 +58,10 @@ async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
         for hook, task in hooks.values():
             with faults_at(f"{suite}, task {task.id}, {hook.label}"):
                 if hook.path not in names:
-                    async with sandbox.workspace(Fixture(evaluation.access, task.workspace)) as workspace:
-                        names[hook.path] = await functions.names(workspace, hook.path)
+                    fixture = Fixture(evaluation.access, task.workspace)
+                    variables = WHILE_LOADING if task.users_agent else {}
+                    async with sandbox.workspace(fixture, variables=variables) as workspace:
+                        names[hook.path] = await functions.names(workspace, hook.path, is_agent=bool(task.users_agent))
                 if hook.function not in names[hook.path]:
                     raise UserError(f"{hook.path.name} has no function {hook.function}.")
     return functions

@@ -57,6 +57,14 @@ def _parts(schema: Any) -> Iterator[Json]:
             yield from _parts(inner)
 
 
+def _function_or_command(written: Any) -> Any:
+    if isinstance(written, str):
+        return written
+    if isinstance(written, list) and written and all(type(word) in (str, int) for word in written) and written[0]:
+        return tuple(map(str, written))
+    raise ValueError('must be a function, as "shop.agent:answer", or a command, as ["node", "agent.js", "{prompt}"]')
+
+
 class CallTable(HandWritten):
     tool: Filled
     arguments: Arguments = {}
@@ -96,6 +104,7 @@ class AnswerTable(HandWritten):
 class TaskKeys(HandWritten):
     """What a task may say, and the top of its suite may say for all."""
 
+    agent: Annotated[str | tuple[str, ...] | None, BeforeValidator(_function_or_command)] = None
     prompt: Filled | None = None
     turns: OneOrMore[Filled] = ()
     user: Filled | None = None

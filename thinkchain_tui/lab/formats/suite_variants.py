@@ -14,9 +14,9 @@ from thinkchain_tui.toolbox.api_fields import FIELDS, refusal_of
 
 
 def read_variant(
-    name: str, table: VariantTable, specs: Mapping[str, ToolSpec], text_of: Callable[[str], str]
+    name: str, table: VariantTable, specs: Mapping[str, ToolSpec] | None, text_of: Callable[[str], str]
 ) -> Variant:
-    """`text_of` reads a file that the suite names."""
+    """`text_of` reads a file that the suite names. With an agent there are no `specs` until it sends them."""
     if name.strip().lower() == BASELINE:
         raise UserError(f"{BASELINE} is the project as it stands. Give this variant another name.")
     extras: dict[str, Json] = {}
@@ -25,6 +25,8 @@ def read_variant(
             extras.setdefault(tool, {})[key] = list(value) if isinstance(value, tuple) else value
     values = dict(_settings(table.model_extra or {}, text_of))
     variant = Variant(name, values, table.tools, dict(_descriptions(table.descriptions)), extras)
+    if specs is None:
+        return variant
     if unknown := sorted(variant.redefined.union(variant.tools, values.get("guidance", ())) - specs.keys()):
         raise UserError(f"there is no tool named {unknown[0]}. {suggestion(unknown[0], list(specs))}")
     for tool, _, parameter in (key.partition(".") for key in variant.descriptions):

@@ -1,6 +1,7 @@
 """Reads a suite into tasks and variants. Every fault that can be found without a request is found here."""
 
 import asyncio
+import functools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,13 +12,14 @@ from thinkchain_tui.config.spelling import value_in
 from thinkchain_tui.config.validation import suggestion, validated
 from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.events import Alert
-from thinkchain_tui.core.journal.records import Json, ToolSpec
+from thinkchain_tui.core.journal.records import Json, Prompt, ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.values import strict_json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import FirstChoice
 from thinkchain_tui.lab.agents.loop import OwnLoop
 from thinkchain_tui.lab.formats.access_keys import require_trust
+from thinkchain_tui.lab.formats.agent_key import read_agent
 from thinkchain_tui.lab.formats.documents import read_document
 from thinkchain_tui.lab.formats.expectations import expectation
 from thinkchain_tui.lab.formats.suite_tables import MockTable, SuiteFile, TaskTable
@@ -30,11 +32,12 @@ from thinkchain_tui.lab.graders.outcome import Answer, Finished, Said
 from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.mocks import MockResult
-from thinkchain_tui.lab.run.tasks import Labels, Task
+from thinkchain_tui.lab.run.tasks import Agent, Labels, Task
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.api_fields import refusal_of
 from thinkchain_tui.toolbox.server_tools import SERVER_TOOLS
+from thinkchain_tui.toolbox.sources.project import file_named
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 from thinkchain_tui.workbench.prompts import written_prompt
 from thinkchain_tui.workbench.shared import Shared
@@ -73,6 +76,7 @@ class _Reader:
         self._file, self._tools = read_document(path, self._name, SuiteFile), tools
         self._specs = {name: tool.spec for name, tool in self._tools.by_name.items()}
         self._digests = TaskDigests(path, shared.paths.project)
+        self._file_named = functools.cache(functools.partial(file_named, shared.paths.project))
         self._definitions: dict[str, ToolSpec] = {}
         self._unpassable: dict[str, str] = {}
 
@@ -89,10 +93,11 @@ class _Reader:
                 f"{self._name}: there is no task. Add a line [[task]], and under it id, prompt and calls."
             )
         specs = {spec.name: spec for spec in self._definitions.values()} | self._specs
+        has_agent = any(task.users_agent for task in tasks.values())
         variants = [Variant()]
         for name, table_of_variant in file.variant.items():
             with faults_at(f"{self._name}, variant {name}"):
-                variants.append(read_variant(name, table_of_variant, specs, self._text_of))
+                variants.append(read_variant(name, table_of_variant, None if has_agent else specs, self._text_of))
         with faults_at(f"{self._name}, shared_servers"):
             for server in file.shared_servers:
                 self._shared.servers.state(server)
@@ -134,7 +139,7 @@ class _Reader:
             yield f"{place}, task {_id_of(written)}" if _id_of(written) else place, given
 
     def _task(self, table: TaskTable) -> Task:
-        prompts = [written_prompt(self._shared, text) for text in ([table.prompt] if table.prompt else table.turns)]
+        prompts = [self._prompt(text, table) for text in ([table.prompt] if table.prompt else table.turns)]
         if not prompts and not table.user:
             raise UserError("it needs a prompt, turns or a user.")
         mocks = [self._mock(mock) for mock in table.mocks]
@@ -146,19 +151,20 @@ class _Reader:
             raise UserError(f"{both} is in calls and in never, so no run could pass. A suite's never holds for all.")
         if table.stop == "first_call" and any(call.error for call in table.calls or ()):
             raise UserError('calls: with stop = "first_call" no tool runs, so none can end in an error.')
-        tools = self._overlay(table)
-        self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
+        agent, tools = self._agent(table), self._overlay(table)
+        if not table.agent:
+            self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
         system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt
         settings = {"system_prompt": system, "max_steps": table.max_steps}
         return Task(
             table.id,
             Dialogue(prompts[:1], later_turns=prompts[1:], user=table.user or "", user_prompt=self._user_prompt(table)),
-            agent=FirstChoice() if table.stop == "first_call" else OwnLoop(),
+            agent=agent,
             graders=[Finished(), *graders],
             settings={name: value for name, value in settings.items() if value is not None},
             tools=tools,
             mocks=mocks,
-            workspace=self._located(table.workspace, is_folder=True) if table.workspace else None,
+            workspace=self._workspace(table),
             setup=self._hook("setup", table.setup, table.data) if table.setup else None,
             expected=None if table.calls is None else tuple(call.tool for call in table.calls),
             forbidden=table.never,
@@ -170,6 +176,21 @@ class _Reader:
                 asked=self._digests.of(table, prompts, with_graders=False),
             ),
         )
+
+    def _prompt(self, text: str, table: TaskTable) -> Prompt:
+        """An agent gets the text alone, so an @path in it attaches nothing."""
+        return Prompt(self._shared.redacted(text)) if table.agent else written_prompt(self._shared, text)
+
+    def _agent(self, table: TaskTable) -> Agent:
+        if not table.agent:
+            return FirstChoice() if table.stop == "first_call" else OwnLoop()
+        with faults_at("agent"):
+            return read_agent(table, self._shared, self._file_named)
+
+    def _workspace(self, table: TaskTable) -> Path | None:
+        if table.workspace:
+            return self._located(table.workspace, is_folder=True)
+        return self._shared.paths.project if table.agent else None
 
     def _graders(self, table: TaskTable, mocks: Sequence[MockResult]) -> Iterator[Grader]:
         if table.calls is not None:
@@ -211,7 +232,7 @@ class _Reader:
         with faults_at("tools"):
             defined = [self._definition(each) for each in table.tools if not isinstance(each, str)]
             named = [each.strip() for each in table.tools if isinstance(each, str)]
-            for name in set(named) - SERVER_TOOLS.keys():
+            for name in () if table.agent else set(named) - SERVER_TOOLS.keys():
                 self._tools.require(name)
         return Overlay({spec.name: spec for spec in defined}, [*named, *(spec.name for spec in defined)])
 

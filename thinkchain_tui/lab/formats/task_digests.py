@@ -17,7 +17,7 @@ from thinkchain_tui.lab.formats.function_source import source_of
 from thinkchain_tui.lab.formats.suite_tables import TaskTable
 
 LABELS = {"id", "tags", "split"}
-UNDER_TEST = {"system_prompt", "system_prompt_file", "tools"}
+UNDER_TEST = {"agent", "system_prompt", "system_prompt_file", "tools"}
 """A change to these is what a comparison is there to measure."""
 GRADERS = {"calls", "order", "never", "max_calls", "answer", "said", "check", "judge"}
 LITTER = {".git", ".venv", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache"}

@@ -9,11 +9,11 @@ from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import Json, Prompt
 from thinkchain_tui.core.request.blocks import MEDIA, text_block, text_of
 from thinkchain_tui.core.request.server_calls import answered_id
-from thinkchain_tui.core.transcript.steps import Step
+from thinkchain_tui.core.transcript.steps import Consultation, Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.graders.arguments import shown
 from thinkchain_tui.lab.graders.context import GradingContext
-from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, Judgement, SavedRun
+from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, Judgement, SavedRun, steps_in
 from thinkchain_tui.lab.side_models import SideModel, UnusableReply, closed_object, objects_in, quoted
 from thinkchain_tui.workbench.budget import OverBudget
 
@@ -109,6 +109,9 @@ def _events(conversation: Conversation) -> Iterator[Json]:
         yield {"user": turn.prompt.text, **({"attached": attached} if attached else {})}
         for step in turn.steps:
             yield from _step_events(step)
+    for item in conversation.transcript.items:
+        if isinstance(item, Consultation) and not item.as_thinking:
+            yield {"separate_conversation": [event for step in steps_in(item.items) for event in _step_events(step)]}
     if system := conversation.history.current.system:
         yield {"system_prompt_of_the_assistant": system}
 

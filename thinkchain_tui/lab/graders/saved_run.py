@@ -45,6 +45,8 @@ class Evidence:
     """The tool under `never` whose call ended the run, if one did."""
     check_digests: dict[str, str] = field(default_factory=dict)
     """By `FILE:FUNCTION`, a digest of the check's source when it ran."""
+    answered_in: str = ""
+    """For the user's own agent, which of its conversations holds the answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,13 +85,21 @@ class SavedRun:
     """The tools that the task names. A thought, a tool search or code that calls tools counts only if named."""
     evidence: Evidence = field(default_factory=Evidence)
     analyses: Sequence[Consultation] = ()
-    """What the thinking agent did before each turn, with `think_first`."""
+    """What the thinking agent did before each turn, with `think_first`, or else the other conversations of an agent."""
+
+    @cached_property
+    def all_steps(self) -> list[Step]:
+        """For the user's own agent, those of all its conversations, in the order in which they ended."""
+        if not self.evidence.answered_in:
+            return list(self.steps)
+        steps = [*self.steps, *(step for each in self.analyses for step in steps_in(each.items))]
+        return sorted(steps, key=lambda step: step.reply.ended if step.reply else 0)
 
     @cached_property
     def calls(self) -> list[MadeCall]:
         return [
             self._made(number, call)
-            for number, step in enumerate(self.steps, 1)
+            for number, step in enumerate(self.all_steps, 1)
             for call in step.all_calls
             if call.tool in self.named or not (call.thought_argument or step.is_means(call))
         ]
@@ -97,7 +107,7 @@ class SavedRun:
     @cached_property
     def side_calls(self) -> list[MadeCall]:
         """The calls of separate model calls, such as the thinking agent's."""
-        consulted = [(0, "think_first", each) for each in self.analyses]
+        consulted = [(0, "think_first", each) for each in self.analyses if not self.evidence.answered_in]
         for number, step in enumerate(self.steps, 1):
             consulted += [(number, call.name, each) for call in step.calls for each in call.consultations]
         return [

@@ -6,10 +6,10 @@ import itertools
 import random
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from thinkchain_tui.claude.batches import Batches
 from thinkchain_tui.core.conversation import Conversation
@@ -19,6 +19,7 @@ from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.results import RunKey, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, claimed
+from thinkchain_tui.lab.run.agent_lines import AgentLines
 from thinkchain_tui.lab.run.batching import BatchScheduler
 from thinkchain_tui.lab.run.grading import gather_evidence, grade
 from thinkchain_tui.lab.run.model_chain import ModelChain, ModelLink
@@ -80,6 +81,8 @@ class Evaluation:
     recordings: Recordings | None = None
     conceals: bool = False
     """Whether the tasks are held out from whoever reads the log, which then keeps only each run's outcome."""
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that flags gave. They are in `base`, but an agent's requests must be given them."""
     log: ReportLog | None = field(default=None, init=False)
     note: str = field(default="", init=False)
     """Why a request is waiting, if one is."""
@@ -90,6 +93,7 @@ class Evaluation:
     """What this evaluation has spent, within the cap of the run that it starts from."""
     is_running: bool = field(default=False, init=False)
     _keeps_journals: bool = field(default=False, init=False)
+    _lines: AgentLines | None = field(default=None, init=False)
     _unanswered: Counter[str] = field(default_factory=Counter, init=False)
     _answered: set[str] = field(default_factory=set, init=False)
 
@@ -170,7 +174,9 @@ class Evaluation:
             yield wanted
             return
         assert self.sandbox
-        async with self.sandbox:
+        async with self.sandbox, contextlib.AsyncExitStack() as stack:
+            if any(job.task.users_agent for job in jobs):
+                self._lines = await stack.enter_async_context(AgentLines())
             await self.sandbox.prepare(fixtures)
             yield min(wanted, MOST_AT_ONCE, self.sandbox.room())
 
@@ -207,6 +213,7 @@ class Evaluation:
             functions=self.functions,
             named=job.task.named,
             earlier_steps=job.task.dialogue.earlier_steps,
+            variant=replace(job.variant, settings={**self.flags, **job.variant.settings}),
         )
 
     async def _carry_out(self, task: Task, run: TaskRun, link: ModelLink) -> None:
@@ -214,9 +221,15 @@ class Evaluation:
         if obstacle := self.obstacles.get(task.id):
             raise UserError(obstacle)
         async with contextlib.AsyncExitStack() as stack:
+            ports, variables = list[int](), dict[str, str]()
+            if self._lines and task.users_agent:
+                run.line = await stack.enter_async_context(self._lines.open())
+                ports, variables = [run.line.port], run.line.variables(run.base.shared.environment.values)
             if self.sandbox and task.runs_code:
-                fixture = Fixture(self.access, task.workspace)
-                run.base = replace(run.base, workspace=await stack.enter_async_context(self.sandbox.workspace(fixture)))
+                workspace = self.sandbox.workspace(
+                    Fixture(self.access, task.workspace), ports=ports, variables=variables
+                )
+                run.base = replace(run.base, workspace=await stack.enter_async_context(workspace))
                 link.folders.enter(run.base.workspace)
             if task.setup:
                 await task.setup.set_up(run)

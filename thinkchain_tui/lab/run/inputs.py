@@ -19,6 +19,8 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs |= {f"the tool {name}": [tool.version, tool.spec] for name, tool in base.tools.loaded.by_name.items()}
     for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
+    agents = {agent for task in evaluation.tasks if (agent := task.users_agent)}
+    inputs |= {paths.short(path): path.read_bytes() for agent in agents for path in agent.files(paths.project)}
     inputs |= {f"the variant {variant.name}": variant for variant in evaluation.variants}
     inputs["the suite's repeats or opt-outs"] = [evaluation.repeats, evaluation.access]
     inputs["a task or its workspace"] = [digest(task=task) for task in evaluation.tasks]

@@ -27,6 +27,8 @@ PATIENCE = 600.0
 
 def with_marked_prefix(request: Request) -> Request:
     """The API's automatic cache covers a request up to its prompt, so tasks share nothing without this mark."""
+    if request.is_verbatim:
+        return request
     body, mark = request.body, {"cache_control": {"type": "ephemeral"}}
     if isinstance(body.get("system"), str):
         return dataclasses.replace(request, body=body | {"system": [text_block(body["system"]) | mark]})

@@ -1,14 +1,35 @@
 """One run of one task, as its agent and its graders see it."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 from thinkchain_tui.core.conversation import Conversation
+from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.transcript.steps import Consultation
 from thinkchain_tui.lab.graders.saved_run import Evidence, SavedRun, steps_in
+from thinkchain_tui.lab.run.agent_lines import AgentLine
 from thinkchain_tui.lab.side_models import SideModels
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.workbench.run import Run
+
+
+class Variation(Protocol):
+    """What a variant changes. Our own loop has it in `base` already, and another's must be given it."""
+
+    @property
+    def settings(self) -> Mapping[str, Any]: ...
+
+    @property
+    def tools(self) -> Mapping[str, bool]: ...
+
+    @property
+    def descriptions(self) -> Mapping[str, str]: ...
+
+    @property
+    def redefined(self) -> set[str]: ...
+
+    def redefine(self, spec: ToolSpec) -> ToolSpec: ...
 
 
 @dataclass(slots=True)
@@ -26,18 +47,25 @@ class TaskRun:
     earlier_steps: int = 0
     """How many of the conversation's steps the task began with."""
     evidence: Evidence = field(default_factory=Evidence)
+    variant: Variation | None = None
+    line: AgentLine | None = None
+    """The way to the model, for the user's own agent."""
 
     @property
     def saved(self) -> SavedRun:
         """The run as it stands."""
         items = self.conversation.transcript.items
-        return SavedRun(
+        saved = SavedRun(
             steps=steps_in(items)[self.earlier_steps :],
             tools=self.conversation.history.current.tools,
             named=self.named,
             evidence=self.evidence,
             analyses=[item for item in items if isinstance(item, Consultation)],
         )
+        if not self.evidence.answered_in:
+            return saved
+        changes = (step.reply.change for step in saved.all_steps if step.reply)  # an agent's tools differ by step
+        return replace(saved, tools={spec.name: spec for change in changes for spec in change.defined})
 
     def first_call_of(self, tools: Collection[str]) -> str:
         """The name of the first of these to be called, if any was. A reply is saved before its calls start."""

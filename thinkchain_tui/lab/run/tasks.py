@@ -1,5 +1,6 @@
 """A task, which is data alone, and the shape of the agent that answers it."""
 
+import abc
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,6 +31,21 @@ class Agent(Protocol):
 
         Raises UserError if the machinery failed, which is no fault of the model's.
         """
+
+
+class ExternalAgent(abc.ABC):
+    """The user's own. It brings its model, system prompt and tools, and needs `run.line` to reach the API."""
+
+    function: Hook | None
+    """None for a program."""
+
+    @property
+    @abc.abstractmethod
+    def label(self) -> str: ...
+
+    @abc.abstractmethod
+    def files(self, project: Path) -> list[Path]:
+        """Those that a program's command names."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +95,12 @@ class Task:
     def hooks(self) -> list[Hook]:
         """The project's functions that it calls."""
         checks = [grader.hook for grader in self.graders if isinstance(grader, Check)]
-        return [self.setup, *checks] if self.setup else checks
+        function = self.users_agent.function if self.users_agent else None
+        return [*filter(None, (self.setup, function)), *checks]
+
+    @property
+    def users_agent(self) -> ExternalAgent | None:
+        return self.agent if isinstance(self.agent, ExternalAgent) else None
 
     @property
     def statements(self) -> list[str]:

@@ -11,28 +11,41 @@ from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.workbench.run import Run
 
+FOR_AN_AGENT = ("model", "thinking", "system_prompt", "max_output_tokens", "max_steps", "tool_timeout")
+
 
 async def check_variants(base: Run, variants: Sequence[Variant], tasks: Sequence[Task]) -> None:
     """Raises ConfigError for a variant whose requests would not be what it says, so its figures would mislead."""
-    one_of_each_offer = {digest(tools=task.tools): task for task in tasks}.values()
-    for variant in variants:
+    if any(task.users_agent for task in tasks):
+        _check_for_an_agent(variants)
+    one_of_each_offer = {digest(tools=task.tools): task for task in tasks if not task.users_agent}.values()
+    for variant in variants if one_of_each_offer else ():
         runs = [variant.applied_to(base, task) for task in one_of_each_offer]
         await base.shared.service.learn_about(runs[0].settings.model)
         if fault := _settings_fault(variant, runs[0]) or _tools_fault(variant, runs):
             raise ConfigError(f"The variant {variant.name} cannot be run as it is written. {fault}")
 
 
+def _check_for_an_agent(variants: Sequence[Variant]) -> None:
+    for variant in variants:
+        if name := next((name for name in variant.settings if name not in FOR_AN_AGENT), None):
+            raise ConfigError(
+                f"The variant {variant.name} sets {name}, which cannot be applied to an agent's requests. "
+                f"It may set descriptions, tools, {', '.join(FOR_AN_AGENT)}."
+            )
+
+
 def _settings_fault(variant: Variant, run: Run) -> str:
     wanted, (sent, note) = run.settings, run.shared.options(run.settings)
     sets_thinking = "thinking" in variant.settings or ("model" in variant.settings and wanted.thinking == "off")
-    if sets_thinking and not _thinks_as(wanted.thinking, sent):
+    if sets_thinking and not thinks_as(wanted.thinking, sent):
         return f"{note} Choose another model, or another value than {wanted.thinking} for thinking."
     if "max_output_tokens" in variant.settings and sent.max_tokens != wanted.max_output_tokens:
         return f"With {wanted.model}, max_output_tokens would be {sent.max_tokens}. Choose another value."
     return ""
 
 
-def _thinks_as(wanted: str | int, sent: Options) -> bool:
+def thinks_as(wanted: str | int, sent: Options) -> bool:
     if not sent.thinking or sent.thinking["type"] in THINKING_OFF:
         return wanted == "off"
     budget = sent.thinking.get("budget_tokens")

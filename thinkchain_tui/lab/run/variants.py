@@ -66,8 +66,8 @@ class Variant:
         return replace(described(spec, self.descriptions), extras=extras)
 
 
-def varied(variants: Sequence[Variant], axes: Sequence[str], tools: Toolset) -> list[Variant]:
-    """Each variant in every combination of axes such as `model=sonnet,haiku`."""
+def varied(variants: Sequence[Variant], axes: Sequence[str], tools: Toolset | None) -> list[Variant]:
+    """Each variant in every combination of axes such as `model=sonnet,haiku`. An agent's tools are not yet known."""
     found = []
     for variant, *chosen in itertools.product(variants, *(_axis(axis, tools) for axis in axes)):
         values = {key: value for each in chosen for key, value in each.settings.items()}
@@ -82,12 +82,12 @@ def varied(variants: Sequence[Variant], axes: Sequence[str], tools: Toolset) -> 
     return found
 
 
-def _axis(axis: str, tools: Toolset) -> list[Variant]:
+def _axis(axis: str, tools: Toolset | None) -> list[Variant]:
     name, _, listed = (part.strip() for part in axis.partition("="))
     if not (values := [value.strip() for value in listed.split(",") if value.strip()]):
         raise ConfigError(f"Write NAME=VALUE,VALUE, such as effort=low,high, not {axis!r}.")
     if key := AXES.get(name.lower().replace("_", "-")):
         return [Variant(settings={key: settings.parse(key, value)}, axes={name: value}) for value in values]
-    if name not in tools.by_name:
+    if tools and name not in tools.by_name:
         raise ConfigError(f"Cannot vary {name}. Give {', '.join(AXES)}, or the name of a tool.")
     return [Variant(tools={name: settings.parse("tools", value)}, axes={name: value}) for value in values]

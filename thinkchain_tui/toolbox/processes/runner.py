@@ -54,6 +54,11 @@ class WorkerRunner:
     def within(self, workspace: Workspace) -> "WorkerRunner":
         return workspace.own(self, lambda: WorkerRunner(self._workers, self.snapshot, workspace))
 
+    @property
+    def output(self) -> str:
+        """The end of what its process has printed outside any tool's call."""
+        return self._process.output if self._process else ""
+
     async def close(self) -> None:
         if self._process:
             self._process.close()

@@ -5,7 +5,7 @@ import contextlib
 import os
 import resource
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
@@ -100,8 +100,13 @@ class Sandbox:
         return max(min(on_disk, (_raised_file_limit() - DESCRIPTORS_FOR_THE_APP) // DESCRIPTORS_FOR_A_RUN), 1)
 
     @contextlib.asynccontextmanager
-    async def workspace(self, fixture: Fixture) -> AsyncIterator[Workspace]:
-        """Afterwards no process of it is left, and it holds the run's `changes`."""
+    async def workspace(
+        self, fixture: Fixture, *, ports: Sequence[int] = (), variables: Mapping[str, str] | None = None
+    ) -> AsyncIterator[Workspace]:
+        """Afterwards no process of it is left, and it holds the run's `changes`.
+
+        Its processes get those variables too, and can reach those TCP ports.
+        """
         while fixture.access.paths not in self._pools or not self._has_workspace(fixture):
             await self.prepare([fixture])
         originals, pool = self._pools[fixture.access.paths]
@@ -110,7 +115,7 @@ class Sandbox:
         try:
             await slot.use(start)
             folder = slot.project.path if fixture.workspace == self._paths.project else slot.workspace.path
-            workspace = Workspace(folder, self._isolation(slot, fixture.access, folder))
+            workspace = Workspace(folder, self._isolation(slot, fixture.access, folder).opened(ports, variables or {}))
             try:
                 yield workspace
             finally:

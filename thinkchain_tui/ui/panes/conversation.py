@@ -8,6 +8,7 @@ from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.messages import (
     CompactionSection,
     NoticeSection,
+    OtherConversationSection,
     PromptSection,
     SourcesSection,
     ThinkFirstSection,
@@ -60,7 +61,7 @@ class ConversationPane(TranscriptPane):
             case Compaction():
                 yield self.kept(item, CompactionSection)
             case Consultation():
-                yield self.kept(item, ThinkFirstSection)
+                yield self.kept(item, ThinkFirstSection if item.as_thinking else OtherConversationSection)
 
     def _step_sections(self, step: Step) -> Iterator[Section]:
         """Slots count words and calls apart, since a saved reply may have dropped a block that streamed."""

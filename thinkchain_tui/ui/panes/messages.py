@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 
 from thinkchain_tui.core import events
+from thinkchain_tui.core.display.blocks import as_text
 from thinkchain_tui.core.journal.records import Compaction, Notice
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
@@ -185,3 +186,25 @@ class ThinkFirstSection(Fold):
 
     def source(self) -> str:
         return self._consultation.analysis or ""
+
+
+class OtherConversationSection(Fold):
+    """One that an evaluated agent held beside the conversation with its answer."""
+
+    def __init__(self, consultation: Consultation) -> None:
+        super().__init__()
+        self._consultation = consultation
+
+    def title(self) -> list[Span]:
+        steps = figures.plural(len(status.steps_of(self._consultation)), "step")
+        name = one_line(self._consultation.call_id)
+        return [(f"{status.disclosure(self.expanded)} The agent's {name}", "accent"), (f"  {steps}", "muted")]
+
+    def source(self) -> str:
+        paragraphs = []
+        for item in self._consultation.items:
+            if isinstance(item, Turn):
+                paragraphs.append(f"❯ {item.prompt.text}")
+            elif isinstance(item, Step):
+                paragraphs += [item.words, *(f"→ {call.name} {as_text(call.arguments)}" for call in item.calls)]
+        return "\n\n".join(filter(None, paragraphs))

@@ -116,7 +116,8 @@ class Track(StepSection):
 
     def _lanes(self, now: float) -> list[Lane]:
         if isinstance(self.item, Consultation):
-            return consultation_lanes(self.item, now, "think first", " ↳ ")
+            label = "think first" if self.item.as_thinking else one_line(self.item.call_id)
+            return consultation_lanes(self.item, now, label, " ↳ ")
         if self.call is None:
             return [step_lane(self.item, now)]
         nested = [lane for each in self.call.consultations for lane in consultation_lanes(each, now, "model", "   ↳ ")]

@@ -97,7 +97,7 @@ class Builder:
 
     def user(self, blocks: list[Json]) -> None:
         """Results answer the reply before them, and anything else begins a turn."""
-        texts, attachments = [], []
+        texts, attachments = list[str](), list[Json]()
         for block in blocks:
             if block["type"] == "tool_result":
                 self._result(block)

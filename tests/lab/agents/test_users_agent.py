@@ -1,0 +1,155 @@
+import json
+import sys
+
+import pytest
+
+from tests.support.agents import AGENT, MODEL
+from tests.support.api import call, say, think
+from tests.support.rules import Refusal
+from tests.support.shop import REFUND, REFUNDS, follow, outcomes, prompt_of
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.regrading import Regrading
+
+FUNCTION = 'agent = "agent:answer"\n'
+PROGRAM = f"agent = {json.dumps([sys.executable, 'agent.py', '{prompt}'])}\n"
+PASSED = ("passed", "")
+CHECKS = """
+def once(run):
+    assert open("ledger").read() == "opening\\nrefund\\n"
+
+def nothing_yet(run):
+    import agent
+    assert len(agent.history) == 1 and open("ledger").read() == "opening\\n"
+"""
+DELEGATING = """
+def delegate(prompt):
+    ask([{"role": "user", "content": "Give a title to: " + prompt}])
+    history.append({"role": "user", "content": "SUBTASK"})
+    history.append({"role": "assistant", "content": (calls := ask(history, tools=TOOLS))})
+    ask([*history, {"role": "user", "content": [{"type": "tool_result", "tool_use_id": calls[0]["id"], "content": "ok"}]}], tools=TOOLS)
+    history.clear()
+    answer(f"The customer says: {prompt}")
+    ask([{"role": "user", "content": prompt}], system="Rate it.")
+"""  # noqa: E501
+
+
+@pytest.fixture(autouse=True)
+def agent(shop, project, api):
+    project.write("thinkchain.toml", "")
+    project.write("agent.py", AGENT + DELEGATING)
+    project.write("evals/checks.py", CHECKS)
+    api.otherwise = lambda request: follow(request, REFUND)
+
+
+@pytest.mark.parametrize(
+    "head", [FUNCTION, PROGRAM, PROGRAM.replace(', "{prompt}"', "")], ids=["call", "words", "input"]
+)
+async def test_its_own_loop_is_graded_in_the_sandbox_and_it_never_has_the_key(shop, project, api, head):
+    api.otherwise = lambda request: follow(request, [call("refund", id=2 if prompt_of(request) == "wrong" else 1)])
+    project.write("agent.py", AGENT.replace("history = []", "history = []\nassert 'dummy' not in str(os.environ)"))
+    task = REFUNDS | {"check": "checks.py:once", "answer": {"contains": "All refunded"}}
+    report = await shop.evaluate({"it's; $(right)": task, "wrong": task}, head)
+
+    assert outcomes(report) == {"it's; $(right)": PASSED, "wrong": ("failed", "refund: id was 2, expected 1")}
+    for sent in api.requests:
+        assert (sent.key, sent.body["model"], sent.body["system"]) == ("dummy-key", MODEL, "RULES")
+        assert sent.body.keys() == {"model", "max_tokens", "system", "tools", "messages", "stream"}
+    assert report.runs[0].usage.cost > 0 and not (project.dir / "ledger").exists()
+
+
+async def test_a_variant_changes_each_request_alike_so_that_thinking_stays_valid(shop, api):
+    api.otherwise = lambda request: follow(request, [think("Hm."), *REFUND])
+    variant = '[variant.new]\nmodel = "claude-sonnet-5-6"\neffort = "low"\nsystem_prompt = "OTHER"\n'
+    described = 'descriptions = {refund = "NEW.", "refund.id" = "Its number."}\n'
+    report = await shop.evaluate({"task": REFUNDS}, FUNCTION + variant + described)
+    changed = [each.body for each in api.requests if each.body["model"] != MODEL]
+    assert [run.status for run in report.runs] == ["passed"] * 2 and len(changed) == 2
+    for body in changed:
+        (tool,) = body["tools"]
+        assert (body["system"], body["output_config"], tool["description"]) == ("OTHER", {"effort": "low"}, "NEW.")
+        assert tool["input_schema"]["properties"]["id"] == {"type": "integer", "description": "Its number."}
+
+
+async def test_a_tool_is_switched_off_and_a_name_that_no_request_held_is_an_error(shop, api):
+    api.otherwise = lambda request: follow(request, *[REFUND] * bool(request.tools))
+    variants = '[variant.off]\ntools = {refund = false}\n[variant.typo]\ndescriptions = {refnud = "X"}\n'
+    _, off, typo = (await shop.evaluate({"task": REFUNDS}, FUNCTION + variants)).runs
+    assert (off.status, typo.status) == ("failed", "error") and "Did you mean refund" in typo.failures[0]
+    assert "Did you mean refund" in outcomes(await shop.evaluate({"a": {"never": "refunds"}}, FUNCTION))["a"][1]
+
+
+@pytest.mark.parametrize("head", [FUNCTION, PROGRAM], ids=["function", "program"])
+async def test_a_reply_that_ends_the_run_is_held_back(shop, api, head):
+    api.otherwise = REFUND
+    first = REFUNDS | {"stop": "first_call"} | ({"check": "checks.py:nothing_yet"} if head == FUNCTION else {})
+    tasks = {"never": {"never": "refund"}, "first": first, "endless": REFUNDS | {"max_steps": 2}}
+    never, first, endless = (await shop.evaluate(tasks, head)).runs
+    assert (never.status, never.changes, first.failures, first.changes) == ("failed", {}, (), {})
+    assert [each.status for each in endless.calls] == ["ok", "ok"] and "max_steps" in endless.failures[0]
+    assert len(api.requests) == 4
+
+
+async def test_calls_cover_every_conversation_and_the_answer_is_the_prompts_own(shop, api):
+    def answer(request):
+        if prompt_of(request) == "SUBTASK":
+            return follow(request, REFUND)
+        return [say("THE ANSWER" if request.tools else "An aside")]
+
+    api.otherwise = answer
+    task = REFUNDS | {"answer": {"contains": "THE ANSWER"}}
+    report = await shop.evaluate({"task": task}, FUNCTION.replace("answer", "delegate"))
+    (run,) = report.runs
+    assert (run.failures, run.usage.output) == ((), 500) and "conversation 3 of 4" in run.evidence.answered_in
+
+    shop.write({"task": task | {"max_calls": 0}}, FUNCTION.replace("answer", "delegate"))
+    again = Regrading.of((await shop.plan()).evaluation.base, report)
+    await again.agree()
+    await again.run()
+    assert outcomes(again.report)["task"] == ("failed", "It made 1 call, expected at most 0: refund")
+
+
+async def test_a_function_keeps_its_history_through_turns_and_is_replayed(shop, api):
+    api.otherwise = lambda request: follow(request, [say("Which one?")], REFUND)
+    tasks = {"task": REFUNDS | {"turns": ["A refund.", "Order 1."], "said": {"contains": "Which one"}}}
+    assert outcomes(await shop.evaluate(tasks, FUNCTION, record=True)) == {"task": PASSED}
+    assert outcomes(await shop.evaluate(tasks, FUNCTION, replay=True)) == {"task": PASSED} and len(api.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "said"),
+    [
+        (PROGRAM, "print('LAST WORDS'); sys.exit(3)", "exited with code 3. Its output ended:\nLAST WORDS"),
+        (FUNCTION, "print('LAST WORDS'); 1 / 0", "ZeroDivisionError"),
+        (FUNCTION, "print('LAST WORDS')", "No request arrived"),
+        (PROGRAM, "print('LAST WORDS'); __import__('time').sleep(600)", "tool_timeout"),
+    ],
+)
+async def test_one_that_crashes_hangs_or_asks_no_model_is_an_error(shop, project, head, body, said):
+    project.write("thinkchain.toml", "tool_timeout = 2" if "sleep" in body else "")
+    project.write("agent.py", AGENT.replace("def answer(prompt):", f"def answer(prompt):\n    {body}; return"))
+    status, failure = outcomes(await shop.evaluate({"task": {"calls": []}}, head))["task"]
+    assert status == "error" and said in failure and "LAST WORDS" in failure
+
+
+async def test_an_error_of_the_apis_is_the_runs_error(shop, api):
+    api.otherwise = Refusal("NO CREDIT", 402, "billing_error")
+    status, failure = outcomes(await shop.evaluate({"task": {"calls": []}}, FUNCTION))["task"]
+    assert status == "error" and "NO CREDIT" in failure
+
+
+@pytest.mark.parametrize(
+    ("head", "keys", "said"),
+    [
+        (PROGRAM, {"turns": ["a", "b"]}, "a program answers one prompt"),
+        (FUNCTION, {"mocks": [{"tool": "refund", "result": "x"}]}, "mocks cannot"),
+        (FUNCTION + "[variant.v]\nthink_first = true", {}, "cannot be applied to an agent"),
+        ('agent = "python agent.py"', {}, "names no function"),
+        ('agent = "nowhere:answer"', {}, "no module nowhere"),
+        ('agent = "agent:nothing"', {}, "has no function nothing"),
+        ("agent = []", {}, "must be a function"),
+    ],
+)
+async def test_what_cannot_work_is_refused_before_anything_is_spent(shop, api, head, keys, said):
+    with pytest.raises(UserError, match=said):
+        await shop.evaluate({"task": REFUNDS | keys}, head)
+    assert not api.requests

@@ -1,0 +1,130 @@
+"""Stands between the user's own agent and the run's model. It changes requests, notes them, and may end the run."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+from thinkchain_tui.claude.endpoint.requests import AgentRequest, Refusal
+from thinkchain_tui.core.journal.records import Json, Options, Reply
+from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.request.building import Request
+from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.values import is_deeper_than
+from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.agents.first_choice import NOT_RUN
+from thinkchain_tui.lab.agents.loop import STOPPED
+from thinkchain_tui.lab.agents.wire_changes import WireChanges
+from thinkchain_tui.lab.agents.wire_log import WireLog
+from thinkchain_tui.lab.run.task_run import TaskRun
+from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.workbench.importing.document import DEPTH_LIMIT, Malformed
+from thinkchain_tui.workbench.importing.requests import messages_in
+
+
+@dataclass(frozen=True, slots=True)
+class Cutoff:
+    """Why a run was ended before its agent was done."""
+
+    why_not_run: str = "Not run: the run had ended."
+    forbidden: str = ""
+    unfinished: str = ""
+    fault: UserError | None = None
+
+
+class Wire:
+    def __init__(self, task: Task, run: TaskRun, changes: WireChanges, *, stops_at_first_call: bool) -> None:
+        self.log = WireLog(run.conversation)
+        self.cutoff: asyncio.Future[Cutoff] = asyncio.get_running_loop().create_future()
+        self.may_refuse = asyncio.Event()
+        """Once it is set, a request that is held back gets an error, so that the agent can return."""
+        self.failure: UserError | None = None
+        """Why the latest request got no reply, if it got none."""
+        self._task, self._run, self._changes = task, run, changes
+        self._stops_at_first_call = stops_at_first_call
+        self._steps = self._waiting = 0
+        self._last_heard = time.monotonic()
+
+    @property
+    def silence(self) -> float:
+        """The seconds for which the agent has worked by itself. Its wait for a model does not count."""
+        return 0.0 if self._waiting else time.monotonic() - self._last_heard
+
+    def begin_turn(self) -> None:
+        self._last_heard = time.monotonic()
+
+    async def answer(self, request: AgentRequest, body: Json) -> Reply:
+        if self._steps >= (limit := self._run.base.settings.max_steps):
+            why = f"It had not finished after {plural(limit, 'model request')}, the limit of max_steps"
+            self._cut(Cutoff(unfinished=why))
+        try:
+            reply = await self._ask(request, body)
+        except Malformed as error:
+            self.failure = UserError(f"The agent sent a request that cannot be read: {error}.")
+            raise Refusal(400, str(error)) from None
+        except ModelError as error:
+            self.failure = error
+            raise
+        except UserError as error:
+            self._cut(Cutoff(fault=error))
+            await self._hold_back()
+        self.failure = None
+        called = [block.get("name") for block in reply.content if block["type"].endswith("tool_use")]
+        if tool := next((name for name in called if name in self._task.forbidden), None):
+            self._cut(Cutoff(STOPPED.format(tool), forbidden=tool))
+        elif self._stops_at_first_call and any(block["type"] == "tool_use" for block in reply.content):
+            self._cut(Cutoff(NOT_RUN))
+        if self.cutoff.done():
+            await self._hold_back()
+        return reply
+
+    async def _ask(self, request: AgentRequest, body: Json) -> Reply:
+        if is_deeper_than(body, DEPTH_LIMIT):
+            raise Malformed(f"it is nested deeper than the limit of {DEPTH_LIMIT} levels", body)
+        messages_in(body)
+        body, betas = self._changes.apply(self._without_secrets(body))
+        step = self.log.begin(body, request.received, [*request.betas, *betas])
+        if self.cutoff.done():  # the request is noted even so, for the results that it holds
+            await self._hold_back()
+        exchange = self._run.base.model.exchange(self._request(body, step.options), self._run.conversation.emit)
+        try:
+            with self._asking():
+                await exchange.complete()
+        except BaseException:
+            self._steps -= 1
+            step.leave_unanswered()
+            raise
+        self.log.finish(step, reply := exchange.reply())
+        return reply
+
+    def _request(self, body: Json, options: Options) -> Request:
+        model = self._run.base.shared.service.connection.model_id(options.model)
+        body = body | {"model": model, "stream": True}
+        return Request(replace(options, model=model), body, tuple(dict.fromkeys(options.betas)), is_verbatim=True)
+
+    def _without_secrets(self, body: Json) -> Json:
+        """What the model wrote stays as it is, since its thinking is signed over that."""
+        redacted = self._run.base.shared.redacted
+        said = [each if each["role"] == "assistant" else redacted(each) for each in body["messages"]]
+        setup: Json = redacted({key: body[key] for key in ("system", "tools") if key in body})
+        return body | setup | {"messages": said}
+
+    @contextlib.contextmanager
+    def _asking(self) -> Iterator[None]:
+        self._steps += 1
+        self._waiting += 1
+        try:
+            yield
+        finally:
+            self._waiting -= 1
+            self._last_heard = time.monotonic()
+
+    def _cut(self, cutoff: Cutoff) -> None:
+        if not self.cutoff.done():
+            self.cutoff.set_result(cutoff)
+
+    async def _hold_back(self) -> NoReturn:
+        await self.may_refuse.wait()
+        raise Refusal(400, "The evaluation has ended this run.", headers={"x-should-retry": "false"})

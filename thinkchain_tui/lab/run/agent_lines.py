@@ -1,0 +1,66 @@
+"""How the user's own agent reaches the model from within a run's sandbox: one listener, and a line for each run."""
+
+import contextlib
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from thinkchain_tui.claude.endpoint.requests import AgentRequest, Refusal, Responder, Response
+from thinkchain_tui.claude.endpoint.server import URL_VARIABLES, Endpoint, EndpointRoute
+from thinkchain_tui.config.platforms import PLATFORMS
+
+KEY = "ANTHROPIC_API_KEY"
+WHILE_LOADING = {KEY: "not-a-key", **dict.fromkeys(URL_VARIABLES, "http://127.0.0.1:0")}
+"""For an agent that is only imported. Many make their client then, which wants a key."""
+
+
+class _Closed:
+    async def respond(self, request: AgentRequest, response: Response) -> None:
+        raise Refusal(403, "The model can be asked only while the agent answers, and not in setup or check.")
+
+
+@dataclass(frozen=True, slots=True)
+class AgentLine:
+    """It exists before the run's first process does, since that takes its variables at its start."""
+
+    route: EndpointRoute
+    names_seen: set[str]
+    """The tools and parameters that the requests of any run have held."""
+
+    @property
+    def port(self) -> int:
+        return self.route.port
+
+    def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """The key is a token that is good for this run alone. Whichever cloud we use, the agent must use none."""
+        switches = (f"CLAUDE_CODE_USE_{platform.switch}" for platform in PLATFORMS.values() if platform.is_cloud)
+        switched_off = {name: "" for name in switches if name in inherited}
+        return {KEY: self.route.token, **self.route.variables(inherited), **switched_off}
+
+    @contextlib.asynccontextmanager
+    async def answered_by(self, responder: Responder) -> AsyncIterator[None]:
+        self.route.responder = responder
+        try:
+            yield
+        finally:
+            self.route.responder = _Closed()
+            await self.route.hang_up()
+
+
+class AgentLines:
+    """It listens while it is entered."""
+
+    def __init__(self) -> None:
+        self._endpoint, self._names_seen = Endpoint(), set[str]()
+
+    async def __aenter__(self) -> Self:
+        await self._endpoint.__aenter__()
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._endpoint.__aexit__(*error)
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator[AgentLine]:
+        async with self._endpoint.route(_Closed()) as route:
+            yield AgentLine(route, self._names_seen)
