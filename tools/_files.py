@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from thinkchain_tui.config.files import write_in_place
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.filenames import as_stored
 from tools._text import Document
@@ -66,14 +67,14 @@ def write_bytes(path: Path, data: bytes) -> None:
         if existing and not os.access(target, os.W_OK):
             raise ToolError(f"{path} is read-only.")
         if existing and existing.st_nlink > 1:  # a rename would part it from its other names
-            _overwrite(target, data)
+            write_in_place(target, data)
             return
         try:
             _swap_in(target, data, existing)
         except PermissionError:  # the file may be written, but its folder or its ownership is not ours
             if not existing:
                 raise
-            _overwrite(target, data)
+            write_in_place(target, data)
 
 
 def _regular_file(path: Path) -> os.stat_result:
@@ -87,7 +88,7 @@ def _swap_in(target: Path, data: bytes, existing: os.stat_result | None) -> None
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         draft.touch(0o600 if existing else 0o666, exist_ok=False)
-        _put(draft, data)
+        write_in_place(draft, data)
         if existing:
             os.chown(draft, existing.st_uid, existing.st_gid)
             shutil.copystat(target, draft)
@@ -95,19 +96,3 @@ def _swap_in(target: Path, data: bytes, existing: os.stat_result | None) -> None
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _overwrite(target: Path, data: bytes) -> None:
-    before = target.read_bytes()
-    try:
-        _put(target, data)
-    except OSError:
-        _put(target, before)
-        raise
-
-
-def _put(path: Path, data: bytes) -> None:
-    with path.open("r+b") as file:  # truncating last keeps the room that a full disk would not give back
-        file.write(data)
-        file.truncate()
-        os.fsync(file.fileno())

@@ -14,7 +14,7 @@ from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import access_of, find_suites
-from thinkchain_tui.lab.improve.applying.apply import apply
+from thinkchain_tui.lab.improve.applying.apply import apply, takes_variant
 from thinkchain_tui.lab.improve.improvement import ALLOWANCE, ROUNDS, Improvement, Wishes
 from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks, outcome_json
 from thinkchain_tui.lab.report.results import Selection
@@ -82,6 +82,8 @@ async def _apply(bench: Workbench, improvement: Improvement, save_variant: bool,
     if applied.paths:
         bench.conversation.save(Title(f"Improved {', '.join(change.tool for change in improvement.changes)}"))
         say(f"To undo it, run `thinkchain-tui --resume {bench.conversation.journal.id}` and then /undo.")
-    elif improvement.verdict == "better" and not save_variant:
+    elif applied.was_refused and not await improvement.can_go_on():
+        say("The project has changed, so this search cannot go on. The command without --continue begins a new one.")
+    elif applied.was_refused and not save_variant and takes_variant(bench, improvement):
         say("To keep them as a variant in the suite, add --continue --save-variant.")
     return applied.is_written

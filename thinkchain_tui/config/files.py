@@ -114,6 +114,23 @@ def write_file(path: Path, content: str | bytes, *, private: bool = False, overw
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def write_in_place(path: Path, data: bytes) -> None:
+    """For a file that a rename would part from its hard links. On an OSError, the old content is put back."""
+
+    def put(content: bytes) -> None:
+        with path.open("r+b") as file:  # truncating last keeps the room that a full disk would not give back
+            file.write(content)
+            file.truncate()
+            os.fsync(file.fileno())
+
+    before = path.read_bytes()
+    try:
+        put(data)
+    except OSError:
+        put(before)
+        raise
+
+
 def toml_files(folder: Path) -> list[Path]:
     """The folder's TOML files, in any letter case, without the hidden ones and an editor's autosaves."""
     return sorted(folder.glob("[!.#]*.[tT][oO][mM][lL]"))

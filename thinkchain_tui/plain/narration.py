@@ -143,7 +143,7 @@ class Narrator:
                 self._say("Warning", recovery_text(recovery))
             case Compaction(summary):
                 self._say(captions.COMPACTED, summary)
-            case Undo(_, paths):
+            case Undo(_, paths) if paths:
                 self._say("Restored, and the model will be told", ", ".join(paths))
 
     def _finish(self, reply: Reply) -> None:

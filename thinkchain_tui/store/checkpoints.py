@@ -6,11 +6,12 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-from thinkchain_tui.config.files import write_file, write_private
+from thinkchain_tui.config.files import ConfigError, write_file, write_in_place, write_private
 from thinkchain_tui.core.journal.records import Aside, Edit, Entry, FileChange, Prompt, Result, Undo
 from thinkchain_tui.errors import UserError
 
 FOLDER = "folder"
+GO_ON = "Once that is fixed, /undo restores the rest."
 LIMITS = "Undo covers what the file tools change, and not what uv, MCP servers or tools without before_write do."
 
 
@@ -21,6 +22,11 @@ def fingerprint(path: Path) -> str | None:
         return None
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def content_mark(content: bytes) -> str:
+    """The fingerprint of a file with this content."""
+    return hashlib.sha256(content).hexdigest()
 
 
 class Checkpoints:
@@ -37,7 +43,7 @@ class Checkpoints:
         return mark
 
     def undo(self, branch: Sequence[Entry]) -> Undo:
-        """Restore what the latest turn with changes did, unless that is undone already. It is all or nothing."""
+        """Restore what the latest turn with changes did, unless that is undone already."""
         turn, changes = last_changes(branch)
         if not changes:
             raise UserError(f"There are no file changes to undo. {LIMITS}")
@@ -46,7 +52,9 @@ class Checkpoints:
             for change in reversed(changes):
                 self._restore(change)
         except OSError as error:
-            raise UserError(f"Cannot restore {error.filename}: {error.strerror}.") from error
+            raise UserError(f"Cannot restore {error.filename}: {error.strerror}. {GO_ON}") from error
+        except ConfigError as error:
+            raise UserError(f"{error} {GO_ON}") from error
         return Undo(turn, tuple(change.path for change in changes if fingerprint(Path(change.path)) == change.before))
 
     def _check(self, changes: list[FileChange]) -> None:
@@ -94,7 +102,11 @@ def is_last_turn(branch: Sequence[Entry], turn: str) -> bool:
 
 
 def overwrite(path: Path, content: bytes) -> None:
-    if path.exists() and path.stat().st_nlink > 1:  # a rename would part it from its other hard links
-        path.write_bytes(content)
-    else:
-        write_file(path, content)
+    """Write the whole file, or raise ConfigError and leave it as it was. Its hard links stay."""
+    try:
+        if path.exists() and path.stat().st_nlink > 1:
+            write_in_place(path, content)
+        else:
+            write_file(path, content)
+    except OSError as error:
+        raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -35,7 +35,7 @@ from thinkchain_tui.core.loop.compaction import compact
 from thinkchain_tui.core.loop.side_threads import ScratchThread
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.catalogue import copies_of
-from thinkchain_tui.store.checkpoints import Checkpoints, fingerprint
+from thinkchain_tui.store.checkpoints import Checkpoints, content_mark, fingerprint
 from thinkchain_tui.workbench.attachments import unattached
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.prompts import typed_prompt
@@ -202,11 +202,19 @@ class Workbench:
         return self.conversation.start("compacting", lambda: compact(run.model, self.conversation, focus))
 
     @contextlib.contextmanager
-    def undoable(self, paths: Sequence[Path]) -> Iterator[None]:
-        """Around the app's own change of these files. Unless it raises, `undo` can then put them back."""
-        conversation, before = self.conversation, {path: self._checkpoints().keep(path) for path in paths}
-        yield
-        conversation.save(Edit(tuple(FileChange(str(path), before[path], fingerprint(path)) for path in paths)))
+    def undoable(self, contents: Mapping[Path, bytes]) -> Iterator[None]:
+        """Around the app's own writing of these contents. The way back is saved first, so it survives a kill."""
+        conversation, checkpoints = self.conversation, self._checkpoints()
+        before = {path: checkpoints.keep(path) for path in contents}
+        changes = (FileChange(str(path), before[path], content_mark(contents[path])) for path in contents)
+        conversation.save(Edit(tuple(changes)))
+        edit = str(conversation.tree.head)
+        try:
+            yield
+        except BaseException:
+            if all(fingerprint(path) == before[path] for path in contents):
+                conversation.save(Undo(edit, ()))
+            raise
 
     async def undo(self) -> None:
         async def restore() -> None:

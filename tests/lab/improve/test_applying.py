@@ -1,6 +1,8 @@
 """Proved descriptions are written where their texts stand, and nothing else changes."""
 
+import asyncio
 import json
+import os
 import re
 import sys
 
@@ -9,10 +11,12 @@ import pytest
 from tests.lab.improve.test_improve import rewrite, script, tasks
 from tests.support import libraries
 from tests.support.commands import perform
+from tests.support.disk import full_disk
 from tests.support.person import ScriptedPerson
 from tests.support.shop import Shop
 from tests.toolbox.sources.conftest import set_sources
 from thinkchain_tui.core.display.plain_text import plain_text
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.improve.applying.apply import apply_changes
 from thinkchain_tui.lab.improve.changes import Change
@@ -159,6 +163,58 @@ async def test_the_command_applies_a_proved_gain_and_says_how_to_undo_it(api, pr
     assert path.read_text() == before
 
 
+@pytest.mark.parametrize("cause", ["saved meanwhile", "computed"])
+def test_the_advice_after_a_refusal_works(api, project, cause):
+    (store := Shop(project)).write(tasks())
+    source = (path := project.dir / "shop.py").read_text()
+    script(api, *[rewrite("Tracks a parcel.")] * 2)
+    answer = api.otherwise
+
+    def answer_and_save(request):
+        if not request.tools:
+            project.write("shop.py", f"{source}# Saved meanwhile.\n")
+        return answer(request)
+
+    if cause == "computed":
+        project.write("shop.py", source.replace('"Gets a record."', '"GETS A RECORD.".capitalize()'))
+    else:
+        api.otherwise = answer_and_save
+    command = ("improve", str(store.path), "--tool=get_order", "--rounds=1", "--apply", "--trust", "--yes")
+    advice = project.invoke(*command).stdout.splitlines()[-1]
+
+    if cause == "computed":
+        assert "add --continue --save-variant" in advice
+        project.invoke(*command, "--continue", "--save-variant")
+        assert "[variant.improved" in store.path.read_text()
+    else:
+        assert "without --continue" in advice
+        project.invoke(*command)
+        assert "Tracks a parcel." in path.read_text()
+
+
+async def test_the_way_back_is_on_disk_before_the_source_changes(project, shop):
+    bench = await project.open()
+    applying = asyncio.create_task(applied(bench, {"ping": "New."}))
+    while shop.read_text() == SHOP and not applying.done():
+        await asyncio.sleep(0)
+    assert not applying.done() and '"edit"' in bench.conversation.journal.path.read_text()
+    assert (await applying).is_written
+
+
+async def test_a_failed_write_leaves_a_file_with_a_hard_link_whole(project, shop):
+    os.link(shop, twin := project.home / "twin.py")
+    bench = await project.open()
+    await written(bench, {"ping": "New."})
+    after = shop.read_text()
+
+    with full_disk(), pytest.raises(UserError, match=r"Cannot write .*shop.py.* /undo restores the rest"):
+        await bench.undo()
+
+    assert shop.read_text() == after
+    await bench.undo()
+    assert twin.read_text() == SHOP
+
+
 async def test_nothing_is_written_unless_the_diff_is_approved(project, shop):
     bench = await project.open(yes=False, person=(person := ScriptedPerson()))
     assert not (await applied(bench, {"ping": "New."})).is_written and shop.read_text() == SHOP
@@ -197,6 +253,9 @@ async def test_a_file_is_put_back_if_it_changes_a_tool_that_loads_apart(project)
     result = await applied(bench, {"one": "New."})
     assert "two did not load as proved" in plain_text(result.blocks) and not result.paths
     assert (project.dir / "tools/_words.py").read_text() == words
+    with pytest.raises(UserError, match="no file changes to undo"):
+        await bench.undo()
+    assert not bench.conversation.history.messages
 
 
 async def test_the_project_s_own_python_server(project):

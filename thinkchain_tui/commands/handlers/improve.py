@@ -65,6 +65,8 @@ async def _search(front: FrontEnd, suite: Path, wishes: Wishes, applies: bool) -
     if applies or action == "improve.apply":
         applied = await apply(front.bench, attempt.improvement)
         front.show([*applied.blocks, *([hint("/undo takes it back.")] if applied.paths else [])])
-        if applied.is_written:
+        if applied.is_written or applied.was_refused:
             return None
-    return front.show([hint(f"{again} --apply writes it, and pays for no run twice.")] if attempt.can_apply else [])
+    if attempt.can_apply and await attempt.improvement.can_go_on():
+        front.show([hint(f"{again} --apply writes it, and pays for no run twice.")])
+    return None

@@ -118,7 +118,7 @@ class Transcript:
                 if record.remedy == "abandon":
                     self._give_up_waiting()
                 self._show(Notice("warning", recovery_text(record)))
-            case Undo():
+            case Undo() if record.paths:
                 self._give_up_waiting()
                 self._show(Notice("info", f"Put back as before, and the model will be told: {', '.join(record.paths)}"))
             case Compaction():

@@ -117,6 +117,20 @@ class Improvement:
             raise UserError("No search of this suite, these tools and these settings was begun. Leave out --continue.")
         return self
 
+    async def can_go_on(self) -> bool:
+        """Whether --continue would find this search. It does not once the tools or the suite have changed."""
+        try:
+            again = await self.planned(self._bench, self.path, replace(self.wishes, goes_on=True))
+        except UserError:
+            return False
+        is_broken = any(tool.stale for tool in again._tools.values())  # only this process has its last good version
+        return again._store.folder == self._store.folder and not is_broken
+
+    @property
+    def path(self) -> Path:
+        """Of the suite or the prompt file."""
+        return self._bench.paths.project / Path(self.plan.header.suite).expanduser()
+
     @property
     def spent(self) -> Usage:
         return self.budget.spent

@@ -31,15 +31,25 @@ class Applied:
     """For the user: the diff, or else the reason and the texts to paste."""
     paths: Sequence[Path] = ()
     """What /undo would put back: the source, or the suite that gained a variant."""
+    was_refused: bool = False
+    """The texts could not be written, so asking again would not help."""
 
 
 async def apply(bench: Workbench, improvement: Improvement, *, offer_variant: bool = True) -> Applied:
     """Writes the changes into the source if they were proved better. The workbench's approver is asked first."""
     if improvement.verdict != "better":
         return Applied(False, [hint("Nothing was written, since no rewrite was proved better.")])
-    suite = bench.paths.project / Path(improvement.plan.header.suite).expanduser()
     searched = improvement.plan.evaluation.base.tools.loaded.by_name
-    return await apply_changes(bench, improvement.changes, searched, suite if offer_variant else None)
+    return await apply_changes(bench, improvement.changes, searched, improvement.path if offer_variant else None)
+
+
+def takes_variant(bench: Workbench, improvement: Improvement) -> bool:
+    """Whether its changes could be saved in its suite."""
+    try:
+        with_variant(bench, improvement.path, improvement.changes)
+    except UserError:
+        return False
+    return os.access(improvement.path, os.W_OK)
 
 
 async def apply_changes(
@@ -55,7 +65,7 @@ async def apply_changes(
     for key, (_, new) in (text for change in changes for text in change.texts.items()):
         blocks += [heading(key), toolkit.code(new)]
     saved = await save_variant(bench, changes, suite) if suite else Applied(False, [])
-    return Applied(False, [*blocks, *saved.blocks], saved.paths)
+    return Applied(False, [*blocks, *saved.blocks], saved.paths, was_refused=True)
 
 
 async def save_variant(bench: Workbench, changes: Sequence[Change], suite: Path) -> Applied:
@@ -63,7 +73,7 @@ async def save_variant(bench: Workbench, changes: Sequence[Change], suite: Path)
     try:
         name, before, after = with_variant(bench, suite, changes)
         await _ask(bench, f"Save them in {shown}, as the variant {name}?", {suite: before}, {suite: after})
-        with bench.undoable([suite]):
+        with bench.undoable({suite: after}):
             _write({suite: after})
     except Denied:
         return Applied(False, [])
@@ -86,7 +96,7 @@ async def _write_source(bench: Workbench, changes: Sequence[Change], searched: M
     diffs = await _ask(bench, f"Write the new descriptions into {names}?", before, after)
     wanted = {name: tool.spec for name, tool in (await _loaded(bench)).items()}
     wanted |= {change.tool: change.after for change in changes}
-    with bench.undoable(list(after)):
+    with bench.undoable(after):
         try:
             _write(after)
             loaded = {name: tool.spec for name, tool in (await _loaded(bench)).items() if not _is_broken(tool, tools)}
