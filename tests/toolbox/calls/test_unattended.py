@@ -2,13 +2,13 @@
 
 import os
 import sys
-from dataclasses import replace
 
 from mcp import Client, StdioServerParameters, stdio_client
 
+from tests.support.api import call
 from tests.support.project import COMMAND
-from thinkchain_tui.core.request.blocks import text_of
-from thinkchain_tui.toolbox.workspace import Workspace
+from tests.support.rules import text_of
+from tests.support.shop import follow
 
 READER, WRITER = "filecontentreadertool", "filecreatortool"
 
@@ -17,20 +17,22 @@ def writing(path):
     return {"files": {"path": str(path), "content": "new"}}
 
 
-async def test_an_isolated_run_refuses_a_secret_or_a_path_outside_though_all_is_approved(project, tmp_path):
-    (folder := tmp_path / "workspace").mkdir()
+async def test_an_evaluation_refuses_a_secret_or_a_path_outside_unless_its_suite_opens_it(project, api, shop, tmp_path):
+    project.write("thinkchain.toml", "")
+    (opened := tmp_path / "opened.txt").write_text("OPENED")
     (outside := tmp_path / "outside.txt").write_text("PRIVATE")
-    (folder / "server.pem").write_text("PRIVATE")
-    (folder / "link").symlink_to(outside)
-    run = replace((await project.open(yes=True)).side_run("model"), workspace=Workspace(folder, isolated=True))
-    try:
-        for path in ("server.pem", "link", str(outside)):
-            for result in [await run.call(READER, {"file_paths": [path]}), await run.call(WRITER, writing(path))]:
-                assert "nobody can be asked" in text_of(result.content) and "PRIVATE" not in str(result)
-        assert (await run.call(WRITER, writing("pyproject.toml"))).status == "ok"
-    finally:
-        await run.workspace.close()
-    assert outside.read_text() == (folder / "server.pem").read_text() == "PRIVATE"
+    project.write("evals/start/server.pem", "PRIVATE")
+    (project.dir / "evals/start/link").symlink_to(outside)
+    closed = ("server.pem", "link", str(outside))
+    calls = [call(READER, file_paths=[path]) for path in closed] + [call(WRITER, **writing(path)) for path in closed]
+    calls += [call(READER, file_paths=[str(opened)]), call(WRITER, **writing("pyproject.toml"))]
+    api.otherwise = lambda request: follow(request, calls)
+
+    await shop.evaluate({"try": {"max_calls": 8}}, f"readable = [{str(opened)!r}]")
+
+    *refusals, read, written = map(text_of, api.requests[-1].results)
+    assert all("nobody can be asked" in each and "PRIVATE" not in each for each in refusals)
+    assert "OPENED" in read and written.startswith("Created") and outside.read_text() == "PRIVATE"
 
 
 async def test_a_served_tool_runs_unasked_and_keeps_its_guards(project, tmp_path):
