@@ -55,7 +55,7 @@ async def _search(front: FrontEnd, suite: Path, wishes: Wishes, applies: bool) -
     action: str | None = "lab.continue"
     while action == "lab.continue":
         attempt = await SearchAttempt.begun(front.bench, suite, wishes, tell)
-        action, wishes = await front.watch(attempt, attempt.task), replace(wishes, goes_on=True)
+        action, wishes = await front.watch(attempt, attempt.task), replace(wishes, goes_on=True, max_cost=None)
     again = " ".join(["/improve", *wishes.tools, front.bench.paths.short(suite), "--continue"])
     if attempt.is_at_cap:  # its error has said how to go on
         return None
