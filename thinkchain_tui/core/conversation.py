@@ -46,6 +46,8 @@ class Conversation:
         self.tree = Tree(entries)
         self.activity = ""
         """What the running task is doing. Empty when there is none."""
+        self.failure: UserError | None = None
+        """Why the latest task stopped short, unless the user stopped it."""
         self.held: asyncio.Event | None = None
         """Exists during a `hold`, and is set when that ends."""
         self._task: asyncio.Task[object] | None = None
@@ -93,10 +95,16 @@ class Conversation:
         if self.activity:
             raise UserError(f"Still {self.activity}. Wait for it, or cancel it first.")
 
-    def start(self, activity: str, work: Callable[[], Awaitable[object]]) -> asyncio.Task[Ending]:
-        """Run `work` as the conversation's one task. However it ends, the history is left valid."""
+    def start(
+        self, activity: str, work: Callable[[], Awaitable[object]], *, spent: Callable[[], Usage] = Usage
+    ) -> asyncio.Task[Ending]:
+        """Run `work` as the conversation's one task. However it ends, the history is left valid.
+
+        `spent` gives the cost of its model calls that leave no entry here, which is charged when it ends.
+        """
         self.require_idle()
-        return self._begin(activity, self._attend(work), is_stoppable=True)
+        self.failure = None
+        return self._begin(activity, self._attend(work, spent), is_stoppable=True)
 
     async def hold(self, activity: str, work: Callable[[], Coroutine[Any, Any, T]], *, is_stoppable: bool) -> T:
         """Keep the conversation busy during a short step of the app's own, whose result or error is the caller's.
@@ -156,7 +164,7 @@ class Conversation:
         self.emit(WorkStarted(activity, is_hold=self.held is not None))
         return task
 
-    async def _attend(self, work: Callable[[], Awaitable[object]]) -> Ending:
+    async def _attend(self, work: Callable[[], Awaitable[object]], spent: Callable[[], Usage]) -> Ending:
         outcome: Ending = "failed"
         notice = None
         try:
@@ -165,12 +173,13 @@ class Conversation:
         except asyncio.CancelledError:
             outcome, notice = "cancelled", Notice("info", "Cancelled.")
         except UserError as error:
-            notice = Notice("error", str(error))
+            self.failure, notice = error, Notice("error", str(error))
         except Exception as error:
             log.exception("%s failed", self.activity)
             cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
             notice = Notice("error", f"A fault in thinkchain-tui stopped this: {cause!r}. The conversation is saved.")
         self._close_calls()
+        self.charge(spent())
         if notice:
             self.save(notice)
         self.activity = ""

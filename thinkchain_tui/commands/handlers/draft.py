@@ -18,12 +18,5 @@ async def draft(front: FrontEnd, argument: str) -> list[Json]:
     file = file.strip() or next(name for name in names if not (bench.paths.project / name).exists())
     with bench.unmoved():
         agreed = await Draft.agreed(bench.shared, file, count, max_cost=max_cost)
-
-    async def write() -> None:
-        try:
-            await agreed.run()
-        finally:
-            bench.conversation.charge(agreed.spent)
-
-    await asyncio.shield(bench.conversation.start("drafting", write))
+    await asyncio.shield(bench.conversation.start("drafting", agreed.run, spent=lambda: agreed.spent))
     return agreed.blocks if agreed.is_saved else []

@@ -25,8 +25,6 @@ class Review:
     selected: RunKey | None = None
     evaluation: Evaluation | None = None
     task: asyncio.Task[Ending] | None = None
-    problem: str = ""
-    """Why the evaluation stopped short, unless the user stopped it."""
     jobs: int = JOBS
     """How many runs are made at once, here and in any rerun."""
     max_cost: Cap | None = None
@@ -59,7 +57,7 @@ class Review:
         max_cost = None if self.evaluation else self.max_cost
         request = EvalRequest([header.suite], jobs=self.jobs, max_cost=max_cost, resume=header.id)
         work = await _prepare(self.bench, request)
-        return replace(self, report=work.reports[0], problem="")._started(work)
+        return replace(self, report=work.reports[0])._started(work)
 
     async def failures_again(self) -> "Review":
         if not (failed := self.report.failed_tasks):
@@ -106,17 +104,8 @@ class Review:
 
     def _started(self, work: AgreedWork) -> "Review":
         self.evaluation, self._spent_before = work.evaluations[0], self.report.spent
-        self.task = self.bench.conversation.start("evaluating", lambda: self._run(work))
+        self.task = self.bench.conversation.start("evaluating", work.run, spent=lambda: work.evaluations[0].spent)
         return self
-
-    async def _run(self, work: AgreedWork) -> None:
-        try:
-            await work.run()
-        except UserError as error:
-            self.problem = str(error)
-            raise
-        finally:
-            self.bench.conversation.charge(work.evaluations[0].spent)
 
 
 async def _prepare(bench: Workbench, request: EvalRequest) -> AgreedWork:

@@ -39,8 +39,6 @@ class StepTrial:
     """Oldest first, from any branch that asked this same step."""
     caveat: str = ""
     """How the samples' request differs from a production client's, if it does."""
-    problem: str = ""
-    """Why it stopped short, unless the user stopped it."""
 
     @classmethod
     async def agreed(cls, bench: Workbench, step: Step, wanted: int, *, max_cost: Cap | None = None) -> "StepTrial":
@@ -92,9 +90,6 @@ class StepTrial:
     async def _run(self) -> None:
         try:
             await self.evaluation.run()
-        except UserError as error:
-            self.problem = str(error)
-            raise
         finally:
             if self.samples:
                 self.bench.conversation.save(self.record)

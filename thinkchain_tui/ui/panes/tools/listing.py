@@ -178,7 +178,8 @@ def _is_unused(tools: Toolset, tool: Tool) -> bool:
 def _state(bench: Workbench, monitor: Monitor, tools: Toolset, tool: Tool) -> Span:
     if tool.stale:
         return f"stale · {_brief(tool.stale)[0]}", "warning"
-    cases, findings = [case.status for case in monitor.cases(tool.name)], monitor.findings(tool.name)
+    cases = ["failed" if case.status == "error" else case.status for case in monitor.cases(tool.name)]
+    findings = monitor.findings(tool.name)
     calls, since = bench.conversation.transcript.call_counts[tool.name], time.time() - (tool.reloaded or 0)
     tally = f"{cases.count('passed')}/{len(cases)} cases" if "passed" in cases else plural(len(cases), "case")
     errors = bench.conversation.transcript.error_counts[tool.name]

@@ -50,6 +50,11 @@ class Experiment(Dialog[str]):
     def is_done(self) -> bool:
         return not self._work or self._work.done()
 
+    @property
+    def problem(self) -> str:
+        """Why the work stopped short, unless the user stopped it."""
+        return one_line(str(self.bench.conversation.failure or ""), 400)
+
     def sides(self) -> ComposeResult:
         raise NotImplementedError
 

@@ -97,7 +97,7 @@ class ImproveScreen(Experiment):
         if not self.is_done:
             return [progress(improvement.evaluation.made, len(improvement.jobs), improvement.note)]
         if not attempt.is_finished:
-            stopped = (f"■ Stopped. {one_line(attempt.problem, 400)}".strip(), "warning")
+            stopped = (f"■ Stopped. {self.problem}".strip(), "warning")
             return [[stopped, (self.keys.fill(" Nothing that was paid for is lost: {lab.continue} goes on."), "muted")]]
         said = [(one_line(" ".join(verdict_sentences(improvement)), 800), f"{STYLES[improvement.verdict]} bold")]
         if attempt.can_apply:

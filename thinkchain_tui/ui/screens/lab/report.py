@@ -242,7 +242,7 @@ class ReportScreen(Experiment):
                 (fill(f"Press {advice}."), ""),
             ]
         if not report.is_complete:
-            why = f" {one_line(review.problem, 400)}" if review.problem else ""
+            why = f" {self.problem}" if review.evaluation and self.problem else ""
             advice = fill(" No finished run is lost: {lab.continue} goes on.")
             return [(f"■ Stopped at {made} of {planned}.", "warning"), (advice, "muted"), (why, "warning")]
         if self._is_rerun:

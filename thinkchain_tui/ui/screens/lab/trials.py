@@ -84,8 +84,8 @@ class TrialsScreen(Experiment):
         return [self._finding()]
 
     def _finding(self) -> Sequence[Span]:
-        if self._trial.problem:
-            return [(one_line(self._trial.problem, 400), "error")]
+        if self.problem:
+            return [(self.problem, "error")]
         if not self.is_done:
             return [(one_line(self._trial.evaluation.note) or "No tool runs. Each range is a 95% interval.", "muted")]
         caveat = [(f" {self._trial.caveat}", "muted")] if self._trial.caveat else []
