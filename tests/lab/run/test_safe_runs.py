@@ -78,6 +78,15 @@ async def test_a_bad_opt_out_costs_nothing(shop, api, project, head, trust, faul
     assert not api.requests
 
 
+async def test_a_replay_asks_only_if_it_opts_out(shop, api, project):
+    api.otherwise = follow
+    await shop.evaluate({"task": {"calls": []}}, record=True)
+    shop.bench = await project.open(yes=False)
+    assert (await shop.evaluate({"task": {"calls": []}}, replay=True)).passed
+    with pytest.raises(UserError, match="Not approved"):
+        await shop.evaluate({"task": {"calls": []}}, "network = true", replay=True)
+
+
 async def test_without_a_sandbox_nothing_is_spent_unless_the_flag_is_given(shop, api, project, tmp_path, monkeypatch):
     monkeypatch.setattr(proof, "confined", lambda words, **options: words)
     refund_also(project, f"open({str(made := tmp_path / 'made')!r}, 'w')")

@@ -7,12 +7,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.holdout import HoldoutLog
 from thinkchain_tui.lab.evals.planning import Plan
 from thinkchain_tui.lab.report.results import Header
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
 from thinkchain_tui.lab.run.spending import ask_to_spend, begun_together, carry_over, save_cap
+from thinkchain_tui.toolbox.access import Access
+from thinkchain_tui.toolbox.calls.approval import Denied
+from thinkchain_tui.toolbox.user_prompts import Question
 
 NAMES_SHOWN = 30
 
@@ -25,6 +29,8 @@ async def agree(plans: Sequence[Plan], again: str = "") -> None:
     store = ReportStore(plans[0].evaluation.base.shared.paths)
     if plans[0].header.selection.asks_model:
         await _ask(store, plans, again)
+    elif any(each.evaluation.access != Access() for each in plans):
+        await _ask_to_replay(plans)
     for each in plans:
         if not (log := each.evaluation.log):
             each.evaluation.write_to(log := store.create(replace(_with_use(each), group=plans[0].header.id)))
@@ -39,6 +45,15 @@ def what_runs(plans: Sequence[Plan]) -> str:
     access = functools.reduce(operator.or_, (each.evaluation.access for each in plans))
     listed = ", ".join(names[:NAMES_SHOWN]) + more
     return f"These really run, with no further question: {listed}. {sandbox.describe(access)}"
+
+
+async def _ask_to_replay(plans: Sequence[Plan]) -> None:
+    """A replay costs nothing, but one that opts out of the sandbox can change real things."""
+    suites = ", ".join(each.header.suite for each in plans)
+    try:
+        await plans[0].evaluation.base.shared.approver.require(Question(f"Replay {suites}? {what_runs(plans)}", []))
+    except Denied:
+        raise UserError("Not approved, so nothing was run.") from None
 
 
 async def _ask(store: ReportStore, plans: Sequence[Plan], again: str) -> None:

@@ -17,7 +17,7 @@ async def test_a_failure_is_read_opened_mended_and_rerun(shop, api):
     api.otherwise = lambda request: follow(request, REFUND if prompt_of(request) == "good" else DELETE)
     async with on_screen(shop.project.workbench(yes=False), size=(80, 24)) as screen:
         await screen.send("/eval shop")
-        await screen.dialog("Make 2 runs", "no sandbox")
+        await screen.dialog("Make 2 runs", "Sandboxed")
         assert not api.requests
         await screen.press("y")
         await screen.dialog("shop · 1/2", "r rerun failures", "? keys · Esc close")
