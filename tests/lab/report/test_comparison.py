@@ -86,7 +86,7 @@ def test_one_run_of_tasks_that_mostly_pass_is_no_better_than_ten():
     chance = random.Random(2)
     command = Command(repeats=10, earlier_repeats=1)
     found = [judged(command.comparisons(chance, SPREADS["nine in ten"]))[0] for _ in range(200)]
-    assert sum(each.is_regression for each in found) <= 10
+    assert sum(each.verdict == "worse" or bool(each.broken) for each in found) <= 10
 
 
 def test_a_task_that_breaks_among_ten_suites_of_nearly_steady_ones_is_caught_and_named():
@@ -111,7 +111,7 @@ def test_a_suite_that_really_broke_does_not_lower_the_bar_for_the_others():
         flaky = Command(suites=3).comparisons(chance, SPREADS["coin flips"])
         first, *others = judged([named(steady(30, after=0)), *flaky])
         assert first.verdict == "worse"
-        wrong += any(each.is_regression for each in others)
+        wrong += any(each.verdict == "worse" or bool(each.broken) for each in others)
     assert wrong <= 5
 
 

@@ -1,5 +1,7 @@
 """Numbers as every front end writes them."""
 
+from collections.abc import Sequence
+
 
 def duration(seconds: float) -> str:
     if seconds < 0.095:
@@ -33,3 +35,9 @@ def dollars(cost: float | None) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

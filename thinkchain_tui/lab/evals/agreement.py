@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
-from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.figures import first_few, plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.holdout import HoldoutLog
 from thinkchain_tui.lab.evals.planning import Plan
@@ -41,10 +41,8 @@ def what_runs(plans: Sequence[Plan]) -> str:
     names = list(dict.fromkeys(name for each in plans for name in each.runners))
     if not (names and (sandbox := plans[0].evaluation.sandbox)):
         return "No tool runs."
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
     access = functools.reduce(operator.or_, (each.evaluation.access for each in plans))
-    listed = ", ".join(names[:NAMES_SHOWN]) + more
-    return f"These really run, with no further question: {listed}. {sandbox.describe(access)}"
+    return f"These really run, with no further question: {first_few(names, NAMES_SHOWN)}. {sandbox.describe(access)}"
 
 
 async def _ask_to_replay(plans: Sequence[Plan]) -> None:

@@ -84,10 +84,6 @@ class Comparison:
     level: float
     """The share of the allowance that the verdict had."""
 
-    @property
-    def is_regression(self) -> bool:
-        return self.verdict == "worse" or bool(self.broken)
-
 
 @dataclass(frozen=True, slots=True)
 class Thresholds:

@@ -6,10 +6,9 @@ Whatever a model, a tool or a suite wrote is set as code, where GitHub makes no 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.figures import first_few, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.findings import Findings, headline
-from thinkchain_tui.lab.report.results import Header
 from thinkchain_tui.lab.report.summary import in_words, token_change
 from thinkchain_tui.lab.report.text import cause_line, examples
 from thinkchain_tui.store.export.markdown import fenced
@@ -41,9 +40,9 @@ def _suite(findings: Findings, examples_shown: int, rows: int) -> Iterator[str]:
         yield "\n".join(f"- **{reason[0].upper()}{reason[1:]}.**" for reason in reasons[:rows])
         yield from _left_out(reasons, rows, "reason")
     yield from _causes(findings, examples_shown, rows)
+    changes = {name: first_few(list(map(_code, each)), rows) for name, each in header.variant_changes.items()}
     scores = [
-        (_code(each.name), each.score, _changes(header, each.name, rows), token_change(variants[0], each))
-        for each in variants
+        (_code(each.name), each.score, changes.get(each.name, ""), token_change(variants[0], each)) for each in variants
     ]
     yield from _table(("Variant", "Passed (95% interval)", "Changes", "Tokens"), scores, rows, "variant")
     differences = [
@@ -74,12 +73,6 @@ def _causes(findings: Findings, examples_shown: int, rows: int) -> Iterator[str]
         yield f"<details{' open' if is_short else ''}><summary>Their prompts, and what was expected</summary>"
         yield fenced("\n".join(lines))
         yield "</details>"
-
-
-def _changes(header: Header, variant: str, most: int) -> str:
-    changes = header.variant_changes.get(variant, ())
-    more = [f"and {len(changes) - most} more"] if changes[most:] else []
-    return ", ".join([*map(_code, changes[:most]), *more])
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]], most: int, noun: str) -> Iterator[str]:

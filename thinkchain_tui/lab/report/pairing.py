@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from thinkchain_tui.core.text.figures import plural
+from thinkchain_tui.core.text.figures import first_few, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.comparison import Pair, Pairs
 from thinkchain_tui.lab.report.results import Header, Results, TaskOutline
@@ -55,9 +55,8 @@ class TaskMatch:
         }
         for what, names in kinds.items():
             if names:
-                listed = ", ".join(one_line(name, 80) for name in names[:NAMES_SHOWN])
-                more = f" and {len(names) - NAMES_SHOWN} more" if names[NAMES_SHOWN:] else ""
-                yield f"{plural(len(names), 'task')} {what}: {listed}{more}."
+                listed = first_few([one_line(name, 80) for name in names], NAMES_SHOWN)
+                yield f"{plural(len(names), 'task')} {what}: {listed}."
         if self.by_id:
             yield "Tasks are paired by id, since an older version wrote a report. An edited task would go unnoticed."
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from thinkchain_tui import __version__
 from thinkchain_tui.core.digests import digest
+from thinkchain_tui.core.text.figures import first_few
 from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.variants import SHARED
 
@@ -35,5 +36,4 @@ def fingerprint(evaluation: Evaluation) -> str:
 def changes_between(before: Mapping[str, str], now: Mapping[str, str]) -> str:
     """The names of the inputs that differ, in a phrase."""
     names = [name for name in {**now, **before} if before.get(name) != now.get(name)]
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + more
+    return first_few(names, NAMES_SHOWN)

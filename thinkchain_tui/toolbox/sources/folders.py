@@ -7,6 +7,7 @@ from pathlib import Path
 
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.core.events import ClaimsChanged
+from thinkchain_tui.core.text.figures import first_few
 from thinkchain_tui.toolbox.processes.interpreters import APP, Interpreter
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
 from thinkchain_tui.toolbox.sources.discovery import FoundFile, ToolFolder
@@ -42,9 +43,8 @@ class ToolFolders(FileSource):
     def notes(self) -> list[str]:
         """A sentence on the files that give no tool, if there are any."""
         names = [self._paths.short(path) for path in self.without_tools]
-        more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
         advice = "A tool is a BaseTool or a library's tool, at the top level of a file that does no work as it loads."
-        return [f"No tool was found in {', '.join(names[:NAMES_SHOWN])}{more}. {advice}"] if names else []
+        return [f"No tool was found in {first_few(names, NAMES_SHOWN)}. {advice}"] if names else []
 
     def folder(self, source: str) -> ToolFolder:
         if source != PROJECT:
