@@ -2,7 +2,7 @@
 
 import inspect
 import types
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from thinkchain_tui.toolkit import BaseTool, ToolError
@@ -32,6 +32,8 @@ class Collector:
 
     def collect(self, source: Any, dispatcher: Any, library: str) -> list[Found]:
         """`library` is the one that defines its plain functions, if any."""
+        if not (dispatcher is None or callable(dispatcher) or isinstance(dispatcher, Mapping | types.ModuleType)):
+            raise ToolError("`call` must name a function such as run_tool(name, arguments), a dict or a module")
         if isinstance(source, types.ModuleType):
             found = self._in_module(source, dispatcher, library)
             is_covered = any(id(item) in self._wrapped for value in _public(source).values() for item in _items(value))
@@ -48,10 +50,8 @@ class Collector:
             return [plain.from_definition(definition, dispatcher)]
         if functions.is_function(value):
             return self._in_function(value, library)
-        if _is_class(value) and (needed := lookalikes.required_arguments(value)):
-            return [_unmade(value, needed)]
         is_to_make = _is_class(value) and not _is_ours(value)
-        found = self._in_object(value() if is_to_make else value)
+        found = self._in_class(value) if is_to_make else self._in_object(value)
         return found or [LeftOut(f"{value!r:.100} is not a tool, a definition, a toolset or a server with tools")]
 
     def _in_module(self, module: types.ModuleType, dispatcher: Any, library: str) -> list[Found]:
@@ -80,12 +80,17 @@ class Collector:
         kinds = [each for each in _public(module).values() if _is_class(each) and each.__module__ == module.__name__]
         for kind in dict.fromkeys(kinds):
             if library_of(kind) == "langchain_core":
-                if langchain.default_name(kind) not in (None, *names):
-                    yield from self._in_object(kind())
+                if (name := langchain.default_name(kind)) and name not in names:
+                    yield from self._in_class(kind, name)
             elif _is_lookalike_class(kind) and not any(isinstance(each, kind) for each in made):
                 is_only_a_base = any(kind in other.__bases__ for other in kinds) and not _has_name(kind)
                 if not is_only_a_base:
-                    yield from self._in_named(kind, None, "")
+                    yield from self._in_class(kind, str(getattr(kind, "name", "")))
+
+    def _in_class(self, kind: type, name: str = "") -> list[Found]:
+        if needed := ", ".join(lookalikes.required_arguments(kind)):
+            return [LeftOut(f"class {kind.__name__} needs {needed} to be made. Put an instance in a variable", name)]
+        return self._in_object(kind())
 
     def _in_function(self, function: Any, library: str) -> list[Found]:
         annotations = str(getattr(function, "__annotations__", ""))
@@ -157,7 +162,3 @@ def _is_lookalike_class(kind: type) -> bool:
 
 def _has_name(kind: type) -> bool:
     return isinstance(vars(kind).get("name"), str)
-
-
-def _unmade(kind: type, needed: list[str]) -> LeftOut:
-    return LeftOut(f"class {kind.__name__} needs {', '.join(needed)} to be made. Put an instance in a variable")

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import types
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from thinkchain_tui import toolkit
@@ -60,15 +60,16 @@ class Loader:
             except BaseException as error:
                 self._fail(entry, error)
         collector = Collector(self._project, [value for _, value, _ in imported], is_tool_file=self._is_tool_file)
+        left_out: dict[str, list[LeftOut]] = {}
         for entry, value, dispatcher in imported:
             try:
-                if not (
-                    dispatcher is None or callable(dispatcher) or isinstance(dispatcher, Mapping | types.ModuleType)
-                ):
-                    raise ToolError("`call` must name a function such as run_tool(name, arguments), a dict or a module")
-                self._add(entry["label"], collector.collect(value, dispatcher, entry["library"]))
+                found = collector.collect(value, dispatcher, entry["library"])
+                left_out[entry["label"]] = list(self._add(entry["label"], found))
             except BaseException as error:
                 self._fail(entry, error)
+        for label, missed in left_out.items():
+            if reasons := dict.fromkeys(each.reason for each in missed if each.name not in self.tools):
+                self.failures[label] = {"message": "; ".join(reasons)}
 
     def _fail(self, entry: Message, error: BaseException) -> None:
         self.failures[entry["label"]] = found = failure(error, self._importer.own)
@@ -96,8 +97,12 @@ class Loader:
             raise ToolError(f"{attribute} is neither a name nor a call such as build(debug=True)") from None
         return _evaluated(expression, module) if attribute else module
 
-    def _add(self, label: str, found: list[Found]) -> None:
-        for tool in (each for each in found if isinstance(each, LoadedTool)):
+    def _add(self, label: str, found: list[Found]) -> Iterator[LeftOut]:
+        """Gives what it could not add."""
+        for tool in found:
+            if isinstance(tool, LeftOut):
+                yield tool
+                continue
             holder = self.tools.setdefault(tool.name, tool)
             self.labels.setdefault(tool.name, label)
             if (holder.code is None and tool.code) or (tool.call and not holder.call):
@@ -105,9 +110,7 @@ class Loader:
             elif (tool.code != holder.code and tool.code is not None) or (
                 holder is not tool and holder.code is None and holder.definition() != tool.definition()
             ):
-                found.append(LeftOut(f"two tools are both named {tool.name}: rename one"))
-        if reasons := dict.fromkeys(each.reason for each in found if isinstance(each, LeftOut)):
-            raise ToolError("; ".join(reasons))
+                yield LeftOut(f"two tools are both named {tool.name}: rename one")
 
 
 def _evaluated(node: ast.expr, module: types.ModuleType) -> Any:

@@ -107,6 +107,7 @@ OWN_CLASS = f"class Look:\n    def __init__(self):\n        self.input_schema = 
         ("from agents import function_tool\n@function_tool\n" + LOOK, "app.py"),
         (OPENAI + LOOK, {"definitions": "app.py:TOOLS", "call": "app.py"}),
         (OPENAI + LOOK + "BY_NAME = {'look': look}", {"definitions": "app.py:TOOLS", "call": "app.py:BY_NAME"}),
+        (OPENAI, {"definitions": "app.py:TOOLS", "call": "helpers.py"}),
         (OWN_CLASS, "app.py:Look()"),
     ],
 )
@@ -123,6 +124,7 @@ def test_init_says_what_it_passed_over_and_why(project):
     project.write("a.py", DECORATED + "# RunContext")
     project.write("b.py", DECORATED)
     project.write("built.py", BUILT.format("database"))
+    project.write("crew.py", DECORATED.replace("anthropic", "crewai"))
     project.write("examples/demo.py", DECORATED)
     project.write(".mcp.json", json.dumps({"mcpServers": {"docs": {"command": "npx", "args": ["docs-mcp"]}}}))
 
@@ -133,6 +135,7 @@ def test_init_says_what_it_passed_over_and_why(project):
         "docs in .mcp.json: it runs no code of this project",
         "b.py: a.py also has a tool named look.",
         "built.py:build: it takes arguments",
+        "crew.py: it seems to make tools, but imports none of the libraries that are supported.",
         "examples under examples/: the project has tools of its own.",
         "Some tools take a context",
     ]

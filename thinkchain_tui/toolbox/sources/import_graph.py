@@ -1,6 +1,7 @@
 """Follows import statements through the user's own modules, without running any."""
 
 import contextlib
+import functools
 import math
 import os
 import sys
@@ -49,6 +50,7 @@ class ImportGraph:
         self.packages: dict[str, list[ImportStatement]] = {}
         """The imports of each third-party package."""
         self._loaded: set[Path] = set()
+        self._look_up = functools.cache(_look_up)  # only for this graph, since files come and go
         self.is_patched = False
         self._patching: set[str] = set()
 
@@ -117,11 +119,17 @@ class ImportGraph:
     def _files(self, parts: Sequence[str], places: Sequence[Path]) -> Iterator[Path | None]:
         """The file of each part of a dotted name for as far as it leads, with None for a folder that has none."""
         for part in parts:
-            candidates = (file for place in places for file in (place / part / "__init__.py", place / f"{part}.py"))
-            file = next(filter(os.path.isfile, candidates), None)
-            places = [file.parent] if file else [place / part for place in places if os.path.isdir(place / part)]  # noqa: PTH112
+            file, places = self._look_up(part, tuple(places))
             if not places:
                 return
             yield file
             if file and file.name != "__init__.py":
                 return
+
+
+def _look_up(name: str, places: tuple[Path, ...]) -> tuple[Path | None, list[Path]]:
+    """A module's file, if it has one, and the folders in which its own modules would be."""
+    candidates = (file for place in places for file in (place / name / "__init__.py", place / f"{name}.py"))
+    if file := next(filter(os.path.isfile, candidates), None):
+        return file, [file.parent]
+    return None, [place / name for place in places if os.path.isdir(place / name)]  # noqa: PTH112

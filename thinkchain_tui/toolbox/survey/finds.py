@@ -14,6 +14,8 @@ class SourceFind:
     source: str | DispatchedSource
     tool_names: frozenset[str] = frozenset()
     """Those that can be told without running it."""
+    lacks_code: bool = False
+    """It is a list of definitions, and nothing in its file takes their calls."""
 
     @property
     def name(self) -> str:

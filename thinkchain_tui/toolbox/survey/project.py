@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from thinkchain_tui.config.paths import BUNDLED
+from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.processes.failures import LoadError
 from thinkchain_tui.toolbox.sources.definitions import from_json
@@ -14,13 +15,12 @@ from thinkchain_tui.toolbox.sources.discovery import ToolFolder
 from thinkchain_tui.toolbox.sources.import_graph import read
 from thinkchain_tui.toolbox.survey import servers
 from thinkchain_tui.toolbox.survey.finds import Find, PassedOver, ServerFind, SourceFind
-from thinkchain_tui.toolbox.survey.python_file import PythonFile
+from thinkchain_tui.toolbox.survey.python_file import SIGNS, PythonFile
 
 FILES_LIMIT = 20_000
 NOT_CODE = {"__pycache__", "node_modules", "site-packages"}
 NOT_TOOLS = {"build", "dist", "evals", "test", "tests", "tool_tests"}
 EXAMPLES = {"example", "examples", "docs", "samples", "cookbook", "benchmarks"}
-SIGNS = re.compile(rb"(?i:tool)|MCP|\bmcp\b|input_?[sS]chema|[\"']parameters[\"']")
 TAKES_CONTEXT = re.compile(rb"\b(RunContext|RunContextWrapper|ToolRuntime|InjectedToolArg|InjectedState)\b")
 
 
@@ -78,17 +78,29 @@ class Survey:
         for file in (each for each in files if each.path not in served):
             found = file.finds()
             code += file.source + b"\n" if any(isinstance(each, SourceFind) for each in found) else b""
-            yield from found
+            yield from (self._with_code(each, paths) if isinstance(each, SourceFind) else each for each in found)
         self.takes_context |= bool(TAKES_CONTEXT.search(code))
-        has_server = any(isinstance(each, ServerFind) for each in started)
+        yield from self._in_json(paths, code, has_server=any(isinstance(each, ServerFind) for each in started))
+
+    def _with_code(self, find: SourceFind, paths: list[Path]) -> SourceFind:
+        """Definitions are often kept apart from the code that runs them."""
+        names = [name.encode(errors="replace") for name in find.tool_names]
+        for path in filter(_is_python, paths if find.lacks_code else ()):
+            if any(name in (read(path) or b"") for name in names):
+                file = PythonFile(self._project, path)
+                if not file.outline.work_line and (call := file.taker_of(find.tool_names)):
+                    return SourceFind(DispatchedSource(find.name, call), find.tool_names)
+        return find
+
+    def _in_json(self, paths: list[Path], code: bytes, *, has_server: bool) -> Iterator[Find]:
+        """A JSON file counts if it has a tool that the listed code does not name."""
         for path in (each for each in paths if each.suffix == ".json"):
             place = str(path.relative_to(self._project))
-            if names := frozenset(name for name in _names_in_json(path) if name.encode(errors="replace") not in code):
-                yield (
-                    PassedOver(place, "its definitions would hide the server's")
-                    if has_server
-                    else SourceFind(place, names)
-                )
+            names = frozenset(name for name in _names_in_json(path) if name.encode(errors="replace") not in code)
+            if names and has_server:
+                yield PassedOver(place, "its definitions would hide the server's tools")
+            elif names:
+                yield SourceFind(place, names)
 
     def _servers(self, paths: list[Path], files: list[PythonFile]) -> Iterator[Find]:
         """A Python server is started as a program only if importing it will not do: a source reloads faster."""

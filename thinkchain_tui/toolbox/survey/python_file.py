@@ -10,7 +10,6 @@ from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.toolbox.sources.import_graph import ImportGraph, module_of, project_roots, read
 from thinkchain_tui.toolbox.sources.outlines import (
     DECORATORS,
-    SERVERS,
     Function,
     assignments,
     is_lookalike,
@@ -21,10 +20,21 @@ from thinkchain_tui.toolbox.sources.outlines import (
 )
 from thinkchain_tui.toolbox.survey import syntax
 from thinkchain_tui.toolbox.survey.finds import Find, PassedOver, SourceFind
+from thinkchain_tui.worker.shapes import LIBRARIES
 
 TOOLSET_BASES = {"BaseToolkit", "FunctionToolset", "AbstractToolset", "FastMCP", "MCPServer"}
 WRAPPERS = {*DECORATORS, "Tool", "from_function"}
 """Given a function alone, each makes the tool that the library's agent would make of it."""
+SIGNS = re.compile(
+    rb"@[\w.]*tool|[._]tools?\(|Tool(set|Node)?(\[.*\])?[(.]|Base(Tool|Toolkit)\b|Toolset[)\[]"
+    rb"|\btool(set)?s ?= ?[\w\[(]|\btool\(|_agent\(|add_function|on_list_tools|(FastMCP|Server)[()\[]"
+    rb"|input_?[sS]chema|def _a?run\b|[\"'](parameters|function)[\"']|^(?i:\w*tool\w*)(:.*)? ?= ?[\[(]",
+    re.MULTILINE,
+)
+"""Code with none of these neither makes a tool nor hands one on."""
+MCP_CALLS = re.compile(rb"\b(FastMCP|MCPServer|Server)[(\[]|\.(add_)?tool\(|@\w+\.tool\b")
+MAKES_TOOLS = re.compile(rb"^\s*@(\w+\.)*(function_|beta_)?tool\b|\.add_tool\(", re.MULTILINE)
+UNKNOWN = "it seems to make tools, but imports none of the libraries that are supported"
 OWN_FILE = "Put what it makes in a variable, in a file of your own, and list that"
 
 
@@ -37,12 +47,9 @@ class PythonFile:
     @functools.cached_property
     def is_mcp(self) -> bool:
         """Whether it makes a server of the mcp or fastmcp package, or adds tools to one."""
-        makes_server = any(isinstance(node, ast.Call) and last_name(node) in SERVERS for node in ast.walk(self._tree))
-        adds_tools = re.search(rb"\w\.(tool|add_tool)\b", self.source)
-        packages = self._graph.packages.keys()
-        return (
-            bool(makes_server or adds_tools) and bool(packages & {"mcp", "fastmcp"}) and "pydantic_ai" not in packages
-        )
+        if not MCP_CALLS.search(self.source):
+            return False
+        return bool(self._packages & {"mcp", "fastmcp"}) and "pydantic_ai" not in self._packages
 
     @property
     def registers_later(self) -> bool:
@@ -50,10 +57,19 @@ class PythonFile:
         called = {last_name(node.value) for node in self._tree.body if isinstance(node, ast.Expr | ast.Assign)}
         return any(syntax.registers_tools(node) for node in self._holders if node.name not in called)
 
+    def taker_of(self, names: frozenset[str]) -> str:
+        """What in it takes the calls of these tools, as `call` would name it, if anything does."""
+        tables = (name for name, value in self._variables.items() if names & syntax.keys_of(value))
+        if taker := self.outline.dispatcher or next(tables, ""):
+            return f"{self.name}:{taker}"
+        return self.name if names & {*self._functions, *self._imported} else ""
+
     def finds(self) -> list[Find]:
         if not self.outline.parses:
             return [PassedOver(self.name, "it is not valid Python, or is too large")] if b"@tool" in self.source else []
         found = list(dict.fromkeys(self._finds()))
+        if not found and MAKES_TOOLS.search(self.source) and self._makes_tools and not self._uses_a_library:
+            return [PassedOver(self.name, UNKNOWN)]
         line, own = self.outline.work_line, [each for each in found if self._is_loaded_for(each)]
         if not (line and own):
             return found
@@ -72,6 +88,16 @@ class PythonFile:
         return graph
 
     @functools.cached_property
+    def _packages(self) -> set[str]:
+        """The libraries that it imports. Only if it imports none itself are its imports followed, which is slow."""
+        named = {each.module.partition(".")[0] for each in self.outline.imports if not each.level}
+        return (named & LIBRARIES.keys()) or (self._graph.packages.keys() & LIBRARIES.keys())
+
+    @property
+    def _uses_a_library(self) -> bool:
+        return bool(self._packages)
+
+    @functools.cached_property
     def _functions(self) -> dict[str, Function]:
         return {node.name: node for node in self._tree.body if isinstance(node, Function)}
 
@@ -79,15 +105,22 @@ class PythonFile:
     def _variables(self) -> dict[str, ast.expr]:
         return dict(assignments(self._tree.body))
 
-    @property
+    @functools.cached_property
     def _holders(self) -> list[Function | ast.ClassDef]:
-        return [node for node in self._tree.body if isinstance(node, Function | ast.ClassDef)]
+        """The functions and classes whose text could have to do with tools. To walk them all would be slow."""
+        lines = self.source.splitlines()
+        nodes = (node for node in self._tree.body if isinstance(node, Function | ast.ClassDef))
+        return [node for node in nodes if SIGNS.search(b"\n".join(lines[node.lineno - 1 : node.end_lineno]))]
+
+    @property
+    def _makes_tools(self) -> bool:
+        return self.outline.makes_tools or any(map(syntax.registers_tools, self._holders))
 
     @property
     def _is_listed_whole(self) -> bool:
         is_ours = any(each.module == "tools.base" for each in self.outline.imports)
         has_lookalikes = any(is_lookalike(node) for node in self._holders)
-        return has_lookalikes or (self.outline.makes_tools and (is_ours or self._graph.uses_a_library))
+        return has_lookalikes or (self.outline.makes_tools and (is_ours or self._uses_a_library))
 
     def _is_loaded_for(self, find: Find) -> bool:
         return isinstance(find, SourceFind) and find.name.partition(":")[0] == self.name
@@ -102,24 +135,17 @@ class PythonFile:
             yield from map(self._definitions, self.outline.definitions)
         else:
             yield from (self._named(name) for name in self._variables if self._is_list_of_functions(name))
-            yield from self._handed(self._tree) if self.outline.work_line and self._graph.uses_a_library else ()
-        for node in self._holders:
+            yield from self._handed(self._tree) if self.outline.work_line and self._uses_a_library else ()
+        for node in dict.fromkeys([*self._holders, *(self._functions[name] for name in sorted(self._factories))]):
             yield from self._in_class(node) if isinstance(node, ast.ClassDef) else self._in_function(node)
 
     def _named(self, attribute: str, *tool_names: str) -> SourceFind:
         return SourceFind(f"{self.name}:{attribute}", frozenset(tool_names))
 
     def _definitions(self, variable: str) -> SourceFind:
-        """With whatever takes their calls: one function, a dict of functions, or a function of each one's name."""
-        names = syntax.names_in_definitions(self._variables.get(variable))
-        tables = (name for name, value in self._variables.items() if names & syntax.keys_of(value) and name != variable)
-        if taker := self.outline.dispatcher or next(tables, ""):
-            call = f"{self.name}:{taker}"
-        elif names & {*self._functions, *self._imported}:
-            call = self.name
-        else:
-            return self._named(variable, *names)
-        return SourceFind(DispatchedSource(f"{self.name}:{variable}", call), names)
+        place, names = f"{self.name}:{variable}", syntax.names_in_definitions(self._variables.get(variable))
+        call = self.taker_of(names)
+        return SourceFind(DispatchedSource(place, call) if call else place, names, lacks_code=not call)
 
     @property
     def _imported(self) -> set[str]:
@@ -143,19 +169,15 @@ class PythonFile:
 
     def _in_class(self, node: ast.ClassDef) -> Iterator[Find]:
         methods = {each.name for each in node.body if isinstance(each, Function)}
-        is_toolset = any(last_name(base) in TOOLSET_BASES for base in node.bases) and self._graph.uses_a_library
+        is_toolset = any(last_name(base) in TOOLSET_BASES for base in node.bases) and self._uses_a_library
         sets_its_fields = {"__init__", "execute"} <= methods and "input_schema" in ast.unparse(node)
         if is_toolset or (sets_its_fields and not is_lookalike(node) and syntax.has_own_schema(node)):
             yield from self._made_by(node)
-        elif (
-            self._graph.uses_a_library
-            and not makes_tool(node)
-            and (syntax.registers_tools(node) or any(syntax.given_tools(node)))
-        ):
-            yield from self._handed(node) if any(syntax.given_tools(node)) else [self._unreachable(node)]
+        elif syntax.touches_tools(node) and self._uses_a_library:
+            yield from list(self._handed(node)) or ([self._unreachable(node)] if syntax.registers_tools(node) else [])
 
     def _in_function(self, node: Function) -> Iterator[Find]:
-        if makes_tool(node) or not self._graph.uses_a_library:
+        if not ((node.name in self._factories or syntax.touches_tools(node)) and self._uses_a_library):
             return
         handed, registers = list(self._handed(node)), syntax.registers_tools(node)
         has_names = bool(handed) and all(isinstance(each, SourceFind) for each in handed)
@@ -170,9 +192,9 @@ class PythonFile:
     @functools.cached_property
     def _factories(self) -> set[str]:
         """The functions that return tools. One that only passes on a private one's result stands for that."""
-        makers = {name for name, node in self._functions.items() if syntax.returns_tools(node)}
+        makers = {node.name for node in self._holders if isinstance(node, Function) and syntax.returns_tools(node)}
         private = {name for name in makers if name.startswith("_")}
-        fronts = {name: syntax.delegates_to(node) & private for name, node in self._functions.items()}
+        fronts = {name: syntax.delegates_to(node) & private for name, node in self._functions.items() if private}
         return makers.difference(*fronts.values()) | {name for name in fronts if fronts[name]}
 
     def _made_by(self, node: Function | ast.ClassDef) -> list[Find]:

@@ -1,6 +1,7 @@
 """What a function or a class does with tools, as far as its syntax shows."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from thinkchain_tui.toolbox.sources.outlines import (
@@ -16,6 +17,7 @@ from thinkchain_tui.toolbox.sources.outlines import (
     works,
 )
 
+REGISTERING = re.compile(r"add_tool|add_function|_?(register|setup)\w*_tools")
 CONTAINERS = {*AGENTS, *SERVERS, "FunctionToolset"}
 
 
@@ -49,13 +51,19 @@ def is_configured(function: Function) -> bool:
     return bool(named & {"toolsets", "prepare_tools", "tool_timeout", "capabilities"}) and returns_tools(function)
 
 
+def touches_tools(holder: Function | ast.ClassDef) -> bool:
+    """Whether it makes tools or hands them on, without being one itself."""
+    return not makes_tool(holder) and (registers_tools(holder) or any(given_tools(holder)))
+
+
 def registers_tools(holder: Function | ast.ClassDef) -> bool:
     for node in (each for statement in holder.body for each in ast.walk(statement)):
         if isinstance(node, Function):
             if any(last_name(each) in {*DECORATORS, "list_tools"} for each in node.decorator_list):
                 return True
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            if node.func.attr in ("add_tool", "add_function", "tool"):
+        elif isinstance(node, ast.Call):
+            is_method = isinstance(node.func, ast.Attribute)
+            if REGISTERING.fullmatch(last_name(node)) or (is_method and last_name(node) == "tool"):
                 return True
         elif isinstance(node, ast.keyword) and node.arg == "on_list_tools":
             return True

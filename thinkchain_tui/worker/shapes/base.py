@@ -51,6 +51,8 @@ class LeftOut:
     """A tool that cannot be used. The others beside it still load."""
 
     reason: str
+    name: str = ""
+    """The tool's, if it is known. It is not missed if another source gives a tool of that name."""
 
 
 Found = LoadedTool | LeftOut

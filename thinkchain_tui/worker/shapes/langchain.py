@@ -19,11 +19,11 @@ API_FIELDS = ("allowed_callers", "cache_control", "defer_loading", "eager_input_
 
 
 def default_name(kind: type) -> str | None:
-    """The name of a tool class that can be made without arguments."""
+    """The name that a tool class gives its instances. One that is only a base has none."""
     if inspect.isabstract(kind) or not hasattr(kind, "tool_call_schema"):
         return None
-    fields = getattr(kind, "model_fields", {})
-    return None if any(field.is_required() for field in fields.values()) else str(fields["name"].default)
+    name = getattr(kind, "model_fields", {})["name"].default
+    return name if isinstance(name, str) else None
 
 
 def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
