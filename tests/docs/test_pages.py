@@ -42,7 +42,7 @@ def unknown_words(line):
     if command is main.get_command(click.Context(main), "conversations"):  # it stands for `conversations list`
         command = command.commands["list"]
     flags = {flag for parameter in command.params for flag in parameter.opts}
-    return [word for word in words if word.startswith("--") and word not in flags]
+    return [word for word in words if word.startswith("--") and word not in (*flags, "--")]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -1,4 +1,5 @@
 import sys
+import tomllib
 
 from tests.support.agents import AGENT, MODEL
 from tests.support.api import call, say
@@ -47,13 +48,17 @@ async def test_a_step_is_seen_sampled_reworded_and_sampled_again(project, api):
     assert (project.dir / "ledger").read_text() == "refund\n" and api.requests[-1].body["system"] == "RULES"
 
 
-async def test_a_command_that_asks_no_model_is_explained_and_can_be_run_again(project, api):
+async def test_a_command_that_asks_no_model_is_explained_then_run_again_and_kept_as_a_task(project, api):
     api.script([say("ANSWER")])
     async with watching(project, api, "raise SystemExit('BROKEN')", "QUESTION") as screen:
         await screen.see("exited with 1", "No request arrived", "BROKEN")
         project.write("agent.py", AGENT)
         await screen.send("/restart")
         await screen.see("exited with 0", "ANSWER")
+        await screen.send("/task mine")
+        await screen.see("Added question")
+    (task,) = tomllib.loads((project.dir / "evals/mine.toml").read_text())["task"]
+    assert (task["agent"], task["prompt"]) == ([sys.executable, "agent.py", "{prompt}"], "QUESTION")
 
 
 async def test_the_demo_has_an_agent_whose_step_a_better_description_fixes(tmp_path):

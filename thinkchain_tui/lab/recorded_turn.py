@@ -18,7 +18,7 @@ EARLIER_TURNS = 3
 
 @dataclass(frozen=True, slots=True)
 class RecordedCall:
-    """A call that the model chose, and that got a result. A thought is none."""
+    """A call that the model chose. A thought is none."""
 
     step: int
     """Counted over the steps that chose a tool."""
@@ -40,6 +40,8 @@ class RecordedTurn:
     """What the user and the model said in the last few turns before it."""
     calls: Sequence[RecordedCall]
     scrubber: Scrubber
+    agent: Sequence[str] | None = None
+    """The command of the watched agent whose turn it was. It is empty if that is not known."""
 
     @classmethod
     def of(cls, bench: Workbench, turn: Turn) -> "RecordedTurn":
@@ -51,6 +53,7 @@ class RecordedTurn:
             earlier=[(asked, said) for asked, said in spoken if asked.strip() and said.strip()],
             calls=list(_calls(bench, turn)),
             scrubber=Scrubber(bench.shared),
+            agent=(bench.agent.command if bench.agent else ()) if bench.is_watched else None,
         )
 
     def name(self, otherwise: str, is_taken: Callable[[str], bool]) -> str:
@@ -75,12 +78,13 @@ def _calls(bench: Workbench, turn: Turn) -> Iterator[RecordedCall]:
     for number, step in enumerate(choosing, 1):
         offered = history_after(bench, step).current.tools
         for call in step.calls:
-            if call.result and call.input is not None and not call.thought_argument:
+            unanswered = Result(call.id, call.name, "skipped", (), 0, 0) if bench.is_watched else None
+            if (result := call.result or unanswered) and call.input is not None and not call.thought_argument:
                 yield RecordedCall(
                     step=number,
                     tool=call.name,
                     arguments=call.input,
-                    result=call.result,
+                    result=result,
                     definition=offered.get(call.name),
                     asked_model=bool(call.consultations),
                 )

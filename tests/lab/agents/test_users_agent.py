@@ -9,6 +9,7 @@ from tests.support.rules import Refusal
 from tests.support.shop import REFUND, REFUNDS, follow, outcomes, prompt_of
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.regrading import Regrading
+from thinkchain_tui.workbench.budget import OverBudget
 
 FUNCTION = 'agent = "agent:answer"\n'
 PROGRAM = f"agent = {json.dumps([sys.executable, 'agent.py', '{prompt}'])}\n"
@@ -153,3 +154,25 @@ async def test_what_cannot_work_is_refused_before_anything_is_spent(shop, api, h
     with pytest.raises(UserError, match=said):
         await shop.evaluate({"task": REFUNDS | keys}, head)
     assert not api.requests
+
+
+async def test_its_requests_go_in_batches(shop, api):
+    report = await shop.evaluate({"a": REFUNDS, "b": REFUNDS}, FUNCTION, batch=True)
+    assert outcomes(report) == {"a": PASSED, "b": PASSED} and all("/batches" in path for path in api.paths)
+
+
+async def test_its_requests_go_to_our_cloud_and_a_flag_applies_to_them(shop, api, monkeypatch):
+    cloud = {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_REGION": "us-east-1", "AWS_BEARER_TOKEN_BEDROCK": "dummy-token"}
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
+        monkeypatch.delenv(name)
+    for name, value in (cloud | {"ANTHROPIC_BEDROCK_BASE_URL": api.url}).items():
+        monkeypatch.setenv(name, value)
+    report = await shop.evaluate({"a": REFUNDS}, FUNCTION, settings={"model": "claude-opus-4-8"})
+    assert outcomes(report) == {"a": PASSED} and all("anthropic.claude-opus-4-8" in path for path in api.paths)
+
+
+async def test_the_cap_stops_it(shop, api):
+    api.otherwise = REFUND
+    with pytest.raises(OverBudget):
+        await shop.evaluate({"a": REFUNDS}, FUNCTION, max_cost=0.02)
+    assert len(api.requests) < 10

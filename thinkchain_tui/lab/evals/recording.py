@@ -13,6 +13,7 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.spelling import key_in
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.agents.programs import PROMPT
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
 from thinkchain_tui.lab.formats.case_files import readable
 from thinkchain_tui.lab.formats.suites import read_suite
@@ -42,13 +43,15 @@ def add_task(shared: Shared, turn: RecordedTurn, path: Path) -> AddedTask:
     shown, old = shared.paths.short(path), read_text(path)
     calls, dropped = _calls(turn, with_errors=_runs_tools(old, shown))
     task_id = turn.name("task", _taken_ids(shared, path).__contains__)
-    task: Json = {"id": task_id, "prompt": turn.scrubber.scrubbed(turn.prompt), "calls": calls}
+    agent, advice = _agent_of(turn, shared.paths.project, parse_toml(old, shown))
+    task: Json = {"id": task_id, **agent, "prompt": turn.scrubber.scrubbed(turn.prompt), "calls": calls}
     new = _with_task(old, task, shown)
     make_folder(path.parent)
     (rewrite_text if path.exists() else write_file)(path, new)
     warnings = (
         [f"It does not check {', '.join(dropped)}, which held a secret or this folder's path."] if dropped else []
     )
+    warnings += [advice] if advice else []
     if task["prompt"] != turn.prompt:
         warnings.append("A secret or this folder's path was taken out of the prompt.")
     if turn.number > 1:
@@ -58,6 +61,17 @@ def add_task(shared: Shared, turn: RecordedTurn, path: Path) -> AddedTask:
     except UserError as error:
         warnings.append(f"The suite cannot run yet. {error}")
     return AddedTask(_with_task("", task, shown), task_id, warnings)
+
+
+def _agent_of(turn: RecordedTurn, project: Path, suite: Json) -> tuple[Json, str]:
+    """The key by which a watched agent will answer the task, if it needs one, and any advice on that."""
+    if turn.agent is None or key_in(suite, "agent") in suite:
+        return {}, ""
+    words = [PROMPT if word.strip() == turn.prompt else word.removeprefix(f"{project}/") for word in turn.agent]
+    if not words or turn.scrubber.scrubbed(words) != words:
+        return {}, 'To have your agent answer it, name that at the top of the suite, as in agent = "shop.agent:answer".'
+    advice = f"The agent gets the prompt as its input. If it takes an argument instead, add {PROMPT} to its command."
+    return {"agent": tuple(words)}, "" if PROMPT in words else advice
 
 
 def _runs_tools(suite: str, shown: str) -> bool:
