@@ -48,6 +48,8 @@ async def copy_text(screen: MainScreen, _: str) -> None:
         text = call.result.full_text or text_of(call.result.content)
     elif not text and step and screen.grid.focused_pane == "thinking":
         text = "\n\n".join(thought.text for thought in step.thoughts)
+    elif not text and screen.bench.awaits_agent and (agent := screen.bench.agent) and agent.route:
+        text = agent.export_line
     elif not text:
         steps = [step] if step else [each for turn in turns for each in turn.steps]
         text = next(filter(None, (each.words for each in reversed(steps))), "")

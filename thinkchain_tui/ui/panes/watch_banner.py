@@ -22,7 +22,8 @@ def watch_banner(bench: Workbench, keys: Keymap) -> list[Json]:
         return [hint("Starting…")]
     if not agent.command:
         way = "Enter this line in another terminal, and start your agent there. It needs no change."
-        return [heading("Waiting for your agent"), toolkit.text(way), styled(agent.export_line, "success")]
+        line = styled(agent.export_line, "success")
+        return [heading("Waiting for your agent"), toolkit.text(way), line, hint("/copy copies it.")]
     printed = "\n".join(agent.process.output.strip().splitlines()[-LAST_LINES:])
     output = [hint("It has printed:"), toolkit.text(printed)] if printed else []
     if agent.ending and not agent.conversations:
