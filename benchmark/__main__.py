@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmark import scenes, watching
-from benchmark.evaluating import evaluate, evaluate_in_large_project, keys_meanwhile
+from benchmark.evaluating import evaluate, evaluate_agent, evaluate_in_large_project, keys_meanwhile
 from benchmark.reloading import reload
 from benchmark.replies import serve
 from benchmark.scenes import MODEL, Figures, Stage
@@ -28,6 +28,7 @@ OURS_ALONE: dict[str, Callable[[Stage], Figures]] = {
     "eval-200": partial(evaluate, tasks=200, with_peers=True),
     "eval-2000": partial(evaluate, tasks=2000),
     "eval-large": evaluate_in_large_project,
+    "eval-agent": evaluate_agent,
     "eval-keys": keys_meanwhile,
     "watch-token": watching.first_token,
     "watch-memory": watching.memory,
@@ -48,6 +49,7 @@ TARGETS = [
     ("eval 200 s", "inspect: eval 200 s", 0.5),
     ("eval 200 MB", "inspect: eval 200 MB", 2.0),
     ("eval 200 s in a large project", "eval 200 s", 2.0),
+    ("eval 200 s of an agent", "pydantic-evals: eval 200 s", 3.0),
     ("eval 2000 s", "eval 200 s", 11.0),
     ("eval 2000 MB", "eval 200 MB", 1.5),
     ("watch 1000 MB", "watch 200 MB", 1.1),

@@ -80,6 +80,19 @@ dataset = Dataset(name="shop", cases=cases, evaluators=[EqualsExpected()])
 report = dataset.evaluate_sync(task, max_concurrency={AT_ONCE}, progress=False)
 assert len(report.cases) == len(cases) and report.averages().assertions == 1
 """
+AGENT = f"""
+from pydantic_ai import Agent
+{FUNCTIONS.format("")}
+agent = Agent("anthropic:{MODEL}", tools=[get_order, refund])
+
+async def answer(prompt):
+    await agent.run(prompt)
+"""
+AGENT_FILES = {
+    "thinkchain.toml": "",
+    "evals/shop.toml": 'agent = "own:answer"\ntasks_file = "tasks.jsonl"\n',
+    "own.py": AGENT,
+}
 FILES = {
     "thinkchain.toml": 'builtin_tools = false\nsources = ["shop.py"]\n',
     "evals/shop.toml": 'tasks_file = "tasks.jsonl"\n',
@@ -101,6 +114,16 @@ def evaluate(stage: Stage, tasks: int, *, with_peers: bool = False) -> Figures:
             seconds, peak = _measure(command, Path(folder), stage)
         figures |= {f"{prefix}eval {tasks} s": seconds, f"{prefix}eval {tasks} MB": peak}
     return figures
+
+
+def evaluate_agent(stage: Stage, tasks: int = 200) -> Figures:
+    """The agent that pydantic-evals runs, graded through our endpoint."""
+    command = [stage.command[0], "eval", "--trust", "--yes", "--jobs", str(AT_ONCE)]
+    with tempfile.TemporaryDirectory() as folder:
+        write_project(Path(folder), tasks)
+        for name, text in AGENT_FILES.items():
+            Path(folder, name).write_text(text)
+        return {f"eval {tasks} s of an agent": _measure(command, Path(folder), stage)[0]}
 
 
 def evaluate_in_large_project(stage: Stage, tasks: int = 200) -> Figures:

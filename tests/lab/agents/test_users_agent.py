@@ -176,3 +176,18 @@ async def test_the_cap_stops_it(shop, api):
     with pytest.raises(OverBudget):
         await shop.evaluate({"a": REFUNDS}, FUNCTION, max_cost=0.02)
     assert len(api.requests) < 10
+
+
+async def test_a_passing_fault_is_an_error_only_if_the_agent_gave_that_conversation_up(shop, project, api):
+    source = """
+def persist(prompt):
+    try:
+        ask([{"role": "user", "content": prompt}])
+    except OSError:
+        ask([{"role": "user", "content": prompt if prompt == "again" else "An apology, please"}])
+"""
+    project.write("agent.py", AGENT + source)
+    api.script(*[Refusal("BUSY", 529, "overloaded_error"), [say("Fine.")]] * 2)
+    tasks = {name: {"calls": []} for name in ("again", "other")}
+    again, other = (await shop.evaluate(tasks, FUNCTION.replace("answer", "persist"), jobs=1)).runs
+    assert (again.status, other.status) == ("passed", "error") and "BUSY" in other.failures[0]

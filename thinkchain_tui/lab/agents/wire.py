@@ -17,7 +17,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import NOT_RUN
 from thinkchain_tui.lab.agents.loop import STOPPED
 from thinkchain_tui.lab.agents.wire_changes import WireChanges
-from thinkchain_tui.lab.agents.wire_log import WireLog
+from thinkchain_tui.lab.agents.wire_log import WireConversation, WireLog
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.workbench.importing.document import DEPTH_LIMIT, Malformed
@@ -40,12 +40,19 @@ class Wire:
         self.cutoff: asyncio.Future[Cutoff] = asyncio.get_running_loop().create_future()
         self.may_refuse = asyncio.Event()
         """Once it is set, a request that is held back gets an error, so that the agent can return."""
-        self.failure: UserError | None = None
-        """Why the latest request got no reply, if it got none."""
+        self._refused: UserError | None = None
+        """A request that the agent may send again in another form, as some do to learn what a model accepts."""
+        self._lost: dict[WireConversation, ModelError] = {}
+        """For each conversation whose last request met a passing fault, that fault."""
         self._task, self._run, self._changes = task, run, changes
         self._stops_at_first_call = stops_at_first_call
         self._steps = self._waiting = 0
         self._last_heard = time.monotonic()
+
+    @property
+    def failure(self) -> UserError | None:
+        """Why a request got no reply, unless the agent has since got past that."""
+        return next(iter(self._lost.values()), self._refused)
 
     @property
     def silence(self) -> float:
@@ -62,15 +69,15 @@ class Wire:
         try:
             reply = await self._ask(request, body)
         except Malformed as error:
-            self.failure = UserError(f"The agent sent a request that cannot be read: {error}.")
+            self._refused = UserError(f"The agent sent a request that cannot be read: {error}.")
             raise Refusal(400, str(error)) from None
         except ModelError as error:
-            self.failure = error
+            self._refused = None if error.passing else error
             raise
         except UserError as error:
             self._cut(Cutoff(fault=error))
             await self._hold_back()
-        self.failure = None
+        self._refused = None
         called = [block.get("name") for block in reply.content if block["type"].endswith("tool_use")]
         if tool := next((name for name in called if name in self._task.forbidden), None):
             self._cut(Cutoff(STOPPED.format(tool), forbidden=tool))
@@ -92,10 +99,13 @@ class Wire:
         try:
             with self._asking():
                 await exchange.complete()
-        except BaseException:
+        except BaseException as error:
             self._steps -= 1
             step.leave_unanswered()
+            if isinstance(error, ModelError) and error.passing:
+                self._lost[step.sink] = error
             raise
+        self._lost.pop(step.sink, None)
         self.log.finish(step, reply := exchange.reply())
         return reply
 
