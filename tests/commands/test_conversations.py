@@ -28,7 +28,7 @@ async def test_a_rewound_prompt_goes_on_a_new_branch_and_the_old_one_can_be_reac
     await bench.send("one")
     await bench.send("two @notes.txt.", [text_attachment("piped", "KEPT")])
     notes.write_text("NEW")
-    text = rewind(bench, 2).text
+    text = (await rewind(bench, 2)).text
     assert [each["name"] for each in bench.attached] == ["piped"]
     await bench.send(f"{text} again")
     sent = json.dumps(api.requests[-1].messages)
@@ -42,7 +42,7 @@ async def test_a_rewound_prompt_goes_on_a_new_branch_and_the_old_one_can_be_reac
     await typed(f"/resume {saved[-6:]}")
     assert prompts(bench) == ["one", "two @notes.txt."] and "1 (current)" in await typed("/branches")
     with pytest.raises(UserError, match="from 1 to 2"):
-        rewind(bench, 0)
+        await rewind(bench, 0)
 
 
 def test_the_outline_says_where_each_branch_forked():
@@ -89,7 +89,7 @@ async def test_cost_adds_up_and_never_calls_the_unknown_zero(bench, typed):
         "2 1 10 0 0 0% 5 unknown unknown",
         "total 210 600 0 74% 105 ≥40 $0.020 + unknown",
     ]
-    rewind(bench, 2)
+    await rewind(bench, 2)
     assert "this branch" in await typed("/cost")
 
 

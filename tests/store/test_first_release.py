@@ -47,7 +47,7 @@ async def test_a_new_trial_is_compared_with_the_stored_one(stored, api):
     api.otherwise = [call("greet", text="Zoë")]
     bench = await stored.open(resume="")
     tree = bench.conversation.tree
-    bench.conversation.fork(next(entry.id for entry in tree.branch if encode(entry)["type"] == "trial"))
+    await bench.conversation.fork(next(entry.id for entry in tree.branch if encode(entry)["type"] == "trial"))
 
     report = plain_text(await perform(bench, "trials", "4 1"))
 

@@ -11,6 +11,7 @@ from tests.support.api import say
 from tests.support.screen import Screen
 from tests.support.waiting import until
 from thinkchain_tui.ui.app import WorkbenchApp
+from thinkchain_tui.ui.screens.questions import TextDialog
 
 SIZE = (80, 24)
 
@@ -87,6 +88,18 @@ async def test_an_answer_and_typing_show_whole_and_never_paint_over_a_toast_or_a
         gates[2].set()
         await screen.idle()
         await screen.shows("four 24", "typed typed")
+
+
+async def test_an_answer_goes_on_showing_behind_two_dialogs(api, project, gates):
+    api.script([say("Begun.\n\n"), gates[0], say("Ended.")])
+    async with emulated(project.workbench()) as screen:
+        await screen.send("go")
+        await screen.shows("Begun.")
+        for title in ("Lower", "Upper"):
+            await screen.app.push_screen(TextDialog(title, ""))
+            await screen.dialog(title)
+        gates[0].set()
+        await screen.shows("Upper", "End")
 
 
 async def test_a_line_that_is_longer_than_its_field_scrolls_to_what_is_typed(project):

@@ -119,6 +119,30 @@ async def test_what_is_typed_while_a_conversation_opens_goes_to_that_conversatio
         assert (prompts(screen), screen.bench.conversation.tree.title) == (["first", "second"], "Mine")
 
 
+async def test_keys_work_while_a_long_conversation_is_rewound_and_drawn(api, project, gate, monkeypatch):
+    monkeypatch.setattr("thinkchain_tui.core.conversation.MANY_ENTRIES", 4)
+    monkeypatch.setattr("thinkchain_tui.ui.panes.transcript_pane.ITEMS_AT_ONCE", 2)
+    api.otherwise = lambda request: [say(f"Answer to {text_of(request.messages[-1])}.")]
+    async with on_screen(project.workbench()) as screen:
+        for prompt in "abcde":
+            await screen.turn(prompt)
+        gate.put_before("core.conversation.fold")
+        await screen.send("/rewind 5")
+        await gate.reached()
+        await screen.send("f")
+        await screen.see("Reading the conversation…", "queued 1  f")
+        gate.open()
+        await screen.see(*(f"Answer to {prompt}." for prompt in "abcdf"), "Turn 5  f")
+        assert prompts(screen) == list("abcdf")
+        await screen.idle()
+
+        drawn = screen.text
+        screen.main.show_transcript()
+        assert "Loading…" in screen.text
+        await screen.miss("Loading…")
+        assert all(screen.text.count(words) == drawn.count(words) for words in ("Answer to", "Turn "))
+
+
 async def test_files_are_read_for_a_checkpoint_an_undo_and_an_export_while_keys_work(api, project, gate):
     api.script([WRITE], [say("Made.")], [say("Noted.")], [say("Afterwards.")])
     async with on_screen(project.workbench()) as screen:

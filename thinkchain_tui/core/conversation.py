@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -15,6 +16,7 @@ from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 
 T = TypeVar("T")
+MANY_ENTRIES = 500
 log = logging.getLogger(__name__)
 
 
@@ -46,6 +48,8 @@ class Conversation:
         self.tree = Tree(entries)
         self.activity = ""
         """What the running task is doing. Empty when there is none."""
+        self.progress: Callable[[], str] = str
+        """Says how far the running task has come, if it can tell."""
         self.failure: UserError | None = None
         """Why the latest task stopped short, unless the user stopped it."""
         self.held: asyncio.Event | None = None
@@ -53,7 +57,7 @@ class Conversation:
         self._task: asyncio.Task[object] | None = None
         self._is_stoppable = True
         self._storage_fault = ""
-        self._read_branch()
+        self.history, self.transcript = fold(self.tree.branch)
         self._close_calls()  # those that a crash left open
 
     @classmethod
@@ -79,16 +83,20 @@ class Conversation:
         self.transcript.apply(event)
         self._listener(event)
 
-    def fork(self, entry_id: str | None) -> None:
+    async def fork(self, entry_id: str | None) -> None:
         """Make that entry the head, so that what is saved next begins a new branch. Nothing is overwritten."""
-        self.require_idle()
-        self.tree.move_to(entry_id)
-        self._read_branch()
-        self.emit(BranchChanged())
+        self._enter(entry_id, *await self.read(partial(fold, self.tree.path_to(entry_id))))
 
-    def switch_to(self, entry_id: str) -> None:
+    async def read(self, reader: Callable[[], T]) -> T:
+        """Call a function that goes through the entries. If they are many, do so in a thread, so that keys work."""
+        self.require_idle()
+        if len(self.tree.entries) < MANY_ENTRIES:
+            return reader()
+        return await self.hold("reading the conversation", partial(asyncio.to_thread, reader), is_stoppable=False)
+
+    async def switch_to(self, entry_id: str) -> None:
         """Move to another branch, and be on it when the journal is next opened."""
-        self.fork(entry_id)
+        await self.fork(entry_id)
         self.save(Move())
 
     def require_idle(self) -> None:
@@ -96,14 +104,19 @@ class Conversation:
             raise UserError(f"Still {self.activity}. Wait for it, or cancel it first.")
 
     def start(
-        self, activity: str, work: Callable[[], Awaitable[object]], *, spent: Callable[[], Usage] = Usage
+        self,
+        activity: str,
+        work: Callable[[], Awaitable[object]],
+        *,
+        spent: Callable[[], Usage] = Usage,
+        progress: Callable[[], str] = str,
     ) -> asyncio.Task[Ending]:
         """Run `work` as the conversation's one task. However it ends, the history is left valid.
 
         `spent` gives the cost of its model calls that leave no entry here, which is charged when it ends.
         """
         self.require_idle()
-        self.failure = None
+        self.failure, self.progress = None, progress
         return self._begin(activity, self._attend(work, spent), is_stoppable=True)
 
     async def hold(self, activity: str, work: Callable[[], Coroutine[Any, Any, T]], *, is_stoppable: bool) -> T:
@@ -182,10 +195,15 @@ class Conversation:
         self.charge(spent())
         if notice:
             self.save(notice)
-        self.activity = ""
+        self.activity, self.progress = "", str
         self.emit(WorkEnded(outcome))
         return outcome
 
-    def _read_branch(self) -> None:
-        self.history = History(entry.record for entry in self.tree.branch)
-        self.transcript = Transcript(self.tree.branch)
+    def _enter(self, head: str | None, history: History, transcript: Transcript) -> None:
+        self.tree.move_to(head)
+        self.history, self.transcript = history, transcript
+        self.emit(BranchChanged())
+
+
+def fold(branch: list[Entry]) -> tuple[History, Transcript]:
+    return History(entry.record for entry in branch), Transcript(branch)

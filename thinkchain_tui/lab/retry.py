@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Analysis, Prompt, Usage
+from thinkchain_tui.core.request.history import History
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.graders.choice import choice_of
-from thinkchain_tui.lab.steps import history_before, path_to
+from thinkchain_tui.lab.steps import path_to
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -81,16 +82,17 @@ class Retry:
         if not self.task.done():
             self.bench.conversation.cancel()
             await asyncio.wait([self.task])
-        self.bench.conversation.switch_to(self.old_head)
+        await self.bench.conversation.switch_to(self.old_head)
 
 
 async def retry(bench: Workbench, step: Step) -> Retry:
     conversation = bench.conversation
     with bench.unmoved():
         (run := bench.run(step.entry_id)).budget.check()
-        path, history = path_to(bench, step), history_before(bench, step)
+        path = path_to(bench, step)
         options, offer = await run.model.options(), (await run.tools.current()).offer()
     assert step.reply and conversation.tree.head
+    history = await conversation.read(lambda: History(entry.record for entry in path[:-1]))
     found = differences(step.options, history.current.after(step.reply.change), options, offer.setup)
 
     fork, think_first = len(path) - 2, False
@@ -104,8 +106,8 @@ async def retry(bench: Workbench, step: Step) -> Retry:
     old_head, later_turns = conversation.tree.head, len(conversation.transcript.turns) - step.turn
     rest = conversation.tree.branch[fork + 1 :]
     old_turn = itertools.takewhile(lambda entry: not isinstance(entry.record, Prompt), rest)
-    old_transcript = Transcript([*path[: fork + 1], *old_turn])
-    conversation.fork(path[fork].id)
+    old_transcript = await conversation.read(lambda: Transcript([*path[: fork + 1], *old_turn]))
+    await conversation.fork(path[fork].id)
     start = len(conversation.transcript.items)
     old, new = (Attempt(each, start, step.turn, step.number) for each in (old_transcript, conversation.transcript))
     task = conversation.start("retrying", lambda: bench.answer(think_first=think_first, run=run))

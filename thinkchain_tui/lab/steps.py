@@ -35,9 +35,5 @@ def path_to(bench: Workbench, step: Step) -> list[Entry]:
     return bench.conversation.tree.path_to(step.entry_id)
 
 
-def history_before(bench: Workbench, step: Step) -> History:
-    return History(entry.record for entry in path_to(bench, step)[:-1])
-
-
 def history_after(bench: Workbench, step: Step) -> History:
     return History(entry.record for entry in path_to(bench, step))

@@ -146,7 +146,7 @@ class Walk:
 
     async def rewind(self):
         prompts = [entry for entry in self.bench.conversation.tree.entries.values() if isinstance(entry.record, Prompt)]
-        self.bench.conversation.fork(self.random.choice(prompts).parent)
+        await self.bench.conversation.fork(self.random.choice(prompts).parent)
         await self.send()
 
     async def compact(self):

@@ -106,7 +106,7 @@ async def test_a_refusal_that_outlasts_its_block_ends_the_turn_and_a_rewind_brin
     assert [await bench.send(text) for text in ("first", "second")] == ["done", "failed"]
     assert "never" in notices(bench)
 
-    assert await bench.send(rewind(bench, 2).text) == "done"
+    assert await bench.send((await rewind(bench, 2)).text) == "done"
     assert [text_of(message) for message in api.requests[-1].messages] == ["first", "One.", "second"]
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import threading
 import tomllib
 
 import pytest
@@ -120,10 +121,14 @@ async def test_the_slash_command_finds_a_free_name_and_charges_the_conversation(
     assert bench.conversation.tree.spent.cost > 0
 
 
-async def test_on_the_screen_a_draft_is_agreed_to_and_then_reported(api, project, shop):
+async def test_on_the_screen_a_draft_is_agreed_to_counts_its_tasks_and_is_reported(api, project, shop):
     write_with(api, fresh_tasks())
+    answer, rest, numbers = api.otherwise, threading.Event(), itertools.count()
+    api.otherwise = lambda request: [rest, *answer(request)] if next(numbers) else answer(request)
     async with on_screen(project.workbench(yes=False), (80, 24)) as screen:
         await screen.send("/draft 3")
         await screen.dialog("Go ahead?")
         await screen.press("y")
+        await screen.see("Drafting…  1 of 3 tasks · $0.")
+        rest.set()
         await screen.see("Wrote 3 tasks to evals/draft.toml", "Read them first.")

@@ -77,7 +77,8 @@ async def test_a_long_conversation_parses_only_what_is_on_screen(parsed):
     pane = ConversationPane()
     pane.show(script.transcript)
     async with staged(pane):
-        assert lines(pane)[-1] == "answer 999" and len(parsed) < 30
+        await until(lambda: lines(pane)[-1] == "answer 999")
+        assert len(parsed) < 30
         assert pane.find("answer 123") and "answer 123" in lines(pane) and len(parsed) < 60
         assert not pane.find("?") and len(parsed) < 60
 

@@ -125,6 +125,21 @@ async def test_find_goes_from_match_to_match_across_wraps_and_round_the_end():
         assert not view.find("absent") and found() == ""
 
 
+async def test_find_marks_every_match_on_screen_and_the_current_one_differently():
+    view = BlocksView([toolkit.text("a pin, a PIN\nno\nthe third pin"), *NUMBERED, toolkit.text("last Pin")])
+    async with staged(view, size=(20, 6)):
+
+        def marked(look):
+            return [segment.text for strip in strips(view) for segment in strip if getattr(segment.style, look)]
+
+        view.find("pin")
+        assert (marked("reverse"), marked("underline")) == (["pin"], ["PIN", "pin"])
+        view.action_scroll_end()
+        assert (marked("reverse"), marked("underline")) == ([], ["Pin"])
+        view.clear_selection()
+        assert not marked("underline")
+
+
 async def test_auto_height_fits_the_content_up_to_its_limit():
     view = BlocksView([{"type": "heading", "text": "Title"}, toolkit.text("body")])
     view.styles.height, view.styles.max_height = "auto", 7

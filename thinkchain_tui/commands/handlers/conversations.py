@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from thinkchain_tui import toolkit
@@ -83,14 +84,13 @@ async def rename(front: FrontEnd, argument: str) -> list[Json]:
 
 async def branches(front: FrontEnd, argument: str) -> None:
     conversation = front.bench.conversation
-    conversation.require_idle()
-    found = outline(conversation.tree)
+    found = await conversation.read(partial(outline, conversation.tree.snapshot()))
     if not (argument := argument or await _pick_branch(front, found)):
         return
     number = chosen_number(argument, len(found), "branch")
     branch = next(each for each in found if each.number == number)
     if not branch.current:
-        conversation.switch_to(branch.leaf)
+        await conversation.switch_to(branch.leaf)
     front.show_branch()
     front.tell(f"On branch {number}, with {plural(branch.turns, 'turn')}. No file was changed.")
 

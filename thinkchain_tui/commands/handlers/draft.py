@@ -18,5 +18,6 @@ async def draft(front: FrontEnd, argument: str) -> list[Json]:
     file = file.strip() or next(name for name in names if not (bench.paths.project / name).exists())
     with bench.unmoved():
         agreed = await Draft.agreed(bench.shared, file, count, max_cost=max_cost)
-    await asyncio.shield(bench.conversation.start("drafting", agreed.run, spent=lambda: agreed.spent))
+    task = bench.conversation.start("drafting", agreed.run, spent=lambda: agreed.spent, progress=agreed.progress)
+    await asyncio.shield(task)
     return agreed.blocks if agreed.is_saved else []

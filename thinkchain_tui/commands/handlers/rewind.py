@@ -30,7 +30,8 @@ async def rewind_to_turn(front: FrontEnd, argument: str) -> list[Json] | None:
             return None
     number = chosen_number(argument, len(turns), "turn")
     await _offer_undo(front, {turn.entry_id for turn in turns[number - 1 :]})
-    front.offer_draft(rewind(front.bench, number).text)
+    prompt = await rewind(front.bench, number)
+    front.offer_draft(prompt.text)
     return [hint(f"Rewound to turn {number}. {REWOUND} {FILES_STAY}")]
 
 
@@ -45,12 +46,12 @@ async def _offer_undo(front: FrontEnd, leaving: set[str]) -> None:
         await bench.undo()
 
 
-def rewind(bench: Workbench, turn_number: int) -> Prompt:
+async def rewind(bench: Workbench, turn_number: int) -> Prompt:
     """Fork to before that turn, and return its prompt. What is sent next begins a new branch."""
     conversation = bench.conversation
     turns = conversation.transcript.turns
     turn = turns[chosen_number(str(turn_number), len(turns), "turn") - 1]
-    conversation.fork(conversation.tree.entries[turn.entry_id].parent)
+    await conversation.fork(conversation.tree.entries[turn.entry_id].parent)
     # A file that the text names is read afresh when the text is sent. The others have no source to go back to.
     named = {name for mention in mentions(turn.prompt.text) for name in readings(mention)}
     kept = [each for each in turn.prompt.attachments if each["name"] not in named]

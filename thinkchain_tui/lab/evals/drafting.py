@@ -125,6 +125,9 @@ class Draft:
     def spent(self) -> Usage:
         return self._writer.run.budget.spent
 
+    def progress(self) -> str:
+        return f"{sum(map(len, self._tasks))} of {plural(self._count, 'task')} · {dollars(self.spent.cost)}"
+
     async def run(self) -> None:
         """However it ends, the tasks that were paid for are saved."""
         try:

@@ -1,12 +1,15 @@
 """What the names of styles look like in one theme, and rows painted with them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
 from thinkchain_tui.ui.drawing.rows import Row, cells, cut, width_of
+
+Mark = tuple[int, int, str]
+"""A range of the characters in a row, and one more style for them."""
 
 
 class Palette:
@@ -24,6 +27,7 @@ class Palette:
             "on-added": Style(bgcolor=colors["added"]),
             "on-removed": Style(bgcolor=colors["removed"]),
             "selected": Style(color=colors["foreground"], bgcolor=colors["selection"], reverse=monochrome),
+            "match": Style(color=colors["warning"], bgcolor=colors["panel"], bold=True, underline=True),
             "found": Style(color=colors["warning"], bgcolor=background, reverse=True, bold=True),
             **{name: Style.parse(name) for name in ("bold", "italic", "underline", "strike")},
         }
@@ -35,12 +39,12 @@ class Palette:
             self._styles[names, under] = style
         return style
 
-    def paint(self, row: Row, width: int, mark: tuple[int, int, str] | None = None) -> list[Segment]:
-        """Exactly `width` cells. `mark` gives a range of characters one more style."""
+    def paint(self, row: Row, width: int, marks: Sequence[Mark] = ()) -> list[Segment]:
+        """Exactly `width` cells."""
         spans = row.spans
-        if mark:
-            before, within, after = cut(spans, [mark[0], mark[1], len(row.text)])
-            spans = (*before, *((text, f"{style} {mark[2]}") for text, style in within), *after)
+        for start, end, added in marks:
+            before, within, after = cut(spans, [start, end, len(row.text)])
+            spans = (*before, *((text, f"{style} {added}") for text, style in within), *after)
         room = width - cells(row.gutter) - sum([width_of(text) for text, _ in spans]) - cells(row.aside)
         segments = [Segment(text, self.style(style)) for text, style in row.gutter if text]
         segments += [

@@ -6,15 +6,19 @@ from typing import TypeVar, cast
 
 from textual.events import DescendantFocus
 from textual.message import Message
+from textual.timer import Timer
 
+from thinkchain_tui.core.display.blocks import hint
 from thinkchain_tui.core.transcript.steps import Call, Item, Step
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE
-from thinkchain_tui.ui.widgets.view.section import Section
+from thinkchain_tui.ui.widgets.view.section import DisplaySection, Section
 from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 S = TypeVar("S", bound=Section)
+ITEMS_AT_ONCE = 400
+"""A longer transcript is listed in slices, so that keys get their turn in between."""
 
 
 @dataclass
@@ -51,6 +55,7 @@ class TranscriptPane(VirtualView):
         self._unsettled: dict[Hashable, Section] = {}
         self._reusable: dict[Hashable, Section] = {}
         self._highlighted: Step | None = None
+        self._next_slice: Timer | None = None
         self.show(self.transcript)
 
     @property
@@ -68,6 +73,7 @@ class TranscriptPane(VirtualView):
     def show(self, transcript: Transcript, start: int = 0) -> None:
         """Draw the items from index `start` on, and go to the end."""
         self.transcript, self._highlighted, self._unsettled = transcript, None, {}
+        self._not_yet_shown: list[Section] = []
         self.set_sections(self.begin())
         self._settled_items, self._settled_sections = start, len(self.viewport.sections)
         self.invalidate()
@@ -123,10 +129,13 @@ class TranscriptPane(VirtualView):
             return
         items, start = self.transcript.items, self._settled_sections
         first = self._settled_items = min(self._settled_items, len(items))
-        self._seen_revision, self._reusable, self._unsettled = self.transcript.revision, self._unsettled, {}
-        self.resume_after(self.viewport.sections[start - 1] if start else None)
-        sections: list[Section] = []
+        self._reusable, self._unsettled = self._unsettled, {}
+        sections, self._not_yet_shown = self._not_yet_shown, []
+        self.resume_after(sections[-1] if sections else self.viewport.sections[start - 1] if start else None)
         for index in range(first, len(items)):
+            if first + ITEMS_AT_ONCE <= index < self.transcript.settled:
+                self._pause_listing(start, sections)
+                return
             sections += self.sections_after(index)
             sections += self.sections_for(items[index])
             if index < self.transcript.settled:
@@ -136,6 +145,14 @@ class TranscriptPane(VirtualView):
         if self.cursor in self.viewport.sections[start:] and self.cursor not in sections:
             self.cursor = None
         self.viewport.replace(start, sections)
+        self._seen_revision = self.transcript.revision
+
+    def _pause_listing(self, start: int, listed: list[Section]) -> None:
+        self._settled_sections, self._not_yet_shown, self.cursor = start, listed, None
+        self.viewport.replace(start, [DisplaySection([hint("Loading…")])])
+        if self._next_slice:
+            self._next_slice.stop()
+        self._next_slice = self.set_timer(0.001, self.redraw)
 
     def on_show(self) -> None:
         """If it took the focus while hidden, it had no row to put the cursor on."""

@@ -14,7 +14,7 @@ from textual.renderables.background_screen import BackgroundScreen
 from textual.screen import ModalScreen, Screen
 from textual.strip import Strip
 
-from thinkchain_tui.ui.textual_internals import rows_of, take_changed_rows
+from thinkchain_tui.ui.textual_internals import forget_lines, rows_of, take_changed_rows
 
 T = TypeVar("T")
 
@@ -27,14 +27,21 @@ class BackdropScreen(ModalScreen[T]):
         self._dimmed: dict[int, Strip] = {}
 
     def render_line(self, y: int) -> Strip:
-        if (behind := self._behind()) is None:
+        if self._behind() is None:
             return super().render_line(y)
-        if changed := take_changed_rows(self):
-            base, tint, width = self.rich_style, self.styles.background, self.size.width
-            for row, segments in rows_of(behind, changed).items():
-                dimmed = [Segment(text, _dimmed(style, base, tint)) for text, style, _ in segments]
-                self._dimmed[row] = Strip(dimmed).adjust_cell_length(width, base)
+        self._dim(take_changed_rows(self))
         return self._dimmed.get(y) or Strip.blank(self.size.width, self.rich_style)
+
+    def _dim(self, rows: set[int]) -> None:
+        if not rows or (behind := self._behind()) is None:
+            return
+        if isinstance(behind, BackdropScreen):  # Textual tells only the topmost screen what has changed
+            behind._dim(rows)
+            forget_lines(behind)
+        base, tint, width = self.rich_style, self.styles.background, self.size.width
+        for row, segments in rows_of(behind, rows).items():
+            dimmed = [Segment(text, _dimmed(style, base, tint)) for text, style, _ in segments]
+            self._dimmed[row] = Strip(dimmed).adjust_cell_length(width, base)
 
     def _behind(self) -> Screen[Any] | None:
         stack = self.app.screen_stack

@@ -232,12 +232,12 @@ class MainScreen(Screen[None]):
         self.agent_pane.report(self.appearance.keys)
         for pane in self.panes:
             pane.sync()
+        self._tray.report(self.queued, self.bench.attached, self.bench.conversation)
         if not self._has_changed:
             return
         self._has_changed, bench = False, self.bench
         self.browser.reload()
         self.grid.set_title("tools", self.browser.title)
-        self._tray.report(self.queued, bench.attached, bench.conversation.activity)
         subject, is_busy = self.browser.subject, bool(bench.conversation.activity)
         keys = self.appearance.keys
         selection, is_zoomed = self.selection, bool(self.grid.arrangement.zoomed)

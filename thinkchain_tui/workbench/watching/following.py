@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 
-from thinkchain_tui.core.conversation import Conversation, Journal
+from thinkchain_tui.core.conversation import Conversation, Journal, fold
 from thinkchain_tui.core.events import Emit
 from thinkchain_tui.core.journal.records import Edit, Entry, Expense, Move, Notice, Reply, Title, Trial
 
@@ -34,7 +34,7 @@ class FollowedConversation(Conversation):
         self._store(entry)
         has_own_reply = any(isinstance(each.record, Reply) and not each.record.imported for each in self.tree.branch)
         if not (self.activity or has_own_reply):
-            self.fork(entry.id)
+            self._enter(entry.id, *fold(self.tree.path_to(entry.id)))
 
     def close_calls(self) -> None:
         """The agent will send no result for the calls that have none."""

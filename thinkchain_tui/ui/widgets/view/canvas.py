@@ -9,7 +9,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from thinkchain_tui.ui.drawing.palette import Palette
+from thinkchain_tui.ui.drawing.palette import Mark, Palette
 from thinkchain_tui.ui.drawing.rows import BLANK, Row, Span, wrap
 from thinkchain_tui.ui.styles.theming import colors_of
 from thinkchain_tui.ui.terminal.painting import paint_now
@@ -25,7 +25,7 @@ class Line(NamedTuple):
 
     row: Row = BLANK
     edge: Span = NO_EDGE
-    mark: tuple[int, int, str] | None = None
+    marks: tuple[Mark, ...] = ()
     has_thumb: bool = False
 
 
@@ -107,7 +107,7 @@ class Canvas(Widget):
                 self._strips.clear()
             edge = Segment(line.edge[0], self._palette.style(line.edge[1]))
             thumb = Segment("▕" if line.has_thumb else " ", self._palette.style("muted"))
-            segments = [edge, *self._palette.paint(line.row, self.viewport.width, line.mark), thumb]
+            segments = [edge, *self._palette.paint(line.row, self.viewport.width, line.marks), thumb]
             strip = self._strips[line] = Strip(segments, self.viewport.width + MARGINS)
         return strip
 

@@ -17,6 +17,14 @@ class TextSearch:
         self._viewport = viewport
         self._pattern = re.compile(r"\s+".join(map(re.escape, query.split())), re.IGNORECASE)
         self._words = re.findall(r"[^\W_]+", query.casefold()) or list("".join(query.split()))
+        self._last_block: tuple[object, list[Stretch]] = (None, [])
+
+    def in_block(self, place: Place) -> list[Stretch]:
+        """The matches in the block of a row. A frame asks for each of its rows in turn, so the last answer is kept."""
+        block = self._viewport.blocks(place.section)[place.block]
+        if (key := (place[:2], block.rows(self._viewport.width))) != self._last_block[0]:
+            self._last_block = key, self._within(block, place.section, place.block)
+        return self._last_block[1]
 
     def nearest(self, origin: Point, *, backwards: bool) -> Stretch | None:
         """The first match beyond `origin`, going round the end. Its section is expanded if it hides any."""

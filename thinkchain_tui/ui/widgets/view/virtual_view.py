@@ -6,6 +6,7 @@ from textual import events
 from textual.geometry import Offset
 from textual.timer import Timer
 
+from thinkchain_tui.ui.drawing.palette import Mark
 from thinkchain_tui.ui.drawing.rows import Row, Span
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE, Canvas, Line
@@ -38,6 +39,7 @@ class VirtualView(Canvas, can_focus=True):
         self.cursor: Section | None = None
         self._selected: Stretch | None = None
         self._found: Stretch | None = None
+        self._search: TextSearch | None = None
         self._pressed: Stretch | None = None
         self._pointer = Offset()
         self._thumb_grip: int | None = None
@@ -55,7 +57,7 @@ class VirtualView(Canvas, can_focus=True):
 
     def clear_selection(self) -> None:
         """Forget what the mouse selected and what a search found."""
-        self._selected = self._found = None
+        self._selected = self._found = self._search = None
         self.redraw()
 
     def set_sections(self, sections: Sequence[Section]) -> None:
@@ -70,7 +72,8 @@ class VirtualView(Canvas, can_focus=True):
         viewport.width = viewport.width or 80  # it has never been shown
         edge = viewport.visible[-1][0] if backwards and viewport.visible else viewport.top
         origin = self._found.start if self._found else Point(edge, viewport.width if backwards else -1)
-        self._found = TextSearch(viewport, query).nearest(origin, backwards=backwards) if query.strip() else None
+        self._search = TextSearch(viewport, query) if query.strip() else None
+        self._found = self._search.nearest(origin, backwards=backwards) if self._search else None
         if self._found:
             viewport.go_to(self._found.start.place, viewport.height // 3)
         self.redraw()
@@ -91,13 +94,9 @@ class VirtualView(Canvas, can_focus=True):
         return ("▌", "primary") if section is self.cursor and self.has_focus else NO_EDGE
 
     def line_for(self, place: Place, row: Row, has_thumb: bool) -> Line:
-        mark = None
-        if self._selected and (covered := self._selected.within(place, row)):
-            mark = (*covered, "selected")
-        elif self._found and (covered := self._found.within(place, row)):
-            mark = (*covered, "found")
+        marks = self._marks_on(place, row) if self._search or self._selected else ()
         edge = self.edge_for(self.viewport.sections[place.section]) if place.block else NO_EDGE
-        return Line(row, edge, mark, has_thumb)
+        return Line(row, edge, marks, has_thumb)
 
     def rewrapped(self) -> None:
         self._selected = self._found = self._pressed = None
@@ -208,6 +207,12 @@ class VirtualView(Canvas, can_focus=True):
             self._put_cursor(place.section)
             self.activate(self.viewport.sections[place.section], event.chain)
             self.redraw()
+
+    def _marks_on(self, place: Place, row: Row) -> tuple[Mark, ...]:
+        matches = self._search.in_block(place) if self._search else []
+        styled = [(each, "found" if each == self._found else "match") for each in matches]
+        styled += [(self._selected, "selected")] if self._selected else []
+        return tuple((*covered, style) for each, style in styled if (covered := each.within(place, row)))
 
     def _let_go(self) -> None:
         if self._drag_timer:
