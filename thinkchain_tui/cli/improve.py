@@ -1,4 +1,4 @@
-"""`thinkchain-tui improve`: find better descriptions, and prove them on held-out tasks."""
+"""`thinkchain-tui improve`: find better wording, and prove it on held-out tasks."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +15,8 @@ from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import access_of, find_suites
 from thinkchain_tui.lab.improve.applying.apply import apply, takes_variant
-from thinkchain_tui.lab.improve.improvement import ALLOWANCE, ROUNDS, Improvement, Wishes
+from thinkchain_tui.lab.improve.improvement import Improvement
+from thinkchain_tui.lab.improve.options import ALLOWANCE, DESCRIPTIONS, PARTS, ROUNDS, ImproveOptions
 from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks, outcome_json
 from thinkchain_tui.lab.report.results import Selection
 from thinkchain_tui.store.journal import json_line
@@ -27,10 +28,22 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.command("improve")
 @click.argument("suite", required=False, callback=each_from_here)
 @click.option("--tool", "tools", multiple=True, metavar="NAME", help="Rewrite only this tool. Repeatable.")
-@click.option("--writer-model", type=model_name, default="", metavar="ID", help="The model that rewrites.")
-@click.option("--rounds", type=click.IntRange(1, 20), default=ROUNDS, help=f"Passes over the worst tools. [{ROUNDS}]")
 @click.option(
-    "--max-added-tokens", "allowance", type=click.IntRange(0), default=ALLOWANCE, help=f"For each tool. [{ALLOWANCE}]"
+    "--part",
+    "parts",
+    type=click.Choice(PARTS, case_sensitive=False),
+    multiple=True,
+    default=[DESCRIPTIONS],
+    help=f"What may change. Repeatable. [{DESCRIPTIONS}]",
+)
+@click.option("--writer-model", type=model_name, default="", metavar="ID", help="The model that rewrites.")
+@click.option("--rounds", type=click.IntRange(1, 20), default=ROUNDS, help=f"Passes over the failures. [{ROUNDS}]")
+@click.option(
+    "--max-added-tokens",
+    "allowance",
+    type=click.IntRange(0),
+    default=ALLOWANCE,
+    help=f"For each tool or prompt. [{ALLOWANCE}]",
 )
 @click.option("--apply", "applies", is_flag=True, help="Write the rewrites into the source, if they are proved better.")
 @click.option("--save-variant", is_flag=True, help="With --apply: save what cannot be written as a variant in SUITE.")
@@ -41,7 +54,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 @launch_flags
 def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, save_variant: bool, **flags: Any) -> None:
-    """Rewrite the descriptions that lose tasks of SUITE, a suite or a prompt file, and test them on held-out tasks.
+    """Find why tasks of SUITE, a suite or a prompt file, fail. Rewrite what is at fault, and test it on held-out tasks.
 
     Without --yes it only gives the estimate. --continue goes on with a search that was stopped. The exit code is 0
     whatever the verdict.
@@ -49,13 +62,13 @@ def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, sav
     if save_variant and not applies:
         raise click.UsageError("--save-variant goes with --apply.")
     selection = Selection(**{name: flags.pop(name) for name in ("judge_model", "user_model", "batch")})
-    wishes = Wishes(**flags, selection=selection, goes_on=launch.resume is not None)
+    options = ImproveOptions(**flags, selection=selection, goes_on=launch.resume is not None)
 
     async def improve(bench: Workbench) -> int:
         path, *others = find_suites(bench.paths, [suite] if suite else [])
         if others:
             raise UserError(f"Name one suite: {', '.join(each.stem for each in (path, *others))}.")
-        improvement = await Improvement.planned(bench, path, wishes)
+        improvement = await Improvement.planned(bench.shared, path, options)
         await improvement.agree()
         try:
             with ProgressBar(improvement):
@@ -71,7 +84,7 @@ def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, sav
             output(json_line(outcome_json(improvement, applied=is_written)))
         return 0
 
-    loading = access_of(find_paths(), [suite] if suite else [])
+    loading = access_of(find_paths(), [suite] if suite else []) | access_of(find_paths(), [])
     run_headless(replace(launch, resume=None, loading=loading), improve)
 
 
@@ -80,10 +93,10 @@ async def _apply(bench: Workbench, improvement: Improvement, save_variant: bool,
     applied = await apply(bench, improvement, offer_variant=save_variant)
     say(plain_text(applied.blocks))
     if applied.paths:
-        bench.conversation.save(Title(f"Improved {', '.join(change.tool for change in improvement.changes)}"))
+        bench.conversation.save(Title(f"Improved {', '.join(improvement.changes.subjects)}"))
         say(f"To undo it, run `thinkchain-tui --resume {bench.conversation.journal.id}` and then /undo.")
     elif applied.was_refused and not await improvement.can_go_on():
         say("The project has changed, so this search cannot go on. The command without --continue begins a new one.")
-    elif applied.was_refused and not save_variant and takes_variant(bench, improvement):
+    elif applied.was_refused and not save_variant and takes_variant(bench.shared, improvement):
         say("To keep them as a variant in the suite, add --continue --save-variant.")
     return applied.is_written

@@ -123,7 +123,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
             "improve:improve",
             "Find better descriptions, and prove them",
             "i",
-            "[TOOL] [SUITE] [--continue] [--apply] [--max-cost N]",
+            "[TOOL] [SUITE] [--part PART] [--continue] [--apply] [--max-cost N]",
         ),
         Action("draft", "draft:draft", "Have a model write a first suite", usage="[FILE] [TASKS] [--max-cost N]"),
         Action("pin", "lab:pin", "Save the last turn as a test case", "p", "[NAME]"),

@@ -19,7 +19,7 @@ from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.improve.applying.apply import apply_changes
-from thinkchain_tui.lab.improve.changes import Change
+from thinkchain_tui.lab.improve.changes import Change, Changes
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.user_prompts import Verdict
 
@@ -71,7 +71,7 @@ def shop(project):
 async def applied(bench, texts, searched=None, suite=None):
     searched, variant = searched or bench.toolset.by_name, Variant(descriptions=texts)
     changes = [Change(searched[name].spec, variant.redefine(searched[name].spec)) for name in sorted(variant.redefined)]
-    return await apply_changes(bench, changes, searched, suite)
+    return await apply_changes(bench, Changes(tuple(changes)), searched, suite)
 
 
 async def written(bench, texts):
@@ -370,3 +370,20 @@ async def test_a_file_that_has_broken_is_left_as_it_is(project, broken):
 
     assert path.read_text() == broken
     assert not result.is_written and "has changed since the search began" in plain_text(result.blocks)
+
+
+async def test_examples_are_added_or_replaced_in_a_class_and_in_json(project):
+    schema = {"type": "object", "properties": {"at": {}}}
+    project.tool("one", "return ''", input_schema=schema)
+    project.tool("two", "return ''", input_schema=schema, input_examples=[{"at": "old"}])
+    project.write("tools.json", json.dumps([{"name": "three", "description": "Three.", "input_schema": schema}]))
+    set_sources(project, "tools.json")
+    bench, examples = await project.open(), [{"at": [None, True, 1.5, AWKWARD]}, {}]
+    tools, names = bench.toolset.by_name, ("one", "two", "three")
+    variant = Variant(extras={name: {"input_examples": examples} for name in names})
+    changes = Changes(tuple(Change(tools[name].spec, variant.redefine(tools[name].spec)) for name in names))
+
+    result = await apply_changes(bench, changes, tools)
+
+    assert result.is_written, plain_text(result.blocks)
+    assert all(bench.toolset.by_name[name].spec.extras["input_examples"] == examples for name in names)

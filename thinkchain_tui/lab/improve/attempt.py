@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from thinkchain_tui.core.events import Ending
-from thinkchain_tui.lab.improve.improvement import Improvement, Wishes
+from thinkchain_tui.lab.improve.improvement import Improvement
+from thinkchain_tui.lab.improve.options import ImproveOptions
 from thinkchain_tui.lab.improve.search import Candidate
 from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.workbench import Workbench
@@ -22,11 +23,13 @@ class SearchAttempt:
     task: asyncio.Task[Ending] = field(init=False)
 
     @classmethod
-    async def begun(cls, bench: Workbench, suite: Path, wishes: Wishes, on_decided: OnDecided) -> "SearchAttempt":
+    async def begun(
+        cls, bench: Workbench, suite: Path, options: ImproveOptions, on_decided: OnDecided
+    ) -> "SearchAttempt":
         """A search that is under way, once the user has agreed to it."""
         with bench.unmoved():
-            self = cls(bench, await Improvement.planned(bench, suite, wishes))
-            await self.improvement.agree(" ".join(["/improve", *wishes.tools, bench.paths.short(suite), "--continue"]))
+            self = cls(bench, await Improvement.planned(bench.shared, suite, options, bench.conversation.tree.spent))
+            await self.improvement.agree(self.again)
         search = partial(self.improvement.run, on_decided)
         self.task = bench.conversation.start("improving", search, spent=lambda: self.improvement.spent)
         return self
@@ -40,5 +43,8 @@ class SearchAttempt:
         return isinstance(self.bench.conversation.failure, OverBudget)
 
     @property
-    def can_apply(self) -> bool:
-        return self.is_finished and self.improvement.verdict == "better"
+    def again(self) -> str:
+        """The command that goes on with it."""
+        options = self.improvement.options
+        parts = [] if options.parts == ImproveOptions().parts else [f"--part {part}" for part in options.parts]
+        return " ".join(["/improve", *options.tools, self.improvement.runner.suite, *parts, "--continue"])

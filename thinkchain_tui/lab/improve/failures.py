@@ -1,17 +1,21 @@
 """What the training runs show of each tool: the tasks that it lost or stole, and the tools that it overlaps."""
 
+import itertools
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from thinkchain_tui.lab.report.results import RunResult
+from thinkchain_tui.lab.report.results import RunResult, RunStatus
 from thinkchain_tui.lab.run.tasks import Task
 
 CONFUSED_AT_LEAST = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Miss:
+class Seen:
+    """A task, and one run of it."""
+
     task: Task
     run: RunResult
 
@@ -20,17 +24,30 @@ class Miss:
         """The tools that were called in place of those expected."""
         return list(dict.fromkeys(call.name for call in self.run.calls if call.name not in (self.task.expected or ())))
 
+    @property
+    def suspects(self) -> set[str]:
+        """The tools that failed or that a grader names, or else all that were called."""
+        said = set(re.findall(r"[\w-]+", " ".join(self.run.failures)))
+        blamed = {call.name for call in self.run.calls if call.error or call.name in said}
+        return blamed or {call.name for call in self.run.calls}
+
 
 @dataclass(slots=True)
 class Failures:
     """One tool's part in the failed tasks."""
 
-    lost: list[Miss] = field(default_factory=list)
+    lost: list[Seen] = field(default_factory=list)
     """It was expected, and not called."""
-    stolen: list[Miss] = field(default_factory=list)
+    stolen: list[Seen] = field(default_factory=list)
     """It was called where it should not have been."""
-    misused: list[Miss] = field(default_factory=list)
+    misused: list[Seen] = field(default_factory=list)
     """It was called, and the task failed in some other way, such as by an argument."""
+
+    @property
+    def all(self) -> list[Seen]:
+        """The three kinds take turns, so that the first few show each of them."""
+        in_turn = itertools.chain(*itertools.zip_longest(self.lost, self.misused, self.stolen))
+        return [miss for miss in in_turn if miss]
 
     @property
     def weight(self) -> float:
@@ -43,6 +60,11 @@ class Failures:
         losers = (name for miss in self.stolen for name in miss.task.expected or ())
         return [name for name, _ in Counter([*winners, *losers]).most_common()]
 
+    @property
+    def related(self) -> list[str]:
+        """Its rivals, and then every tool that its failed runs called, since one's result is the next one's input."""
+        return list(dict.fromkeys([*self.rivals, *(call.name for miss in self.all for call in miss.run.calls)]))
+
 
 @dataclass(frozen=True, slots=True)
 class Overlap:
@@ -52,9 +74,9 @@ class Overlap:
     tasks: tuple[str, ...]
 
 
-def failures_by_tool(tasks: Sequence[Task], runs: Mapping[str, Sequence[RunResult]]) -> dict[str, Failures]:
+def failures_by_tool(misses: Iterable[Seen]) -> dict[str, Failures]:
     found: defaultdict[str, Failures] = defaultdict(Failures)
-    for miss in _misses(tasks, runs):
+    for miss in misses:
         expected, called = miss.task.expected, dict.fromkeys(call.name for call in miss.run.calls)
         missing = [name for name in dict.fromkeys(expected or ()) if name not in called]
         for name in missing:
@@ -62,7 +84,7 @@ def failures_by_tool(tasks: Sequence[Task], runs: Mapping[str, Sequence[RunResul
         for name in called:
             if name in miss.task.forbidden or (name in miss.taken and (missing or expected == ())):
                 found[name].stolen.append(miss)
-            elif not missing:
+            elif not missing and name in miss.suspects:
                 found[name].misused.append(miss)
     return dict(found)
 
@@ -80,8 +102,7 @@ def overlaps(failures: Mapping[str, Failures]) -> list[Overlap]:
     ]
 
 
-def _misses(tasks: Iterable[Task], runs: Mapping[str, Sequence[RunResult]]) -> Iterator[Miss]:
-    """One failed run of each task that has any."""
-    for task in tasks:
-        if run := next((run for run in runs.get(task.id, ()) if run.status == "failed"), None):
-            yield Miss(task, run)
+def first_runs(tasks: Iterable[Task], runs: Mapping[str, Sequence[RunResult]], status: RunStatus) -> list[Seen]:
+    """One run with that status, of each task that has any."""
+    firsts = ((task, next((run for run in runs.get(task.id, ()) if run.status == status), None)) for task in tasks)
+    return [Seen(task, run) for task, run in firsts if run]

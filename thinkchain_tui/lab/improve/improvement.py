@@ -1,135 +1,98 @@
-"""One whole `improve`: split the suite, search the training tasks, and prove the result on the held-out ones.
+"""One whole `improve`: search the training tasks, prove the result on the held-out ones, and check the other suites.
 
 Every evaluation and every rewrite is stored as it is made. A search that goes on after a stop takes the same steps
 again, and finds each of them done until it reaches the place where it was.
 """
 
 import asyncio
-import shutil
+import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from thinkchain_tui.config.files import parse_toml, read_text
-from thinkchain_tui.config.spelling import value_in
 from thinkchain_tui.core.digests import digest
-from thinkchain_tui.core.journal.records import Json, Usage
-from thinkchain_tui.core.loop.ports import ModelError
+from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.agreement import what_runs
-from thinkchain_tui.lab.evals.planning import JOBS, Plan, plan, unattended_run
-from thinkchain_tui.lab.evals.split import Split, split
-from thinkchain_tui.lab.formats.prompt_files import read_prompts
-from thinkchain_tui.lab.formats.suites import Suite, read_suite
-from thinkchain_tui.lab.improve import writer
-from thinkchain_tui.lab.improve.changes import Change, as_variant
+from thinkchain_tui.lab.evals.holdout import HoldoutLog, HoldoutUse
+from thinkchain_tui.lab.evals.planning import Plan, unattended_run
+from thinkchain_tui.lab.evals.split import split
+from thinkchain_tui.lab.improve.assignment import Assignment, Proposal
+from thinkchain_tui.lab.improve.changes import Changes
 from thinkchain_tui.lab.improve.failures import Overlap, overlaps
-from thinkchain_tui.lab.improve.proof import HoldoutLog, Proof, too_few
-from thinkchain_tui.lab.improve.rewrites import Rewrites
-from thinkchain_tui.lab.improve.search import TOOLS_A_ROUND, Candidate, Runs, Search
+from thinkchain_tui.lab.improve.options import SYSTEM_PROMPT, ImproveOptions
+from thinkchain_tui.lab.improve.planning import estimate, plan_others, plan_suite, read_tasks
+from thinkchain_tui.lab.improve.proof import OtherSuite, Proof
+from thinkchain_tui.lab.improve.search import Candidate, Search
+from thinkchain_tui.lab.improve.suite_runner import Runs, SuiteRunner
+from thinkchain_tui.lab.improve.writer import Writer
 from thinkchain_tui.lab.report.comparison import Verdict
-from thinkchain_tui.lab.report.results import RunResult, Selection
-from thinkchain_tui.lab.report.store import ReportStore, claimed
+from thinkchain_tui.lab.report.results import BASELINE
+from thinkchain_tui.lab.report.store import ReportLog, ReportStore, claimed
 from thinkchain_tui.lab.run.engine import Evaluation, Job
-from thinkchain_tui.lab.run.estimate import Estimate, last_report
-from thinkchain_tui.lab.run.inputs import fingerprint
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
-from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.lab.run.variants import Variant
-from thinkchain_tui.lab.side_models import SideModel
-from thinkchain_tui.workbench.budget import Budget, Cap, OverBudget
-from thinkchain_tui.workbench.workbench import Workbench
-
-ROUNDS, ALLOWANCE = 2, 150
-BRIEF_TOKENS = 1500
-REWRITES = "rewrites"
-
-
-@dataclass(frozen=True, slots=True)
-class Wishes:
-    """What the user asked of a search."""
-
-    tools: tuple[str, ...] = ()
-    writer_model: str = ""
-    rounds: int = ROUNDS
-    allowance: int = ALLOWANCE
-    max_cost: Cap | None = None
-    jobs: int = JOBS
-    selection: Selection = field(default_factory=Selection)
-    goes_on: bool = False
+from thinkchain_tui.workbench.budget import OverBudget
+from thinkchain_tui.workbench.shared import Shared
 
 
 class Improvement:
-    def __init__(self, bench: Workbench, planned: Plan, tasks: Split, wishes: Wishes) -> None:
-        self.plan, self.tasks, self.wishes = planned, tasks, wishes
-        self.budget = (base := planned.evaluation.base).budget
+    def __init__(self, path: Path, planned: Plan, others: Sequence[Plan], options: ImproveOptions) -> None:
+        base = planned.evaluation.base
+        self.path, self.plan, self.options = path, planned, options
+        self.tasks = split(planned.evaluation.tasks)
+        self.budget = base.budget
         self.stage, self.evaluation = "Not begun", planned.evaluation
         """What it is doing, and the evaluation that it is making or has last made."""
         self.proof: Proof | None = None
-        self.notes = [*planned.header.notes, *filter(None, [too_few(tasks.held_out)])]
-        self._bench, self._tools = bench, base.tools.loaded.by_name
-        search = digest(
-            evaluation=planned.header.fingerprint,
-            tools=wishes.tools,
-            allowance=wishes.allowance,
-            writer_model=wishes.writer_model,
-            judge_model=wishes.selection.judge_model,
-            user_model=wishes.selection.user_model,
-        )
-        self._store = ReportStore(bench.paths, f"searches/{search}")
-        self._base = base
-        self._holdout = HoldoutLog(self._store.folder.with_name("held-out.jsonl"), tasks.held_out)
-        self._writer = SideModel(replace(base, budget=Budget(parent=self.budget)), wishes.writer_model, effort="medium")
-        specs = {name: tool.spec for name, tool in self._tools.items() if tool.spec.input_schema}
+        self.use: HoldoutUse | None = None
+        """Of the held-out tasks, once they have been used."""
+        self.other_suites: list[OtherSuite] = []
+        self.notes = list(planned.header.notes)
+        self._store = ReportStore(base.shared.paths, f"searches/{_identity(planned, options)}")
+        self._holdout = HoldoutLog(base.shared.paths, self.tasks.held_out)
+        self._writer = Writer(base, options, suite=planned.header.suite, adds_texts=not self.has_agent)
+        self.runner, *self._others = (SuiteRunner(each, self._store, self._follow) for each in (planned, *others))
         self.search = Search(
-            tasks.training,
-            specs,
-            self._evaluate,
-            self._write,
-            self._source_of,
-            base.settings.model,
-            wishes.allowance,
-            wishes.tools,
+            tasks=self.tasks.training,
+            options=options,
+            model=base.settings.model,
+            evaluate=partial(self.runner.under, keeps_journals=True),
+            write=self._write,
+            discard=self._discard,
         )
 
     @classmethod
-    async def planned(cls, bench: Workbench, path: Path, wishes: Wishes) -> "Improvement":
+    async def planned(
+        cls, shared: Shared, path: Path, options: ImproveOptions, spent: Usage | None = None
+    ) -> "Improvement":
         """Raises UserError for any fault that can be found before the first request."""
-        base, suite = await unattended_run(bench.shared, wishes.max_cost), _read(bench, path)
-        for name in wishes.tools:
+        base, suite = await unattended_run(shared, options.max_cost, spent), read_tasks(shared, path)
+        if options.tools and not options.changes_tools:
+            raise UserError("A tool is named, but only the system prompt may change. Add --part descriptions.")
+        for name in () if any(task.users_agent for task in suite.tasks) else options.tools:
             base.tools.loaded.require(name)
-        tasks = split(suite.tasks)
-        if not tasks.training or not tasks.held_out:
-            raise UserError(
-                f'{suite.name} needs tasks both to search on and to hold out. Add more, or mark some split = "test".'
-            )
-        self = cls(
-            bench, await plan(base, replace(suite, variants=[Variant()]), wishes.selection, wishes.jobs), tasks, wishes
-        )
-        if tasks.leaked:
-            self.notes.append(
-                f"{plural(tasks.leaked, 'task')} with the prompt of a held-out one took no part in the search."
-            )
+        planned = await plan_suite(base, suite, options)
+        self = cls(path, planned, await plan_others(base, path, options), options)
+        await self._check()
         if suite.variants[1:]:
             self.notes.append("The suite's variants take no part: the search starts from the project as it stands.")
-        if wishes.goes_on and not self._store.folder.is_dir():
-            raise UserError("No search of this suite, these tools and these settings was begun. Leave out --continue.")
         return self
 
     async def can_go_on(self) -> bool:
         """Whether --continue would find this search. It does not once the tools or the suite have changed."""
         try:
-            again = await self.planned(self._bench, self.path, replace(self.wishes, goes_on=True))
+            again = await self.planned(self.plan.evaluation.base.shared, self.path, replace(self.options, goes_on=True))
         except UserError:
             return False
-        is_broken = any(tool.stale for tool in again._tools.values())  # only this process has its last good version
+        tools = again.plan.evaluation.base.tools.loaded.by_name.values()
+        is_broken = any(tool.stale for tool in tools)  # only this process has its last good version
         return again._store.folder == self._store.folder and not is_broken
 
     @property
-    def path(self) -> Path:
-        """Of the suite or the prompt file."""
-        return self._bench.paths.project / Path(self.plan.header.suite).expanduser()
+    def has_agent(self) -> bool:
+        return any(task.users_agent for task in self.plan.evaluation.tasks)
 
     @property
     def spent(self) -> Usage:
@@ -144,122 +107,156 @@ class Improvement:
         return self.evaluation.note or self.stage
 
     @property
-    def changes(self) -> list[Change]:
-        return list(self.search.changes.values())
+    def changes(self) -> Changes:
+        return self.search.changes
 
     @property
     def verdict(self) -> Verdict:
         return self.proof.verdict if self.proof else "inconclusive"
 
     @property
+    def objections(self) -> list[str]:
+        """Why a change must not be applied, even if it is better."""
+        harmed = (other.sentence for other in self.other_suites if other.is_harmed)
+        return list(filter(None, [self.proof.objection if self.proof else "", *harmed]))
+
+    @property
+    def may_be_applied(self) -> bool:
+        return self.stage == "Done" and self.verdict == "better" and not self.objections
+
+    @property
     def overlaps(self) -> list[Overlap]:
         return overlaps(self.search.failures)
 
     async def agree(self, again: str = "the same command with --continue") -> None:
-        """Ask the one question. Its estimate supposes that each tool tried is worth one run of the training tasks."""
-        tools = len(self.wishes.tools) or min(len(self._tools_named()), TOOLS_A_ROUND)
-        rewrites, cost = tools * self.wishes.rounds, Estimate()
-        last = await asyncio.to_thread(last_report, ReportStore(self._bench.paths), self.plan.header.suite)
-        proof = cost.add_runs(self._of(self.tasks.held_out, Variant()), times=2, last=last).usage
-        cost.add_runs(self._of(self.tasks.training, Variant()), times=1 + rewrites, last=last)
-        cost.in_batches = False
-        cost.add(self._writer.name, rewrites, BRIEF_TOKENS)
+        """Asks the one question, which says what the held-out tasks can show."""
+        options, base = self.options, self.plan.evaluation.base
+        warnings = []
+        if options.goes_on:
+            carry_over(self.budget, list(self._store.logs()))
+        else:
+            use = self._holdout.next_use()
+            warnings += [use.reach, use.wear]
+        if self._others:
+            warnings.append(f"A gain is then checked against {', '.join(each.suite for each in self._others)}.")
+        warnings.append(what_runs([each.plan for each in (self.runner, *self._others)]))
+        cost = await asyncio.to_thread(estimate, [self.runner, *self._others], self.tasks, options, self._writer)
         counts = f"{plural(len(self.tasks.training), 'task')} and prove them on {len(self.tasks.held_out)} others"
-        used = "" if self.wishes.goes_on else self._holdout.warning()
-        warning = " ".join(filter(None, [too_few(self.tasks.held_out), used, what_runs([self.plan])]))
-        if self.wishes.goes_on:
-            logs = [self._store.for_work(name, afresh=False) for name in self._store.ids() if name != REWRITES]
-            carry_over(self.budget, logs)
-        purpose = f"Try up to {plural(rewrites, 'rewrite')} on {counts}"
-        await ask_to_spend(self._base, purpose, cost, warning=warning, again=again, may_be_done=self.wishes.goes_on)
-        self.budget.held_back = proof
+        purpose = f"Try about {plural(cost.rewrites, 'rewrite')} on {counts}"
+        await ask_to_spend(
+            base, purpose, cost.total, warning=" ".join(warnings), again=again, may_be_done=options.goes_on
+        )
+        self.budget.held_back = cost.proof
 
     async def run(self, on_decided: Callable[[Candidate], None] = lambda candidate: None) -> None:
-        assert self.plan.evaluation.sandbox
-        async with self.plan.evaluation.sandbox:  # every attempt starts from the same copy of the project
-            await self._run(on_decided)
-
-    async def _run(self, on_decided: Callable[[Candidate], None]) -> None:
-        with claimed(self._store.folder):
-            if not self.wishes.goes_on:
-                shutil.rmtree(self._store.folder, ignore_errors=True)
-            self._rewrites = Rewrites(self._store.folder / f"{REWRITES}.jsonl")
-            self._writer_log = self._store.for_work("writer", afresh=False)
-            save_cap(self.budget, self._writer_log)
-            try:
-                await self.search.run(self.wishes.rounds, on_decided)
-            except OverBudget as error:
-                if not self.changes:
-                    raise OverBudget(f"The search ended before a rewrite was kept. {error}") from None
-                self.notes.append("The search ended early, to leave enough under the cap for the proof.")
-            finally:
-                for candidate in (each for each in self.search.candidates if each.status in ("writing", "trying")):
-                    candidate.reject("the search was stopped")
+        async with contextlib.AsyncExitStack() as stack:
+            for runner in (self.runner, *self._others):  # every attempt starts from the same copy of the project
+                assert runner.plan.evaluation.sandbox
+                await stack.enter_async_context(runner.plan.evaluation.sandbox)
+            stack.enter_context(claimed(self._store.folder))
+            self._log = self._open_log()
+            await self._search(on_decided)
+            self.notes += filter(None, [self._writer.shortage])
+            self.budget.held_back = Usage()
             if self.changes:
                 await self._prove()
+            if self.verdict == "better" and not self.objections:
+                await self._check_other_suites()
         self.stage = "Done"
 
+    async def _check(self) -> None:
+        tasks, suite = self.tasks, self.runner.suite
+        if not tasks.training or not tasks.held_out:
+            raise UserError(
+                f'{suite} needs tasks both to search on and to hold out. Add more, or mark some split = "test".'
+            )
+        if self.options.goes_on and not self._store.folder.is_dir():
+            raise UserError("No search of this suite, these tools and these settings was begun. Leave out --continue.")
+        self._require_one_prompt({self.runner.sent(task).system for task in self.plan.evaluation.tasks})
+        if tasks.leaked:
+            leaked = plural(tasks.leaked, "task")
+            self.notes.append(f"{leaked} with the prompt of a held-out one took no part in the search.")
+        await self._writer.learn_limits()
+
+    def _require_one_prompt(self, prompts: set[str]) -> None:
+        if SYSTEM_PROMPT in self.options.parts and len(prompts) > 1:
+            raise UserError(
+                f"The tasks of {self.runner.suite} send {len(prompts)} different system prompts, and a search "
+                "can rewrite only one. Leave out --part system-prompt, or give each prompt a suite of its own."
+            )
+
+    def _open_log(self) -> ReportLog:
+        """The writer's, whose id is the same after a stop, and new for each search that begins afresh."""
+        if not self.options.goes_on:
+            self._store.clear()
+        log = self._store.for_work("writer", afresh=False)
+        save_cap(self.budget, log)
+        return log
+
+    async def _search(self, on_decided: Callable[[Candidate], None]) -> None:
+        training = self.tasks.training
+        try:
+            self.stage = "Running the training tasks"
+            baseline = await self.runner.as_they_stand(training, keeps_journals=True)
+            self._note_errors(baseline)
+            self._require_one_prompt(self.runner.agent_prompts)
+            sent = {task.id: self.runner.sent(task) for task in training}
+            if absent := set(self.options.tools).difference(*(setup.tools for setup in sent.values())):
+                raise UserError(f"No training task offers a tool named {min(absent)}, so it cannot be rewritten.")
+            await self.search.run(baseline, sent, on_decided)
+        except OverBudget as error:
+            if not self.changes:
+                raise OverBudget(f"The search ended before a rewrite was kept. {error}") from None
+            self.notes.append("The search ended early, to leave enough under the cap for the proof.")
+        finally:
+            for candidate in (each for each in self.search.candidates if each.status in ("writing", "trying")):
+                candidate.reject("the search was stopped")
+
     async def _prove(self) -> None:
-        held_out, winner = self.tasks.held_out, as_variant("improved", self.changes)
-        name = f"{self._rewrites.search_id}-{fingerprint(self._of(held_out, winner))}"
-        self.notes += filter(None, [self._holdout.warning(name)])
-        self._holdout.open(name)
-        self.budget.held_back = Usage()
-        self.proof = Proof.of(await self._evaluate(held_out, Variant()), await self._evaluate(held_out, winner))
+        held_out = self.tasks.held_out
+        self.use = self._holdout.record(f"{self._log.report.header.id}-{digest(changes=self.changes)}")
+        self.stage = "Running the held-out tasks as they stand"
+        before = await self.runner.as_they_stand(held_out)
+        self.stage = "Running the held-out tasks with the rewrite"
+        self.proof = Proof.of(before, await self.runner.under(held_out, self.changes), self.use.share)
 
-    def _of(self, tasks: Sequence[Task], variant: Variant) -> Evaluation:
-        return replace(self.plan.evaluation, base=self._base, tasks=tasks, variants=[variant])
+    async def _check_other_suites(self) -> None:
+        for other in self._others:
+            self.stage = f"Checking {other.suite}"
+            if tasks := await other.reached_by(self.changes):
+                before = await other.as_they_stand(tasks)
+                self.other_suites.append(OtherSuite.of(other.suite, before, await other.under(tasks, self.changes)))
 
-    async def _evaluate(self, tasks: Sequence[Task], variant: Variant) -> Runs:
-        self.evaluation = evaluation = self._of(tasks, variant)
-        what = "the project as it stands" if not variant.descriptions else "the rewrite"
-        self.stage = (
-            f"Trying {what} on {plural(len(tasks), 'held-out task' if tasks is self.tasks.held_out else 'task')}"
-        )
-        evaluation.write_to(self._store.for_work(fingerprint(evaluation), afresh=False), keeps_journals=False)
-        await evaluation.run()
-        runs: Runs = {task.id: [] for task in tasks}
-        for job in evaluation.jobs:
-            runs[job.task.id] += [job.result] if job.result else []
-        if tasks is self.tasks.training and not variant.descriptions:
-            self._note_errors([run for each in runs.values() for run in each])
-        return runs
+    async def _write(self, assignment: Assignment) -> Proposal:
+        self.stage = f"Asking {self._writer.name} about {assignment.subject}"
+        proposal = await self._writer.write(assignment, self._log)
+        self.stage = f"Trying the rewrite of {assignment.subject}"
+        return proposal
 
-    def _note_errors(self, runs: Sequence[RunResult]) -> None:
+    def _follow(self, evaluation: Evaluation) -> None:
+        self.evaluation = evaluation
+
+    def _discard(self, runs: Runs) -> None:
+        self._store.discard_journals(run for each in runs.values() for run in each if run.variant != BASELINE)
+
+    def _note_errors(self, baseline: Runs) -> None:
         """The search passes over a run that could not be graded, so the user must hear of it."""
+        runs = [run for each in baseline.values() for run in each]
         if errors := [run for run in runs if run.status == "error"]:
             first = f"Task {errors[0].task}: {errors[0].failures[0]}"
             if len(errors) == len(runs):
                 raise UserError(f"No training task could be graded. {first}")
             self.notes.append(f"{plural(len(errors), 'training run')} ended in an error, and took no part. {first}")
 
-    async def _write(self, brief: str, schema: Json) -> Json | None:
-        """A writer that cannot be reached ends the search. One that declines or babbles costs that candidate."""
-        self.stage = f"Asking {self._writer.name} for a rewrite"
-        key = digest(system=writer.SYSTEM, brief=brief)
-        if saved := self._rewrites.saved[key]:
-            return saved.pop(0)
-        try:
-            reply = await self._writer.ask_for(writer.SYSTEM, brief, schema)
-        except (OverBudget, ModelError):
-            raise
-        except UserError:
-            reply = None
-        self._writer_log.add(None, self._writer.run.budget.spent)
-        self._rewrites.add(key, reply)
-        return reply
 
-    def _tools_named(self) -> set[str]:
-        return {name for task in self.tasks.training for name in task.named} or set(self.search.specs)
-
-    def _source_of(self, name: str) -> str:
-        return str(self._base.shared.redacted(writer.code_of(self._tools[name])))
-
-
-def _read(bench: Workbench, path: Path) -> Suite:
-    """A suite, or a prompt file as one."""
-    document = parse_toml(read_text(path), bench.paths.short(path))
-    if not isinstance(value_in(document, "prompt"), list | dict):
-        return read_suite(bench.shared, path)
-    prompts = read_prompts(bench.shared, path)
-    return Suite(bench.paths.short(path), prompts.tasks, [Variant()], prompts.samples)
+def _identity(planned: Plan, options: ImproveOptions) -> str:
+    """A digest of all that decides a search's steps. More rounds or a higher cap only add steps."""
+    return digest(
+        evaluation=planned.header.fingerprint,
+        tools=options.tools,
+        parts=sorted(set(options.parts)),
+        allowance=options.allowance,
+        writer_model=options.writer_model,
+        judge_model=options.selection.judge_model,
+        user_model=options.selection.user_model,
+    )

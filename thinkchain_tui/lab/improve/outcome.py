@@ -7,6 +7,8 @@ from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_bl
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.lab.improve.assignment import Finding
+from thinkchain_tui.lab.improve.changes import Change
 from thinkchain_tui.lab.improve.failures import Overlap
 from thinkchain_tui.lab.improve.improvement import Improvement
 from thinkchain_tui.lab.improve.search import Candidate
@@ -20,42 +22,51 @@ TASKS_SHOWN = 4
 def candidate_line(candidate: Candidate) -> str:
     tally = f"won {len(candidate.won)}, lost {len(candidate.lost)}" if candidate.won or candidate.lost else ""
     said = "; ".join(filter(None, [tally, candidate.reason]))
-    return f"{GLYPHS.get(candidate.status, '·')} {candidate.before.name} {candidate.status}" + (
-        f": {said}" if said else ""
-    )
+    line = f"{GLYPHS.get(candidate.status, '·')} {candidate.name} {candidate.status}" + (f": {said}" if said else "")
+    return line + (f"\n  {one_line(candidate.diagnosis, 600)}" if candidate.diagnosis else "")
 
 
-def verdict_sentences(improvement: Improvement) -> list[str]:
+def verdict_of(improvement: Improvement) -> tuple[str, str]:
+    """In sentences, and their style."""
+    if improvement.proof and improvement.objections:
+        return " ".join([*improvement.proof.sentences, "It will not be applied.", *improvement.objections]), "error"
     if improvement.proof:
-        return improvement.proof.sentences
+        return " ".join(improvement.proof.sentences), STYLES[improvement.verdict]
     if improvement.search.candidates:
-        return ["No rewrite gained on the training tasks, so the held-out ones stay unused."]
-    return ["No training task failed in a way that these tools had a part in, so there is nothing to improve."]
+        return "No rewrite gained on the training tasks, so the held-out ones stay unused.", "warning"
+    return "No training task failed in a way that may be changed here, so there is nothing to improve.", "warning"
+
+
+def notes_of(improvement: Improvement) -> list[str]:
+    """What the reader must know to weigh the verdict."""
+    checked = [other.sentence for other in improvement.other_suites if not other.is_harmed]
+    if not (use := improvement.use):
+        return improvement.notes
+    return [*improvement.notes, *checked, *([use.reach] if improvement.verdict == "inconclusive" else []), use.wear]
+
+
+def finding_blocks(improvement: Improvement, *, with_overlaps: bool = True) -> list[Json]:
+    """The faults that no wording fixes. Overlaps are known only once the search has ended."""
+    found = [*map(_finding_text, improvement.search.findings)]
+    found += (_overlap_text(improvement, overlap) for overlap in (improvement.overlaps if with_overlaps else ()))
+    return warning_blocks(*found)
 
 
 def outcome_blocks(improvement: Improvement) -> list[Json]:
     changes, tried = improvement.changes, plural(len(improvement.search.candidates), "candidate")
-    diffs = [toolkit.diff(old, new, key) for change in changes for key, (old, new) in change.texts.items()]
+    findings = finding_blocks(improvement)
     return [
-        heading(f"{improvement.plan.header.suite}: {plural(len(changes), 'tool')} rewritten"),
-        *diffs,
-        *warning_blocks(*(overlap_text(improvement, each) for each in improvement.overlaps), *improvement.notes),
-        styled(" ".join(verdict_sentences(improvement)), STYLES[improvement.verdict]),
+        heading(f"{improvement.runner.suite}: {', '.join(changes.subjects) or 'nothing'} rewritten"),
+        *(toolkit.diff(old, new, label) for label, (old, new) in changes.texts.items()),
+        *([heading("Findings, which wording cannot fix"), *findings] if findings else []),
+        *map(hint, notes_of(improvement)),
+        styled(*verdict_of(improvement)),
         hint(f"{tried}, {dollars(improvement.spent.cost)}."),
     ]
 
 
-def overlap_text(improvement: Improvement, overlap: Overlap) -> str:
-    prompts = {task.id: task.prompt for task in improvement.tasks.training}
-    shown = (*overlap.tasks[: TASKS_SHOWN // 2], *overlap.tasks[-TASKS_SHOWN // 2 :])
-    advice = (
-        f"{' and '.join(overlap.tools)} overlap: each is still taken for the other. Merge them, or part their work."
-    )
-    return "\n".join([advice, *(f"  {task}: {one_line(prompts[task], 100)}" for task in shown)])
-
-
 def outcome_json(improvement: Improvement, *, applied: bool) -> Json:
-    proof = improvement.proof
+    proof, prompt = improvement.proof, improvement.changes.system_prompt
     found = proof and proof.comparison
     return {
         "format": FORMAT,
@@ -66,26 +77,53 @@ def outcome_json(improvement: Improvement, *, applied: bool) -> Json:
         "p": found and found.p,
         "held_out": [task.id for task in improvement.tasks.held_out],
         "held_out_needed": proof and proof.needed,
-        "changes": [
-            {
-                "tool": change.tool,
-                "before": change.before.description,
-                "after": change.after.description,
-                "parameters": [
-                    {"name": key.partition(".")[2], "before": old, "after": new}
-                    for key, (old, new) in change.texts.items()
-                    if key != change.tool
-                ],
-            }
-            for change in improvement.changes
-        ],
-        "candidates": [
-            {"tool": each.before.name, "round": each.round, "description": each.after and each.after.description}
-            | {"status": each.status, "reason": each.reason, "won": each.won, "lost": each.lost}
-            for each in improvement.search.candidates
-        ],
-        "overlaps": [dataclasses.asdict(each) for each in improvement.overlaps],
-        "notes": improvement.notes,
+        "held_out_uses_left": improvement.use and improvement.use.left,
+        "changes": list(map(_change_json, improvement.changes.tools)),
+        "system_prompt": prompt and {"before": prompt[0], "after": prompt[1]},
+        "candidates": list(map(_candidate_json, improvement.search.candidates)),
+        "findings": list(map(dataclasses.asdict, improvement.search.findings)),
+        "overlaps": list(map(dataclasses.asdict, improvement.overlaps)),
+        "other_suites": list(map(dataclasses.asdict, improvement.other_suites)),
+        "notes": [*improvement.objections, *notes_of(improvement)],
         "applied": applied,
         "cost": improvement.spent.cost,
     }
+
+
+def _change_json(change: Change) -> Json:
+    parameters = {key.partition(".")[2]: text for key, text in change.descriptions.items() if key != change.tool}
+    return {
+        "tool": change.tool,
+        "before": change.before.description,
+        "after": change.after.description,
+        "parameters": [{"name": name, "before": old, "after": new} for name, (old, new) in parameters.items()],
+        "examples": change.examples,
+    }
+
+
+def _candidate_json(candidate: Candidate) -> Json:
+    texts = {label: new for label, (_, new) in candidate.changes.texts.items()}
+    return {
+        "tool": candidate.subject,
+        "round": candidate.round,
+        "diagnosis": candidate.diagnosis,
+        "description": texts.get(candidate.subject),
+        "texts": texts,
+        "status": candidate.status,
+        "reason": candidate.reason,
+        "won": candidate.won,
+        "lost": candidate.lost,
+    }
+
+
+def _finding_text(finding: Finding) -> str:
+    place = f"{finding.file}:{finding.line}" if finding.line else finding.file
+    return ": ".join(filter(None, [place, finding.kind, one_line(finding.problem, 1000)]))
+
+
+def _overlap_text(improvement: Improvement, overlap: Overlap) -> str:
+    prompts = {task.id: task.prompt for task in improvement.tasks.training}
+    shown = (*overlap.tasks[: TASKS_SHOWN // 2], *overlap.tasks[-TASKS_SHOWN // 2 :])
+    both = " and ".join(overlap.tools)
+    advice = f"{both} overlap: each is still taken for the other. Merge them, or divide their work."
+    return "\n".join([advice, *(f"  {task}: {one_line(prompts[task], 100)}" for task in shown)])

@@ -1,17 +1,14 @@
-"""The verdict on a search, which the held-out tasks alone give."""
+"""The verdict on a search, which the held-out tasks alone give, and the check that it harms no other suite."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.lab.evals.split import prompt_digest as digest
-from thinkchain_tui.lab.report.comparison import Comparison, Pair, Verdict, compare, fewest_to_tell, tasks_to_tell
-from thinkchain_tui.lab.report.lines import append_line, read_lines
+from thinkchain_tui.lab.improve.suite_runner import Runs
+from thinkchain_tui.lab.report.comparison import Comparison, Pair, Thresholds, Verdict, compare, tasks_to_tell
 from thinkchain_tui.lab.report.results import RunResult
-from thinkchain_tui.lab.report.statistics import Score
+from thinkchain_tui.lab.report.statistics import SIGNIFICANT, Score
 from thinkchain_tui.lab.report.summary import broken_tasks, in_points
-from thinkchain_tui.lab.run.tasks import Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,17 +18,25 @@ class Proof:
     comparison: Comparison | None
     """None if no task could be graded both times."""
     needed: int | None
-    """About how many held-out tasks would show a gain of this size."""
+    """About how many fresh held-out tasks would show a gain of this size."""
 
     @classmethod
-    def of(cls, before: Mapping[str, Sequence[RunResult]], after: Mapping[str, Sequence[RunResult]]) -> "Proof":
+    def of(cls, before: Runs, after: Runs, share: float = 1.0) -> "Proof":
+        """`share` is how much of the usual allowance for a false verdict this use of the tasks has."""
         pairs = {task: Pair(_score(runs), _score(after[task])) for task, runs in before.items()}
         old, new = (_score([run for runs in each.values() for run in runs]) for each in (before, after))
-        return cls(before=old, after=new, comparison=compare(pairs), needed=tasks_to_tell(pairs))
+        comparison = compare(pairs, Thresholds.of([pairs]).stricter(share))
+        return cls(before=old, after=new, comparison=comparison, needed=tasks_to_tell(pairs))
 
     @property
     def verdict(self) -> Verdict:
         return self.comparison.verdict if self.comparison else "inconclusive"
+
+    @property
+    def objection(self) -> str:
+        """Why the change must not be applied, whatever it gains overall."""
+        found = self.comparison
+        return f"It breaks a held-out task: {broken_tasks(found)}." if found and found.broken else ""
 
     @property
     def sentences(self) -> list[str]:
@@ -43,39 +48,41 @@ class Proof:
         moves = f"It won {found.won} and lost {found.lost}."
         said = [f"{opening} On {plural(found.tasks, 'held-out task')}, {rates}: {gain}. {moves}"]
         if found.verdict == "inconclusive" and self.needed:
-            said.append(
-                f"These are too few to tell. A gain of this size would take about {self.needed} held-out tasks."
-            )
-        if found.broken:
-            said.append(f"Task {broken_tasks(found)}.")
+            said.append(f"A gain of this size would take about {self.needed} fresh held-out tasks to show.")
         if found.unknown:
             said.append(f"{plural(found.unknown, 'run')} ended in an error, and counted against any change.")
         return said
 
 
-def too_few(held_out: Sequence[Task]) -> str:
-    """A warning, if no outcome of these tasks could be told from chance."""
-    if len(held_out) >= fewest_to_tell():
-        return ""
-    count = plural(len(held_out), "held-out task")
-    return f"{count} can prove nothing: it takes at least {fewest_to_tell()}, and more for a small gain."
+@dataclass(frozen=True, slots=True)
+class OtherSuite:
+    """How another suite did under the change, on the tasks that it reaches."""
 
+    suite: str
+    comparison: Comparison | None
+    """None if no task could be graded as it stands."""
 
-class HoldoutLog:
-    """Remembers which tasks have given a verdict. Each further use makes a lucky one likelier."""
+    @classmethod
+    def of(cls, suite: str, before: Runs, after: Runs) -> "OtherSuite":
+        """A run that the change leaves with an error counts as failed, so that errors can hide no loss."""
+        pairs = {task: Pair(_score(before[task]), _score(runs).at_worst) for task, runs in after.items()}
+        graded = {task: Pair(Score(old.passed, old.graded), new) for task, (old, new) in pairs.items() if old.graded}
+        return cls(suite, compare(graded, Thresholds(suite=SIGNIFICANT, task=Thresholds.of([graded]).task)))
 
-    def __init__(self, path: Path, held_out: Sequence[Task]) -> None:
-        self._path, self._tasks = path, set(map(digest, held_out))
+    @property
+    def is_harmed(self) -> bool:
+        return not self.comparison or self.comparison.is_regression
 
-    def warning(self, proof: str = "") -> str:
-        """Says how often these tasks were used, other than by that proof."""
-        lines = (line for line in read_lines(self._path) if line.get("type") == "use")
-        uses = {line["proof"] for line in lines if self._tasks.intersection(line["tasks"])} - {proof}
-        advice = "With each try a lucky one is likelier, so add fresh tasks."
-        return f"These held-out tasks have given {plural(len(uses), 'verdict')} before. {advice}" if uses else ""
-
-    def open(self, proof: str) -> None:
-        append_line(self._path, {"type": "use", "proof": proof, "tasks": sorted(self._tasks)})
+    @property
+    def sentence(self) -> str:
+        if not (found := self.comparison):
+            return f"{self.suite} could not be checked, since all its runs ended in an error."
+        moves = f"won {found.won} and lost {found.lost} of {plural(found.tasks, 'task')}"
+        if found.verdict == "worse":
+            return f"It makes {self.suite} worse: it {moves}."
+        if found.broken:
+            return f"It breaks a task of {self.suite}: {broken_tasks(found)}."
+        return f"In {self.suite} it {moves}" + (", which is no significant loss." if found.lost > found.won else ".")
 
 
 def _score(runs: Sequence[RunResult]) -> Score:

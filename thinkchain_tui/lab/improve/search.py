@@ -1,183 +1,189 @@
-"""Searches the training tasks for better descriptions, one tool at a time. It is never given a held-out task."""
+"""Searches the training tasks for better wording, one rewrite at a time. It is never given a held-out task."""
 
-import itertools
-import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from thinkchain_tui.claude.tokens import estimate_tokens
-from thinkchain_tui.core.journal.records import Json, ToolSpec
-from thinkchain_tui.lab.improve import writer
-from thinkchain_tui.lab.improve.changes import Change, as_variant, texts_of
-from thinkchain_tui.lab.improve.failures import Failures, failures_by_tool
-from thinkchain_tui.lab.improve.screening import objection
+from thinkchain_tui.core.request.setup import Setup
+from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.lab.improve.assignment import Assignment, Finding, Proposal
+from thinkchain_tui.lab.improve.changes import THE_PROMPT, Changes
+from thinkchain_tui.lab.improve.failures import Failures, Seen, failures_by_tool, first_runs
+from thinkchain_tui.lab.improve.options import SYSTEM_PROMPT, ImproveOptions
+from thinkchain_tui.lab.improve.suite_runner import Runs
 from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.lab.run.variants import Variant
 
-TOOLS_A_ROUND = 12
-TOKENS_A_WORD = 6
-"""Twice the real figure, since half of the allowance is left for the needs that follow the description."""
-
-Runs = dict[str, list[RunResult]]
-"""By task."""
+PASSES_SHOWN = 2
+"""For each tool, so that the writer knows what must keep working."""
 
 
 @dataclass(slots=True)
 class Candidate:
+    """One rewrite, and what became of it."""
+
     round: int
-    before: ToolSpec
-    after: ToolSpec | None = None
+    subject: str
+    """The tool whose failures it is for, or the system prompt."""
+    before: Setup
+    changes: Changes = field(default_factory=Changes)
+    diagnosis: str = ""
     status: Literal["writing", "trying", "kept", "rejected"] = "writing"
     reason: str = ""
     """Why it was rejected."""
     won: list[str] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
-    gain: float = 0.0
-    """In tasks."""
-    runs: Runs = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.changes.subjects) or self.subject
 
     def reject(self, reason: str) -> None:
-        self.status, self.reason, self.runs = "rejected", reason, {}
+        self.status, self.reason = "rejected", reason
 
 
 @dataclass(slots=True)
 class Search:
     tasks: Sequence[Task]
-    specs: dict[str, ToolSpec]
-    """The definitions as the project has them."""
-    evaluate: Callable[[Sequence[Task], Variant], Awaitable[Runs]]
-    write: Callable[[str, Json], Awaitable[Json | None]]
-    source_of: Callable[[str], str]
+    options: ImproveOptions
     model: str
-    allowance: int
-    """How many tokens a definition may grow by."""
-    only: Collection[str] = ()
+    evaluate: Callable[[Sequence[Task], Changes], Awaitable[Runs]]
+    write: Callable[[Assignment], Awaitable[Proposal]]
+    discard: Callable[[Runs], None] = lambda runs: None
+    """Takes the runs that no writer will read."""
     candidates: list[Candidate] = field(default_factory=list)
-    changes: dict[str, Change] = field(default_factory=dict)
-    """Those that were kept, by tool."""
+    findings: list[Finding] = field(default_factory=list)
     runs: Runs = field(default_factory=dict)
     """The latest of each task, under the changes that were kept."""
+    original: Setup = field(default_factory=Setup)
+    present: Setup = field(default_factory=Setup)
+    _sent: Mapping[str, Setup] = field(default_factory=dict)
+    _past_words: set[str] = field(default_factory=set)
+    """The subjects whose failures the writer has said that no wording can fix."""
+
+    @property
+    def changes(self) -> Changes:
+        """Those that were kept."""
+        return Changes.between(self.original, self.present)
 
     @property
     def failures(self) -> dict[str, Failures]:
-        return failures_by_tool(self.tasks, self.runs)
+        return failures_by_tool(first_runs(self.tasks, self.runs, "failed"))
 
-    async def run(self, rounds: int, on_decided: Callable[[Candidate], None]) -> None:
-        self.runs = await self.evaluate(self.tasks, Variant())
-        for number in range(1, rounds + 1):
-            done: list[str] = []
-            while len(done) < TOOLS_A_ROUND and (name := self._worst(done)):
-                done.append(name)
-                first = len(self.candidates)
-                await self._improve(name, number)
-                for candidate in self.candidates[first:]:
-                    on_decided(candidate)
+    async def run(self, baseline: Runs, sent: Mapping[str, Setup], on_decided: Callable[[Candidate], None]) -> None:
+        """`sent` is what each task tells the model today."""
+        self.runs, self._sent = baseline, sent
+        tools = {name: spec for setup in sent.values() for name, spec in setup.tools.items() if spec.input_schema}
+        self.original = self.present = Setup(next((each.system for each in sent.values() if each.system), ""), tools)
+        for number in range(1, self.options.rounds + 1):
+            done = set(self._past_words)
+            while subject := self._next(done):
+                self.candidates.append(candidate := Candidate(number, subject, self.present))
+                await self._improve(candidate)
+                done.update([subject, *(candidate.changes.subjects if candidate.status == "kept" else ())])
+                on_decided(candidate)
 
-    def _worst(self, done: Collection[str]) -> str | None:
-        """The tool that loses most. Each earlier round that went to it counts against it, so others get their turn."""
-        turns = {(each.before.name, each.round) for each in self.candidates}
-        weights = {
-            name: failures.weight / (1 + sum(tool == name for tool, _ in turns)) ** 2
-            for name, failures in self.failures.items()
-            if name in self.specs and name not in done and (not self.only or name in self.only)
-        }
-        return max(weights, key=weights.__getitem__, default=None)
+    def _next(self, done: set[str]) -> str | None:
+        """The tool that loses most, and after the tools the system prompt, for whatever still fails."""
+        weights = {name: each.weight for name, each in self.failures.items() if self._may_change(name)}
+        if SYSTEM_PROMPT in self.options.parts and first_runs(self.tasks, self.runs, "failed"):
+            weights[THE_PROMPT] = 0
+        return max((name for name in weights if name not in done), key=weights.__getitem__, default=None)
 
-    async def _improve(self, name: str, number: int) -> None:
-        present = self._present(name)
-        self.candidates.append(first := Candidate(number, present))
-        rewrite = writer.Rewrite.of(await self.write(self._brief(present), writer.reply_schema(present)))
-        if rewrite is None:
-            return first.reject("the writer's reply held no description")
-        first.after, hopefuls = rewrite.applied_to(present, self._fits), [first]
-        extended = rewrite.after(self.specs[name].description)
-        if extended and not self._objection(longer := extended.applied_to(present, self._fits)):
-            self.candidates.append(second := Candidate(number, present, longer))
-            hopefuls.append(second)
-        near, far = self._affected(name)
-        for candidate in hopefuls:
-            assert candidate.after
-            if reason := self._objection(candidate.after):
-                candidate.reject(reason)
-            elif not await self._gains(candidate, near):
-                candidate.reject("it gains nothing on the tool's own tasks")
-        return await self._keep_best([each for each in hopefuls if each.status == "trying"], far)
+    def _may_change(self, tool: str) -> bool:
+        return tool in self.present.tools and self.options.may_change(tool)
 
-    async def _keep_best(self, hopefuls: list[Candidate], far: Sequence[Task]) -> None:
-        """The other tasks can only show a cost, so one that cannot beat the best so far is not tried on them."""
-        best: Candidate | None = None
-        for candidate in sorted(hopefuls, key=lambda each: -each.gain):
-            if best and candidate.gain <= best.gain:
-                continue
-            if not await self._gains(candidate, far):
-                candidate.reject("it loses as much elsewhere as it wins")
-            elif not best or candidate.gain > best.gain:
-                best = candidate
-        for candidate in (each for each in hopefuls if each.status == "trying" and each is not best):
-            candidate.reject("another did as well or better")
-        if best and best.after:
-            self.changes[best.after.name] = Change(self.specs[best.after.name], best.after)
-            self.runs, best.status, best.runs = self.runs | best.runs, "kept", {}
+    async def _improve(self, candidate: Candidate) -> None:
+        proposal = await self.write(self._assignment(candidate))
+        known = {finding.place for finding in self.findings}
+        self.findings += (finding for finding in proposal.findings if finding.place not in known)
+        candidate.diagnosis, candidate.changes = proposal.diagnosis, Changes.between(self.present, proposal.setup)
+        if proposal.is_past_words:
+            self._past_words.add(candidate.subject)
+        if reason := proposal.fault or self._objection(proposal.setup):
+            return candidate.reject(reason)
+        candidate.status = "trying"
+        total, runs = Changes.between(self.original, proposal.setup), Runs()
+        near, far = self._affected(candidate.changes)
+        for tasks, reason in ((near, "it gains nothing on its own tasks"), (far, "it loses as much elsewhere")):
+            runs |= await self.evaluate(tasks, total)
+            if self._gain(candidate, runs) <= 0:
+                self.discard(runs)
+                return candidate.reject(reason)
+        self.present, self.runs, candidate.status = proposal.setup, self.runs | runs, "kept"
+        return None
 
-    async def _gains(self, candidate: Candidate, tasks: Sequence[Task]) -> bool:
-        """Try it on more tasks, and say whether it is ahead over all that it has been tried on."""
-        assert candidate.after
-        candidate.status, name = "trying", candidate.after.name
-        variant = as_variant("candidate", (self.changes | {name: Change(self.specs[name], candidate.after)}).values())
-        candidate.runs |= await self.evaluate(tasks, variant) if tasks else {}
-        graded = (task for task in candidate.runs if any(run.status != "error" for run in self.runs[task]))
-        moves = {task: _rate(candidate.runs[task]) - _rate(self.runs[task]) for task in graded}
-        candidate.won, candidate.lost = ([task for task in moves if moves[task] * sign > 0] for sign in (1, -1))
-        candidate.gain = round(sum(moves.values()), 6)
-        return candidate.gain > 0
-
-    def _affected(self, name: str) -> tuple[list[Task], list[Task]]:
-        """The tasks that expect or called the tool, and the others that are offered it. The rest cannot change."""
-        offered = [task for task in self.tasks if task.tools.only is None or name in task.tools.only]
-        called = {
-            run.task for run in itertools.chain(*self.runs.values()) if any(call.name == name for call in run.calls)
-        }
-        near = {task.id for task in offered if name in task.named or task.id in called}
-        return [task for task in offered if task.id in near], [task for task in offered if task.id not in near]
-
-    def _present(self, name: str) -> ToolSpec:
-        return self.changes[name].after if name in self.changes else self.specs[name]
-
-    def _brief(self, spec: ToolSpec) -> str:
-        failures, own = self.failures[spec.name], _words(spec)
-        alike = sorted(self.specs, key=lambda name: -len(own & _words(self.specs[name])))
-        rivals = [
-            self._present(name)
-            for name in dict.fromkeys([*failures.rivals, *alike])
-            if name in self.specs and name != spec.name
-        ]
-        earlier = {each.round: each for each in reversed(self.candidates) if each.before == spec and each.after}
-        tried = [f"{each.after.description} ({each.reason})" for each in earlier.values() if each.after]
-        words = max(self.allowance // TOKENS_A_WORD, len(self.specs[spec.name].description.split()))
-        return writer.brief(spec, self.source_of(spec.name), rivals, failures, tried, words)
-
-    def _added_tokens(self, spec: ToolSpec) -> int:
-        old, new = (
-            estimate_tokens(" ".join(texts_of(each).values()), self.model) for each in (self.specs[spec.name], spec)
+    def _assignment(self, candidate: Candidate) -> Assignment:
+        subject, failed = candidate.subject, first_runs(self.tasks, self.runs, "failed")
+        failing = {seen.task.id for seen in failed}
+        passed = [seen for seen in first_runs(self.tasks, self.runs, "passed") if seen.task.id not in failing]
+        tools: list[str] = []
+        if subject == THE_PROMPT:
+            passes = passed[: 2 * PASSES_SHOWN]
+        else:
+            own = self.failures[subject]
+            failed = own.all
+            tools = [subject, *(name for name in own.related if name in self.present.tools and name != subject)]
+            passes = [seen for tool in tools for seen in _that_call(tool, passed)[:PASSES_SHOWN]]
+        earlier = (each for each in self.candidates if each.subject == subject and each.status == "rejected")
+        return Assignment(
+            round=candidate.round,
+            subject=subject,
+            setup=self.present,
+            tools=tools,
+            failures=failed,
+            passes=list({seen.task.id: seen for seen in passes}.values()),
+            rejected=[self._account_of(each) for each in earlier if each.changes],
         )
-        return new - old
 
-    def _fits(self, spec: ToolSpec) -> bool:
-        return self._added_tokens(spec) <= self.allowance
+    def _account_of(self, candidate: Candidate) -> dict[str, object]:
+        return {
+            "texts": {label: new for label, (_, new) in candidate.changes.texts.items()},
+            "rejected_because": candidate.reason,
+            "requests_that_it_broke": [one_line(task.prompt, 500) for task in self.tasks if task.id in candidate.lost],
+        }
 
-    def _objection(self, spec: ToolSpec) -> str:
-        if not self._fits(spec):
-            return f"it adds about {self._added_tokens(spec)} tokens, and may add {self.allowance}"
-        return objection(self._present(spec.name), spec, (task.prompt for task in self.tasks))
+    def _objection(self, setup: Setup) -> str:
+        """Why a rewrite is not worth running, or nothing."""
+        if setup == self.present:
+            return "it changes nothing"
+        total, most = Changes.between(self.original, setup), self.options.allowance
+        texts = {change.tool: list(change.texts.values()) for change in total.tools}
+        texts |= {THE_PROMPT: [total.system_prompt]} if total.system_prompt else {}
+        for name, pairs in texts.items():
+            added = sum(estimate_tokens(new, self.model) - estimate_tokens(old, self.model) for old, new in pairs)
+            if added > most:
+                return f"it adds about {added} tokens to {name}, and may add {most}"
+        return ""
+
+    def _affected(self, changes: Changes) -> tuple[list[Task], list[Task]]:
+        """The tasks on which it should gain, and the others that it reaches, which can only show a cost."""
+        names = {change.tool for change in changes.tools}
+        near, far = list[Task](), list[Task]()
+        for task in self.tasks:
+            runs = self.runs[task.id]
+            if changes.system_prompt:
+                (near if _rate(runs) < 1 else far).append(task)
+            elif names & self._sent[task.id].tools.keys():
+                involved = task.named.union(call.name for run in runs for call in run.calls)
+                (near if names & involved else far).append(task)
+        return near, far
+
+    def _gain(self, candidate: Candidate, runs: Runs) -> float:
+        """In tasks, over all that it has been tried on. Notes which it won and lost."""
+        graded = (task for task in runs if any(run.status != "error" for run in self.runs[task]))
+        moves = {task: _rate(runs[task]) - _rate(self.runs[task]) for task in graded}
+        candidate.won = [task for task in moves if moves[task] > 0]
+        candidate.lost = [task for task in moves if moves[task] < 0]
+        return round(sum(moves.values()), 6)
+
+
+def _that_call(tool: str, runs: Sequence[Seen]) -> list[Seen]:
+    return [seen for seen in runs if any(call.name == tool for call in seen.run.calls)]
 
 
 def _rate(runs: Sequence[RunResult]) -> float:
     """Of the runs that were graded. A task that a rewrite leaves with none, as by a refused request, counts as lost."""
     graded = [run for run in runs if run.status != "error"]
     return sum(run.status == "passed" for run in graded) / len(graded) if graded else 0.0
-
-
-def _words(spec: ToolSpec) -> set[str]:
-    return set(re.findall(r"\w{4,}", spec.description.casefold()))

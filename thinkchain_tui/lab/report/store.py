@@ -6,6 +6,7 @@ import functools
 import glob
 import json
 import os
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -57,8 +58,8 @@ class ReportLog:
 
     def keep(self, number: int, entries: Iterable[Entry]) -> str:
         """Save a run's journal, and return its id. It opens by that, but is in no project's list of chats."""
-        name = f"run-{self.report.header.id}"
-        path = self._paths.conversations.with_name(name) / f"{name}-{number:06}.jsonl"
+        folder = _journals(self._paths, self.report.header.id)
+        path = folder / f"{folder.name}-{number:06}.jsonl"
         JournalFile(path, self._paths.project).write(entries)
         return path.stem
 
@@ -129,6 +130,17 @@ class ReportStore:
             raise UserError(f"There is no file {name}.")
         return [self.open(name).report]
 
+    def discard_journals(self, runs: Iterable[RunResult]) -> None:
+        """Deletes the journals of these runs, and of the others in their reports. Their results stay."""
+        for report_id in {run.conversation.removeprefix("run-").rpartition("-")[0] for run in runs} - {""}:
+            shutil.rmtree(_journals(self._paths, report_id), ignore_errors=True)
+
+    def clear(self) -> None:
+        """Deletes every report of this kind, with its journals."""
+        assert self.folder != self._paths.reports
+        self.discard_journals(run for log in self.logs() for run in log.report.results.values())
+        shutil.rmtree(self.folder, ignore_errors=True)
+
     def save_trials(self, results: Json) -> Path:
         write_object(path := self._paths.state / "trials" / f"{new_id()}.json", results)
         return path
@@ -148,6 +160,10 @@ class ReportStore:
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{path} cannot be read as a report.") from error
         return log
+
+
+def _journals(paths: Paths, report_id: str) -> Path:
+    return paths.conversations.with_name(f"run-{report_id}")
 
 
 def _printed_reports(path: Path) -> Iterator[Report]:

@@ -1,22 +1,16 @@
-"""The script as the writer of a description: it names the words that the tool's lost requests have in common."""
-
-import re
-from collections import Counter
+"""The script as the writer of a description. It knows the fix for the story's vague tool, and no other."""
 
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.workbench.demo.choosing import words_in
+from thinkchain_tui.workbench.demo.story import OVERLOOKED, SHARPER
 
-REQUESTS = re.compile(r"^Requests that .*\n((?:.+\n)+)", re.MULTILINE)
-MOST_WORDS = 6
+DIAGNOSIS = f"The description of {OVERLOOKED} does not say that it finds orders, so questions about them go elsewhere."
 
 
 def rewrite_for(body: Json, brief: str) -> Json | None:
-    """The reply to a request whose schema asks for a description, or None for any other."""
+    """The reply to a request whose schema asks for a diagnosis, or None for any other."""
     fields = body.get("output_config", {}).get("format", {}).get("schema", {}).get("properties", {})
-    if "description" not in fields:
+    if "diagnosis" not in fields:
         return None
-    requests = "".join(REQUESTS.findall(brief)[-1:]).splitlines()  # a brief ends on those that the tool lost
-    counts = Counter(word for request in requests for word in words_in(request).values())
-    common = [word for word, count in counts.most_common(MOST_WORDS) if count > 1 or len(requests) == 1]
-    reply: Json = {name: [] if field.get("type") == "array" else "" for name, field in fields.items()}
-    return reply | {"description": f"Answers a request that says: {', '.join(common)}." if common else ""}
+    if f'<tool>\n{{"name": "{OVERLOOKED}"' in brief:
+        return {"diagnosis": DIAGNOSIS, "description": SHARPER}
+    return {"diagnosis": f"The demo's script can rewrite only {OVERLOOKED}. Claude would read these runs."}

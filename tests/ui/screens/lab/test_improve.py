@@ -16,7 +16,7 @@ async def test_the_demos_vague_tool_is_rewritten_proved_applied_and_undone(unope
         await screen.send("/tools lookup")
         await screen.dialog("i improve")
         await screen.press("i")
-        await screen.dialog("Try up to 2 rewrites")
+        await screen.dialog("Try about 2 rewrites")
         await screen.press("y")
         await screen.see("Improve lookup", "Candidates")
         await screen.app.screen._work
@@ -24,10 +24,10 @@ async def test_the_demos_vague_tool_is_rewritten_proved_applied_and_undone(unope
         assert tool.read_text() == before
 
         await screen.press("a")
-        await screen.dialog("Write the new descriptions into tools/lookup.py?")
+        await screen.dialog("Write the new texts into tools/lookup.py?")
         await screen.press("y")
         await screen.see("Wrote tools/lookup.py")
-        assert "track" in screen.bench.toolset.by_name["lookup"].spec.description
+        assert "Track" in screen.bench.toolset.by_name["lookup"].spec.description
         await screen.send("/undo")
         await screen.see("lookup.py")
         assert tool.read_text() == before
@@ -47,6 +47,6 @@ async def test_a_stopped_search_goes_on_and_counts_toward_the_conversation(proje
         assert screen.bench.conversation.tree.spent.cost > 0
         held.set()
         await screen.press("g")
-        await screen.dialog("the writer's reply held no description", "No rewrite gained")
+        await screen.dialog("the writer's reply held no rewrite", "No rewrite gained")
         assert "apply" not in screen.text
         assert sum(bool(request.body.get("tools")) for request in api.requests) == 1

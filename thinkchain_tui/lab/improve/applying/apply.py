@@ -1,8 +1,10 @@
 """Applies a search's changes, for any front end: all of them or none, once approved, and so that /undo works."""
 
+import asyncio
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from thinkchain_tui import toolkit
@@ -10,15 +12,20 @@ from thinkchain_tui.core.display.blocks import heading, hint, styled, warning_bl
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.improve.applying.confirming import confirm_sent
 from thinkchain_tui.lab.improve.applying.saved_variant import with_variant
-from thinkchain_tui.lab.improve.changes import Change
+from thinkchain_tui.lab.improve.changes import Change, Changes
 from thinkchain_tui.lab.improve.improvement import Improvement
 from thinkchain_tui.store.checkpoints import overwrite
 from thinkchain_tui.toolbox.calls.approval import Denied
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.toolbox.user_prompts import Question
+from thinkchain_tui.workbench.shared import Shared
 from thinkchain_tui.workbench.workbench import Workbench
+
+Confirm = Callable[[Changes], Awaitable[list[str]]]
+"""Gives the labels of the changes that the model is not sent, now that they are written."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +33,7 @@ class Applied:
     """What came of applying."""
 
     is_written: bool
-    """The tools' own source now gives the proved definitions."""
+    """The project now gives what was proved."""
     blocks: Sequence[Json]
     """For the user: the diff, or else the reason and the texts to paste."""
     paths: Sequence[Path] = ()
@@ -37,41 +44,54 @@ class Applied:
 
 async def apply(bench: Workbench, improvement: Improvement, *, offer_variant: bool = True) -> Applied:
     """Writes the changes into the source if they were proved better. The workbench's approver is asked first."""
-    if improvement.verdict != "better":
-        return Applied(False, [hint("Nothing was written, since no rewrite was proved better.")])
-    searched = improvement.plan.evaluation.base.tools.loaded.by_name
-    return await apply_changes(bench, improvement.changes, searched, improvement.path if offer_variant else None)
+    if not improvement.may_be_applied:
+        why = " ".join(improvement.objections) or "No rewrite was proved better."
+        return Applied(False, [hint(f"Nothing was written. {why}")])
+    return await apply_changes(
+        bench,
+        improvement.changes,
+        searched={} if improvement.has_agent else improvement.plan.evaluation.base.tools.loaded.by_name,
+        suite=improvement.path if offer_variant else None,
+        confirm=partial(confirm_sent, improvement),
+    )
 
 
-def takes_variant(bench: Workbench, improvement: Improvement) -> bool:
+def takes_variant(shared: Shared, improvement: Improvement) -> bool:
     """Whether its changes could be saved in its suite."""
     try:
-        with_variant(bench, improvement.path, improvement.changes)
+        with_variant(shared, improvement.path, improvement.changes)
     except UserError:
         return False
     return os.access(improvement.path, os.W_OK)
 
 
 async def apply_changes(
-    bench: Workbench, changes: Sequence[Change], searched: Mapping[str, Tool], suite: Path | None = None
+    bench: Workbench,
+    changes: Changes,
+    searched: Mapping[str, Tool],
+    suite: Path | None = None,
+    confirm: Confirm | None = None,
 ) -> Applied:
-    """`searched` are the tools as they were when the search began. `suite` is where a variant could be saved."""
+    """`searched` are the project's tools as they were when the search began. Any other text needs `confirm`.
+
+    `suite` is where a variant could be saved.
+    """
     try:
-        return await _write_source(bench, changes, searched)
+        return await _write_source(bench, changes, searched, confirm)
     except Denied:
         return Applied(False, [hint("Not approved, so nothing was written.")])
     except UserError as error:
         blocks = warning_blocks(f"{error} The source is as it was. Here are the new texts, to paste.")
-    for key, (_, new) in (text for change in changes for text in change.texts.items()):
-        blocks += [heading(key), toolkit.code(new)]
+    for label, (_, new) in changes.texts.items():
+        blocks += [heading(label), toolkit.code(new)]
     saved = await save_variant(bench, changes, suite) if suite else Applied(False, [])
     return Applied(False, [*blocks, *saved.blocks], saved.paths, was_refused=True)
 
 
-async def save_variant(bench: Workbench, changes: Sequence[Change], suite: Path) -> Applied:
+async def save_variant(bench: Workbench, changes: Changes, suite: Path) -> Applied:
     shown = bench.paths.short(suite)
     try:
-        name, before, after = with_variant(bench, suite, changes)
+        name, before, after = with_variant(bench.shared, suite, changes)
         await _ask(bench, f"Save them in {shown}, as the variant {name}?", {suite: before}, {suite: after})
         with bench.undoable({suite: after}):
             _write({suite: after})
@@ -82,30 +102,52 @@ async def save_variant(bench: Workbench, changes: Sequence[Change], suite: Path)
     return Applied(False, [styled(f"Saved in {shown}, as the variant {name}.", "success")], [suite])
 
 
-async def _write_source(bench: Workbench, changes: Sequence[Change], searched: Mapping[str, Tool]) -> Applied:
-    from thinkchain_tui.lab.improve.applying.edit_verifier import EditVerifier  # libcst is slow to import
-
-    tools, verifier = await _loaded(bench), EditVerifier(bench.shared)
-    for change in changes:
+async def _write_source(
+    bench: Workbench, changes: Changes, searched: Mapping[str, Tool], confirm: Confirm | None
+) -> Applied:
+    tools = await _loaded(bench)
+    own = [change for change in changes.tools if change.tool in searched]
+    for change in own:
         tool = tools.get(change.tool)
         if not tool or tool.stale or tool.spec != change.before or _version(tool) != _version(searched[change.tool]):
             raise UserError(f"The code of {change.tool} has changed since the search began.")
-        await verifier.add(tool, change)
-    after = verifier.after
-    before, names = {path: verifier.before[path] for path in after}, ", ".join(map(bench.paths.short, after))
-    diffs = await _ask(bench, f"Write the new descriptions into {names}?", before, after)
+    others = replace(changes, tools=tuple(change for change in changes.tools if change not in own))
+    before, after = await _edited(bench.shared, [(tools[change.tool], change) for change in own], others)
+    names = ", ".join(map(bench.paths.short, after))
+    diffs = await _ask(bench, f"Write the new texts into {names}?", before, after)
     wanted = {name: tool.spec for name, tool in (await _loaded(bench)).items()}
-    wanted |= {change.tool: change.after for change in changes}
+    wanted |= {change.tool: change.after for change in own}
     with bench.undoable(after):
         try:
             _write(after)
             loaded = {name: tool.spec for name, tool in (await _loaded(bench)).items() if not _is_broken(tool, tools)}
-            if wrong := [name for name in wanted | loaded if loaded.get(name) != wanted.get(name)]:
+            wrong = [name for name in wanted | loaded if loaded.get(name) != wanted.get(name)] if searched else []
+            if wrong := wrong or (await confirm(others) if others and confirm else []):
                 raise UserError(f"Once written, {', '.join(wrong)} did not load as proved, so {names} was put back.")
         except BaseException:
             _write({path: before[path] for path in after if _content(path) == after[path]})
+            await bench.shared.reload_files()
             raise
-    return Applied(True, [*diffs, styled(f"Wrote {names}. It loads as it was proved.", "success")], list(after))
+    return Applied(
+        True, [*diffs, styled(f"Wrote {names}. The model now gets what was proved.", "success")], list(after)
+    )
+
+
+async def _edited(
+    shared: Shared, own: Sequence[tuple[Tool, Change]], others: Changes
+) -> tuple[dict[Path, bytes], dict[Path, bytes]]:
+    """The files that change, as they are and as they would be. The `others` are found by their old texts."""
+    from thinkchain_tui.lab.improve.applying import edit_verifier, text_edits  # libcst is slow to import
+
+    verifier = edit_verifier.EditVerifier(shared)
+    for tool, change in own:
+        await verifier.add(tool, change)
+    before, after = verifier.before, verifier.after
+    if others:
+        before = await asyncio.to_thread(text_edits.searched_files, shared) | before
+    for label, text in others.texts.items():
+        after |= await asyncio.to_thread(text_edits.replaced, shared.paths, before | after, label, text)
+    return {path: before[path] for path in after}, after
 
 
 async def _ask(bench: Workbench, text: str, before: Mapping[Path, bytes], after: Mapping[Path, bytes]) -> list[Json]:

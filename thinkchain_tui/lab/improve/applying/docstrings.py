@@ -46,7 +46,7 @@ class Docstring:
     """Offsets count in `body`, which is what stands between the quotes."""
 
     def __init__(self, source: Source, node: cst.SimpleString) -> None:
-        self._source, self._node, self._span = source, node, source.span(node)
+        self._source, self.node, self._span = source, node, source.span(node)
         self._indent, self._quote = source.indent(self._span[0]), node.quote[0] * 3
         self.body = node.raw_value
         self._sections = [found.start() for found in SECTION.finditer(self.body)]
@@ -91,7 +91,7 @@ class Docstring:
         return self._with(end, end, f"\n\n{indent}Args:\n{indent}{STEP}{name}: {{}}{closing}", new, indent + 2 * STEP)
 
     def _reads(self, start: int, end: int, text: str) -> bool:
-        value = evaluated(f"{self._node.prefix}{self._quote}{self.body[start:end]} {self._quote}")
+        value = evaluated(f"{self.node.prefix}{self._quote}{self.body[start:end]} {self._quote}")
         return isinstance(value, str) and same_words(value, text)
 
     def _trimmed(self, start: int, end: int) -> tuple[int, int]:
@@ -101,9 +101,9 @@ class Docstring:
 
     def _with(self, start: int, end: int, frame: str, text: str, indent: str) -> SourceEdit:
         """Puts the text in the frame's braces, and that in the span. A raw string stays raw only if it can."""
-        encoding, prefix = self._source.encoding, self._source.code(self._node)[: len(self._node.prefix)]
+        encoding, prefix = self._source.encoding, self._source.code(self.node)[: len(self.node.prefix)]
         head, tail, spelled = self.body[:start], self.body[end:], escaped(text, self._quote, encoding)
-        if "r" in self._node.prefix and spelled != text:
+        if "r" in self.node.prefix and spelled != text:
             prefix, head, tail = "", escaped(head, self._quote, encoding), escaped(tail, self._quote, encoding)
         middle = frame.replace("{}", re.sub(r"\n(?=.)", f"\n{indent}", spelled))
         return SourceEdit(

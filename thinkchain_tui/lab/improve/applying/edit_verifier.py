@@ -3,14 +3,16 @@
 import asyncio
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.improve.applying.examples import example_edits
 from thinkchain_tui.lab.improve.applying.places import Places
-from thinkchain_tui.lab.improve.applying.source import Source
+from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit
 from thinkchain_tui.lab.improve.changes import Change
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
@@ -21,6 +23,7 @@ from thinkchain_tui.workbench.shared import Shared
 
 EDITS_TRIED = 8
 """For one text."""
+Finder = Callable[[], Iterator[SourceEdit]]
 
 
 @dataclass(slots=True)
@@ -36,12 +39,21 @@ class EditVerifier:
         snapshot = self._snapshot(tool)
         files = snapshot.sources if snapshot else await _server_files(tool)
         self.before = {**files, **self.before}
-        for key, (old, new) in change.texts.items():
-            contents = await asyncio.to_thread(self._edits, tool, list(files), key.partition(".")[2], old, new)
-            if not contents:
-                raise UserError(f"The description of {key} is computed, or is not written in the tool's own code.")
-            # A server can only be loaded from its files, so it gets the likeliest edit and is checked afterwards.
-            self.after |= await self._first_right(snapshot, contents, key, new) if snapshot else contents[0]
+        for key, (old, new) in change.descriptions.items():
+            places = replace(self._places(tool, files), parameter=key.partition(".")[2], old=old, new=new)
+            await self._take(snapshot, places.edits, f"description of {key}", Variant(descriptions={key: new}))
+        if examples := change.examples:
+            definitions = await asyncio.to_thread(self._places(tool, files).definitions)
+            wanted = Variant(extras={tool.name: {"input_examples": examples}})
+            await self._take(
+                snapshot, partial(example_edits, definitions, examples), f"input_examples of {tool.name}", wanted
+            )
+
+    async def _take(self, snapshot: Snapshot | None, find: Finder, label: str, wanted: Variant) -> None:
+        if not (contents := await asyncio.to_thread(_contents, find)):
+            raise UserError(f"The {label} is computed, or is not written in the tool's own code.")
+        # A server can only be loaded from its files, so it gets the likeliest edit and is checked afterwards.
+        self.after |= await self._first_right(snapshot, contents, label, wanted) if snapshot else contents[0]
 
     def _snapshot(self, tool: Tool) -> Snapshot | None:
         if tool.source == BUILT_IN:
@@ -50,14 +62,10 @@ class EditVerifier:
         unit = next((unit for unit in units if any(_is_same(each, tool) for each in unit.tools)), None)
         return replace(unit.snapshot, sources=unit.files) if unit else None
 
-    def _edits(self, tool: Tool, paths: Sequence[Path], parameter: str, old: str, new: str) -> list[dict[Path, bytes]]:
+    def _places(self, tool: Tool, paths: Iterable[Path]) -> Places:
         contents = self.before | self.after
         sources = [self._source(path, contents[path]) for path in sorted(paths, key=lambda path: path != tool.path)]
-        edits = Places(sources, _own_name(tool), self._code_name(tool), parameter, old, new).edits()
-        distinct = dict.fromkeys(
-            (edit.source.path, edit.source.edited(edit.splices)) for edit in itertools.islice(edits, 4 * EDITS_TRIED)
-        )
-        return [{path: content} for path, content in distinct][:EDITS_TRIED]
+        return Places(sources, _own_name(tool), self._code_name(tool))
 
     def _source(self, path: Path, content: bytes) -> Source:
         if (path, content) not in self._parsed:
@@ -70,22 +78,22 @@ class EditVerifier:
         return found[1] if found else ""
 
     async def _first_right(
-        self, snapshot: Snapshot, edits: Sequence[dict[Path, bytes]], key: str, text: str
+        self, snapshot: Snapshot, edits: Sequence[dict[Path, bytes]], label: str, variant: Variant
     ) -> dict[Path, bytes]:
         """The edit that changes this text, and nothing else of any tool."""
-        name, sharers = key.partition(".")[0], list[str]()
+        (name,), sharers = variant.redefined, list[str]()
         wanted = await self._load(snapshot, {})
         if name not in wanted:
             raise UserError(f"{name} no longer loads.")
-        wanted[name] = Variant(descriptions={key: text}).redefine(wanted[name])
+        wanted[name] = variant.redefine(wanted[name])
         for edit in edits:
             if (loaded := await self._load(snapshot, edit)) == wanted:
                 return edit
             if not sharers and loaded.get(name) == wanted[name]:
                 sharers = [other for other in wanted if loaded.get(other) != wanted[other]]
         if sharers:
-            raise UserError(f"Writing the description of {key} would also change {', '.join(sharers)}.")
-        raise UserError(f"Written into the source, the description of {key} does not load as the one that was proved.")
+            raise UserError(f"Writing the {label} would also change {', '.join(sharers)}.")
+        raise UserError(f"Written into the source, the {label} does not load as the one that was proved.")
 
     async def _load(self, snapshot: Snapshot, edit: Mapping[Path, bytes]) -> dict[str, ToolSpec]:
         contents = {**self.before, **self.after, **edit}
@@ -94,6 +102,13 @@ class EditVerifier:
         description = describer.cached(edited) or await describer.describe(edited)
         description.discard()
         return {each["entry"]["name"]: ToolSpec.from_entry(each["entry"]) for each in description.tools}
+
+
+def _contents(find: Finder) -> list[dict[Path, bytes]]:
+    """The first few different files that the edits would give."""
+    edits = itertools.islice(find(), 4 * EDITS_TRIED)
+    distinct = dict.fromkeys((edit.source.path, edit.source.edited(edit.splices)) for edit in edits)
+    return [{path: content} for path, content in distinct][:EDITS_TRIED]
 
 
 def _own_name(tool: Tool) -> str:

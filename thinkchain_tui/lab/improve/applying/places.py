@@ -6,6 +6,7 @@ Each library reads a definition in its own way, so nothing here is sure. Loading
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import libcst as cst
 
@@ -26,14 +27,18 @@ class Places:
     tool: str
     code_name: str
     """That of its function or class, which may not be the tool's."""
-    parameter: str
-    old: str
-    new: str
+    parameter: str = ""
+    old: str = ""
+    new: str = ""
+
+    def definitions(self) -> list[tuple[Source, cst.CSTNode]]:
+        """Each piece of code that may be the tool's definition."""
+        homes = [each for each in self.sources if self.tool in each.text or (self.code_name or self.tool) in each.text]
+        return [(source, node) for source in homes for node in source.nodes if self._defines(source, node)]
 
     def edits(self) -> Iterator[SourceEdit]:
         """First where the old text stands, and then where a new one could."""
-        homes = [each for each in self.sources if self.tool in each.text or (self.code_name or self.tool) in each.text]
-        definitions = [(source, node) for source in homes for node in source.nodes if self._defines(source, node)]
+        definitions = self.definitions()
         for find in (self._in_parameter(self._rewrite), self._rewrite_entry) if self.parameter else (self._rewrite,):
             for source, node in definitions if self.old else ():
                 yield from self._following(source, node, find)
@@ -53,7 +58,7 @@ class Places:
             case cst.FunctionDef():
                 return any(source.string(part) == self.tool for each in node.decorators for part in walk(each))
             case cst.Dict():
-                return source.string(_entries(source, node).get("name")) == self.tool
+                return source.string(source.entries(node).get("name")) == self.tool
             case cst.DictElement():
                 return not source.is_json and source.string(node.key) == self.tool
             case cst.Tuple():
@@ -141,7 +146,7 @@ class Places:
     def _add_to_tool(self, source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
         """A docstring cannot carry every text through its library, so an argument may have to."""
         match node:
-            case cst.Dict() if not self.old and _entries(source, node).keys() & SCHEMA_KEYS:
+            case cst.Dict() if not self.old and source.entries(node).keys() & SCHEMA_KEYS:
                 yield from self._describe(source, node)
             case cst.FunctionDef():
                 if not self.old and not Docstring.of(source, node):
@@ -173,8 +178,8 @@ class Places:
 
     def _describe(self, source: Source, holder: cst.Call | cst.Dict) -> Iterator[SourceEdit]:
         """A description that is computed is left alone."""
-        if (present := _entries(source, holder).get("description")) is None:
-            yield source.adding(holder, self.new)
+        if (present := source.entries(holder).get("description")) is None:
+            yield source.adding(holder, "description", partial(source.literal, self.new))
         elif source.string(present) == "" or _name(present) in ("None", "null"):
             yield source.replacing(present, self.new)
 
@@ -224,13 +229,6 @@ def _outside_code(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
             parts = node.children
     for part in filter(None, parts):
         yield from _outside_code(part)
-
-
-def _entries(source: Source, holder: cst.Call | cst.Dict) -> dict[str | None, cst.BaseExpression]:
-    """A dict's values or a call's arguments, by name."""
-    if isinstance(holder, cst.Call):
-        return {each.keyword.value: each.value for each in holder.args if each.keyword}
-    return {source.string(each.key): each.value for each in holder.elements if isinstance(each, cst.DictElement)}
 
 
 def _name(node: cst.CSTNode) -> str:

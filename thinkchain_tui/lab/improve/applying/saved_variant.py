@@ -1,7 +1,7 @@
-"""Adds a search's descriptions to its suite as a variant, for texts that cannot be written where they stand."""
+"""Adds a search's changes to its suite as a variant, for texts that cannot be written where they stand."""
 
 import itertools
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from thinkchain_tui import lazy
@@ -10,25 +10,30 @@ from thinkchain_tui.config.spelling import plain_key
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.suites import read_suite
-from thinkchain_tui.lab.improve.changes import Change, as_variant
-from thinkchain_tui.workbench.workbench import Workbench
+from thinkchain_tui.lab.improve.changes import Changes
+from thinkchain_tui.workbench.shared import Shared
 
 NAME = "improved"
 
 
-def with_variant(bench: Workbench, path: Path, changes: Sequence[Change]) -> tuple[str, bytes, bytes]:
+def with_variant(shared: Shared, path: Path, changes: Changes) -> tuple[str, bytes, bytes]:
     """The variant's name, and the suite's content without and with it. It goes at the end, so the rest stays."""
-    shown, descriptions = bench.paths.short(path), dict(as_variant(NAME, changes).descriptions)
+    shown, wanted = shared.paths.short(path), changes.variant(NAME)
     keys = {plain_key(key): key for key in parse_toml(read_text(path), shown)}
     if not keys.keys() & {"task", "tasks_file"}:
         raise UserError(f"{shown} is not a suite, and only a suite has variants.")
-    taken = {variant.name: variant.descriptions for variant in read_suite(bench.shared, path).variants}
-    if same := next((name for name in taken if taken[name] == descriptions), None):
+    taken = {variant.name: replace(variant, name=NAME) for variant in read_suite(shared, path).variants}
+    if same := next((name for name in taken if taken[name] == wanted), None):
         raise UserError(f"{shown} has these texts already, as the variant {same}.")
     name = next(
         each for each in itertools.chain([NAME], map(f"{NAME}-{{}}".format, itertools.count(2))) if each not in taken
     )
-    table = lazy.tomlkit.dumps({keys.get("variant", "variant"): {name: {"descriptions": descriptions}}})
+    examples = {change.tool: change.examples for change in changes.tools if change.examples}
+    fields = {**wanted.settings, "descriptions": wanted.descriptions, "input_examples": examples}
+    try:
+        table = lazy.tomlkit.dumps({keys.get("variant", "variant"): {name: {k: v for k, v in fields.items() if v}}})
+    except TypeError:
+        raise UserError("An example holds a null, which TOML cannot.") from None
     before = decode(path.read_bytes())
     added = ("\n" if before.text.endswith("\n") else "\n\n") + table
     text = before.text + (added.replace("\n", "\r\n") if "\r\n" in before.text else added)

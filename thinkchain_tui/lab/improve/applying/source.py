@@ -8,7 +8,7 @@ import re
 import tokenize
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -123,17 +123,21 @@ class Source:
         (start, end), quote = self.span(node), "'" if self.code(node).startswith("'") else '"'
         return SourceEdit(self, [Splice(start, end, self.literal(text, start, quote, in_parentheses=bool(node.lpar)))])
 
-    def adding(self, holder: cst.Call | cst.Dict, text: str) -> SourceEdit:
-        """Gives a call or a dict a description, after its last item and laid out as that is."""
-        items, label = (
-            (holder.args, "description=") if isinstance(holder, cst.Call) else (holder.elements, '"description": ')
-        )
+    def entries(self, holder: cst.Call | cst.Dict) -> dict[str | None, cst.BaseExpression]:
+        """A dict's values or a call's arguments, by name."""
+        if isinstance(holder, cst.Call):
+            return {each.keyword.value: each.value for each in holder.args if each.keyword}
+        return {self.string(each.key): each.value for each in holder.elements if isinstance(each, cst.DictElement)}
+
+    def adding(self, holder: cst.Call | cst.Dict, name: str, code_at: Callable[[int], str]) -> SourceEdit:
+        """Gives a call or a dict one more item, after its last and laid out as that is."""
+        items, label = (holder.args, f"{name}=") if isinstance(holder, cst.Call) else (holder.elements, f'"{name}": ')
         end, gap = self.span(holder)[1] - 1, ""
         if items:
             start, value = self.span(items[-1])[0], items[-1].value
             end = self.span(value.rpar[-1] if value.rpar else value)[1]
             gap = f",\n{self.indent(start)}" if not self.before(start).strip() else ", "
-        return SourceEdit(self, [Splice(end, end, gap + label + self.literal(text, end))])
+        return SourceEdit(self, [Splice(end, end, gap + label + code_at(end))])
 
     def edited(self, splices: Iterable[Splice]) -> bytes:
         """The file's new content, in its own encoding and with its own line ends."""

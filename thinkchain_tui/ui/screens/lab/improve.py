@@ -1,4 +1,4 @@
-"""A search for better descriptions: each candidate as it is tried, old beside new, and the held-out verdict."""
+"""A search for better wording: each candidate as it is tried, old beside new, and the held-out verdict."""
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
@@ -9,13 +9,13 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.display.blocks import hint, styled, warning_blocks
+from thinkchain_tui.core.display.blocks import heading, hint, styled
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.improve.attempt import SearchAttempt
-from thinkchain_tui.lab.improve.changes import Change
-from thinkchain_tui.lab.improve.outcome import GLYPHS, STYLES, overlap_text, verdict_sentences
+from thinkchain_tui.lab.improve.changes import THE_PROMPT
+from thinkchain_tui.lab.improve.outcome import GLYPHS, finding_blocks, notes_of, verdict_of
 from thinkchain_tui.lab.improve.search import Candidate
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, pad, width_of
 from thinkchain_tui.ui.keys.bindings import bind
@@ -25,7 +25,7 @@ from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.row_list import ListRow, RowList
 
 STATUS_STYLES = {"kept": "success", "rejected": "error"}
-LONGEST_NAME, TASKS_SHOWN = 24, 100
+LONGEST_NAME, TASKS_SHOWN = 32, 100
 
 
 class Candidates(RowList):
@@ -34,7 +34,7 @@ class Candidates(RowList):
 
 
 class ImproveScreen(Experiment):
-    """Shows a search for better descriptions. The cursor follows it until the user moves it."""
+    """Shows a search for better wording. The cursor follows it until the user moves it."""
 
     AUTO_FOCUS = "#candidates"
     FRAME = 1 / 10
@@ -47,7 +47,7 @@ class ImproveScreen(Experiment):
         self._prompts = {task.id: task.prompt for task in attempt.improvement.tasks.training}
         self._list = Candidates(id="candidates", classes="side")
         self._old, self._new, self._moves = (BlocksView(id=name, classes="side") for name in ("old", "new", "moves"))
-        titles = {self._list: "Candidates", self._old: "Old", self._new: "New", self._moves: "Training tasks"}
+        titles = {self._list: "Candidates", self._old: "Old", self._new: "New", self._moves: "Evidence"}
         for view, title in titles.items():
             view.border_title = Content(title)
         self._follows = True
@@ -64,8 +64,9 @@ class ImproveScreen(Experiment):
     def draw(self) -> None:
         improvement, candidates = self._improvement, self._candidates
         tasks = improvement.tasks
-        facts = [" ".join(["Improve", *improvement.wishes.tools]), Path(improvement.plan.header.suite).stem]
+        facts = [" ".join(["Improve", *improvement.options.tools]), Path(improvement.plan.header.suite).stem]
         facts.append(f"{plural(len(tasks.training), 'training task')}, {len(tasks.held_out)} held out")
+        facts += [f"{plural(improvement.use.left, 'use')} left"] if improvement.use else []
         facts += [] if improvement.spent.cost == 0 else [dollars(improvement.spent.cost)]
         self.frame.show_title(" · ".join(facts))
         if (listed := [each.status for each in candidates]) != self._listed:
@@ -77,20 +78,20 @@ class ImproveScreen(Experiment):
             self._list.refresh(layout=True)
         self._list.redraw()
         current = candidates[index] if isinstance(index := self._list.current, int) else None
-        if (shown := (index, self.is_done, current and (current.after, current.won, current.lost))) != self._shown:
+        if (shown := (index, self.is_done, current and (current.status, current.won, current.lost))) != self._shown:
             self._shown = shown
             self._old.show(_texts(current, 0))
             self._new.show(_texts(current, 1))
-            self._moves.show(list(self._findings(current)))
+            self._moves.show(list(self._evidence(current)))
 
     def offers(self) -> Mapping[str, str]:
         if not self.is_done:
             return {}
-        onward = {"improve.apply": "apply"} if self._attempt.can_apply else {}
+        onward = {"improve.apply": "apply"} if self._improvement.may_be_applied else {}
         return (onward if self._attempt.is_finished else {"lab.continue": "go on"}) | {"edit": "edit"}
 
     def tools_in_play(self) -> Collection[str]:
-        return dict.fromkeys([*(each.before.name for each in self._candidates), *self._improvement.search.failures])
+        return dict.fromkeys([*(each.subject for each in self._candidates), *self._improvement.search.failures])
 
     def verdict(self) -> Sequence[Sequence[Span]]:
         improvement, attempt = self._improvement, self._attempt
@@ -99,11 +100,11 @@ class ImproveScreen(Experiment):
         if not attempt.is_finished:
             stopped = (f"■ Stopped. {self.problem}".strip(), "warning")
             return [[stopped, (self.keys.fill(" Nothing that was paid for is lost: {lab.continue} goes on."), "muted")]]
-        said = [(one_line(" ".join(verdict_sentences(improvement)), 800), f"{STYLES[improvement.verdict]} bold")]
-        if attempt.can_apply:
+        sentences, style = verdict_of(improvement)
+        said = [(one_line(sentences, 800), f"{style} bold")]
+        if improvement.may_be_applied:
             said.append((self.keys.fill(" Press {improve.apply} to write it."), ""))
-        notes = (note for note in improvement.notes if note != self.bench.launch.notes.caveat)
-        return [said, *([(one_line(note, 400), "warning")] for note in notes)]
+        return [said]
 
     def on_row_list_highlighted(self) -> None:
         self._follows = False
@@ -117,24 +118,31 @@ class ImproveScreen(Experiment):
     def _row(self, candidate: Candidate, width: int, is_current: bool) -> list[Row]:
         style = STATUS_STYLES.get(candidate.status, "primary")
         glyph = (GLYPHS[candidate.status], style) if candidate.status in GLYPHS else status.spinner()
-        column = min(max(width_of(each.before.name) for each in self._candidates), LONGEST_NAME) + 2
+        column = min(max(width_of(each.name) for each in self._candidates), LONGEST_NAME) + 2
         tally = f"won {len(candidate.won)}, lost {len(candidate.lost)}  " if candidate.won or candidate.lost else ""
-        name, word = pad([(one_line(candidate.before.name), "bold")], column), pad([(candidate.status, style)], 10)
+        name, word = pad([(one_line(candidate.name, column - 2), "bold")], column), pad([(candidate.status, style)], 10)
         return [Row(clip([glyph, (" ", ""), *name, *word, (tally, ""), (one_line(candidate.reason), "muted")], width))]
 
-    def _findings(self, candidate: Candidate | None) -> Iterator[Json]:
-        """Losses come first: they are few, and what a reader would otherwise miss."""
+    def _evidence(self, candidate: Candidate | None) -> Iterator[Json]:
+        """Findings and losses come first: they are few, and what a reader would otherwise miss."""
+        if findings := finding_blocks(self._improvement, with_overlaps=self._attempt.is_finished):
+            yield from (heading("Findings, which wording cannot fix"), *findings)
+        if candidate and candidate.diagnosis:
+            yield toolkit.fields({"Diagnosis": candidate.diagnosis})
         if candidate and (candidate.won or candidate.lost):
             moves = [("✗ lost", task) for task in candidate.lost] + [("✓ won", task) for task in candidate.won]
             rows = [(move, task, one_line(self._prompts[task], 200)) for move, task in moves[:TASKS_SHOWN]]
             yield toolkit.table(("Change", "Task", "Prompt"), rows)
             if moves[TASKS_SHOWN:]:
                 yield hint(f"And {len(moves) - TASKS_SHOWN} more.")
-        else:
-            is_decided = candidate and candidate.status in GLYPHS
-            yield hint("It won and lost no task." if is_decided else "What a rewrite wins and loses will appear here.")
+        elif not candidate or candidate.status not in GLYPHS:
+            yield hint(
+                "The writer's diagnosis, and the training tasks that a rewrite wins and loses, will appear here."
+            )
+        elif candidate.changes:
+            yield hint("It won and lost no task.")
         if self._attempt.is_finished:
-            yield from warning_blocks(*(overlap_text(self._improvement, each) for each in self._improvement.overlaps))
+            yield from (hint(note) for note in notes_of(self._improvement) if note != self.bench.launch.notes.caveat)
 
 
 def _state(candidate: Candidate) -> Hashable:
@@ -143,12 +151,17 @@ def _state(candidate: Candidate) -> Hashable:
 
 
 def _texts(candidate: Candidate | None, side: int) -> list[Json]:
-    """The old or the new description, and those of the parameters that change."""
+    """The old or the new of each text that changes."""
     if not candidate:
-        return [hint("Its rewrite will appear here." if side else "A description that loses tasks will appear here.")]
-    if not candidate.after:
-        return [hint(candidate.reason or "Being written.") if side else toolkit.text(candidate.before.description)]
-    texts = Change(candidate.before, candidate.after).texts
-    parameters = {key.partition(".")[2]: each[side] for key, each in texts.items() if key != candidate.before.name}
-    description = (candidate.before, candidate.after)[side].description
-    return [styled(description, "" if side else "muted"), *([toolkit.fields(parameters)] if parameters else [])]
+        return [hint("Its rewrite will appear here." if side else "A text that loses tasks will appear here.")]
+    if not (texts := candidate.changes.texts):
+        subject, setup = candidate.subject, candidate.before
+        old = setup.system if subject == THE_PROMPT else setup.tools[subject].description
+        return [
+            hint("Being written." if candidate.status == "writing" else "No rewrite.") if side else toolkit.text(old)
+        ]
+    blocks = []
+    for label, text in texts.items():
+        blocks += [heading(label)] if list(texts) != [candidate.subject] else []
+        blocks.append(styled(text[side] or "(none)", "" if side else "muted"))
+    return blocks
