@@ -9,9 +9,9 @@ from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.loop.stops import read_stop
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.run.mocks import intercept
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.toolbox.calls.mocks import intercept
 from thinkchain_tui.toolbox.tool import Outcome
 from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.run import Run, StepLimit

@@ -18,9 +18,9 @@ from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import BASELINE, RunResult, TaskOutline
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
-from thinkchain_tui.lab.run.sharing import shared_servers
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.scrubbing import Scrubber
+from thinkchain_tui.toolbox.mcp.sharing import shared_servers
 from thinkchain_tui.toolbox.sandbox.sandbox import Sandbox
 from thinkchain_tui.toolbox.toolset import Toolset
 from thinkchain_tui.workbench.run import Run

@@ -25,12 +25,12 @@ from thinkchain_tui.lab.report.store import new_id
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
 from thinkchain_tui.lab.run.inputs import inputs_of
 from thinkchain_tui.lab.run.recordings import Recordings
-from thinkchain_tui.lab.run.sharing import shared_servers
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variant_checks import check_variants
 from thinkchain_tui.lab.run.variants import varied
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.calls.approval import Approver
+from thinkchain_tui.toolbox.mcp.sharing import shared_servers
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.budget import Budget, Cap
 from thinkchain_tui.workbench.run import Run

@@ -7,7 +7,7 @@ from thinkchain_tui.core.digests import digest
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.run.agent_lines import WHILE_LOADING
 from thinkchain_tui.lab.run.engine import Evaluation
-from thinkchain_tui.lab.run.mocks import may_run
+from thinkchain_tui.toolbox.calls.mocks import may_run
 from thinkchain_tui.toolbox.sandbox.refusals import hints
 from thinkchain_tui.toolbox.sandbox.sandbox import Fixture
 from thinkchain_tui.toolbox.sources.functions import Functions

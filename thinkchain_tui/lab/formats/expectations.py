@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.formats.suite_tables import AnswerTable, CallTable, TaskTable
-from thinkchain_tui.lab.graders.arguments import described, shown
+from thinkchain_tui.toolbox.calls.call_patterns import described, shown
 
 LONGEST = 400
 JOINS = {"in_order": ", then ", "any": " and ", "exact": ", then "}

@@ -11,9 +11,9 @@ from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Ref
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.lab.formats.access_keys import AccessKeys
 from thinkchain_tui.lab.formats.documents import Arguments, JsonValue, Pattern, Share, valid_pattern
-from thinkchain_tui.lab.graders.arguments import CallPattern
 from thinkchain_tui.lab.graders.calls import Order
 from thinkchain_tui.lab.run.tasks import MOST_SAMPLES
+from thinkchain_tui.toolbox.calls.call_patterns import CallPattern
 from thinkchain_tui.toolbox.patterns import is_readable
 
 ALTERNATIVES = (("prompt", "turns", "user"), ("system_prompt", "system_prompt_file"))

@@ -31,11 +31,11 @@ from thinkchain_tui.lab.graders.judge import Judge
 from thinkchain_tui.lab.graders.outcome import Answer, Finished, Said
 from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.run.dialogue import Dialogue
-from thinkchain_tui.lab.run.mocks import MockResult
 from thinkchain_tui.lab.run.tasks import Agent, Labels, Task
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.api_fields import refusal_of
+from thinkchain_tui.toolbox.calls.mocks import MockResult
 from thinkchain_tui.toolbox.server_tools import SERVER_TOOLS
 from thinkchain_tui.toolbox.sources.project import file_named
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset

@@ -7,8 +7,8 @@ from typing import Literal
 
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.graders.arguments import CallPattern, shown
 from thinkchain_tui.lab.graders.saved_run import MadeCall, SavedRun
+from thinkchain_tui.toolbox.calls.call_patterns import CallPattern, shown
 
 Order = Literal["in_order", "any", "exact"]
 MOCK_COMPARED = 1000

@@ -11,10 +11,10 @@ from thinkchain_tui.core.request.blocks import MEDIA, text_block, text_of
 from thinkchain_tui.core.request.server_calls import answered_id
 from thinkchain_tui.core.transcript.steps import Consultation, Step
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.graders.arguments import shown
 from thinkchain_tui.lab.graders.context import GradingContext
 from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError, Judgement, SavedRun, steps_in
 from thinkchain_tui.lab.side_models import SideModel, UnusableReply, closed_object, objects_in, quoted
+from thinkchain_tui.toolbox.calls.call_patterns import shown
 from thinkchain_tui.workbench.budget import OverBudget
 
 SYSTEM = """\

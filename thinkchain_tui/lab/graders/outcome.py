@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from thinkchain_tui.lab.graders.arguments import search, shown
 from thinkchain_tui.lab.graders.phrases import has_phrase
 from thinkchain_tui.lab.graders.saved_run import SavedRun
+from thinkchain_tui.toolbox.calls.call_patterns import search, shown
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,9 +10,8 @@ from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.request.server_calls import found_in
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Thought
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.calls.mocks import NO_MOCK
 from thinkchain_tui.toolbox.schemas import argument_fault
-
-NO_MOCK = "Not run: this tool is mocked, and no mock matches these arguments."
 
 
 class GradingError(UserError):

@@ -3,10 +3,11 @@
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.graders.calls import Never, missed_mocks
 from thinkchain_tui.lab.graders.choice import Chooses, choice_in
 from thinkchain_tui.lab.graders.context import Gatherer
-from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRun
+from thinkchain_tui.lab.graders.saved_run import MadeCall, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
@@ -58,7 +59,7 @@ def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str
         return "error", [fault]
     try:
         failures = [failure for grader in task.graders for failure in grader.failures(run)]
-    except GradingError as error:
+    except UserError as error:
         return "error", [str(error)]
     return "failed" if failures else "passed", failures
 

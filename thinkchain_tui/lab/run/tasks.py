@@ -12,8 +12,8 @@ from thinkchain_tui.lab.graders.judge import Judge
 from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.report.results import TaskOutline
 from thinkchain_tui.lab.run.dialogue import Dialogue
-from thinkchain_tui.lab.run.mocks import MockResult
 from thinkchain_tui.lab.run.task_run import TaskRun
+from thinkchain_tui.toolbox.calls.mocks import MockResult
 from thinkchain_tui.toolbox.toolset import Overlay
 
 DEFAULT_SAMPLES, MOST_SAMPLES = 10, 200

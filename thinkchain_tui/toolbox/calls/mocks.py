@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
-from thinkchain_tui.lab.graders.arguments import CallPattern
-from thinkchain_tui.lab.graders.saved_run import NO_MOCK
+from thinkchain_tui.toolbox.calls.call_patterns import CallPattern
 from thinkchain_tui.toolbox.tool import Outcome
+
+NO_MOCK = "Not run: this tool is mocked, and no mock matches these arguments."
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from thinkchain_tui.core.journal.records import ToolSpec
-from thinkchain_tui.lab.graders.arguments import CallPattern
+from thinkchain_tui.toolbox.calls.call_patterns import CallPattern
 
 PARCEL = {"type": "object", "properties": {"to": {"type": "string"}, "rush": {"default": False}, "kg": {"default": 99}}}
 REFERENCE = {"$ref": "#/$defs/Parcel"}

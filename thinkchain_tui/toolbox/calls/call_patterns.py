@@ -7,8 +7,7 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.graders.defaults import with_defaults
-from thinkchain_tui.lab.graders.saved_run import GradingError
+from thinkchain_tui.toolbox.calls.defaults import with_defaults
 from thinkchain_tui.toolbox.patterns import matches
 from thinkchain_tui.toolbox.schemas import argument_fault
 
@@ -81,7 +80,7 @@ def search(pattern: str, text: str) -> bool:
     try:
         return matches(pattern, text)
     except UserError as error:
-        raise GradingError(f"Could not be graded: {error}.") from error
+        raise UserError(f"Could not be graded: {error}.") from error
 
 
 def _fits(value: Any, schema: Json) -> bool:
