@@ -57,7 +57,7 @@ async def test_failures_are_rerun_and_reports_compared_at_the_conversations_cost
         await said(bench, "eval", "--continue")
 
 
-async def test_an_opened_run_is_retried_with_its_own_setup_in_the_projects_folder(shop, api):
+async def test_an_opened_run_is_retried_with_its_own_setup_and_is_itself_unchanged(shop, api):
     extra = {"name": "weigh", "description": "Weighs.", "input_schema": {"type": "object"}}
     shop.write({"bad": {"never": ["refund"], "system_prompt": "OWN PROMPT", "tools": ["refund", extra]}})
     api.otherwise = lambda request: follow(request, REFUND)
@@ -68,13 +68,11 @@ async def test_an_opened_run_is_retried_with_its_own_setup_in_the_projects_folde
     before = journal.read_bytes()
 
     await said(bench, "report", run.conversation)
-    assert "run in the project's folder" in bench.conversation.transcript.items[0].text
-    assert not (shop.project.dir / "ledger").exists()
     await said(bench, "retry")
 
     body = api.requests[-1].body
     assert "OWN PROMPT" in str(body["system"]) and {tool["name"] for tool in body["tools"]} >= {"refund", "weigh"}
-    assert (shop.project.dir / "ledger").read_text() == "refund\n"
+    assert "under never" in str(body["messages"][-1]) and not (shop.project.dir / "ledger").exists()
     assert journal.read_bytes() == before
     assert "baseline: 0/1" in await said(bench, "report")
 

@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.loop.ports import Offer
 from thinkchain_tui.core.model_traits import ModelTraits
+from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.api_fields import field_faults, over_limits, without_fields
@@ -27,12 +28,27 @@ class Overlay:
     """The tools on offer, whatever the settings' switches say. A server tool must be named here too."""
     without_server: bool = False
     """If set, no server tool is sent, so every tool is loaded at once and is called directly."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """By `tool` or `tool.parameter`. The rest of the definition follows the tool's file."""
+    extras: Mapping[str, Json] = field(default_factory=dict)
+    """By tool, other fields of its definition. One that is false or empty is taken out."""
+
+    @property
+    def redefined(self) -> set[str]:
+        return {key.partition(".")[0] for key in (*self.descriptions, *self.extras)}
+
+    def redefine(self, spec: ToolSpec) -> ToolSpec:
+        changed = self.extras.get(spec.name, {})
+        extras = {key: value for key, value in (spec.extras | changed).items() if value or key not in changed}
+        return dataclasses.replace(described(spec, self.descriptions), extras=extras)
 
     def over(self, tools: dict[str, Tool]) -> dict[str, Tool]:
-        return tools | {
+        tools = tools | {
             name: dataclasses.replace(tools[name], spec=spec) if name in tools else Tool(spec, DEFINITION, NoCode())
             for name, spec in self.definitions.items()
         }
+        redefined = (tools[name] for name in self.redefined if name in tools)
+        return tools | {tool.name: dataclasses.replace(tool, spec=self.redefine(tool.spec)) for tool in redefined}
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar, cast
+
+from thinkchain_tui.core.journal.records import KeptFile
 
 if TYPE_CHECKING:
     from thinkchain_tui.toolbox.isolation import Isolation
@@ -19,6 +21,16 @@ class Closable(Protocol):
     async def close(self) -> None: ...
 
 
+class RecordedFiles(Protocol):
+    """The files in a sandbox, where they are recorded."""
+
+    async def changed(self) -> tuple[KeptFile, ...] | None:
+        """All that the run has changed, or None if that is as it was when last asked."""
+
+    async def restore(self, files: Sequence[KeptFile], store: Path) -> list[KeptFile]:
+        """Makes an earlier run's changes again. Returns those that it could not."""
+
+
 T = TypeVar("T", bound=Closable)
 
 
@@ -31,6 +43,7 @@ class Workspace:
         """Nobody watches its calls, so a secret or a path outside is refused, whatever was approved in advance."""
         self.changes: dict[str, str] = {}
         """Once an isolated one has closed: a diff for each file that was changed."""
+        self.files: RecordedFiles | None = None
         self.fault = ""
         """How its processes failed it, if one could not start or lost its state. Its run is then an error."""
         self.spoiled = ""
@@ -61,6 +74,15 @@ class Workspace:
         if key not in self._owned:
             self._owned[key] = start()
         return cast(T, self._owned[key])
+
+    @contextlib.asynccontextmanager
+    async def in_use(self) -> AsyncIterator[None]:
+        """Around each call that really runs, for a workspace that starts on demand. Raises UserError if it cannot."""
+        yield
+
+    async def changed_files(self) -> tuple[KeptFile, ...] | None:
+        """What a call's result should say of the files."""
+        return await self.files.changed() if self.files else None
 
     async def close(self) -> None:
         owned, self._owned = self._owned, {}

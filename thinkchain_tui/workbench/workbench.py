@@ -39,6 +39,7 @@ from thinkchain_tui.store.checkpoints import Checkpoints, content_mark, fingerpr
 from thinkchain_tui.workbench.attachments import unattached
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.prompts import typed_prompt
+from thinkchain_tui.workbench.reopening.identity import run_behind
 from thinkchain_tui.workbench.shared import Shared
 
 if TYPE_CHECKING:  # what runs a turn is imported where it is used, so that the first screen need not wait for it
@@ -46,6 +47,7 @@ if TYPE_CHECKING:  # what runs a turn is imported where it is used, so that the 
     from thinkchain_tui.toolbox.registry import Registry
     from thinkchain_tui.toolbox.tool import Tool
     from thinkchain_tui.toolbox.toolset import Toolset
+    from thinkchain_tui.workbench.reopening.reopened_run import ReopenedRun
     from thinkchain_tui.workbench.run import Run
     from thinkchain_tui.workbench.watching.agent import WatchedAgent
 
@@ -67,7 +69,11 @@ class Workbench:
         self.descriptions: dict[str, str] = {}
         """By `tool` or `tool.parameter`, the user's own words for tools that were imported or watched."""
         self.agent: WatchedAgent | None = None
+        self.reopened: ReopenedRun | None = None
+        """If the conversation is a run of an evaluation, or a copy of one."""
+        self._closing: set[asyncio.Task[None]] = set()
         self._enter(self._load(launch.resume))
+        self._announce_run()
 
     async def __aenter__(self) -> Self:
         """Start, and wait for every tool and server, as a command must before it begins."""
@@ -85,6 +91,8 @@ class Workbench:
         if self.agent:
             await self.agent.close()
         await self.conversation.close()
+        self._leave_run()
+        await asyncio.gather(*self._closing)
         await self.shared.close()
 
     @property
@@ -96,7 +104,13 @@ class Workbench:
         """The project's tools, and those that came with the conversation if it was imported."""
         if self.imported:
             return self.imported.tools(self.imported.sent())
+        if self.reopened:
+            return self.reopened.tools(self.shared.tools)
         return replace(self.shared.tools, sources=()) if self.awaits_agent else self.shared.tools
+
+    @property
+    def thinks_first(self) -> bool:
+        return (self.tools.settings() if self.reopened else self.settings).think_first
 
     @property
     def is_watched(self) -> bool:
@@ -115,7 +129,7 @@ class Workbench:
     def options(self) -> tuple[Options, str]:
         """What the conversation's next request would use, and any sentence on that for the user."""
         if self.imported is None:
-            return self.shared.options()
+            return self.shared.options(self.tools.settings() if self.reopened else None)
         ours, note = self.shared.options(self.tools.settings())
         return self.imported.options(self.imported.sent(), ours), note
 
@@ -128,27 +142,21 @@ class Workbench:
         """A run that goes on from the end of the conversation, within what is left of its spending cap.
 
         In an imported conversation it has the model, prompt and tools of the step with that reply, or of the last.
+        In a run of an evaluation it has that run's variant, mocks and sandbox.
         """
-        from thinkchain_tui.workbench.budget import Budget
-        from thinkchain_tui.workbench.run import Run
-
-        run = Run.of(self.shared, self.conversation)
-        if imported := self.imported:
-            tools = imported.tools(sent := imported.sent(reply_id))
-            run = replace(
-                run, read_settings=tools.settings, sources=tools.sources, models=partial(imported.model, sent)
-            )
-        return replace(
-            run,
-            budget=Budget(lambda: self.settings.spending_cap, self.conversation.tree.spent),
-            breakpoints=self.breakpoints,
-            checkpoints=self._checkpoints(),
-        )
+        run = self._project_run(reply_id)
+        if self.reopened is None:
+            return run
+        if self.imported is None:
+            tools = self.reopened.tools(run.tools)
+            run = replace(run, read_settings=tools.settings, overlay=tools.overlay)
+        return self.reopened.applied_to(run)
 
     def side_run(self, caller: Caller, listener: Emit = lambda event: None) -> Run:
         """A run that leaves nothing in the conversation but its cost."""
+        run = self._project_run() if caller == "app" else self.run()  # a replayed case brings its own sandbox
         thread = ScratchThread(listener, self._keep_expense)
-        return replace(self.run(), thread=thread, caller=caller, breakpoints=(), checkpoints=None)
+        return replace(run, thread=thread, caller=caller, breakpoints=(), checkpoints=None)
 
     def send(self, text: str, attached: Sequence[Json] = ()) -> asyncio.Task[Ending]:
         """Begin a turn. If this raises, nothing was saved and the front end still holds the draft."""
@@ -173,7 +181,7 @@ class Workbench:
         if not self.conversation.history.awaits_reply:
             raise UserError("There is no unfinished turn to continue.")
         has_begun = any(isinstance(entry.record, Analysis | Reply) for entry in self.conversation.tree.last_turn)
-        think_first = self.settings.think_first and not has_begun
+        think_first = self.thinks_first and not has_begun
         return self.conversation.start("answering", lambda: self.answer(think_first=think_first))
 
     async def answer(self, *, think_first: bool, run: Run | None = None) -> None:
@@ -227,8 +235,8 @@ class Workbench:
         self.conversation.require_idle()
         self._switch_to(self._load(None))
 
-    async def open_conversation(self, conversation_id: str) -> None:
-        """Switch to a saved conversation, which is read in a thread."""
+    async def open_conversation(self, conversation_id: str, *, quietly: bool = False) -> None:
+        """Switch to a saved conversation, which is read in a thread. If `quietly`, the caller shows a run's note."""
         if self.agent and (whole := self.shared.catalogue.find(conversation_id).stem) in self.agent.conversations:
             self.open_watched(whole)
             return
@@ -239,6 +247,8 @@ class Workbench:
 
         if loaded := await self.conversation.hold("opening", partial(asyncio.to_thread, load), is_stoppable=False):
             self._switch_to(loaded)
+            if not quietly:
+                self._announce_run()
 
     def watch_agent(self, command: Sequence[str]) -> WatchedAgent:
         """It is not yet started."""
@@ -267,6 +277,23 @@ class Workbench:
         """Run a tool by hand, outside the conversation."""
         return await self.side_run("hand", listener).call(name, arguments)
 
+    def _project_run(self, reply_id: str | None = None) -> Run:
+        from thinkchain_tui.workbench.budget import Budget
+        from thinkchain_tui.workbench.run import Run
+
+        run = Run.of(self.shared, self.conversation)
+        if imported := self.imported:
+            tools = imported.tools(sent := imported.sent(reply_id))
+            run = replace(
+                run, read_settings=tools.settings, sources=tools.sources, models=partial(imported.model, sent)
+            )
+        return replace(
+            run,
+            budget=Budget(lambda: self.settings.spending_cap, self.conversation.tree.spent),
+            breakpoints=self.breakpoints,
+            checkpoints=self._checkpoints(),
+        )
+
     def _typed_prompt(self, text: str, attached: Sequence[Json]) -> Prompt:
         prompt = typed_prompt(self.shared, text, attached)
         for name in unattached(text, self.paths.project):
@@ -278,7 +305,7 @@ class Workbench:
         self.attached = []
         for warning in self.shared.servers.connecting_warnings():
             self.emit(Alert("warning", warning))
-        return self.conversation.start("answering", lambda: self.answer(think_first=self.settings.think_first))
+        return self.conversation.start("answering", lambda: self.answer(think_first=self.thinks_first))
 
     def _checkpoints(self) -> Checkpoints:
         return Checkpoints(copies_of(self.conversation.journal.path))
@@ -301,6 +328,21 @@ class Workbench:
             from thinkchain_tui.workbench.importing.setup import ImportedSetup
 
             self.imported = ImportedSetup(root, conversation.tree, self.shared, self.descriptions)
+        self._leave_run()
+        if run_id := run_behind(conversation.journal.id):
+            from thinkchain_tui.workbench.reopening.reopened_run import ReopenedRun
+
+            self.reopened = ReopenedRun(run_id, conversation.tree, self.shared)
+
+    def _announce_run(self) -> None:
+        if self.reopened:
+            self.emit(Alert("warning", self.reopened.note))
+
+    def _leave_run(self) -> None:
+        if self.reopened:
+            self._closing.add(closing := asyncio.create_task(self.reopened.close()))
+            closing.add_done_callback(self._closing.discard)
+            self.reopened = None
 
     def _switch_to(self, conversation: Conversation) -> None:
         previous = self.conversation

@@ -28,6 +28,7 @@ from thinkchain_tui.lab.report.summary import first_score
 from thinkchain_tui.lab.report.text import listing, report_blocks
 from thinkchain_tui.lab.run.engine import MOST_AT_ONCE
 from thinkchain_tui.lab.steps import last_turn
+from thinkchain_tui.workbench.reopening.identity import PREFIX
 from thinkchain_tui.workbench.workbench import Workbench
 
 LISTED = 30
@@ -86,7 +87,7 @@ async def report(front: FrontEnd, argument: str) -> None:
             review = Review(bench, found[0], selected=found[1])
         case []:
             review = Review(bench, await asyncio.to_thread(_latest, bench))
-        case [name] if name.startswith(opening.PREFIX):
+        case [name] if name.startswith(PREFIX):
             return await _open_run(front, *await asyncio.to_thread(opening.find_run, bench, name))
         case [name]:
             review = Review(bench, (await asyncio.to_thread(store.open, name)).report)
@@ -144,7 +145,8 @@ async def _open_run(front: FrontEnd, report: Report, run: RunResult) -> None:
     is_left = previous is not front.bench.conversation and previous.tree.entries
     way_back = f" /resume {previous.journal.id} goes to the conversation before." if is_left else ""
     failures = [styled(f"✗ {failure}", "error") for failure in run.failures]
-    front.show([*failures, hint(f"/retry asks a step again. /report goes back to the report.{way_back}")])
+    note = [toolkit.text(front.bench.reopened.note)] if front.bench.reopened else []
+    front.show([*failures, *note, hint(f"/retry asks a step again. /report goes back to the report.{way_back}")])
 
 
 async def add_task(front: FrontEnd, name: str) -> list[Json]:

@@ -25,6 +25,7 @@ ENTRY_TYPES: dict[str, type] = {
     "trial": records.Trial,
     "expense": records.Expense,
     "import": records.Import,
+    "surroundings": records.Surroundings,
     "title": records.Title,
     "move": records.Move,
     "unknown": records.Unknown,

@@ -147,6 +147,18 @@ class FileChange:
 
 
 @dataclass(frozen=True, slots=True)
+class KeptFile:
+    """A path in a run's sandbox that is not as it was when the run began."""
+
+    path: str
+    """It begins with workspace/, project/, home/ or tmp/."""
+    kind: Literal["file", "folder", "link", "removed", "lost"]
+    content: str = ""
+    """A file's SHA-256, or where a link leads."""
+    mode: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     """How a call ended. `content` is exactly what the model was sent."""
 
@@ -174,6 +186,8 @@ class Result:
     """The seconds after `started` that went into starting the tool's process."""
     is_structured: bool = False
     """Whether the content itself is MCP's structured content, in which case `structured` is empty."""
+    files: tuple[KeptFile, ...] | None = None
+    """In a sandbox, all that the run had changed when the call ended. None if that is as before."""
 
     @property
     def is_error(self) -> bool:
@@ -281,6 +295,41 @@ class Import:
 
 
 @dataclass(frozen=True, slots=True)
+class KeptMock:
+    """One of a task's mocks, as a run's journal stores it."""
+
+    tool: str
+    arguments: Json
+    where: Json
+    result: str
+    is_error: bool = False
+    real: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """Begins a run of an evaluation: what its task and its variant put around it."""
+
+    project: str = ""
+    settings: Json = field(default_factory=dict)
+    definitions: tuple[ToolSpec, ...] = ()
+    only: tuple[str, ...] | None = None
+    """The tools on offer, if the task lists them."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    extras: dict[str, Json] = field(default_factory=dict)
+    mocks: tuple[KeptMock, ...] = ()
+    never: tuple[str, ...] = ()
+    workspace: str = ""
+    """The folder that it worked in a copy of, from the project's. Empty if it began in an empty one."""
+    writable: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
+    network: bool = False
+    shared_servers: tuple[str, ...] = ()
+    files: tuple[KeptFile, ...] = ()
+    """What its setup changed, and the user's own agent if that answered it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Title:
     text: str
 
@@ -309,6 +358,7 @@ Record = (
     | Trial
     | Expense
     | Import
+    | Surroundings
     | Title
     | Move
     | Unknown

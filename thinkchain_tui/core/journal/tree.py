@@ -16,6 +16,8 @@ class Tree:
         """From the root to the head."""
         self.spent = sum(filter(None, (usage_of(entry.record) for entry in self.entries.values())), Usage())
         """Over every branch, since all were paid for."""
+        self.moves = 0
+        """How often the head was moved, other than by adding an entry."""
 
     @property
     def head(self) -> str | None:
@@ -60,6 +62,7 @@ class Tree:
 
     def move_to(self, entry_id: str | None) -> None:
         self.branch = self.path_to(entry_id)
+        self.moves += 1
 
     def path_to(self, entry_id: str | None) -> list[Entry]:
         path = []

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from thinkchain_tui.core.conversation import Conversation, NoJournal
 from thinkchain_tui.core.events import Alert, Emit
+from thinkchain_tui.core.journal.records import Surroundings
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan
@@ -74,7 +75,12 @@ def conversation_of(shared: Shared, run: RunResult) -> Conversation:
     tree = Tree(read_journal(path).entries)
     if run.head and run.head not in tree.entries:
         raise UserError(f"{path} has lost the end of its run.")
-    return Conversation(NoJournal(), lambda event: None, tree.path_to(run.head or None))
+    return Conversation(NoJournal(), lambda event: None, tree.path_to(run.head or _start_of(tree)))
+
+
+def _start_of(tree: Tree) -> str | None:
+    """Where a run ends that failed before its first prompt."""
+    return next((entry.id for entry in tree.entries.values() if isinstance(entry.record, Surroundings)), None)
 
 
 def suite_of(shared: Shared, report: Report) -> Suite:

@@ -25,6 +25,7 @@ from thinkchain_tui.lab.run.grading import gather_evidence, grade
 from thinkchain_tui.lab.run.model_chain import ModelChain, ModelLink
 from thinkchain_tui.lab.run.pacing import Pacer
 from thinkchain_tui.lab.run.recordings import Recordings
+from thinkchain_tui.lab.run.run_journal import RunJournal
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
@@ -184,8 +185,10 @@ class Evaluation:
         attempts = self.log.attempts[job.key] if self.log else 0
         link, began, fault = chain.link(self.base, job.key, attempt=f"{job.number}-{attempts}"), time.monotonic(), ""
         job.run = run = self._new_run(job, link)
+        keeps_journal = self.log and self._keeps_journals and not self.conceals
+        journal = RunJournal(run, job.task, job.variant, self.access) if keeps_journal else None
         try:
-            await self._carry_out(job.task, run, link)
+            await self._carry_out(job.task, run, link, journal)
         except OverBudget:
             raise
         except UserError as error:
@@ -201,7 +204,7 @@ class Evaluation:
         if unsound := await link.finish() or workspace.fault:  # so that no regrading can pass it either
             fault, run.evidence = unsound, replace(run.evidence, has_ended=False)
         result = await asyncio.to_thread(grade, job.key, job.task, run, fault)
-        self._keep(job, replace(result, seconds=time.monotonic() - began))
+        await self._keep(job, replace(result, seconds=time.monotonic() - began), journal)
 
     def _new_run(self, job: Job, link: ModelLink) -> TaskRun:
         conversation = Conversation.unsaved(listener=self._hear)
@@ -216,7 +219,7 @@ class Evaluation:
             variant=replace(job.variant, settings={**self.flags, **job.variant.settings}),
         )
 
-    async def _carry_out(self, task: Task, run: TaskRun, link: ModelLink) -> None:
+    async def _carry_out(self, task: Task, run: TaskRun, link: ModelLink, journal: RunJournal | None) -> None:
         """Raises UserError if the machinery failed, which is no fault of the model's."""
         if obstacle := self.obstacles.get(task.id):
             raise UserError(obstacle)
@@ -227,24 +230,30 @@ class Evaluation:
                 ports, variables = [run.line.port], run.line.variables(run.base.shared.environment.values)
             if self.sandbox and task.runs_code:
                 workspace = self.sandbox.workspace(
-                    Fixture(self.access, task.workspace), ports=ports, variables=variables
+                    Fixture(self.access, task.workspace),
+                    ports=ports,
+                    variables=variables,
+                    recorder=journal.recorder if journal else None,
                 )
                 run.base = replace(run.base, workspace=await stack.enter_async_context(workspace))
                 link.folders.enter(run.base.workspace)
             if task.setup:
                 await task.setup.set_up(run)
+            if task.setup and journal:
+                await journal.note_files()
             unfinished = await task.agent.answer(task, run)
+            if task.users_agent and journal:
+                await journal.note_files()
             run.evidence = replace(run.evidence, has_ended=True, unfinished=unfinished)
             if not run.base.workspace.fault:
                 await gather_evidence(task, run)
 
-    def _keep(self, job: Job, result: RunResult) -> None:
-        assert job.run
-        entries = job.run.conversation.tree.branch
+    async def _keep(self, job: Job, result: RunResult, journal: RunJournal | None) -> None:
         if self.conceals:
-            result, entries = result.concealed(), []
+            result = result.concealed()
         if self.log and self._keeps_journals:
-            result = replace(result, conversation=self.log.keep(job.number, entries))
+            run_id = await journal.save(self.log, job.number, result) if journal else self.log.keep(job.number, [])
+            result = replace(result, conversation=run_id)
         if self.log:
             self.log.add(result, self.budget.spent)
             job.run = None

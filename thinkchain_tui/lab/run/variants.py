@@ -9,7 +9,6 @@ from typing import Any
 from thinkchain_tui.config import settings
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, ToolSpec
-from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.results import BASELINE
 from thinkchain_tui.lab.run.tasks import Task
@@ -37,7 +36,11 @@ class Variant:
 
     @property
     def redefined(self) -> set[str]:
-        return {key.partition(".")[0] for key in (*self.descriptions, *self.extras)}
+        return self._overlay.redefined
+
+    @property
+    def _overlay(self) -> Overlay:
+        return Overlay(descriptions=self.descriptions, extras=self.extras)
 
     @property
     def changes(self) -> tuple[str, ...]:
@@ -61,9 +64,7 @@ class Variant:
         return replace(run, overlay=Overlay(definitions, only)).with_settings(replace(base, **values))
 
     def redefine(self, spec: ToolSpec) -> ToolSpec:
-        changed = self.extras.get(spec.name, {})
-        extras = {key: value for key, value in (spec.extras | changed).items() if value or key not in changed}
-        return replace(described(spec, self.descriptions), extras=extras)
+        return self._overlay.redefine(spec)
 
 
 def varied(variants: Sequence[Variant], axes: Sequence[str], tools: Toolset | None) -> list[Variant]:

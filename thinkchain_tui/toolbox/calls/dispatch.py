@@ -92,7 +92,11 @@ class Dispatcher:
             return Outcome.saying("invalid", f"Not run: the arguments do not fit the schema. {fault}")
         if self.mock and (mocked := self.mock(tool.name, arguments)):
             return mocked
-        return await running.run(tool.timeout or self.tools.settings().tool_timeout)
+        workspace = self.services.workspace
+        async with workspace.in_use():
+            outcome = await running.run(tool.timeout or self.tools.settings().tool_timeout)
+            running.files = await workspace.changed_files()
+        return outcome
 
     async def _pause(self, running: RunningCall, declare: Declare) -> tuple[str, Outcome | None]:
         with running.held("paused"):
@@ -130,6 +134,7 @@ class Dispatcher:
             startup=running.startup if running else 0.0,
             structured=self.services.redacted(outcome.structured),
             is_structured=outcome.is_structured,
+            files=running.files if running else None,
         )
 
 

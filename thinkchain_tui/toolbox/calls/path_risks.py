@@ -19,8 +19,11 @@ class PathRisks:
     """Says why a path needs asking. `imported` gives the modules that the project's tools import."""
 
     def __init__(self, paths: Paths, workspace: Workspace, imported: Callable[[], set[str]]) -> None:
-        self._paths = dataclasses.replace(paths, project=workspace.folder)
-        self._workspace, self._imported = workspace, imported
+        self._app_paths, self._workspace, self._imported = paths, workspace, imported
+
+    @property
+    def _paths(self) -> Paths:
+        return dataclasses.replace(self._app_paths, project=self._workspace.folder)
 
     def refusal(self, path: Path, *, writing: bool) -> str:
         """Why the path may not be used at all, since nobody could be asked, or nothing."""

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.events import CallUpdated
-from thinkchain_tui.core.journal.records import FileChange, Json
+from thinkchain_tui.core.journal.records import FileChange, Json, KeptFile
 from thinkchain_tui.core.loop.ports import Thread
 from thinkchain_tui.core.request.history import without_thinking
 from thinkchain_tui.errors import UserError
@@ -70,6 +70,7 @@ class RunningCall:
     prints: Prints = field(init=False)
     waits: list[tuple[float, float]] = field(default_factory=list)
     startup: float = 0.0
+    files: tuple[KeptFile, ...] | None = None
     _permissions: Permissions = field(init=False)
     _before: dict[Path, str | None] = field(default_factory=dict)
     _changes: tuple[FileChange, ...] | None = None

@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.journal.records import KeptFile
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.access import Access, hidden_places, opt_outs, rules
 from thinkchain_tui.toolbox.isolation import Isolation
 from thinkchain_tui.toolbox.sandbox import home, proof, strays
 from thinkchain_tui.toolbox.sandbox.original import CopyPlan, Original, keep
 from thinkchain_tui.toolbox.sandbox.pool import Pool
+from thinkchain_tui.toolbox.sandbox.recorder import FileRecorder
+from thinkchain_tui.toolbox.sandbox.restoring import restore
 from thinkchain_tui.toolbox.sandbox.scratch import Scratch
 from thinkchain_tui.toolbox.sandbox.slot import Originals, Slot, copy_of
 from thinkchain_tui.toolbox.workspace import Workspace
@@ -101,7 +104,12 @@ class Sandbox:
 
     @contextlib.asynccontextmanager
     async def workspace(
-        self, fixture: Fixture, *, ports: Sequence[int] = (), variables: Mapping[str, str] | None = None
+        self,
+        fixture: Fixture,
+        *,
+        ports: Sequence[int] = (),
+        variables: Mapping[str, str] | None = None,
+        recorder: FileRecorder | None = None,
     ) -> AsyncIterator[Workspace]:
         """Afterwards no process of it is left, and it holds the run's `changes`.
 
@@ -116,6 +124,7 @@ class Sandbox:
             await slot.use(start)
             folder = slot.project.path if fixture.workspace == self._paths.project else slot.workspace.path
             workspace = Workspace(folder, self._isolation(slot, fixture.access, folder).opened(ports, variables or {}))
+            workspace.files = _SlotFiles(slot, recorder) if recorder else None
             try:
                 yield workspace
             finally:
@@ -169,6 +178,19 @@ class Sandbox:
             usual_variables=usual,
             own_variables=own,
         )
+
+
+@dataclass(frozen=True, slots=True)
+class _SlotFiles:
+    slot: Slot
+    recorder: FileRecorder
+
+    async def changed(self) -> tuple[KeptFile, ...] | None:
+        has_changed = await _finished(asyncio.to_thread(self.recorder.record, self.slot))
+        return self.recorder.files if has_changed else None
+
+    async def restore(self, files: Sequence[KeptFile], store: Path) -> list[KeptFile]:
+        return await _finished(asyncio.to_thread(restore, self.slot, files, store))
 
 
 async def _finished(work: Awaitable[T]) -> T:

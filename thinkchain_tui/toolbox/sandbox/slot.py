@@ -46,6 +46,11 @@ class Slot:
     def mirrors(self) -> tuple[Mirror, ...]:
         return self.project, self.workspace, self.home, self.temporary
 
+    @property
+    def places(self) -> dict[str, Mirror]:
+        """By the names that journals know them by."""
+        return {"workspace": self.workspace, "project": self.project, "home": self.home, "tmp": self.temporary}
+
     async def use(self, workspace: Original) -> None:
         if self.workspace.original is workspace:
             return

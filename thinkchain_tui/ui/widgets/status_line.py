@@ -78,11 +78,12 @@ def _facts(bench: Workbench) -> list[Span]:
     options, spent, share = bench.options()[0], bench.conversation.tree.spent, bench.context_share()
     label = bench.launch.notes.label
     facts = [(label, "warning") if label else (summary(options), "muted")]
+    facts += [("in the run's sandbox", "accent")] if bench.reopened and bench.launch.sandbox else []
     facts += [("approving all", "warning")] if bench.launch.approve_all else []
     if spent.prompt:
         used = f"{share:.0%}" if share is not None else tokens(bench.conversation.transcript.context_tokens)
         facts.append((f"context {used}", "warning" if share and share >= NEARLY_FULL else "muted"))
         facts += [] if spent.cost == 0 else [(dollars(spent.cost), "muted")]
         facts.append((f"cache {spent.cache_read / spent.prompt:.0%}", "muted"))
-    facts += [("think-first", "accent")] if bench.settings.think_first else []
+    facts += [("think-first", "accent")] if bench.thinks_first else []
     return [(one_line(options.model), "bold"), *((" · " + text, style) for text, style in facts)]

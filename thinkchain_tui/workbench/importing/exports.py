@@ -14,6 +14,7 @@ from thinkchain_tui.core.journal.records import (
     Record,
     Reply,
     Result,
+    Surroundings,
     Unknown,
     Usage,
     usage_of,
@@ -42,6 +43,8 @@ def read_entries(header: Json, stored: Any, builder: Builder) -> None:
             setup = setup.after(entry.record.change)
         if isinstance(entry.record, Unknown):
             builder.skipped["record (of a later version)"] += 1
+        elif isinstance(entry.record, Surroundings):
+            builder.skipped["record (a run's sandbox and mocks)"] += 1
         elif not isinstance(entry.record, Import):  # the first reply repeats what that says
             builder.entries.append(replace(entry, record=_made_safe(entry.record, builder)))
     if setup != Setup():
@@ -79,7 +82,7 @@ def _made_safe(record: Record, builder: Builder) -> Record:
         case Reply():
             return replace(record, content=builder.said(record.content))
         case Result():
-            return replace(record, content=tuple(builder.admitted(record.content)), changes=())
+            return replace(record, content=tuple(builder.admitted(record.content)), changes=(), files=None)
         case Compaction():
             return replace(record, block=None)
         case Aside():

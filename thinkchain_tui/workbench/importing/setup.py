@@ -16,6 +16,7 @@ from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.toolbox.registry import FrozenSource, Registry
 from thinkchain_tui.toolbox.tool import AGENT, BUILT_IN, DEFINITION, Fault, NoCode, Tool, ToolSource
+from thinkchain_tui.workbench.chosen_settings import ChosenSettings
 from thinkchain_tui.workbench.importing.aliases import Aliased
 from thinkchain_tui.workbench.shared import Shared
 
@@ -38,8 +39,7 @@ class ImportedSetup:
     def __init__(self, record: Import, tree: Tree, shared: Shared, descriptions: Mapping[str, str]) -> None:
         self.record, self._tree, self._shared = record, tree, shared
         self._descriptions = descriptions
-        self._first_settings = {shared.consents.trusted: shared.settings}
-        """The user's own, as they first were. Trusting the folder may change them, but that is no edit."""
+        self._chosen = ChosenSettings(shared)
         self._latest: tuple[str | None, Sent] | None = None
 
     def sent(self, reply_id: str | None = None) -> Sent:
@@ -76,11 +76,11 @@ class ImportedSetup:
         """Ours, which say what the model accepts, with all of the step's own that the user has not changed."""
         if not (theirs := sent.options) or not (theirs.max_tokens or theirs.thinking or theirs.extras):
             return ours
-        if ours.model != self._shared.service.connection.model_id(theirs.model) or self._user_chose("thinking"):
+        if ours.model != self._shared.service.connection.model_id(theirs.model) or "thinking" in self._chosen:
             return replace(ours, extras=self._carried_over(theirs.extras, ours))
         return replace(
             ours,
-            max_tokens=(0 if self._user_chose("max_output_tokens") else theirs.max_tokens) or ours.max_tokens,
+            max_tokens=(0 if "max_output_tokens" in self._chosen else theirs.max_tokens) or ours.max_tokens,
             thinking=theirs.thinking,
             effort=theirs.effort,
             betas=theirs.betas,
@@ -120,26 +120,20 @@ class ImportedSetup:
             own = replace(own, think_first=False, defer=(), server_tools=(), guidance={})
         return replace(
             own,
-            system_prompt=own.system_prompt if self._user_chose("system_prompt") else sent.setup.system,
+            system_prompt=own.system_prompt if "system_prompt" in self._chosen else sent.setup.system,
             builtin_tools=False,
             tools=dict.fromkeys(sent.setup.tools, True) | own.tools,
         )
 
     def _model_name(self, sent: Sent) -> str:
         shared, theirs = self._shared, sent.options.model if sent.options else ""
-        if not theirs or self._user_chose("model"):
+        if not theirs or "model" in self._chosen:
             return shared.settings.model
         if self.record.watched or (claude_name(theirs) and not retirement(theirs)):
             return theirs
         if theirs != shared.settings.model:
             shared.warn_once(f"This conversation's model, {theirs}, is not available. Your own is used in its place.")
         return shared.settings.model
-
-    def _user_chose(self, name: str) -> bool:
-        """A value from a flag wins, as does one that was edited since the conversation was opened."""
-        shared = self._shared
-        first = self._first_settings.setdefault(shared.consents.trusted, shared.settings)
-        return getattr(first, name) != getattr(shared.settings, name) or shared.preferences.origin(name) == "this run"
 
 
 @dataclass(frozen=True, slots=True)
