@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.agents import AGENT
 from tests.support.api import call, say
 from tests.support.commands import perform
 from tests.support.reading import words
@@ -144,9 +145,21 @@ async def test_mocks_never_and_the_variant_hold_without_the_suite_but_not_for_a_
 
     text = 'prompt = "x"\n[[call]]\ntool = "refund"\narguments = {id = 1}\nexact = "MOCKED"\n'
     case = read_case(shop.project.write("tool_cases/one.toml", text), bench.paths)
-    assert (await replay(bench, case)).status == "failed"
+    assert (await replay(bench.side_run("app"), case)).state.status == "failed"
     bench.shared.configure("model", "opus")
     assert "opus" in bench.options()[0].model
+
+
+async def test_a_run_of_the_users_agent_is_retried_for_one_step_with_its_own_request(shop, api):
+    shop.project.write("agent.py", AGENT)
+    bench = await opened(shop, api, {"calls": []}, REFUND, head='agent = "agent:answer"')
+    first, asked = api.requests[0].body, len(api.requests)
+
+    await perform(bench, "retry")
+    (again,) = (request.body for request in api.requests[asked:])
+    assert again["model"] == first["model"] and "RULES" in json.dumps(again["system"])
+    assert words(await bench.call("refund", {"id": 1})) == "[1] ['opening', 'refund', 'refund']"
+    assert not (shop.project.dir / "ledger").exists()
 
 
 async def test_opt_outs_need_trust_and_do_not_come_with_an_import(shop, api):

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from thinkchain_tui.core.journal.codec import decode, encode
-from thinkchain_tui.core.journal.records import Entry, Import, Json, KeptMock, Record, Surroundings
+from thinkchain_tui.core.journal.records import Entry, Import, Json, KeptMock, Record, Reply, Surroundings
 from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.store import ReportLog
 from thinkchain_tui.lab.run.task_run import TaskRun
@@ -40,15 +40,20 @@ class RunJournal:
     async def save(self, log: ReportLog, number: int, result: RunResult) -> str:
         """Returns its id. Raises UserError."""
         shared = self._run.base.shared
-        watched = [Import(self._task.id, system="", watched=True)] if self._task.users_agent else []
-        opening = [
-            decode(shared.redacted(encode(Entry.new(each, 0)))).record for each in (*watched, self._surroundings)
-        ]
-        run_id = log.keep(number, _beginning_with(opening, self._run.conversation.tree.branch))
+        opening = [decode(shared.redacted(encode(Entry.new(self._surroundings, time=0)))).record]
+        branch = self._run.conversation.tree.branch
+        if self._task.users_agent:  # it goes on as a watched conversation does, with the agent's own requests
+            opening.insert(0, Import(self._task.id, system="", watched=True))
+            branch = list(map(_as_imported, branch))
+        run_id = log.keep(number, _beginning_with(opening, branch))
         if self.recorder.has_unsaved:
             room = MOST_BYTES_IF_PASSED if result.status == "passed" else MOST_BYTES
             await asyncio.to_thread(self.recorder.save, file_store(shared.paths, run_id), room)
         return run_id
+
+
+def _as_imported(entry: Entry) -> Entry:
+    return replace(entry, record=replace(entry.record, imported=True)) if isinstance(entry.record, Reply) else entry
 
 
 def _beginning_with(records: Sequence[Record], branch: Sequence[Entry]) -> list[Entry]:
