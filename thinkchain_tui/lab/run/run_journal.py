@@ -43,13 +43,19 @@ class RunJournal:
         opening = [decode(shared.redacted(encode(Entry.new(self._surroundings, time=0)))).record]
         branch = self._run.conversation.tree.branch
         if self._task.users_agent:  # it goes on as a watched conversation does, with the agent's own requests
-            opening.insert(0, Import(self._task.id, system="", watched=True))
+            opening.insert(0, _watched(self._task.id, branch))
             branch = list(map(_as_imported, branch))
         run_id = log.keep(number, _beginning_with(opening, branch))
         if self.recorder.has_unsaved:
             room = MOST_BYTES_IF_PASSED if result.status == "passed" else MOST_BYTES
             await asyncio.to_thread(self.recorder.save, file_store(shared.paths, run_id), room)
         return run_id
+
+
+def _watched(name: str, branch: Sequence[Entry]) -> Import:
+    if first := next((entry.record for entry in branch if isinstance(entry.record, Reply)), None):
+        return Import(name, first.change.system or "", first.change.defined, first.options, watched=True)
+    return Import(name, system="", watched=True)
 
 
 def _as_imported(entry: Entry) -> Entry:
