@@ -71,7 +71,7 @@ class OtherSuite:
 
     @property
     def is_harmed(self) -> bool:
-        return not self.comparison or self.comparison.is_regression
+        return not self.comparison or self.comparison.verdict == "worse" or bool(self.comparison.broken)
 
     @property
     def sentence(self) -> str:
