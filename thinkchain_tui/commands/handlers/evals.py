@@ -24,7 +24,7 @@ from thinkchain_tui.lab.recorded_turn import RecordedTurn
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunResult, Selection
 from thinkchain_tui.lab.report.store import ReportStore
-from thinkchain_tui.lab.report.summary import first_score
+from thinkchain_tui.lab.report.summary import in_brief
 from thinkchain_tui.lab.report.text import listing, report_blocks
 from thinkchain_tui.lab.run.engine import MOST_AT_ONCE
 from thinkchain_tui.lab.steps import last_turn
@@ -205,12 +205,8 @@ async def _pick_report(front: FrontEnd, title: str, besides: Report | None = Non
 
 def _choice(report: Report, now: float) -> Choice:
     header = report.header
-    state = ", chosen tasks only" if header.selection.tasks or header.selection.tags else ""
-    state += "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
-    state += ", a replay" if header.selection.replay else ""
-    state += f", the {header.selection.split} split" if header.selection.split else ""
     note = " · ".join(filter(None, [header.revision, age(now - header.started), header.id[-4:]]))
-    return Choice(header.id, Path(header.suite).stem, first_score(report) + state, note)
+    return Choice(header.id, Path(header.suite).stem, in_brief(report), note)
 
 
 def _note(review: Review) -> list[Json]:

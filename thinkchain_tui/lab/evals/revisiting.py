@@ -22,12 +22,7 @@ from thinkchain_tui.workbench.shared import Shared
 
 def unfinished(shared: Shared, suites: list[str]) -> list[ReportLog]:
     """The reports of the latest command, or of the latest that ran one of these suites, that have runs left."""
-    store, found = ReportStore(shared.paths), list[ReportLog]()
-    for log in store.logs(lambda message: shared.emit(Alert("warning", message))):
-        if found and log.report.header.group != found[0].report.header.group:
-            break
-        if not suites or log.report.header.suite in suites:
-            found.append(log)
+    found = ReportStore(shared.paths).latest_group(suites, lambda message: shared.emit(Alert("warning", message)))
     if not found:
         raise UserError("There is no report to go on with. `thinkchain-tui eval` begins one.")
     if not (left := [log for log in reversed(found) if log.report.runs_left]):

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.store import ReportStore
 
 
@@ -27,7 +26,7 @@ class LastEvaluation:
 
 def last_evaluation(store: ReportStore) -> LastEvaluation | None:
     """Sums the reports that the latest command began."""
-    if not (reports := _latest_group(store)):
+    if not (reports := [log.report for log in store.latest_group()]):
         return None
     last = LastEvaluation(
         reports[0].header.started,
@@ -42,12 +41,3 @@ def last_evaluation(store: ReportStore) -> LastEvaluation | None:
                 last.graded.update(names)
                 last.passed.update(names if run.status == "passed" else ())
     return last
-
-
-def _latest_group(store: ReportStore) -> list[Report]:
-    found: list[Report] = []
-    for report in (log.report for log in store.logs()):
-        if found and not (report.header.group and report.header.group == found[0].header.group):
-            break
-        found.append(report)
-    return found

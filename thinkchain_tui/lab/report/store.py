@@ -9,7 +9,7 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -112,6 +112,19 @@ class ReportStore:
                 yield self._read(self.folder / f"{name}.jsonl")
             except UserError as error:
                 warn(str(error))
+
+    def latest_group(
+        self, suites: Collection[str] = (), warn: Callable[[str], None] = lambda message: None
+    ) -> list[ReportLog]:
+        """The reports that the latest command began, newest first. If `suites` names some, only theirs count."""
+        found: list[ReportLog] = []
+        for log in self.logs(warn):
+            header = log.report.header
+            if found and not (header.group and header.group == found[0].report.header.group):
+                break
+            if not suites or header.suite in suites:
+                found.append(log)
+        return found
 
     def open(self, report_id: str) -> ReportLog:
         """The report whose id is, begins with or ends with that."""

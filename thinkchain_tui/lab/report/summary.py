@@ -71,9 +71,17 @@ class ToolUse:
     result_tokens: int = 0
 
 
-def first_score(report: Results) -> str:
-    """The first variant's score, for a list of reports."""
-    return VariantSummary.of(report, report.header.variants[0]).score
+def in_brief(report: Results) -> str:
+    """The first variant's score, and whatever limits it, for a list of reports."""
+    selection = report.header.selection
+    parts = [
+        VariantSummary.of(report, report.header.variants[0]).score,
+        "chosen tasks only" if selection.tasks or selection.tags else "",
+        "" if report.is_complete else f"stopped at {len(report.results)} of {report.planned}",
+        "a replay" if selection.replay else "",
+        f"the {selection.split} split" if selection.split else "",
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def in_words(comparison: Comparison, quote: Callable[[str], str] = str) -> str:

@@ -12,7 +12,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.causes import Cause
 from thinkchain_tui.lab.report.findings import Findings, Quote
 from thinkchain_tui.lab.report.results import Header, Results, RunKey, RunResult
-from thinkchain_tui.lab.report.summary import first_score, in_words, mix_ups, token_change, tool_uses
+from thinkchain_tui.lab.report.summary import in_brief, in_words, mix_ups, token_change, tool_uses
 
 GLYPHS = {"passed": "✓", "failed": "✗", "error": "!"}
 FILE_NAMES = re.compile(r"\A--- .*\n\+\+\+ .*\n")
@@ -49,10 +49,7 @@ def report_blocks(findings: Findings) -> list[Json]:
 def listing(reports: Iterable[Results], now: float) -> Json:
     def row(report: Results) -> tuple[str, ...]:
         header = report.header
-        state = "" if report.is_complete else f", stopped at {len(report.results)} of {report.planned}"
-        state += ", a replay" if header.selection.replay else ""
-        state += f", the {header.selection.split} split" if header.selection.split else ""
-        return header.id, age(now - header.started), header.suite, header.revision, first_score(report) + state
+        return header.id, age(now - header.started), header.suite, header.revision, in_brief(report)
 
     return toolkit.table(("Id", "Began", "Suite", "Commit", "Result"), map(row, reports))
 
