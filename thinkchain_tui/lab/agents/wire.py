@@ -17,7 +17,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import NOT_RUN
 from thinkchain_tui.lab.agents.loop import STOPPED
 from thinkchain_tui.lab.agents.wire_changes import WireChanges
-from thinkchain_tui.lab.agents.wire_log import WireConversation, WireLog
+from thinkchain_tui.lab.agents.wire_log import AgentWireLog, WireConversation
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.workbench.importing.document import DEPTH_LIMIT, Malformed
@@ -36,7 +36,7 @@ class Cutoff:
 
 class Wire:
     def __init__(self, task: Task, run: TaskRun, changes: WireChanges, *, stops_at_first_call: bool) -> None:
-        self.log = WireLog(run.conversation)
+        self.log = AgentWireLog(run.conversation)
         self.cutoff: asyncio.Future[Cutoff] = asyncio.get_running_loop().create_future()
         self.may_refuse = asyncio.Event()
         """Once it is set, a request that is held back gets an error, so that the agent can return."""

@@ -50,7 +50,7 @@ class WireConversation:
         return any(prompt in text for text in said), has_tools, is_verbatim, self.replies[-1].ended
 
 
-class WireLog:
+class AgentWireLog:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._all: list[WireConversation] = []

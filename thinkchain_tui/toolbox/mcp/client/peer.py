@@ -31,7 +31,7 @@ class NotDelivered(Lost):
 
 
 @dataclass(frozen=True, slots=True)
-class Surroundings:
+class AppServices:
     """The parts of the app that every connection draws on."""
 
     paths: Paths
@@ -52,13 +52,13 @@ class Peer:
 
     entry: ServerEntry
     address: Address
-    surroundings: Surroundings
+    surroundings: AppServices
     log: ServerLog
     wire: WireLog
     waiters: Waiters
 
     @classmethod
-    def of(cls, entry: ServerEntry, address: Address, surroundings: Surroundings, secrets: Redactor) -> "Peer":
+    def of(cls, entry: ServerEntry, address: Address, surroundings: AppServices, secrets: Redactor) -> "Peer":
         log = ServerLog(secrets)
         return cls(entry, address, surroundings, log, WireLog(log.redacted), Waiters())
 

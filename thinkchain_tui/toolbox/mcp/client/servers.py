@@ -20,7 +20,7 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.mcp.client.connection import ServerConnection, Status
 from thinkchain_tui.toolbox.mcp.client.definitions import Definition, alias, bare_name
-from thinkchain_tui.toolbox.mcp.client.peer import Peer, Surroundings
+from thinkchain_tui.toolbox.mcp.client.peer import AppServices, Peer
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
 from thinkchain_tui.toolbox.mcp.config.config_file import FILE_NAME, ConfigFile
@@ -66,7 +66,7 @@ class Servers:
         self.connections: dict[str, ServerConnection] = {}
         """Of the servers that are on and trusted, failed ones included."""
         self._settings, self._consents, self._environment, self._emit = settings, consents, environment, emit
-        self._surroundings = Surroundings(
+        self._surroundings = AppServices(
             paths,
             paths.project,
             settings,
