@@ -137,6 +137,17 @@ async def test_functions_need_trust_but_no_sources_and_a_broken_file_is_named(pr
         await (await project.open(trust=False)).shared.toolbox.sources.functions([sound])
 
 
+async def test_each_run_gets_a_context_of_its_own(project):
+    making = "import os\nMADE = []\ndef make():\n    MADE.append(os.getpid())"
+    project.write("shop.py", plain_module(making, made="MADE == [os.getpid()]"))
+    set_sources(project, "shop.py", more='context = "shop:make"')
+    bench = await project.open()
+
+    for _ in range(2):
+        async with isolated(frozen(bench)) as run:
+            assert [words(await run.call("made", {})) for _ in range(2)] == ["true", "true"]
+
+
 @pytest.mark.parametrize(
     ("library", "head", "imports"),
     [

@@ -77,6 +77,10 @@ def fastmcp_refusal():
 @server.tool
 def fastmcp_state(ctx: Context) -> str:
     return ctx.lifespan_context["state"]
+part = FastMCP("part")
+@part.tool
+def mounted(): ...
+server.mount(part, "fastmcp")
 @server.tool
 async def fastmcp_remember(ctx: Context):
     await ctx.set_state("name", (await ctx.elicit("Who?", str)).data)
@@ -177,6 +181,7 @@ async def test_every_library_s_tools_work_as_they_are(api, project, with_librari
     assert [system.count(f"{name}-INSTRUCTIONS") for name in ("FASTMCP", "PYDANTIC", "MCP")] == [1, 1, 2]
     assert [words(await bench.call(f"{name}_state", {})) for name in ("mcp", "fastmcp")] == ["from the lifespan"] * 2
     assert 'set context = "module:function"' in words(await bench.call("pydantic_state", {}))
+    assert "fastmcp_mounted" in tools and "mounted" not in tools
     await bench.call("fastmcp_remember", {})
     assert words(await bench.call("fastmcp_recall", {})) == "Ana"
     assert words(await bench.call("agent_silence", {})) == "(no output)"

@@ -88,6 +88,11 @@ def is_installed(package: str) -> bool:
     return find_spec(package) is not None
 
 
+def taken_by(function: Any, **options: Any) -> Json:
+    """Those that the project's version of the library has."""
+    return {name: value for name, value in options.items() if name in inspect.signature(function).parameters}
+
+
 def call_id() -> str:
     return f"toolu_{os.urandom(12).hex()}"
 

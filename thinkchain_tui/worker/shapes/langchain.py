@@ -1,5 +1,6 @@
 """LangChain's `@tool`, BaseTool, toolkits and agents. Where LangGraph is installed, its ToolNode makes each call."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Iterator
@@ -114,7 +115,7 @@ def _with_arguments(tool: Any, values: Json) -> Any:
 
 def _run(tool: Any, call: Json, project: Project, method: str) -> Any:
     config = {"configurable": project.context_fields}
-    if not is_installed("langgraph"):
+    if not _has_langgraph():
         return main_thread.result(getattr(tool, method)(call, config))
     reply = import_module("langchain_core.messages").AIMessage("", tool_calls=[call])
     state = project.context_fields | {"messages": [reply]}
@@ -130,6 +131,14 @@ def _run(tool: Any, call: Json, project: Project, method: str) -> Any:
     builder.add_node("tools", run_async if method == "ainvoke" else run).set_entry_point("tools")
     graph = builder.compile(store=_store())
     return main_thread.result(getattr(graph, method)({}, config, context=project.context))["output"]
+
+
+@functools.cache
+def _has_langgraph() -> bool:
+    """In a version that can give tools a context."""
+    with contextlib.suppress(ImportError):
+        return all(import_module(f"langgraph.{part}") for part in ("runtime", "prebuilt"))
+    return False
 
 
 @functools.cache
@@ -168,8 +177,7 @@ def _decorate(function: Any) -> Any:
 
 def _warm_up() -> None:
     _definition(_decorate(base.sample))
-    if is_installed("langgraph"):
-        import_module("langgraph.prebuilt")
+    _has_langgraph()
 
 
 LIBRARY = Library(_tools_in, _warm_up, decorate=_decorate, context_type="ToolRuntime")

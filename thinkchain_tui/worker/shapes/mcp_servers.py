@@ -1,7 +1,6 @@
 """Servers of the mcp and fastmcp packages. A client in the same process calls them, so that their lifespans run."""
 
 import contextlib
-import inspect
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -12,7 +11,7 @@ from thinkchain_tui.worker.channel import Message
 from thinkchain_tui.worker.main_thread import main_thread
 from thinkchain_tui.worker.project import Project
 from thinkchain_tui.worker.resources import hold
-from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, has, sample
+from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, has, sample, taken_by
 
 
 class InProcessSession:
@@ -59,7 +58,7 @@ def connect(server: Any, elicit: Any = None, mode: str = "legacy") -> Any:
     if client := getattr(import_module("mcp"), "Client", None):
         return client(server, mode=mode, elicitation_callback=elicit and callback)
     session = import_module("mcp.shared.memory").create_connected_server_and_client_session  # version 1
-    return session(getattr(server, "_mcp_server", server), **_taken_by(session, elicitation_callback=callback))
+    return session(getattr(server, "_mcp_server", server), **taken_by(session, elicitation_callback=callback))
 
 
 def _connect_fastmcp(server: Any, elicit: Any, mode: str) -> Any:
@@ -67,12 +66,7 @@ def _connect_fastmcp(server: Any, elicit: Any, mode: str) -> Any:
         return import_module("fastmcp.client.elicitation").ElicitResult(**await elicit(request))
 
     client = import_module("fastmcp").Client
-    return client(server, **_taken_by(client.__init__, mode=mode, elicitation_handler=handler))
-
-
-def _taken_by(function: Any, **options: Any) -> Json:
-    """Those that the project's version of the library has."""
-    return {name: value for name, value in options.items() if name in inspect.signature(function).parameters}
+    return client(server, **taken_by(client.__init__, mode=mode, elicitation_handler=handler))
 
 
 @contextlib.contextmanager
@@ -119,6 +113,15 @@ def _in_fastmcp(value: Any, project: Project) -> Iterator[LoadedTool]:
         yield from _served(value, _connect_fastmcp, project)
 
 
+def _mounted_in(server: Any) -> Iterator[Any]:
+    """The servers behind a FastMCP's providers, which may each be wrapped to add a namespace."""
+    for provider in server.providers if has(server, "providers") else ():
+        while has(provider, "_inner"):
+            provider = provider._inner
+        if has(provider, "server"):
+            yield provider.server
+
+
 def _warm_up_fastmcp() -> None:
     library = import_module("fastmcp")
     server = library.FastMCP("sample")
@@ -127,4 +130,4 @@ def _warm_up_fastmcp() -> None:
 
 
 MCP = Library(_in_mcp)
-FASTMCP = Library(_in_fastmcp, _warm_up_fastmcp)
+FASTMCP = Library(_in_fastmcp, _warm_up_fastmcp, parts_of=_mounted_in)

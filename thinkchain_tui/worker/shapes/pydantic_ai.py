@@ -52,7 +52,7 @@ def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
             partial(_definition, given),
             None if given.kind == "external" else call,
             code=tool and tool.function,
-            traits={"instructions": offer.instructions or "", **safety},
+            traits={"instructions": getattr(offer, "instructions", None) or "", **safety},
         )
 
 
@@ -100,7 +100,8 @@ def _without_its_model(agent: Any) -> Iterator[None]:
 def _profile() -> Any:
     """How the library prepares definitions for Claude, for which it needs the anthropic package."""
     with contextlib.suppress(ImportError):
-        return import_module("pydantic_ai.providers.anthropic").AnthropicProvider.model_profile(MODEL)
+        provider = import_module("pydantic_ai.providers.anthropic").AnthropicProvider
+        return object.__new__(provider).model_profile(MODEL)  # version 1 asks an instance, and that would need a key
     return None
 
 
@@ -127,13 +128,19 @@ def _call(agent: Any, given: Any, arguments: Json, *, project: Project, takes_co
     items, is_error = [], False
     for part in parts:
         if part.part_kind == "tool-return":
-            items += part.content_items(mode="str", wrap_if_error=False)
-            is_error = part.outcome != "success"
+            items += _returned(part)
+            is_error = getattr(part, "outcome", "success") != "success"
         elif part.part_kind == "retry-prompt":
             items, is_error = [part.model_response()], True
         elif part.part_kind == "user-prompt":
             items += [part.content] if isinstance(part.content, str) else part.content
     return {"content": [_block(item) for item in items], "is_error": is_error}
+
+
+def _returned(part: Any) -> list[Any]:
+    if not hasattr(part, "content_items"):  # in version 1, files follow in a prompt
+        return [part.model_response_str()]
+    return list(part.content_items(mode="str", **base.taken_by(part.content_items, wrap_if_error=False)))
 
 
 async def _answer(agent: Any, given: Any, arguments: Json, context: Any) -> Any:
