@@ -11,7 +11,10 @@ from thinkchain_tui.config.paths import BUNDLED, Paths
 from thinkchain_tui.config.secret_places import SECRET_FOLDERS, is_secret_file
 from thinkchain_tui.worker.confinement.rules import Rules
 
-LOGINS = (".azure", ".claude", ".claude.json", ".config/anthropic", ".config/gcloud", ".config/gh", "Library/Keychains")
+LOGINS = (
+    *(".azure", ".claude", ".claude.json", "Library/Keychains"),
+    *(".config/anthropic", ".config/gcloud", ".config/gh", ".config/git/credentials"),
+)
 """More places in the home folder that hold credentials."""
 
 
@@ -35,7 +38,9 @@ class Access:
 
     @property
     def paths(self) -> frozenset[Path]:
-        return frozenset((*self.writable, *self.readable))
+        """Each as it was written, and where its links lead, since a run may come by either way."""
+        named = (*self.writable, *self.readable)
+        return frozenset((*named, *(Path(os.path.realpath(path)) for path in named)))
 
 
 def opt_outs(access: Access, paths: Paths) -> list[str]:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -38,7 +39,7 @@ class Isolation:
     def variables(self) -> dict[str, str]:
         """Those to set on top of the usual ones."""
         usual = self.usual_variables
-        moved = {name: self.inward(value) for name, value in usual.items() if str(self.project) in value}
+        moved = {name: self.inward(value) for name, value in usual.items() if self._project_path.search(value)}
         return {name: value for name, value in moved.items() if name not in NAME_THE_ENVIRONMENT} | {
             **self.own_variables
         }
@@ -59,10 +60,14 @@ class Isolation:
 
     def inward(self, value: Any) -> Any:
         """With each path in the project leading into the copy."""
-        return map_texts(lambda text: _whole(self.project).sub(lambda _: str(self.copy), text), value)
+        return map_texts(lambda text: self._project_path.sub(lambda _: str(self.copy), text), value)
 
     def outward(self, value: Any) -> Any:
         return map_texts(lambda text: text.replace(str(self.copy), str(self.project)), value)
+
+    @property
+    def _project_path(self) -> re.Pattern[str]:
+        return _whole(self.project, Path(self.usual_variables.get("PWD", "/")))
 
 
 def confined(words: Sequence[str], *, rules: Rules | None, mark: int) -> list[str]:
@@ -70,6 +75,13 @@ def confined(words: Sequence[str], *, rules: Rules | None, mark: int) -> list[st
 
 
 @functools.cache
-def _whole(folder: Path) -> re.Pattern[str]:
-    """Matches the folder's path, but not as part of a longer name or of another path."""
-    return re.compile(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-]|\.\w)")
+def _whole(folder: Path, working: Path) -> re.Pattern[str]:
+    """Matches the folder's path, but not as part of a longer name or of another path.
+
+    `working` is the working folder as the shell knows it, which may be by way of a link to that folder.
+    """
+    aliases = [
+        each for each in (working, *working.parents) if each.is_absolute() and os.path.realpath(each) == str(folder)
+    ]
+    names = "|".join(re.escape(str(each)) for each in (*aliases, folder))
+    return re.compile(rf"(?<![\w.-])(?:{names})(?![\w-]|\.\w)")

@@ -1,15 +1,21 @@
 import asyncio
+import mmap
 import os
 import random
 import shutil
 import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.sandbox import mirror, original
 from thinkchain_tui.toolbox.sandbox.mirror import Mirror
 from thinkchain_tui.toolbox.sandbox.original import Original
+from thinkchain_tui.toolbox.sandbox.sandbox import Sandbox
 
 APPEND = """
 import tempfile
@@ -48,6 +54,83 @@ open(Path("../files{site.project}/shop.db"), "wb").write(bytes(3))
     }
 
 
+async def test_a_diff_shows_no_key_and_no_line_of_a_file_of_secrets(site):
+    site.write("credentials.json", '{"refresh": "old"}')
+    site.write("deploy", "for the shop\n-----BEGIN PRIVATE KEY-----\nMADEUPMADEUPMADEUP\n-----END PRIVATE KEY-----\n")
+    await site.run("os.remove('deploy'); open('credentials.json', 'w').write('new')")
+    assert site.changes == {
+        "credentials.json": "A file that may hold secrets was changed.",
+        "deploy": "@@ -1,2 +0,0 @@\n-for the shop\n-[redacted]",
+    }
+
+
+@pytest.mark.parametrize("place", ["Path('other')", "Path.home()"])
+async def test_a_write_through_a_hard_link_is_shown_and_put_back_in_a_large_project(site, monkeypatch, place):
+    monkeypatch.setattr(mirror, "SCANNED_WHOLE", 0)
+    site.write("data/rows")
+    site.write("other/file")
+    script = (
+        f"os.link('data/rows', {place} / 'twin'); open({place} / 'twin', 'a').write('+'); print(*open('data/rows'))"
+    )
+    assert [await site.run(script) for _ in range(3)] == ["real+"] * 3
+    assert "data/rows" in site.changes
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a tmpfs")
+@pytest.mark.parametrize("compared_whole", [0, 1000], ids=["watched", "compared"])
+async def test_a_write_through_mmap_is_put_back_where_it_changes_no_time(monkeypatch, compared_whole):
+    monkeypatch.setattr(mirror, "COMPARED_WHOLE", compared_whole)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
+        (source := Path(top, "original")).mkdir()
+        (source / "counts").write_text("1")
+        copy = await Mirror(Path(top, "copy"), Original.at(source)).fill()
+        with (copy.path / "counts").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+            mapped[0] += 1
+        copy.restore(copy.changed())
+        assert ((copy.path / "counts").read_text(), copy.changed()) == ("1", [])
+        copy.close()
+
+
+async def test_a_project_that_is_reached_by_a_link_is_the_copy_by_that_name_too(site, monkeypatch):
+    real = site.write("shop.db")
+    (alias := site.top / "alias").symlink_to(site.project)
+    (site.project / "current").symlink_to(alias / "shop.db")
+    monkeypatch.setenv("PWD", str(alias))
+    monkeypatch.setenv("DATABASE", str(alias / "shop.db"))
+    script = "for name in [os.environ['DATABASE'], 'current']: open(name, 'a').write('+')\nprint(*open('shop.db'))"
+    assert (await site.run(script), real.read_text()) == ("real++", "real")
+
+
+@pytest.mark.parametrize("named", ["alias", "alias/rows"])
+async def test_a_writable_path_may_be_named_by_way_of_a_link(site, named):
+    real = site.write("data/rows")
+    (site.project / "alias").symlink_to("data")
+    await site.run(
+        "for top in ['alias', 'data']: open(top + '/rows', 'a').write('+')", writable=(site.project / named,)
+    )
+    assert real.read_text() == "real++"
+
+
+async def test_a_project_that_is_the_home_folder_has_the_user_s_tools_and_only_the_keys_that_are_named(site):
+    site.project = site.home
+    named, *_ = (site.write(name) for name in (".aws/config", ".aws/credentials", "thinkchain/tools/words"))
+    site.write("thinkchain/.env")
+    site.sandbox = Sandbox(Paths.under(site.home / "thinkchain", site.home), lambda: dict(os.environ))
+    script = (
+        "print(*open('.aws/config'), *open('thinkchain/tools/words'), os.listdir('.aws'), os.listdir('thinkchain'))"
+    )
+    async with site.sandbox:
+        assert await site.run(script, readable=(named,)) == "real real ['config'] ['tools']"
+
+
+@pytest.mark.parametrize("place", ["tmp", "/dev/shm"])
+async def test_runs_are_kept_out_of_the_project_and_of_shared_memory_whatever_tmpdir_says(site, monkeypatch, place):
+    site.write("tmp/file")
+    monkeypatch.setattr("tempfile.tempdir", str(site.project / place))
+    folder = Path(await site.run("print(os.getcwd())"))
+    assert folder.is_dir() and not folder.is_relative_to(site.project / place)
+
+
 async def test_links_lead_into_the_run_s_copies_and_loops_are_not_followed(site):
     start = site.write("start/ledger").parent
     data, outside = site.write("data/rows"), site.write(site.top / "outside")
@@ -79,15 +162,13 @@ async def test_installed_packages_and_neighbours_are_read_where_they_are(site):
 
 
 async def test_a_run_can_commit_and_the_real_repository_is_untouched(site):
-    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    site.write(site.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
     site.write("file")
     for words in (["init"], ["add", "."], ["commit", "-m", "first"]):
-        subprocess.run([*git, *words], cwd=site.project, check=True, capture_output=True)
+        subprocess.run(["git", *words], cwd=site.project, check=True, capture_output=True)
     before = Original.at(site.project).listings
-    script = (
-        f"subprocess.run({[*git, 'commit', '-q', '--allow-empty', '-m', 'second']})\nos.system('git log --format=%s')"
-    )
-    assert await site.run(script) == "second\nfirst"
+    script = "os.system('git commit -q --allow-empty -m second && git log --format=%an:%s')"
+    assert await site.run(script) == "Test:second\nTest:first"
     assert Original.at(site.project).listings == before
 
 

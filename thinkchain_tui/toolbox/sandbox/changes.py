@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from thinkchain_tui.config.redaction import Redactor
+from thinkchain_tui.config.secret_places import is_secret_file
 from thinkchain_tui.diffs import hunks
 
 LARGEST_FILE, LONGEST_DIFF, LONGEST_IN_ALL, MOST_FILES = 1_000_000, 20_000, 100_000, 200
@@ -45,7 +47,10 @@ def _diff(before: Path, after: Path) -> str:
         return ""
     if b"\0" in (old or b"") + (new or b""):
         return f"A binary file was {verb}: {len(old or b''):,} bytes before, {len(new or b''):,} after."
-    lines = [(each or b"").decode(errors="replace").splitlines() for each in (old, new)]
+    if is_secret_file(after.name):
+        return f"A file that may hold secrets was {verb}."
+    # A diff's marks and gaps would hide the shape of a private key.
+    lines = [Redactor().redacted((each or b"").decode(errors="replace")).splitlines() for each in (old, new)]
     return "\n".join(hunks(*lines)) or f"It was {verb}, but no line differs."
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 TOOLCHAINS = (
     *(".pyenv", ".nvm", ".asdf", ".tool-versions", ".volta", ".rbenv", ".rustup"),
     *(".config/mise", ".local/share/mise", ".config/uv", ".local/share/uv/python"),
+    *(".gitconfig", ".config/git"),
 )
-"""Version managers look for their programs in the home folder, so a run's has links to these."""
+"""Version managers look for their programs in the home folder, and git for who commits, so a run's links to these."""
 BENEATH_HOME = {
     "XDG_CACHE_HOME": ".cache",
     "XDG_CONFIG_HOME": ".config",

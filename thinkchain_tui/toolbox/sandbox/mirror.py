@@ -1,9 +1,12 @@
 """A copy of an original that a run may change, and that is then put back as it was."""
 
 import contextlib
+import functools
+import mmap
 import os
 import shutil
 import stat
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -12,6 +15,8 @@ from thinkchain_tui.toolbox.sandbox.original import Original, copy, joined, sign
 
 SCANNED_WHOLE = 300
 """Up to so many files, looking at each is cheaper than having the kernel watch them."""
+COMPARED_WHOLE = 10**6
+"""The same in bytes, where a file's times do not show that it was written."""
 
 
 class Mirror:
@@ -21,13 +26,15 @@ class Mirror:
         self.path, self.original = path, original
         self._watch: Watch | None = None
         self._mode = self._clean_at = 0
+        self._trusts_times = True
 
     async def fill(self) -> "Mirror":
         self.path.mkdir(parents=True)
         self._mode = self.path.stat().st_mode
         if self.original.files:
             await copy([f"{self.original.path}/."], self.path)
-        if self.original.files > SCANNED_WHOLE:
+            self._trusts_times = _dates_mapped_writes(self.original.path.parent)
+        if self.original.files > SCANNED_WHOLE or (not self._trusts_times and self.original.size > COMPARED_WHOLE):
             self._watch = Watch.start(self.path, self.original.listings)
         self._note_clean()
         return self
@@ -41,6 +48,19 @@ class Mirror:
             if not any(f"{folder}/".startswith(f"{each}/") for each in found):
                 found += self._changed_in(folder)
         return found
+
+    def has_hard_link(self, changed: Iterable[str]) -> bool:
+        """Whether any of these has a second name. A watch on the folder of the other sees no write through this one."""
+        return any(_has_hard_link(self.path / name) for name in changed)
+
+    @property
+    def is_watched(self) -> bool:
+        return self._watch is not None
+
+    def distrust_watch(self) -> None:
+        """Until it is restored, `changed` looks at every file."""
+        if self._watch:
+            self._watch.lose_track()
 
     def restore(self, changed: Iterable[str]) -> None:
         for name in (changed := list(changed)):
@@ -71,8 +91,15 @@ class Mirror:
         yield from (joined(folder, name) for name in known.keys() - present.keys())
         for name, status in present.items():
             was_written = status.st_ctime_ns > self._clean_at and not stat.S_ISDIR(status.st_mode)
-            if was_written or signature(status) != known.get(name):
+            if was_written or signature(status) != known.get(name) or self._differs_unseen(folder, name, status):
                 yield joined(folder, name)
+
+    def _differs_unseen(self, folder: str, name: str, status: os.stat_result) -> bool:
+        if self._trusts_times or not stat.S_ISREG(status.st_mode):
+            return False
+        if self._watch and not self._watch.may_have_written(folder, name):
+            return False
+        return not _same_bytes(self.original.path / folder / name, self.path / folder / name)
 
     def _note_clean(self) -> None:
         """By the file system's clock. A tool can set a file's other times back, but not this one."""
@@ -89,6 +116,31 @@ def remove(path: Path) -> None:
     for inner in list(path.iterdir()):
         remove(inner)
     path.rmdir()
+
+
+def _has_hard_link(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        if stat.S_ISDIR((status := path.lstat()).st_mode):
+            return any(map(_has_hard_link, path.iterdir()))
+        return status.st_nlink > 1
+    return False
+
+
+def _same_bytes(first: Path, second: Path) -> bool:
+    """filecmp will not do: it remembers its answer for as long as the files' times stay the same."""
+    with first.open("rb") as one, second.open("rb") as other:
+        return all(chunk == other.read(len(chunk)) for chunk in iter(functools.partial(one.read, 2**18), b""))
+
+
+@functools.lru_cache(maxsize=1)
+def _dates_mapped_writes(folder: Path) -> bool:
+    """Whether a write through mmap changes a file's times there. On tmpfs, one to a page that was read does not."""
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"a")
+        with mmap.mmap(file.fileno(), 1) as mapped:
+            os.utime(file.fileno(), (0, 0))
+            mapped[0] += 1
+        return os.fstat(file.fileno()).st_mtime != 0
 
 
 @contextlib.contextmanager

@@ -78,6 +78,9 @@ class CopyPlan:
     def make(self) -> "CopyPlan":
         """Raises UserError past the limits."""
         self._visit(self.source)
+        gaps = {path for path in self.left_out if path.parent in self.copied}
+        wanted = {path for path in self.linked if not gaps.isdisjoint(path.parents) and os.path.lexists(path)}
+        self.links |= {path: path for path in wanted if wanted.isdisjoint(path.parents)}
         return self
 
     def _visit(self, folder: Path) -> bool:
@@ -94,7 +97,7 @@ class CopyPlan:
         if is_named and Path(entry) in self.left_out:
             return False
         if entry.is_symlink() and not is_named:
-            self.links[Path(entry)] = Path(os.path.normpath(Path(entry).parent / Path(entry).readlink()))
+            self.links[Path(entry)] = self._destination(Path(entry))
             return False
         if is_named or not os.access(entry, os.R_OK) or self._holds_packages(entry):
             self.links[Path(entry)] = Path(entry)
@@ -106,6 +109,11 @@ class CopyPlan:
             return self._visit(Path(entry))
         self._count(entry)
         return entry.is_file()  # a socket or a pipe is no data
+
+    def _destination(self, link: Path) -> Path:
+        """A link may reach the folder by another of its names, as when the project itself is reached by a link."""
+        written, real = Path(os.path.normpath(link.parent / link.readlink())), Path(os.path.realpath(link))
+        return real if real.is_relative_to(self.source) and not written.is_relative_to(self.source) else written
 
     def _holds_packages(self, entry: os.DirEntry[str]) -> bool:
         if not (self.links_packages and entry.is_dir()):
@@ -132,7 +140,8 @@ async def keep(plan: CopyPlan, target: Path, copies: Mapping[Path, str]) -> Orig
             (inside := target / folder.relative_to(plan.source)).mkdir(parents=True, exist_ok=True)
             await copy([folder / name for name in names], inside)
         for link, leads_to in plan.links.items():
-            (target / link.relative_to(plan.source)).symlink_to(_from_the_copy(link, leads_to, plan.source, copies))
+            (inside := target / link.relative_to(plan.source)).parent.mkdir(parents=True, exist_ok=True)
+            inside.symlink_to(_from_the_copy(link, leads_to, plan.source, copies))
         for objects in plan.borrowed:
             (notes := target / objects.relative_to(plan.source) / "info").mkdir(parents=True)
             (notes / "alternates").write_bytes(os.fsencode(objects) + b"\n")

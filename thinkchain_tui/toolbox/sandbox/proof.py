@@ -9,6 +9,7 @@ from pathlib import Path
 
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.isolation import confined
+from thinkchain_tui.toolbox.sandbox.scratch import temporary_folder
 from thinkchain_tui.worker.confinement.rules import Rules
 
 PATIENCE = 60
@@ -47,8 +48,8 @@ class NoSandbox(UserError):
 async def prove() -> None:
     """Raises NoSandbox."""
     try:
-        with tempfile.TemporaryDirectory(prefix="tc-") as name:
-            passed = await _attempt(Path(name).resolve())
+        with tempfile.TemporaryDirectory(prefix="tc-", dir=temporary_folder()) as name:
+            passed = await _attempt(Path(name))
     except (OSError, TimeoutError) as error:
         raise NoSandbox(str(error) or "its trial did not end") from error
     if "own" not in passed:

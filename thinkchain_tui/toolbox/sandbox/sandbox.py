@@ -142,13 +142,14 @@ class Sandbox:
         if project in fixture.access.writable:
             raise UserError("writable names the whole project. Name the files or folders in it that runs may change.")
         if self._scratch is None:
-            self._scratch = Scratch()
+            self._scratch = Scratch(project)
             self._closing.push_async_callback(self._scratch.close)
             self._hidden = hidden_places(self._paths)
         scratch = self._scratch
         left_out = {*self._hidden, self._paths.cache, scratch.path} - linked
         if linked not in self._pools:
-            kept = await keep(CopyPlan(project, linked, left_out), scratch.take()[0], {})
+            users_tools = {self._paths.config / "tools"} - {project / "tools"}  # in a folder that is left out
+            kept = await keep(CopyPlan(project, linked | users_tools, left_out), scratch.take()[0], {})
             self._editable = list(dict.fromkeys(home.editable_roots(project)))
             home.furnish(own_home := scratch.take()[0], linked)
             originals = Originals(kept, Original.at(own_home), Original.at(scratch.take()[0]))

@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from thinkchain_tui.worker.confinement.landlock import SHARED_MEMORY
+
 JANITOR = r"""
 read -r word || {
   for file in $(grep -ls "^Max file locks  *$2" /proc/[0-9]*/limits); do
@@ -22,11 +24,18 @@ rm -rf -- "$1"
 MARKS = 10**6
 
 
+def temporary_folder(*avoided: Path) -> Path:
+    """The user's own, unless it is in one of those folders, or in the shared memory that every run can write."""
+    places = [Path(each).resolve() for each in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
+    apart = (place for place in places if {Path(SHARED_MEMORY), *avoided}.isdisjoint((place, *place.parents)))
+    return next((place for place in apart if os.access(place, os.W_OK)), places[0])
+
+
 class Scratch:
     """Hands out numbered folders, each with a mark for the processes that work in it."""
 
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="thinkchain-")).resolve()
+    def __init__(self, project: Path) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="thinkchain-", dir=temporary_folder(project)))
         self._series = 10**9 + secrets.randbelow(10**9)
         self._numbers = itertools.count(1)
         self._janitor = subprocess.Popen(

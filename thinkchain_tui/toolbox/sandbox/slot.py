@@ -65,7 +65,7 @@ class Slot:
         """Ends the run's processes and restores its folders. Returns the diffs, and whether it can be used again."""
         is_quiet, found = strays.end_marked(self.mark), dict[str, str]()
         try:
-            changed = {mirror: mirror.changed() for mirror in self.mirrors}
+            changed = self._changed()
             shown = [self._files(mirror, changed[mirror], working) for mirror in (self.workspace, self.project)]
             found = changes.diffs(itertools.chain(*shown))
             for mirror, names in changed.items():
@@ -77,6 +77,15 @@ class Slot:
     def close(self) -> None:
         for mirror in self.mirrors:
             mirror.close()
+
+    def _changed(self) -> dict[Mirror, list[str]]:
+        changed = {mirror: mirror.changed() for mirror in self.mirrors}
+        watched = [mirror for mirror in self.mirrors if mirror.is_watched]
+        if watched and any(mirror.has_hard_link(names) for mirror, names in changed.items()):
+            for mirror in watched:
+                mirror.distrust_watch()
+                changed[mirror] = mirror.changed()
+        return changed
 
     def _files(self, mirror: Mirror, changed: list[str], working: Path) -> Iterator[tuple[str, Path, Path]]:
         prefix = IN_PROJECT if mirror is self.project and mirror.path != working else ""
