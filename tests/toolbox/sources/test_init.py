@@ -124,6 +124,7 @@ def test_init_says_what_it_passed_over_and_why(project):
     project.write("a.py", DECORATED + "# RunContext")
     project.write("b.py", DECORATED)
     project.write("built.py", BUILT.format("database"))
+    project.write("package.json", "")
     project.write("crew.py", DECORATED.replace("anthropic", "crewai"))
     project.write("examples/demo.py", DECORATED)
     project.write(".mcp.json", json.dumps({"mcpServers": {"docs": {"command": "npx", "args": ["docs-mcp"]}}}))
@@ -133,6 +134,7 @@ def test_init_says_what_it_passed_over_and_why(project):
         "a.py",
         "Passed over:",
         "docs in .mcp.json: it runs no code of this project",
+        "package.json: it cannot be read as JSON: Expecting value: line 1 column 1 (char 0).",
         "b.py: a.py also has a tool named look.",
         "built.py:build: it takes arguments",
         "crew.py: it seems to make tools, but imports none of the libraries that are supported.",

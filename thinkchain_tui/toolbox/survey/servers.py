@@ -44,9 +44,12 @@ def in_client_file(project: Path) -> Iterator[Find]:
 
 
 def in_package_json(project: Path, path: Path) -> Iterator[Find]:
-    folder, place, manifest = path.parent, str(path.relative_to(project)), {}
-    with contextlib.suppress(ConfigError, ValueError, RecursionError):
+    folder, place = path.parent, str(path.relative_to(project))
+    try:
         manifest = table_in(json.loads(read_text(path)))
+    except (ConfigError, ValueError, RecursionError) as error:
+        yield PassedOver(place, f"it cannot be read as JSON: {error}")
+        return
     needed = table_in(manifest, "dependencies") | table_in(manifest, "devDependencies")
     if not (any(map(NODE_PACKAGES.fullmatch, needed)) or "mcpName" in manifest):
         return
@@ -159,4 +162,4 @@ def _placed(project: Path, folder: Path) -> Json:
 
 
 def _name(package: Any) -> str:
-    return re.sub(r"[^\w-]", "_", str(package).rpartition("/")[2])
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", str(package).rpartition("/")[2])
