@@ -74,7 +74,7 @@ class ForkLoop:
         for name in order["libraries"]:
             if name not in self._tried:
                 self._tried.add(name)
-                if self._effects.caused_by(partial(_import, name, own)):
+                if self._effects.caused_by(partial(_import, name, own), prevent=order["only_for_runs"]):
                     self._with_effects.append(name)
         files = [vars(sys.modules[name]).get("__file__") for name in sys.modules.keys() - before if _is_module(name)]
         gc.freeze()  # a worker's collector then leaves these pages shared

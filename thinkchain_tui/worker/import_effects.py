@@ -13,9 +13,20 @@ OF_AN_AGENT = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_KEY")
 OWN_IN_EACH_RUN = ("HOME", "PWD", "TMPDIR", "TEMP", "TMP", "XDG_", "THINKCHAIN_WORKSPACE", *OF_AN_AGENT)
 SAME_IN_EACH_RUN = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "_")
 """These may name the project's environment, which runs do not copy."""
-EVENTS = ("os.mkdir", "os.chdir", "sqlite3.connect", "socket.connect", "tempfile.mkdtemp", "tempfile.mkstemp")
+EVENTS = frozenset({
+    *("os.mkdir", "os.rmdir", "os.remove", "os.rename", "os.link", "os.symlink", "os.truncate", "os.chmod", "os.utime"),
+    *("os.chdir", "tempfile.mkdtemp", "tempfile.mkstemp", "shutil.rmtree", "sqlite3.connect"),
+    *("socket.connect", "socket.sendto", "socket.getaddrinfo"),
+    *("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"),
+})  # fmt: skip
+ASK_THE_SYSTEM = ("ctypes.util", "platform")
+"""These start programs only to learn about the machine."""
 HARMLESS = frozenset({"fastmcp", "langchain", "langsmith", "numpy", "openai", "opentelemetry", "rich"})
 """What these note or draw as they load does not reach a tool. numpy's generator is seeded afresh in each worker."""
+
+
+class ImportStopped(BaseException):
+    """Ends an import before its effect. It is no Exception, which the package might catch."""
 
 
 class ImportEffects:
@@ -23,13 +34,13 @@ class ImportEffects:
 
     def __init__(self) -> None:
         self._project = os.getcwd()  # noqa: PTH109
-        self._is_watching = self._was_seen = False
+        self._is_watching = self._was_seen = self._prevents = False
         sys.addaudithook(self._audit)
 
-    def caused_by(self, importing: Callable[[], None]) -> bool:
-        """Whether that import has any."""
-        self._was_seen, descriptors = False, _open_descriptors()
-        with self._watching():
+    def caused_by(self, importing: Callable[[], None], *, prevent: bool) -> bool:
+        """Whether that import has any. With `prevent` it ends at the first, since no sandbox holds this process."""
+        self._was_seen, self._prevents, descriptors = False, prevent, _open_descriptors()
+        with contextlib.suppress(ImportStopped), self._watching():
             importing()
         return self._was_seen or bool(_open_descriptors() - descriptors)
 
@@ -81,12 +92,18 @@ class ImportEffects:
         """The effect belongs to the innermost module that is loading, unless the import system itself made it."""
         frame: types.FrameType | None = sys._getframe()
         while frame and frame.f_code.co_name != "<module>":
-            if frame.f_code.co_filename.startswith("<frozen importlib"):
+            if (
+                frame.f_code.co_filename.startswith("<frozen importlib")
+                or frame.f_globals.get("__name__") in ASK_THE_SYSTEM
+            ):
                 return
             frame = frame.f_back
         package = str(frame.f_globals.get("__name__") if frame else "").partition(".")[0]
         is_ours = package == "__main__"
-        self._was_seen |= not (is_ours or package in HARMLESS or package in sys.stdlib_module_names)
+        if not (is_ours or package in HARMLESS or package in sys.stdlib_module_names):
+            self._was_seen = True
+            if self._prevents:
+                raise ImportStopped
 
 
 def _always(*arguments: Any, **named: Any) -> bool:

@@ -160,7 +160,9 @@ async def test_each_run_gets_a_context_of_its_own(project):
 async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_path, monkeypatch, library, head, imports):
     (tmp_path / "site-packages").mkdir()
     log = tmp_path / "log"
-    (tmp_path / "site-packages/heavy.py").write_text(f"import os\nos.system('printf . >> {log}')\n{library}")
+    (tmp_path / "site-packages/heavy.py").write_text(
+        f"import ctypes\nctypes.CDLL(None).system(b'printf . >> {log}')  # unseen, so it counts as no effect\n{library}"
+    )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     project.write("shop.py", plain_module(f"{head}\nimport heavy", which="'first'"))
     set_sources(project, "shop.py")
@@ -198,6 +200,56 @@ async def test_runs_share_nothing_that_a_package_did_as_it_was_imported(project,
     async with isolated(base) as one, isolated(base) as other:
         results = [await run.call("value", {}) for run in (base, one, other)]
     assert len({words(each) for each in results if not each.is_error}) == 3
+
+
+EDITABLE_FINDER = """
+import importlib.util, sys
+MAPPING = {{"ledger": {folder!r}}}
+class Finder:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        return importlib.util.spec_from_file_location(name, MAPPING[name] + "/__init__.py") if name in MAPPING else None
+sys.meta_path.append(Finder)
+"""
+
+
+async def test_a_package_that_setuptools_installed_as_editable_is_the_run_s_copy(project, tmp_path, monkeypatch):
+    package = project.write(
+        "libs/ledger/__init__.py", "def add(): return open(__file__ + '.db', 'w').write('+')"
+    ).parent
+    (packages := tmp_path / "site-packages").mkdir()
+    (packages / "__editable___ledger_finder.py").write_text(EDITABLE_FINDER.format(folder=str(package)))
+    (packages / "sitecustomize.py").write_text("import __editable___ledger_finder")
+    monkeypatch.setenv("PYTHONPATH", str(packages))
+    project.write("shop.py", plain_module("import ledger", add="str(ledger.add())"))
+    set_sources(project, "shop.py")
+    async with isolated(frozen(await project.open())) as run:
+        assert words(await run.call("add", {})) == "1"
+    assert not (package / "__init__.py.db").exists()
+
+
+def test_a_command_lets_no_package_change_a_real_file_as_it_is_imported(project, tmp_path, monkeypatch):
+    libraries = {
+        "writes": "try: open('ledger', 'a').write('+')\nexcept Exception: pass",
+        "settles": "os.makedirs(os.path.expanduser('~/.settles'))",
+        "removes": "os.remove('stale')",
+        "starts": "os.system('echo > started')",
+    }
+    (packages := tmp_path / "site-packages").mkdir()
+    for name, code in libraries.items():
+        (packages / f"{name}.py").write_text(f"import os\n{code}")
+    monkeypatch.setenv("PYTHONPATH", str(packages))
+    monkeypatch.setenv("HOME", str(project.dir))
+    ledger, stale = project.write("ledger", "real"), project.write("stale", "")
+    project.write("shop.py", plain_module(f"import {', '.join(libraries)}", read="open('ledger').read()"))
+    set_sources(project, "shop.py")
+    project.write("tool_cases/one.toml", 'prompt = "x"\n[[call]]\ntool = "read"\nexact = "real+"\n')
+
+    done = project.invoke("test", "--trust", "--yes")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (ledger.read_text(), stale.exists()) == ("real", True)
+    assert not any((project.dir / name).exists() for name in (".settles", "started"))
 
 
 async def test_no_process_outlives_an_app_that_is_killed(project):

@@ -20,7 +20,9 @@ IMPORT_SECONDS = 120.0
 
 
 class ForkServer:
-    def __init__(self, python: str, folder: Path, variables: Mapping[str, str]) -> None:
+    def __init__(self, python: str, folder: Path, variables: Mapping[str, str], *, only_for_runs: bool) -> None:
+        """With `only_for_runs`, an import that would have an effect is stopped before it does."""
+        self._only_for_runs = only_for_runs
         (ours, control), (self._passage, passage), (output, sink) = socket.socketpair(), socket.socketpair(), os.pipe()
         try:
             child = subprocess.Popen(
@@ -101,7 +103,7 @@ class ForkServer:
     async def _warm(self, message: Json) -> bool:
         try:
             async with asyncio.timeout(IMPORT_SECONDS):
-                answer = await self.process.order("warm", **message)
+                answer = await self.process.order("warm", **message, only_for_runs=self._only_for_runs)
         except TimeoutError:
             self.process.kill()
             return False

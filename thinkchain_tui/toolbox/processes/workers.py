@@ -137,7 +137,8 @@ class Workers:
     def _server(self, key: Hashable, python: str) -> ForkServer:
         server = self._servers.pop(key, None)
         if not (server and server.process.usable):
-            server = ForkServer(python, self._paths.project, self._environment.for_children())
+            variables, only_for_runs = self._environment.for_children(), self._sandboxes.loading is not None
+            server = ForkServer(python, self._paths.project, variables, only_for_runs=only_for_runs)
             _keep(self._started, server.process)
         self._servers[key] = server
         return server
