@@ -10,7 +10,7 @@ from tests.support.commands import perform
 from tests.support.reading import words
 from tests.support.releases import FIXTURES, restore
 from tests.support.shop import DELETE, REFUND, SHOP, follow
-from tests.toolbox.mcp.setups import configure, web_server
+from tests.toolbox.mcp.setups import configure, facts, own_server, web_server
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.cases.case import read_case
@@ -174,7 +174,7 @@ async def test_opt_outs_need_trust_and_do_not_come_with_an_import(shop, api):
     await untrusted.close()
     bench = await shop.project.open(resume=run.conversation)
     await by_hand(bench, f"echo allowed > {real}")
-    assert real.read_text() == "allowed\n" and "Runs may write real" in bench.reopened.note
+    assert real.read_text() == "allowed\n" and "may write real" in bench.reopened.note
 
     (imported,) = (await import_file(bench.shared, str(bench.conversation.journal.path))).reports
     assert "writable" not in bench.shared.catalogue.find(imported).read_text()
@@ -204,3 +204,13 @@ async def test_a_run_of_the_second_release_opens_in_a_sandbox_and_says_what_it_l
     assert "kept no files, mocks" in bench.reopened.note
     assert (await bench.call("refund", {"id": 1})).status == "ok"
     assert not (project.dir / "ledger").exists()
+
+
+async def test_a_saved_server_restarts_in_the_sandbox_with_the_run_s_files(shop, api):
+    configure(shop.project, s=own_server(shop.project))
+    bench = await opened(shop, api, FAILS, REFUND)
+    assert (await facts(bench, "s"))["cwd"] == str(bench.run().workspace.folder)
+
+    source = (shop.project.dir / "server.py").read_text()
+    shop.project.write("server.py", source.replace('"argv": VICES', '"ledger": open("ledger").read()'))
+    assert (await facts(bench, "s"))["ledger"] == "opening\nrefund\n"

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.core.journal.records import Json, Status, ToolSpec
 from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schema_drafts import to_draft_2020
 from thinkchain_tui.toolbox.workspace import Workspace
 
@@ -51,6 +52,10 @@ class Host(Protocol):
 
     async def request(self, method: str, arguments: Json) -> Any:
         """A method of the toolkit's Context. Raises UserError to refuse."""
+
+
+class Unanswered(UserError):
+    """A server was lost while it had a request, which may or may not have taken effect."""
 
 
 class Runner(Protocol):

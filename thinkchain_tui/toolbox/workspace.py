@@ -46,6 +46,8 @@ class Workspace:
         self.files: RecordedFiles | None = None
         self.fault = ""
         """How its processes failed it, if one could not start or lost its state. Its run is then an error."""
+        self.unanswered = ""
+        """A tool whose server timed out or died in a call, which may yet take effect, or have lost its state."""
         self.spoiled = ""
         """Why the code that it should run is no longer to be had, if so. Its run must then not be graded."""
         self._owned: dict[Hashable, Closable] = {}

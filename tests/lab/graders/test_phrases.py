@@ -24,6 +24,10 @@ FOUND = [
     ("m\u00e1laga", "Ma\u0301laga"),
     ("refund...", "re\u00adfund\u2026"),
     ("strasse", "Straße"),
+    ("not refunded", "It was **not** refunded"),
+    ("order 12: $1500", "_Order `12`:_ ***$1,500***"),
+    ("not refunded", "not  \nrefunded"),
+    ("**not**", "It was **not** refunded"),
 ]
 NOT_FOUND = [
     ("15", "1500"),
@@ -40,6 +44,9 @@ NOT_FOUND = [
     ("order 12", "order 123"),
     ("3 days", "13 days"),
     ("102", "10²"),
+    ("234", "2*3*4"),
+    ("getorderid", "get_order_id"),
+    ("1500", "step 1\n500 more"),
     ("cafe", "cafe\u0301"),
 ]
 

@@ -25,3 +25,10 @@ async def test_a_model_that_can_is_taken_at_its_word(shop):
     shop.write({"one": REFUNDS})
     planned = await shop.plan(vary=("model=claude-haiku-5-5,claude-haiku-4-5", "effort=off,high"))
     assert len(planned.header.variants) == 4
+
+
+async def test_the_baseline_cannot_say_that_thinking_is_off_either(shop):
+    shop.write({"one": REFUNDS})
+    shop.bench = await shop.project.open(model="claude-opus-5-6", thinking="off")
+    with pytest.raises(ConfigError, match=r"baseline .*cannot turn thinking off"):
+        await shop.plan()

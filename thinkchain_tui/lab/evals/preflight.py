@@ -11,7 +11,7 @@ from thinkchain_tui.toolbox.calls.mocks import may_run
 from thinkchain_tui.toolbox.sandbox.refusals import hints
 from thinkchain_tui.toolbox.sandbox.sandbox import Fixture
 from thinkchain_tui.toolbox.sources.functions import Functions
-from thinkchain_tui.toolbox.tool import PROJECT, NoCode, Tool
+from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, NoCode, Tool
 from thinkchain_tui.workbench.shared import Shared
 
 
@@ -44,7 +44,11 @@ def obstacles(evaluation: Evaluation) -> dict[str, str]:
     is_sandboxed = evaluation.base.shared.toolbox.sandboxes.loading is not None
     advice = [*hints([fault], evaluation.access)] if is_sandboxed else []
     text = " ".join([f"Not run, since the model would lack some of its tools. {fault.rstrip('.')}.", *advice])
-    return {task.id: text for task in evaluation.tasks if task.tools.only is None and not task.users_agent}
+    loaded = evaluation.base.tools.loaded.by_name
+    # What did not load may have been the project's own version of one of these.
+    replaceable = {name for name, tool in loaded.items() if tool.source in (USER, BUILT_IN)}
+    own_loop = (task for task in evaluation.tasks if not task.users_agent)
+    return {task.id: text for task in own_loop if task.tools.only is None or replaceable.intersection(task.tools.only)}
 
 
 async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
@@ -70,4 +74,8 @@ async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
 def _load_fault(shared: Shared) -> str:
     files = [str(fault) for source in shared.toolbox.file_sources for fault in source.faults if fault.source == PROJECT]
     failed = [state for state in shared.servers.states if state.status == "failed"]
-    return next(iter([*files, *(f"The MCP server {state.name} failed: {state.detail}" for state in failed)]), "")
+    servers = [f"The MCP server {state.name} failed: {state.detail}" for state in failed]
+    of_tools = [claim for source in shared.tools.sources for claim in source.claims]
+    skipped = [claim for claim in shared.untrusted() if claim.runs_code or claim in of_tools]
+    untrusted = [f"This folder {claim.summary}, which needs --trust or /trust" for claim in skipped]
+    return next(iter([*files, *servers, *untrusted]), "")

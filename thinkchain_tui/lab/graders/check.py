@@ -30,7 +30,7 @@ class Hook:
 
     async def set_up(self, context: GradingContext) -> None:
         """Calls it as a task's `setup`. Raises GradingError if it fails."""
-        if why := _failed_assert(await self.call(context, self.data), context):
+        if why := _failure(await self.call(context, self.data), context):
             raise GradingError(f"{self.label} failed: {why}")
 
     async def call(self, context: GradingContext, argument: Any, *, as_object: bool = False) -> FunctionResult:
@@ -53,6 +53,8 @@ class Check:
         if context.functions is None:
             return
         run, hook = context.saved, self.hook
+        if tool := context.base.workspace.unanswered:
+            raise GradingError(f"The server of {tool} timed out or died, so {hook.label} cannot tell what it did.")
         calls = [
             {"name": call.name, "input": call.input, "step": call.step, "status": call.status, "result": call.result}
             for call in run.calls
@@ -61,8 +63,7 @@ class Check:
         if result.returned_other is not None:
             returned = one_line(context.base.shared.redacted(result.returned_other), 120)
             raise GradingError(f"{hook.label} returned {returned}. {WHAT_TO_RETURN}")
-        why = "it returned False" if result.returned_false else _failed_assert(result, context)
-        run.evidence.checks[hook.label] = why
+        run.evidence.checks[hook.label] = _failure(result, context)
         run.evidence.check_digests[hook.label] = hook.digest
 
     def failures(self, run: SavedRun) -> list[str]:
@@ -74,7 +75,9 @@ class Check:
         return [f"{label} failed: {why}"] if (why := evidence.checks[label]) else []
 
 
-def _failed_assert(result: FunctionResult, context: GradingContext) -> str:
+def _failure(result: FunctionResult, context: GradingContext) -> str:
+    if result.returned_false:
+        return "it returned False"
     if result.assertion is None:
         return ""
     return with_values(*context.base.shared.redacted([result.assertion, result.values]))

@@ -41,16 +41,20 @@ class Judge:
 
     async def gather(self, context: GradingContext) -> None:
         model, evidence = context.side_models.judge, context.saved.evidence
-        for statement in unjudged(self.statements, evidence, model.name):
+        statements = unjudged(self.statements, evidence, model.name)
+        for statement in statements:
             evidence.judgements.pop(statement, None)  # another model's must not stand if this one fails
+        for statement in statements:
             found = await judge(model, statement, context.conversation)
             evidence.judgements[statement] = replace(found, model=model.name)
 
     def failures(self, run: SavedRun) -> list[str]:
-        if unasked := next((each for each in self.statements if each not in run.evidence.judgements), None):
-            raise GradingError(f"The judge was not asked about {shown(unasked)}.")
-        found = ((each, run.evidence.judgements[each]) for each in self.statements)
-        return [f"The judge found {shown(each)} untrue: {judged.reason}" for each, judged in found if not judged.passed]
+        judged = run.evidence.judgements
+        untrue = [each for each in self.statements if each in judged and not judged[each].passed]
+        unasked = [each for each in self.statements if each not in judged]
+        if unasked and not untrue:
+            raise GradingError(f"The judge was not asked about {shown(unasked[0])}.")
+        return [f"The judge found {shown(each)} untrue: {judged[each].reason}" for each in untrue]
 
 
 def unjudged(statements: Sequence[str], evidence: Evidence, model: str) -> list[str]:

@@ -18,6 +18,7 @@ SPACED = re.compile(r"(?<!\d)(?<!\d[.,])[1-9]\d{0,2}(?: \d{3})+(?!\d)")
 """This may be one number or several, so both readings are tried."""
 PRICE_ZERO = re.compile(r"([$€£¥₹]\d+\.[1-9])0(?!\d)")
 """$19.90 is 19.9, though version 3.10 is not 3.1."""
+EMPHASIS = re.compile(r"(?<!\w)(\*{1,3}|_{1,3}|`)(?=[^\s*_`])([^\n]{1,300}?)(?<=\S)\1(?!\w)")
 NUMBER_START = r"(?<!\d)(?<![\d\s]\.)(?<!^\.)(?<![\s(]-)(?<!^-)"
 INTEGER_END = r"(?!\d|\.\d*[1-9]|\.\d+\.\d)"
 """15.00 is 15."""
@@ -26,7 +27,8 @@ FRACTION_END = r"(?!\.?\d)"
 
 def has_phrase(text: str, phrase: str) -> bool:
     text, phrase = _plain(text), _plain(phrase)
-    return has_whole(text, phrase) or has_whole(_other_reading(text), _other_reading(phrase))
+    readings = (str, _other_reading, _as_rendered)
+    return any(has_whole(read(text), read(phrase)) for read in readings)
 
 
 def has_whole(text: str, phrase: str) -> bool:
@@ -56,6 +58,13 @@ def _plain_character(character: str) -> str:
 
 def _other_reading(text: str) -> str:
     return PRICE_ZERO.sub(r"\1", SPACED.sub(_digits, text))
+
+
+def _as_rendered(text: str) -> str:
+    """As Markdown shows it: without marks of emphasis or code, and with a line break as a space."""
+    while (plainer := EMPHASIS.sub(r"\2", text)) != text:
+        text = plainer
+    return re.sub(r"[ \t]+\n?[ \t]*|\n[ \t]*", " ", _other_reading(text))
 
 
 def _digits(number: re.Match[str]) -> str:

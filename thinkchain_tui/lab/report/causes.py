@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.results import CallResult, Results, RunResult, RunStatus, TaskOutline
+from thinkchain_tui.lab.report.sandbox_hints import key_hinted
 
 LONGEST_MESSAGE = 200
 EXCEPTION = re.compile(r"(?:[A-Z]\w*[a-z][A-Z]\w+|Exception)(?=:)")
@@ -36,6 +37,8 @@ class Cause:
     words: str
     names: tuple[str, ...]
     runs: Sequence[RunResult]
+    sandbox_key: str = ""
+    """If the sandbox may be behind it, the suite's key that would allow what it refused."""
 
     def title(self, quote: Callable[[str], str] = str) -> str:
         """Such as "9 runs called search instead of get_order". `quote` writes each word from outside."""
@@ -49,6 +52,10 @@ class Cause:
         for name, words in zip(self.names, rest, strict=True):
             yield one_line(name, LONGEST_MESSAGE), True
             yield words, False
+        if self.sandbox_key:
+            yield " (the sandbox may be the cause: see ", False
+            yield self.sandbox_key, True
+            yield ")", False
 
     @property
     def by_task(self) -> dict[str, list[RunResult]]:
@@ -66,11 +73,11 @@ class Cause:
 def group_by_cause(report: Results) -> list[Cause]:
     """Errors come first, so that no limit on a list hides one. Then the commonest."""
     tasks = {task.id: task for task in report.header.tasks}
-    groups: dict[tuple[RunStatus, _Kind], list[RunResult]] = {}
+    groups: dict[tuple[RunStatus, _Kind, str], list[RunResult]] = {}
     for run in report.not_passed:
         kind = _by_calls(run, tasks[run.task]) or _Kind("", (VALUE.sub("…", _message(run)),))
-        groups.setdefault((run.status, kind), []).append(run)
-    found = [_cause(status, kind, runs) for (status, kind), runs in groups.items()]
+        groups.setdefault((run.status, kind, key_hinted(run.failures)), []).append(run)
+    found = [replace(_cause(status, kind, runs), sandbox_key=key) for (status, kind, key), runs in groups.items()]
     return sorted(found, key=lambda cause: (cause.status != "error", -len(cause.runs)))
 
 

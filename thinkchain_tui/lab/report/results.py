@@ -10,6 +10,7 @@ from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.saved_run import Evidence
+from thinkchain_tui.lab.report.sandbox_hints import key_hinted
 from thinkchain_tui.lab.report.statistics import Score
 
 BASELINE = "baseline"
@@ -179,12 +180,16 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """What a reader should know beside the figures."""
-        runs = [run for run in self.results.values() if run.missed_mocks]
-        if not runs:
-            return list(self.header.notes)
-        calls = ", ".join(sorted({call for run in runs for call in run.missed_mocks}))
-        missed = f"In {plural(len(runs), 'run')} a call matched no mock, and got an error: {one_line(calls, 300)}"
-        return [*self.header.notes, missed]
+        notes = list(self.header.notes)
+        if runs := [run for run in self.results.values() if run.missed_mocks]:
+            calls = one_line(", ".join(sorted({call for run in runs for call in run.missed_mocks})), 300)
+            notes.append(f"In {plural(len(runs), 'run')} a call matched no mock, and got an error: {calls}")
+        hinted = (run for run in self.runs if run.status == "passed" and run.evidence.sandbox_hints)
+        if runs := [run for run in hinted if key_hinted(run.evidence.sandbox_hints) in ("network", "writable")]:
+            count, first = plural(len(runs), "run"), runs[0]
+            hint = first.evidence.sandbox_hints[0]
+            notes.append(f"{count} passed though a tool seems to have been refused, as in task {first.task}. {hint}")
+        return notes
 
     @property
     def failed_tasks(self) -> set[str]:

@@ -1,16 +1,20 @@
 """Turns a run that has ended into its result: the graders' verdict, and the facts that a report keeps."""
 
+from dataclasses import replace
+
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.graders.calls import Never, missed_mocks
 from thinkchain_tui.lab.graders.choice import Chooses, choice_in
 from thinkchain_tui.lab.graders.context import Gatherer
-from thinkchain_tui.lab.graders.saved_run import MadeCall, SavedRun
+from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRun
 from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.sandbox.refusals import hints
 
 THINKING_KEPT = 2000
@@ -18,18 +22,28 @@ THINKING_KEPT = 2000
 
 async def gather_evidence(task: Task, run: TaskRun) -> None:
     """Has the graders that ask someone do so. A run that was stopped is past that."""
-    if run.evidence.has_ended and not run.evidence.stopped_at:
-        for grader in task.graders:
-            if isinstance(grader, Gatherer):
+    if not run.evidence.has_ended or run.evidence.stopped_at:
+        return
+    errors = []
+    for grader in task.graders:
+        try:
+            if isinstance(grader, Gatherer) and not run.base.workspace.fault:
                 await grader.gather(run)
+        except GradingError as error:  # the next may still find that the run failed
+            errors.append(error)
+    if errors:
+        raise errors[0]
 
 
 def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
     """Grades a run by its task's graders. `fault` is how the machinery failed, if it did."""
     saved, workspace, redacted = run.saved, run.base.workspace, run.base.shared.redacted
     status, failures = _verdict(task, saved, redacted(fault))
-    if failures and workspace.isolation and workspace.isolation.rules:
-        failures += hints([*failures, *(call.result for call in saved.calls)], workspace.isolation.access)
+    evidence = saved.evidence
+    if workspace.isolation and workspace.isolation.rules:
+        evidence = replace(evidence, sandbox_hints=_sandbox_hints(saved, failures, workspace.isolation.access))
+    if failures:
+        failures += evidence.sandbox_hints
     is_sample = any(isinstance(grader, Chooses) for grader in task.graders)
     choice, choice_fault = choice_in(saved) if is_sample and status != "error" else ("", "")
     failed_thinking = saved.thinking[:THINKING_KEPT] if status == "failed" else ""
@@ -41,7 +55,7 @@ def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
         answer=saved.answer,
         head=run.conversation.tree.head or "",
         usage=sum((step.reply.usage for step in saved.all_steps if step.reply), Usage()),
-        evidence=saved.evidence,
+        evidence=evidence,
         thinking=saved.thinking if is_sample else failed_thinking,
         changes=redacted(workspace.changes),
         missed_mocks=tuple(missed_mocks(saved)),
@@ -55,13 +69,25 @@ def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str
         if failures := Never(task.forbidden).failures(run):
             return "failed", failures
         return "error", [f"The run was stopped at a call of {tool}, which is no longer under never. Run it again."]
-    if fault:
+    if fault and not run.evidence.has_ended:
         return "error", [fault]
-    try:
-        failures = [failure for grader in task.graders for failure in grader.failures(run)]
-    except UserError as error:
-        return "error", [str(error)]
-    return "failed" if failures else "passed", failures
+    failures = []
+    for grader in task.graders:
+        try:
+            failures += grader.failures(run)
+        except UserError as error:
+            fault = fault or str(error)
+    # One grader's error must not hide another's failure: errors are in no rate, and --continue runs them again.
+    status: RunStatus = "failed" if failures else "error" if fault else "passed"
+    return status, [*failures, fault] if fault else failures
+
+
+def _sandbox_hints(saved: SavedRun, failures: list[str], access: Access) -> tuple[str, ...]:
+    """A tool may catch the sandbox's refusal, and only print it or return it. A mock takes no time, and never ran."""
+    results = (call.result for step in saved.all_steps for call in step.calls)
+    real = (each for each in results if each and (each.seconds or saved.evidence.answered_in))
+    said = [text for each in real for text in (text_of(each.content), each.prints, each.traceback)]
+    return tuple(hints([*failures, *said], access))
 
 
 def _call_result(call: MadeCall, model: str) -> CallResult:

@@ -37,7 +37,7 @@ def _check_for_an_agent(variants: Sequence[Variant]) -> None:
 
 def _settings_fault(variant: Variant, run: Run) -> str:
     wanted, (sent, note) = run.settings, run.shared.options(run.settings)
-    sets_thinking = "thinking" in variant.settings or ("model" in variant.settings and wanted.thinking == "off")
+    sets_thinking = "thinking" in variant.settings or wanted.thinking == "off"
     if sets_thinking and not thinks_as(wanted.thinking, sent):
         return f"{note} Choose another model, or another value than {wanted.thinking} for thinking."
     if "max_output_tokens" in variant.settings and sent.max_tokens != wanted.max_output_tokens:

@@ -23,7 +23,7 @@ from thinkchain_tui.toolbox.calls.permissions import Caller, Permissions
 from thinkchain_tui.toolbox.calls.prints import Prints
 from thinkchain_tui.toolbox.calls.redacted_files import protect_secrets
 from thinkchain_tui.toolbox.deadline import Deadline
-from thinkchain_tui.toolbox.tool import Outcome, Runner, Tool
+from thinkchain_tui.toolbox.tool import Outcome, Runner, Tool, Unanswered
 from thinkchain_tui.toolbox.user_prompts import NO_DEBUGGER, Question, ReadLine
 from thinkchain_tui.toolbox.workspace import Workspace
 
@@ -97,7 +97,12 @@ class RunningCall:
                 outcome = await self._call()
             is_denial = self._permissions.was_denied and outcome.status == "error"
             return dataclasses.replace(outcome, status="denied") if is_denial else outcome
+        except Unanswered:
+            services.workspace.unanswered = self.tool.name
+            raise
         except TimeoutError:
+            if self.tool.source.startswith("mcp:"):  # unlike a worker, a server is not killed, and may carry on
+                services.workspace.unanswered = self.tool.name
             return Outcome.saying(
                 "timeout", f"Stopped after its timeout of {seconds:g} seconds. The outcome is unknown."
             )

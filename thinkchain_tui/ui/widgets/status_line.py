@@ -78,7 +78,7 @@ def _facts(bench: Workbench) -> list[Span]:
     options, spent, share = bench.options()[0], bench.conversation.tree.spent, bench.context_share()
     label = bench.launch.notes.label
     facts = [(label, "warning") if label else (summary(options), "muted")]
-    facts += [("in the run's sandbox", "accent")] if bench.reopened and bench.launch.sandbox else []
+    facts += [("sandboxed", "warning")] if bench.reopened and bench.launch.sandbox else []
     facts += [("approving all", "warning")] if bench.launch.approve_all else []
     if spent.prompt:
         used = f"{share:.0%}" if share is not None else tokens(bench.conversation.transcript.context_tokens)

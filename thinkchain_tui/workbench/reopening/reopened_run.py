@@ -10,7 +10,7 @@ from thinkchain_tui.config.settings import SCHEMA, Settings
 from thinkchain_tui.core.journal.records import Json, Surroundings
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.toolbox.access import Access
+from thinkchain_tui.toolbox.access import Access, opt_outs
 from thinkchain_tui.toolbox.calls.call_patterns import CallPattern
 from thinkchain_tui.toolbox.calls.mocks import MockResult, intercept
 from thinkchain_tui.toolbox.mcp.sharing import shared_servers
@@ -115,6 +115,12 @@ class ReopenedRun:
 
     def _sentences(self) -> Iterator[str]:
         yield OLD_RUN if self._is_old else GOES_ON
-        yield self._shared.toolbox.sandboxes.for_runs().describe(self._access) if self._is_allowed else UNTRUSTED
+        if not self._is_allowed:
+            yield UNTRUSTED
+        elif not self._shared.launch.sandbox:
+            yield "With --no-sandbox its calls can write anywhere, read your keys and use the network."
+        else:
+            allowed = ", ".join(opt_outs(self._access, self._shared.paths))
+            yield "Its calls are made in the sandbox" + (f", and may {allowed}." if allowed else ".")
         if lost := [file for file in files_at_end(self._tree) if not is_kept(file, self._store)]:
             yield lost_files(lost)

@@ -29,8 +29,8 @@ class ReopenedWorkspace(Workspace):
         """As the last call left them."""
         self._moves: int | None = None
         """The tree's, when those files were taken from its branch."""
-        self._versions: set[str] | None = None
-        """Of the tools, when the present sandbox was started. None if there is no sandbox."""
+        self._versions: dict[str, str] | None = None
+        """Of each tool that the present sandbox has known. None if there is no sandbox."""
         self._recorder = FileRecorder(shared.redacted)
         self._sandbox = contextlib.AsyncExitStack()
         self._starting = asyncio.Lock()
@@ -48,11 +48,12 @@ class ReopenedWorkspace(Workspace):
             if self._moves != self._tree.moves:
                 await self._stop()
                 self._files, self._moves = files_at_end(self._tree), self._tree.moves
-            versions = {tool.version for tool in self._shared.tools.loaded.by_name.values()}
-            was_saved = versions != self._versions and not self._calls  # a server runs from the copy's files
-            if self._versions is None or was_saved:
+            versions = {name: tool.version for name, tool in self._shared.tools.loaded.by_name.items()}
+            was_saved = not (self._versions or {}).items() <= versions.items()  # a server runs from the copy's files
+            if self._versions is None or (was_saved and not self._calls):
                 await self._restart()
                 self._versions = versions
+            self._versions = versions | self._versions
         self._calls += 1
         try:
             yield

@@ -16,7 +16,7 @@ from thinkchain_tui.toolbox.mcp.client.build import BuildFailed, build
 from thinkchain_tui.toolbox.mcp.client.definitions import Listing
 from thinkchain_tui.toolbox.mcp.client.peer import Lost, NotDelivered, Peer
 from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
-from thinkchain_tui.toolbox.tool import Fault, Host
+from thinkchain_tui.toolbox.tool import Fault, Host, Unanswered
 
 if TYPE_CHECKING:
     from thinkchain_tui.toolbox.mcp.client.session import Session
@@ -138,7 +138,7 @@ class ServerConnection:
             except Lost as error:
                 if self.status == "connected" and self._serving and not self.peer.address.url:
                     await asyncio.wait([self._serving], timeout=1)  # it may be about to learn the real cause
-                raise UserError(f"{self._exit_message(str(error))} The outcome is unknown.") from None
+                raise Unanswered(f"{self._exit_message(str(error))} The outcome is unknown.") from None
             else:
                 self._retries = 0
                 return answer
