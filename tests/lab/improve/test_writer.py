@@ -172,3 +172,10 @@ async def test_a_prompt_that_stands_nowhere_is_offered_as_a_variant(shop, api):
 
     assert "does not stand in this project" in plain_text((await apply(shop.bench, found)).blocks)
     assert '[variant.improved]\nsystem_prompt = "Act."' in shop.path.read_text()
+
+
+async def test_a_secret_in_the_system_prompt_is_neither_shown_nor_written_over(shop, api):
+    shop.write(tasks(1), f'system_prompt = "The key is sk-ant-api03-{"x7Kq" * 20}."')
+    script(api, *[reply(system_prompt="The key is [redacted]. Act.")] * 2)
+    found = await improve(shop, parts=("system-prompt",))
+    assert "x7Kq" not in prompt_of(asked(api)[0]) and "over a secret" in found.search.candidates[0].reason

@@ -28,10 +28,10 @@ def candidate_line(candidate: Candidate) -> str:
 
 def verdict_of(improvement: Improvement) -> tuple[str, str]:
     """In sentences, and their style."""
-    if improvement.proof and improvement.objections:
-        return " ".join([*improvement.proof.sentences, "It will not be applied.", *improvement.objections]), "error"
-    if improvement.proof:
-        return " ".join(improvement.proof.sentences), STYLES[improvement.verdict]
+    if proof := improvement.proof:
+        if improvement.objections:
+            return " ".join(["Not safe to apply.", *improvement.objections, "The verdict:", *proof.sentences]), "error"
+        return " ".join([*proof.sentences, *_unharmed(improvement)]), STYLES[improvement.verdict]
     if improvement.search.candidates:
         return "No rewrite gained on the training tasks, so the held-out ones stay unused.", "warning"
     return "No training task failed in a way that may be changed here, so there is nothing to improve.", "warning"
@@ -39,10 +39,9 @@ def verdict_of(improvement: Improvement) -> tuple[str, str]:
 
 def notes_of(improvement: Improvement) -> list[str]:
     """What the reader must know to weigh the verdict."""
-    checked = [other.sentence for other in improvement.other_suites if not other.is_harmed]
     if not (use := improvement.use):
         return improvement.notes
-    return [*improvement.notes, *checked, *([use.reach] if improvement.verdict == "inconclusive" else []), use.wear]
+    return [*improvement.notes, *([use.reach] if improvement.verdict == "inconclusive" else []), use.wear]
 
 
 def finding_blocks(improvement: Improvement, *, with_overlaps: bool = True) -> list[Json]:
@@ -84,10 +83,14 @@ def outcome_json(improvement: Improvement, *, applied: bool) -> Json:
         "findings": list(map(dataclasses.asdict, improvement.search.findings)),
         "overlaps": list(map(dataclasses.asdict, improvement.overlaps)),
         "other_suites": list(map(dataclasses.asdict, improvement.other_suites)),
-        "notes": [*improvement.objections, *notes_of(improvement)],
+        "notes": [*improvement.objections, *_unharmed(improvement), *notes_of(improvement)],
         "applied": applied,
         "cost": improvement.spent.cost,
     }
+
+
+def _unharmed(improvement: Improvement) -> list[str]:
+    return [other.sentence for other in improvement.other_suites if not other.is_harmed]
 
 
 def _change_json(change: Change) -> Json:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from thinkchain_tui.claude.tokens import estimate_tokens
+from thinkchain_tui.config.redaction import REDACTED
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.improve.assignment import Assignment, Finding, Proposal
@@ -152,6 +153,8 @@ class Search:
         texts = {change.tool: list(change.texts.values()) for change in total.tools}
         texts |= {THE_PROMPT: [total.system_prompt]} if total.system_prompt else {}
         for name, pairs in texts.items():
+            if any(REDACTED in new and REDACTED not in old for old, new in pairs):
+                return f"it would write {REDACTED} over a secret in {name}"
             added = sum(estimate_tokens(new, self.model) - estimate_tokens(old, self.model) for old, new in pairs)
             if added > most:
                 return f"it adds about {added} tokens to {name}, and may add {most}"

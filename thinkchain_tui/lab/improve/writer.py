@@ -104,7 +104,7 @@ class Writer:
         if not brief.is_whole:
             size = f"{self.context:,} tokens" if self.context else f"unknown, so taken as {ASSUMED_CONTEXT:,} tokens"
             self.shortage = f"Some runs or source were left out to fit the context of {self.name}, which is {size}."
-        return evidence and f"{evidence} {order}"
+        return evidence and f"{self._base.shared.redacted(evidence)} {order}"
 
     async def _ask(self, prompt: str, schema: Json) -> Json:
         size = Usage(estimate_tokens(SYSTEM + prompt, self.name), TYPICAL_REPLY)

@@ -1,5 +1,6 @@
 """/improve in the demo, whose script is both the chooser and the writer."""
 
+import json
 import threading
 
 from tests.support.api import say
@@ -50,3 +51,18 @@ async def test_a_stopped_search_goes_on_and_counts_toward_the_conversation(proje
         await screen.dialog("the writer's reply held no rewrite", "No rewrite gained")
         assert "apply" not in screen.text
         assert sum(bool(request.body.get("tools")) for request in api.requests) == 1
+
+
+async def test_a_part_is_chosen_and_the_writer_s_findings_are_shown(project, api):
+    project.tool("mine", "return ''", "Vague.")
+    tasks = (f'{{id = "{name}", prompt = "{name}", calls = ["mine"], stop = "first_call"}}' for name in "ab")
+    project.write("evals/small.toml", f'system_prompt = "Be brief."\ntask = [{", ".join(tasks)}]')
+    finding = {"problem": "[bold]It expects too much.", "file": "evals/small.toml", "line": 0, "kind": "wrong task"}
+    reply = json.dumps({"diagnosis": "It is not the prompt.", "findings": [finding], "words_can_fix": False})
+    api.otherwise = lambda request: [say("No idea." if request.tools else reply)]
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("/improve --part everything")
+        await screen.see("--part takes descriptions, examples, system-prompt")
+        await screen.send("/improve --part system-prompt")
+        await screen.dialog("the system prompt", "Be brief.", "It is not the prompt.", "No rewrite gained")
+        assert "evals/small.toml: wrong task: [bold]It expects too much." in screen.text

@@ -65,8 +65,8 @@ class ImproveScreen(Experiment):
         improvement, candidates = self._improvement, self._candidates
         tasks = improvement.tasks
         facts = [" ".join(["Improve", *improvement.options.tools]), Path(improvement.plan.header.suite).stem]
-        facts.append(f"{plural(len(tasks.training), 'training task')}, {len(tasks.held_out)} held out")
-        facts += [f"{plural(improvement.use.left, 'use')} left"] if improvement.use else []
+        uses = f" ({plural(improvement.use.left, 'use')} left)" if improvement.use else ""
+        facts.append(f"{plural(len(tasks.training), 'training task')}, {len(tasks.held_out)} held out{uses}")
         facts += [] if improvement.spent.cost == 0 else [dollars(improvement.spent.cost)]
         self.frame.show_title(" · ".join(facts))
         if (listed := [each.status for each in candidates]) != self._listed:
