@@ -6,18 +6,22 @@ from collections.abc import Iterable, Iterator
 from thinkchain_tui.toolbox.access import Access
 
 NETWORK = re.compile(
-    r"network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|name resolution|name or service not known|getaddrinfo"
-    r"|nodename nor servname|fetch failed|connect(ion)? ?(error|failed|refused)|(could not|cannot|failed to) connect"
-    r"|connection attempts failed|max retries exceeded|could not be reached|could not translate host",
+    r"network is unreachable|\b(ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b|name resolution|name or service not known"
+    r"|getaddrinfo|nodename nor servname|fetch failed|connect(ion)? ?(error|failed|refused)|max retries exceeded"
+    r"|(could not|cannot|failed to) connect|connection attempts failed|could not be reached|could not translate host"
+    r"|\bEOFError",  # all that multiprocessing says when its manager cannot open a socket
     re.IGNORECASE,
 )
 DENIED = re.compile(
-    r"permission ?(denied|error)|EACCES|EPERM|not permitted|read-?only (database|file)|unable to open database"
-    r"|invalid cross-device link|nobody can be asked",
+    r"permission ?(denied|error)|\b(EACCES|EPERM)\b|not permitted|read-?only (database|file)"
+    r"|unable to open database|invalid cross-device link|nobody can be asked",
     re.IGNORECASE,
 )
 SOCKET = re.compile(r"socket|connect", re.IGNORECASE)
-NO_LOGIN = re.compile(r"(locate|find|load) credentials|credentials (were )?not found|/home/\.\w", re.IGNORECASE)
+NOT_AT_HOME = re.compile(
+    r"(locate|find|load) credentials|credentials (were )?not found|(?<=\d/)home/[^\s'\"]+", re.IGNORECASE
+)
+DISK_FULL = re.compile(r"no space left on device|\bENOSPC\b|disk is full|disk quota exceeded", re.IGNORECASE)
 
 
 def hints(texts: Iterable[str], access: Access) -> Iterator[str]:
@@ -29,8 +33,10 @@ def hints(texts: Iterable[str], access: Access) -> Iterator[str]:
     if found := DENIED.search(said):
         keys = '`writable = ["PATH"]` or `readable = ["PATH"]` allows it'
         yield _hint(found, "a run cannot write outside its own folders, or read keys", keys)
-    elif found := NO_LOGIN.search(said):
+    if found := NOT_AT_HOME.search(said):
         yield _hint(found, "a run has an empty home folder", '`readable = ["~/PATH"]` puts a file of yours there')
+    if found := DISK_FULL.search(said):
+        yield _hint(found, "each run has a copy of the project in TMPDIR", "Lower --jobs, or give TMPDIR more room")
 
 
 def _hint(found: re.Match[str], rule: str, key: str) -> str:
