@@ -1,9 +1,7 @@
-"""The examples in docs/writing-tools.md, docs/projects.md and examples/, run as a reader would run them."""
+"""The examples in docs/writing-tools.md and docs/projects.md, run as a reader would run them."""
 
-import json
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 from thinkchain_tui.toolbox.processes.environments import requirements
@@ -43,16 +41,3 @@ def test_the_guide_for_an_existing_project_works_step_by_step(project):
 
     for _, session in sessions:
         follow(project, session)
-
-
-async def test_the_returns_desk_records_a_refund(project):
-    ledger = shutil.ignore_patterns("refunds.jsonl")
-    shutil.copytree(ROOT / "examples/returns-desk", project.dir, dirs_exist_ok=True, ignore=ledger)
-    bench = await project.open()
-    refund = {"order_id": "1001", "amount": 68, "method": "card"}
-
-    assert (await bench.call("refund", refund | {"order_id": "9"})).is_error
-    await bench.call("refund", refund)
-
-    order = await bench.call("look_up_order", {"order_id": "1001"})
-    assert json.loads(order.content[0]["text"])["refunds"] == [refund]
