@@ -207,3 +207,12 @@ async def test_a_project_that_already_has_tools_loaded_is_not_interrupted_about_
     async with on_screen(project.workbench()) as screen:
         await screen.see("Next: /init", "tools that are not loaded")
         assert screen.app.screen is screen.main
+
+
+async def test_the_question_before_an_evaluation_shows_its_cap_and_sandbox_on_a_small_screen(project, shop):
+    project.write("thinkchain.toml", 'sources = [{definitions = "shop:TOOLS", call = "shop:run"}]')
+    shop.write({"a": {"calls": ["refund"]}})
+    async with on_screen(project.workbench(yes=False), (80, 24)) as screen:
+        await screen.send("/eval")
+        await screen.dialog("Make 1 run of evals/shop.toml?", "Cost", "--max-cost", "Sandboxed", "These really run")
+        assert screen.text.count("$5.00") == 1

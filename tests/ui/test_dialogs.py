@@ -31,7 +31,7 @@ async def test_a_footer_drops_whole_hints_and_the_list_of_keys_has_them_all(proj
 async def test_a_long_list_leaves_no_blank_rows_in_its_frame(project):
     async with on_screen(project.workbench(), size=(80, 24)) as screen:
         await screen.press("ctrl+p")
-        await screen.dialog("Commands", "Lab", "/retry")
+        await screen.dialog("Commands", "Conversation", "/new")
         assert re.search(r"│  /\w+ .*\n╰─+ Enter choose", screen.text), screen.text
 
 

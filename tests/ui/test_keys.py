@@ -181,12 +181,26 @@ async def test_a_click_on_a_hint_presses_its_key(project):
         await screen.back()
 
 
-async def test_help_opens_on_the_lab_and_typing_searches_it(project):
+async def test_help_opens_on_the_chat_and_typing_searches_it(project):
     async with on_screen(project.workbench(), (80, 24)) as screen:
         await screen.press("f1")
-        await screen.dialog("Help", "/retry", "/trials", "/eval", "/improve")
+        await screen.dialog("Help", "/settings", "/login")
+        assert "/eval" not in screen.text
         await screen.type("yes")
         await screen.see("confirm.yes")
-        assert "/retry" not in screen.text and not screen.app.toasts
+        assert "/settings" not in screen.text and not screen.app.toasts
         await screen.type(" zebra")
+        await screen.see("Nothing matches.")
+
+
+async def test_a_list_of_commands_leaves_out_their_flags_and_says_when_nothing_matches(project):
+    async with on_screen(project.workbench(), (80, 24)) as screen:
+        await screen.type("/e")
+        await screen.see("/eval [SUITE]", "Run and grade a suite of tasks")
+        assert "--failed" not in screen.text
+        await screen.type("v")
+        await screen.see("--failed")
+        await screen.press("ctrl+p")
+        await screen.dialog("Commands")
+        await screen.type("zzzz")
         await screen.see("Nothing matches.")

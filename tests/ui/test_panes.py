@@ -59,7 +59,7 @@ async def test_on_a_narrow_screen_a_pane_gets_a_cursor_and_the_hints_for_its_row
     async with on_screen(project.workbench(yes=False), (80, 24)) as screen:
         await screen.turn("go")
         await screen.press("alt+3")
-        await screen.see("▌ 2 ✓ answer", "Enter open  r retry  t trials  p pin")
+        await screen.see("▌ 2 ✓ answer", "Enter open  r retry  t trials  y copy")
         await screen.press("up")
         await screen.see("t trials  x rerun", "F1 help")
         await screen.press("4", "z")

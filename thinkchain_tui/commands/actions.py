@@ -88,10 +88,6 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         ScreenAction("conversation", "view:conversation", "Show or hide the conversation", "f5"),
         ScreenAction("zoom", "view:zoom", "Give one pane the whole screen, or go back", "z", "[PANE]"),
     ),
-    "A watched agent": (
-        ScreenAction("output", "agent:output", "Show what the agent's command has printed", "f6,o"),
-        ScreenAction("restart", "agent:restart", "Run the agent's command again"),
-    ),
     "Tools": (
         Action("tools", "tools:tools", "List the tools, or describe one", usage="[NAME]"),
         Action("refresh", "tools:refresh", "Load every tool again", aliases=("reload",)),
@@ -130,6 +126,10 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("test", "lab:test", "Replay the pinned cases", usage="[NAME]"),
         Action("break", "tools:toggle_breakpoint", "Pause a tool's calls, or stop pausing them", "b", "[TOOL]"),
         Action("check", "lab:check", "Lint the tool definitions, and show their tokens", usage="[count]"),
+    ),
+    "A watched agent": (
+        ScreenAction("output", "agent:output", "Show what the agent's command has printed", "f6,o"),
+        ScreenAction("restart", "agent:restart", "Run the agent's command again"),
     ),
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}

@@ -9,8 +9,6 @@ from thinkchain_tui.commands.keys.rebinding import honoured
 from thinkchain_tui.commands.mcp_prompts import prompt_commands
 from thinkchain_tui.workbench.workbench import Workbench
 
-FIRST = ("Lab", "Tools")
-"""What the workbench is for comes before what any chat has."""
 BY_PLACE = ("view.activate", "text.submit", "line.submit", "dialog.close", "copy", "report")
 """What these keys do depends on the dialog, so its own caption says it best."""
 Groups = Mapping[str, Sequence[HelpEntry]]
@@ -22,10 +20,10 @@ def help_groups(bench: Workbench, *, screen: bool) -> Groups:
     groups = {
         title: [
             _entry(action, action.keys_in_force(rebound) if screen else [])
-            for action in GROUPS[title]
+            for action in actions
             if screen or not action.needs_screen
         ]
-        for title in dict.fromkeys((*FIRST, *GROUPS))
+        for title, actions in GROUPS.items()
     }
     groups["Prompts from MCP servers"] = [
         HelpEntry("", f"/{word}", does) for word, does in prompt_commands(bench).items()

@@ -29,7 +29,7 @@ class Questions:
 
     async def approve(self, question: Question) -> Verdict:
         always = f", always for {question.always}" if question.always else ""
-        async with self._about(f"Approval: {question.text}", question.details):
+        async with self._about(f"Approval: {question.short_text or question.text}", question.details):
             while (line := await self._ask(f"Type yes{always}, or no and any reason: ")) is not None:
                 word, reason = first_word(line)
                 if word.lower().rstrip(",.:") in NO:

@@ -27,6 +27,8 @@ class Question:
     """What a standing permission would cover. Empty if none is on offer."""
     from_call: bool = False
     """A call of the model's is waiting, so it will read the reason for a denial."""
+    short_text: str = ""
+    """Stands in for `text` above the details, if `text` sums them up."""
 
 
 @dataclass(frozen=True, slots=True)

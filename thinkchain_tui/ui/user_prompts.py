@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from thinkchain_tui import toolkit
+from thinkchain_tui.core.display.blocks import heading
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.toolbox.user_prompts import Intervention, Question, ReadLine, Verdict
 from thinkchain_tui.ui import screens
@@ -19,8 +20,8 @@ class ScreenPrompts:
 
     async def approve(self, question: Question) -> Verdict:
         if not question.from_call:
-            details = [toolkit.text(question.text), *question.details]
-            dialog = screens.questions.ConfirmDialog("Go ahead?", details, "Yes", "No")
+            asked = heading(question.short_text) if question.short_text else toolkit.text(question.text)
+            dialog = screens.questions.ConfirmDialog("Go ahead?", [asked, *question.details], "Yes", "No")
             return Verdict(bool(await self._screen.interrupt_with(dialog)))
         verdict = await self._screen.interrupt_with(screens.approval.ApprovalDialog(question))
         if verdict is None:

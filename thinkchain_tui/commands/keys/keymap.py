@@ -9,6 +9,7 @@ from thinkchain_tui.commands.keys.rebinding import DEFAULTS, honoured
 from thinkchain_tui.commands.keys.widget_keys import USES
 
 _SHORT = {"up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/", "question_mark": "?", "escape": "Esc"}
+_SHORT |= {"pageup": "PgUp", "pagedown": "PgDn"}
 _NAME_IN_BRACES = re.compile(r"\{([a-z._-]+)\}")
 
 

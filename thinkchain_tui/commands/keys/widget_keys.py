@@ -44,7 +44,7 @@ GROUPS: dict[str, dict[str, Use]] = {
         "dialog.close": Use("escape", "Close the dialog"),
         "dialog.copy": Use("ctrl+c", "Copy, else close the dialog"),
         "dialog.keys": Use("question_mark,f1", "List the keys of this dialog"),
-        "dialog.search": Use("slash", "Search the settings, or the page"),
+        "dialog.search": Use("slash", "Search the list or the page"),
         "line.submit": Use("enter", "Accept a search, or a field of one line"),
         "approval.once": Use("y", "Allow once"),
         "approval.always": Use("a", "Allow always"),

@@ -42,7 +42,7 @@ def what_runs(plans: Sequence[Plan]) -> str:
     if not (names and (sandbox := plans[0].evaluation.sandbox)):
         return "No tool runs."
     access = functools.reduce(operator.or_, (each.evaluation.access for each in plans))
-    return f"These really run, with no further question: {first_few(names, NAMES_SHOWN)}. {sandbox.describe(access)}"
+    return f"{sandbox.describe(access)}\nThese really run, with no further question: {first_few(names, NAMES_SHOWN)}."
 
 
 async def _ask_to_replay(plans: Sequence[Plan]) -> None:
@@ -65,7 +65,7 @@ async def _ask(store: ReportStore, plans: Sequence[Plan], again: str) -> None:
     runs = plural(sum(len(each.evaluation.pending) for each in plans), "run")
     purpose = f"Make {runs} of {', '.join(each.header.suite for each in plans)}"
     uses = [_holdout(each).next_use() for each in plans if each.evaluation.conceals and not each.evaluation.log]
-    warning = " ".join([*(f"{use.reach} {use.wear}" for use in uses), what_runs(plans)])
+    warning = "\n".join([*(f"{use.reach} {use.wear}" for use in uses), what_runs(plans)])
     await ask_to_spend(base, purpose, cost, warning=warning, again=again or f"thinkchain-tui eval {which}")
 
 

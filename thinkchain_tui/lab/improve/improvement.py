@@ -144,7 +144,7 @@ class Improvement:
         counts = f"{plural(len(self.tasks.training), 'task')} and prove them on {len(self.tasks.held_out)} others"
         purpose = f"Try about {plural(cost.rewrites, 'rewrite')} on {counts}"
         await ask_to_spend(
-            base, purpose, cost.total, warning=" ".join(warnings), again=again, may_be_done=options.goes_on
+            base, purpose, cost.total, warning="\n".join(warnings), again=again, may_be_done=options.goes_on
         )
         self.budget.held_back = cost.proof
 

@@ -24,6 +24,7 @@ async def ask_to_spend(
 ) -> None:
     """Caps the run's budget, unless it has a cap. Raises UserError unless the user agrees.
 
+    Each line of `warning` is a paragraph.
     `again` is the command that goes on with the work. Work that `may_be_done` is not refused for a cap already reached.
     """
     budget, is_free = run.budget, run.settings.model == FREE_MODEL
@@ -45,9 +46,10 @@ async def ask_to_spend(
         cap = budget.cap.describe(budget.earlier + usage)
         figures_shown.append(f"raising the cap from {raised_from} to {cap}" if raised_from else f"capped at {cap}")
         facts["Cap"] = _with_what_counts(cap, budget)
-    text = f"{purpose} ({', '.join(figures_shown)})? {warning}".strip()
+    text = f"{purpose} ({', '.join(figures_shown)})? {' '.join(warning.splitlines())}".strip()
+    details = [toolkit.fields(facts), *map(toolkit.text, warning.splitlines())]
     try:
-        await run.shared.approver.require(Question(text, [toolkit.fields(facts)]))
+        await run.shared.approver.require(Question(text, details, short_text=f"{purpose}?"))
     except Denied:
         raise UserError("Not approved, so no request was sent.") from None
 

@@ -2,7 +2,6 @@
 
 from thinkchain_tui.commands.actions import GROUPS
 from thinkchain_tui.commands.front_end import Choice
-from thinkchain_tui.commands.help import FIRST
 from thinkchain_tui.config.files import read_text
 from thinkchain_tui.ui.prompt.lent_drafts import lent
 from thinkchain_tui.ui.screens.main import MainScreen
@@ -17,8 +16,8 @@ async def palette(screen: MainScreen, _: str) -> None:
         return "" if label == f"/{name}" else label
 
     choices = []
-    for title in dict.fromkeys(("General", *FIRST, *GROUPS)):  # so that a stray Enter only opens Help
-        listed = (action for action in GROUPS[title] if action.name not in ("palette", "interrupt"))
+    for title, actions in GROUPS.items():
+        listed = (action for action in actions if action.name not in ("palette", "interrupt"))
         choices += [
             Choice(None, title),
             *(Choice(each.name, f"/{each.name}", each.summary, key(each.name)) for each in listed),

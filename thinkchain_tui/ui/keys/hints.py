@@ -4,7 +4,7 @@ from thinkchain_tui.commands.front_end import PaneSelection
 
 _LIST = {"tools.search": "search", "view.activate": "details", "tools.fold": "fold", "new-tool": "new"}
 BY_SUBJECT = {
-    "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break", "improve": "improve"} | _LIST,
+    "tool": {"edit": "edit", "run": "run", "switch": "on/off", "break": "break"} | _LIST | {"improve": "improve"},
     "fault": {"edit": "edit"} | _LIST,
     "server": {"switch": "on/off", "servers": "log", "reconnect": "reconnect"} | _LIST,
     "group": {"tools.unfold": "unfold", "tools.search": "search"},
@@ -33,4 +33,4 @@ def _on_step(selection: PaneSelection) -> dict[str, str]:
     acts |= {"view.activate": "expand"} if selection.pane == "conversation" and selection.call else {}
     acts |= {"retry": "retry", "trials": "trials"}
     acts |= {"run": "rerun", "edit": "edit"} if selection.call and not selection.call.on_server else {}
-    return acts | {"pin": "pin", "copy": "copy", "find": "find"}
+    return acts | {"copy": "copy", "find": "find", "pin": "pin"}

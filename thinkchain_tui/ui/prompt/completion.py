@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.commands.actions import ACTIONS, BY_WORD
@@ -65,7 +65,9 @@ def _commands(bench: Workbench, typed: str) -> list[Completion]:
         for word, action in words.items()
     ]
     found += [Completion(0, f"/{word} ", f"/{word}", summary) for word, summary in prompt_commands(bench).items()]
-    matching = (each for each in found if each.text[1:].lower().startswith(typed))
+    matching = [each for each in found if each.text[1:].lower().startswith(typed)]
+    if len(matching) > 1:  # flags would leave no room for what each does
+        matching = [replace(each, label=re.sub(r" \[--.*?\]", "", each.label)) for each in matching]
     return sorted(matching, key=lambda each: each.text != f"/{typed} ")
 
 

@@ -33,7 +33,7 @@ class ApprovalDialog(Dialog[Verdict]):
         yield Label(self._question.text, "question")
         yield Details(self._question.details, HINTS)
         if self._question.always:
-            yield Label(f"Always means {self._question.always}.", "about")
+            yield Label(f"Always allows {self._question.always}, with no more questions.", "about")
         with HorizontalGroup(classes="buttons"):
             yield button(self.keys.fill("{approval.once}  Once"), "allow(False)", "-main")
             if self._question.always:

@@ -36,9 +36,9 @@ class Reader(Dialog[str]):
 
     def __init__(self, title: str, pages: Mapping[str, Page], actions: Mapping[str, str] | None = None) -> None:
         self._pages, self._actions = pages, actions or {}
-        hints = [
-            f"{{{name}}} {does}" for name, does in {**self._actions, "dialog.search": "find", "copy": "copy"}.items()
-        ]
+        offered = {"dialog.search": "find"} if any(isinstance(each, ListPage) for each in pages.values()) else {}
+        offered |= {**self._actions, "dialog.search": "find", "copy": "copy"}
+        hints = [f"{{{name}}} {does}" for name, does in offered.items()]
         turning = ["{reader.previous}{reader.next} pages"] if len(pages) > 1 else []
         self._reading_hints = " · ".join([*turning, *hints, CLOSE])
         super().__init__(title, self._reading_hints)

@@ -28,7 +28,7 @@ from thinkchain_tui.ui.drawing.rows import Span
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.lab.cause_list import CauseList
 from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, progress
-from thinkchain_tui.ui.screens.lab.run_grid import LEGEND, RunGrid
+from thinkchain_tui.ui.screens.lab.run_grid import RunGrid, legend
 from thinkchain_tui.ui.screens.lab.run_pane import RunPane
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.reader import Reader
@@ -82,7 +82,6 @@ class ReportScreen(Experiment):
             with self._left:
                 with Vertical(id="tasks", classes="side") as tasks:
                     tasks.border_title = Content(plural(len(self._tasks), "task"))
-                    tasks.border_subtitle = Content(LEGEND)
                     yield self._heading
                     yield self._grid
                 yield self._tables
@@ -104,7 +103,10 @@ class ReportScreen(Experiment):
         width, wanted = self.app.size.width, self._grid.wanted_width + BORDERS
         is_stacked = wanted > max(width - NARROWEST_RUN, 0) and width < 2 * ROOMY
         self._both.set_class(is_stacked, "-stacked")
-        self._left.styles.width = "1fr" if is_stacked else min(max(wanted, width * 2 // 5), width - NARROWEST_RUN)
+        left_width = min(max(wanted, width * 2 // 5), width - NARROWEST_RUN)
+        self._left.styles.width = "1fr" if is_stacked else left_width
+        room = width if is_stacked else left_width
+        self.query_one("#tasks").border_subtitle = Content(legend(room - 2 * BORDERS))
         self._tables.set_class(is_stacked or width < 2 * ROOMY, "-cramped")
 
     def draw(self) -> None:
@@ -271,9 +273,9 @@ def _details(report: Report, rows: int | None = None) -> list[Json]:
     header = report.header
     return [
         *([heading("What each variant changes"), changes] if (changes := variant_table(header)) else []),
-        *([heading("Sandbox"), hint(header.sandbox)] if header.sandbox else []),
         heading("Calls"),
         tool_table(report, rows) or hint("No tool has run."),
+        *([hint(header.sandbox)] if header.sandbox else []),
     ]
 
 

@@ -17,7 +17,12 @@ from thinkchain_tui.ui.widgets.view.section import Section
 
 STYLES = {"passed": "success", "failed": "error", "error": "warning"}
 WAITING: Span = ("·", "muted")
-LEGEND = f"{GLYPHS['passed']} passed  {GLYPHS['failed']} failed  {GLYPHS['error']} not graded  {WAITING[0]} to come"
+LEGEND = (
+    f"{GLYPHS['passed']} passed",
+    f"{GLYPHS['failed']} failed",
+    f"{GLYPHS['error']} not graded",
+    f"{WAITING[0]} to come",
+)
 MOST_MARKS, LONGEST_NAME, LONGEST_ID, SHORTEST_ID = 10, 20, 32, 12
 
 
@@ -142,3 +147,9 @@ class RunGrid(RowList):
         if run := self._report.results.get(key):
             return GLYPHS[run.status], STYLES[run.status]
         return status.spinner() if self._is_under_way(key) else WAITING
+
+
+def legend(width: int) -> str:
+    """As many whole entries as fit. The first, which need it least, give way."""
+    texts = ("  ".join(LEGEND[first:]) for first in range(len(LEGEND)))
+    return next((text for text in texts if len(text) <= width), "")

@@ -82,7 +82,7 @@ class Canvas(Widget):
         probe.replace(0, self.viewport.sections)
         probe.resize(max(width - MARGINS, 1), viewport.height)
         probe.lay_out()
-        return len(probe.visible)
+        return len(probe.visible) or len(self._placeholder(probe.width))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         theme, background = look = self.app.current_theme, self.background_colors[1]
@@ -121,5 +121,8 @@ class Canvas(Widget):
         self.catch_up()
         viewport.lay_out()
         lines = [self.line_for(place, row, y in viewport.thumb) for y, (place, row) in enumerate(viewport.visible)]
-        lines = lines or [Line(row) for row in wrap([(self.PLACEHOLDER, "muted")], viewport.width)[: size.height]]
+        lines = lines or [Line(row) for row in self._placeholder(viewport.width)[: size.height]]
         self._frame = lines + [Line()] * (size.height - len(lines))
+
+    def _placeholder(self, width: int) -> list[Row]:
+        return wrap([(self.PLACEHOLDER, "muted")], width) if self.PLACEHOLDER else []
