@@ -57,7 +57,7 @@ def outcome_blocks(improvement: Improvement) -> list[Json]:
     return [
         heading(f"{improvement.runner.suite}: {', '.join(changes.subjects) or 'nothing'} rewritten"),
         *(toolkit.diff(old, new, label) for label, (old, new) in changes.texts.items()),
-        *([heading("Findings, which wording cannot fix"), *findings] if findings else []),
+        *([heading("Findings to check, which wording cannot fix"), *findings] if findings else []),
         *map(hint, notes_of(improvement)),
         styled(*verdict_of(improvement)),
         hint(f"{tried}, {dollars(improvement.spent.cost)}."),

@@ -126,7 +126,7 @@ class ImproveScreen(Experiment):
     def _evidence(self, candidate: Candidate | None) -> Iterator[Json]:
         """Findings and losses come first: they are few, and what a reader would otherwise miss."""
         if findings := finding_blocks(self._improvement, with_overlaps=self._attempt.is_finished):
-            yield from (heading("Findings, which wording cannot fix"), *findings)
+            yield from (heading("Findings to check, which wording cannot fix"), *findings)
         if candidate and candidate.diagnosis:
             yield toolkit.fields({"Diagnosis": candidate.diagnosis})
         if candidate and (candidate.won or candidate.lost):
