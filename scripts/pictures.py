@@ -1,4 +1,4 @@
-"""Takes the pictures of the README and docs/lab.md by living their stories in the demo."""
+"""Takes the pictures of the README and the manual by living their stories in the demo."""
 
 import asyncio
 import re

@@ -1,4 +1,7 @@
-"""Writes docs/reference.md from the tables that the app itself runs on. Run it after changing one of them."""
+"""Writes docs/reference.md from the tables that the app itself runs on, and the formats and limits in reference_parts/.
+
+Run it after changing any of them.
+"""
 
 import inspect
 import json
@@ -16,6 +19,7 @@ from thinkchain_tui.config.settings import SCHEMA, Settings
 from thinkchain_tui.errors import EXIT_INTERRUPTED
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
+PARTS = Path(__file__).with_name("reference_parts")
 LONGEST_DEFAULT = 40
 EXIT_CODES = {
     0: "Done",
@@ -27,19 +31,24 @@ EXIT_CODES = {
 
 
 def reference() -> str:
-    parts = [
-        "<!-- scripts/reference.py writes this page from the code. Do not edit it by hand. -->",
-        "# Reference",
-        "[Slash commands](#slash-commands-and-keys) · [Other keys](#other-keys) · "
-        "[The command line](#the-command-line) · [Exit codes](#exit-codes) · [Settings](#settings)",
+    sections = [
         *_slash_commands(),
         *_other_keys(),
         *_command_line(),
         "## Exit codes",
         _table(("Code", "Meaning"), EXIT_CODES.items()),
         *_settings(),
+        *(path.read_text(encoding="utf-8").strip() for path in sorted(PARTS.glob("*.md"))),
     ]
-    return "\n\n".join(parts) + "\n"
+    body = "\n\n".join(sections)
+    contents = " · ".join(f"[{title}](#{anchor(title)})" for title in re.findall(r"(?m)^## (.*)", body))
+    notice = "<!-- scripts/reference.py writes this page from the code and scripts/reference_parts/. Edit those. -->"
+    return f"{notice}\n\n# Reference\n\n{contents}\n\n{body}\n"
+
+
+def anchor(heading: str) -> str:
+    """The id that GitHub gives a heading."""
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
 
 
 def _slash_commands() -> Iterator[str]:
@@ -116,8 +125,8 @@ def _meaning(option: click.Option) -> str:
 def _settings() -> Iterator[str]:
     yield "## Settings"
     yield (
-        "They are kept in `settings.toml` and in the project file. [Settings](settings.md) says which comes first, and "
-        "how to change one."
+        "They are kept in `settings.toml` and in the project file. [Change a setting](settings.md) says which comes "
+        "first."
     )
     yield _table(
         ("Name", "Default", "Meaning"), ((_code(name), _default(name), SCHEMA[name]["help"]) for name in SCHEMA)

@@ -1,4 +1,4 @@
-"""The rows of docs/limits.md. A tool file's size and time to load are in toolbox/test_loading.py."""
+"""The limits in docs/reference.md. A tool file's size and time to load are in toolbox/test_loading.py."""
 
 import base64
 import json

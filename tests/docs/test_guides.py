@@ -1,4 +1,4 @@
-"""The examples in docs/writing-tools.md and docs/projects.md, run as a reader would run them."""
+"""The examples in docs/writing-tools.md and docs/tools.md, run as a reader would run them."""
 
 import re
 import shlex
@@ -35,7 +35,7 @@ async def test_the_guide_works_step_by_step(project):
 
 
 def test_the_guide_for_an_existing_project_works_step_by_step(project):
-    guide = (ROOT / "docs/projects.md").read_text().partition("## Sources")[0]
+    guide = (ROOT / "docs/tools.md").read_text().partition("## Sources")[0]
     (_, source), *sessions = re.findall(BLOCK, guide)
     project.write(source.partition("\n")[0].removeprefix("# "), source)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
+from scripts.reference import anchor
 from thinkchain_tui.cli import main
 from thinkchain_tui.commands.actions import GROUPS
 
@@ -14,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
 PAGES = {
     path: path.read_text(encoding="utf-8")
-    for path in (README, *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md"))
+    for path in (README, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md"))
 }
 
 
@@ -24,13 +25,13 @@ def prose(text):
 
 def links(page):
     """Each as the file that it leads to, and the anchor there."""
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(PAGES[page])):
-        yield (page.parent / file).resolve() if file else page, anchor
+    for file, at in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(PAGES[page])):
+        yield (page.parent / file).resolve() if file else page, at
 
 
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.*)", prose(PAGES[page]))
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+    return {anchor(heading) for heading in headings}
 
 
 def unknown_words(line):

@@ -70,13 +70,17 @@ def test_the_readme_leads_from_a_project_to_a_proved_description(api, project, m
             case ["thinkchain-tui"]:
                 asyncio.run(trust_ask_and_edit(project))
             case ["thinkchain-tui", *arguments]:
-                outcomes[arguments[0]] = CliRunner().invoke(main, arguments, catch_exceptions=False)
+                name, asked = "replay" if "--replay" in arguments else arguments[0], len(api.requests)
+                outcomes[name] = CliRunner().invoke(main, arguments, catch_exceptions=False)
+                assert (len(api.requests) > asked) == ("--yes" in arguments), "Only those with --yes spend money."
             case _:
                 left.append(" ".join(line[:3]))
 
     codes = {name: outcome.exit_code for name, outcome in outcomes.items()}
-    assert codes == {"init": 0, "draft": 0, "eval": 1, "improve": 0}, [each.output for each in outcomes.values()]
-    assert "43/60" in outcomes["eval"].stdout
+    assert codes == {"init": 0, "draft": 0, "eval": 1, "replay": 1, "improve": 0}, [
+        each.output for each in outcomes.values()
+    ]
+    assert "43/60" in outcomes["eval"].stdout and "43/60" in outcomes["replay"].stdout
     assert "Better. On 30 held-out tasks" in outcomes["improve"].stdout
     assert source.read_text() == SHOP.replace("Gets a record.", SHARPER).replace("money back", "money back at once")
     assert left == ["make run", "make test", "uv tool install"], "These install packages, so .ci/run runs them."

@@ -61,7 +61,8 @@ async def test_a_journal_of_format_1_still_opens_whole_and_goes_on(project):
 
 
 def test_the_manual_names_every_kind_of_entry_and_every_field():
-    manual = (Path(__file__).parents[2] / "docs" / "journal.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reference.md").read_text()
+    manual = manual.split("\n## The journal\n")[1].split("\n## ")[0]
     names = [
         name for kind, record in ENTRY_TYPES.items() if record is not Unknown for name in (kind, *record.__slots__)
     ]

@@ -25,7 +25,8 @@ def test_all_text_in_the_built_in_themes_has_the_contrast_that_wcag_asks():
 
 
 def test_the_manual_names_every_colour_and_theme():
-    manual = (THEMES.parent / "docs" / "themes.md").read_text()
+    manual = (THEMES.parent / "docs" / "reference.md").read_text()
+    manual = manual.split("\n### Theme files\n")[1].split("\n### ")[0]
     assert [name for name in (*COLORS, *load_themes([THEMES])[0]) if f"`{name}`" not in manual] == []
 
 
