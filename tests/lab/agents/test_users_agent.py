@@ -8,7 +8,11 @@ from tests.support.api import call, say, think
 from tests.support.rules import Refusal
 from tests.support.shop import REFUND, REFUNDS, follow, outcomes, prompt_of
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.regrading import Regrading
+from thinkchain_tui.lab.evals.revisiting import plan_rest
+from thinkchain_tui.lab.graders.saved_run import steps_in
+from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.workbench.budget import OverBudget
 
 FUNCTION = 'agent = "agent:answer"\n'
@@ -191,3 +195,90 @@ def persist(prompt):
     tasks = {name: {"calls": []} for name in ("again", "other")}
     again, other = (await shop.evaluate(tasks, FUNCTION.replace("answer", "persist"), jobs=1)).runs
     assert (again.status, other.status) == ("passed", "error") and "BUSY" in other.failures[0]
+
+
+SOMETIMES = """
+def sometimes(prompt):
+    ask([{"role": "user", "content": prompt}], **({"tools": TOOLS} if prompt == "offers" else {}))
+"""
+
+
+@pytest.mark.parametrize("order", [("bare", "offers"), ("offers", "bare")])
+async def test_a_name_that_only_some_runs_hold_is_no_error_in_any_order(shop, project, api, order):
+    project.write("agent.py", AGENT + SOMETIMES)
+    api.otherwise = [say("Fine.")]
+    head = FUNCTION.replace("answer", "sometimes") + '[variant.new]\ndescriptions = {refund = "NEW."}\n'
+    report = await shop.evaluate({name: {"calls": []} for name in order}, head, jobs=1)
+    stored = ReportStore(shop.bench.shared.paths).open(report.header.id).report
+    assert [run.status for run in stored.runs] == ["passed"] * 4
+
+
+async def test_a_report_that_goes_on_knows_the_names_that_its_earlier_runs_held(shop, project, api):
+    project.write("agent.py", AGENT + SOMETIMES)
+    api.script([say("Fine.")], Refusal("NO CREDIT", 402, "billing_error"), [say("Fine.")])
+    tasks = {name: {"calls": [], "tools": ["refund"]} for name in ("offers", "bare")}
+    report = await shop.evaluate(tasks, FUNCTION.replace("answer", "sometimes"), jobs=1)
+    assert not report.passed
+    rest = await rest_of(shop, report)
+    await rest.evaluation.run()
+    assert rest.report.passed
+
+
+async def rest_of(shop, report):
+    shared = shop.bench.shared
+    return await plan_rest(await unattended_run(shared), ReportStore(shared.paths).open(report.header.id))
+
+
+async def test_a_report_does_not_go_on_after_a_change_to_what_a_program_imports_or_reads(shop, project):
+    files = {"lib/rules.py": 'PATH = "prompts/" + "system.md"', "dist/chunk.js": "1", "prompts/refunds.md": "Be kind."}
+    for name, text in files.items():
+        project.write(name, text)
+    shop.write({"task": REFUNDS}, PROGRAM)
+    report = (await shop.plan()).report
+    for name, text in files.items():
+        project.write(name, f"{text} ")
+        with pytest.raises(UserError, match=f"since it began: {name}"):
+            await rest_of(shop, report)
+        project.write(name, text)
+    project.write("junit.xml", "What a command wrote.")
+    await rest_of(shop, report)
+
+
+async def test_each_call_has_its_own_result_though_the_server_repeats_its_ids(shop, api):
+    def refunds(*orders):
+        return [[call("refund", id=order) | {"id": "call.0"}] for order in orders]
+
+    api.otherwise = lambda request: follow(
+        request, *(refunds(1) if prompt_of(request) == "SUBTASK" else refunds(2, 3) if request.tools else ())
+    )
+    task = {"calls": [{"tool": "refund", "arguments": {"id": order}} for order in (1, 2, 3)]}
+    report = await shop.evaluate({"task": task}, FUNCTION.replace("answer", "delegate"), record=True)
+    again = await shop.evaluate({"task": task}, FUNCTION.replace("answer", "delegate"), replay=True)
+    assert outcomes(report) == outcomes(again) == {"task": PASSED}
+
+
+async def test_a_forbidden_call_in_a_side_conversation_fails_the_run(shop, project, api):
+    source = """
+def afterwards(prompt):
+    ask([{"role": "user", "content": prompt}], tools=TOOLS)
+    answer("SUBTASK")
+"""
+    project.write("agent.py", AGENT + source)
+    api.otherwise = lambda request: REFUND if prompt_of(request) == "SUBTASK" else [say("Fine.")]
+    (run,) = (await shop.evaluate({"task": {"never": "refund"}}, FUNCTION.replace("answer", "afterwards"))).runs
+    assert (run.status, run.changes) == ("failed", {}) and "must never be" in run.failures[0]
+
+
+async def test_the_report_names_the_agents_model_and_its_runs_are_shown_as_they_go(shop, project, api):
+    project.write("thinkchain.toml", 'model = "claude-opus-4-8"')
+    shop.write({"task": REFUNDS}, FUNCTION)
+    planned, shown = await shop.plan(), []
+    (job,) = planned.evaluation.jobs
+
+    def answer(request):
+        shown.append([each.result is not None for step in steps_in(job.run.live.items) for each in step.calls])
+        return follow(request, REFUND)
+
+    api.otherwise = answer
+    await planned.evaluation.run()
+    assert shown == [[], [True]] and planned.report.model == MODEL

@@ -9,7 +9,7 @@ from thinkchain_tui.lab.agents.loop import converse
 from thinkchain_tui.lab.graders.choice import Chooses, choice_of
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.task_run import TaskRun
-from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.run.tasks import Agent, Task
 from thinkchain_tui.toolbox.tool import Outcome
 
 NOT_RUN = "Not run: the task stops at the first call."
@@ -18,7 +18,7 @@ THOUGHTS_IN_A_ROW = 3
 
 
 @dataclass(frozen=True, slots=True)
-class FirstChoice:
+class FirstChoice(Agent):
     """Stops at the first reply that calls a tool. Writing down a thought is no choice, and a pause is no end."""
 
     runs_code = False

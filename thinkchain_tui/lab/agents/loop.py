@@ -10,7 +10,7 @@ from thinkchain_tui.core.loop.stops import read_stop
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.run.task_run import TaskRun
-from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.run.tasks import Agent, Task
 from thinkchain_tui.toolbox.calls.mocks import intercept
 from thinkchain_tui.toolbox.tool import Outcome
 from thinkchain_tui.workbench.budget import OverBudget
@@ -20,7 +20,7 @@ STOPPED = "Not run: the run ended at a call of {}, which this task lists under n
 
 
 @dataclass(frozen=True, slots=True)
-class OwnLoop:
+class OwnLoop(Agent):
     """Answers each turn to its end. A call of a forbidden tool ends the run before any call of that reply starts."""
 
     runs_code = True

@@ -9,13 +9,13 @@ from thinkchain_tui.core.journal.records import Json, Options, Reply
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.lab.run.task_run import TaskRun
-from thinkchain_tui.lab.run.tasks import Task
+from thinkchain_tui.lab.run.tasks import Agent, Task
 
 OPTIONS = Options("replay", 0)
 
 
 @dataclass(frozen=True, slots=True)
-class Script:
+class Script(Agent):
     """Makes the calls one by one, and none after a failure, since later calls may depend on that one."""
 
     calls: Sequence[Json]

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,12 +13,14 @@ from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import Prompt, Reply
 from thinkchain_tui.core.loop.stops import read_stop
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.agents.agent_files import agent_files
 from thinkchain_tui.lab.agents.programs import Program, located
 from thinkchain_tui.lab.agents.wire import Cutoff, Wire
-from thinkchain_tui.lab.agents.wire_changes import WireChanges
+from thinkchain_tui.lab.agents.wire_changes import SETTINGS, WireChanges
 from thinkchain_tui.lab.graders.check import Hook
+from thinkchain_tui.lab.run.agent_lines import AgentLine, AgentLines
 from thinkchain_tui.lab.run.task_run import TaskRun
-from thinkchain_tui.lab.run.tasks import ExternalAgent, Task
+from thinkchain_tui.lab.run.tasks import Agent, Task
 from thinkchain_tui.workbench.watching import NO_REQUEST
 
 OUTPUT_SHOWN = 1500
@@ -36,7 +38,7 @@ class _Code(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class UsersAgent(ExternalAgent):
+class UsersAgent(Agent):
     """It has a `function` or a `command`."""
 
     function: Hook | None = None
@@ -44,26 +46,45 @@ class UsersAgent(ExternalAgent):
     stops_at_first_call: bool = False
 
     runs_code = True
+    brings_setup = True
 
     @property
     def label(self) -> str:
         return self.function.label if self.function else shlex.join(self.command)
 
-    def files(self, project: Path) -> list[Path]:
+    def entry_files(self, project: Path) -> list[Path]:
+        if self.function:
+            return [self.function.path]
         paths = map(Path, located(self.command, project))
         return [path for path in paths if path.is_relative_to(project) and path.is_file()]
 
+    def files(self, project: Path) -> list[Path]:
+        return agent_files(project, self.entry_files(project))
+
+    def check_settings(self, names: Iterable[str]) -> None:
+        if name := next((name for name in names if name not in SETTINGS), None):
+            raise UserError(
+                f"{name} cannot be applied to an agent's requests. "
+                f"These can: descriptions, tools, {', '.join(SETTINGS)}."
+            )
+
+    def line(self, lines: AgentLines) -> contextlib.AbstractAsyncContextManager[AgentLine]:
+        return lines.open()
+
     async def answer(self, task: Task, run: TaskRun) -> str:
-        line = run.line
-        assert line and run.variant
-        changes = WireChanges(task, run.variant, run.base, names_seen=line.names_seen)
+        assert run.line and run.variant
+        changes = WireChanges(task, run.variant, run.base, names_sent=run.names_sent)
         wire = Wire(task, run, changes, stops_at_first_call=self.stops_at_first_call)
         code = _Function(self.function, run) if self.function else Program(self.command, run.base.workspace)
-        async with line.answered_by(ModelResponder(wire.answer)):
+        async with run.line.answered_by(ModelResponder(wire.answer)):
             unfinished = await self._converse(task, run, wire, code)
-        if not run.evidence.stopped_at:
-            changes.require_names()
-        return unfinished
+        # A conversation in the background may have gone on since the last turn ended.
+        cutoff = wire.cut_by
+        wire.log.save_asides(cutoff.why_not_run if cutoff else "")
+        steps = (*run.saved.steps[-1:], *run.saved.all_steps)
+        models = dict.fromkeys(step.reply.options.model for step in steps if step.reply)
+        run.evidence = replace(run.evidence, models=tuple(models))
+        return _cut_short(run, cutoff) if cutoff else unfinished
 
     async def _converse(self, task: Task, run: TaskRun, wire: Wire, code: _Code) -> str:
         spoken = Conversation.unsaved()  # a simulated user sees their own words, whatever the agent makes of them
@@ -72,11 +93,11 @@ class UsersAgent(ExternalAgent):
                 (prompt,) = records
                 assert isinstance(prompt, Prompt)
                 failure = await self._attend(prompt.text, run, wire, code)
-                cutoff = wire.cutoff.result() if wire.cutoff.done() else None
+                cutoff = wire.cut_by
                 which, last = wire.log.save_turn(prompt.text, cutoff.why_not_run if cutoff else "")
                 run.evidence = replace(run.evidence, answered_in=which or run.evidence.answered_in)
                 if cutoff:
-                    return _cut_short(run, cutoff)
+                    return ""
                 if wire.failure:
                     raise wire.failure
                 if failure or last is None:
@@ -100,7 +121,8 @@ class UsersAgent(ExternalAgent):
                 await asyncio.wait(either, timeout=limit - wire.silence, return_when=asyncio.FIRST_COMPLETED)
             if answering.done():
                 return answering.result()
-            if self.function and not (wire.cutoff.result().forbidden or wire.cutoff.result().fault):
+            cutoff = wire.cutoff.result()
+            if self.function and not (cutoff.forbidden or cutoff.fault):
                 wire.may_refuse.set()
                 await asyncio.wait([answering], timeout=TIME_TO_RETURN)
             return ""

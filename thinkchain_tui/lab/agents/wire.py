@@ -12,7 +12,6 @@ from thinkchain_tui.core.journal.records import Json, Options, Reply
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import Request
 from thinkchain_tui.core.text.figures import plural
-from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import NOT_RUN
 from thinkchain_tui.lab.agents.loop import STOPPED
@@ -20,8 +19,8 @@ from thinkchain_tui.lab.agents.wire_changes import WireChanges
 from thinkchain_tui.lab.agents.wire_log import AgentWireLog, WireConversation
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.workbench.importing.document import DEPTH_LIMIT, Malformed
-from thinkchain_tui.workbench.importing.requests import messages_in
+from thinkchain_tui.workbench.importing.document import Malformed
+from thinkchain_tui.workbench.importing.requests import messages_in, require_shallow
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +35,7 @@ class Cutoff:
 
 class Wire:
     def __init__(self, task: Task, run: TaskRun, changes: WireChanges, *, stops_at_first_call: bool) -> None:
-        self.log = AgentWireLog(run.conversation)
+        self.log = AgentWireLog(run)
         self.cutoff: asyncio.Future[Cutoff] = asyncio.get_running_loop().create_future()
         self.may_refuse = asyncio.Event()
         """Once it is set, a request that is held back gets an error, so that the agent can return."""
@@ -48,6 +47,10 @@ class Wire:
         self._stops_at_first_call = stops_at_first_call
         self._steps = self._waiting = 0
         self._last_heard = time.monotonic()
+
+    @property
+    def cut_by(self) -> Cutoff | None:
+        return self.cutoff.result() if self.cutoff.done() else None
 
     @property
     def failure(self) -> UserError | None:
@@ -88,26 +91,24 @@ class Wire:
         return reply
 
     async def _ask(self, request: AgentRequest, body: Json) -> Reply:
-        if is_deeper_than(body, DEPTH_LIMIT):
-            raise Malformed(f"it is nested deeper than the limit of {DEPTH_LIMIT} levels", body)
+        require_shallow(body)
         messages_in(body)
         body, betas = self._changes.apply(self._without_secrets(body))
         step = self.log.begin(body, request.received, [*request.betas, *betas])
         if self.cutoff.done():  # the request is noted even so, for the results that it holds
             await self._hold_back()
-        exchange = self._run.base.model.exchange(self._request(body, step.options), self._run.conversation.emit)
+        exchange = self._run.base.model.exchange(self._request(body, step.options), self.log.stream(step))
         try:
             with self._asking():
                 await exchange.complete()
         except BaseException as error:
             self._steps -= 1
-            step.leave_unanswered()
+            self.log.abandon(step)
             if isinstance(error, ModelError) and error.passing:
                 self._lost[step.sink] = error
             raise
         self._lost.pop(step.sink, None)
-        self.log.finish(step, reply := exchange.reply())
-        return reply
+        return self.log.finish(step, exchange.reply())
 
     def _request(self, body: Json, options: Options) -> Request:
         model = self._run.base.shared.service.connection.model_id(options.model)

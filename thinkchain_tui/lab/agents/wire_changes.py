@@ -3,12 +3,10 @@
 The same request always changes in the same way, so that thinking which was signed over one stays valid in the next.
 """
 
-import difflib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from thinkchain_tui.config.validation import suggestion
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.request.descriptions import descriptions_of
 from thinkchain_tui.errors import UserError
@@ -17,7 +15,8 @@ from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variant_checks import thinks_as
 from thinkchain_tui.workbench.run import Run
 
-LIKE_A_TYPO = 0.85
+SETTINGS = ("model", "thinking", "system_prompt", "max_output_tokens", "max_steps", "tool_timeout")
+"""Those that hold for an agent's runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +24,8 @@ class WireChanges:
     task: Task
     variant: Variation
     base: Run
-    names_seen: set[str]
-    """Each `tool` and `tool.parameter` that a request has held so far, in any run of the evaluation."""
+    names_sent: set[str]
+    """It adds each `tool` and `tool.parameter` that a request holds."""
 
     def apply(self, body: Json) -> tuple[Json, tuple[str, ...]]:
         """The changed body, and the betas that it now needs. Raises UserError if it cannot be changed so."""
@@ -40,19 +39,6 @@ class WireChanges:
             body.pop("system", None)
             body |= {"system": values["system_prompt"]} if values["system_prompt"] else {}
         return self._with_thinking(body, values["thinking"]) if "thinking" in values else (body, ())
-
-    def require_names(self) -> None:
-        """Raises UserError for a name that changed nothing, since the run would then be graded as what it is not."""
-        variant, tools = self.variant, sorted(name for name in self.names_seen if "." not in name)
-        named = {*variant.descriptions, *variant.redefined, *variant.tools, *(self.task.tools.only or ())}
-        if name := min(named - self.names_seen, default=None):
-            known = sorted(self.names_seen) if "." in name else tools
-            raise UserError(
-                f"No request of the agent's held {name}, so it could not be changed. {_advice(name, known)}"
-            )
-        for name in set(self.task.forbidden) - self.names_seen:  # an agent may rightly not offer a forbidden tool
-            if meant := next(_meant(name, tools), None):
-                raise UserError(f"never lists {name}, which the agent does not offer. Did you mean {meant}?")
 
     def _with_tools(self, body: Json) -> Json:
         changed = body | {"messages": list(map(self._with_additions, body["messages"]))}
@@ -89,7 +75,7 @@ class WireChanges:
             return entry
         if not isinstance((spec := ToolSpec.from_entry(entry)).input_schema, dict):
             return entry
-        self.names_seen.update(descriptions_of(spec))
+        self.names_sent.update(descriptions_of(spec))
         if not self._is_on(spec.name):
             return None
         if spec.name not in self.variant.redefined:
@@ -118,12 +104,3 @@ class WireChanges:
 
 def _without(value: Mapping[str, Any], *keys: str) -> Json:
     return {key: item for key, item in value.items() if key not in keys}
-
-
-def _meant(name: str, tools: Collection[str]) -> Iterator[str]:
-    yield from (tool for tool in tools if tool.endswith(f"__{name}"))
-    yield from difflib.get_close_matches(name, tools, n=1, cutoff=LIKE_A_TYPO)
-
-
-def _advice(name: str, known: list[str]) -> str:
-    return suggestion(name, known) if known else "It sent no tools."

@@ -3,15 +3,20 @@
 The conversation that took up the prompt becomes the run's own, and every other is kept beside it, as an aside.
 """
 
+import itertools
+import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from thinkchain_tui.core.conversation import Conversation
-from thinkchain_tui.core.journal.records import Aside, Entry, Json, Notice, Prompt, Reply, Result, Status
+from thinkchain_tui.core.events import Emit, Event, Saved, StepAbandoned, StepStarted
+from thinkchain_tui.core.journal.records import Aside, Entry, Import, Json, Notice, Prompt, Reply, Result, Status
 from thinkchain_tui.core.request.blocks import calls_in, sendable, text_block
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.core.text.printable import one_line
+from thinkchain_tui.core.transcript.transcript import Transcript
+from thinkchain_tui.lab.run.task_run import TaskRun
+from thinkchain_tui.workbench.importing.builder import blocks_of
 from thinkchain_tui.workbench.importing.joiner import Joiner, OpenStep
 
 TAKEN_AS_OUTPUT = "(The agent forced this call, and took it as its output.)"
@@ -28,9 +33,13 @@ class WireConversation:
     setups: list[Setup] = field(default_factory=list)
     """That of each of those replies."""
     has_begun: bool = False
+    live: Transcript = field(default_factory=Transcript)
+    """All of it, as it passes."""
 
     def extend(self, entries: Iterable[Entry]) -> None:
-        for record in (entry.record for entry in entries):
+        for entry in entries:
+            if not isinstance(record := entry.record, Import):
+                self.live.apply(Saved(entry))
             if isinstance(record, Result) and record.status != "interrupted":
                 self.results.setdefault(record.call_id, record)
             elif isinstance(record, Prompt):
@@ -51,22 +60,45 @@ class WireConversation:
 
 
 class AgentWireLog:
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
+    def __init__(self, run: TaskRun) -> None:
+        self._run, self._conversation = run, run.conversation
         self._all: list[WireConversation] = []
         self._results: dict[str, Result] = {}
+        self._call_ids: set[str] = set()
         self._joiner = Joiner("agent", self._new_conversation)
 
     def begin(self, body: Json, now: float, betas: list[str]) -> OpenStep[WireConversation]:
         """Raises Malformed."""
-        return self._joiner.begin(body, now, betas)
+        step = self._joiner.begin(body, now, betas)
+        said = (block for message in body["messages"] for block in blocks_of(message))
+        self._call_ids.update(str(block.get("id")) for block in said if block["type"] == "tool_use")
+        return step
 
-    def finish(self, step: OpenStep[WireConversation], reply: Reply) -> None:
-        held = step.sink
+    def stream(self, step: OpenStep[WireConversation]) -> Emit:
+        """Shows the step's conversation, and gives what shows its reply. A call with no tools displaces no other."""
+        live = step.sink.live
+        if step.setup.tools or not self._run.names_sent:
+            self._run.live = live
+        live.apply(StepStarted(step.options, time.time()))
+
+        def emit(event: Event) -> None:
+            live.apply(event)
+            self._conversation.emit(event)
+
+        return emit
+
+    def abandon(self, step: OpenStep[WireConversation]) -> None:
+        step.sink.live.apply(StepAbandoned())
+        step.leave_unanswered()
+
+    def finish(self, step: OpenStep[WireConversation], reply: Reply) -> Reply:
+        """Returns the reply as the agent is to get it."""
+        held, reply = step.sink, self._with_own_ids(reply)
         held.has_begun = True
         step.finish(reply)
         held.unsaved.append(replace(reply, options=step.options))
         held.setups.append(step.setup)
+        return reply
 
     def save_turn(self, prompt: str, why_not_run: str) -> tuple[str, Reply | None]:
         """Saves all that is new. Returns which conversation holds the answer, in words, and its last reply."""
@@ -79,12 +111,30 @@ class AgentWireLog:
         which += f', which began "{one_line(opening, 60)}"'
         for record in self._take(main, self._conversation.history.current, why_not_run):
             self._conversation.save(record)
-        for other in (each for each in active if each is not main):
-            for record in self._take(other, Setup(), why_not_run):
-                self._conversation.save(Aside(f"conversation {other.number}", False, record))
+        self.save_asides(why_not_run)
         if self._all[1:]:
             self._conversation.save(Notice("info", f"The answer is that of the agent's {which}."))
         return which, last
+
+    def save_asides(self, why_not_run: str) -> None:
+        for other in [each for each in self._all if each.replies]:
+            for record in self._take(other, Setup(), why_not_run):
+                self._conversation.save(Aside(f"conversation {other.number}", False, record))
+
+    def _with_own_ids(self, reply: Reply) -> Reply:
+        """Only its id ties a result to a call, and a server or a recording may use one again."""
+        content, unparsed = list(reply.content), dict(reply.unparsed)
+        for position, block in enumerate(content):
+            if block["type"] != "tool_use":
+                continue
+            given = re.sub(r"[^\w-]", "_", block["id"], flags=re.ASCII) or "call"
+            candidates = itertools.chain([given], (f"{given}_{number}" for number in itertools.count(2)))
+            own = next(each for each in candidates if each not in self._call_ids)
+            self._call_ids.add(own)
+            content[position] = block | {"id": own}
+            if block["id"] in unparsed:
+                unparsed[own] = unparsed.pop(block["id"])
+        return replace(reply, content=tuple(content), unparsed=unparsed)
 
     def _take(self, held: WireConversation, setup: Setup, why_not_run: str) -> Iterator[Prompt | Reply | Result]:
         records, setups = held.unsaved, iter(held.setups)

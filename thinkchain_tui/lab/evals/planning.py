@@ -90,7 +90,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
     """Raises UserError for any fault that can be found before the first request."""
     base = base.with_settings(replace(base.settings, **selection.settings))
     tasks = selected(suite, selection)
-    agents = list(dict.fromkeys(task.users_agent.label for task in tasks if task.users_agent))
+    agents = list(dict.fromkeys(task.agent.label for task in tasks if task.agent.label))
     variants = varied(suite.variants, selection.vary, None if agents else base.tools.loaded)
     if not tasks:
         raise UserError(f"{suite.name} no longer has any of those tasks.")
@@ -134,7 +134,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         variant_changes={variant.name: variant.changes for variant in variants},
         repeats=repeats,
         pass_rate=suite.pass_rate,
-        model=base.settings.model,
+        model="" if all(task.agent.brings_setup for task in tasks) else base.settings.model,
         selection=selection,
         inputs=inputs,
         fingerprint=digest(inputs=inputs),

@@ -20,7 +20,7 @@ def tools_that_run(evaluation: Evaluation, suite: str) -> list[Tool]:
     running: dict[str, Tool] = {}
     offers: dict[str, dict[str, Tool]] = {}
     sent: dict[str, set[str]] = {}  # with the server tools
-    for task in (task for task in evaluation.tasks if not task.users_agent):
+    for task in (task for task in evaluation.tasks if not task.agent.brings_setup):
         if (key := digest(tools=task.tools)) not in offers:
             toolsets = [variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants]
             sent[key] = {name for toolset in toolsets for name in toolset.offer().setup.tools}
@@ -47,7 +47,7 @@ def obstacles(evaluation: Evaluation) -> dict[str, str]:
     loaded = evaluation.base.tools.loaded.by_name
     # What did not load may have been the project's own version of one of these.
     replaceable = {name for name, tool in loaded.items() if tool.source in (USER, BUILT_IN)}
-    own_loop = (task for task in evaluation.tasks if not task.users_agent)
+    own_loop = (task for task in evaluation.tasks if not task.agent.brings_setup)
     return {task.id: text for task in own_loop if task.tools.only is None or replaceable.intersection(task.tools.only)}
 
 
@@ -63,9 +63,9 @@ async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
             with faults_at(f"{suite}, task {task.id}, {hook.label}"):
                 if hook.path not in names:
                     fixture = Fixture(evaluation.access, task.workspace)
-                    variables = WHILE_LOADING if task.users_agent else {}
-                    async with sandbox.workspace(fixture, variables=variables) as workspace:
-                        names[hook.path] = await functions.names(workspace, hook.path, is_agent=bool(task.users_agent))
+                    is_agent = task.agent.brings_setup
+                    async with sandbox.workspace(fixture, variables=WHILE_LOADING if is_agent else {}) as workspace:
+                        names[hook.path] = await functions.names(workspace, hook.path, is_agent=is_agent)
                 if hook.function not in names[hook.path]:
                     raise UserError(f"{hook.path.name} has no function {hook.function}.")
     return functions

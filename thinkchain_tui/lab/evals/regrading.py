@@ -114,7 +114,7 @@ class Regrading:
         task, base = self.tasks[old.task], self.judge.run
         run = TaskRun(
             conversation_of(base.shared, old),
-            base=base.with_settings(replace(base.settings, model=self.header.model)),
+            base=base.with_settings(replace(base.settings, model=self.header.model or base.settings.model)),
             side_models=SideModels(self.judge, self.judge),
             named=task.named,
             evidence=self._evidence(old),

@@ -93,7 +93,7 @@ class _Reader:
                 f"{self._name}: there is no task. Add a line [[task]], and under it id, prompt and calls."
             )
         specs = {spec.name: spec for spec in self._definitions.values()} | self._specs
-        has_agent = any(task.users_agent for task in tasks.values())
+        has_agent = any(task.agent.brings_setup for task in tasks.values())
         variants = [Variant()]
         for name, table_of_variant in file.variant.items():
             with faults_at(f"{self._name}, variant {name}"):

@@ -46,6 +46,8 @@ class Evidence:
     """By `FILE:FUNCTION`, a digest of the check's source when it ran."""
     answered_in: str = ""
     """For the user's own agent, which of its conversations holds the answer."""
+    models: tuple[str, ...] = ()
+    """For the user's own agent, the models that it asked, with that of the answer first."""
     sandbox_hints: tuple[str, ...] = ()
     """A sentence for each kind of refusal by the sandbox that the run seems to have met, even if it passed."""
 

@@ -71,7 +71,7 @@ class Improvement:
         base, suite = await unattended_run(shared, options.max_cost, spent), read_tasks(shared, path)
         if options.tools and not options.changes_tools:
             raise UserError("A tool is named, but only the system prompt may change. Add --part descriptions.")
-        for name in () if any(task.users_agent for task in suite.tasks) else options.tools:
+        for name in () if any(task.agent.brings_setup for task in suite.tasks) else options.tools:
             base.tools.loaded.require(name)
         planned = await plan_suite(base, suite, options)
         self = cls(path, planned, await plan_others(base, path, options), options)
@@ -92,7 +92,7 @@ class Improvement:
 
     @property
     def has_agent(self) -> bool:
-        return any(task.users_agent for task in self.plan.evaluation.tasks)
+        return any(task.agent.brings_setup for task in self.plan.evaluation.tasks)
 
     @property
     def spent(self) -> Usage:

@@ -1,18 +1,18 @@
 """The project's own files: all of them, and those that hold a tool's code."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.lab.improve.assignment import Assignment
-from thinkchain_tui.lab.run.tasks import ExternalAgent
+from thinkchain_tui.lab.run.tasks import Agent
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.mcp.client.source_files import COMPILED
 from thinkchain_tui.toolbox.processes.runner import WorkerRunner
+from thinkchain_tui.toolbox.project_files import own_files
 from thinkchain_tui.toolbox.sources.import_graph import read
-from thinkchain_tui.toolbox.survey.project import NOT_CODE, NOT_TOOLS
+from thinkchain_tui.toolbox.survey.project import NOT_TOOLS
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.run import Run
 
@@ -20,17 +20,8 @@ LARGEST_FILE = 2 * 2**20
 
 
 def project_files(project: Path) -> Iterator[tuple[Path, bytes]]:
-    """Each with its content. It leaves out what is hidden, installed, linked, recorded or very large."""
-    for folder, folders, names in os.walk(project):
-        if "pyvenv.cfg" in names or "conda-meta" in folders:
-            folders.clear()
-            continue
-        folders[:] = sorted(
-            name for name in {*folders} - NOT_CODE if name[0] != "." and not name.endswith(".recordings")
-        )
-        for path in (Path(folder, name) for name in sorted(names) if name[0] != "."):
-            if path.is_file() and not path.is_symlink() and path.stat().st_size <= LARGEST_FILE:
-                yield path, read(path) or b""
+    """Each with its content, unless that is very large."""
+    return ((path, read(path) or b"") for path in own_files(project) if path.stat().st_size <= LARGEST_FILE)
 
 
 def sources_of(base: Run, assignment: Assignment) -> dict[str, str]:
@@ -38,7 +29,7 @@ def sources_of(base: Run, assignment: Assignment) -> dict[str, str]:
     shared, tools = base.shared, base.tools.loaded.by_name
     called = [call.name for seen in assignment.failures for call in seen.run.calls]
     names = list(dict.fromkeys([*assignment.tools, *called]))
-    if agent := assignment.failures[0].task.users_agent:
+    if (agent := assignment.failures[0].task.agent).brings_setup:
         files = _code_of_agent(agent, shared.paths.project, names)
     else:
         files = {path: content for name in names if name in tools for path, content in _code_of(tools[name]).items()}
@@ -50,9 +41,9 @@ def sources_of(base: Run, assignment: Assignment) -> dict[str, str]:
     return {shared.paths.short(path): shared.redacted(decode(files[path]).text) for path in paths}
 
 
-def _code_of_agent(agent: ExternalAgent, project: Path, tools: Sequence[str]) -> dict[Path, bytes]:
+def _code_of_agent(agent: Agent, project: Path, tools: Sequence[str]) -> dict[Path, bytes]:
     """Where it starts, and the code that names the tools. Tests are left out, since they may quote held-out tasks."""
-    own = [agent.function.path] if agent.function else agent.files(project)
+    own = agent.entry_files(project)
     return {
         path: content
         for path, content in project_files(project)

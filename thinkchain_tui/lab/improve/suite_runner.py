@@ -48,7 +48,7 @@ class SuiteRunner:
 
         Of an agent, that is known only once the task has run as it stands.
         """
-        if task.users_agent:
+        if task.agent.brings_setup:
             return self._on_the_wire.get(task.id, Setup())
         if (key := digest(tools=task.tools, settings=task.settings)) not in self._setups:
             run = Variant().applied_to(self.plan.evaluation.base, task)
@@ -58,7 +58,7 @@ class SuiteRunner:
 
     async def as_they_stand(self, tasks: Sequence[Task], *, keeps_journals: bool = False) -> Runs:
         if new := [task for task in tasks if task.id not in self.baseline]:
-            of_agents = [task for task in new if task.users_agent]
+            of_agents = [task for task in new if task.agent.brings_setup]
             self.baseline |= await self._run(self.evaluation(new), keeps_journals=keeps_journals or bool(of_agents))
             for task in of_agents:
                 self._on_the_wire[task.id] = await asyncio.to_thread(self._read_setup, self.baseline[task.id])
@@ -67,7 +67,7 @@ class SuiteRunner:
     async def reached_by(self, changes: Changes) -> list[Task]:
         """The tasks that would get any of them, and those of an agent that could not show whether they would."""
         tasks = self.plan.evaluation.tasks
-        of_agents = await self.as_they_stand([task for task in tasks if task.users_agent])
+        of_agents = await self.as_they_stand([task for task in tasks if task.agent.brings_setup])
         unknown = {task for task, runs in of_agents.items() if all(run.status == "error" for run in runs)}
         return [task for task in tasks if task.id in unknown or changes.within(self.sent(task))]
 

@@ -17,6 +17,7 @@ def report_json(findings: Findings) -> Json:
         "shortfalls": findings.shortfalls(),
         "causes": [_cause_json(cause, findings) for cause in findings.causes],
         **dataclasses.asdict(report.header),
+        "model": report.model,
         "cost": report.spent.cost,
         "complete": report.is_complete,
         "notes": findings.notes,

@@ -54,7 +54,7 @@ def _suite(findings: Findings, examples_shown: int, rows: int) -> Iterator[str]:
         yield from _left_out(findings.notes, rows, "note")
     if header.sandbox:
         yield _code(header.sandbox, 400)
-    labels = {"model": header.model, "commit": header.revision, "report": header.id}
+    labels = {"model": findings.report.model, "commit": header.revision, "report": header.id}
     yield " · ".join([*findings.facts, *(f"{label} {_code(value)}" for label, value in labels.items() if value)])
 
 

@@ -136,6 +136,7 @@ class Header:
     repeats: int = 1
     pass_rate: float = 1.0
     model: str = ""
+    """The project's. Empty if every task's agent has its own."""
     selection: Selection = field(default_factory=Selection)
     fingerprint: str = ""
     """Of the code, definitions, settings and tasks. A stopped report goes on only while they are the same."""
@@ -176,6 +177,12 @@ class Results:
     def runs_left(self) -> int:
         """Those not made, and those that ended in an error."""
         return self.planned - sum(run.status != "error" for run in self.results.values())
+
+    @property
+    def model(self) -> str:
+        """The project's, or those that the user's own agent asked."""
+        asked = (model for run in self.runs for model in run.evidence.models)
+        return ", ".join(dict.fromkeys(filter(None, (self.header.model, *asked))))
 
     @property
     def notes(self) -> list[str]:

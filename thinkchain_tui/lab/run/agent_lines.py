@@ -1,9 +1,9 @@
 """How the user's own agent reaches the model from within a run's sandbox: one listener, and a line for each run."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
-from typing import Self
 
 from thinkchain_tui.claude.endpoint.requests import AgentRequest, Refusal, Responder, Response
 from thinkchain_tui.claude.endpoint.server import URL_VARIABLES, Endpoint, EndpointRoute
@@ -24,8 +24,6 @@ class AgentLine:
     """It exists before the run's first process does, since that takes its variables at its start."""
 
     route: EndpointRoute
-    names_seen: set[str]
-    """The tools and parameters that the requests of any run have held."""
 
     @property
     def port(self) -> int:
@@ -48,19 +46,18 @@ class AgentLine:
 
 
 class AgentLines:
-    """It listens while it is entered."""
+    """It starts to listen when the first line is opened."""
 
     def __init__(self) -> None:
-        self._endpoint, self._names_seen = Endpoint(), set[str]()
+        self._endpoint: Endpoint | None = None
+        self._starting, self._cleanup = asyncio.Lock(), contextlib.AsyncExitStack()
 
-    async def __aenter__(self) -> Self:
-        await self._endpoint.__aenter__()
-        return self
-
-    async def __aexit__(self, *error: object) -> None:
-        await self._endpoint.__aexit__(*error)
+    async def aclose(self) -> None:
+        await self._cleanup.aclose()
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[AgentLine]:
+        async with self._starting:
+            self._endpoint = self._endpoint or await self._cleanup.enter_async_context(Endpoint())
         async with self._endpoint.route(_Closed()) as route:
-            yield AgentLine(route, self._names_seen)
+            yield AgentLine(route)

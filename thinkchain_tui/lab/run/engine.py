@@ -26,6 +26,7 @@ from thinkchain_tui.lab.run.model_chain import ModelChain, ModelLink
 from thinkchain_tui.lab.run.pacing import Pacer
 from thinkchain_tui.lab.run.recordings import Recordings
 from thinkchain_tui.lab.run.run_journal import RunJournal
+from thinkchain_tui.lab.run.sent_names import SentNames
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
@@ -94,7 +95,8 @@ class Evaluation:
     """What this evaluation has spent, within the cap of the run that it starts from."""
     is_running: bool = field(default=False, init=False)
     _keeps_journals: bool = field(default=False, init=False)
-    _lines: AgentLines | None = field(default=None, init=False)
+    _lines: AgentLines = field(init=False)
+    _names: SentNames = field(default_factory=SentNames, init=False)
     _unanswered: Counter[str] = field(default_factory=Counter, init=False)
     _answered: set[str] = field(default_factory=set, init=False)
 
@@ -106,6 +108,7 @@ class Evaluation:
     def write_to(self, log: ReportLog, *, keeps_journals: bool = True) -> None:
         """Keep the work in that log. A run that it has already graded is not made again."""
         self.log, self._keeps_journals = log, keeps_journals
+        self._names = SentNames(log)
         for job in self.jobs:
             earlier = log.report.results.get(job.key)
             job.result = earlier if earlier and earlier.status != "error" else None
@@ -175,9 +178,8 @@ class Evaluation:
             yield wanted
             return
         assert self.sandbox
-        async with self.sandbox, contextlib.AsyncExitStack() as stack:
-            if any(job.task.users_agent for job in jobs):
-                self._lines = await stack.enter_async_context(AgentLines())
+        self._lines = AgentLines()
+        async with self.sandbox, contextlib.aclosing(self._lines):
             await self.sandbox.prepare(fixtures)
             yield min(wanted, MOST_AT_ONCE, self.sandbox.room())
 
@@ -224,15 +226,12 @@ class Evaluation:
         if obstacle := self.obstacles.get(task.id):
             raise UserError(obstacle)
         async with contextlib.AsyncExitStack() as stack:
-            ports, variables = list[int](), dict[str, str]()
-            if self._lines and task.users_agent:
-                run.line = await stack.enter_async_context(self._lines.open())
-                ports, variables = [run.line.port], run.line.variables(run.base.shared.environment.values)
             if self.sandbox and task.runs_code:
+                run.line = line = await stack.enter_async_context(task.agent.line(self._lines))
                 workspace = self.sandbox.workspace(
                     Fixture(self.access, task.workspace),
-                    ports=ports,
-                    variables=variables,
+                    ports=[line.port] if line else [],
+                    variables=line.variables(run.base.shared.environment.values) if line else {},
                     recorder=journal.recorder if journal else None,
                 )
                 run.base = replace(run.base, workspace=await stack.enter_async_context(workspace))
@@ -242,23 +241,32 @@ class Evaluation:
             if task.setup and journal:
                 await journal.note_files()
             unfinished = await task.agent.answer(task, run)
-            if task.users_agent and journal:
-                await journal.note_files()
+            if journal:
+                await journal.note_answer()
             run.evidence = replace(run.evidence, has_ended=True, unfinished=unfinished)
             if not run.base.workspace.fault:
                 await gather_evidence(task, run)
 
     async def _keep(self, job: Job, result: RunResult, journal: RunJournal | None) -> None:
+        assert job.run
+        for freed in self._names.add(job.run.names_sent):
+            self._store(next(each for each in self.jobs if each.key == freed.key), freed)
+        is_checked = job.task.agent.brings_setup and result.status != "error" and not result.evidence.stopped_at
         if self.conceals:
             result = result.concealed()
         if self.log and self._keeps_journals:
             run_id = await journal.save(self.log, job.number, result) if journal else self.log.keep(job.number, [])
             result = replace(result, conversation=run_id)
+        if is_checked and (faults := self._names.faults(job.task, job.variant, job.run.names_sent)):
+            result = self._names.withhold(result, faults)
+        self._store(job, result)
+        self.made += 1
+
+    def _store(self, job: Job, result: RunResult) -> None:
         if self.log:
             self.log.add(result, self.budget.spent)
             job.run = None
         job.result = result
-        self.made += 1
 
     def _stop_if_all_failing(self, job: Job) -> None:
         assert job.result

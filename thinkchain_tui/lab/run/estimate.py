@@ -60,6 +60,8 @@ class Estimate:
         (turns, shortest), (usage, calling_steps) = _length(task), history.mean_run(task.id)
         steps = turns + calling_steps if task.agent.runs_code else shortest
         model = job.variant.applied_to(evaluation.base, task).settings.model
+        if task.agent.brings_setup and "model" not in {*evaluation.flags, *job.variant.settings}:
+            model = history.agents_model or model
         self._add(model, times * steps, _scaled(usage, 1 / steps))
         if history.beside.prompt:
             asked = max(len(task.statements) + (turns + 1 if task.dialogue.user else 0), 1)
@@ -103,6 +105,8 @@ class _History:
             by_task[run.task].append(run)
         self._means = {task: _mean(runs) for task, runs in by_task.items()}
         self._overall = _mean(_graded(report))
+        as_it_stood = (run for run in _graded(report) if run.variant == report.header.variants[0])
+        self.agents_model = next((model for run in as_it_stood for model in run.evidence.models), "")
         own = sum((run.usage for run in report.results.values()), NOTHING)
         rest = Usage(max(report.spent.prompt - own.prompt, 0), max(report.spent.output - own.output, 0))
         self.beside = _scaled(rest, 1 / len(report.results))

@@ -1,7 +1,10 @@
 """Digests of all that decides what an evaluation's runs do, each under a name that a user would know it by."""
 
+import contextlib
 import dataclasses
+import hashlib
 from collections.abc import Mapping
+from pathlib import Path
 
 from thinkchain_tui import __version__
 from thinkchain_tui.core.digests import digest
@@ -20,12 +23,21 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs |= {f"the tool {name}": [tool.version, tool.spec] for name, tool in base.tools.loaded.by_name.items()}
     for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
-    agents = {agent for task in evaluation.tasks if (agent := task.users_agent)}
-    inputs |= {paths.short(path): path.read_bytes() for agent in agents for path in agent.files(paths.project)}
+    agents = {task.agent.label: task.agent for task in evaluation.tasks}
+    files = {path for agent in agents.values() for path in agent.files(paths.project)}
+    unwritten = (path for path in sorted(files) if not any(map(path.is_relative_to, evaluation.access.writable)))
+    inputs = {paths.short(path): _content_digest(path) for path in unwritten} | inputs
     inputs |= {f"the variant {variant.name}": variant for variant in evaluation.variants}
     inputs["the suite's repeats or opt-outs"] = [evaluation.repeats, evaluation.access]
     inputs["a task or its workspace"] = [digest(task=task) for task in evaluation.tasks]
     return {name: digest(value=value) for name, value in inputs.items()}
+
+
+def _content_digest(path: Path) -> str:
+    """Empty for a file that cannot be read, since no run can read it either."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 def fingerprint(evaluation: Evaluation) -> str:

@@ -37,12 +37,16 @@ class RunJournal:
         await self._run.base.workspace.changed_files()
         self._surroundings = replace(self._surroundings, files=self.recorder.files)
 
+    async def note_answer(self) -> None:
+        if self._task.agent.brings_setup:
+            await self.note_files()
+
     async def save(self, log: ReportLog, number: int, result: RunResult) -> str:
         """Returns its id. Raises UserError."""
         shared = self._run.base.shared
         opening = [decode(shared.redacted(encode(Entry.new(self._surroundings, time=0)))).record]
         branch = self._run.conversation.tree.branch
-        if self._task.users_agent:  # it goes on as a watched conversation does, with the agent's own requests
+        if self._task.agent.brings_setup:  # it goes on as a watched conversation does, with the agent's own requests
             opening.insert(0, _watched(self._task.id, branch))
             branch = list(map(_as_imported, branch))
         run_id = log.keep(number, _beginning_with(opening, branch))

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.transcript.steps import Consultation
+from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.graders.saved_run import Evidence, SavedRun, steps_in
 from thinkchain_tui.lab.run.agent_lines import AgentLine
 from thinkchain_tui.lab.side_models import SideModels
@@ -22,9 +23,6 @@ class Variation(Protocol):
 
     @property
     def tools(self) -> Mapping[str, bool]: ...
-
-    @property
-    def descriptions(self) -> Mapping[str, str]: ...
 
     @property
     def redefined(self) -> set[str]: ...
@@ -50,6 +48,10 @@ class TaskRun:
     variant: Variation | None = None
     line: AgentLine | None = None
     """The way to the model, for the user's own agent."""
+    names_sent: set[str] = field(default_factory=set)
+    """Each `tool` and `tool.parameter` that the user's own agent has put in a request."""
+    live: Transcript | None = None
+    """What to show while it is under way, if its agent fills the conversation only at each turn's end."""
 
     @property
     def saved(self) -> SavedRun:

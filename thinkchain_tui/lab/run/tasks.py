@@ -1,7 +1,7 @@
 """A task, which is data alone, and the shape of the agent that answers it."""
 
-import abc
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,6 +11,7 @@ from thinkchain_tui.lab.graders.check import Check, Hook
 from thinkchain_tui.lab.graders.judge import Judge
 from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.report.results import TaskOutline
+from thinkchain_tui.lab.run.agent_lines import AgentLine, AgentLines
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.toolbox.calls.mocks import MockResult
@@ -20,7 +21,10 @@ DEFAULT_SAMPLES, MOST_SAMPLES = 10, 200
 
 
 class Agent(Protocol):
-    """What answers a task: our loop, its first choice alone, a script, or the user's own program."""
+    """What answers a task: our loop, its first choice alone, a script, or the user's own program.
+
+    Each kind gives `runs_code` and `answer`. The defaults of the rest suit one that goes through our loop.
+    """
 
     @property
     def runs_code(self) -> bool:
@@ -32,20 +36,36 @@ class Agent(Protocol):
         Raises UserError if the machinery failed, which is no fault of the model's.
         """
 
-
-class ExternalAgent(abc.ABC):
-    """The user's own. It brings its model, system prompt and tools, and needs `run.line` to reach the API."""
-
-    function: Hook | None
-    """None for a program."""
+    @property
+    def brings_setup(self) -> bool:
+        """Whether it has a model, a system prompt and tools of its own, which only its runs can show."""
+        return False
 
     @property
-    @abc.abstractmethod
-    def label(self) -> str: ...
+    def label(self) -> str:
+        """What a user knows it by, if it is theirs."""
+        return ""
 
-    @abc.abstractmethod
+    @property
+    def function(self) -> Hook | None:
+        """The function of the project's that it calls."""
+        return None
+
+    def entry_files(self, project: Path) -> list[Path]:
+        """Where its own code starts."""
+        return []
+
     def files(self, project: Path) -> list[Path]:
-        """Those that a program's command names."""
+        """Those that may decide what it does. A report does not go on after one has changed."""
+        return []
+
+    def check_settings(self, names: Iterable[str]) -> None:
+        """Raises UserError for a setting that would not reach its requests."""
+        return
+
+    def line(self, lines: AgentLines) -> contextlib.AbstractAsyncContextManager[AgentLine | None]:
+        """Its way to the model from within the sandbox, for one run."""
+        return contextlib.nullcontext()
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,12 +115,7 @@ class Task:
     def hooks(self) -> list[Hook]:
         """The project's functions that it calls."""
         checks = [grader.hook for grader in self.graders if isinstance(grader, Check)]
-        function = self.users_agent.function if self.users_agent else None
-        return [*filter(None, (self.setup, function)), *checks]
-
-    @property
-    def users_agent(self) -> ExternalAgent | None:
-        return self.agent if isinstance(self.agent, ExternalAgent) else None
+        return [*filter(None, (self.setup, self.agent.function)), *checks]
 
     @property
     def statements(self) -> list[str]:

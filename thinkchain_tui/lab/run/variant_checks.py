@@ -4,35 +4,26 @@ import itertools
 from collections.abc import Sequence
 
 from thinkchain_tui.claude.models import THINKING_OFF
-from thinkchain_tui.config.files import ConfigError
+from thinkchain_tui.config.files import ConfigError, faults_at
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Options
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.workbench.run import Run
 
-FOR_AN_AGENT = ("model", "thinking", "system_prompt", "max_output_tokens", "max_steps", "tool_timeout")
-
 
 async def check_variants(base: Run, variants: Sequence[Variant], tasks: Sequence[Task]) -> None:
     """Raises ConfigError for a variant whose requests would not be what it says, so its figures would mislead."""
-    if any(task.users_agent for task in tasks):
-        _check_for_an_agent(variants)
-    one_of_each_offer = {digest(tools=task.tools): task for task in tasks if not task.users_agent}.values()
+    agents = {type(task.agent): task.agent for task in tasks}.values()
+    for variant, agent in itertools.product(variants, agents):
+        with faults_at(f"The variant {variant.name}"):
+            agent.check_settings(variant.settings)
+    one_of_each_offer = {digest(tools=task.tools): task for task in tasks if not task.agent.brings_setup}.values()
     for variant in variants if one_of_each_offer else ():
         runs = [variant.applied_to(base, task) for task in one_of_each_offer]
         await base.shared.service.learn_about(runs[0].settings.model)
         if fault := _settings_fault(variant, runs[0]) or _tools_fault(variant, runs):
             raise ConfigError(f"The variant {variant.name} cannot be run as it is written. {fault}")
-
-
-def _check_for_an_agent(variants: Sequence[Variant]) -> None:
-    for variant in variants:
-        if name := next((name for name in variant.settings if name not in FOR_AN_AGENT), None):
-            raise ConfigError(
-                f"The variant {variant.name} sets {name}, which cannot be applied to an agent's requests. "
-                f"It may set descriptions, tools, {', '.join(FOR_AN_AGENT)}."
-            )
 
 
 def _settings_fault(variant: Variant, run: Run) -> str:

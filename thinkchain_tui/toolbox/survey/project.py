@@ -10,6 +10,7 @@ from thinkchain_tui.config.paths import BUNDLED
 from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.processes.failures import LoadError
+from thinkchain_tui.toolbox.project_files import INSTALLED
 from thinkchain_tui.toolbox.sources.definitions import from_json
 from thinkchain_tui.toolbox.sources.discovery import ToolFolder
 from thinkchain_tui.toolbox.sources.import_graph import read
@@ -18,7 +19,6 @@ from thinkchain_tui.toolbox.survey.finds import Find, PassedOver, ServerFind, So
 from thinkchain_tui.toolbox.survey.python_file import SIGNS, PythonFile
 
 FILES_LIMIT = 20_000
-NOT_CODE = {"__pycache__", "node_modules", "site-packages"}
 NOT_TOOLS = {"build", "dist", "evals", "test", "tests", "tool_tests"}
 EXAMPLES = {"example", "examples", "docs", "samples", "cookbook", "benchmarks"}
 TAKES_CONTEXT = re.compile(rb"\b(RunContext|RunContextWrapper|ToolRuntime|InjectedToolArg|InjectedState)\b")
@@ -64,7 +64,7 @@ class Survey:
                 continue
             here = Path(folder)
             self._skipped += [f"{(here / name).relative_to(self._project)}/" for name in sorted(NOT_TOOLS & {*folders})]
-            folders[:] = sorted(name for name in {*folders} - NOT_CODE - NOT_TOOLS if not name.startswith("."))
+            folders[:] = sorted(name for name in {*folders} - INSTALLED - NOT_TOOLS if not name.startswith("."))
             yield here
             yield from (here / name for name in sorted(names) if not name.startswith((".", "test_", "conftest")))
 

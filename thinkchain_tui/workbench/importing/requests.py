@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from thinkchain_tui.core.journal.records import Json, Options, Usage
+from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of, text_in
-from thinkchain_tui.workbench.importing.document import Malformed
+from thinkchain_tui.workbench.importing.document import DEPTH_LIMIT, Malformed
 
 KEPT = ("tool_choice", "stop_sequences", "temperature", "top_p", "top_k")
 """Fields that shape the reply, and go as they are with a step that is asked again."""
@@ -25,6 +26,11 @@ def read_request(body: Json, builder: Builder) -> None:
     read_tools(body, builder)
     count_unused_fields(body, builder)
     read_messages(messages, builder, builder.options)
+
+
+def require_shallow(body: Json) -> None:
+    if is_deeper_than(body, DEPTH_LIMIT):
+        raise Malformed(f"it is nested deeper than the limit of {DEPTH_LIMIT} levels", body)
 
 
 def messages_in(body: Json) -> list[Json]:

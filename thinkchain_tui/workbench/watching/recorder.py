@@ -13,11 +13,11 @@ from thinkchain_tui.core.journal.codec import decode, encode
 from thinkchain_tui.core.journal.records import Entry, Import, Json, Options, Prompt, Reply, Usage, usage_of
 from thinkchain_tui.core.request.blocks import calls_in, text_of
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import JournalFile, read_journal
-from thinkchain_tui.workbench.importing.document import DEPTH_LIMIT, Malformed
+from thinkchain_tui.workbench.importing.document import Malformed
 from thinkchain_tui.workbench.importing.joiner import Joiner, OpenStep
+from thinkchain_tui.workbench.importing.requests import require_shallow
 from thinkchain_tui.workbench.shared import Shared
 from thinkchain_tui.workbench.watching.following import FollowedConversation
 
@@ -82,8 +82,7 @@ class Recorder:
         self.requests += 1
         self._shared.environment.redactor.add(secret_values(request.credentials))  # a tool's result may repeat one
         try:
-            if is_deeper_than(body, DEPTH_LIMIT):
-                raise Malformed(f"it is nested deeper than the limit of {DEPTH_LIMIT} levels", body)
+            require_shallow(body)
             step = _LiveStep(self._joiner.begin(body, request.received, request.betas), self)
         except Malformed as error:
             self._shared.warn_once(f"A request was passed on, but could not be recorded: {error}.")

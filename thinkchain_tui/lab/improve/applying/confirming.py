@@ -26,7 +26,7 @@ async def confirm_sent(improvement: Improvement, changes: Changes) -> list[str]:
     planned = await plan_suite(base, replace(suite, tasks=tasks, repeats=1), improvement.options)
     now = SuiteRunner(planned, ReportStore(shared.paths, f"searches/confirming-{new_id()}"))
     try:
-        runs = await now.as_they_stand([task for task in tasks if task.users_agent])
+        runs = await now.as_they_stand([task for task in tasks if task.agent.brings_setup])
     finally:
         now.store.clear()
     if failed := next((run for (run,) in runs.values() if run.status == "error"), None):

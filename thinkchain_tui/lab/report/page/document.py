@@ -33,7 +33,8 @@ def _suite(anchor: str, findings: Findings, read: ReadTranscript) -> Html:
     report, header, runs = findings.report, findings.report.header, Runs(anchor, findings.report)
     changes = variant_table(header)
     began = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(header.started))
-    facts = [*findings.facts, header.model, began, header.revision and f"commit {header.revision}", header.id]
+    model = findings.report.model
+    facts = [*findings.facts, model, began, header.revision and f"commit {header.revision}", header.id]
     return element(
         "article.suite",
         element("header", element("h2", _name(findings)), element("ul", *(element("li", f) for f in facts if f))),
