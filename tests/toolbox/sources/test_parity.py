@@ -39,9 +39,13 @@ CALLS = {
 
 
 def definitions(requests):
-    """Without what the app adds to any tool: the API's own search if one is deferred, and streamed arguments."""
+    """Without what the app adds to any tool: the API's own search if one is deferred, and streamed arguments.
+
+    A field that is null means the same as none.
+    """
     tools = [tool for request in requests for tool in request.tools.values() if "tool_search" not in tool["name"]]
-    return {tool["name"]: {key: tool[key] for key in tool.keys() - {"eager_input_streaming"}} for tool in tools}
+    given = [{key: value for key, value in tool.items() if value is not None} for tool in tools]
+    return {tool["name"]: {key: tool[key] for key in tool.keys() - {"eager_input_streaming"}} for tool in given}
 
 
 def results(request):

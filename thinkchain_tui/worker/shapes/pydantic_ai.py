@@ -13,7 +13,7 @@ from thinkchain_tui.worker.main_thread import main_thread
 from thinkchain_tui.worker.project import Project
 from thinkchain_tui.worker.resources import hold
 from thinkchain_tui.worker.shapes import base
-from thinkchain_tui.worker.shapes.base import Json, Library, LoadedTool, has, text_block
+from thinkchain_tui.worker.shapes.base import Found, Json, LeftOut, Library, LoadedTool, has, text_block
 
 MODEL = "claude-sonnet-4-5"
 """Whose rules the library applies to schemas. They are the same for each model that takes `strict`."""
@@ -23,7 +23,7 @@ class _Asked(Exception):
     """Ends a run at its first request, and carries what that offers the model."""
 
 
-def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
+def _tools_in(value: Any, project: Project) -> Iterator[Found]:
     library = import_module("pydantic_ai")
     if isinstance(value, library.Tool):
         agent = library.Agent(tools=[value])
@@ -38,6 +38,8 @@ def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
         hold(library.CombinedToolset(list(agent.toolsets)))  # or an MCP server would start anew for each call
     with project.naming_the_setting():
         offer = main_thread.result(_offer(agent, project.context))
+    native, left_out = _native_definitions(offer, _claude_of(agent))
+    yield from left_out
     for given in offer.function_tools:
         if getattr(given, "tool_kind", None) == "tool-search":  # the app adds the API's own search
             continue
@@ -49,11 +51,12 @@ def _tools_in(value: Any, project: Project) -> Iterator[LoadedTool]:
         )
         yield LoadedTool(
             given.name,
-            partial(_definition, given),
+            native.pop(given.name).copy if given.name in native else partial(_definition, given),
             None if given.kind == "external" else call,
             code=tool and tool.function,
             traits={"instructions": getattr(offer, "instructions", None) or "", **safety},
         )
+    yield from (LoadedTool(name, entry.copy, None) for name, entry in native.items())
 
 
 def _parts_of(value: Any) -> list[Any]:
@@ -114,6 +117,46 @@ async def _offer(agent: Any, context: Any) -> Any:
     except _Asked as asked:
         return asked.args[0]
     raise ToolError("The agent's run ended before it offered any tool. List its toolsets in its place")
+
+
+def _claude_of(agent: Any) -> str:
+    """The model decides which version of a native tool the library sends."""
+    name = str(getattr(agent.model, "model_name", agent.model)).removeprefix("anthropic:")
+    return name if name.startswith("claude-") else MODEL
+
+
+def _native_definitions(offer: Any, model: str) -> tuple[dict[str, Json], list[LeftOut]]:
+    """By name, the API's own tools that stand for the agent's native ones, such as web search."""
+    parameters = getattr(offer, "model_request_parameters", None)
+    tools = getattr(parameters, "native_tools", None) or getattr(parameters, "builtin_tools", ())  # as in version 1
+    if not (kinds := [tool.kind for tool in tools if tool.kind != "tool_search"]):
+        return {}, []
+    try:
+        request = main_thread.result(_request_to_claude(parameters, model))
+    except (ImportError, import_module("pydantic_ai").UserError) as error:
+        return {}, [LeftOut(f"its native tools ({', '.join(kinds)}) were left out: {error}")]
+    typed = (dict(entry) for entry in request.get("tools") or () if entry.get("type", "custom") != "custom")
+    entries = {entry["name"]: entry for entry in typed if "name" in entry and "tool_search" not in entry["type"]}
+    servers = [server["name"] for server in request.get("mcp_servers") or ()]
+    return entries, [LeftOut(f"its MCP server {name} was left out. Add that to mcp_config.json") for name in servers]
+
+
+async def _request_to_claude(parameters: Any, name: str) -> Any:
+    """What the library would give Anthropic's client, which here sends nothing."""
+
+    async def stop(**request: Any) -> Any:
+        raise _Asked(request)
+
+    client = import_module("anthropic").AsyncAnthropic(api_key="unused")
+    client.beta.messages.create = stop
+    provider = import_module("pydantic_ai.providers.anthropic").AnthropicProvider(anthropic_client=client)
+    model = import_module("pydantic_ai.models.anthropic").AnthropicModel(name, provider=provider)
+    prompt = import_module("pydantic_ai.messages").ModelRequest.user_text_prompt(".")
+    try:
+        await model.request([prompt], None, parameters)
+    except _Asked as asked:
+        return asked.args[0]
+    return {}
 
 
 def _definition(given: Any) -> Json:

@@ -2,7 +2,8 @@ import asyncio
 from typing import Annotated
 
 from pydantic import Field
-from pydantic_ai import Agent, FunctionToolset, ImageUrl, ModelRetry, RunContext, ToolFailed
+from pydantic_ai import Agent, FunctionToolset, ImageUrl, ModelRetry, RunContext, ToolFailed, WebSearchTool
+from pydantic_ai.capabilities import NativeTool
 from shop import Shop
 
 orders = FunctionToolset()
@@ -25,7 +26,8 @@ def erase() -> str:
 
 
 offered = orders.filtered(lambda ctx, tool: tool.name != "erase").prefixed("orders")
-agent = Agent("anthropic:claude-sonnet-5", deps_type=Shop, toolsets=[offered])
+searching = NativeTool(WebSearchTool(max_uses=2, allowed_domains=["example.com"]))
+agent = Agent("anthropic:claude-sonnet-5", deps_type=Shop, toolsets=[offered], capabilities=[searching])
 
 
 def at_most_fifty(ctx, amount):
