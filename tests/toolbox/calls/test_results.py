@@ -64,6 +64,19 @@ async def test_search_results_and_tool_references_reach_the_api_where_it_takes_t
     ]
 
 
+@pytest.mark.parametrize("first_cites", [True, False])
+async def test_search_results_agree_on_citations_since_the_api_refuses_a_mixture(api, project, first_cites):
+    project.tool("give", EVALUATE)
+    plain = {"type": "search_result", "source": "help/7", "title": "Returns", "content": [say("Ten days.")]}
+    cited = plain | {"citations": {"enabled": True}}
+    first, other = (cited, plain) if first_cites else (plain, cited)
+    api.script([call("give", text=repr([first, other]))], [call("give", text=repr([other]))], [say("Done.")])
+
+    assert await (await project.open()).send("go") == "done"
+
+    assert [request.results[-1]["content"] for request in api.requests[1:]] == [[first, first], [first]]
+
+
 async def test_a_link_that_the_api_cannot_fetch_is_left_out_from_then_on(api, project):
     project.tool("give", EVALUATE)
     link = {"type": "image", "source": {"type": "url", "url": "https://example.com/gone.png"}}

@@ -54,6 +54,8 @@ class History:
         """The tools that the messages' search results name, in order."""
         self._named: set[str] = set()
         """The tools that any message has referred to."""
+        self._cites: bool | None = None
+        """Whether the first `search_result` block has citations on."""
         self._messages: list[Json] = []
         self._calls: list[Json] = []
         self._results: dict[str, Result] = {}
@@ -116,7 +118,7 @@ class History:
     def add(self, record: Record) -> None:
         match record:
             case Result():
-                self._results.setdefault(record.call_id, record)
+                self._results.setdefault(record.call_id, self._cited_alike(record))
                 self._note_media(record.content)
                 self._note_found(record.content)
             case Reply() if content := sendable(record):
@@ -151,6 +153,16 @@ class History:
         self.waiting -= set(map(answered_id, content))
         if reply.stop_reason not in GOES_ON or (not self.container and any(map(caller_id, self._calls))):
             self._abandon_server_calls()
+
+    def _cited_alike(self, result: Result) -> Result:
+        """The API refuses a request whose search results have citations both on and off, so all follow the first."""
+        if result.is_error or not (found := [each for each in result.content if each["type"] == "search_result"]):
+            return result
+        if self._cites is None:
+            self._cites = "citations" in found[0]
+        cited = {"citations": {"enabled": True}} if self._cites else {}
+        bare = ({key: block[key] for key in block if key != "citations"} for block in found)
+        return replace(result, content=tuple(block | cited for block in bare))
 
     def _note_found(self, blocks: Iterable[Json]) -> None:
         self.found |= dict.fromkeys(found := list(found_in(blocks)))
