@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -42,3 +43,21 @@ async def test_no_process_outlives_it(project, ending):
         getattr(watching, ending)()
         await until(lambda: not grandchild.is_running() or grandchild.status() == psutil.STATUS_ZOMBIE)
         assert ending == "kill" or (watching.wait() == 143 and "No request arrived" in watching.stderr.read())
+
+
+async def test_no_process_outlives_it_at_a_terminal_under_a_wrapper(project):
+    code = "import os, subprocess as s; print(os.getppid(), s.Popen(['sleep', '600']).pid, flush=True); input()"
+    # It takes the terminal as its own, leads the job as `uv run` does, and lives on.
+    wrapper = "import os, subprocess, sys; os.close(os.open(os.ttyname(0), os.O_RDWR)); subprocess.run(sys.argv[1:])"
+    words = [sys.executable, "-c", f"{wrapper}; input()", *WATCH, "-c", code]
+    ours, its = os.openpty()
+    with subprocess.Popen(words, cwd=project.dir, stdin=its, stdout=subprocess.PIPE, start_new_session=True) as job:
+        try:
+            watching, grandchild = (psutil.Process(int(pid)) for pid in job.stdout.readline().split())
+            watching.kill()
+            await until(lambda: not grandchild.is_running() or grandchild.status() == psutil.STATUS_ZOMBIE)
+            assert job.poll() is None
+        finally:
+            job.kill()
+            os.close(ours)
+            os.close(its)

@@ -20,6 +20,8 @@ while read -r verb group; do
   esac
 done
 [ "$groups" = " " ] && exit
+descendants() { for child in $(pgrep -P "$1"); do echo "$child"; descendants "$child"; done; }
+for group in $groups; do [ "$group" -gt 0 ] && groups="$groups $(descendants "$group")"; done
 for group in $groups; do kill -s TERM -- "$group"; done
 sleep 1
 for group in $groups; do kill -s KILL -- "$group"; done
@@ -32,7 +34,7 @@ def watch(group: int) -> None:
 
 @contextlib.contextmanager
 def guarding(target: int) -> Iterator[None]:
-    """If the app dies meanwhile, so does this process, or with a negative number this group."""
+    """If the app dies meanwhile, so does this process with its descendants, or with a negative number this group."""
     _tell("watch", target)
     try:
         yield
