@@ -165,6 +165,19 @@ async def test_its_requests_go_in_batches(shop, api):
     assert outcomes(report) == {"a": PASSED, "b": PASSED} and all("/batches" in path for path in api.paths)
 
 
+async def test_what_it_asks_at_once_goes_in_one_batch(shop, project, api):
+    source = """
+from concurrent.futures import ThreadPoolExecutor
+
+def fan_out(prompt):
+    list(ThreadPoolExecutor(3).map(ask, [[{"role": "user", "content": f"{prompt} {part}"}] for part in "xyz"]))
+"""
+    project.write("agent.py", AGENT + source)
+    api.otherwise = [say("Fine.")]
+    report = await shop.evaluate({"a": {"calls": []}}, FUNCTION.replace("answer", "fan_out"), batch=True)
+    assert report.passed and [len(batch.requests) for batch in api.batches.submitted] == [3]
+
+
 async def test_its_requests_go_to_our_cloud_and_a_flag_applies_to_them(shop, api, monkeypatch):
     cloud = {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_REGION": "us-east-1", "AWS_BEARER_TOKEN_BEDROCK": "dummy-token"}
     for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):

@@ -36,6 +36,8 @@ T = TypeVar("T")
 Outcomes = dict[str, Reply | ModelError]
 FIRST_WAIT, LONGEST_WAIT, ATTEMPTS = 0.2, 30.0, 10
 TYPICAL_OUTPUT = 400
+QUIET = 0.25
+"""Seconds to wait for more of what an agent asks at once, each part of which would else take a batch of its own."""
 CLOCK_SKEW = 900
 """Seconds by which the API may date a batch before or after we did."""
 
@@ -113,10 +115,19 @@ class BatchScheduler:
             await (self._collect(submission, {}) if submission.id else self._find(submission))
         while await self._news.wait():
             self._news.clear()
-            if self._waiting and len({each.run.name for each in self._waiting.values()}) >= self._workers:
+            if not self._is_round_full():
+                continue
+            if any(each.request.is_verbatim for each in self._waiting.values()):
+                await asyncio.sleep(QUIET)
+            if not self._news.is_set():
                 waiting, self._waiting = self._waiting, {}
                 await self._answer(waiting)
                 self._tell("")
+
+    def _is_round_full(self) -> bool:
+        """Whether every run is waiting. An agent may have given a request up."""
+        runs = {each.run.name for each in self._waiting.values() if not each.reply.done()}
+        return len(runs) >= max(self._workers, 1)
 
     async def _answer(self, waiting: Mapping[str, _Waiting]) -> None:
         while left := {name: each for name, each in waiting.items() if not each.reply.done()}:
