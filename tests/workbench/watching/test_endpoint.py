@@ -143,6 +143,25 @@ async def test_a_step_is_sampled_and_retried_while_the_agent_goes_on(bench, http
     assert len(bench.conversation.transcript.turns[0].steps) == 1, "the retry stays on screen"
 
 
+async def test_a_sample_has_each_field_of_its_step_or_else_the_user_is_told(bench, http, api, project):
+    api.strict, api.otherwise = False, [say("ANSWER")]
+    fields = {"temperature": 0.5, "inference_geo": "us", "context_management": {"edits": []}}
+    source = {"type": "text", "media_type": "text/plain", "data": "Ten days."}
+    asked = [{"role": "user", "content": [{"type": "document", "source": source, "citations": {"enabled": True}}]}]
+    body = BODY | fields | {"speed": "fast", "messages": asked}
+    await http.post("/v1/messages", json=body, headers={"anthropic-beta": "context-management-2025-06-27"})
+    (notice,) = records(bench, Notice)
+    assert notice.text == "Skipped: 1 field (speed), 1 field (citations, of a document)."
+
+    bench.open_watched(*bench.agent.conversations)
+    await perform(bench, "trials", "1")
+    assert fields.items() <= api.requests[-1].body.items()
+    await perform(bench, "config", "model claude-opus-4-8")
+    await perform(bench, "trials", "1")
+    assert fields.keys() & api.requests[-1].body.keys() == {"inference_geo"}
+    assert "without its temperature, context_management" in str(project.alerts)
+
+
 async def test_many_conversations_at_once_stay_apart(bench, http, api):
     async def converse():
         first = (await http.post("/v1/messages", json=BODY)).json()

@@ -31,6 +31,8 @@ from thinkchain_tui.workbench.importing.document import Malformed
 CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
 REMINDER = "<system-reminder>"
 """Claude Code puts such blocks before what the user wrote."""
+DOCUMENT_FIELDS = ("title", "context", "citations")
+"""Those that the model would read, and that no request of ours carries."""
 NO_PROMPT = "(The conversation began before this file does.)"
 
 
@@ -43,7 +45,7 @@ class Progress:
     asked: float = 0.0
     """The time of the last reply."""
     open_calls: dict[str, Json] = field(default_factory=dict)
-    """The `id` and `name` of each, by the id in the file."""
+    """By the id that each has here, its `name`, and its `id` in the file, which several may share."""
     call_ids: set[str] = field(default_factory=set)
     """Copies share it, since an id that one branch has used need only be unique."""
 
@@ -159,6 +161,8 @@ class Builder:
         """The blocks, with a note in place of any that the API would refuse."""
         kept: list[Json] = []
         for block in blocks:
+            if block["type"] == "document":
+                self.skipped.update(f"field ({key}, of a document)" for key in DOCUMENT_FIELDS if block.get(key))
             match block:
                 case {"type": "text", "text": str(text)} | {"source": {"type": "text", "data": str(text)}}:
                     kept += [text_block(text)] if text.strip() else []
@@ -174,25 +178,24 @@ class Builder:
         is_usable = CALL_ID.fullmatch(call["id"]) and call["id"] not in taken
         opened = call if is_usable else {**call, "id": f"toolu_{os.urandom(8).hex()}"}
         taken.add(opened["id"])
-        known_as = opened["id"] if call["id"] in open_calls else call["id"]
-        open_calls[known_as] = {"id": opened["id"], "name": opened["name"]}
+        open_calls[opened["id"]] = {"id": call["id"], "name": call["name"]}
         return opened
 
     def _result(self, block: Json) -> None:
-        if call := self.progress.open_calls.pop(str(block.get("tool_use_id")), None):
-            self._answer(call, "error" if block.get("is_error") else "ok", blocks_of(block))
+        open_calls, answered = self.progress.open_calls, str(block.get("tool_use_id"))
+        if call_id := next((key for key, call in open_calls.items() if call["id"] == answered), None):
+            self._answer(call_id, "error" if block.get("is_error") else "ok", blocks_of(block))
         else:
             self.skipped["result (it answers no call)"] += 1
 
     def _close_calls(self) -> None:
-        for call in self.progress.open_calls.values():
-            self._answer(call, "interrupted", [text_block(INTERRUPTED)])
-        self.progress.open_calls = {}
+        for call_id in list(self.progress.open_calls):
+            self._answer(call_id, "interrupted", [text_block(INTERRUPTED)])
 
-    def _answer(self, call: Json, status: Status, blocks: list[Json]) -> None:
-        asked = min(self.progress.asked, self.now)
+    def _answer(self, call_id: str, status: Status, blocks: list[Json]) -> None:
+        name, asked = self.progress.open_calls.pop(call_id)["name"], min(self.progress.asked, self.now)
         content, full_text = admit(self.admitted(blocks))
-        self.add(Result(call["id"], call["name"], status, content, asked, self.now, full_text=full_text))
+        self.add(Result(call_id, name, status, content, asked, self.now, full_text=full_text))
 
 
 def skipped_sentence(skipped: Counter[str]) -> str:

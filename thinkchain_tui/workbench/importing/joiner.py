@@ -102,7 +102,7 @@ class Joiner(Generic[S]):
             else:
                 builder.progress.latest = now
         builder.now, builder.progress = now, before.progress.copy() if before else Progress()
-        count_unused_fields(request, builder)
+        count_unused_fields(request, options, builder)
         read_messages(messages[shared:], builder, options)
         setup = Setup(builder.system or "", builder.tools)
 

@@ -10,9 +10,11 @@ from thinkchain_tui.core.values import is_deeper_than
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of, text_in
 from thinkchain_tui.workbench.importing.document import DEPTH_LIMIT, Malformed
 
-KEPT = ("tool_choice", "stop_sequences", "temperature", "top_p", "top_k")
-"""Fields that shape the reply, and go as they are with a step that is asked again."""
-USED = (*KEPT, "messages", "system", "tools", "model", "max_tokens", "thinking", "output_config")
+KEPT = ("tool_choice", "stop_sequences", "temperature", "top_p", "top_k", "inference_geo")
+"""Fields that go as they are with a step that is asked again."""
+CONTEXT_BETAS = ("context-management-", "compact-")
+"""`context_management` goes too if one of these is known to have been sent, since the API needs that."""
+USED = ("messages", "system", "tools", "model", "max_tokens", "thinking", "output_config")
 OF_THE_TRANSPORT = ("stream", "cache_control", "thread", "metadata")
 CLIENT_BETAS = ("message-threads-", "oauth-", "claude-code-")
 """Betas that belong to the client that sent them, and not to the step."""
@@ -24,7 +26,7 @@ def read_request(body: Json, builder: Builder) -> None:
     messages = messages_in(body)
     builder.system, builder.options = text_in(body, "system"), options_in(body)
     read_tools(body, builder)
-    count_unused_fields(body, builder)
+    count_unused_fields(body, builder.options, builder)
     read_messages(messages, builder, builder.options)
 
 
@@ -46,8 +48,9 @@ def read_tools(body: Json, builder: Builder) -> None:
         builder.define(entry)
 
 
-def count_unused_fields(body: Json, builder: Builder) -> None:
-    unused = (key for key, value in body.items() if key not in (*USED, *OF_THE_TRANSPORT) and value is not None)
+def count_unused_fields(body: Json, options: Options, builder: Builder) -> None:
+    used = (*USED, *OF_THE_TRANSPORT, *options.extras)
+    unused = (key for key, value in body.items() if key not in used and value is not None)
     builder.skipped.update(f"field ({key})" for key in unused)
 
 
@@ -78,7 +81,8 @@ def options_in(body: Json, betas: Sequence[str] = ()) -> Options:
     max_tokens, thinking, config = body.get("max_tokens"), body.get("thinking"), body.get("output_config")
     output = dict(config) if isinstance(config, dict) else {}
     effort = output.pop("effort", None)
-    extras = {key: body[key] for key in KEPT if body.get(key) is not None}
+    kept = (*KEPT, "context_management") if any(beta.startswith(CONTEXT_BETAS) for beta in betas) else KEPT
+    extras = {key: body[key] for key in kept if body.get(key) is not None}
     return Options(
         model=str(body.get("model") or ""),
         max_tokens=token_count(max_tokens, body),

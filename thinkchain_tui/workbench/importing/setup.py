@@ -20,7 +20,8 @@ from thinkchain_tui.workbench.chosen_settings import ChosenSettings
 from thinkchain_tui.workbench.importing.aliases import Aliased
 from thinkchain_tui.workbench.shared import Shared
 
-SAMPLING = ("temperature", "top_p", "top_k")
+OF_ITS_MODEL = ("temperature", "top_p", "top_k", "context_management")
+"""Fields that another model, or other thinking, may refuse."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,9 @@ class ImportedSetup:
 
     def _carried_over(self, extras: Json, ours: Options) -> Json:
         """The step's fields that still hold under another model, or other thinking."""
-        kept = {key: value for key, value in extras.items() if key not in SAMPLING}
+        kept = {key: value for key, value in extras.items() if key not in OF_ITS_MODEL}
+        if dropped := ", ".join(key for key in extras if key not in kept):
+            self._shared.warn_once(f"This step is asked without its {dropped}, since its model or thinking differs.")
         can_force = describe(ours.model).takes_forced_calls and (ours.thinking or {}).get("type") != "enabled"
         match kept:
             case {"tool_choice": {"type": "any" | "tool"}, **others} if not can_force:
