@@ -188,7 +188,7 @@ class ReportScreen(Experiment):
     def _live(self, key: RunKey) -> Transcript | None:
         is_held_out = self._review.report.header.selection.split == "test"
         job = None if self.is_done or is_held_out else self._jobs.get(key)
-        return job.run.conversation.transcript if job and job.run else None
+        return (job.run.live or job.run.conversation.transcript) if job and job.run else None
 
     async def _sum_up(self) -> None:
         """The figures take a pass over every run, so they are worked out aside, and less often than a frame."""
