@@ -39,7 +39,7 @@ async def test_it_reads_whole_runs_and_reports_a_fault_of_code_as_a_finding(shop
     def answer(request):
         if not request.tools:
             return reply(
-                diagnosis="refund crashes.", findings=findings, words_can_fix=False, description="Never fails."
+                diagnosis="refund crashes.", findings=findings * 2, words_can_fix=False, description="Never fails."
             )
         return follow(request, GET, *[[think("MY-THOUGHT"), call("refund", id=1)]] * ("Refund" in prompt_of(request)))
 
@@ -92,6 +92,7 @@ async def test_rivals_are_rewritten_together(shop, api):
     assert '<related_tool>\n{"name": "refund", "description": "For a parcel.", "input_schema"' in prompt_of(
         asked(api)[0]
     )
+    assert "Not run" not in prompt_of(asked(api)[0])
     assert (await apply(shop.bench, found)).is_written
     assert (shop.project.dir / "shop.py").read_text() == SHOP.replace("Gets a record.", "Tracks a parcel.")
 

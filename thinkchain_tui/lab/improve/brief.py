@@ -131,7 +131,8 @@ def _events(item: Item) -> Iterator[Json]:
                     yield {"thinking" if isinstance(part, Thought) else "assistant": part.text}
                 elif isinstance(part, Call):
                     yield {"call": part.name, "arguments": part.arguments}
-            yield from (_result(call) for call in item.all_calls if call.result)
+            # A task that ends at a call gives it our own note as its result, which would pass for a fault of the tool.
+            yield from (_result(call) for call in item.all_calls if call.result and call.result.status != "skipped")
 
 
 def _result(call: Call) -> Json:

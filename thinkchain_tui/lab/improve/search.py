@@ -97,8 +97,7 @@ class Search:
 
     async def _improve(self, candidate: Candidate) -> None:
         proposal = await self.write(self._assignment(candidate))
-        known = {finding.place for finding in self.findings}
-        self.findings += (finding for finding in proposal.findings if finding.place not in known)
+        self.findings = list({finding.place: finding for finding in (*self.findings, *proposal.findings)}.values())
         candidate.diagnosis, candidate.changes = proposal.diagnosis, Changes.between(self.present, proposal.setup)
         if proposal.is_past_words:
             self._past_words.add(candidate.subject)
