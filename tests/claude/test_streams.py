@@ -28,6 +28,15 @@ def read(chunks):
     return accumulator.reply()
 
 
+def test_a_chunk_that_looks_like_a_whole_event_is_read_as_part_of_the_one_under_way():
+    parser, ping = EventParser(), event("ping")
+    assert parser.feed(ping) == [{"type": "ping"}]
+    assert parser.feed(b'data: {"inner":\n') == []
+    assert parser.feed(b"event: x\ndata: {}}\n\n") == [{"inner": {}}]
+    with pytest.raises(ModelError, match="not a JSON object"):
+        parser.feed(b"event: x\ndata: {} more\n\n")
+
+
 def block(index, start, *deltas):
     begun = event("content_block_start", index=index, content_block=start)
     return begun + b"".join(event("content_block_delta", index=index, delta=delta) for delta in deltas)

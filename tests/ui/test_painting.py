@@ -7,7 +7,7 @@ import pyte
 import pytest
 from textual.drivers.headless_driver import HeadlessDriver
 
-from tests.support.api import say
+from tests.support.api import Reply, say
 from tests.support.screen import Screen
 from tests.support.waiting import until
 from thinkchain_tui.ui.app import WorkbenchApp
@@ -100,6 +100,13 @@ async def test_an_answer_goes_on_showing_behind_two_dialogs(api, project, gates)
             await screen.dialog(title)
         gates[0].set()
         await screen.shows("Upper", "End")
+
+
+async def test_an_answer_too_fast_to_read_shows_its_latest_words_when_it_pauses(api, project, gates):
+    api.script(Reply([say("word " * 4000 + "Latest."), gates[0]], chunk=5))
+    async with emulated(project.workbench()) as screen:
+        await screen.send("go")
+        await screen.shows("Latest.")
 
 
 async def test_a_line_that_is_longer_than_its_field_scrolls_to_what_is_typed(project):

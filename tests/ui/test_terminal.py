@@ -25,6 +25,7 @@ from thinkchain_tui.ui.app import WorkbenchApp
 def report(app):
     heavy = {"anthropic", "mcp", "genai_prices", "jsonschema", "watchfiles", "tomlkit", "requests", "json5", "PIL"}
     heavy |= {"pydantic", "thinkchain_tui.toolbox.toolbox", "thinkchain_tui.lab.cases", "thinkchain_tui.workbench.run"}
+    heavy |= {"thinkchain_tui.workbench.budget", "thinkchain_tui.lab.run", "thinkchain_tui.toolbox.sandbox"}
     open("imported", "w").write(repr(sorted(heavy & sys.modules.keys())))
     app.exit()
 

@@ -51,10 +51,12 @@ class StreamedExchange:
         try:
             async with asyncio.timeout(self._limit) as deadline:
                 async for events in chunks:
+                    has_news = False
                     for event in events:
                         accumulator.feed(event)
+                        has_news |= event.get("type") != "ping"
                     now = loop.time()
-                    if has_news := any(event.get("type") != "ping" for event in events):
+                    if has_news:
                         self._limit = LIMIT_ONCE_BEGUN
                         if _has_drifted(mention.when(), now, MENTION_AFTER):
                             mention.cancel()

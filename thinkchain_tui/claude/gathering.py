@@ -30,13 +30,15 @@ class Gathering:
         async def gather() -> None:
             nonlocal began, last
             now = time.monotonic()
-            began, last = began or now, last or now
+            began, waited, last = began or now, now - (last or now), now
+            if waited <= SHORTEST_PAUSE:
+                return
             pause = min(self._streams * PAUSE_A_STREAM, LONGEST_PAUSE)
             if now > self._typing_until or self._streams == 1:
                 pause = min(pause, (now - began) * SHARE_OF_REPLY)
-            if min(pause, now - last) > SHORTEST_PAUSE:
+            if pause > SHORTEST_PAUSE:
                 await asyncio.sleep(pause)
-            last = time.monotonic()
+                last = time.monotonic()
 
         self._streams += 1
         try:

@@ -65,7 +65,7 @@ def command(launch: Launch, prompt: str, as_json: bool) -> None:
             output(last.words)
         return int(last.reply is not None and last.reply.stop_reason == "max_tokens")
 
-    run_headless(launch, answer)
+    run_headless(launch, answer, asks_model=True)
 
 
 def _piped_input(*, is_prompt: bool) -> bytes:

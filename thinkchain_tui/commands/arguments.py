@@ -1,10 +1,15 @@
 """What handlers share in reading their argument."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from thinkchain_tui.commands.actions import ACTIONS
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.workbench.budget import Cap
+
+if TYPE_CHECKING:
+    from thinkchain_tui.workbench.budget import Cap
 
 
 def misuse(name: str) -> UserError:
@@ -32,6 +37,8 @@ def without_option(argument: str, flag: str) -> tuple[str, str | None]:
 
 
 def without_max_cost(argument: str) -> tuple[str, Cap | None]:
+    from thinkchain_tui.workbench.budget import Cap  # the first screen need not wait for it
+
     rest, amount = without_option(argument, "--max-cost")
     return rest.strip(), None if amount is None else Cap.parse(amount)
 

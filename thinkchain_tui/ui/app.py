@@ -61,6 +61,9 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
 
     def get_default_screen(self) -> Screen[None]:
         self.main = MainScreen(self.bench, self.appearance, ScreenController)
+        # Textual sets these after the first paint, and would then style every widget again.
+        for extent, steps in zip(self.size, (self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS), strict=True):
+            self.main.add_class(max(step for step in steps or () if step[0] <= extent)[1], update=False)
         return self.main
 
     def refresh_css(self, animate: bool = True) -> None:

@@ -1,9 +1,13 @@
 """Server-sent events, read straight from the bytes. The SDK's typed events cost over twice the CPU."""
 
 import json
+import re
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.loop.ports import ModelError
+
+_ONE_EVENT = re.compile(rb"event: \w+\ndata: (\{.*)\n\n")
+_decode = json.JSONDecoder().raw_decode
 
 
 class LineSplitter:
@@ -26,10 +30,13 @@ class EventParser:
     def __init__(self) -> None:
         self._lines = LineSplitter()
         self._data: list[bytes] = []
+        self._is_between_events = True
 
     def feed(self, chunk: bytes) -> list[Json]:
         """The events that this chunk completes. It may be cut anywhere."""
-        events = []
+        if self._is_between_events and (whole := _ONE_EVENT.fullmatch(chunk)):  # as nearly every chunk is
+            return [_parse(whole[1])]
+        self._is_between_events, events = chunk.endswith(b"\n\n"), []
         for line in self._lines.feed(chunk):
             if line.startswith(b"data:"):
                 self._data.append(line[5:])
@@ -41,10 +48,11 @@ class EventParser:
 
 
 def _parse(data: bytes) -> Json:
+    text = data.decode(errors="replace").strip()
     try:
-        event = json.loads(data.decode(errors="replace"))
+        event, end = _decode(text)
     except (ValueError, RecursionError):
-        event = None
-    if not isinstance(event, dict):
+        event, end = None, 0
+    if not isinstance(event, dict) or end < len(text):
         raise ModelError(f"The server sent an event that is not a JSON object: {data[:80]!r}.", passing=True)
     return event

@@ -50,6 +50,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 FRAME, IDLE_FRAME = 1 / 30, 1 / 5
+FLOOD = 100
+"""So many events in one frame are more than anyone can read, so they are drawn only every `IDLE_FRAME`."""
 LONG_TURN, STILL_TYPING, DOUBLE_PRESS, DRAFT_DELAY = 10.0, 3.0, 2.0, 2.0
 PANE_KEYS = {f"pane.{pane}": pane for pane in PANES}
 Work = Callable[[], Awaitable[object]]
@@ -214,18 +216,23 @@ class MainScreen(Screen[None]):
             case events.WorkEnded(outcome):
                 if outcome != "cancelled" and time.monotonic() - self._work_began > LONG_TURN:
                     self._ring()
+                self.call_later(self._draw)  # the last words need not wait for the next frame
                 self.start(partial(self._controller.send_queued, outcome))
         return self.update()
 
     async def _draw_frames(self) -> None:
         """However fast events arrive, the panes draw at most once a frame. With no work under way they rest."""
+        seen, drawn = 0, 0.0
         while True:
             is_moving = self.bench.conversation.activity or self.agent_pane.is_moving
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(IDLE_FRAME if is_moving else None):
                     await self._news.wait()
-            self._news.clear()
-            self._draw()
+            before, seen = seen, self.bench.conversation.transcript.revision
+            if seen - before < FLOOD or self._has_changed or time.monotonic() - drawn > IDLE_FRAME:
+                self._news.clear()
+                self._draw()
+                drawn = time.monotonic()
             await asyncio.sleep(FRAME)
 
     def _draw(self) -> None:
