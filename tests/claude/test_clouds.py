@@ -267,7 +267,7 @@ async def test_a_turn_and_the_doctor_name_what_the_set_up_lacks(
 async def test_tokens_are_counted_under_the_platforms_id(api, on_cloud):
     bench = await on_cloud("bedrock")
 
-    (count,) = await counted_tokens(bench, [bench.toolset.require("think").spec])
+    (count,) = await counted_tokens(bench.shared, [bench.toolset.require("think").spec])
 
     assert count > 0 and set(api.paths) == {"/model/us.anthropic.claude-sonnet-5-6/count-tokens"}
 

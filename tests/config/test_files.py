@@ -17,6 +17,7 @@ from thinkchain_tui.config.files import (
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.ui.memory import Memory
+from thinkchain_tui.workbench.prompts import typed_prompt
 
 RUSSIAN = "Привет, мир! Это настройки.\n"
 LEGACY = {
@@ -94,7 +95,7 @@ async def test_the_user_hears_once_what_was_assumed_of_their_settings_and_a_chan
 
 async def test_an_attachment_is_found_as_typed_and_its_encoding_is_named_to_both_sides(project):
     project.write("Memo 9.15\u202fAM.txt", RUSSIAN.encode("cp1251"))
-    prompt = (await project.open()).prompt('see @"Memo 9.15 AM.txt"')
+    prompt = typed_prompt((await project.open()).shared, 'see @"Memo 9.15 AM.txt"')
     sent = prompt.attachments[0]["blocks"][0]["text"]
     assert RUSSIAN in sent and "assumed to be cp1251" in sent and "assumed to be cp1251" in project.alerts[-1]
 

@@ -56,7 +56,7 @@ class Project:
 
     def slow_to_load(self, name, body="return 'ran'"):
         """A tool whose import creates the file `loading`, then waits for as long as the file `hold` exists."""
-        waits = "import os, time\nopen('loading', 'w').close()\nwhile os.path.exists('hold'): time.sleep(0.01)\n"
+        waits = "import os, time\nopen('loading', 'w').close()\nwhile os.access('hold', 0): time.sleep(0.01)\n"
         return self.write(f"tools/{name}.py", waits + self.tool(name, body, read_only=True).read_text())
 
     def workbench(self, *, trust=True, yes=True, resume=None, sandbox=True, **settings):

@@ -81,6 +81,11 @@ class Environment:
         return next((place for place, values in self._layers.items() if name in values), "")
 
     @property
+    def from_project(self) -> dict[str, str]:
+        """What the project's .env gives its tools."""
+        return {name: value for name, value in self._layers[".env"].items() if not name.startswith(OURS)}
+
+    @property
     def key_source(self) -> str:
         return self.source_of(KEY)
 

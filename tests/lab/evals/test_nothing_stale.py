@@ -14,6 +14,7 @@ WITHIN = {"check": "checks.py:within"}
 
 
 async def again(shop, **request):
+    shop.bench.shared.apply_settings()
     await shop.bench.tools.current()
     work = await prepare(shop.bench.shared, EvalRequest(**request))
     await work.run()
@@ -32,12 +33,14 @@ def checks(shop, project):
 
 async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(shop, api, project):
     api.otherwise = lambda request: Refusal("No.") if prompt_of(request) == "left" else follow(request)
+    project.write(".env", "REGION=north")
     await shop.evaluate({"done": WITHIN, "left": WITHIN})
     api.refused.clear()
     api.otherwise = follow
     for name, old, new, named in [
         ("evals/start/ledger", "opening", "other", "workspace"),
         ("evals/limit.py", "1", "2", "evals/limit.py"),
+        (".env", "north", "south", "REGION in .env"),
         ("shop.py", " done", " made", "the tool get_order"),
     ]:
         edit(project, name, old, new)

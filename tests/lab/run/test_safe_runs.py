@@ -78,6 +78,15 @@ async def test_a_bad_opt_out_costs_nothing(shop, api, project, head, trust, faul
     assert not api.requests
 
 
+async def test_a_secret_in_a_system_prompt_is_neither_sent_nor_kept(shop, api, project):
+    project.write(".env", "DB_PASSWORD=pw-81f3c0de-of-the-shop")
+    api.otherwise = follow
+    await shop.evaluate({"task": {"calls": [], "system_prompt": "Log in with pw-81f3c0de-of-the-shop."}})
+    kept = [path.read_bytes() for path in project.paths.state.rglob("*") if path.is_file()]
+    assert "Log in with [redacted]" in str(api.requests[0].body)
+    assert "pw-81f3c0de" not in str(kept)
+
+
 async def test_a_replay_asks_only_if_it_opts_out(shop, api, project):
     api.otherwise = follow
     await shop.evaluate({"task": {"calls": []}}, record=True)

@@ -8,6 +8,7 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.journal.records import Result
 from thinkchain_tui.toolbox.calls.path_risks import PathRisks
 from thinkchain_tui.toolbox.user_prompts import Intervention, Verdict
+from thinkchain_tui.toolbox.workspace import Workspace
 
 ONCE, ALWAYS = Verdict(True), Verdict(True, always=True)
 
@@ -70,7 +71,7 @@ async def test_always_never_covers_code_secrets_or_anything_outside(project, tur
 
 def test_our_own_state_and_cache_are_guarded_even_inside_the_working_folder(tmp_path):
     paths = Paths(tmp_path, tmp_path / ".config/app", tmp_path / ".local/state/app", tmp_path / ".cache/app")
-    risks = PathRisks(paths, set)
+    risks = PathRisks(paths, Workspace(paths.project), set)
 
     assert all(risks.write_risk(folder / "file.json") for folder in (paths.config, paths.state, paths.cache))
     assert not risks.write_risk(tmp_path / "file.json")

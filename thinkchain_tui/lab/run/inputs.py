@@ -21,6 +21,8 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs: dict[str, object] = {"the version of thinkchain-tui": __version__}
     inputs |= {f"the setting {key}": settings[key] for key in settings if key not in (*SHARED, "system_prompt_file")}
     inputs |= {f"the tool {name}": [tool.version, tool.spec] for name, tool in base.tools.loaded.by_name.items()}
+    variables = base.shared.redacted(base.shared.environment.from_project)  # a digest would give a weak password away
+    inputs |= {f"{name} in .env": value for name, value in variables.items()}
     for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
     agents = {task.agent.label: task.agent for task in evaluation.tasks}

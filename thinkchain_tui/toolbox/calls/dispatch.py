@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.loop.agent_loop import NOT_STARTED
@@ -41,7 +41,8 @@ class Dispatcher:
         offer = (await self.tools.current()).offer()
         for name, corrections in offer.corrections.items():
             self.warn(f"{name}: {' '.join(corrections)}")
-        return offer
+        setup = replace(offer.setup, system=self.redacted(offer.setup.system))
+        return replace(offer, setup=setup)
 
     async def run(self, call: Json, thread: Thread) -> None:
         running: RunningCall | None = None
