@@ -41,7 +41,7 @@ class Dispatcher:
         offer = (await self.tools.current()).offer()
         for name, corrections in offer.corrections.items():
             self.warn(f"{name}: {' '.join(corrections)}")
-        setup = replace(offer.setup, system=self.redacted(offer.setup.system))
+        setup = replace(offer.setup, system=self.services.redacted(offer.setup.system))
         return replace(offer, setup=setup)
 
     async def run(self, call: Json, thread: Thread) -> None:
