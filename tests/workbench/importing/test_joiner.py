@@ -158,3 +158,12 @@ async def test_each_step_is_asked_again_as_it_was_sent(project, api, with_replie
     assert (later.body["model"], later.body["system"], list(later.tools)) == ("claude-sonnet-5", "LATER", ["other"])
     assert {key: earlier.body[key] for key in forced} == forced and earlier.body["max_tokens"] == 99
     assert not {"thinking", "tool_choice"} & (later.body.keys() | after.body.keys())
+
+
+def test_calls_of_one_reply_that_share_an_id_get_their_results_in_order():
+    calls = [{"type": "tool_use", "id": "mine", "name": "mine", "input": {"number": each}} for each in "12"]
+    results = [{"type": "tool_result", "tool_use_id": "mine", "content": each} for each in "12"]
+    (tree,) = join(request(ASKED, {"role": "assistant", "content": calls}, {"role": "user", "content": results}))
+    reply, *answers = (entry.record for entry in tree.branch if isinstance(entry.record, Reply | Result))
+    made = [(block["id"], block["input"]["number"]) for block in reply.content]
+    assert made == [(each.call_id, text_of(each.content)) for each in answers] and made[0][0] != made[1][0]

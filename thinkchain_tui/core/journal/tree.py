@@ -3,10 +3,16 @@
 import copy
 import itertools
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from thinkchain_tui.core.journal.records import Entry, Prompt, Record, Reply, Title, Usage, usage_of
 from thinkchain_tui.core.text.printable import one_line
+
+
+def chained(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries as one branch, in which each follows the one before."""
+    return [*entries[:1], *(replace(entry, parent=before.id) for before, entry in itertools.pairwise(entries))]
 
 
 class Tree:

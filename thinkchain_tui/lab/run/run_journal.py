@@ -5,11 +5,11 @@ import dataclasses
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from thinkchain_tui.core.journal.codec import decode, encode
 from thinkchain_tui.core.journal.records import Entry, Import, Json, KeptMock, Record, Reply, Surroundings
+from thinkchain_tui.core.journal.tree import chained
 from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.store import ReportLog
 from thinkchain_tui.lab.run.task_run import TaskRun
@@ -68,8 +68,7 @@ def _as_imported(entry: Entry) -> Entry:
 
 def _beginning_with(records: Sequence[Record], branch: Sequence[Entry]) -> list[Entry]:
     began = branch[0].time if branch else time.time()
-    entries = [*(Entry.new(record, began) for record in records), *branch]
-    return [entries[0], *(replace(entry, parent=before.id) for before, entry in pairwise(entries))]
+    return chained([*(Entry.new(record, began) for record in records), *branch])
 
 
 def _surroundings(base: Run, task: Task, variant: Variant, access: Access) -> Surroundings:

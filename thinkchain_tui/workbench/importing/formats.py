@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 from thinkchain_tui.core.journal.records import Entry, Import, Json, Options, Reply, SetupChange, Title
+from thinkchain_tui.core.journal.tree import chained
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.workbench.importing import chat_completions, claude_code, logs, pydantic_ai
 from thinkchain_tui.workbench.importing.builder import Builder
@@ -81,7 +81,7 @@ def branch_of(name: str, builder: Builder) -> list[Entry]:
             entry = replace(entry, record=replace(reply, change=reply.change or setup, imported=True))
             setup = SetupChange()
         entries.append(entry)
-    return [entries[0], *(replace(entry, parent=before.id) for before, entry in pairwise(entries))]
+    return chained(entries)
 
 
 def _is_log(items: list[Any]) -> bool:

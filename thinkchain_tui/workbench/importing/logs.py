@@ -13,6 +13,7 @@ from thinkchain_tui.workbench.importing import chat_completions, foreign
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of
 from thinkchain_tui.workbench.importing.document import object_in, reading, unpacked
 from thinkchain_tui.workbench.importing.joiner import Joiner
+from thinkchain_tui.workbench.importing.requests import TOKENS
 
 REQUEST_KEYS = ("request", "request_body", "requestBody", "body", "params", "kwargs", "input", "inputBodyJson")
 RESPONSE_KEYS = ("response", "response_body", "responseBody", "output", "outputBodyJson", "result")
@@ -125,10 +126,6 @@ def _streamed(call: LoggedCall, events: list[Any]) -> LoggedCall:
     if not accumulator.finished:
         return replace(call, error="The stream ended before the reply did.")
     reply = accumulator.reply()
-    usage = foreign.token_usage(
-        prompt=reply.usage.prompt,
-        output=reply.usage.output,
-        cache_read=reply.usage.cache_read,
-        cache_write=reply.usage.cache_write,
-    )
+    counts = reply.usage.input, reply.usage.output, reply.usage.cache_read, reply.usage.cache_write
+    usage = dict(zip(TOKENS, counts, strict=True))
     return replace(call, reply={"content": list(reply.content), "stop_reason": reply.stop_reason, "usage": usage})
