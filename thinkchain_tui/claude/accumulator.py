@@ -81,7 +81,7 @@ class Accumulator:
             if block.ended or self.finished or whole["type"] in ("text", "thinking", "tool_use"):
                 content.append(whole)
                 spans.append((block.started, block.ended or now))
-        details = self._message.get("stop_details")
+        details, sequence = self._message.get("stop_details"), self._message.get("stop_sequence")
         return Reply(
             self._options,
             tuple(well_formed(content)),
@@ -94,6 +94,7 @@ class Accumulator:
             stop_details=well_formed(details) if isinstance(details, dict) else None,
             dropped_thinking=self._dropped,
             container=self._container,
+            stop_sequence=well_formed(sequence) if isinstance(sequence, str) else None,
         )
 
     def _priced_usage(self) -> Usage:

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support.agents import AGENT, MODEL
-from tests.support.api import call, say, think
+from tests.support.api import Reply, call, say, think
 from tests.support.rules import Refusal
 from tests.support.shop import REFUND, REFUNDS, follow, outcomes, prompt_of
 from thinkchain_tui.errors import UserError
@@ -158,6 +158,22 @@ async def test_what_cannot_work_is_refused_before_anything_is_spent(shop, api, h
     with pytest.raises(UserError, match=said):
         await shop.evaluate({"task": REFUNDS | keys}, head)
     assert not api.requests
+
+
+async def test_a_flag_that_would_not_reach_its_requests_is_refused(shop):
+    with pytest.raises(UserError, match="think_first cannot be applied"):
+        await shop.evaluate({"task": REFUNDS}, FUNCTION, settings={"think_first": True})
+
+
+async def test_it_is_told_which_stop_sequence_ended_a_reply(shop, project, api):
+    source = """
+def stopping(prompt):
+    assert ask([{"role": "user", "content": prompt}], stop_sequences=["A", "B"]) == "B"
+"""
+    project.write("agent.py", AGENT.replace('(request))["content"]', '(request))["stop_sequence"]') + source)
+    api.otherwise = Reply([say("Fine.")], stop="stop_sequence", stop_sequence="B")
+    for flags in ({"record": True}, {"replay": True}):
+        assert (await shop.evaluate({"task": {"calls": []}}, FUNCTION.replace("answer", "stopping"), **flags)).passed
 
 
 async def test_its_requests_go_in_batches(shop, api):

@@ -114,7 +114,7 @@ def _message(reply: Reply) -> Json:
         "model": reply.options.model,
         "content": list(reply.content),
         "stop_reason": reply.stop_reason,
-        "stop_sequence": None,
+        "stop_sequence": reply.stop_sequence,
         "stop_details": reply.stop_details,
         **({"container": {"id": reply.container}} if reply.container else {}),
         "usage": {

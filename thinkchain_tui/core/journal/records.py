@@ -135,6 +135,8 @@ class Reply:
     """The id of the container in which the API ran code."""
     imported: bool = False
     """Whether another program asked for it."""
+    stop_sequence: str | None = None
+    """Which of the request's stop sequences ended it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,13 +64,17 @@ async def converse(
     return ""
 
 
+def past_limit(max_steps: int) -> str:
+    return f"It had not finished after {plural(max_steps, 'model request')}, the limit of max_steps"
+
+
 async def _answer_turn(run: TaskRun, base: Run, until: Callable[[Reply], bool] | None) -> str:
     limit = base.settings.max_steps
     settings = replace(base.settings, max_steps=limit - len(run.saved.steps))
     try:
         stop = read_stop(await base.with_settings(settings).answer(until=until))
     except StepLimit:
-        return f"It had not finished after {plural(limit, 'model request')}, the limit of max_steps"
+        return past_limit(limit)
     except (ModelError, OverBudget):
         raise
     except UserError as error:

@@ -11,10 +11,9 @@ from thinkchain_tui.claude.endpoint.requests import AgentRequest, Refusal
 from thinkchain_tui.core.journal.records import Json, Options, Reply
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import Request
-from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import NOT_RUN
-from thinkchain_tui.lab.agents.loop import STOPPED
+from thinkchain_tui.lab.agents.loop import STOPPED, past_limit
 from thinkchain_tui.lab.agents.wire_changes import WireChanges
 from thinkchain_tui.lab.agents.wire_log import AgentWireLog, WireConversation
 from thinkchain_tui.lab.run.task_run import TaskRun
@@ -67,8 +66,7 @@ class Wire:
 
     async def answer(self, request: AgentRequest, body: Json) -> Reply:
         if self._steps >= (limit := self._run.base.settings.max_steps):
-            why = f"It had not finished after {plural(limit, 'model request')}, the limit of max_steps"
-            self._cut(Cutoff(unfinished=why))
+            self._cut(Cutoff(unfinished=past_limit(limit)))
         try:
             reply = await self._ask(request, body)
         except Malformed as error:

@@ -96,6 +96,8 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         raise UserError(f"{suite.name} no longer has any of those tasks.")
     if twice := [name for name, count in Counter(variant.name for variant in variants).items() if count > 1]:
         raise UserError(f"Two variants would be named {twice[0]}. Give --vary each value once.")
+    if all(task.agent.brings_setup for task in tasks):  # else the flags hold for the other tasks
+        tasks[0].agent.check_settings(selection.settings)
     await check_variants(base, variants, tasks)
     if selection.batch:
         base.shared.service.platform.require("batches")

@@ -27,6 +27,7 @@ class RecordedReply:
     unparsed: dict[str, str] = field(default_factory=dict)
     """By the position of a call, the arguments that were not a JSON object."""
     stop_details: Json | None = None
+    stop_sequence: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -167,6 +167,7 @@ class Recording:
             output_tokens=reply.usage.output,
             unparsed=self._portable(unparsed),
             stop_details=self._portable(reply.stop_details),
+            stop_sequence=reply.stop_sequence,
         )
 
     def _revived(self, step: RecordedStep, options: Options) -> Reply:
@@ -193,6 +194,7 @@ class Recording:
             usage=Usage(reply.input_tokens, reply.output_tokens),
             unparsed=unparsed,
             stop_details=reply.stop_details,
+            stop_sequence=reply.stop_sequence,
         )
 
 
