@@ -53,3 +53,9 @@ async def test_a_tool_s_rate_is_of_the_runs_that_called_it_or_should_have(projec
         await screen.see("Last eval: 1/3 passed (33%) · shop, in part")
         await screen.press("alt+4", "down")
         await screen.see("no graded run used it")
+
+
+async def test_the_welcome_of_the_demo_fits_a_small_screen(unopened_demo):
+    async with on_screen(unopened_demo, (80, 24)) as screen:
+        await screen.see("This is a demo", "recalls these prompts")
+        assert screen.main.conversation.viewport.at_start

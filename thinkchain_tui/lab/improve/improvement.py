@@ -136,7 +136,7 @@ class Improvement:
             carry_over(self.budget, list(self._store.logs()))
         else:
             use = self._holdout.next_use()
-            warnings += [use.reach, use.wear]
+            warnings.append(f"{use.reach} {use.wear}")
         if self._others:
             warnings.append(f"A gain is then checked against {', '.join(each.suite for each in self._others)}.")
         warnings.append(what_runs([each.plan for each in (self.runner, *self._others)]))

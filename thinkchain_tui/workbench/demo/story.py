@@ -8,10 +8,8 @@ SUGGESTIONS = (
 OVERLOOKED, VAGUE = "lookup", "Gets a record."
 SHARPER = "Track a parcel: find where an order is, by its number."
 HINT = (
-    f"The parcel question goes to the wrong tool, because the right one, {OVERLOOKED}, has a vague description.\n"
-    f"Measure that with /trials, fix the sentence with /edit {OVERLOOKED}, and see the change with /retry.\n"
-    "Or /eval runs the shop's tasks, and /improve finds the sentence.\n"
-    "To see the same done to an agent with a loop of its own, start: thinkchain-tui watch --demo"
+    f"The parcel question goes to the wrong tool, since {OVERLOOKED} has a vague description. "
+    "The answer says how to fix that. Or /eval runs the shop's tasks, and /improve finds better words."
 )
 WATCH_HINT = (
     "The agent is agent.py, a program of its own. It sends the parcel question to the wrong tool. "
