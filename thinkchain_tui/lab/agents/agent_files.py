@@ -8,7 +8,8 @@ from thinkchain_tui.toolbox.mcp.client.source_files import COMPILED
 from thinkchain_tui.toolbox.project_files import own_files
 from thinkchain_tui.toolbox.sources.import_graph import read
 
-CODE = (*COMPILED, ".rb", ".php", ".sh", "package.json", "pyproject.toml")
+CODE = (*COMPILED, ".rb", ".php", ".sh")
+MANIFESTS = ("package.json", "pyproject.toml")
 NAME_IN_QUOTES = re.compile(rb"""(?<=["'`/])[\w.-]+(?=["'`/])""")
 
 
@@ -18,4 +19,4 @@ def agent_files(project: Path, entries: Collection[Path]) -> list[Path]:
     code = {*entries, *(path for path in files if path.name.endswith(CODE))}
     names = {name.decode() for path in code for name in NAME_IN_QUOTES.findall(read(path) or b"")}
     named = (path for path in files if names.intersection(path.relative_to(project).parts[-2:]))
-    return sorted(code.union(named))
+    return sorted(code.union(named, (path for path in files if path.name in MANIFESTS)))
