@@ -160,6 +160,14 @@ async def test_what_cannot_work_is_refused_before_anything_is_spent(shop, api, h
     assert not api.requests
 
 
+async def test_a_call_through_the_apis_mcp_connector_is_graded_like_any_other(shop, api):
+    made = {"type": "mcp_tool_use", "id": "mcptoolu_1", "name": "wipe", "server_name": "far", "input": {"id": 1}}
+    api.otherwise = [made, {"type": "mcp_tool_result", "tool_use_id": made["id"], "content": "Wiped."}, say("Done.")]
+    wanted = {"calls": [{"tool": "wipe", "arguments": {"id": 1}}]}
+    report = await shop.evaluate({"wanted": wanted, "never": {"never": "wipe"}, "none": {"max_calls": 0}}, FUNCTION)
+    assert [run.status for run in report.runs] == ["passed", "failed", "failed"]
+
+
 async def test_a_flag_that_would_not_reach_its_requests_is_refused(shop):
     with pytest.raises(UserError, match="think_first cannot be applied"):
         await shop.evaluate({"task": REFUNDS}, FUNCTION, settings={"think_first": True})

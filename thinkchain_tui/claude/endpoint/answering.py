@@ -148,7 +148,7 @@ def _in_parts(block: Json, reply: Reply) -> tuple[Json, list[Json]]:
         case {"type": "thinking", "thinking": text}:
             signed = {"type": "signature_delta", "signature": block.get("signature", "")}
             return block | {"thinking": "", "signature": ""}, [{"type": "thinking_delta", "thinking": text}, signed]
-        case {"type": "tool_use" | "server_tool_use", "id": call_id, "input": arguments}:
+        case {"type": "tool_use" | "server_tool_use" | "mcp_tool_use", "id": call_id, "input": arguments}:
             raw = reply.unparsed.get(call_id) or json.dumps(arguments)
             return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": raw}]
     return block, []

@@ -263,7 +263,7 @@ class Step:
             return Thought(started, pieces=[block.get("thinking") or ""], redacted=kind == "redacted_thinking")
         if kind == "text":
             return Words(started, pieces=[block.get("text") or ""], is_cited=is_cited(block))
-        if kind in ("tool_use", "server_tool_use"):
+        if kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
             call = Call(started, id=str(block.get("id", "")), name=str(block.get("name")), caller=caller_id(block))
             call.on_server, call.thought_argument = kind != "tool_use", self._thought_arguments.get(call.name, "")
             return call
