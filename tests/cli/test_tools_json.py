@@ -25,3 +25,20 @@ def test_a_check_is_printed_as_json_with_the_place_of_each_finding(project):
     places = [(each["tool"], each["path"], each["line"]) for each in report["findings"]]
     assert places == [(None, str(broken), 2), ("vague", str(vague), 5)]
     assert report["tokens"] == sum(tool["tokens"] for tool in report["tools"] if tool["state"] == "on")
+
+
+COUNTING = """
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("counting")
+
+@server.tool()
+def count() -> dict[str, int]:
+    return {"orders": 2}
+"""
+
+
+def test_structured_content_is_given_even_where_the_text_repeats_it(project):
+    project.write("counting.py", COUNTING)
+    project.write("thinkchain.toml", 'sources = ["counting.py"]')
+    done = project.invoke("tools", "call", "count", "--trust", "--json")
+    assert json.loads(done.stdout)["structured"] == {"orders": 2}

@@ -1,6 +1,5 @@
 """`thinkchain-tui tools`: list, call, make and check tools, with no model and no key."""
 
-import contextlib
 import json
 import sys
 
@@ -16,6 +15,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.values import parse_arguments
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.calls.results import KEPT_LIMIT
+from thinkchain_tui.toolbox.mcp.contents import structured_content
 from thinkchain_tui.toolbox.sources.authoring import write_template
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.adoption import notes_on_missing_tools
@@ -99,16 +99,13 @@ def new(launch: Launch, name: str) -> None:
 
 
 def _result_as_json(result: Result) -> Json:
-    structured = None
-    with contextlib.suppress(ValueError):  # there is none, or it was cut
-        structured = json.loads(result.structured)
     return {
         "format": 1,
         "tool": result.name,
         "status": result.status,
         "text": result.full_text or text_of(result.content),
         "content": result.content,
-        "structured": structured,
+        "structured": structured_content(result),
         "prints": result.prints,
         "traceback": result.traceback,
         "seconds": result.seconds,

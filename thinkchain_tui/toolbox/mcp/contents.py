@@ -1,11 +1,13 @@
 """Content in MCP's form and in the Messages API's, each from the other."""
 
 import base64
+import contextlib
 import json
 from collections.abc import Iterable
+from typing import Any
 
 from thinkchain_tui import toolkit
-from thinkchain_tui.core.journal.records import Json, Status
+from thinkchain_tui.core.journal.records import Json, Result, Status
 from thinkchain_tui.core.request.blocks import text_block, text_of
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.tool import Outcome
@@ -90,3 +92,11 @@ def _bytes(data: str) -> bytes:
         return base64.b64decode(data)
     except ValueError:
         return b""
+
+
+def structured_content(result: Result) -> Any:
+    """It is None if there was none, or if a limit has cut it."""
+    text = result.full_text or text_of(result.content) if result.is_structured else result.structured
+    with contextlib.suppress(ValueError):
+        return json.loads(text)
+    return None

@@ -1,14 +1,10 @@
 """Our tools and their results in the form that an MCP client takes."""
 
-import contextlib
-import json
-from typing import Any
-
 from mcp import types
 
 from thinkchain_tui.core.journal.records import Json, Result
-from thinkchain_tui.core.request.blocks import text_block, text_of
-from thinkchain_tui.toolbox.mcp.contents import item_of
+from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.toolbox.mcp.contents import item_of, structured_content
 from thinkchain_tui.toolbox.mcp.internals import fits_protocol
 from thinkchain_tui.toolbox.tool import Tool
 
@@ -32,16 +28,9 @@ def answer(result: Result, *, takes_any_json: bool) -> types.CallToolResult:
     """Gives the result of `tools/call`. On the older protocols, structured content must be an object."""
     sent: Json = {"content": [item_of(block) for block in result.content], "isError": result.is_error}
     if result.structured or result.is_structured:
-        structured = _structured(result)
+        structured = structured_content(result)
         if structured is None:
             sent = {"content": [*sent["content"], text_block(TOO_LARGE)], "isError": True}
         elif takes_any_json or isinstance(structured, dict):
             sent["structuredContent"] = structured
     return types.CallToolResult.model_validate(sent)
-
-
-def _structured(result: Result) -> Any:
-    """It is None where a limit has cut it."""
-    with contextlib.suppress(ValueError):
-        return json.loads(result.structured or result.full_text or text_of(result.content))
-    return None
