@@ -105,8 +105,8 @@ class ReportScreen(Experiment):
         self._both.set_class(is_stacked, "-stacked")
         left_width = min(max(wanted, width * 2 // 5), width - NARROWEST_RUN)
         self._left.styles.width = "1fr" if is_stacked else left_width
-        room = width if is_stacked else left_width
-        self.query_one("#tasks").border_subtitle = Content(legend(room - 2 * BORDERS))
+        room = width - BORDERS if is_stacked else left_width
+        self.query_one("#tasks").border_subtitle = Content(legend(room - BORDERS))
         self._tables.set_class(is_stacked or width < 2 * ROOMY, "-cramped")
 
     def draw(self) -> None:
