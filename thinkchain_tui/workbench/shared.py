@@ -111,6 +111,8 @@ class Shared:
         """Start, and wait for every tool and server."""
         await self.start()
         await self.tools.current()
+        if self.launch.loading:
+            self.toolbox.sources.warm_up()
         await self.servers.settled()
 
     def watch(self) -> None:

@@ -97,7 +97,8 @@ class Worker:
     def _isolate(self, isolation: Message) -> None:
         enter(isolation)
         sys.path[:] = [folder if is_installed(f"{folder}/") else self._view.in_copy(folder) for folder in sys.path]
-        for finder in [module for name, module in sys.modules.items() if name.startswith("__editable__")]:
+        homes = {str(getattr(each, "__module__", "")) for each in (*sys.meta_path, *sys.path_hooks)}
+        for finder in [sys.modules[name] for name in homes if name.startswith("__editable__")]:
             for table in ("MAPPING", "NAMESPACES"):  # where setuptools notes the folders of an editable install
                 setattr(finder, table, self._view.in_copy(getattr(finder, table, {})))
         if tempfile := sys.modules.get("tempfile"):  # it may have noted the fork server's folder

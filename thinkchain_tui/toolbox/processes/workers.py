@@ -1,6 +1,7 @@
 """Starts workers, each as a fork of a server that has already imported the packages that it needs."""
 
 import asyncio
+import contextlib
 import re
 import sys
 from collections import defaultdict
@@ -39,6 +40,7 @@ class Workers:
         self._starting: list[ForkServer] = []
         self._unsafe: set[Hashable] = set()
         self._with_effects: defaultdict[Hashable, frozenset[str]] = defaultdict(frozenset)
+        self._warming: list[asyncio.Task[None]] = []
         self._describing = asyncio.Semaphore(4)
         self._variables = environment.for_children()
 
@@ -81,7 +83,18 @@ class Workers:
         process.must_close = answer["must_close"]
         return process, answer
 
+    def warm_up(self, snapshot: Snapshot) -> None:
+        """Has the packages of that code imported in the background, so that the first run need not wait for them."""
+
+        async def fork_once() -> None:
+            with contextlib.suppress(UserError, OSError):  # a run meets the same fault, and reports it
+                (await self._fork(str(snapshot.interpreter.path), snapshot, for_a_run=True)).kill()
+
+        self._warming.append(asyncio.create_task(fork_once()))
+
     async def close(self) -> None:
+        if warming := [task for task in self._warming if task.cancel()]:
+            await asyncio.wait(warming)
         for process in self._alive:
             process.close()
         if self._alive:  # their fork servers must outlive them, to collect them

@@ -23,6 +23,7 @@ from thinkchain_tui.toolbox.sandbox.restoring import restore
 from thinkchain_tui.toolbox.sandbox.scratch import Scratch
 from thinkchain_tui.toolbox.sandbox.slot import Originals, Slot, copy_of
 from thinkchain_tui.toolbox.workspace import Workspace
+from thinkchain_tui.worker.confinement.rules import Rules
 
 T = TypeVar("T")
 DESCRIPTORS_FOR_THE_APP, DESCRIPTORS_FOR_A_RUN, MOST_DESCRIPTORS = 96, 12, 10_240
@@ -53,6 +54,8 @@ class Sandbox:
         self._pools: dict[frozenset[Path], tuple[Originals, Pool]] = {}
         """By the paths that are opted out, since those are linked and not copied."""
         self._workspaces: dict[tuple[Path | None, frozenset[Path]], Original] = {}
+        self._rules: dict[tuple[Path, Access], Rules] = {}
+        """By the slot's folder."""
         self._closing = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -68,7 +71,7 @@ class Sandbox:
 
     def forget(self) -> None:
         """Later runs start from the project as it is then."""
-        self._pools, self._workspaces = {}, {}
+        self._pools, self._workspaces, self._rules = {}, {}, {}
 
     def describe(self, access: Access) -> str:
         """A sentence for the user on what holds the runs."""
@@ -162,7 +165,10 @@ class Sandbox:
             self._workspaces[folder, linked] = await keep(plan, scratch.take()[0], copies)
 
     def _isolation(self, slot: Slot, access: Access, folder: Path) -> Isolation:
-        usual, own_folders = self._variables(), [mirror.path for mirror in slot.mirrors]
+        usual = self._variables()
+        if (slot.path, access) not in self._rules:
+            own_folders = [mirror.path for mirror in slot.mirrors]
+            self._rules[slot.path, access] = rules(access, self._paths, self._hidden, own_folders)
         own = {strays.VARIABLE: str(slot.mark), "THINKCHAIN_WORKSPACE": str(folder), "PWD": str(folder)}
         if self.is_enforced:
             own |= home.variables(slot.home.path, slot.temporary.path, usual)
@@ -174,7 +180,7 @@ class Sandbox:
             project=self._paths.project,
             copy=slot.project.path,
             access=access,
-            rules=rules(access, self._paths, self._hidden, own_folders) if self.is_enforced else None,
+            rules=self._rules[slot.path, access] if self.is_enforced else None,
             mark=slot.mark,
             usual_variables=usual,
             own_variables=own,

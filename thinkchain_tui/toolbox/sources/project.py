@@ -33,6 +33,10 @@ class ProjectSources(FileSource):
         )
         return Functions(self._workers, runner, snapshots, lambda: self._settings().tool_timeout)
 
+    def warm_up(self) -> None:
+        if (unit := self.files.get(self._paths.project)) and unit.runner:
+            self._workers.warm_up(unit.runner.snapshot)
+
     @property
     def watched(self) -> set[Path]:
         named = (entry.path for unit in self.files.values() for entry in unit.snapshot.entries)
