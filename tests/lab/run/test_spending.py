@@ -82,6 +82,7 @@ async def test_a_person_who_goes_on_at_the_cap_is_asked_to_raise_it(shop, api, p
     await review.task
     await (review := await review.continued()).task
     assert re.search(r"raising the cap from \$[35].00 to \$24", person.asked[1].text) and review.report.is_complete
+    assert re.search(r"raised from \$[35].00 to \$24", str(person.asked[1].details))
 
 
 def test_trials_stop_at_the_default_cap_unless_it_is_raised(shop, api, project):

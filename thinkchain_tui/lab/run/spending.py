@@ -45,7 +45,7 @@ async def ask_to_spend(
     if budget.cap:
         cap = budget.cap.describe(budget.earlier + usage)
         figures_shown.append(f"raising the cap from {raised_from} to {cap}" if raised_from else f"capped at {cap}")
-        facts["Cap"] = _with_what_counts(cap, budget)
+        facts["Cap"] = _with_what_counts(f"raised from {raised_from} to {cap}" if raised_from else cap, budget)
     text = f"{purpose} ({', '.join(figures_shown)})? {' '.join(warning.splitlines())}".strip()
     details = [toolkit.fields(facts), *map(toolkit.text, warning.splitlines())]
     try:

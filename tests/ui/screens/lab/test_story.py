@@ -31,7 +31,7 @@ async def test_a_vague_tool_loses_is_fixed_measured_pinned_tested_and_shipped(un
         await screen.see("✓ search_help", "That was the wrong tool")
 
         await screen.send("/trials")
-        await screen.dialog("10 requests")
+        await screen.dialog("Requests  10")
         await screen.press("y")
         await screen.dialog("9/10", "60–98%", "not from Claude", "t again")
 
@@ -41,7 +41,7 @@ async def test_a_vague_tool_loses_is_fixed_measured_pinned_tested_and_shipped(un
         await screen.dialog(f"-{VAGUE}", f"+{SHARPER}", "search_help → lookup", "on the van", "n keep new")
 
         await screen.press("t")
-        await screen.dialog("10 requests")
+        await screen.dialog("Requests  10")
         await screen.press("y")
         await screen.dialog("Trial 1", "Trial 2", "lookup went from 1/10 to 10/10. That is significant")
 
