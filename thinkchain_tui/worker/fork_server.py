@@ -106,8 +106,7 @@ class ForkLoop:
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.close(output)
-        if random := sys.modules.get("numpy.random"):  # unlike the standard library's, it repeats itself in each fork
-            random.seed()
+        self._effects.seed_afresh()
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):

@@ -35,6 +35,8 @@ class ImportEffects:
     def __init__(self) -> None:
         self._project = os.getcwd()  # noqa: PTH109
         self._is_watching = self._was_seen = self._prevents = False
+        self._generators: dict[random.Random, object] = {}
+        """Those that were made with no seed, each with its state then."""
         sys.addaudithook(self._audit)
 
     def caused_by(self, importing: Callable[[], None], *, prevent: bool) -> bool:
@@ -42,7 +44,17 @@ class ImportEffects:
         self._was_seen, self._prevents, descriptors = False, prevent, _open_descriptors()
         with contextlib.suppress(ImportStopped), self._watching():
             importing()
+        for drawn_from in [each for each, state in self._generators.items() if each.getstate() != state]:
+            del self._generators[drawn_from]
+            self._was_seen = True
         return self._was_seen or bool(_open_descriptors() - descriptors)
+
+    def seed_afresh(self) -> None:
+        """For a new worker. A generator that no import has drawn from is then as good as its own."""
+        for generator in self._generators:
+            generator.seed()
+        if numpy := sys.modules.get("numpy.random"):
+            numpy.seed()
 
     @contextlib.contextmanager
     def _watching(self) -> Iterator[None]:
@@ -50,7 +62,6 @@ class ImportEffects:
         watched: list[tuple[object, str, Callable[..., bool]]] = [
             *((random, name, _always) for name in (*draws, "_urandom")),
             *((os, name, _always) for name in ("getcwd", "getcwdb", "getpid", "urandom")),
-            (random.Random, "seed", lambda generator, a=None, *rest, **named: a is None),
             (type(os.environ), "__getitem__", self._differs_between_runs),
         ]
         with contextlib.ExitStack() as stack:
@@ -58,6 +69,8 @@ class ImportEffects:
                 original = getattr(owner, name)
                 stack.callback(setattr, owner, name, original)
                 setattr(owner, name, self._noting(original, counts))
+            stack.callback(setattr, random.Random, "seed", seed := random.Random.seed)
+            setattr(random.Random, "seed", self._keeping_generators(seed))  # noqa: B010
             self._is_watching = True
             stack.callback(setattr, self, "_is_watching", False)
             yield
@@ -70,6 +83,15 @@ class ImportEffects:
             return function(*arguments, **named)
 
         return noted
+
+    def _keeping_generators(self, seed: Callable[..., None]) -> Callable[..., None]:
+        def seed_and_keep(generator: random.Random, a: Any = None, *rest: Any, **named: Any) -> None:
+            seed(generator, a, *rest, **named)
+            self._generators.pop(generator, None)
+            if self._is_watching and a is None:
+                self._generators[generator] = generator.getstate()
+
+        return seed_and_keep
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._is_watching:

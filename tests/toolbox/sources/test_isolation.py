@@ -152,10 +152,11 @@ async def test_each_run_gets_a_context_of_its_own(project):
     ("library", "head", "imports"),
     [
         ("", "", 1),
+        ("import random\ngenerator = random.Random()", "", 1),
         ("import threading, time\nthreading.Thread(target=time.sleep, args=[600], daemon=True).start()", "", 4),
         ("", "import os\nos.environ['MODE'] = 'set'", 3),
     ],
-    ids=["plain", "starts a thread", "reads a variable that the project sets"],
+    ids=["plain", "makes a generator", "starts a thread", "reads a variable that the project sets"],
 )
 async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_path, monkeypatch, library, head, imports):
     (tmp_path / "site-packages").mkdir()
@@ -182,13 +183,14 @@ async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_pat
     [
         "import random\ngenerator = random.Random()\nvalue = generator.random",
         "import random\nDRAWN = random.random()\nvalue = lambda: DRAWN",
+        "import random\nDRAWN = random.Random().random()\nvalue = lambda: DRAWN",
         "import uuid\nID = uuid.uuid4()\nvalue = lambda: ID",
         "import os\nSTART = os.getcwd()\nvalue = lambda: START",
         "import pathlib\nHOME = pathlib.Path.home()\nvalue = lambda: HOME",
         "import tempfile\nOWN = tempfile.TemporaryDirectory()\nvalue = lambda: OWN.name",
         "import sqlite3\ndb = sqlite3.connect('x.db')\nvalue = lambda: db.execute('pragma database_list').fetchall()",
     ],
-    ids=["generator", "draw", "id", "working folder", "home", "temporary folder", "database"],
+    ids=["generator", "draw", "draw from its own", "id", "working folder", "home", "temporary folder", "database"],
 )
 async def test_runs_share_nothing_that_a_package_did_as_it_was_imported(project, tmp_path, monkeypatch, library):
     (tmp_path / "site-packages").mkdir()
