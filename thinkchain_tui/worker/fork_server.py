@@ -70,6 +70,7 @@ class ForkLoop:
     def _warm(self, order: Message) -> bool:
         """Import the packages and compile the project's files. Returns whether it is still safe to fork."""
         own, before = OwnFiles(order["folders"]), set(sys.modules)
+        gc.disable()  # importing makes many objects and next to no garbage
         precompile(order["sources"])
         for name in order["libraries"]:
             if name not in self._tried:
@@ -78,6 +79,7 @@ class ForkLoop:
                     self._with_effects.append(name)
         files = [vars(sys.modules[name]).get("__file__") for name in sys.modules.keys() - before if _is_module(name)]
         gc.freeze()  # a worker's collector then leaves these pages shared
+        gc.enable()
         return not files or not (any(file and file in own for file in files) or _has_threads())
 
     def _fork(self, job: int) -> int | None:

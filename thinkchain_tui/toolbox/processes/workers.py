@@ -105,6 +105,8 @@ class Workers:
 
     async def _describe_in_sandbox(self, snapshot: Snapshot, progress: Progress) -> tuple[Process, Json]:
         """Its process has ended, since each run starts its own."""
+        if not snapshot.is_tool_file:
+            self.warm_up(snapshot)  # while the project is copied
         try:
             async with self._sandboxes.to_load(snapshot.path) as workspace:
                 process, answer = await self.start(snapshot, progress, workspace, describe=True)

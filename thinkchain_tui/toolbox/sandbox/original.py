@@ -12,6 +12,7 @@ from thinkchain_tui.toolbox import reaper
 
 MOST_BYTES, MOST_FILES = 5 * 10**9, 200_000
 NAMES_AT_ONCE = 500
+READ_BY_ALL = 0o444
 DEPENDENCIES = "node_modules"
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
@@ -99,7 +100,7 @@ class CopyPlan:
         if entry.is_symlink() and not is_named:
             self.links[Path(entry)] = self._destination(Path(entry))
             return False
-        if is_named or not os.access(entry, os.R_OK) or self._holds_packages(entry):
+        if is_named or not _is_readable(entry) or self._holds_packages(entry):
             self.links[Path(entry)] = Path(entry)
             return False
         if entry.is_dir():
@@ -148,6 +149,11 @@ async def keep(plan: CopyPlan, target: Path, copies: Mapping[Path, str]) -> Orig
         return await asyncio.to_thread(Original.at, target)
     except OSError as error:
         raise UserError(f"Cannot copy {plan.source} for the runs: {error}") from error
+
+
+def _is_readable(entry: os.DirEntry[str]) -> bool:
+    """Most files can be read by anyone, which spares a system call for each."""
+    return entry.stat().st_mode & READ_BY_ALL == READ_BY_ALL or os.access(entry, os.R_OK)
 
 
 def _from_the_copy(link: Path, leads_to: Path, source: Path, copies: Mapping[Path, str]) -> str:
