@@ -98,8 +98,3 @@ def unopened_demo(tmp_path):
 async def demo(unopened_demo):
     async with unopened_demo as bench:
         yield bench
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since many tests wait for a process or a socket."""
-    return (os.cpu_count() or 1) + 1
