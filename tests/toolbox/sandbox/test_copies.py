@@ -154,7 +154,7 @@ print(*(open(name).read() for name in ["ledger", "data/rows", "far"]), os.readli
 
 
 async def test_installed_packages_and_neighbours_are_read_where_they_are(site):
-    for path in ("node_modules/left-pad/index.js", ".venv/pyvenv.cfg", "../shared/rates"):
+    for path in ("node_modules/left-pad/index.js", ".venv/pyvenv.cfg", "../common/rates"):
         real = site.write(path).resolve()
         assert await site.run(f"print(os.path.realpath({path!r}))") == str(real)
         await site.sandbox.__aexit__()

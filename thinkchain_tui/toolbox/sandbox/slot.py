@@ -108,7 +108,7 @@ def copy_of(project: Path) -> Path:
 
 
 def _link_neighbours(project: Path, files: Path) -> None:
-    """So that a path such as `../shared` still leads to the real folder, which the run can read."""
+    """So that a path such as `../common` still leads to the real folder, which the run can read."""
     for inner in (project, *project.parents[:-2]):
         with contextlib.suppress(OSError), os.scandir(inner.parent) as entries:
             found = list(itertools.islice(entries, MOST_NEIGHBOURS + 1))
