@@ -16,6 +16,7 @@ class Registry:
 
     sources: Sequence[ToolSource]
     settings: Callable[[], Settings]
+    redacted: Callable[[str], str]
     overlay: Overlay = field(default_factory=Overlay)
     model_traits: Callable[[Settings], ModelTraits] = lambda settings: ModelTraits()
 
@@ -35,8 +36,15 @@ class Registry:
                     tools.setdefault(tool.aliases[0], tool.named(tool.aliases[0]))
         faults = [fault for source in self.sources for fault in source.faults]
         settings, overlay = self.settings(), self.overlay
-        traits = self.model_traits(settings)
-        return Toolset(overlay.over(tools), faults, settings, overlay.only, traits, overlay.without_server)
+        return Toolset(
+            overlay.over(tools),
+            faults,
+            settings,
+            only=overlay.only,
+            model_traits=self.model_traits(settings),
+            without_server=overlay.without_server,
+            redacted=self.redacted,
+        )
 
 
 @dataclass(frozen=True, slots=True)

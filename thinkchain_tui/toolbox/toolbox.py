@@ -40,7 +40,12 @@ class Toolbox:
         self.folders = ToolFolders(paths, settings, consents, environment, self.workers, emit)
         self.file_sources = (self.sources, self.folders)
         self.servers = Servers(paths, settings, consents, environment, user_prompts, emit, sandboxes)
-        self.registry = Registry([*self.file_sources, self.servers], settings, model_traits=model_traits)
+        self.registry = Registry(
+            [*self.file_sources, self.servers],
+            settings,
+            redacted=lambda text: environment.redactor.redacted(text),
+            model_traits=model_traits,
+        )
         self.author = Author(paths.project / "tools", self.folders, self.registry, consents, untrusted)
 
     @property

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 import fnmatch
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from thinkchain_tui.config.settings import Settings
@@ -62,6 +62,7 @@ class Toolset:
     only: Sequence[str] | None = None
     model_traits: ModelTraits = field(default_factory=ModelTraits)
     without_server: bool = False
+    redacted: Callable[[str], str] = str
 
     @property
     def switched_on(self) -> list[Tool]:
@@ -104,7 +105,7 @@ class Toolset:
         paragraphs = [prompt, *(each for each in added if f"\n\n{each}\n\n" not in f"\n\n{prompt}\n\n")]
         specs, corrections = self._sent(tools)
         return Offer(
-            Setup("\n\n".join(filter(str.strip, paragraphs)), specs),
+            Setup(self.redacted("\n\n".join(filter(str.strip, paragraphs))), specs),
             {tool.name: tool.thought_argument for tool in tools if tool.thought_argument},
             corrections,
         )

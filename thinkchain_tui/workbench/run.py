@@ -75,7 +75,7 @@ class Run:
 
     @property
     def tools(self) -> Registry:
-        return Registry(self.sources, self.read_settings, self.overlay, self.shared.model_traits)
+        return replace(self.shared.tools, sources=self.sources, settings=self.read_settings, overlay=self.overlay)
 
     @property
     def model(self) -> Model:

@@ -5,8 +5,10 @@ import textwrap
 
 import pytest
 
-from tests.support.api import call
-from tests.support.shop import GET, REFUND, REFUNDS, SHOP, follow, outcomes
+from tests.support.agents import AGENT
+from tests.support.api import call, say
+from tests.support.commands import perform
+from tests.support.shop import GET, REFUND, REFUNDS, SHOP, follow, outcomes, prompt_of
 from tests.toolbox.mcp.setups import ROUGH, configure, rough, web_server
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.errors import UserError
@@ -78,13 +80,44 @@ async def test_a_bad_opt_out_costs_nothing(shop, api, project, head, trust, faul
     assert not api.requests
 
 
-async def test_a_secret_in_a_system_prompt_is_neither_sent_nor_kept(shop, api, project):
-    project.write(".env", "DB_PASSWORD=pw-81f3c0de-of-the-shop")
+SECRET = "pw-81f3c0de-of-the-shop"
+
+
+def kept(project):
+    return str([path.read_bytes() for path in project.paths.state.rglob("*") if path.is_file()])
+
+
+@pytest.mark.parametrize("agent", ["", 'agent = "agent:answer"'])
+async def test_a_secret_in_a_suite_is_neither_sent_nor_kept(shop, api, project, agent):
+    project.write(".env", f"DB_PASSWORD={SECRET}")
+    project.write("agent.py", AGENT)
     api.otherwise = follow
-    await shop.evaluate({"task": {"calls": [], "system_prompt": "Log in with pw-81f3c0de-of-the-shop."}})
-    kept = [path.read_bytes() for path in project.paths.state.rglob("*") if path.is_file()]
-    assert "Log in with [redacted]" in str(api.requests[0].body)
-    assert "pw-81f3c0de" not in str(kept)
+    told = f"Log in with {SECRET}."
+    variant = f'[variant.other]\nsystem_prompt = "Else: {told}"\ndescriptions = {{refund = "{told}"}}'
+    tasks = {"task": {"system_prompt": told, "answer": {"contains": told}, "judge": told}, "talk": {"user": told}}
+    await shop.evaluate(tasks, f"{agent}\nmax_steps = 1\nmax_calls = 0\n{variant}")
+    sent = str([request.body for request in api.requests])
+    assert "'Log in with [redacted]" in sent and "Else: Log in with [redacted]" in sent
+    assert "pw-81f3c0de" not in sent + kept(project)
+
+
+async def test_a_secret_in_the_system_prompt_reaches_no_trial(api, project):
+    project.write(".env", f"DB_PASSWORD={SECRET}")
+    project.write("thinkchain.toml", f'system_prompt = "Log in with {SECRET}."')
+    bench = await project.open()
+    api.otherwise = follow
+    await bench.send("Hello.")
+    await perform(bench, "trials", "1 1")
+    assert "Log in with [redacted]" in str(api.requests[-1].body)
+    assert "pw-81f3c0de" not in str([request.body for request in api.requests]) + kept(project)
+
+
+async def test_an_answer_that_gives_a_secret_away_fails_though_the_model_saw_it_redacted(shop, api, project):
+    project.write(".env", f"DB_PASSWORD={SECRET}")
+    api.otherwise = lambda request: [say(f"It is {prompt_of(request)}")]
+    lacks = {"answer": {"lacks": SECRET}}
+    found = outcomes(await shop.evaluate({"told": {"prompt": SECRET} | lacks, "kept": lacks}))
+    assert (found["told"][0], found["kept"][0]) == ("failed", "passed")
 
 
 async def test_a_replay_asks_only_if_it_opts_out(shop, api, project):

@@ -80,7 +80,7 @@ async def prepare(shared: Shared, request: EvalRequest, spent: Usage | None = No
 def flagged_settings(shared: Shared) -> dict[str, Any]:
     """The settings that flags such as --model gave, as a report keeps them."""
     names = {"system_prompt" if name == "system_prompt_file" else name for name in shared.launch.settings}
-    return {name: getattr(shared.settings, name) for name in names - {"base_url"}}
+    return {name: shared.redacted(getattr(shared.settings, name)) for name in names - {"base_url"}}
 
 
 async def _new_plans(base: Run, request: EvalRequest) -> list[Plan]:

@@ -1,6 +1,6 @@
 """What a task expects, in a line for the reader of a report."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.formats.suite_tables import AnswerTable, CallTable, TaskTable
@@ -11,8 +11,8 @@ JOINS = {"in_order": ", then ", "any": " and ", "exact": ", then "}
 VERBS = {"contains": "contains", "lacks": "lacks", "regex": "matches"}
 
 
-def expectation(table: TaskTable) -> str:
-    return one_line("; ".join(_parts(table)), LONGEST)
+def expectation(table: TaskTable, redacted: Callable[[str], str]) -> str:
+    return one_line(redacted("; ".join(_parts(table))), LONGEST)
 
 
 def _parts(table: TaskTable) -> Iterator[str]:

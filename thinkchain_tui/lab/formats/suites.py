@@ -4,7 +4,7 @@ import asyncio
 import functools
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from thinkchain_tui.config.files import ConfigError, faults_at, read_text
@@ -22,7 +22,7 @@ from thinkchain_tui.lab.formats.access_keys import require_trust
 from thinkchain_tui.lab.formats.agent_key import read_agent
 from thinkchain_tui.lab.formats.documents import read_document
 from thinkchain_tui.lab.formats.expectations import expectation
-from thinkchain_tui.lab.formats.suite_tables import MockTable, SuiteFile, TaskTable
+from thinkchain_tui.lab.formats.suite_tables import AnswerTable, MockTable, SuiteFile, TaskTable
 from thinkchain_tui.lab.formats.suite_variants import read_variant
 from thinkchain_tui.lab.formats.task_digests import TaskDigests
 from thinkchain_tui.lab.graders.calls import Calls, MaxCalls, Never
@@ -79,6 +79,7 @@ class _Reader:
         self._file_named = functools.cache(functools.partial(file_named, shared.paths.project))
         self._definitions: dict[str, ToolSpec] = {}
         self._unpassable: dict[str, str] = {}
+        self._redacted = shared.redacted
 
     def suite(self) -> Suite:
         file, tasks = self._file, dict[str, Task]()
@@ -97,7 +98,8 @@ class _Reader:
         variants = [Variant()]
         for name, table_of_variant in file.variant.items():
             with faults_at(f"{self._name}, variant {name}"):
-                variants.append(read_variant(name, table_of_variant, None if has_agent else specs, self._text_of))
+                variant = read_variant(name, table_of_variant, None if has_agent else specs, self._text_of)
+            variants.append(Variant(**self._redacted(asdict(variant))))
         with faults_at(f"{self._name}, shared_servers"):
             for server in file.shared_servers:
                 self._shared.servers.state(server)
@@ -155,10 +157,11 @@ class _Reader:
         if not table.agent:
             self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
         system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt
-        settings = {"system_prompt": system, "max_steps": table.max_steps}
+        brief = self._redacted(table.user or "")
+        settings = {"system_prompt": self._redacted(system), "max_steps": table.max_steps}
         return Task(
             table.id,
-            Dialogue(prompts[:1], later_turns=prompts[1:], user=table.user or "", user_prompt=self._user_prompt(table)),
+            Dialogue(prompts[:1], later_turns=prompts[1:], user=brief, user_prompt=self._user_prompt(table)),
             agent=agent,
             graders=[Finished(), *graders],
             settings={name: value for name, value in settings.items() if value is not None},
@@ -171,7 +174,7 @@ class _Reader:
             labels=Labels(
                 tags=table.tags,
                 split=table.split or "",
-                expectation=expectation(table),
+                expectation=expectation(table, self._redacted),
                 digest=self._digests.of(table, prompts),
                 asked=self._digests.of(table, prompts, with_graders=False),
             ),
@@ -179,7 +182,7 @@ class _Reader:
 
     def _prompt(self, text: str, table: TaskTable) -> Prompt:
         """An agent gets the text alone, so an @path in it attaches nothing."""
-        return Prompt(self._shared.redacted(text)) if table.agent else written_prompt(self._shared, text)
+        return Prompt(self._redacted(text)) if table.agent else written_prompt(self._shared, text)
 
     def _agent(self, table: TaskTable) -> Agent:
         if not table.agent:
@@ -205,16 +208,20 @@ class _Reader:
         if table.max_calls is not None:
             yield MaxCalls(table.max_calls)
         if table.answer and any(dict(table.answer).values()):
-            yield Answer(**dict(table.answer))
+            yield Answer(table.answer.contains, self._banned(table.answer), table.answer.regex)
         if table.said and any(dict(table.said).values()):
-            yield Said(**dict(table.said))
+            yield Said(table.said.contains, self._banned(table.said), table.said.regex)
         if table.check:
             yield Check(self._hook("check", table.check, table.data))
         if table.judge:
-            yield Judge(table.judge)
+            yield Judge(self._redacted(table.judge))
+
+    def _banned(self, table: AnswerTable) -> list[str]:
+        """The model gets a secret redacted, so that is the form in which it would give one away."""
+        return list(dict.fromkeys([*table.lacks, *self._redacted(table.lacks)]))
 
     def _mock(self, table: MockTable) -> MockResult:
-        result = self._shared.redacted(as_text(table.result))  # as the run will save it
+        result = self._redacted(as_text(table.result))  # as the run will save it
         return MockResult(table.pattern, result, is_error=table.error, real=table.real)
 
     def _user_prompt(self, table: TaskTable) -> str:

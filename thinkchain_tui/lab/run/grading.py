@@ -38,7 +38,7 @@ async def gather_evidence(task: Task, run: TaskRun) -> None:
 def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
     """Grades a run by its task's graders. `fault` is how the machinery failed, if it did."""
     saved, workspace, redacted = run.saved, run.base.workspace, run.base.shared.redacted
-    status, failures = _verdict(task, saved, redacted(fault))
+    status, failures = _verdict(task, saved, fault)
     evidence = saved.evidence
     if workspace.isolation and workspace.isolation.rules:
         evidence = replace(evidence, sandbox_hints=_sandbox_hints(saved, failures, workspace.isolation.access))
@@ -50,7 +50,7 @@ def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
     return RunResult(
         *key,
         status,
-        tuple(failures),
+        redacted(tuple(failures)),
         calls=tuple(_call_result(call, run.base.settings.model) for call in saved.calls),
         answer=saved.answer,
         head=run.conversation.tree.head or "",

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.loop.agent_loop import NOT_STARTED
@@ -41,8 +41,7 @@ class Dispatcher:
         offer = (await self.tools.current()).offer()
         for name, corrections in offer.corrections.items():
             self.warn(f"{name}: {' '.join(corrections)}")
-        setup = replace(offer.setup, system=self.services.redacted(offer.setup.system))
-        return replace(offer, setup=setup)
+        return offer
 
     async def run(self, call: Json, thread: Thread) -> None:
         running: RunningCall | None = None
