@@ -108,18 +108,25 @@ class Pacer:
         Alone, it goes if a cap that the user chose has room for a reply as long as the longest so far.
         """
         allowance = self._allowance(request)
-        while self._reserved and not self._budget.has_room(sum(self._reserved, allowance)):
+        while self._reserved and not self._budget.has_room(self._with_those_under_way(allowance)):
             self._landed.clear()
             await self._landed.wait()
-            allowance = self._allowance(request)
         self._budget.check(self._priced(request, self._longest_reply) if self._is_strict else NOTHING)
         return allowance
 
     def _allowance(self, request: Request) -> Usage:
-        """The most that it can cost, or under a default cap as much as the last reply did."""
-        if self._budget.caps and (self._is_strict or not self._last_reply):
-            return self._priced(request, request.options.max_tokens)
-        return self._last_reply or NOTHING
+        """The most that it can cost, unless the last reply is a guide to that."""
+        if not self._budget.caps:
+            return NOTHING
+        return self._guide or self._priced(request, request.options.max_tokens)
+
+    def _with_those_under_way(self, allowance: Usage) -> Usage:
+        return sum((self._guide or each for each in (*self._reserved, allowance)), NOTHING)
+
+    @property
+    def _guide(self) -> Usage | None:
+        """Under a default cap, each request is taken to cost what the latest reply did."""
+        return None if self._is_strict else self._last_reply
 
     def _priced(self, request: Request, output: int) -> Usage:
         model = request.options.model
