@@ -172,7 +172,7 @@ def _named_apart(variants: Sequence[Variant]) -> list[Variant]:
 
 
 def _options(evaluation: Evaluation, task: Task, variant: Variant) -> tuple[Options, str]:
-    return evaluation.base.shared.options(variant.applied_to(evaluation.base, task).settings)
+    return evaluation.base.shared.options(task.under(variant, evaluation.base).settings)
 
 
 def _save(bench: Workbench, results: Json, as_json: bool) -> None:

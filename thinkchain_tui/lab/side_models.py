@@ -62,14 +62,6 @@ class SideModel:
         return found[-1] if found else None
 
 
-@dataclass(frozen=True, slots=True)
-class SideModels:
-    """Who else takes part in a run."""
-
-    judge: SideModel
-    user: SideModel
-
-
 async def _answer(run: Run, prompt: Prompt, model: Model) -> str:
     thread = Conversation.unsaved([prompt])
     try:

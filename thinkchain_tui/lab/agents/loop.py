@@ -50,7 +50,7 @@ async def converse(
     task: Task, run: TaskRun, base: Run, *, is_over: Callable[[], bool], until: Callable[[Reply], bool] | None = None
 ) -> str:
     """Takes `base` through the task's turns. Returns why the model did not get to the end, if it did not."""
-    async with contextlib.aclosing(task.dialogue.turns(run.conversation, run.side_models.user)) as turns:
+    async with contextlib.aclosing(task.dialogue.turns(run.conversation, run.user)) as turns:
         async for records in turns:
             for record in records:
                 run.conversation.save(record)

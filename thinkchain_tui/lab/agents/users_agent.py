@@ -16,9 +16,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.agent_files import agent_files
 from thinkchain_tui.lab.agents.programs import Program, located
 from thinkchain_tui.lab.agents.wire import Cutoff, Wire
-from thinkchain_tui.lab.agents.wire_changes import SETTINGS, WireChanges
+from thinkchain_tui.lab.agents.wire_changes import SETTINGS
 from thinkchain_tui.lab.graders.check import Hook
-from thinkchain_tui.lab.run.agent_lines import AgentLine, AgentLines
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Agent, Task
 from thinkchain_tui.workbench.watching import NO_REQUEST
@@ -68,13 +67,9 @@ class UsersAgent(Agent):
                 f"These can: descriptions, tools, {', '.join(SETTINGS)}."
             )
 
-    def line(self, lines: AgentLines) -> contextlib.AbstractAsyncContextManager[AgentLine]:
-        return lines.open()
-
     async def answer(self, task: Task, run: TaskRun) -> str:
-        assert run.line and run.variant
-        changes = WireChanges(task, run.variant, run.base, names_sent=run.names_sent)
-        wire = Wire(task, run, changes, stops_at_first_call=self.stops_at_first_call)
+        assert run.line
+        wire = Wire(task, run, stops_at_first_call=self.stops_at_first_call)
         code = _Function(self.function, run) if self.function else Program(self.command, run.base.workspace)
         async with run.line.answered_by(ModelResponder(wire.answer)):
             unfinished = await self._converse(task, run, wire, code)
@@ -88,7 +83,7 @@ class UsersAgent(Agent):
 
     async def _converse(self, task: Task, run: TaskRun, wire: Wire, code: _Code) -> str:
         spoken = Conversation.unsaved()  # a simulated user sees their own words, whatever the agent makes of them
-        async with contextlib.aclosing(task.dialogue.turns(spoken, run.side_models.user)) as turns:
+        async with contextlib.aclosing(task.dialogue.turns(spoken, run.user)) as turns:
             async for records in turns:
                 (prompt,) = records
                 assert isinstance(prompt, Prompt)

@@ -33,7 +33,7 @@ class Cutoff:
 
 
 class Wire:
-    def __init__(self, task: Task, run: TaskRun, changes: WireChanges, *, stops_at_first_call: bool) -> None:
+    def __init__(self, task: Task, run: TaskRun, *, stops_at_first_call: bool) -> None:
         self.log = AgentWireLog(run)
         self.cutoff: asyncio.Future[Cutoff] = asyncio.get_running_loop().create_future()
         self.may_refuse = asyncio.Event()
@@ -42,7 +42,7 @@ class Wire:
         """A request that the agent may send again in another form, as some do to learn what a model accepts."""
         self._lost: dict[WireConversation, ModelError] = {}
         """For each conversation whose last request met a passing fault, that fault."""
-        self._task, self._run, self._changes = task, run, changes
+        self._task, self._run, self._changes = task, run, WireChanges(task, run)
         self._stops_at_first_call = stops_at_first_call
         self._steps = self._waiting = 0
         self._last_heard = time.monotonic()

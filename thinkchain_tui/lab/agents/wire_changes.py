@@ -10,10 +10,9 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.request.descriptions import descriptions_of
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.run.task_run import Variation
+from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variant_checks import thinks_as
-from thinkchain_tui.workbench.run import Run
 
 SETTINGS = ("model", "thinking", "system_prompt", "max_output_tokens", "max_steps", "tool_timeout")
 """Those that hold for an agent's runs."""
@@ -22,14 +21,11 @@ SETTINGS = ("model", "thinking", "system_prompt", "max_output_tokens", "max_step
 @dataclass(frozen=True, slots=True)
 class WireChanges:
     task: Task
-    variant: Variation
-    base: Run
-    names_sent: set[str]
-    """It adds each `tool` and `tool.parameter` that a request holds."""
+    run: TaskRun
 
     def apply(self, body: Json) -> tuple[Json, tuple[str, ...]]:
         """The changed body, and the betas that it now needs. Raises UserError if it cannot be changed so."""
-        values = {**self.task.settings, **self.variant.settings}
+        values = {**self.task.settings, **self.run.variant.settings}
         body = self._with_tools(body)
         if "model" in values:
             body["model"] = values["model"]
@@ -75,21 +71,21 @@ class WireChanges:
             return entry
         if not isinstance((spec := ToolSpec.from_entry(entry)).input_schema, dict):
             return entry
-        self.names_sent.update(descriptions_of(spec))
+        self.run.names_sent.update(descriptions_of(spec))
         if not self._is_on(spec.name):
             return None
-        if spec.name not in self.variant.redefined:
+        if spec.name not in self.run.variant.redefined:
             return entry
-        spec = self.variant.redefine(spec)
+        spec = self.run.variant.redefine(spec)
         own = {"description": spec.description, "input_schema": spec.input_schema} if spec.is_custom else {}
         return {"name": spec.name, **own, **spec.extras}
 
     def _is_on(self, name: str) -> bool:
         only = self.task.tools.only
-        return self.variant.tools.get(name, True) and (only is None or name in only)
+        return self.run.variant.tools.get(name, True) and (only is None or name in only)
 
     def _with_thinking(self, body: Json, wanted: Any) -> tuple[Json, tuple[str, ...]]:
-        base = self.base
+        base = self.run.base
         most = body["max_tokens"] if isinstance(body.get("max_tokens"), int) else base.settings.max_output_tokens
         settings = replace(base.settings, model=str(body.get("model")), thinking=wanted, max_output_tokens=most)
         options, note = base.shared.options(settings)

@@ -22,7 +22,7 @@ def tools_that_run(evaluation: Evaluation, suite: str) -> list[Tool]:
     sent: dict[str, set[str]] = {}  # with the server tools
     for task in (task for task in evaluation.tasks if not task.agent.brings_setup):
         if (key := digest(tools=task.tools)) not in offers:
-            toolsets = [variant.applied_to(evaluation.base, task).tools.loaded for variant in evaluation.variants]
+            toolsets = [task.under(variant, evaluation.base).tools.loaded for variant in evaluation.variants]
             sent[key] = {name for toolset in toolsets for name in toolset.offer().setup.tools}
             offers[key] = {tool.name: tool for toolset in toolsets for tool in toolset.switched_on}
             if stale := next((tool for tool in offers[key].values() if tool.stale), None):

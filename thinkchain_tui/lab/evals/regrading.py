@@ -21,7 +21,7 @@ from thinkchain_tui.lab.run.grading import gather_evidence, grade
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.lab.side_models import SideModel, SideModels
+from thinkchain_tui.lab.side_models import SideModel
 from thinkchain_tui.workbench.run import Run
 
 CHANGED = "The task's prompt, workspace, setup or mocks have changed since this run. Run it again."
@@ -115,7 +115,8 @@ class Regrading:
         run = TaskRun(
             conversation_of(base.shared, old),
             base=base.with_settings(replace(base.settings, model=self.header.model or base.settings.model)),
-            side_models=SideModels(self.judge, self.judge),
+            judge=self.judge,
+            user=self.judge,
             named=task.named,
             evidence=self._evidence(old),
         )

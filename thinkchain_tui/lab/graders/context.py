@@ -4,7 +4,7 @@ from typing import Protocol, runtime_checkable
 
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.lab.graders.saved_run import SavedRun
-from thinkchain_tui.lab.side_models import SideModels
+from thinkchain_tui.lab.side_models import SideModel
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.workbench.run import Run
 
@@ -14,7 +14,7 @@ class GradingContext(Protocol):
 
     conversation: Conversation
     base: Run
-    side_models: SideModels
+    judge: SideModel
     functions: Functions | None
 
     @property

@@ -40,7 +40,7 @@ class Judge:
     statements: Sequence[str]
 
     async def gather(self, context: GradingContext) -> None:
-        model, evidence = context.side_models.judge, context.saved.evidence
+        model, evidence = context.judge, context.saved.evidence
         statements = unjudged(self.statements, evidence, model.name)
         for statement in statements:
             evidence.judgements.pop(statement, None)  # another model's must not stand if this one fails

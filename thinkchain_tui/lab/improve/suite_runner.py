@@ -51,7 +51,7 @@ class SuiteRunner:
         if task.agent.brings_setup:
             return self._on_the_wire.get(task.id, Setup())
         if (key := digest(tools=task.tools, settings=task.settings)) not in self._setups:
-            run = Variant().applied_to(self.plan.evaluation.base, task)
+            run = task.under(Variant(), self.plan.evaluation.base)
             tools = (tool for tool in run.tools.loaded.switched_on if tool.name not in task.tools.definitions)
             self._setups[key] = Setup(run.settings.system_prompt, {tool.name: tool.spec for tool in tools})
         return self._setups[key]

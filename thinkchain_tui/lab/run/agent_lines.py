@@ -25,10 +25,6 @@ class AgentLine:
 
     route: EndpointRoute
 
-    @property
-    def port(self) -> int:
-        return self.route.port
-
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """The key is a token that is good for this run alone. Whichever cloud we use, the agent must use none."""
         switches = (f"CLAUDE_CODE_USE_{platform.switch}" for platform in PLATFORMS.values() if platform.is_cloud)

@@ -30,7 +30,7 @@ from thinkchain_tui.lab.run.sent_names import SentNames
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
-from thinkchain_tui.lab.side_models import SideModel, SideModels
+from thinkchain_tui.lab.side_models import SideModel
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.registry import FrozenSource
 from thinkchain_tui.toolbox.sandbox.sandbox import Fixture, Sandbox
@@ -93,7 +93,6 @@ class Evaluation:
     """How many of the jobs have a result."""
     budget: Budget = field(init=False)
     """What this evaluation has spent, within the cap of the run that it starts from."""
-    is_running: bool = field(default=False, init=False)
     _keeps_journals: bool = field(default=False, init=False)
     _lines: AgentLines = field(init=False)
     _names: SentNames = field(default_factory=SentNames, init=False)
@@ -159,8 +158,6 @@ class Evaluation:
     async def _model_chain(self) -> AsyncIterator[ModelChain]:
         chain = ModelChain(self.budget, Pacer(self.budget, marks_prefix=len(self.tasks) > 1), self.recordings)
         with contextlib.ExitStack() as stack:
-            self.is_running = True
-            stack.callback(setattr, self, "is_running", False)
             if log := self.log:
                 stack.enter_context(claimed(log.path))
                 stack.callback(lambda: log.add(None, self.budget.spent))  # runs that were stopped cost something too
@@ -213,8 +210,9 @@ class Evaluation:
         side_model = partial(SideModel, link.run, refusals=link.refusals)
         return TaskRun(
             conversation,
-            base=replace(job.variant.applied_to(link.run, job.task), thread=conversation),
-            side_models=SideModels(side_model(self.judge_model), side_model(self.user_model)),
+            base=replace(job.task.under(job.variant, link.run), thread=conversation),
+            judge=side_model(self.judge_model),
+            user=side_model(self.user_model),
             functions=self.functions,
             named=job.task.named,
             earlier_steps=job.task.dialogue.earlier_steps,
@@ -227,11 +225,12 @@ class Evaluation:
             raise UserError(obstacle)
         async with contextlib.AsyncExitStack() as stack:
             if self.sandbox and task.runs_code:
-                run.line = line = await stack.enter_async_context(task.agent.line(self._lines))
+                if task.agent.brings_setup:
+                    run.line = await stack.enter_async_context(self._lines.open())
                 workspace = self.sandbox.workspace(
                     Fixture(self.access, task.workspace),
-                    ports=[line.port] if line else [],
-                    variables=line.variables(run.base.shared.environment.values) if line else {},
+                    ports=[run.line.route.port] if run.line else [],
+                    variables=run.line.variables(run.base.shared.environment.values) if run.line else {},
                     recorder=journal.recorder if journal else None,
                 )
                 run.base = replace(run.base, workspace=await stack.enter_async_context(workspace))

@@ -1,7 +1,7 @@
 """What some work would cost: from the suite's last report, or else from the shortest way through each task."""
 
-import contextlib
 import dataclasses
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.request.history import History
-from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.results import Results, RunResult
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.batching import TYPICAL_OUTPUT
@@ -59,7 +58,7 @@ class Estimate:
         task, base_model = job.task, evaluation.base.settings.model
         (turns, shortest), (usage, calling_steps) = _length(task), history.mean_run(task.id)
         steps = turns + calling_steps if task.agent.runs_code else shortest
-        model = job.variant.applied_to(evaluation.base, task).settings.model
+        model = task.under(job.variant, evaluation.base).settings.model
         if task.agent.brings_setup and "model" not in {*evaluation.flags, *job.variant.settings}:
             model = history.agents_model or model
         self._add(model, times * steps, _scaled(usage, 1 / steps))
@@ -69,7 +68,7 @@ class Estimate:
             self._add(side_model or base_model, times * asked, _scaled(history.beside, 1 / asked))
 
     def _add_shortest(self, evaluation: Evaluation, job: Job, times: int, setups: dict[str, int]) -> None:
-        task, run = job.task, job.variant.applied_to(evaluation.base, job.task)
+        task, run = job.task, job.task.under(job.variant, evaluation.base)
         settings, base_model = run.settings, evaluation.base.settings.model
         key = digest(variant=job.variant.name, tools=task.tools, settings=task.settings)
         if key not in setups:
@@ -87,12 +86,10 @@ class Estimate:
 
 def last_report(store: ReportStore, suite: str) -> Results | None:
     """The suite's latest report that paid for runs of its own, if that is recent."""
-    for name in store.ids()[:REPORTS_SEARCHED]:
-        with contextlib.suppress(UserError):  # `eval --list` names a report that cannot be read
-            report = store.open(name).report
-            is_paid = report.spent.prompt and not (report.header.regrades or report.header.selection.replay)
-            if report.header.suite == suite and is_paid and _graded(report):
-                return report
+    for report in (log.report for log in itertools.islice(store.logs(), REPORTS_SEARCHED)):
+        is_paid = report.spent.prompt and not (report.header.regrades or report.header.selection.replay)
+        if report.header.suite == suite and is_paid and _graded(report):
+            return report
     return None
 
 

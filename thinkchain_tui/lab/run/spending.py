@@ -1,7 +1,7 @@
 """The question that comes before the lab spends anything, and the cap that the work then keeps to."""
 
-import contextlib
 import dataclasses
+import itertools
 from collections.abc import Sequence
 
 from thinkchain_tui import toolkit
@@ -69,11 +69,9 @@ def carry_over(budget: Budget, logs: Sequence[ReportLog]) -> None:
 
 def begun_together(store: ReportStore, log: ReportLog) -> list[ReportLog]:
     """The reports that one command began, and so share a cap. The given one comes last."""
-    header, others = log.report.header, []
-    for name in (name for name in store.ids() if name != header.id and name[:15] >= header.group[:15]):
-        with contextlib.suppress(UserError):  # `eval --list` names a report that cannot be read
-            others.append(store.open(name))
-    return [*(each for each in others if each.report.header.group == header.group), log]
+    header = log.report.header
+    since = itertools.takewhile(lambda other: other.report.header.id[:15] >= header.group[:15], store.logs())
+    return [*(other for other in since if other.report.header.group == header.group and other.path != log.path), log]
 
 
 def _settle_cap(run: Run, whole: Usage) -> str:

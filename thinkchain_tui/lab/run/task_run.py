@@ -1,33 +1,17 @@
 """One run of one task, as its agent and its graders see it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
 
 from thinkchain_tui.core.conversation import Conversation
-from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.transcript.steps import Consultation
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.graders.saved_run import Evidence, SavedRun, steps_in
 from thinkchain_tui.lab.run.agent_lines import AgentLine
-from thinkchain_tui.lab.side_models import SideModels
+from thinkchain_tui.lab.run.variants import Variant
+from thinkchain_tui.lab.side_models import SideModel
 from thinkchain_tui.toolbox.sources.functions import Functions
 from thinkchain_tui.workbench.run import Run
-
-
-class Variation(Protocol):
-    """What a variant changes. Our own loop has it in `base` already, and another's must be given it."""
-
-    @property
-    def settings(self) -> Mapping[str, Any]: ...
-
-    @property
-    def tools(self) -> Mapping[str, bool]: ...
-
-    @property
-    def redefined(self) -> set[str]: ...
-
-    def redefine(self, spec: ToolSpec) -> ToolSpec: ...
 
 
 @dataclass(slots=True)
@@ -37,7 +21,9 @@ class TaskRun:
     conversation: Conversation
     base: Run
     """The settings, tools, model and workspace, as the task and the variant have them."""
-    side_models: SideModels
+    judge: SideModel
+    user: SideModel
+    """Who plays the user, if the task has one."""
     functions: Functions | None = None
     """Holds the task's hooks. None when an old run is graded again, since its process is gone."""
     named: Collection[str] = ()
@@ -45,7 +31,8 @@ class TaskRun:
     earlier_steps: int = 0
     """How many of the conversation's steps the task began with."""
     evidence: Evidence = field(default_factory=Evidence)
-    variant: Variation | None = None
+    variant: Variant = field(default_factory=Variant)
+    """Our own loop has it in `base` already, and another's must be given it."""
     line: AgentLine | None = None
     """The way to the model, for the user's own agent."""
     names_sent: set[str] = field(default_factory=set)

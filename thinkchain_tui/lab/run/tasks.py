@@ -1,8 +1,7 @@
 """A task, which is data alone, and the shape of the agent that answers it."""
 
-import contextlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,11 +10,12 @@ from thinkchain_tui.lab.graders.check import Check, Hook
 from thinkchain_tui.lab.graders.judge import Judge
 from thinkchain_tui.lab.graders.saved_run import Grader
 from thinkchain_tui.lab.report.results import TaskOutline
-from thinkchain_tui.lab.run.agent_lines import AgentLine, AgentLines
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.task_run import TaskRun
+from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.calls.mocks import MockResult
 from thinkchain_tui.toolbox.toolset import Overlay
+from thinkchain_tui.workbench.run import Run
 
 DEFAULT_SAMPLES, MOST_SAMPLES = 10, 200
 
@@ -62,10 +62,6 @@ class Agent(Protocol):
     def check_settings(self, names: Iterable[str]) -> None:
         """Raises UserError for a setting that would not reach its requests."""
         return
-
-    def line(self, lines: AgentLines) -> contextlib.AbstractAsyncContextManager[AgentLine | None]:
-        """Its way to the model from within the sandbox, for one run."""
-        return contextlib.nullcontext()
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +121,13 @@ class Task:
     @property
     def runs_code(self) -> bool:
         return self.agent.runs_code or bool(self.hooks)
+
+    def under(self, variant: Variant, run: Run) -> Run:
+        """The run as this task and then the variant would have it."""
+        definitions = {**run.overlay.definitions, **self.tools.definitions}
+        only = run.overlay.only if self.tools.only is None else self.tools.only
+        run = replace(run, overlay=replace(run.overlay, definitions=definitions, only=only))
+        return variant.applied_to(run.with_settings(replace(run.settings, **self.settings)))
 
     def outline(self, pass_rate: float | None = None) -> TaskOutline:
         return TaskOutline(

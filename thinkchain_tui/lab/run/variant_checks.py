@@ -20,7 +20,7 @@ async def check_variants(base: Run, variants: Sequence[Variant], tasks: Sequence
             agent.check_settings(variant.settings)
     one_of_each_offer = {digest(tools=task.tools): task for task in tasks if not task.agent.brings_setup}.values()
     for variant in variants if one_of_each_offer else ():
-        runs = [variant.applied_to(base, task) for task in one_of_each_offer]
+        runs = [task.under(variant, base) for task in one_of_each_offer]
         await base.shared.service.learn_about(runs[0].settings.model)
         if fault := _settings_fault(variant, runs[0]) or _tools_fault(variant, runs):
             raise ConfigError(f"The variant {variant.name} cannot be run as it is written. {fault}")

@@ -11,7 +11,6 @@ from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.report.results import BASELINE
-from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.toolbox.toolset import Overlay, Toolset
 from thinkchain_tui.workbench.run import Run
 
@@ -51,17 +50,16 @@ class Variant:
         changes += [f"{tool} to {'on' if is_on else 'off'}" for tool, is_on in self.tools.items()]
         return tuple(one_line(change, LONGEST_CHANGE) for change in changes)
 
-    def applied_to(self, run: Run, task: Task) -> Run:
-        """The run as the task and then this variant would have it."""
-        base, values = run.settings, {**task.settings, **self.settings, "tools": self.tools}
+    def applied_to(self, run: Run) -> Run:
+        base, values = run.settings, {**self.settings, "tools": self.tools}
         values |= {name: {**getattr(base, name), **each} for name, each in values.items() if isinstance(each, Mapping)}
-        definitions = {**run.overlay.definitions, **task.tools.definitions}
-        if self.redefined:
-            specs = {name: tool.spec for name, tool in run.tools.loaded.by_name.items()} | definitions
-            definitions |= {name: self.redefine(specs[name]) for name in self.redefined if name in specs}
-        only = run.overlay.only if task.tools.only is None else task.tools.only
-        only = only and [name for name in only if self.tools.get(name, True)]
-        return replace(run, overlay=Overlay(definitions, only)).with_settings(replace(base, **values))
+        overlay = replace(
+            run.overlay,
+            only=run.overlay.only and [name for name in run.overlay.only if self.tools.get(name, True)],
+            descriptions={**run.overlay.descriptions, **self.descriptions},
+            extras={**run.overlay.extras, **self.extras},
+        )
+        return replace(run, overlay=overlay).with_settings(replace(base, **values))
 
     def redefine(self, spec: ToolSpec) -> ToolSpec:
         return self._overlay.redefine(spec)
