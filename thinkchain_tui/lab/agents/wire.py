@@ -91,7 +91,8 @@ class Wire:
     async def _ask(self, request: AgentRequest, body: Json) -> Reply:
         require_shallow(body)
         messages_in(body)
-        body, betas = self._changes.apply(self._without_secrets(body))
+        body, betas = self._changes.apply(body)
+        body = self._without_secrets(body)
         step = self.log.begin(body, request.received, [*request.betas, *betas])
         if self.cutoff.done():  # the request is noted even so, for the results that it holds
             await self._hold_back()

@@ -158,7 +158,7 @@ class _Reader:
             self._check_names(table, {**SERVER_TOOLS, **self._specs, **tools.definitions})
         system = self._text_of(table.system_prompt_file) if table.system_prompt_file else table.system_prompt
         brief = self._redacted(table.user or "")
-        settings = {"system_prompt": self._redacted(system), "max_steps": table.max_steps}
+        settings = {"system_prompt": system, "max_steps": table.max_steps}
         return Task(
             table.id,
             Dialogue(prompts[:1], later_turns=prompts[1:], user=brief, user_prompt=self._user_prompt(table)),
