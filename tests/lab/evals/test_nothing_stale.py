@@ -34,12 +34,15 @@ def checks(shop, project):
 async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(shop, api, project):
     api.otherwise = lambda request: Refusal("No.") if prompt_of(request) == "left" else follow(request)
     project.write(".env", "REGION=north")
+    project.write("data/prices.csv", "tea,3")
+    project.write("shop.py", SHOP + 'PRICES = Path(__file__).parent / "data" / "prices.csv"')
     await shop.evaluate({"done": WITHIN, "left": WITHIN})
     api.refused.clear()
     api.otherwise = follow
     for name, old, new, named in [
         ("evals/start/ledger", "opening", "other", "workspace"),
         ("evals/limit.py", "1", "2", "evals/limit.py"),
+        ("data/prices.csv", "3", "4", "data/prices.csv"),
         (".env", "north", "south", "REGION in .env"),
         ("shop.py", " done", " made", "the tool get_order"),
     ]:
@@ -47,6 +50,7 @@ async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(
         with pytest.raises(UserError, match=f"has changed since it began: .*{named}"):
             await again(shop, resume="")
         edit(project, name, new, old)
+    project.write("notes.md", "No code names this file.")
     assert (await again(shop, resume="")).passed
 
 

@@ -13,7 +13,6 @@ from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import Prompt, Reply
 from thinkchain_tui.core.loop.stops import read_stop
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.agents.agent_files import agent_files
 from thinkchain_tui.lab.agents.programs import Program, located
 from thinkchain_tui.lab.agents.wire import Cutoff, Wire
 from thinkchain_tui.lab.agents.wire_changes import SETTINGS
@@ -56,9 +55,6 @@ class UsersAgent(Agent):
             return [self.function.path]
         paths = map(Path, located(self.command, project))
         return [path for path in paths if path.is_relative_to(project) and path.is_file()]
-
-    def files(self, project: Path) -> list[Path]:
-        return agent_files(project, self.entry_files(project))
 
     def check_settings(self, names: Iterable[str]) -> None:
         if name := next((name for name in names if name not in SETTINGS), None):

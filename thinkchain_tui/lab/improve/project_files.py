@@ -6,14 +6,12 @@ from pathlib import Path
 
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.lab.improve.assignment import Assignment
+from thinkchain_tui.lab.run.input_files import code_of
 from thinkchain_tui.lab.run.tasks import Agent
-from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.mcp.client.source_files import COMPILED
-from thinkchain_tui.toolbox.processes.runner import WorkerRunner
 from thinkchain_tui.toolbox.project_files import own_files
 from thinkchain_tui.toolbox.sources.import_graph import read
 from thinkchain_tui.toolbox.survey.project import NOT_TOOLS
-from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.run import Run
 
 LARGEST_FILE = 2 * 2**20
@@ -32,7 +30,7 @@ def sources_of(base: Run, assignment: Assignment) -> dict[str, str]:
     if (agent := assignment.failures[0].task.agent).brings_setup:
         files = _code_of_agent(agent, shared.paths.project, names)
     else:
-        files = {path: content for name in names if name in tools for path, content in _code_of(tools[name]).items()}
+        files = {path: content for name in names if name in tools for path, content in code_of(tools[name]).items()}
 
     def first_named(path: Path) -> int:
         return next((place for place, name in enumerate(names) if name.encode() in files[path]), len(names))
@@ -54,12 +52,3 @@ def _code_of_agent(agent: Agent, project: Path, tools: Sequence[str]) -> dict[Pa
 
 def _is_test(path: Path) -> bool:
     return any(NOT_TOOLS.union(("spec", "conftest")).intersection(re.split(r"[._]", part)) for part in path.parts)
-
-
-def _code_of(tool: Tool) -> dict[Path, bytes]:
-    """A Python tool's is as it was loaded, since its file may since have broken or gone."""
-    if isinstance(tool.runner, WorkerRunner):
-        return tool.runner.snapshot.sources
-    if isinstance(tool.runner, RemoteTool) and (sources := tool.runner.connection.sources):
-        return {path: read(path) or b"" for path in sources.paths if path.name.endswith(COMPILED)}
-    return {}

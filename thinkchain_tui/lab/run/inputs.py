@@ -10,6 +10,7 @@ from thinkchain_tui import __version__
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.text.figures import first_few
 from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.lab.run.input_files import input_files
 from thinkchain_tui.lab.run.variants import SHARED
 
 NAMES_SHOWN = 5
@@ -25,10 +26,7 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs |= {f"{name} in .env": value for name, value in variables.items()}
     for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
-    agents = {task.agent.label: task.agent for task in evaluation.tasks}
-    files = {path for agent in agents.values() for path in agent.files(paths.project)}
-    unwritten = (path for path in sorted(files) if not any(map(path.is_relative_to, evaluation.access.writable)))
-    inputs = {paths.short(path): _content_digest(path) for path in unwritten} | inputs
+    inputs = {paths.short(path): _content_digest(path) for path in input_files(evaluation)} | inputs
     inputs |= {f"the variant {variant.name}": variant for variant in evaluation.variants}
     inputs["the suite's repeats or opt-outs"] = [evaluation.repeats, evaluation.access]
     inputs["a task or its workspace"] = [digest(task=task) for task in evaluation.tasks]

@@ -55,10 +55,6 @@ class Agent(Protocol):
         """Where its own code starts."""
         return []
 
-    def files(self, project: Path) -> list[Path]:
-        """Those that may decide what it does. A report does not go on after one has changed."""
-        return []
-
     def check_settings(self, names: Iterable[str]) -> None:
         """Raises UserError for a setting that would not reach its requests."""
         return
