@@ -52,7 +52,7 @@ class RecordedTurn:
             prompt=turn.prompt.text.strip(),
             earlier=[(asked, said) for asked, said in spoken if asked.strip() and said.strip()],
             calls=list(_calls(bench, turn)),
-            scrubber=Scrubber(bench.shared),
+            scrubber=Scrubber.for_cases(bench.shared),
             agent=(bench.agent.command if bench.agent else ()) if bench.is_watched else None,
         )
 

@@ -14,7 +14,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.estimate import last_report
 from thinkchain_tui.lab.run.recordings import RecordedModel, Recording, Recordings
-from thinkchain_tui.lab.run.same_request import Folders, parts_of
+from thinkchain_tui.lab.run.same_request import parts_of
+from thinkchain_tui.lab.scrubbing import Scrubber
 
 PASSED = {"task": ("passed", "")}
 RESULT = 'return f"{name} done"'
@@ -157,7 +158,7 @@ async def test_conversations_at_once_are_replayed_in_any_order(api, project):
     api.otherwise = lambda request: [say(f"{prompt_of(request)} {len(api.requests)}")]
 
     async def converse(prompts, **mode):
-        recording = Recording(Recordings(shared, project.dir / "s.toml", **mode), ("t", "v", 1), Folders())
+        recording = Recording(Recordings(shared, project.dir / "s.toml", **mode), ("t", "v", 1), Scrubber({}))
         model = RecordedModel(shared.service.model(lambda: shared.settings), recording, lambda: shared.settings)
         options = Options("claude-haiku-4-5", 10)
 

@@ -79,7 +79,7 @@ class LiveCheck:
 
 
 def _tasks(shared: Shared, replayed: Replay, change: SetupChange) -> Iterator[Task]:
-    case, located = replayed.case, Scrubber(shared).located
+    case, located = replayed.case, Scrubber.for_cases(shared).located
     names = (f"{replayed.result.task}, step {number}" for number in itertools.count(1))
     changes = itertools.chain([change], itertools.repeat(SetupChange()))  # the first reply defines the tools
 

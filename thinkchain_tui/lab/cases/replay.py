@@ -80,7 +80,7 @@ async def replay_all(run: Run, cases: Sequence[Case]) -> AsyncIterator[Replay]:
 async def replay(run: Run, case: Case, sandbox: Sandbox | None = None) -> Replay:
     """The calls go in order, and no further than the first that fails. Their cost goes to the run's thread."""
     run, shared = await frozen(run), run.shared
-    tools, scrubber, name = run.tools.loaded, Scrubber(shared), shared.paths.short(case.path)
+    tools, scrubber, name = run.tools.loaded, Scrubber.for_cases(shared), shared.paths.short(case.path)
     case = case.named_as_in(tools)
     calls, obstacle = _runnable(case, tools)
     if refusal := case.fault or _refusal(run, case, list(calls.values())):

@@ -1,7 +1,8 @@
 """The grader of a replayed case, which compares each result with the one that was pinned."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.diffs import hunks
@@ -51,7 +52,7 @@ class SameResults:
 
     calls: Mapping[int, PinnedCall]
     """Those that are replayed, by their number in the case."""
-    scrubbed: Callable[[str], str]
+    scrubbed: Callable[[Any], Any]
 
     def failures(self, run: SavedRun) -> list[str]:
         ended = [call for call in run.calls if call.ran]
@@ -59,7 +60,8 @@ class SameResults:
             text = self.scrubbed(made.result)
             if made.status in ("denied", "timeout"):
                 return [f"call {number}, {made.name}, did not finish. {' '.join(text.splitlines())}"]
-            if diff := pinned.mismatch(text, made.status != "ok"):
+            wanted = replace(pinned, exact=self.scrubbed(pinned.exact))  # it may have been saved with a path in it
+            if diff := wanted.mismatch(text, made.status != "ok"):
                 return [f"call {number}, {made.name}, returned something else\n{diff}"]
         if run.evidence.has_ended and len(ended) < len(self.calls):
             number, pinned = list(self.calls.items())[len(ended)]

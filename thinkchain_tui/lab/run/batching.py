@@ -29,7 +29,8 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.store import ReportLog
 from thinkchain_tui.lab.run.batch_ledger import BatchLedger, Submission
 from thinkchain_tui.lab.run.pacing import with_marked_prefix
-from thinkchain_tui.lab.run.same_request import Folders, parts_of
+from thinkchain_tui.lab.run.same_request import parts_of
+from thinkchain_tui.lab.scrubbing import Scrubber
 from thinkchain_tui.workbench.budget import Budget, OverBudget
 
 T = TypeVar("T")
@@ -55,7 +56,7 @@ class BatchedRun:
     """One attempt at one run."""
 
     name: str
-    folders: Folders
+    scrubber: Scrubber
     asked: Counter[str] = field(default_factory=Counter)
 
 
@@ -88,9 +89,9 @@ class BatchScheduler:
         self._workers = self._longest_reply = 0
         self._news = asyncio.Event()
 
-    def wrapper(self, run: str, folders: Folders) -> Callable[[Model], Model]:
+    def wrapper(self, run: str, scrubber: Scrubber) -> Callable[[Model], Model]:
         """One run's way to the model. `run` names it among all the attempts of the report."""
-        return partial(_BatchedModel, scheduler=self, run=BatchedRun(run, folders))
+        return partial(_BatchedModel, scheduler=self, run=BatchedRun(run, scrubber))
 
     @contextlib.contextmanager
     def worker(self) -> Iterator[None]:
@@ -103,7 +104,7 @@ class BatchScheduler:
             self._news.set()
 
     async def reply(self, run: BatchedRun, request: Request) -> Reply:
-        asks = digest(report=self._report, parts=parts_of(run.folders.named(request.body)))
+        asks = digest(report=self._report, parts=parts_of(run.scrubber.scrubbed(request.body)))
         run.asked[asks] += 1
         self._waiting[f"{run.name}-{asks}-{run.asked[asks]}"] = waiting = _Waiting(run, with_marked_prefix(request))
         self._news.set()
@@ -153,7 +154,7 @@ class BatchScheduler:
     async def _submit(self, fresh: Mapping[str, _Waiting]) -> None:
         for part in parts(self._affordable(fresh)):
             models = {name: fresh[name].request.options.model for name in part.entries}
-            folders = {fresh[name].run.name: dict(fresh[name].run.folders.paths) for name in part.entries}
+            folders = {fresh[name].run.name: dict(fresh[name].run.scrubber.paths) for name in part.entries}
             sending = asyncio.ensure_future(self._send(part, self._ledger.begin(models, folders)))
             try:
                 await asyncio.shield(sending)
@@ -206,7 +207,7 @@ class BatchScheduler:
             run, future = waiting[name].run, waiting[name].reply
             outcome = outcomes.get(name) or ModelError(f"The batch {submission.id} has no result for this request.")
             if isinstance(outcome, Reply):
-                future.set_result(_moved(outcome, Folders(submission.folders[run.name]), run.folders))
+                future.set_result(_moved(outcome, Scrubber(submission.folders[run.name]), run.scrubber))
             else:
                 future.set_exception(outcome)
         return None
@@ -241,11 +242,11 @@ class BatchScheduler:
                 await asyncio.sleep(max(wait, error.retry_after or 0))
 
 
-def _moved(reply: Reply, then: Folders, now: Folders) -> Reply:
+def _moved(reply: Reply, then: Scrubber, now: Scrubber) -> Reply:
     """The reply, for a run that now has other folders. Thinking is signed, so it stays as it is."""
-    if then == now:
+    if then.paths == now.paths:
         return reply
-    content = (block if block["type"] in THINKING else now.located(then.named(block)) for block in reply.content)
+    content = (block if block["type"] in THINKING else now.located(then.scrubbed(block)) for block in reply.content)
     return replace(reply, content=tuple(content))
 
 

@@ -234,7 +234,7 @@ class Evaluation:
                     recorder=journal.recorder if journal else None,
                 )
                 run.base = replace(run.base, workspace=await stack.enter_async_context(workspace))
-                link.folders.enter(run.base.workspace)
+                link.scrubber.enter(run.base.workspace)
             if task.setup:
                 await task.setup.set_up(run)
             if task.setup and journal:

@@ -10,7 +10,7 @@ from thinkchain_tui.lab.report.results import RunKey
 from thinkchain_tui.lab.run.batching import BatchScheduler
 from thinkchain_tui.lab.run.pacing import PacedModel, Pacer
 from thinkchain_tui.lab.run.recordings import RecordedModel, Recording, Recordings
-from thinkchain_tui.lab.run.same_request import Folders
+from thinkchain_tui.lab.scrubbing import Scrubber
 from thinkchain_tui.workbench.budget import Budget
 from thinkchain_tui.workbench.run import Run
 
@@ -21,7 +21,7 @@ class ModelLink:
 
     run: Run
     """What the run starts from, with the models and the budget that all its requests use."""
-    folders: Folders
+    scrubber: Scrubber
     refusals: list[ModelError]
     """Of structured output, for its side models."""
     recording: Recording | None
@@ -46,9 +46,9 @@ class ModelChain:
 
     def link(self, base: Run, key: RunKey, attempt: str) -> ModelLink:
         """`attempt` names this run among all the attempts of its report."""
-        folders = Folders.of(base.shared.paths.project)
-        recording = Recording(self.recordings, key, folders) if self.recordings else None
-        wrap = self.batches.wrapper(attempt, folders) if self.batches else partial(PacedModel, pacer=self.pacer)
+        scrubber = Scrubber.for_requests(base.shared)
+        recording = Recording(self.recordings, key, scrubber) if self.recordings else None
+        wrap = self.batches.wrapper(attempt, scrubber) if self.batches else partial(PacedModel, pacer=self.pacer)
 
         def models(read_settings: Callable[[], Settings]) -> Model:
             model = wrap(base.models(read_settings))
@@ -56,4 +56,4 @@ class ModelChain:
 
         budget = Budget() if self.batches else self.budget  # the scheduler pays for batches itself
         refusals = [] if recording else self._refusals  # a recording must not depend on which run came first
-        return ModelLink(replace(base, budget=budget, models=models), folders, refusals, recording)
+        return ModelLink(replace(base, budget=budget, models=models), scrubber, refusals, recording)

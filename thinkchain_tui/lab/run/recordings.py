@@ -5,9 +5,8 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.core.digests import digest
@@ -19,7 +18,8 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.report.results import RunKey
 from thinkchain_tui.lab.run.recording_files import RecordedReply, RecordedStep, read_steps, write_steps
-from thinkchain_tui.lab.run.same_request import Folders, Parts, parts_of
+from thinkchain_tui.lab.run.same_request import Parts, parts_of
+from thinkchain_tui.lab.scrubbing import Scrubber
 from thinkchain_tui.workbench.shared import Shared
 
 SUFFIX = ".recordings"
@@ -61,8 +61,8 @@ class Recordings:
 class Recording:
     """The requests and replies of one run, which may hold several conversations at once."""
 
-    def __init__(self, recordings: Recordings, key: RunKey, folders: Folders) -> None:
-        self.recordings, self._path, self._folders = recordings, recordings.path_of(key), folders
+    def __init__(self, recordings: Recordings, key: RunKey, scrubber: Scrubber) -> None:
+        self.recordings, self._path, self._scrubber = recordings, recordings.path_of(key), scrubber
         self.fault = ""
         """Why the run could not be replayed. It is kept here, since the code that asked may swallow the error."""
         self._unused: list[RecordedStep] | None = None
@@ -70,7 +70,7 @@ class Recording:
         self._has_news = self._is_cut = False
 
     async def answer(self, exchange: WrappedExchange) -> None:
-        parts = parts_of(self._portable(exchange.request.body))
+        parts = parts_of(self._scrubber.scrubbed(exchange.request.body))
         if self.recordings.replays and (step := self._take(parts)):
             self._steps.append(step)
             exchange.answer = self._revived(step, exchange.request.options)
@@ -90,8 +90,7 @@ class Recording:
         except ModelError as error:
             self._is_cut = True
             if error.rejection:
-                refusal = error.rejection
-                refusal = Rejection(refusal.status, self._portable(refusal.message), self._portable(refusal.details))
+                refusal = Rejection(**self._scrubber.scrubbed(asdict(error.rejection)))
                 self._steps.append(RecordedStep(request, refusal=refusal))
             raise
         self._steps.append(RecordedStep(request, self._stored(exchange.reply())))
@@ -149,9 +148,6 @@ class Recording:
             text = IGNORED.join(re.sub(pattern, lambda found: found[0] and IGNORED, piece) for piece in pieces)
         return text
 
-    def _portable(self, value: Any) -> Any:
-        return self._folders.named(self.recordings.shared.redacted(value))
-
     def _stored(self, reply: Reply) -> RecordedReply:
         """Without what would differ each time that the same reply was recorded."""
         content, unparsed = [], {}
@@ -161,12 +157,12 @@ class Recording:
             passing = "id" if block["type"] == "tool_use" else SIGNED_FIELDS.get(block["type"])
             content.append({key: value for key, value in block.items() if key != passing})
         return RecordedReply(
-            tuple(self._portable(content)),
+            tuple(self._scrubber.scrubbed(content)),
             reply.stop_reason,
             input_tokens=reply.usage.prompt,
             output_tokens=reply.usage.output,
-            unparsed=self._portable(unparsed),
-            stop_details=self._portable(reply.stop_details),
+            unparsed=self._scrubber.scrubbed(unparsed),
+            stop_details=self._scrubber.scrubbed(reply.stop_details),
             stop_sequence=reply.stop_sequence,
         )
 
@@ -177,12 +173,12 @@ class Recording:
             error = ModelError(f"When this was recorded, the API refused it: {step.refusal.message}")
             error.status, error.rejection = step.refusal.status, step.refusal
             raise error
-        content, unparsed = self._folders.located(reply.content), {}
+        content, unparsed = self._scrubber.located(reply.content), {}
         for position, block in enumerate(content):
             if block["type"] == "tool_use":
                 block["id"] = f"toolu_replayed_{len(self._steps)}_{position}"
                 if str(position) in reply.unparsed:
-                    unparsed[block["id"]] = self._folders.located(reply.unparsed[str(position)])
+                    unparsed[block["id"]] = self._scrubber.located(reply.unparsed[str(position)])
             elif block["type"] in SIGNED_FIELDS:
                 block[SIGNED_FIELDS[block["type"]]] = UNSIGNED
         return Reply(

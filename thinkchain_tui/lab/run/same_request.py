@@ -6,13 +6,8 @@ Honest reruns differ in their ids, cache marks, signatures and folders. All else
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.core.values import map_texts
-from thinkchain_tui.toolbox.workspace import Workspace
 
 Parts = dict[str, str]
 """The text of each part of a request, under a name for it that a message can use."""
@@ -20,45 +15,6 @@ NO_CONTENT = ("stream", "cache_control", "metadata", "container")
 """Fields of a request that the model never sees."""
 PER_REPLY = ("cache_control", "signature", "id", "tool_use_id", "caller")
 """Fields of a block that differ from one run to the next."""
-
-
-@dataclass(slots=True)
-class Folders:
-    """The paths that hold for one run or one machine only, each under a name that holds for all."""
-
-    paths: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, project: Path) -> "Folders":
-        return cls({"project": str(project), "home": str(Path.home())})
-
-    def enter(self, workspace: Workspace) -> None:
-        """Adds the run's own folder, once it has one."""
-        if workspace.isolation:
-            self.paths["run"] = str(workspace.isolation.root)
-
-    def named(self, value: Any) -> Any:
-        """The same JSON value, with each path replaced by its name."""
-        names = {path: _placeholder(name) for name, path in self.paths.items() if path != "/"}
-        if not names:
-            return value
-        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        whole = re.compile(rf"(?:(?<![\w.-])|(?<=\\[nrt]))(?:{longest_first})(?![\w-]|\.\w)")
-
-        def name_paths(text: str) -> str:
-            return whole.sub(lambda found: names[found[0]], text) if any(path in text for path in names) else text
-
-        return map_texts(name_paths, value)
-
-    def located(self, value: Any) -> Any:
-        """The same JSON value, with each name replaced by its path."""
-
-        def locate(text: str) -> str:
-            for name, path in self.paths.items():
-                text = text.replace(_placeholder(name), path)
-            return text
-
-        return map_texts(locate, value)
 
 
 def parts_of(body: Json) -> Parts:
@@ -126,7 +82,3 @@ def _bare(block: Json) -> Json:
 
 def _json(value: object) -> str:
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
-
-
-def _placeholder(name: str) -> str:
-    return f"<thinkchain:{name}>"
