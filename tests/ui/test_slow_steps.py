@@ -184,3 +184,23 @@ async def test_an_undo_that_is_under_way_at_exit_is_finished_and_recorded(api, p
         close = bench.close
         bench.close = lambda: gate.open() or close()
     assert [each.paths for each in records(await project.open(resume=""), Undo)] == [("made.txt",)]
+
+
+@pytest.mark.parametrize("command", ["/eval", "/improve"])
+async def test_the_wait_before_a_question_is_shown_and_esc_ends_it(api, project, shop, gate, monkeypatch, command):
+    shop.write({split: {"calls": [], "stop": "first_call", "split": split} for split in ("train", "test")})
+    gate.put_before("lab.evals.planning.inputs_of")
+    async with on_screen(project.workbench(yes=False)) as screen:
+        await screen.send(command)
+        await gate.reached()
+        await screen.see("Preparing…")
+        await screen.press("escape")
+        await screen.see("Stopped preparing.")
+
+        gate.open()
+        await screen.send(command)
+        await screen.dialog("Go ahead?")
+        await screen.press("n")
+        await screen.see("Not approved")
+        await screen.miss("Preparing…")
+        assert not api.requests

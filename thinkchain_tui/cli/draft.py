@@ -5,6 +5,7 @@ import click
 from thinkchain_tui.cli.flags import from_here, launch_flags, model_name
 from thinkchain_tui.cli.headless import output, run_headless
 from thinkchain_tui.cli.lab_flags import max_cost_flag
+from thinkchain_tui.cli.progress import Progress, progress_bar
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.lab.evals.drafting import FEWEST_BY_DEFAULT, MOST_BY_DEFAULT, MOST_TASKS, TASKS_A_TOOL, Draft
 from thinkchain_tui.workbench.budget import Cap
@@ -32,7 +33,8 @@ def command(launch: Launch, file: str, tasks: int | None, writer_model: str, max
     async def draft(bench: Workbench) -> int:
         agreed = await Draft.agreed(bench.shared, from_here(file, is_new=True), tasks, writer_model, max_cost)
         try:
-            await agreed.run()
+            with progress_bar(lambda: Progress(agreed.written, agreed.count, agreed.progress())):
+                await agreed.run()
         finally:
             if agreed.is_saved:
                 output(plain_text(agreed.blocks))

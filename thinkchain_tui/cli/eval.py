@@ -13,7 +13,7 @@ from thinkchain_tui.cli.flags import each_from_here, launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags, vary_flag
 from thinkchain_tui.cli.output_files import output_option
-from thinkchain_tui.cli.progress import ProgressBar
+from thinkchain_tui.cli.progress import evaluation_bar
 from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
@@ -85,7 +85,7 @@ def command(launch: Launch, suites: tuple[str, ...], lists: bool, as_json: bool,
         work = await prepare(bench.shared, EvalRequest(suites, flagged, resume=launch.resume, **options))
         at_cap = None
         try:
-            await work.run(ProgressBar)
+            await work.run(evaluation_bar)
         except OverBudget as error:
             at_cap = error
         except UserError as error:

@@ -9,7 +9,7 @@ import click
 from thinkchain_tui.cli.flags import each_from_here, launch_flags, model_name
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags
-from thinkchain_tui.cli.progress import ProgressBar
+from thinkchain_tui.cli.progress import progress_bar, progress_of
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.errors import UserError
@@ -71,7 +71,7 @@ def command(launch: Launch, suite: str | None, as_json: bool, applies: bool, sav
         improvement = await Improvement.planned(bench.shared, path, options)
         await improvement.agree()
         try:
-            with ProgressBar(improvement):
+            with progress_bar(lambda: progress_of(improvement.evaluation, improvement.spent, improvement.note)):
                 await improvement.run(lambda candidate: warn(candidate_line(candidate)))
         except OverBudget:  # it says how to go on
             raise

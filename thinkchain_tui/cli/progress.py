@@ -4,40 +4,43 @@ import asyncio
 import contextlib
 import sys
 import time
-from collections.abc import Sequence
-from typing import Protocol, Self
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from thinkchain_tui import lazy
 from thinkchain_tui.cli.headless import output, warn
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.figures import dollars, duration
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.run.engine import Job
+from thinkchain_tui.lab.run.engine import Evaluation
 
 WIDTH = 20
 
 
-class Work(Protocol):
-    """An evaluation, or work that makes one after another."""
+class Progress(NamedTuple):
+    """How far some work has come. The bar shows the time so far between the summary and the note."""
 
-    @property
-    def jobs(self) -> Sequence[Job]: ...
-
-    @property
-    def spent(self) -> Usage: ...
-
-    @property
-    def note(self) -> str: ...
+    done: int
+    total: int
+    summary: str
+    note: str = ""
 
 
-class ProgressBar(contextlib.ExitStack):
+def progress_of(evaluation: Evaluation, spent: Usage, note: str) -> Progress:
+    statuses, total = [job.result.status for job in evaluation.jobs if job.result], len(evaluation.jobs)
+    troubles = [f"{statuses.count(status)} {status}" for status in ("failed", "error") if status in statuses]
+    summary = " · ".join([f"{len(statuses)} of {total}", *troubles, dollars(spent.cost)])
+    return Progress(len(statuses), total, summary, note)
+
+
+def evaluation_bar(evaluation: Evaluation) -> contextlib.AbstractContextManager[None]:
+    return progress_bar(lambda: progress_of(evaluation, evaluation.spent, evaluation.note))
+
+
+@contextlib.contextmanager
+def progress_bar(read: Callable[[], Progress]) -> Iterator[None]:
     """While it is entered, whatever goes to stderr is printed above it."""
-
-    def __init__(self, work: Work) -> None:
-        super().__init__()
-        self._work = work
-
-    def __enter__(self) -> Self:
+    with contextlib.ExitStack() as stack:
         if sys.stderr.isatty():
             progress = lazy.rich.progress
             bar = progress.Progress(
@@ -47,20 +50,17 @@ class ProgressBar(contextlib.ExitStack):
                 transient=True,
                 redirect_stdout=False,
             )
-            self.callback(asyncio.create_task(self._follow(self.enter_context(bar))).cancel)
-        return self
+            stack.callback(asyncio.create_task(_follow(read, stack.enter_context(bar))).cancel)
+        yield
 
-    async def _follow(self, bar: "lazy.rich.progress.Progress") -> None:
-        row, began = bar.add_task(""), time.monotonic()
-        while True:
-            jobs = self._work.jobs
-            statuses = [job.result.status for job in jobs if job.result]
-            facts = [f"{len(statuses)} of {len(jobs)}"]
-            facts += [f"{statuses.count(status)} {status}" for status in ("failed", "error") if status in statuses]
-            facts += filter(None, [dollars(self._work.spent.cost), duration(time.monotonic() - began), self._work.note])
-            words = one_line(" · ".join(facts), bar.console.width - WIDTH - 1)
-            bar.update(row, completed=len(statuses), total=len(jobs), description=words)
-            await asyncio.sleep(0.2)
+
+async def _follow(read: Callable[[], Progress], bar: "lazy.rich.progress.Progress") -> None:
+    row, began = bar.add_task(""), time.monotonic()
+    while True:
+        done, total, summary, note = read()
+        words = " · ".join(filter(None, [summary, duration(time.monotonic() - began), note]))
+        bar.update(row, completed=done, total=total, description=one_line(words, bar.console.width - WIDTH - 1))
+        await asyncio.sleep(0.2)
 
 
 def output_above_bar(text: str) -> None:

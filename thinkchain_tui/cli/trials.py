@@ -13,7 +13,7 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import output, run_headless, warn
 from thinkchain_tui.cli.lab_flags import batch_flag, max_cost_flag, vary_flag
-from thinkchain_tui.cli.progress import ProgressBar, output_above_bar
+from thinkchain_tui.cli.progress import evaluation_bar, output_above_bar
 from thinkchain_tui.config.files import ConfigError
 from thinkchain_tui.core.journal.records import Json, Options
 from thinkchain_tui.core.text.figures import dollars, plural
@@ -93,7 +93,7 @@ def command(
         )
         table = _Table(evaluation, report, warn if as_json else output_above_bar)
         try:
-            with ProgressBar(evaluation):
+            with evaluation_bar(evaluation):
                 await evaluation.run(table.take)
         finally:
             table.show_rest()

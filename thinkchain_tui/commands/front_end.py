@@ -17,11 +17,11 @@ from thinkchain_tui.workbench.workbench import Workbench
 if TYPE_CHECKING:  # the lab is slow to import
     from thinkchain_tui.lab.cases.monitor import Monitor
     from thinkchain_tui.lab.evals.review import Review
-    from thinkchain_tui.lab.improve.attempt import SearchAttempt
+    from thinkchain_tui.lab.improve.improvement import Improvement
     from thinkchain_tui.lab.retry import Retry
     from thinkchain_tui.lab.trials.step_trial import StepTrial
 
-LabWork: TypeAlias = "Retry | StepTrial | Review | SearchAttempt"
+LabWork: TypeAlias = "Retry | StepTrial | Review | Improvement"
 Page = Callable[[], Sequence[Json]]
 """Makes display blocks when the user turns to them."""
 Accept = Callable[[str], object]

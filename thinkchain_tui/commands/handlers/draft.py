@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from functools import partial
 
 from thinkchain_tui.commands.arguments import without_max_cost
 from thinkchain_tui.commands.front_end import FrontEnd
@@ -16,8 +17,8 @@ async def draft(front: FrontEnd, argument: str) -> list[Json]:
     file, count = (rest.removesuffix("--tasks"), int(last[:9])) if last.isdecimal() else (argument, None)
     names = (f"{FOLDER}/draft{f'-{number}' if number > 1 else ''}.toml" for number in itertools.count(1))
     file = file.strip() or next(name for name in names if not (bench.paths.project / name).exists())
-    with bench.unmoved():
-        agreed = await Draft.agreed(bench.shared, file, count, max_cost=max_cost)
+    preparing = partial(Draft.agreed, bench.shared, file, count, max_cost=max_cost)
+    agreed = await bench.conversation.hold("preparing", preparing, is_stoppable=True)
     task = bench.conversation.start("drafting", agreed.run, spent=lambda: agreed.spent, progress=agreed.progress)
     await asyncio.shield(task)
     return agreed.blocks if agreed.is_saved else []

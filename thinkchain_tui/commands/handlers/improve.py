@@ -1,7 +1,8 @@
-"""/improve: search for better wording, prove them, and write them if the user wants that."""
+"""/improve: search for better wording, prove it, and write it if the user wants that."""
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from thinkchain_tui.commands.arguments import first_word, misuse, without_flags, without_max_cost
@@ -11,10 +12,11 @@ from thinkchain_tui.core.display.blocks import hint
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import find_suites
 from thinkchain_tui.lab.improve.applying.apply import apply
-from thinkchain_tui.lab.improve.attempt import SearchAttempt
+from thinkchain_tui.lab.improve.improvement import Improvement
 from thinkchain_tui.lab.improve.options import PARTS, SYSTEM_PROMPT, ImproveOptions
 from thinkchain_tui.lab.improve.outcome import candidate_line, outcome_blocks
 from thinkchain_tui.lab.improve.search import Candidate
+from thinkchain_tui.workbench.budget import OverBudget
 
 PART = re.compile(r"(?<!\S)--part[= ]+(\S+)")
 
@@ -54,25 +56,39 @@ def _subjects(front: FrontEnd, words: str) -> tuple[str, str]:
 
 
 async def _search(front: FrontEnd, suite: Path, options: ImproveOptions, applies: bool) -> None:
+    conversation, again = front.bench.conversation, _command_to_go_on(front.bench.paths.short(suite), options)
+
+    async def prepare() -> Improvement:
+        planned = await Improvement.planned(front.bench.shared, suite, options, conversation.tree.spent)
+        await planned.agree(again)
+        return planned
+
     def tell(candidate: Candidate) -> None:
         if not front.has_screen:
             front.tell(candidate_line(candidate))
 
-    action: str | None = "lab.continue"
-    while action == "lab.continue":
-        attempt = await SearchAttempt.begun(front.bench, suite, options, tell)
-        action, options = await front.watch(attempt, attempt.task), replace(options, goes_on=True, max_cost=None)
-    again = attempt.again
-    if attempt.is_at_cap:  # its error has said how to go on
-        return None
-    if not attempt.is_finished:
-        return front.show([hint(f"Nothing that was paid for is lost. {again} goes on from here.")])
-    front.show(outcome_blocks(attempt.improvement))
-    if applies or action == "improve.apply":
-        applied = await apply(front.bench, attempt.improvement)
+    improvement = await conversation.hold("preparing", prepare, is_stoppable=True)
+    task = conversation.start("improving", partial(improvement.run, tell), spent=lambda: improvement.spent)
+    action = await front.watch(improvement, task)
+    if action == "lab.continue":
+        await _search(front, suite, replace(options, goes_on=True, max_cost=None), applies)
+    elif improvement.is_finished:
+        await _conclude(front, improvement, again, applies=applies or action == "improve.apply")
+    elif not isinstance(conversation.failure, OverBudget):  # that error has said how to go on
+        front.show([hint(f"Nothing that was paid for is lost. {again} goes on from here.")])
+
+
+async def _conclude(front: FrontEnd, improvement: Improvement, again: str, *, applies: bool) -> None:
+    front.show(outcome_blocks(improvement))
+    if applies:
+        applied = await apply(front.bench, improvement)
         front.show([*applied.blocks, *([hint("/undo takes it back.")] if applied.paths else [])])
         if applied.is_written or applied.was_refused:
-            return None
-    if attempt.improvement.may_be_applied and await attempt.improvement.can_go_on():
+            return
+    if improvement.may_be_applied and await improvement.can_go_on():
         front.show([hint(f"{again} --apply writes it, and pays for no run twice.")])
-    return None
+
+
+def _command_to_go_on(suite: str, options: ImproveOptions) -> str:
+    parts = [] if options.parts == ImproveOptions().parts else [f"--part {part}" for part in options.parts]
+    return " ".join(["/improve", *options.tools, suite, *parts, "--continue"])

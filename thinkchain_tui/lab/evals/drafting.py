@@ -95,8 +95,8 @@ class Draft:
         if not self._tools:
             raise UserError("No tool is switched on, so there is nothing to write tasks for.")
         self._specs = list(self._tools.values())
-        self._count = count or min(max(TASKS_A_TOOL * len(self._tools), FEWEST_BY_DEFAULT), MOST_BY_DEFAULT)
-        self._topics = list(_topics(self._specs, self._count))
+        self.count = count or min(max(TASKS_A_TOOL * len(self._tools), FEWEST_BY_DEFAULT), MOST_BY_DEFAULT)
+        self._topics = list(_topics(self._specs, self.count))
         self._tasks: list[list[Json]] = [[] for _ in self._topics]
         self._prompts: set[str] = set()
         self._dropped: Counter[str] = Counter()
@@ -116,7 +116,7 @@ class Draft:
         cost = Estimate()
         for topic, wanted in self._topics:
             cost.add(self._writer.name, len(_portions(wanted)), self._tokens(topic))
-        purpose = f"Have {self._writer.name} write {plural(self._count, 'task')} for {plural(len(self._tools), 'tool')}"
+        purpose = f"Have {self._writer.name} write {plural(self.count, 'task')} for {plural(len(self._tools), 'tool')}"
         await ask_to_spend(self._writer.run, purpose, cost)
         self._writer.run.budget.advice = f"For the rest, draft another file with --max-cost {AMOUNT}"
         return self
@@ -125,8 +125,12 @@ class Draft:
     def spent(self) -> Usage:
         return self._writer.run.budget.spent
 
+    @property
+    def written(self) -> int:
+        return sum(map(len, self._tasks))
+
     def progress(self) -> str:
-        return f"{sum(map(len, self._tasks))} of {plural(self._count, 'task')} · {dollars(self.spent.cost)}"
+        return f"{self.written} of {plural(self.count, 'task')} · {dollars(self.spent.cost)}"
 
     async def run(self) -> None:
         """However it ends, the tasks that were paid for are saved."""
@@ -147,9 +151,9 @@ class Draft:
         tasks = list(itertools.chain(*self._tasks))
         kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(task["tags"][0] for task in tasks).items())
         left = self._tools.keys() - {call["tool"] for task in tasks for call in task["calls"]}
-        share = f"{len(tasks)} of the " if len(tasks) < self._count else ""
+        share = f"{len(tasks)} of the " if len(tasks) < self.count else ""
         return [
-            styled(f"Wrote {share}{plural(self._count, 'task')} to {self._name}: {kinds}.", "success"),
+            styled(f"Wrote {share}{plural(self.count, 'task')} to {self._name}: {kinds}.", "success"),
             *warning_blocks(
                 f"It ended early. {self._fault}" if self._fault else "",
                 self._losses,

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from thinkchain_tui.core.events import Ending
@@ -110,5 +111,5 @@ class Review:
 
 async def _prepare(bench: Workbench, request: EvalRequest) -> AgreedWork:
     request = replace(request, again=f"/eval {request.suites[0]} --continue")
-    with bench.unmoved():
-        return await prepare(bench.shared, request, bench.conversation.tree.spent)
+    preparing = partial(prepare, bench.shared, request, bench.conversation.tree.spent)
+    return await bench.conversation.hold("preparing", preparing, is_stoppable=True)

@@ -31,7 +31,7 @@ from thinkchain_tui.lab.improve.writer import Writer
 from thinkchain_tui.lab.report.comparison import Verdict
 from thinkchain_tui.lab.report.results import BASELINE
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore, claimed
-from thinkchain_tui.lab.run.engine import Evaluation, Job
+from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.shared import Shared
@@ -45,6 +45,7 @@ class Improvement:
         self.budget = base.budget
         self.stage, self.evaluation = "Not begun", planned.evaluation
         """What it is doing, and the evaluation that it is making or has last made."""
+        self.is_finished = False
         self.proof: Proof | None = None
         self.use: HoldoutUse | None = None
         """Of the held-out tasks, once they have been used."""
@@ -99,10 +100,6 @@ class Improvement:
         return self.budget.spent
 
     @property
-    def jobs(self) -> list[Job]:
-        return self.evaluation.jobs
-
-    @property
     def note(self) -> str:
         return self.evaluation.note or self.stage
 
@@ -122,7 +119,7 @@ class Improvement:
 
     @property
     def may_be_applied(self) -> bool:
-        return self.stage == "Done" and self.verdict == "better" and not self.objections
+        return self.is_finished and self.verdict == "better" and not self.objections
 
     @property
     def overlaps(self) -> list[Overlap]:
@@ -162,7 +159,7 @@ class Improvement:
                 await self._prove()
             if self.verdict == "better" and not self.objections:
                 await self._check_other_suites()
-        self.stage = "Done"
+        self.is_finished = True
 
     async def _check(self) -> None:
         tasks, suite = self.tasks, self.runner.suite

@@ -44,20 +44,20 @@ def notes_of(improvement: Improvement) -> list[str]:
     return [*improvement.notes, *([use.reach] if improvement.verdict == "inconclusive" else []), use.wear]
 
 
-def finding_blocks(improvement: Improvement, *, with_overlaps: bool = True) -> list[Json]:
+def finding_blocks(improvement: Improvement) -> list[Json]:
     """The faults that no wording fixes. Overlaps are known only once the search has ended."""
     found = [*map(_finding_text, improvement.search.findings)]
-    found += (_overlap_text(improvement, overlap) for overlap in (improvement.overlaps if with_overlaps else ()))
-    return warning_blocks(*found)
+    if improvement.is_finished:
+        found += (_overlap_text(improvement, overlap) for overlap in improvement.overlaps)
+    return [heading("Findings to check, which wording cannot fix"), *warning_blocks(*found)] if found else []
 
 
 def outcome_blocks(improvement: Improvement) -> list[Json]:
     changes, tried = improvement.changes, plural(len(improvement.search.candidates), "candidate")
-    findings = finding_blocks(improvement)
     return [
         heading(f"{improvement.runner.suite}: {', '.join(changes.subjects) or 'nothing'} rewritten"),
         *(toolkit.diff(old, new, label) for label, (old, new) in changes.texts.items()),
-        *([heading("Findings to check, which wording cannot fix"), *findings] if findings else []),
+        *finding_blocks(improvement),
         *map(hint, notes_of(improvement)),
         styled(*verdict_of(improvement)),
         hint(f"{tried}, {dollars(improvement.spent.cost)}."),

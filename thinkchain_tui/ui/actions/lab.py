@@ -9,7 +9,7 @@ from thinkchain_tui.commands.handlers.tools import tool_choices
 from thinkchain_tui.core.events import Ending
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.review import Review
-from thinkchain_tui.lab.improve.attempt import SearchAttempt
+from thinkchain_tui.lab.improve.improvement import Improvement
 from thinkchain_tui.lab.retry import Retry
 from thinkchain_tui.ui.screens.lab.improve import ImproveScreen
 from thinkchain_tui.ui.screens.lab.report import ReportScreen
@@ -26,8 +26,8 @@ async def watch(screen: MainScreen, work: LabWork, task: asyncio.Task[Ending] | 
     match work:
         case Retry():
             return await RetryScreen(work, edit).ask(screen.app)
-        case SearchAttempt():
-            return await ImproveScreen(work, edit).ask(screen.app)
+        case Improvement():
+            return await ImproveScreen(screen.bench, work, task, edit).ask(screen.app)
         case Review():
             return await ReportScreen(work, edit).ask(screen.app)
     return await TrialsScreen(work, task, edit).ask(screen.app)

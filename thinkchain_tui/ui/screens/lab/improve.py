@@ -1,5 +1,6 @@
 """A search for better wording: each candidate as it is tried, old beside new, and the held-out verdict."""
 
+import asyncio
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,12 @@ from textual.content import Content
 
 from thinkchain_tui import toolkit
 from thinkchain_tui.core.display.blocks import heading, hint, styled
+from thinkchain_tui.core.events import Ending
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.lab.improve.attempt import SearchAttempt
 from thinkchain_tui.lab.improve.changes import THE_PROMPT
+from thinkchain_tui.lab.improve.improvement import Improvement
 from thinkchain_tui.lab.improve.outcome import GLYPHS, finding_blocks, notes_of, verdict_of
 from thinkchain_tui.lab.improve.search import Candidate
 from thinkchain_tui.ui.drawing.rows import Row, Span, clip, pad, width_of
@@ -23,6 +25,7 @@ from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.screens.lab.experiment import Edit, Experiment, progress
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.row_list import ListRow, RowList
+from thinkchain_tui.workbench.workbench import Workbench
 
 STATUS_STYLES = {"kept": "success", "rejected": "error"}
 LONGEST_NAME, TASKS_SHOWN = 32, 100
@@ -40,11 +43,12 @@ class ImproveScreen(Experiment):
     FRAME = 1 / 10
     BINDINGS = [bind("improve.apply", "choose('improve.apply')"), bind("lab.continue", "choose('lab.continue')")]
 
-    def __init__(self, attempt: SearchAttempt, edit: Edit) -> None:
-        super().__init__("Improve", attempt.bench, attempt.task, edit)
-        self._attempt, self._improvement = attempt, attempt.improvement
-        self._candidates = attempt.improvement.search.candidates
-        self._prompts = {task.id: task.prompt for task in attempt.improvement.tasks.training}
+    def __init__(
+        self, bench: Workbench, improvement: Improvement, task: asyncio.Task[Ending] | None, edit: Edit
+    ) -> None:
+        super().__init__("Improve", bench, task, edit)
+        self._improvement, self._candidates = improvement, improvement.search.candidates
+        self._prompts = {each.id: each.prompt for each in improvement.tasks.training}
         self._list = Candidates(id="candidates", classes="side")
         self._old, self._new, self._moves = (BlocksView(id=name, classes="side") for name in ("old", "new", "moves"))
         titles = {self._list: "Candidates", self._old: "Old", self._new: "New", self._moves: "Evidence"}
@@ -88,16 +92,16 @@ class ImproveScreen(Experiment):
         if not self.is_done:
             return {}
         onward = {"improve.apply": "apply"} if self._improvement.may_be_applied else {}
-        return (onward if self._attempt.is_finished else {"lab.continue": "go on"}) | {"edit": "edit"}
+        return (onward if self._improvement.is_finished else {"lab.continue": "go on"}) | {"edit": "edit"}
 
     def tools_in_play(self) -> Collection[str]:
         return dict.fromkeys([*(each.subject for each in self._candidates), *self._improvement.search.failures])
 
     def verdict(self) -> Sequence[Sequence[Span]]:
-        improvement, attempt = self._improvement, self._attempt
+        improvement = self._improvement
         if not self.is_done:
-            return [progress(improvement.evaluation.made, len(improvement.jobs), improvement.note)]
-        if not attempt.is_finished:
+            return [progress(improvement.evaluation.made, len(improvement.evaluation.jobs), improvement.note)]
+        if not improvement.is_finished:
             stopped = (f"■ Stopped. {self.problem}".strip(), "warning")
             return [[stopped, (self.keys.fill(" Nothing that was paid for is lost: {lab.continue} goes on."), "muted")]]
         sentences, style = verdict_of(improvement)
@@ -125,8 +129,7 @@ class ImproveScreen(Experiment):
 
     def _evidence(self, candidate: Candidate | None) -> Iterator[Json]:
         """Findings and losses come first: they are few, and what a reader would otherwise miss."""
-        if findings := finding_blocks(self._improvement, with_overlaps=self._attempt.is_finished):
-            yield from (heading("Findings to check, which wording cannot fix"), *findings)
+        yield from finding_blocks(self._improvement)
         if candidate and candidate.diagnosis:
             yield toolkit.fields({"Diagnosis": candidate.diagnosis})
         if candidate and (candidate.won or candidate.lost):
@@ -141,7 +144,7 @@ class ImproveScreen(Experiment):
             )
         elif candidate.changes:
             yield hint("It won and lost no task.")
-        if self._attempt.is_finished:
+        if self._improvement.is_finished:
             yield from (hint(note) for note in notes_of(self._improvement) if note != self.bench.launch.notes.caveat)
 
 
