@@ -105,7 +105,7 @@ async def test_a_damaged_report_is_named_and_the_others_are_listed(shop, project
     planned = await shop.plan()
     (ReportStore(project.paths).folder / "damaged.jsonl").write_text("")
     done = project.invoke("eval", "--list")
-    assert planned.header.id in done.stdout and "damaged.jsonl cannot be read" in done.stderr
+    assert planned.report.header.id in done.stdout and "damaged.jsonl cannot be read" in done.stderr
 
 
 def test_the_command_reports_for_ci_and_fails_a_regression(shop, api, project):

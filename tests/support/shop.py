@@ -79,7 +79,7 @@ class Shop:
     async def evaluate(self, tasks, head="", **options):
         self.write(tasks, head)
         planned = await self.plan(**options)
-        await planned.evaluation.run()
+        await planned.run()
         return planned.report
 
 

@@ -21,7 +21,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
 from thinkchain_tui.lab.graders.choice import choice_of
-from thinkchain_tui.lab.report.report import Report, exit_code
+from thinkchain_tui.lab.report.report import exit_code
 from thinkchain_tui.lab.report.statistics import wilson
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
@@ -78,20 +78,14 @@ def command(
                 warn(note)
         purpose = f"Try {plural(len(prompts.tasks), 'prompt')} in {plural(len(variants), 'variant')}"
         store, goes_on = ReportStore(bench.paths, "trials"), batch and launch.resume is not None
-        carry_over(run.budget, [store.for_work(fingerprint(evaluation), afresh=False)] if goes_on else [])
+        carry_over(run.budget, [store.for_work(fingerprint(evaluation), evaluation.report.header)] if goes_on else [])
         again = "the same command with --continue" if batch else ""
         await ask_to_spend(run, purpose, Estimate().add_runs(evaluation), again=again, may_be_done=goes_on)
         if batch:
-            log = store.for_work(fingerprint(evaluation), afresh=not goes_on)
+            log = store.for_work(fingerprint(evaluation), evaluation.report.header, afresh=not goes_on)
             evaluation.write_to(log, keeps_journals=False)
             save_cap(run.budget, log)
-        report = Report.unsaved(
-            str(file),
-            (task.outline(prompts.pass_rate) for task in prompts.tasks),
-            variants=(variant.name for variant in variants),
-            repeats=evaluation.repeats,
-        )
-        table = _Table(evaluation, report, warn if as_json else output_above_bar)
+        table = _Table(evaluation, warn if as_json else output_above_bar)
         try:
             with evaluation_bar(evaluation):
                 await evaluation.run(table.take)
@@ -99,25 +93,23 @@ def command(
             table.show_rest()
             saved = {"format": FORMAT, "file": str(file), "cost": run.budget.spent.cost, "results": table.results}
             _save(bench, saved, as_json)
-        return exit_code([report])
+        return exit_code([evaluation.report])
 
     run_headless(dataclasses.replace(launch, resume=None) if batch else launch, sample)
 
 
 class _Table:
-    """Fills the report, and prints a line for each prompt and variant, in order, as its samples come in."""
+    """Prints a line for each prompt and variant, in order, as its samples come in."""
 
-    def __init__(self, evaluation: Evaluation, report: Report, show: Callable[[str], None]) -> None:
-        self._evaluation, self._report, self._show = evaluation, report, show
-        self._outlines = {task.id: task for task in report.header.tasks}
+    def __init__(self, evaluation: Evaluation, show: Callable[[str], None]) -> None:
+        self._evaluation, self._report, self._show = evaluation, evaluation.report, show
         self._waiting = deque(itertools.product(evaluation.tasks, evaluation.variants))
+        self._left = Counter((job.task.id, job.variant.name) for job in evaluation.pending)
         self._width = max(len(variant.name) if variant.axes else 0 for variant in evaluation.variants)
         self.results: list[Json] = []
-        report.results |= evaluation.results
 
     def take(self, job: Job) -> None:
-        assert job.result
-        self._report.results[job.key] = job.result
+        self._left[job.task.id, job.variant.name] -= 1
         while self._waiting and self._is_whole(*self._waiting[0]):
             self._add(*self._waiting.popleft())
 
@@ -126,10 +118,10 @@ class _Table:
             self._add(*self._waiting.popleft())
 
     def _is_whole(self, task: Task, variant: Variant) -> bool:
-        return len(self._report.runs_of(task.id, variant.name)) == self._evaluation.repeats
+        return not self._left[task.id, variant.name]
 
     def _add(self, task: Task, variant: Variant) -> None:
-        report, outline, first = self._report, self._outlines[task.id], self._evaluation.variants[0]
+        report, outline, first = self._report, task.outline(), self._evaluation.variants[0]
         options, choice = _options(self._evaluation, task, variant)[0], choice_of(task.expected or ())
         samples, passed = report.runs_of(task.id, variant.name), report.reaches_own_rate(outline, variant.name)
         tally = Tally(samples)

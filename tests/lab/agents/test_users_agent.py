@@ -107,7 +107,7 @@ async def test_calls_cover_every_conversation_and_the_answer_is_the_prompts_own(
     assert (run.failures, run.usage.output) == ((), 500) and "conversation 3 of 4" in run.evidence.answered_in
 
     shop.write({"task": task | {"max_calls": 0}}, FUNCTION.replace("answer", "delegate"))
-    again = Regrading.of((await shop.plan()).evaluation.base, report)
+    again = Regrading.of((await shop.plan()).base, report)
     await again.agree()
     await again.run()
     assert outcomes(again.report)["task"] == ("failed", "It made 1 call, expected at most 0: refund")
@@ -257,7 +257,7 @@ async def test_a_report_that_goes_on_knows_the_names_that_its_earlier_runs_held(
     report = await shop.evaluate(tasks, FUNCTION.replace("answer", "sometimes"), jobs=1)
     assert not report.passed
     rest = await rest_of(shop, report)
-    await rest.evaluation.run()
+    await rest.run()
     assert rest.report.passed
 
 
@@ -310,12 +310,12 @@ async def test_the_report_names_the_agents_model_and_its_runs_are_shown_as_they_
     project.write("thinkchain.toml", 'model = "claude-opus-4-8"')
     shop.write({"task": REFUNDS}, FUNCTION)
     planned, shown = await shop.plan(), []
-    (job,) = planned.evaluation.jobs
+    (job,) = planned.jobs
 
     def answer(request):
         shown.append([each.result is not None for step in steps_in(job.run.live.items) for each in step.calls])
         return follow(request, REFUND)
 
     api.otherwise = answer
-    await planned.evaluation.run()
+    await planned.run()
     assert shown == [[], [True]] and planned.report.model == MODEL

@@ -14,6 +14,7 @@ from tests.support.shop import prompt_of
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.drafting import Draft
+from thinkchain_tui.lab.evals.preflight import runners
 
 
 def write_with(api, tasks_for):
@@ -53,7 +54,7 @@ async def test_a_draft_has_every_kind_of_task_and_runs_no_tool(api, project, sho
     assert {each["tool"] for task in tasks for each in task["calls"]} == {"get_order", "refund", "delete_order"}
     assert tasks[0]["calls"][0]["arguments"] == {"id": int(tasks[0]["prompt"].split()[1].rstrip(","))}
     planned = await shop.plan()
-    assert not planned.runners and not any(job.task.runs_code for job in planned.evaluation.jobs)
+    assert not runners(planned) and not any(job.task.runs_code for job in planned.jobs)
 
 
 async def test_junk_costs_only_itself(api, project, shop):

@@ -7,7 +7,7 @@ from tests.support.reports import report_of, tasks
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.report.as_json import report_json
 from thinkchain_tui.lab.report.export import export
-from thinkchain_tui.lab.report.report import exit_code, judge_together
+from thinkchain_tui.lab.report.report import Report, exit_code, judge_together
 from thinkchain_tui.lab.report.store import ReportStore
 
 STEADY = tasks(12, "PPPPP")
@@ -100,5 +100,5 @@ def test_a_file_that_is_empty_or_cut_blocks_no_other_report(project, content):
         (store.folder / f"{name}.jsonl").write_bytes(content)
 
     assert [log.report.header.id for log in store.logs(warnings.append)] == ["r1"] and len(warnings) == 2
-    begun = store.for_work("a-cut", afresh=False).report.header.id
-    assert store.for_work("a-cut", afresh=False).report.header.id == begun
+    begun = store.for_work("a-cut", Report.unsaved("a", []).header).report.header.id
+    assert store.for_work("a-cut", Report.unsaved("a", []).header).report.header.id == begun

@@ -43,14 +43,14 @@ async def test_a_stopped_evaluation_picks_up_its_batches_and_pays_for_none_twice
     api.otherwise = answer
     shop.write(TASKS)
     planned = await shop.plan(batch=True)
-    running = asyncio.create_task(planned.evaluation.run())
-    await until(lambda: re.fullmatch(r"msgbatch_000002: waited \S+ for 5 requests", planned.evaluation.note))
+    running = asyncio.create_task(planned.run())
+    await until(lambda: re.fullmatch(r"msgbatch_000002: waited \S+ for 5 requests", planned.note))
     running.cancel()
     await asyncio.wait([running])
 
     api.batches.release()
     rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []))
-    await rest.evaluation.run()
+    await rest.run()
     assert set(outcomes(rest.report).values()) == {("passed", "")} and sizes(api) == [5, 5]
     assert rest.report.spent.cost == pytest.approx(10 * 0.0015)
 
@@ -78,15 +78,15 @@ async def test_refused_entries_do_not_stop_a_batch_whose_others_were_answered(sh
 
 
 async def stopped(shop, when):
-    running = asyncio.create_task((planned := await shop.plan(batch=True)).evaluation.run())
-    await until(lambda: when(planned.evaluation))
+    running = asyncio.create_task((planned := await shop.plan(batch=True)).run())
+    await until(lambda: when(planned))
     running.cancel()
     await asyncio.wait([running])
 
 
 async def continued(shop):
     rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []))
-    await rest.evaluation.run()
+    await rest.run()
     return rest.report
 
 
@@ -134,8 +134,8 @@ async def test_a_batch_that_is_gone_is_sent_again_but_never_in_a_loop(shop, api,
 async def test_a_batch_whose_id_never_arrived_is_found_or_else_the_user_is_told(shop, api, project, can_list):
     api.otherwise = REFUND
     await shop.evaluate({"task": REFUNDS}, 'stop = "first_call"', batch=True)  # alike, but another report's
-    log = (planned := await shop.plan(batch=True)).evaluation.log
-    await planned.evaluation.run()
+    log = (planned := await shop.plan(batch=True)).log
+    await planned.run()
     log.path.write_text(log.path.read_text().partition('"accepted"')[0])  # as a kill leaves it
     api.batches.submitted.reverse()
     api.batches.faults += [] if can_list else [Refusal("No.", 403, "permission_error")]

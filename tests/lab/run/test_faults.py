@@ -223,7 +223,7 @@ async def test_a_built_in_tool_is_not_graded_in_the_place_of_the_project_s_broke
 async def test_tools_that_are_left_out_for_want_of_trust_make_errors(shop, api):
     shop.project.write("evals/shop.toml", '[[task]]\nid = "a"\nprompt = "Hello."\ncalls = []')
     shop.bench = await shop.project.open(trust=False)
-    await (planned := await shop.plan()).evaluation.run()
+    await (planned := await shop.plan()).run()
     status, why = outcomes(planned.report)["a"]
     assert status == "error" and "--trust" in why and not api.requests
 

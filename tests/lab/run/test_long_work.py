@@ -32,7 +32,7 @@ async def test_runs_overlap_share_no_state_and_keep_the_code_that_the_report_beg
     project.write("shop.py", SHOP.replace("done", "CHANGED"))
     project.write("evals/checks.py", "raise SystemExit")
     await shop.bench.tools.current()
-    await planned.evaluation.run()
+    await planned.run()
     assert planned.report.scores("baseline") == {"task": (8, 8, 0)}
     assert {text_of(result) for request in api.requests for result in request.results} == {"refund done"}
     assert (project.dir / "evals/start/ledger").read_text() == "opening\n" and not (project.dir / "ledger").exists()
@@ -43,12 +43,12 @@ async def test_the_cap_holds_with_runs_in_flight_and_the_rest_can_be_made_later(
     shop.write(QUIET)
     planned = await shop.plan(max_cost=0.05)
     with pytest.raises(UserError, match=r"cap is \$0.050. To go on"):
-        await planned.evaluation.run()
+        await planned.run()
     assert len(api.requests) == len(planned.report.results) == 4 and planned.report.spent.cost <= 0.05
 
     (log,) = unfinished(shop.bench.shared, [])
     rest = await plan_rest(await unattended_run(shop.bench.shared), log)
-    await rest.evaluation.run()
+    await rest.run()
     assert rest.report.is_complete and len(api.requests) == 10 and rest.report.spent.cost == pytest.approx(0.104)
 
 
@@ -75,8 +75,8 @@ async def test_a_rate_limit_pauses_every_run(shop, api):
     api.otherwise = answer
     shop.write(QUIET, 'stop = "first_call"')
     planned = await shop.plan(jobs=2)
-    running = asyncio.create_task(planned.evaluation.run())
-    await until(lambda: planned.evaluation.note.startswith("Retrying") or times[3:])
+    running = asyncio.create_task(planned.run())
+    await until(lambda: planned.note.startswith("Retrying") or times[3:])
     refused.set()
     await running
     assert planned.report.is_complete
@@ -96,7 +96,7 @@ async def test_a_rate_limit_too_long_to_sit_out_stops_the_evaluation_and_spoils_
     shop.write(QUIET, 'stop = "first_call"')
     planned = await shop.plan(jobs=2)
     with pytest.raises(UserError, match="rate limit would last 60m"):
-        await planned.evaluation.run()
+        await planned.run()
     assert [run.status for run in planned.report.runs] == ["passed"] and len(api.requests) <= 3
 
 
@@ -106,8 +106,8 @@ async def test_the_shared_prefix_is_marked_and_written_before_the_others_are_sen
     api.otherwise = follow
     shop.write(QUIET, 'stop = "first_call"')
     planned = await shop.plan()
-    running = asyncio.create_task(planned.evaluation.run())
-    await until(lambda: api.requests and sum(job.run is not None for job in planned.evaluation.jobs) == 8)
+    running = asyncio.create_task(planned.run())
+    await until(lambda: api.requests and sum(job.run is not None for job in planned.jobs) == 8)
     assert len(api.requests) == 1
     begin.set()
     await running
@@ -141,7 +141,7 @@ async def test_a_stopped_command_loses_no_run_and_leaves_no_process_or_folder(sh
     api.otherwise = lambda request: follow(request, REFUND)
     shop.bench = await project.open()
     rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []))
-    await rest.evaluation.run()
+    await rest.run()
     assert set(outcomes(rest.report).values()) == {("passed", "")} and len(api.requests) == 10
 
 
@@ -153,7 +153,7 @@ async def test_a_save_of_a_server_stops_the_report_and_no_run_of_the_new_code_is
     planned = await shop.plan()
     project.write("server.py", ROUGH.read_text() + "# saved")
     with pytest.raises(UserError, match="one version of the code"):
-        await planned.evaluation.run()
+        await planned.run()
     assert not planned.report.results
 
 
@@ -162,5 +162,5 @@ async def test_a_task_that_is_always_refused_does_not_keep_a_report_from_going_o
     with pytest.raises(UserError, match="the first 3 requests failed"):
         await shop.evaluate({"bad": {"calls": []}, "good": {"calls": []}}, 'repeats = 3\nstop = "first_call"', jobs=1)
     rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []), jobs=1)
-    await rest.evaluation.run()
+    await rest.run()
     assert rest.report.is_complete and rest.report.scores("baseline") == {"good": (3, 3, 0), "bad": (0, 0, 3)}

@@ -4,6 +4,7 @@ from tests.support.api import call
 from tests.support.rules import text_of
 from tests.support.shop import DELETE, GET, REFUND, follow, outcomes, prompt_of
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.preflight import runners
 
 
 def results(api):
@@ -58,7 +59,7 @@ async def test_a_task_adds_to_the_mocks_and_the_never_list_of_its_suite(shop, ap
 async def test_the_question_names_only_tools_that_could_run(shop):
     mocks = [{"tool": "refund", "arguments": {"id": 1}, "result": "x"}, {"tool": "get_order", "real": True}]
     shop.write({"one": {"never": "delete_order", "mocks": mocks}})
-    assert (await shop.plan()).runners == ("get_order",)
+    assert runners(await shop.plan()) == ["get_order"]
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ async def test_a_bad_opt_out_costs_nothing(shop, api, project, head, trust, faul
     shop.write({"task": {"calls": []}})
     project.write("evals/shop.toml", f'tasks_file = "tasks.jsonl"\n{head}')
     with pytest.raises(UserError, match=fault):
-        await (await shop.plan()).evaluation.run()
+        await (await shop.plan()).run()
     assert not api.requests
 
 

@@ -104,7 +104,7 @@ async def test_the_estimate_follows_the_last_report_with_its_long_runs_and_its_j
     api.otherwise = answer
     mocked = {"judge": "Kind.", "mocks": {"tool": "get_order", "result": "found"}}
     report = await shop.evaluate(dict.fromkeys("ab", mocked))
-    evaluation = (await shop.plan(repeats=3)).evaluation
+    evaluation = await shop.plan(repeats=3)
 
     blind = Estimate().add_runs(evaluation)
     learned = Estimate().add_runs(evaluation, last=last_report(ReportStore(project.paths), "evals/shop.toml"))

@@ -24,7 +24,7 @@ async def test_a_variant_that_cannot_be_what_it_says_is_refused(shop, variant, s
 async def test_a_model_that_can_is_taken_at_its_word(shop):
     shop.write({"one": REFUNDS})
     planned = await shop.plan(vary=("model=claude-haiku-5-5,claude-haiku-4-5", "effort=off,high"))
-    assert len(planned.header.variants) == 4
+    assert len(planned.report.header.variants) == 4
 
 
 async def test_the_baseline_cannot_say_that_thinking_is_off_either(shop):

@@ -89,7 +89,7 @@ def _retry_blocks(retried: Retry) -> list[Json]:
 
 
 def trial_blocks(trial: StepTrial) -> list[Json]:
-    report = trial.report
+    report = trial.evaluation.report
     shown = {"Before": report_of(trial.earlier[-1]), "Now": report} if trial.earlier else {"Chosen": report}
     tallies = [Tally(each.runs) for each in shown.values()]
     rows = [[row, *(f"{each.share(row)} ({each.interval(row)})" for each in tallies)] for row in rows_of(*tallies)]

@@ -9,7 +9,7 @@ from thinkchain_tui.lab.agents.loop import converse
 from thinkchain_tui.lab.graders.choice import Chooses, choice_of
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.task_run import TaskRun
-from thinkchain_tui.lab.run.tasks import Agent, Task
+from thinkchain_tui.lab.run.tasks import Agent, Labels, Task
 from thinkchain_tui.toolbox.tool import Outcome
 
 NOT_RUN = "Not run: the task stops at the first call."
@@ -41,9 +41,10 @@ class FirstChoice(Agent):
         return await converse(task, run, base, is_over=close_turn, until=has_chosen)
 
 
-def choice_task(name: str, expected: tuple[str, ...], dialogue: Dialogue) -> Task:
+def choice_task(name: str, expected: tuple[str, ...], dialogue: Dialogue, *, pass_rate: float = 0.0) -> Task:
     """A trial's task: the first choice should be these tools, or none."""
-    return Task(name, dialogue, FirstChoice(), graders=[Chooses(choice_of(expected))], expected=expected)
+    graders = [Chooses(choice_of(expected))]
+    return Task(name, dialogue, FirstChoice(), graders, expected=expected, labels=Labels(pass_rate=pass_rate))
 
 
 def _note_thought(name: str, arguments: Json) -> Outcome:

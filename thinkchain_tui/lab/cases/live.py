@@ -16,7 +16,6 @@ from thinkchain_tui.lab.cases.replay import Replay
 from thinkchain_tui.lab.cases.states import CaseState
 from thinkchain_tui.lab.graders.choice import choice_of
 from thinkchain_tui.lab.report.report import Report
-from thinkchain_tui.lab.report.results import BASELINE, TaskOutline
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.tasks import Task
@@ -36,28 +35,25 @@ class LiveCheck:
     def __init__(self, run: Run, replays: Sequence[Replay], *, samples: int, rate: float | None) -> None:
         change = Setup().change_to(run.tools.loaded.offer().setup)
         self.sampled = [each for each in replays if each.result.status == "passed"]
-        self._steps: dict[Path, list[tuple[TaskOutline, Evaluation]]] = {}
+        self._steps: dict[Path, list[Evaluation]] = {}
         for each in self.sampled:
-            needed = each.case.pass_rate if rate is None else rate
-            self._steps[each.case.path] = [
-                (task.outline(needed), Evaluation(run, [task], repeats=samples))
-                for task in _tasks(run.shared, each, change)
-            ]
+            tasks = _tasks(run.shared, each, change, pass_rate=each.case.pass_rate if rate is None else rate)
+            self._steps[each.case.path] = [Evaluation(run, [task], repeats=samples) for task in tasks]
         broken = [each for each in replays if each.result.status != "passed"]
         outlines = [replace(each.outline, pass_rate=1.0) for each in broken]
-        outlines += [outline for steps in self._steps.values() for outline, _ in steps]
+        outlines += [task.outline() for evaluation in self.evaluations for task in evaluation.tasks]
         self.report = Report.unsaved(FOLDER, outlines, repeats=samples)
         self.report.results |= {each.result.key: each.result for each in broken}
 
     @property
     def evaluations(self) -> list[Evaluation]:
-        return [evaluation for steps in self._steps.values() for _, evaluation in steps]
+        return [evaluation for steps in self._steps.values() for evaluation in steps]
 
     async def check(self, replayed: Replay) -> CaseState:
         """Adds that case's samples to the report."""
         steps, started = self._steps[replayed.case.path], time.monotonic()
         said, has_stopped = [], False
-        for number, (outline, evaluation) in enumerate(steps, 1):
+        for number, evaluation in enumerate(steps, 1):
             try:
                 await evaluation.run()
             except UserError as error:
@@ -65,20 +61,19 @@ class LiveCheck:
                 has_stopped = True
                 break
             finally:
-                self.report.results |= evaluation.results
+                self.report.results |= evaluation.report.results
                 self.report.spent += evaluation.spent
-            tally = Tally(self.report.runs_of(outline.id, BASELINE))
-            said.append(f"step {number}: {tally.summary(choice_of(outline.expected or ()))}")
-        passed = not has_stopped and all(self.report.reaches_own_rate(outline, BASELINE) for outline, _ in steps)
+            tally, (task,) = Tally(evaluation.report.runs), evaluation.tasks
+            said.append(f"step {number}: {tally.summary(choice_of(task.expected or ()))}")
         return CaseState(
             name=replayed.case.name,
-            status="passed" if passed else "failed",
-            detail=f"{'; '.join(said)}; needs {steps[0][0].pass_rate:.0%}",
+            status="passed" if not has_stopped and all(each.report.passed for each in steps) else "failed",
+            detail=f"{'; '.join(said)}; needs {steps[0].tasks[0].labels.pass_rate:.0%}",
             seconds=replayed.result.seconds + time.monotonic() - started,
         )
 
 
-def _tasks(shared: Shared, replayed: Replay, change: SetupChange) -> Iterator[Task]:
+def _tasks(shared: Shared, replayed: Replay, change: SetupChange, *, pass_rate: float) -> Iterator[Task]:
     case, located = replayed.case, Scrubber.for_cases(shared).located
     names = (f"{replayed.result.task}, step {number}" for number in itertools.count(1))
     changes = itertools.chain([change], itertools.repeat(SetupChange()))  # the first reply defines the tools
@@ -91,11 +86,12 @@ def _tasks(shared: Shared, replayed: Replay, change: SetupChange) -> Iterator[Ta
         opening += [Prompt(located(asked)), reply([text_block(located(said))])]
     opening.append(written_prompt(shared, located(case.prompt)))
     if not case.calls:
-        yield choice_task(next(names), (), Dialogue(opening))
+        yield choice_task(next(names), (), Dialogue(opening), pass_rate=pass_rate)
     steps: list[Record] = []
     for _, group in itertools.groupby(enumerate(case.calls), lambda numbered: numbered[1].step):
         calls = {f"toolu_case{index:04}": (call, replayed.returned[index]) for index, call in group}
-        yield choice_task(next(names), tuple(call.tool for call, _ in calls.values()), Dialogue(opening, tuple(steps)))
+        expected = tuple(call.tool for call, _ in calls.values())
+        yield choice_task(next(names), expected, Dialogue(opening, tuple(steps)), pass_rate=pass_rate)
         uses = [
             {"type": "tool_use", "id": call_id, "name": call.tool, "input": located(call.arguments)}
             for call_id, (call, _) in calls.items()

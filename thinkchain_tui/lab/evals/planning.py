@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from thinkchain_tui.config.files import faults_at, toml_files
@@ -40,20 +40,6 @@ JOBS = 8
 MOST_RUNS = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
-    """An evaluation that is ready to run, and the header of the report that it will write."""
-
-    header: Header
-    evaluation: Evaluation
-    runners: tuple[str, ...]
-    """The tools and functions whose code would really run."""
-
-    @property
-    def report(self) -> Report:
-        return self.evaluation.log.report if self.evaluation.log else Report(self.header)
-
-
 def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:
     """The suites with these names or paths, or else all of the project's."""
     known = {path.stem: path for path in suite_files(paths)}
@@ -86,7 +72,7 @@ async def unattended_run(shared: Shared, max_cost: Cap | None = None, spent: Usa
     return await frozen(replace(Run.of(shared, Conversation.unsaved()), approver=approver, budget=budget), max_cost)
 
 
-async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) -> Plan:
+async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) -> Evaluation:
     """Raises UserError for any fault that can be found before the first request."""
     base = base.with_settings(replace(base.settings, **selection.settings))
     tasks = selected(suite, selection)
@@ -113,6 +99,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         variants,
         repeats=repeats,
         at_once=jobs,
+        suite=suite.name,
         sandbox=sandbox,
         access=suite.access,
         judge_model=selection.judge_model,
@@ -122,9 +109,9 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         recordings=_recordings(base, suite, selection),
         conceals=selection.split == "test",
     )
-    tools = preflight.tools_that_run(evaluation, suite.name)
+    tools = preflight.tools_that_run(evaluation)
     evaluation.obstacles = preflight.obstacles(evaluation)
-    evaluation.functions = await preflight.load_hooks(evaluation, suite.name)
+    evaluation.functions = await preflight.load_hooks(evaluation)
     inputs, report_id = await asyncio.to_thread(inputs_of, evaluation), new_id()
     header = Header(
         id=report_id,
@@ -144,8 +131,8 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
         notes=(*_replay_note(selection), *_agent_note(agents), *_notes(base, suite, tools)),
         sandbox=sandbox.describe(suite.access) if runs_code else "",
     )
-    runners = [*agents, *(tool.name for tool in tools), *(hook.label for task in tasks for hook in task.hooks)]
-    return Plan(header, evaluation, tuple(dict.fromkeys(runners)))
+    evaluation.report = Report(header)
+    return evaluation
 
 
 def selected(suite: Suite, selection: Selection) -> list[Task]:

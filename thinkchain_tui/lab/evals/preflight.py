@@ -15,7 +15,7 @@ from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, NoCode, Tool
 from thinkchain_tui.workbench.shared import Shared
 
 
-def tools_that_run(evaluation: Evaluation, suite: str) -> list[Tool]:
+def tools_that_run(evaluation: Evaluation) -> list[Tool]:
     """Also refuses a task that could never pass, and a tool whose last good version would be graded in its place."""
     running: dict[str, Tool] = {}
     offers: dict[str, dict[str, Tool]] = {}
@@ -28,13 +28,19 @@ def tools_that_run(evaluation: Evaluation, suite: str) -> list[Tool]:
             if stale := next((tool for tool in offers[key].values() if tool.stale), None):
                 raise UserError(f"{stale.name} does not load, so nothing was run. {stale.stale}")
         if absent := next((name for name in task.expected or () if name not in sent[key]), None):
-            raise ConfigError(
-                f"{suite}, task {task.id}: calls: {absent} is not on offer. Switch it on, or add it to tools."
-            )
+            place = f"{evaluation.suite}, task {task.id}"
+            raise ConfigError(f"{place}: calls: {absent} is not on offer. Switch it on, or add it to tools.")
         for name, tool in offers[key].items() if task.agent.runs_code else ():
             if may_run(task.mocks, task.forbidden, name) and not isinstance(tool.runner, NoCode):
                 running[name] = tool
     return list(running.values())
+
+
+def runners(evaluation: Evaluation) -> list[str]:
+    """The agents, tools and functions whose code would really run."""
+    agents = (task.agent.label for task in evaluation.tasks if task.agent.label)
+    hooks = (hook.label for task in evaluation.tasks for hook in task.hooks)
+    return list(dict.fromkeys([*agents, *(tool.name for tool in tools_that_run(evaluation)), *hooks]))
 
 
 def obstacles(evaluation: Evaluation) -> dict[str, str]:
@@ -51,7 +57,7 @@ def obstacles(evaluation: Evaluation) -> dict[str, str]:
     return {task.id: text for task in own_loop if task.tools.only is None or replaceable.intersection(task.tools.only)}
 
 
-async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
+async def load_hooks(evaluation: Evaluation) -> Functions | None:
     """Each file is loaded once in the sandbox, so that a fault in it costs no request."""
     hooks = {(hook.path, hook.function): (hook, task) for task in reversed(evaluation.tasks) for hook in task.hooks}
     if not (hooks and evaluation.sandbox):
@@ -60,7 +66,7 @@ async def load_hooks(evaluation: Evaluation, suite: str) -> Functions | None:
     functions = await sources.functions(list(dict.fromkeys(path for path, _ in hooks)))
     async with evaluation.sandbox as sandbox:
         for hook, task in hooks.values():
-            with faults_at(f"{suite}, task {task.id}, {hook.label}"):
+            with faults_at(f"{evaluation.suite}, task {task.id}, {hook.label}"):
                 if hook.path not in names:
                     fixture = Fixture(evaluation.access, task.workspace)
                     is_agent = task.agent.brings_setup

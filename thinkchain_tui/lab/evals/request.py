@@ -9,7 +9,7 @@ from typing import Any
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.agreement import agree
-from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan, selected, unattended_run
+from thinkchain_tui.lab.evals.planning import JOBS, find_suites, plan, selected, unattended_run
 from thinkchain_tui.lab.evals.regrading import Regrading
 from thinkchain_tui.lab.evals.revisiting import pair_up, plan_rest, unfinished
 from thinkchain_tui.lab.formats.suites import read_suite_in_background
@@ -72,7 +72,7 @@ async def prepare(shared: Shared, request: EvalRequest, spent: Usage | None = No
         plans = [await plan_rest(base, log, request.jobs) for log in stopped] or await _new_plans(base, request)
         earlier = _earlier(shared, request, [each.report for each in plans])
         await agree(plans, request.again)
-        work = AgreedWork([each.report for each in plans], [each.evaluation for each in plans])
+        work = AgreedWork([each.report for each in plans], plans)
     judge_together(work.reports, earlier)
     return work
 
@@ -83,7 +83,7 @@ def flagged_settings(shared: Shared) -> dict[str, Any]:
     return {name: shared.redacted(getattr(shared.settings, name)) for name in names - {"base_url"}}
 
 
-async def _new_plans(base: Run, request: EvalRequest) -> list[Plan]:
+async def _new_plans(base: Run, request: EvalRequest) -> list[Evaluation]:
     shared, selection = base.shared, request.selection
     suites = [await read_suite_in_background(shared, path) for path in find_suites(shared.paths, request.suites)]
     tasks = [task for suite in suites for task in suite.tasks]

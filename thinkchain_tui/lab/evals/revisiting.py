@@ -1,19 +1,19 @@
 """Going back to a stored report: to finish it, to compare with it, or to read its runs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from thinkchain_tui.core.conversation import Conversation, NoJournal
 from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.records import Surroundings
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import JOBS, Plan, find_suites, plan
+from thinkchain_tui.lab.evals.planning import JOBS, find_suites, plan
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
 from thinkchain_tui.lab.report.pairing import TaskMatch, can_compare
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunResult
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore
+from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.inputs import changes_between
 from thinkchain_tui.store.journal import read_journal
 from thinkchain_tui.workbench.run import Run
@@ -32,18 +32,18 @@ def unfinished(shared: Shared, suites: list[str]) -> list[ReportLog]:
     return left
 
 
-async def plan_rest(base: Run, log: ReportLog, jobs: int = JOBS) -> Plan:
+async def plan_rest(base: Run, log: ReportLog, jobs: int = JOBS) -> Evaluation:
     """The runs that a report lacks, and those that ended in an error."""
     header = log.report.header
     again = await plan(base, suite_of(base.shared, log.report), header.selection, jobs)
-    if again.header.fingerprint != header.fingerprint:
-        what = changes_between(header.inputs, again.header.inputs) if header.inputs else "the version of thinkchain-tui"
+    if (now := again.report.header).fingerprint != header.fingerprint:
+        what = changes_between(header.inputs, now.inputs) if header.inputs else "the version of thinkchain-tui"
         raise UserError(
             f"Report {header.id} cannot go on, since its runs must all be of the same code, and this has changed "
             f"since it began: {what}. Put that back, or begin a new report."
         )
-    again.evaluation.write_to(log)
-    return replace(again, header=header)
+    again.write_to(log)
+    return again
 
 
 def pair_up(reports: Sequence[Report], earlier: Sequence[Report], emit: Emit) -> dict[str, Report]:

@@ -31,7 +31,6 @@ class PromptFile(HandWritten):
 class Prompts:
     tasks: list[Task]
     samples: int
-    pass_rate: float
 
 
 def read_prompts(shared: Shared, path: Path) -> Prompts:
@@ -41,8 +40,8 @@ def read_prompts(shared: Shared, path: Path) -> Prompts:
     for number, table in enumerate(file.prompt, 1):
         with faults_at(f"{path}, prompt {number}"):
             dialogue = Dialogue([written_prompt(shared, table.text)])
-            tasks.append(choice_task(f"prompt-{number}", _expected(table, tools), dialogue))
-    return Prompts(tasks, file.samples, file.pass_rate)
+            tasks.append(choice_task(f"prompt-{number}", _expected(table, tools), dialogue, pass_rate=file.pass_rate))
+    return Prompts(tasks, file.samples)
 
 
 def _expected(table: PromptTable, tools: Toolset) -> tuple[str, ...]:

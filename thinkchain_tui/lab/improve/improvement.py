@@ -17,7 +17,7 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.agreement import what_runs
 from thinkchain_tui.lab.evals.holdout import HoldoutLog, HoldoutUse
-from thinkchain_tui.lab.evals.planning import Plan, unattended_run
+from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.split import split
 from thinkchain_tui.lab.improve.assignment import Assignment, Proposal
 from thinkchain_tui.lab.improve.changes import Changes
@@ -38,22 +38,22 @@ from thinkchain_tui.workbench.shared import Shared
 
 
 class Improvement:
-    def __init__(self, path: Path, planned: Plan, others: Sequence[Plan], options: ImproveOptions) -> None:
-        base = planned.evaluation.base
+    def __init__(self, path: Path, planned: Evaluation, others: Sequence[Evaluation], options: ImproveOptions) -> None:
+        base = planned.base
         self.path, self.plan, self.options = path, planned, options
-        self.tasks = split(planned.evaluation.tasks)
+        self.tasks = split(planned.tasks)
         self.budget = base.budget
-        self.stage, self.evaluation = "Not begun", planned.evaluation
+        self.stage, self.evaluation = "Not begun", planned
         """What it is doing, and the evaluation that it is making or has last made."""
         self.is_finished = False
         self.proof: Proof | None = None
         self.use: HoldoutUse | None = None
         """Of the held-out tasks, once they have been used."""
         self.other_suites: list[OtherSuite] = []
-        self.notes = list(planned.header.notes)
+        self.notes = list(planned.report.header.notes)
         self._store = ReportStore(base.shared.paths, f"searches/{_identity(planned, options)}")
         self._holdout = HoldoutLog(base.shared.paths, self.tasks.held_out)
-        self._writer = Writer(base, options, suite=planned.header.suite, adds_texts=not self.has_agent)
+        self._writer = Writer(base, options, suite=planned.suite, adds_texts=not self.has_agent)
         self.runner, *self._others = (SuiteRunner(each, self._store, self._follow) for each in (planned, *others))
         self.search = Search(
             tasks=self.tasks.training,
@@ -84,16 +84,16 @@ class Improvement:
     async def can_go_on(self) -> bool:
         """Whether --continue would find this search. It does not once the tools or the suite have changed."""
         try:
-            again = await self.planned(self.plan.evaluation.base.shared, self.path, replace(self.options, goes_on=True))
+            again = await self.planned(self.plan.base.shared, self.path, replace(self.options, goes_on=True))
         except UserError:
             return False
-        tools = again.plan.evaluation.base.tools.loaded.by_name.values()
+        tools = again.plan.base.tools.loaded.by_name.values()
         is_broken = any(tool.stale for tool in tools)  # only this process has its last good version
         return again._store.folder == self._store.folder and not is_broken
 
     @property
     def has_agent(self) -> bool:
-        return any(task.agent.brings_setup for task in self.plan.evaluation.tasks)
+        return any(task.agent.brings_setup for task in self.plan.tasks)
 
     @property
     def spent(self) -> Usage:
@@ -127,7 +127,7 @@ class Improvement:
 
     async def agree(self, again: str = "the same command with --continue") -> None:
         """Asks the one question, which says what the held-out tasks can show."""
-        options, base = self.options, self.plan.evaluation.base
+        options, base = self.options, self.plan.base
         warnings = []
         if options.goes_on:
             carry_over(self.budget, list(self._store.logs()))
@@ -148,8 +148,8 @@ class Improvement:
     async def run(self, on_decided: Callable[[Candidate], None] = lambda candidate: None) -> None:
         async with contextlib.AsyncExitStack() as stack:
             for runner in (self.runner, *self._others):  # every attempt starts from the same copy of the project
-                assert runner.plan.evaluation.sandbox
-                await stack.enter_async_context(runner.plan.evaluation.sandbox)
+                assert runner.plan.sandbox
+                await stack.enter_async_context(runner.plan.sandbox)
             stack.enter_context(claimed(self._store.folder))
             self._log = self._open_log()
             await self._search(on_decided)
@@ -169,7 +169,7 @@ class Improvement:
             )
         if self.options.goes_on and not self._store.folder.is_dir():
             raise UserError("No search of this suite, these tools and these settings was begun. Leave out --continue.")
-        self._require_one_prompt({self.runner.sent(task).system for task in self.plan.evaluation.tasks})
+        self._require_one_prompt({self.runner.sent(task).system for task in self.plan.tasks})
         if tasks.leaked:
             leaked = plural(tasks.leaked, "task")
             self.notes.append(f"{leaked} with the prompt of a held-out one took no part in the search.")
@@ -186,7 +186,7 @@ class Improvement:
         """The writer's, whose id is the same after a stop, and new for each search that begins afresh."""
         if not self.options.goes_on:
             self._store.clear()
-        log = self._store.for_work("writer", afresh=False)
+        log = self._store.for_work("writer", self.plan.report.header)
         save_cap(self.budget, log)
         return log
 
@@ -246,10 +246,10 @@ class Improvement:
             self.notes.append(f"{plural(len(errors), 'training run')} ended in an error, and took no part. {first}")
 
 
-def _identity(planned: Plan, options: ImproveOptions) -> str:
+def _identity(planned: Evaluation, options: ImproveOptions) -> str:
     """A digest of all that decides a search's steps. More rounds or a higher cap only add steps."""
     return digest(
-        evaluation=planned.header.fingerprint,
+        evaluation=planned.report.header.fingerprint,
         tools=options.tools,
         parts=sorted(set(options.parts)),
         allowance=options.allowance,

@@ -9,7 +9,7 @@ from thinkchain_tui.config.spelling import value_in
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
-from thinkchain_tui.lab.evals.planning import Plan, plan
+from thinkchain_tui.lab.evals.planning import plan
 from thinkchain_tui.lab.evals.request import flagged_settings
 from thinkchain_tui.lab.evals.split import Split
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
@@ -18,6 +18,7 @@ from thinkchain_tui.lab.improve.options import SYSTEM_PROMPT, ImproveOptions
 from thinkchain_tui.lab.improve.suite_runner import SuiteRunner
 from thinkchain_tui.lab.improve.writer import TYPICAL_REPLY, Writer
 from thinkchain_tui.lab.report.store import ReportStore
+from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.estimate import Estimate, last_report
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.lab.run.variants import Variant
@@ -45,12 +46,12 @@ def read_tasks(shared: Shared, path: Path) -> Suite:
     return Suite(shared.paths.short(path), prompts.tasks, [Variant()], prompts.samples)
 
 
-async def plan_suite(base: Run, suite: Suite, options: ImproveOptions) -> Plan:
+async def plan_suite(base: Run, suite: Suite, options: ImproveOptions) -> Evaluation:
     selection = replace(options.selection, settings=flagged_settings(base.shared))
     return await plan(base, replace(suite, variants=[Variant()]), selection, options.jobs)
 
 
-async def plan_others(base: Run, path: Path, options: ImproveOptions) -> list[Plan]:
+async def plan_others(base: Run, path: Path, options: ImproveOptions) -> list[Evaluation]:
     """The project's other suites, each with only the tasks that a change might reach."""
     plans = []
     for other in (each for each in suite_files(base.shared.paths) if each.resolve() != path.resolve()):
@@ -69,11 +70,11 @@ async def plan_others(base: Run, path: Path, options: ImproveOptions) -> list[Pl
 def estimate(runners: Sequence[SuiteRunner], tasks: Split, options: ImproveOptions, writer: Writer) -> SearchCost:
     """The searched suite comes first. It supposes one rewrite a round for each tool, tried on every training task."""
     own, *others = runners
-    reports, cost = ReportStore(own.plan.evaluation.base.shared.paths), Estimate()
+    reports, cost = ReportStore(own.plan.base.shared.paths), Estimate()
     last = last_report(reports, own.suite)
     cost.add_runs(own.evaluation(tasks.held_out), times=2, last=last)
     for other in others:
-        cost.add_runs(other.plan.evaluation, times=2, last=last_report(reports, other.suite))
+        cost.add_runs(other.plan, times=2, last=last_report(reports, other.suite))
     proof = cost.usage
     named = {name for task in tasks.training for name in task.named} or own.sent(tasks.training[0]).tools
     tools = len(options.tools or named) if options.changes_tools else 0

@@ -9,7 +9,6 @@ from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.request.setup import Setup
 from thinkchain_tui.core.transcript.steps import Consultation
-from thinkchain_tui.lab.evals.planning import Plan
 from thinkchain_tui.lab.evals.revisiting import conversation_of
 from thinkchain_tui.lab.graders.saved_run import steps_in
 from thinkchain_tui.lab.improve.changes import Changes
@@ -26,7 +25,7 @@ Runs = dict[str, list[RunResult]]
 
 @dataclass(slots=True)
 class SuiteRunner:
-    plan: Plan
+    plan: Evaluation
     store: ReportStore
     on_start: Callable[[Evaluation], None] = lambda evaluation: None
     baseline: Runs = field(default_factory=dict)
@@ -38,10 +37,10 @@ class SuiteRunner:
 
     @property
     def suite(self) -> str:
-        return self.plan.header.suite
+        return self.plan.suite
 
     def evaluation(self, tasks: Sequence[Task], variant: Variant | None = None) -> Evaluation:
-        return replace(self.plan.evaluation, tasks=tasks, variants=[variant or Variant()])
+        return replace(self.plan, tasks=tasks, variants=[variant or Variant()])
 
     def sent(self, task: Task) -> Setup:
         """What the task tells the model today, without the definitions that it brings itself.
@@ -51,7 +50,7 @@ class SuiteRunner:
         if task.agent.brings_setup:
             return self._on_the_wire.get(task.id, Setup())
         if (key := digest(tools=task.tools, settings=task.settings)) not in self._setups:
-            run = task.under(Variant(), self.plan.evaluation.base)
+            run = task.under(Variant(), self.plan.base)
             tools = (tool for tool in run.tools.loaded.switched_on if tool.name not in task.tools.definitions)
             self._setups[key] = Setup(run.settings.system_prompt, {tool.name: tool.spec for tool in tools})
         return self._setups[key]
@@ -66,7 +65,7 @@ class SuiteRunner:
 
     async def reached_by(self, changes: Changes) -> list[Task]:
         """The tasks that would get any of them, and those of an agent that could not show whether they would."""
-        tasks = self.plan.evaluation.tasks
+        tasks = self.plan.tasks
         of_agents = await self.as_they_stand([task for task in tasks if task.agent.brings_setup])
         unknown = {task for task, runs in of_agents.items() if all(run.status == "error" for run in runs)}
         return [task for task in tasks if task.id in unknown or changes.within(self.sent(task))]
@@ -86,7 +85,7 @@ class SuiteRunner:
         """The main conversation's system prompt, and the tools of all the agent's conversations."""
         system, tools = "", dict[str, ToolSpec]()
         for run in (run for run in runs if run.status != "error"):
-            conversation = conversation_of(self.plan.evaluation.base.shared, run)
+            conversation = conversation_of(self.plan.base.shared, run)
             items = conversation.transcript.items
             for thread in (items, *(each.items for each in items if isinstance(each, Consultation))):
                 setup = Setup()
@@ -99,10 +98,8 @@ class SuiteRunner:
 
     async def _run(self, evaluation: Evaluation, *, keeps_journals: bool) -> Runs:
         self.on_start(evaluation)
-        log = self.store.for_work(fingerprint(evaluation), afresh=False)
+        log = self.store.for_work(await asyncio.to_thread(fingerprint, evaluation), evaluation.report.header)
         evaluation.write_to(log, keeps_journals=keeps_journals)
         await evaluation.run()
-        runs: Runs = {task.id: [] for task in evaluation.tasks}
-        for job in evaluation.jobs:
-            runs[job.task.id] += [job.result] if job.result else []
-        return runs
+        (variant,) = evaluation.variants
+        return {task.id: log.report.runs_of(task.id, variant.name) for task in evaluation.tasks}

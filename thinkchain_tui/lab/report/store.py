@@ -87,13 +87,13 @@ class ReportStore:
     def __init__(self, paths: Paths, kind: str = "") -> None:
         self._paths, self.folder = paths, paths.reports / kind
 
-    def for_work(self, fingerprint: str, *, afresh: bool) -> ReportLog:
+    def for_work(self, fingerprint: str, header: Header, *, afresh: bool = False) -> ReportLog:
         """The log of the work with this fingerprint, so that what was done of it before is not done again."""
         path = self.folder / f"{fingerprint}.jsonl"
         if not afresh and any(read_lines(path)):
             return self._read(path)
         path.unlink(missing_ok=True)
-        return self.create(Header(new_id(), "", time.time(), (), (), fingerprint=fingerprint), path)
+        return self.create(dataclasses.replace(header, id=new_id()), path)
 
     def create(self, header: Header, path: Path | None = None) -> ReportLog:
         log = ReportLog(path or self.folder / f"{header.id}.jsonl", self._paths, Report(header))

@@ -17,6 +17,7 @@ from thinkchain_tui.core.events import Alert, BlockStarted, Event, Retrying
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import RunKey, RunResult
 from thinkchain_tui.lab.report.store import ReportLog, claimed
 from thinkchain_tui.lab.run.agent_lines import AgentLines
@@ -70,6 +71,7 @@ class Evaluation:
     variants: Sequence[Variant] = (Variant(),)
     repeats: int = 1
     at_once: int = 4
+    suite: str = ""
     sandbox: Sandbox | None = None
     """Needed if a task runs code."""
     access: Access = field(default_factory=Access)
@@ -85,6 +87,8 @@ class Evaluation:
     """Whether the tasks are held out from whoever reads the log, which then keeps only each run's outcome."""
     flags: Mapping[str, Any] = field(default_factory=dict)
     """The settings that flags gave. They are in `base`, but an agent's requests must be given them."""
+    report: Report = field(init=False)
+    """Each run is added to it as it ends."""
     log: ReportLog | None = field(default=None, init=False)
     note: str = field(default="", init=False)
     """Why a request is waiting, if one is."""
@@ -103,10 +107,12 @@ class Evaluation:
         self.budget = Budget(parent=self.base.budget)
         grid = itertools.product(self.tasks, self.variants, range(1, self.repeats + 1))
         self.jobs = [Job(number, *each) for number, each in enumerate(grid, 1)]
+        outlines, names = map(Task.outline, self.tasks), (variant.name for variant in self.variants)
+        self.report = Report.unsaved(self.suite, outlines, variants=names, repeats=self.repeats)
 
     def write_to(self, log: ReportLog, *, keeps_journals: bool = True) -> None:
         """Keep the work in that log. A run that it has already graded is not made again."""
-        self.log, self._keeps_journals = log, keeps_journals
+        self.log, self.report, self._keeps_journals = log, log.report, keeps_journals
         self._names = SentNames(log)
         for job in self.jobs:
             earlier = log.report.results.get(job.key)
@@ -116,10 +122,6 @@ class Evaluation:
     @property
     def spent(self) -> Usage:
         return self.budget.spent
-
-    @property
-    def results(self) -> dict[RunKey, RunResult]:
-        return {job.key: job.result for job in self.jobs if job.result}
 
     @property
     def pending(self) -> list[Job]:
@@ -160,7 +162,7 @@ class Evaluation:
         with contextlib.ExitStack() as stack:
             if log := self.log:
                 stack.enter_context(claimed(log.path))
-                stack.callback(lambda: log.add(None, self.budget.spent))  # runs that were stopped cost something too
+            stack.callback(self._add_to_report, None)  # runs that were stopped cost something too
             if self.in_batches:
                 assert log
                 batches = await Batches.of(self.base.shared.service)
@@ -262,10 +264,17 @@ class Evaluation:
         self.made += 1
 
     def _store(self, job: Job, result: RunResult) -> None:
-        if self.log:
-            self.log.add(result, self.budget.spent)
-            job.run = None
+        self._add_to_report(result)
         job.result = result
+        if self.log:
+            job.run = None
+
+    def _add_to_report(self, result: RunResult | None) -> None:
+        if self.log:
+            self.log.add(result, self.spent)
+        else:
+            self.report.spent = self.spent
+            self.report.results |= {result.key: result} if result else {}
 
     def _stop_if_all_failing(self, job: Job) -> None:
         assert job.result

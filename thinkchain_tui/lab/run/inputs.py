@@ -24,9 +24,9 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs |= {f"the tool {name}": [tool.version, tool.spec] for name, tool in base.tools.loaded.by_name.items()}
     variables = base.shared.redacted(base.shared.environment.from_project)  # a digest would give a weak password away
     inputs |= {f"{name} in .env": value for name, value in variables.items()}
+    inputs |= {paths.short(path): _content_digest(path) for path in input_files(evaluation)}
     for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
-    inputs = {paths.short(path): _content_digest(path) for path in input_files(evaluation)} | inputs
     inputs |= {f"the variant {variant.name}": variant for variant in evaluation.variants}
     inputs["the suite's repeats or opt-outs"] = [evaluation.repeats, evaluation.access]
     inputs["a task or its workspace"] = [digest(task=task) for task in evaluation.tasks]

@@ -72,6 +72,8 @@ class Labels:
     """Of what its suite declares. Reports are compared by it."""
     asked: str = ""
     """The same without its graders. Runs can be graded again while this stays."""
+    pass_rate: float | None = None
+    """A rate that it must reach by itself, as a trial's prompt must."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +127,7 @@ class Task:
         run = replace(run, overlay=replace(run.overlay, definitions=definitions, only=only))
         return variant.applied_to(run.with_settings(replace(run.settings, **self.settings)))
 
-    def outline(self, pass_rate: float | None = None) -> TaskOutline:
+    def outline(self) -> TaskOutline:
         return TaskOutline(
             id=self.id,
             prompt=one_line(self.prompt, 300),
@@ -134,5 +136,5 @@ class Task:
             digest=self.labels.digest,
             expectation=self.labels.expectation,
             asked=self.labels.asked,
-            pass_rate=pass_rate,
+            pass_rate=self.labels.pass_rate,
         )

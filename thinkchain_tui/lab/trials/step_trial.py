@@ -13,8 +13,6 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.agents.first_choice import FirstChoice
 from thinkchain_tui.lab.differences import Difference, differences
 from thinkchain_tui.lab.graders.choice import Chooses
-from thinkchain_tui.lab.report.report import Report
-from thinkchain_tui.lab.report.results import TaskOutline
 from thinkchain_tui.lab.run.batching import TYPICAL_OUTPUT
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.engine import Evaluation, Job, frozen
@@ -65,15 +63,8 @@ class StepTrial:
         return [job for job in self.evaluation.jobs if job.run]
 
     @property
-    def report(self) -> Report:
-        """The trial as it stands."""
-        report = Report.unsaved(STEP, [TaskOutline(STEP)], repeats=self.evaluation.repeats)
-        report.results, report.spent = self.evaluation.results, self.evaluation.spent
-        return report
-
-    @property
     def record(self) -> Trial:
-        report = self.report
+        report = self.evaluation.report
         return Trial(
             step=str(self.step.entry_id),
             options=self.options,

@@ -50,7 +50,7 @@ async def apply(bench: Workbench, improvement: Improvement, *, offer_variant: bo
     return await apply_changes(
         bench,
         improvement.changes,
-        searched={} if improvement.has_agent else improvement.plan.evaluation.base.tools.loaded.by_name,
+        searched={} if improvement.has_agent else improvement.plan.base.tools.loaded.by_name,
         suite=improvement.path if offer_variant else None,
         confirm=partial(confirm_sent, improvement),
     )

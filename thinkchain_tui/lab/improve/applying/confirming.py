@@ -15,7 +15,7 @@ from thinkchain_tui.lab.report.store import ReportStore, new_id
 
 async def confirm_sent(improvement: Improvement, changes: Changes) -> list[str]:
     """Reads the project again, and gives the labels of the texts that differ from what was proved."""
-    runner, shared = improvement.runner, improvement.plan.evaluation.base.shared
+    runner, shared = improvement.runner, improvement.plan.base.shared
     witnesses = {tuple(changes.within(runner.sent(task)).subjects): task.id for task in improvement.tasks.training}
     witnesses.pop((), None)
     await shared.reload_files()

@@ -68,7 +68,7 @@ class ImproveScreen(Experiment):
     def draw(self) -> None:
         improvement, candidates = self._improvement, self._candidates
         tasks = improvement.tasks
-        facts = [" ".join(["Improve", *improvement.options.tools]), Path(improvement.plan.header.suite).stem]
+        facts = [" ".join(["Improve", *improvement.options.tools]), Path(improvement.plan.suite).stem]
         uses = f" ({plural(improvement.use.left, 'use')} left)" if improvement.use else ""
         facts.append(f"{plural(len(tasks.training), 'training task')}, {len(tasks.held_out)} held out{uses}")
         facts += [] if improvement.spent.cost == 0 else [dollars(improvement.spent.cost)]

@@ -51,7 +51,7 @@ class TrialsScreen(Experiment):
             yield self._now
 
     def draw(self) -> None:
-        trial, report = self._trial, self._trial.report
+        trial, report = self._trial, self._trial.evaluation.report
         done, wanted = len(report.results), report.planned
         if done != self._tally.answered + len(self._tally.failures):
             self._tally = Tally(report.runs)
@@ -77,7 +77,7 @@ class TrialsScreen(Experiment):
         return {**onward, **others, "view.activate": "thinking"} if self.is_done else {}
 
     def tools_in_play(self) -> Collection[str]:
-        sampled = (call.name for run in self._trial.report.runs for call in run.calls)
+        sampled = (call.name for run in self._trial.evaluation.report.runs for call in run.calls)
         return dict.fromkeys([*sampled, *(call.name for call in self._trial.step.calls), *self._tools])
 
     def verdict(self) -> Sequence[Sequence[Span]]:
