@@ -118,6 +118,23 @@ async def test_ignored_text_may_differ(shop, api, padding, when_recorded):
     assert outcomes(await shop.evaluate({"task": REFUNDS}, replay=True))["task"][0] == "error"
 
 
+@pytest.mark.parametrize("model", ["claude-sonnet-5-6", "claude-haiku-4-5"])
+async def test_what_was_recorded_on_a_cloud_replays_without_it_but_for_no_other_model(shop, api, monkeypatch, model):
+    api.otherwise = lambda request: follow(request, REFUND)
+    shop.project.write("../home/settings.toml", 'provider = "bedrock"')
+    cloud = {"AWS_REGION": "us-east-1", "AWS_BEARER_TOKEN_BEDROCK": "dummy", "ANTHROPIC_BEDROCK_BASE_URL": api.url}
+    for name, value in cloud.items():
+        monkeypatch.setenv(name, value)
+    await shop.evaluate({"task": REFUNDS}, record=True, settings={"model": model})
+    assert all(f"us.anthropic.{model}" in path for path in api.paths)
+
+    shop.bench.shared.configure("provider", "anthropic")
+
+    assert outcomes(await shop.evaluate({"task": REFUNDS}, replay=True, settings={"model": model})) == PASSED
+    other = await shop.evaluate({"task": REFUNDS}, replay=True, settings={"model": "claude-opus-5-6"})
+    assert "the request's model changed" in outcomes(other)["task"][1]
+
+
 async def test_a_refusal_that_was_worked_around_is_replayed_too(shop, api):
     def answer(request):
         is_structured = "format" in request.body.get("output_config", {})

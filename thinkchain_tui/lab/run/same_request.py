@@ -1,12 +1,14 @@
 """When two requests count as the same, so that a stored reply may answer both: for batches and recordings alike.
 
-Honest reruns differ in their ids, cache marks, signatures and folders. All else counts.
+Honest reruns differ in their ids, cache marks, signatures and folders, and in how a cloud spells the model's name. All
+else counts.
 """
 
 import json
 import re
 from collections.abc import Iterator, Mapping
 
+from thinkchain_tui.claude.models import claude_name
 from thinkchain_tui.core.journal.records import Json
 
 Parts = dict[str, str]
@@ -20,6 +22,8 @@ PER_REPLY = ("cache_control", "signature", "id", "tool_use_id", "caller")
 def parts_of(body: Json) -> Parts:
     """The parts of a request's body that decide its reply, in the order in which a person would check them."""
     fields = {key: value for key, value in body.items() if key not in NO_CONTENT and value is not None}
+    if isinstance(model := fields.get("model"), str):
+        fields["model"] = claude_name(model) or model
     setup = {"the system prompt": _text(fields.pop("system", "")), **dict(_tool_parts(_objects(fields, "tools")))}
     messages = dict(_message_parts(_objects(fields, "messages")))
     return {f"the request's {key}": _json(fields[key]) for key in sorted(fields)} | setup | messages
