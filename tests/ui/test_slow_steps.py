@@ -143,6 +143,19 @@ async def test_keys_work_while_a_long_conversation_is_rewound_and_drawn(api, pro
         assert all(screen.text.count(words) == drawn.count(words) for words in ("Answer to", "Turn "))
 
 
+async def test_keys_work_while_a_long_history_is_encoded(api, project, gate, monkeypatch):
+    monkeypatch.setattr("thinkchain_tui.claude.transport.client.MANY_MESSAGES", 0)
+    gate.put_before("claude.transport.bodies.as_bytes")
+    api.script([say("Sent.")])
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("go")
+        await gate.reached()
+        await screen.type("a draft")
+        await screen.see("a draft")
+        gate.open()
+        await screen.see("Sent.")
+
+
 async def test_files_are_read_for_a_checkpoint_an_undo_and_an_export_while_keys_work(api, project, gate):
     api.script([WRITE], [say("Made.")], [say("Noted.")], [say("Afterwards.")])
     async with on_screen(project.workbench()) as screen:

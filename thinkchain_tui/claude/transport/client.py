@@ -1,5 +1,6 @@
 """Sends requests through the SDK, which is used for credentials and transport only."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from typing import Any
@@ -21,6 +22,8 @@ from thinkchain_tui.core.request.building import Request
 BRIEF = 8
 MODEL_LIST_LIMIT = 2000
 BETAS = "anthropic-beta"
+MANY_MESSAGES = 1000
+"""More than these are encoded in a thread, so that keys work meanwhile."""
 
 
 class Client:
@@ -44,7 +47,7 @@ class Client:
         require_features(self._platform, request)
         parser = EventParser()
         with self._translated(request):
-            sending = {"options": self._beta_header(request.betas), **self._payload(request.body)}
+            sending = {"options": self._beta_header(request.betas), **await self._payload(request.body)}
             async with self._stream("post", "/v1/messages", **sending) as response:
                 if "event-stream" not in (kind := response.headers.get("content-type", "event-stream")):
                     raise ModelError(f"{self.endpoint} answered with {kind}, not a stream. Is it the right endpoint?")
@@ -75,7 +78,7 @@ class Client:
         body = {**body, "model": self._model_id(body["model"])}
         with self._translated():
             answer = await self._sdk.post(
-                "/v1/messages/count_tokens", cast_to=object, options={"timeout": BRIEF}, **self._payload(body)
+                "/v1/messages/count_tokens", cast_to=object, options={"timeout": BRIEF}, **await self._payload(body)
             )
         match answer:
             case {"input_tokens": int(count)} | {"inputTokens": int(count)}:
@@ -104,13 +107,15 @@ class Client:
     async def close(self) -> None:
         await self._sdk.close()
 
-    def _payload(self, body: Json) -> dict[str, Any]:
+    async def _payload(self, body: Json) -> dict[str, Any]:
         """Bytes where the SDK takes them, since it would copy and encode the whole history again for every step."""
         match self._platform.name:
             case "bedrock":
                 return {"body": for_bedrock(body)}
             case "vertex":
                 return {"body": body}
+        if len(body["messages"]) > MANY_MESSAGES:
+            return {"content": await asyncio.to_thread(self._bodies.encode, body)}
         return {"content": self._bodies.encode(body)}
 
     def _beta_header(self, betas: Sequence[str]) -> anthropic.RequestOptions:
