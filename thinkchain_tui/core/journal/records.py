@@ -77,6 +77,9 @@ class Options:
     """Other fields of an imported request, such as `tool_choice`."""
 
 
+NO_OPTIONS = Options("", 0)
+
+
 @dataclass(frozen=True, slots=True)
 class Usage:
     """Token counts as the API gives them: `input` leaves out cached tokens, and `output` includes thinking."""

@@ -18,7 +18,7 @@ from thinkchain_tui.core.journal.records import (
     SetupChange,
     Undo,
 )
-from thinkchain_tui.core.request.blocks import MEDIA, SUMMARY, THINKING, as_text, calls_in, sendable, text_block
+from thinkchain_tui.core.request.blocks import MEDIA, SUMMARY, THINKING, as_text, sendable, text_block
 from thinkchain_tui.core.request.cache_marks import unmarked
 from thinkchain_tui.core.request.omissions import blocks_in, without_blocks
 from thinkchain_tui.core.request.server_calls import GOES_ON, answered_id, caller_id, found_in, without_server_calls
@@ -128,7 +128,8 @@ class History:
                     self._named.update(appended.withdrawn, (spec.name for spec in appended.defined))
                 self.current = self.current.after(record.change)
                 self._append({"role": "assistant", "content": content})
-                self._calls, self._paused = calls_in(record), record.stop_reason == "pause_turn"
+                self._calls = [block for block in content if block["type"] == "tool_use"]
+                self._paused = record.stop_reason == "pause_turn"
                 self._follow_server_calls(record, content)
             case Prompt():
                 attached = [block for attachment in record.attachments for block in attachment.get("blocks", ())]
@@ -150,7 +151,8 @@ class History:
         self._note_found(content)
         self._named.update(call["name"] for call in self._calls)
         self.waiting |= {str(block.get("id")) for block in content if block["type"] == "server_tool_use"}
-        self.waiting -= set(map(answered_id, content))
+        if self.waiting:
+            self.waiting -= set(map(answered_id, content))
         if reply.stop_reason not in GOES_ON or (not self.container and any(map(caller_id, self._calls))):
             self._abandon_server_calls()
 

@@ -8,7 +8,18 @@ from typing import Literal, NamedTuple
 import jiter
 
 from thinkchain_tui.core import events
-from thinkchain_tui.core.journal.records import Compaction, Json, Notice, Options, Prompt, Reply, Result, Status, Usage
+from thinkchain_tui.core.journal.records import (
+    NO_OPTIONS,
+    Compaction,
+    Json,
+    Notice,
+    Options,
+    Prompt,
+    Reply,
+    Result,
+    Status,
+    Usage,
+)
 from thinkchain_tui.core.request.blocks import THINKING, sendable
 from thinkchain_tui.core.request.server_calls import CODE_EXECUTION, GOES_ON, SEARCH_PREFIX, answered_id, caller_id
 from thinkchain_tui.core.transcript.citations import Citations, continues_text, is_cited
@@ -150,7 +161,7 @@ class Step:
     number: int
     follows: tuple[str, ...]
     """The tools whose results this step is the first to see."""
-    options: Options = field(default_factory=lambda: Options("", 0))
+    options: Options = NO_OPTIONS
     started: float = 0.0
     parts: list[Part] = field(default_factory=list)
     reply: Reply | None = None
@@ -240,9 +251,9 @@ class Step:
                     part.pieces.append(reply.unparsed[part.id])
                 else:
                     part.input = given if isinstance(given := block.get("input"), dict) else {}
-            elif isinstance(part, Words) and (mark := self.citations.cite(block)):
+            elif isinstance(part, Words) and part.is_cited and (mark := self.citations.cite(block)):
                 part.marks.append((len(part.pieces), mark))
-        if reply.stop_reason not in GOES_ON and sendable(reply):
+        if self.waiting and reply.stop_reason not in GOES_ON and sendable(reply):
             self.give_up_waiting()
 
     def _add(self, block: Json, started: float) -> Part:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from thinkchain_tui.core.journal.records import Entry, Import, Json, Options, Reply, SetupChange, Title
+from thinkchain_tui.core.journal.records import NO_OPTIONS, Entry, Import, Json, Reply, SetupChange, Title
 from thinkchain_tui.core.journal.tree import chained
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.workbench.importing import chat_completions, claude_code, logs, pydantic_ai
@@ -128,4 +128,4 @@ def _read_request(body: Json, builder: Builder) -> None:
 
 
 def _read_messages(messages: list[Any], builder: Builder) -> None:
-    read_messages(chat_completions.as_messages(messages, builder.skipped), builder, Options("", 0))
+    read_messages(chat_completions.as_messages(messages, builder.skipped), builder, NO_OPTIONS)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from thinkchain_tui.claude.accumulator import Accumulator
-from thinkchain_tui.core.journal.records import Entry, Json, Options
+from thinkchain_tui.core.journal.records import NO_OPTIONS, Entry, Json
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.workbench.importing import chat_completions, foreign
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of
@@ -117,7 +117,7 @@ def _answered(call: LoggedCall, response: Any, skipped: Counter[str], depth: int
 
 
 def _streamed(call: LoggedCall, events: list[Any]) -> LoggedCall:
-    accumulator = Accumulator(Options("", 0), lambda event: None)
+    accumulator = Accumulator(NO_OPTIONS, lambda event: None)
     try:
         for event in events:
             accumulator.feed(event)
