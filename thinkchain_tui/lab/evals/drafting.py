@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tomlkit
@@ -23,6 +23,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.run.estimate import Estimate
+from thinkchain_tui.lab.run.pacing import PacedModel, Pacer
 from thinkchain_tui.lab.run.spending import ask_to_spend
 from thinkchain_tui.lab.side_models import SideModel, closed_object, quoted
 from thinkchain_tui.toolbox.schemas import argument_fault
@@ -101,7 +102,7 @@ class Draft:
         self._prompts: set[str] = set()
         self._dropped: Counter[str] = Counter()
         self._fault: UserError | None = None
-        self._slots, self._reserved = asyncio.Semaphore(AT_ONCE), list[Usage]()
+        self._slots = asyncio.Semaphore(AT_ONCE)
         self.is_saved = False
 
     @classmethod
@@ -112,7 +113,10 @@ class Draft:
         if count is not None and not 1 <= count <= MOST_TASKS:
             raise UserError(f"A draft has from 1 to {MOST_TASKS:,} tasks.")
         path = _free_path(shared, file)
-        self = cls(shared, path, SideModel(await unattended_run(shared, max_cost), model), count)
+        base = await unattended_run(shared, max_cost)
+        pacer = Pacer(base.budget, marks_prefix=False)
+        paced = replace(base, models=lambda settings: PacedModel(base.models(settings), pacer))
+        self = cls(shared, path, SideModel(paced, model), count)
         cost = Estimate()
         for topic, wanted in self._topics:
             cost.add(self._writer.name, len(_portions(wanted)), self._tokens(topic))
@@ -184,10 +188,7 @@ class Draft:
 
     async def _ask(self, topic: Topic, brief: str) -> list[object]:
         """A writer that cannot be reached ends the draft. One that declines or babbles costs that request."""
-        cost = Estimate().add(self._writer.name, 1, self._tokens(topic)).usage
-        self._reserved.append(cost)
         try:
-            self._writer.run.budget.check(sum(self._reserved, Usage()))
             match await self._writer.ask_for(SYSTEM, brief, topic.schema):
                 case {"tasks": [*replies]}:
                     return replies
@@ -196,8 +197,6 @@ class Draft:
             return []
         except UserError:
             pass
-        finally:
-            self._reserved.remove(cost)
         self._dropped["a reply with no tasks"] += 1
         return []
 
