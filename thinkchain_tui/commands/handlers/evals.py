@@ -213,7 +213,9 @@ def _note(review: Review) -> list[Json]:
     """What stays in the transcript once the screen has closed."""
     report = review.report
     scores = "; ".join(f"{each.name} {each.passed}/{each.graded}" for each in report.findings.variants)
-    left = f", {plural(report.runs_left, 'run')} left" if report.runs_left else ""
+    unmade = report.planned - len(report.results)
+    lacking = {"not graded": report.runs_left - unmade, "left": unmade}
+    left = "".join(f", {plural(count, 'run')} {words}" for words, count in lacking.items() if count)
     cost = "" if review.spent.cost == 0 else f", {dollars(review.spent.cost)}"
     return [hint(f"{report.header.suite}: {scores}{left}{cost}. /report {report.header.id}")]
 
@@ -221,7 +223,7 @@ def _note(review: Review) -> list[Json]:
 def _as_text(review: Review) -> list[Json]:
     report = review.report
     advice = ["/report RUN opens a run by its id. /eval --failed reruns the failures."] if report.failed_tasks else []
-    advice += ["/eval --continue makes the runs that are left."] if report.runs_left else []
+    advice += ["/eval --continue makes the runs that are left, or were not graded."] if report.runs_left else []
     return [
         *report_blocks(report.against(None if review.is_rerun else review.earlier).findings),
         *([toolkit.text(review.recovered)] if review.is_rerun else []),
