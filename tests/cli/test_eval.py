@@ -3,21 +3,19 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.api import say
+from tests.support.api import Reply, say
 from tests.support.person import ScriptedPerson
 from tests.support.shop import GET, REFUND, REFUNDS, follow, outcomes, prompt_of
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.evals.planning import unattended_run
-from thinkchain_tui.lab.evals.regrading import Regrading
+from thinkchain_tui.lab.evals.request import EvalRequest, prepare
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.report.summary import mix_ups, tool_uses
 
 
 async def regraded(shop, report):
-    regrading = Regrading.of(await unattended_run(shop.bench.shared), report)
-    await regrading.agree()
-    await regrading.run()
-    return regrading.report
+    work = await prepare(shop.bench.shared, EvalRequest(regrade=report.header.id))
+    await work.run()
+    return work.reports[0]
 
 
 async def test_the_one_question_names_what_really_runs_and_a_no_costs_nothing(shop, api, project):
@@ -78,15 +76,14 @@ def test_a_stopped_regrading_goes_on_and_asks_the_judge_nothing_twice(shop, api,
     api.otherwise = [say('{"reason": "Yes.", "passed": true}')]
     write()
     first = json.loads(evaluate().stdout)["id"]
+    api.otherwise = Reply(api.otherwise, usage={"input_tokens": 100, "output_tokens": 4000})
     write(judge="Kind.")
     project.write("evals/other.toml", "")
     assert "is of evals/shop.toml" in evaluate("other", "--regrade", first).stderr
-    stopped = evaluate("evals/shop.toml", "--regrade", first, "--judge-model", "opus", "--max-cost", "0.001")
+    stopped = evaluate("evals/shop.toml", "--regrade", first, "--judge-model", "opus", "--max-cost", "0.05")
     begun = json.loads(stopped.stdout)
-    assert (stopped.returncode, len(begun["runs"])) == (
-        1,
-        1,
-    ) and f"eval --resume {begun['id']} --max-cost 1" in stopped.stderr
+    assert (stopped.returncode, len(begun["runs"])) == (1, 1)
+    assert f"eval --resume {begun['id']} --max-cost 1" in stopped.stderr
 
     write(judge="Brief.")
     assert f"begin again with --regrade {first}" in evaluate("--continue").stderr

@@ -70,7 +70,8 @@ def command(
             await check_variants(run, variants, prompts.tasks)
         except ConfigError as error:
             raise click.BadParameter(str(error), param_hint="--vary") from error
-        evaluation = Evaluation(run, prompts.tasks, variants, samples or prompts.samples, in_batches=batch)
+        repeats = samples or prompts.samples
+        evaluation = Evaluation(run, prompts.tasks, variants, repeats=repeats, in_batches=batch, keeps_journals=False)
         if batch:
             bench.shared.service.platform.require("batches")
         for variant in variants:
@@ -83,7 +84,7 @@ def command(
         await ask_to_spend(run, purpose, Estimate().add_runs(evaluation), again=again, may_be_done=goes_on)
         if batch:
             log = store.for_work(fingerprint(evaluation), evaluation.report.header, afresh=not goes_on)
-            evaluation.write_to(log, keeps_journals=False)
+            evaluation.write_to(log)
             save_cap(run.budget, log)
         table = _Table(evaluation, warn if as_json else output_above_bar)
         try:

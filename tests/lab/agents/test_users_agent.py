@@ -9,7 +9,7 @@ from tests.support.rules import Refusal
 from tests.support.shop import REFUND, REFUNDS, follow, outcomes, prompt_of
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
-from thinkchain_tui.lab.evals.regrading import Regrading
+from thinkchain_tui.lab.evals.regrading import plan_regrading
 from thinkchain_tui.lab.evals.revisiting import plan_rest
 from thinkchain_tui.lab.graders.saved_run import steps_in
 from thinkchain_tui.lab.report.store import ReportStore
@@ -107,8 +107,7 @@ async def test_calls_cover_every_conversation_and_the_answer_is_the_prompts_own(
     assert (run.failures, run.usage.output) == ((), 500) and "conversation 3 of 4" in run.evidence.answered_in
 
     shop.write({"task": task | {"max_calls": 0}}, FUNCTION.replace("answer", "delegate"))
-    again = Regrading.of((await shop.plan()).base, report)
-    await again.agree()
+    again = plan_regrading((await shop.plan()).base, report)
     await again.run()
     assert outcomes(again.report)["task"] == ("failed", "It made 1 call, expected at most 0: refund")
 

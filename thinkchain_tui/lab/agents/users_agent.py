@@ -70,7 +70,7 @@ class UsersAgent(Agent):
         async with run.line.answered_by(ModelResponder(wire.answer)):
             unfinished = await self._converse(task, run, wire, code)
         # A conversation in the background may have gone on since the last turn ended.
-        cutoff = wire.cut_by
+        cutoff, run.printed = wire.cut_by, code.output
         wire.log.save_asides(cutoff.why_not_run if cutoff else "")
         steps = (*run.saved.steps[-1:], *run.saved.all_steps)
         models = dict.fromkeys(step.reply.options.model for step in steps if step.reply)

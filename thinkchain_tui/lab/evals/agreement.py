@@ -10,6 +10,7 @@ from thinkchain_tui.core.text.figures import first_few, plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.holdout import HoldoutLog
 from thinkchain_tui.lab.evals.preflight import runners
+from thinkchain_tui.lab.evals.regrading import judging_cost
 from thinkchain_tui.lab.report.results import Header
 from thinkchain_tui.lab.report.store import ReportStore
 from thinkchain_tui.lab.run.engine import Evaluation
@@ -28,7 +29,9 @@ async def agree(evaluations: Sequence[Evaluation], again: str = "") -> None:
     `again` is the command that goes on with them, if that is not `thinkchain-tui eval`.
     """
     store, first = ReportStore(evaluations[0].base.shared.paths), evaluations[0].report.header
-    if first.selection.asks_model:
+    if first.regrades:
+        await _ask_to_regrade(evaluations[0], again)
+    elif first.selection.asks_model:
         await _ask(store, evaluations, again)
     elif any(each.access != Access() for each in evaluations):
         await _ask_to_replay(evaluations)
@@ -44,6 +47,14 @@ def what_runs(evaluations: Sequence[Evaluation]) -> str:
         return "No tool runs."
     access = functools.reduce(operator.or_, (each.access for each in evaluations))
     return f"{sandbox.describe(access)}\nThese really run, with no further question: {first_few(names, NAMES_SHOWN)}."
+
+
+async def _ask_to_regrade(regrading: Evaluation, again: str) -> None:
+    """Only a judge costs anything."""
+    carry_over(regrading.base.budget, [regrading.log] if regrading.log else [])
+    if (cost := judging_cost(regrading)).requests:
+        again = again or f"thinkchain-tui eval --resume {regrading.report.header.id}"
+        await ask_to_spend(regrading.base, "Have the judge check the new statements", cost, again=again)
 
 
 async def _ask_to_replay(evaluations: Sequence[Evaluation]) -> None:

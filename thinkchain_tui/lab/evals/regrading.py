@@ -5,140 +5,121 @@ import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Prompt
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.planning import JOBS
 from thinkchain_tui.lab.evals.revisiting import conversation_of, suite_of
 from thinkchain_tui.lab.graders.judge import unjudged
-from thinkchain_tui.lab.graders.saved_run import Evidence, GradingError
+from thinkchain_tui.lab.graders.saved_run import Evidence
 from thinkchain_tui.lab.report.report import Report
-from thinkchain_tui.lab.report.results import Header, RunResult, TaskOutline
-from thinkchain_tui.lab.report.store import ReportLog, ReportStore, claimed, new_id
+from thinkchain_tui.lab.report.results import RunKey, RunResult, TaskOutline
+from thinkchain_tui.lab.report.store import ReportLog, ReportStore, new_id
+from thinkchain_tui.lab.run.engine import Evaluation
 from thinkchain_tui.lab.run.estimate import Estimate
-from thinkchain_tui.lab.run.grading import gather_evidence, grade
-from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.lab.run.task_run import TaskRun
-from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.lab.side_models import SideModel
+from thinkchain_tui.lab.run.tasks import Agent, Task
+from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.workbench.run import Run
 
 CHANGED = "The task's prompt, workspace, setup or mocks have changed since this run. Run it again."
 
 
-@dataclass
-class Regrading:
-    """The work of grading one report again."""
+@dataclass(frozen=True)
+class SavedRuns(Agent):
+    """Answers each task with the run that an earlier report has of it."""
 
     old: Report
-    tasks: dict[str, Task]
-    """By id, those of today's tasks that the old report ran."""
-    judge: SideModel
-    header: Header
-    log: ReportLog | None = None
+    runs_code = False
 
-    @classmethod
-    def of(cls, base: Run, old: Report, judge_model: str = "") -> "Regrading":
-        suite, ran = suite_of(base.shared, old), {task.id for task in old.header.tasks}
-        tasks = {task.id: task for task in suite.tasks if task.id in ran}
-        if not any(run.task in tasks for run in old.runs):
-            raise UserError(f"{suite.name} no longer has any task of report {old.header.id}.")
-        judge_model = judge_model or _judge_of(old)
-        header = replace(
-            old.header,
-            id=(name := new_id()),
-            group=name,
-            started=time.time(),
-            tasks=tuple(map(Task.outline, tasks.values())),
-            pass_rate=suite.pass_rate,
-            selection=replace(old.header.selection, judge_model=judge_model),
-            fingerprint=digest(tasks=tasks),
-            notes=(*old.header.notes, *_notes(old, tasks.values())),
-            regrades=old.header.id,
-        )
-        return cls(old, tasks, SideModel(base, judge_model), header)
+    async def answer(self, task: Task, run: TaskRun) -> str:
+        old = self.old.results[run.key]
+        if not old.evidence.has_ended:
+            raise UserError("There is nothing to grade.")
+        run.conversation = await asyncio.to_thread(conversation_of, run.base.shared, old)
+        if not _asks_the_same(task, self._outlines[task.id], run):
+            run.evidence = replace(self.evidence(run.key), has_ended=False, stopped_at="")
+            raise UserError(CHANGED)
+        run.evidence = self.evidence(run.key)
+        return old.evidence.unfinished
 
-    @classmethod
-    def rest_of(cls, base: Run, log: ReportLog) -> "Regrading":
-        """The runs that a stopped regrading lacks, and those that it could not grade."""
-        header = log.report.header
-        again = cls.of(base, ReportStore(base.shared.paths).open(header.regrades).report, header.selection.judge_model)
-        if again.header.fingerprint != header.fingerprint:
-            raise UserError(
-                f"{header.suite} has changed since report {header.id} began, and one suite must grade all its runs. "
-                f"Put that back, or begin again with --regrade {header.regrades}."
-            )
-        again.header, again.log = header, log
-        if not any(run.evidence.has_ended for run in again.pending):
-            raise UserError(
-                f"Report {header.id} has graded every run that report {header.regrades} finished. "
-                f"--resume {header.regrades} makes any that it lacks."
-            )
-        return again
-
-    @property
-    def report(self) -> Report:
-        return self.log.report if self.log else Report(self.header)
-
-    @property
-    def pending(self) -> list[RunResult]:
-        graded = {key for key, run in self.report.results.items() if run.status != "error"}
-        return [run for run in self.old.runs if run.task in self.tasks and run.key not in graded]
-
-    async def agree(self) -> None:
-        """Asks before the judge is paid, if it will be. Then begins the new report, unless it has begun."""
-        cost = Estimate()
-        for run in (run for run in self.pending if run.evidence.has_ended):
-            new = unjudged(self.tasks[run.task].statements, self._evidence(run), self.judge.name)
-            cost.add(self.judge.name, len(new), run.usage.output + 1000)
-        base = self.judge.run
-        carry_over(base.budget, [self.log] if self.log else [])
-        if cost.requests:
-            again = f"thinkchain-tui eval --resume {self.header.id}"
-            await ask_to_spend(base, "Have the judge check the new statements", cost, again=again)
-        self.log = self.log or ReportStore(base.shared.paths).create(self.header)
-        save_cap(base.budget, self.log)
-
-    async def run(self) -> None:
-        assert self.log
-        budget = self.judge.run.budget
-        with claimed(self.log.path):
-            try:
-                for run in self.pending:
-                    self.log.add(await self._graded(run) if run.evidence.has_ended else run, budget.spent)
-            finally:
-                self.log.add(None, budget.spent)  # the judge may have begun on a run that was stopped
-
-    async def _graded(self, old: RunResult) -> RunResult:
-        task, base = self.tasks[old.task], self.judge.run
-        run = TaskRun(
-            conversation_of(base.shared, old),
-            base=base.with_settings(replace(base.settings, model=self.header.model or base.settings.model)),
-            judge=self.judge,
-            user=self.judge,
-            named=task.named,
-            evidence=self._evidence(old),
-        )
-        fault = ""
-        if not _asks_the_same(task, self._outlines[old.task], run):
-            fault, run.evidence = CHANGED, replace(run.evidence, has_ended=False, stopped_at="")
-        try:
-            await gather_evidence(task, run)
-        except GradingError as error:
-            fault = str(error)
-        graded = await asyncio.to_thread(grade, old.key, task, run, fault)
+    def result(self, graded: RunResult) -> RunResult:
+        old = self.old.results[graded.key]
+        if not old.evidence.has_ended:
+            return old
         return replace(graded, conversation=old.conversation, seconds=old.seconds, changes=old.changes)
+
+    def evidence(self, key: RunKey) -> Evidence:
+        """With the judge named in each judgement, which the first reports did not do."""
+        evidence, judge = self.old.results[key].evidence, _judge_of(self.old)
+        found = evidence.judgements.items()
+        return replace(evidence, judgements={claim: replace(each, model=each.model or judge) for claim, each in found})
 
     @cached_property
     def _outlines(self) -> dict[str, TaskOutline]:
         return {task.id: task for task in self.old.header.tasks}
 
-    def _evidence(self, old: RunResult) -> Evidence:
-        """With the judge named in each judgement, which the first reports did not do."""
-        found = old.evidence.judgements.items()
-        judgements = {statement: replace(each, model=each.model or _judge_of(self.old)) for statement, each in found}
-        return replace(old.evidence, judgements=judgements)
+
+def plan_regrading(base: Run, old: Report, judge_model: str = "", jobs: int = JOBS) -> Evaluation:
+    suite, ran, agent = suite_of(base.shared, old), {task.id for task in old.header.tasks}, SavedRuns(old)
+    tasks = {task.id: task for task in suite.tasks if task.id in ran}
+    if not any(run.task in tasks for run in old.runs):
+        raise UserError(f"{suite.name} no longer has any task of report {old.header.id}.")
+    evaluation = Evaluation(
+        base.with_settings(replace(base.settings, model=old.header.model or base.settings.model)),
+        tasks=[replace(task, agent=agent, setup=None) for task in tasks.values()],
+        variants=list(map(Variant, old.header.variants)),
+        repeats=old.header.repeats,
+        at_once=jobs,
+        suite=suite.name,
+        judge_model=judge_model or _judge_of(old),
+        keeps_journals=False,
+    )
+    evaluation.jobs = [job for job in evaluation.jobs if job.key in old.results]
+    evaluation.report.header = replace(
+        old.header,
+        id=new_id(),
+        started=time.time(),
+        tasks=evaluation.report.header.tasks,
+        pass_rate=suite.pass_rate,
+        selection=replace(old.header.selection, judge_model=evaluation.judge_model),
+        fingerprint=digest(tasks=tasks),
+        notes=(*old.header.notes, *_notes(old, tasks.values())),
+        regrades=old.header.id,
+    )
+    return evaluation
+
+
+def rest_of_regrading(base: Run, log: ReportLog, jobs: int = JOBS) -> Evaluation:
+    """The runs that a stopped regrading lacks, and those that it could not grade."""
+    header = log.report.header
+    old = ReportStore(base.shared.paths).open(header.regrades).report
+    again = plan_regrading(base, old, header.selection.judge_model, jobs)
+    if again.report.header.fingerprint != header.fingerprint:
+        raise UserError(
+            f"{header.suite} has changed since report {header.id} began, and one suite must grade all its runs. "
+            f"Put that back, or begin again with --regrade {header.regrades}."
+        )
+    again.write_to(log)
+    if not any(old.results[job.key].evidence.has_ended for job in again.pending):
+        raise UserError(
+            f"Report {header.id} has graded every run that report {header.regrades} finished. "
+            f"--resume {header.regrades} makes any that it lacks."
+        )
+    return again
+
+
+def judging_cost(regrading: Evaluation) -> Estimate:
+    cost, judge = Estimate(), regrading.judge_model or regrading.base.settings.model
+    for job in regrading.pending:
+        saved = cast(SavedRuns, job.task.agent)
+        if (evidence := saved.evidence(job.key)).has_ended:
+            prompt = saved.old.results[job.key].usage.output + 1000
+            cost.add(judge, len(unjudged(job.task.statements, evidence, judge)), prompt)
+    return cost
 
 
 def _judge_of(report: Report) -> str:

@@ -10,7 +10,7 @@ from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.agreement import agree
 from thinkchain_tui.lab.evals.planning import JOBS, find_suites, plan, selected, unattended_run
-from thinkchain_tui.lab.evals.regrading import Regrading
+from thinkchain_tui.lab.evals.regrading import plan_regrading, rest_of_regrading
 from thinkchain_tui.lab.evals.revisiting import pair_up, plan_rest, unfinished
 from thinkchain_tui.lab.formats.suites import read_suite_in_background
 from thinkchain_tui.lab.report.report import Report, judge_together
@@ -47,14 +47,14 @@ class EvalRequest:
 class AgreedWork:
     """Reports that have been begun, and the work that fills them."""
 
-    reports: Sequence[Report]
-    evaluations: Sequence[Evaluation] = ()
-    regrading: Regrading | None = None
+    evaluations: Sequence[Evaluation]
+
+    @property
+    def reports(self) -> list[Report]:
+        return [evaluation.report for evaluation in self.evaluations]
 
     async def run(self, showing: Showing = contextlib.nullcontext) -> None:
         """Raises UserError if it had to stop short. The reports then hold the runs that were made."""
-        if self.regrading:
-            await self.regrading.run()
         for evaluation in self.evaluations:
             with showing(evaluation):
                 await evaluation.run()
@@ -63,16 +63,9 @@ class AgreedWork:
 async def prepare(shared: Shared, request: EvalRequest, spent: Usage | None = None) -> AgreedWork:
     """Checks all that it can, and asks the user. `spent` counts against the `spending_cap`. Raises UserError."""
     base = await unattended_run(shared, request.max_cost, spent)
-    stopped = await asyncio.to_thread(_stopped, shared, request)
-    if regrading := _regrading(base, request, stopped):
-        earlier = _earlier(shared, request, [regrading.old])
-        await regrading.agree()
-        work = AgreedWork([regrading.report], regrading=regrading)
-    else:
-        plans = [await plan_rest(base, log, request.jobs) for log in stopped] or await _new_plans(base, request)
-        earlier = _earlier(shared, request, [each.report for each in plans])
-        await agree(plans, request.again)
-        work = AgreedWork([each.report for each in plans], plans)
+    work = AgreedWork(await _planned(base, request))
+    earlier = _earlier(shared, request, work.reports)
+    await agree(work.evaluations, request.again)
     judge_together(work.reports, earlier)
     return work
 
@@ -81,6 +74,16 @@ def flagged_settings(shared: Shared) -> dict[str, Any]:
     """The settings that flags such as --model gave, as a report keeps them."""
     names = {"system_prompt" if name == "system_prompt_file" else name for name in shared.launch.settings}
     return {name: shared.redacted(getattr(shared.settings, name)) for name in names - {"base_url"}}
+
+
+async def _planned(base: Run, request: EvalRequest) -> list[Evaluation]:
+    if request.regrade:
+        old = _to_regrade(base.shared, request, request.regrade)
+        return [plan_regrading(base, old, request.selection.judge_model, request.jobs)]
+    stopped = await asyncio.to_thread(_stopped, base.shared, request)
+    if stopped and stopped[0].report.header.regrades:
+        return [rest_of_regrading(base, stopped[0], request.jobs)]
+    return [await plan_rest(base, log, request.jobs) for log in stopped] or await _new_plans(base, request)
 
 
 async def _new_plans(base: Run, request: EvalRequest) -> list[Evaluation]:
@@ -116,15 +119,13 @@ def _flat(selection: Selection) -> dict[str, Any]:
     return {f"settings.{name}": value for name, value in values.pop("settings").items()} | values
 
 
-def _regrading(base: Run, request: EvalRequest, stopped: Sequence[ReportLog]) -> Regrading | None:
-    if request.regrade:
-        old = ReportStore(base.shared.paths).open(request.regrade).report
-        if old.header.selection.split == "test":
-            raise UserError(f"Report {old.header.id} is of held-out tasks, so it kept no runs to grade again.")
-        if _suite_names(base.shared, request) not in ([], [old.header.suite]):
-            raise UserError(f"Report {old.header.id} is of {old.header.suite}. Name that suite alone, or none.")
-        return Regrading.of(base, old, request.selection.judge_model)
-    return Regrading.rest_of(base, stopped[0]) if stopped and stopped[0].report.header.regrades else None
+def _to_regrade(shared: Shared, request: EvalRequest, name: str) -> Report:
+    old = ReportStore(shared.paths).open(name).report
+    if old.header.selection.split == "test":
+        raise UserError(f"Report {old.header.id} is of held-out tasks, so it kept no runs to grade again.")
+    if _suite_names(shared, request) not in ([], [old.header.suite]):
+        raise UserError(f"Report {old.header.id} is of {old.header.suite}. Name that suite alone, or none.")
+    return old
 
 
 def _earlier(shared: Shared, request: EvalRequest, reports: Sequence[Report]) -> dict[str, Report]:

@@ -53,8 +53,6 @@ class Review:
         header = self.report.header
         if not self.report.runs_left:
             raise UserError(f"Report {header.id} is complete, so there is nothing to go on with.")
-        if header.regrades:
-            raise UserError(f"This is a regrading. To finish it: thinkchain-tui eval --resume {header.id}")
         max_cost = None if self.evaluation else self.max_cost
         request = EvalRequest([header.suite], jobs=self.jobs, max_cost=max_cost, resume=header.id)
         work = await _prepare(self.bench, request)

@@ -99,7 +99,8 @@ class SuiteRunner:
     async def _run(self, evaluation: Evaluation, *, keeps_journals: bool) -> Runs:
         self.on_start(evaluation)
         log = self.store.for_work(await asyncio.to_thread(fingerprint, evaluation), evaluation.report.header)
-        evaluation.write_to(log, keeps_journals=keeps_journals)
+        evaluation.keeps_journals = keeps_journals
+        evaluation.write_to(log)
         await evaluation.run()
         (variant,) = evaluation.variants
         return {task.id: log.report.runs_of(task.id, variant.name) for task in evaluation.tasks}

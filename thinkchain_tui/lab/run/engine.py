@@ -83,6 +83,8 @@ class Evaluation:
     user_model: str = ""
     in_batches: bool = False
     recordings: Recordings | None = None
+    keeps_journals: bool = True
+    """Whether each run's conversation is stored with the report."""
     conceals: bool = False
     """Whether the tasks are held out from whoever reads the log, which then keeps only each run's outcome."""
     flags: Mapping[str, Any] = field(default_factory=dict)
@@ -97,7 +99,6 @@ class Evaluation:
     """How many of the jobs have a result."""
     budget: Budget = field(init=False)
     """What this evaluation has spent, within the cap of the run that it starts from."""
-    _keeps_journals: bool = field(default=False, init=False)
     _lines: AgentLines = field(init=False)
     _names: SentNames = field(default_factory=SentNames, init=False)
     _unanswered: Counter[str] = field(default_factory=Counter, init=False)
@@ -110,9 +111,9 @@ class Evaluation:
         outlines, names = map(Task.outline, self.tasks), (variant.name for variant in self.variants)
         self.report = Report.unsaved(self.suite, outlines, variants=names, repeats=self.repeats)
 
-    def write_to(self, log: ReportLog, *, keeps_journals: bool = True) -> None:
+    def write_to(self, log: ReportLog) -> None:
         """Keep the work in that log. A run that it has already graded is not made again."""
-        self.log, self.report, self._keeps_journals = log, log.report, keeps_journals
+        self.log, self.report = log, log.report
         self._names = SentNames(log)
         for job in self.jobs:
             earlier = log.report.results.get(job.key)
@@ -173,10 +174,10 @@ class Evaluation:
     async def _room_for(self, jobs: Sequence[Job]) -> AsyncIterator[int]:
         """Readies the sandbox if they need it, and gives the number that can run at once."""
         wanted = len(jobs) if self.in_batches else min(self.at_once, len(jobs))
-        if not (fixtures := [Fixture(self.access, job.task.workspace) for job in jobs if job.task.runs_code]):
+        fixtures = [Fixture(self.access, job.task.workspace) for job in jobs if job.task.runs_code]
+        if not (self.sandbox and fixtures):
             yield wanted
             return
-        assert self.sandbox
         self._lines = AgentLines()
         async with self.sandbox, contextlib.aclosing(self._lines):
             await self.sandbox.prepare(fixtures)
@@ -186,7 +187,7 @@ class Evaluation:
         attempts = self.log.attempts[job.key] if self.log else 0
         link, began, fault = chain.link(self.base, job.key, attempt=f"{job.number}-{attempts}"), time.monotonic(), ""
         job.run = run = self._new_run(job, link)
-        keeps_journal = self.log and self._keeps_journals and not self.conceals
+        keeps_journal = self.log and self.keeps_journals and not self.conceals
         journal = RunJournal(run, job.task, job.variant, self.access) if keeps_journal else None
         try:
             await self._carry_out(job.task, run, link, journal)
@@ -204,13 +205,14 @@ class Evaluation:
             raise UserError(f"Stopped, since a report must be of one version of the code. {workspace.spoiled}")
         if unsound := await link.finish() or workspace.fault:  # so that no regrading can pass it either
             fault, run.evidence = unsound, replace(run.evidence, has_ended=False)
-        result = await asyncio.to_thread(grade, job.key, job.task, run, fault)
-        await self._keep(job, replace(result, seconds=time.monotonic() - began), journal)
+        result = replace(await asyncio.to_thread(grade, job.task, run, fault), seconds=time.monotonic() - began)
+        await self._keep(job, job.task.agent.result(result), journal)
 
     def _new_run(self, job: Job, link: ModelLink) -> TaskRun:
         conversation = Conversation.unsaved(listener=self._hear)
         side_model = partial(SideModel, link.run, refusals=link.refusals)
         return TaskRun(
+            job.key,
             conversation,
             base=replace(job.task.under(job.variant, link.run), thread=conversation),
             judge=side_model(self.judge_model),
@@ -223,6 +225,7 @@ class Evaluation:
 
     async def _carry_out(self, task: Task, run: TaskRun, link: ModelLink, journal: RunJournal | None) -> None:
         """Raises UserError if the machinery failed, which is no fault of the model's."""
+        assert self.sandbox or not task.agent.runs_code
         if obstacle := self.obstacles.get(task.id):
             raise UserError(obstacle)
         async with contextlib.AsyncExitStack() as stack:
@@ -255,7 +258,7 @@ class Evaluation:
         is_checked = job.task.agent.brings_setup and result.status != "error" and not result.evidence.stopped_at
         if self.conceals:
             result = result.concealed()
-        if self.log and self._keeps_journals:
+        if self.log and self.keeps_journals:
             run_id = await journal.save(self.log, job.number, result) if journal else self.log.keep(job.number, [])
             result = replace(result, conversation=run_id)
         if is_checked and (faults := self._names.faults(job.task, job.variant, job.run.names_sent)):

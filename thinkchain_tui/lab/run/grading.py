@@ -11,7 +11,7 @@ from thinkchain_tui.lab.graders.calls import Never, missed_mocks
 from thinkchain_tui.lab.graders.choice import Chooses, choice_in
 from thinkchain_tui.lab.graders.context import Gatherer
 from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRun
-from thinkchain_tui.lab.report.results import CallResult, RunKey, RunResult, RunStatus
+from thinkchain_tui.lab.report.results import CallResult, RunResult, RunStatus
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
 from thinkchain_tui.toolbox.access import Access
@@ -35,20 +35,21 @@ async def gather_evidence(task: Task, run: TaskRun) -> None:
         raise errors[0]
 
 
-def grade(key: RunKey, task: Task, run: TaskRun, fault: str = "") -> RunResult:
+def grade(task: Task, run: TaskRun, fault: str = "") -> RunResult:
     """Grades a run by its task's graders. `fault` is how the machinery failed, if it did."""
     saved, workspace, redacted = run.saved, run.base.workspace, run.base.shared.redacted
     status, failures = _verdict(task, saved, fault)
     evidence = saved.evidence
     if workspace.isolation and workspace.isolation.rules:
-        evidence = replace(evidence, sandbox_hints=_sandbox_hints(saved, failures, workspace.isolation.access))
+        found = _sandbox_hints(saved, [*failures, run.printed], workspace.isolation.access)
+        evidence = replace(evidence, sandbox_hints=found)
     if failures:
         failures += evidence.sandbox_hints
     is_sample = any(isinstance(grader, Chooses) for grader in task.graders)
     choice, choice_fault = choice_in(saved) if is_sample and status != "error" else ("", "")
     failed_thinking = saved.thinking[:THINKING_KEPT] if status == "failed" else ""
     return RunResult(
-        *key,
+        *run.key,
         status,
         redacted(tuple(failures)),
         calls=tuple(_call_result(call, run.base.settings.model) for call in saved.calls),
@@ -82,12 +83,12 @@ def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str
     return status, [*failures, fault] if fault else failures
 
 
-def _sandbox_hints(saved: SavedRun, failures: list[str], access: Access) -> tuple[str, ...]:
+def _sandbox_hints(saved: SavedRun, others: list[str], access: Access) -> tuple[str, ...]:
     """A tool may catch the sandbox's refusal, and only print it or return it. A mock takes no time, and never ran."""
     results = (call.result for step in saved.all_steps for call in step.calls)
     real = (each for each in results if each and (each.seconds or saved.evidence.answered_in))
-    said = [text for each in real for text in (text_of(each.content), each.prints, each.traceback)]
-    return tuple(hints([*failures, *said], access))
+    said = [text for each in real for text in (text_of(each.content), each.structured, each.prints, each.traceback)]
+    return tuple(hints([*others, *said], access))
 
 
 def _call_result(call: MadeCall, model: str) -> CallResult:

@@ -7,6 +7,7 @@ from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.transcript.steps import Consultation
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.graders.saved_run import Evidence, SavedRun, steps_in
+from thinkchain_tui.lab.report.results import RunKey
 from thinkchain_tui.lab.run.agent_lines import AgentLine
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.lab.side_models import SideModel
@@ -18,6 +19,7 @@ from thinkchain_tui.workbench.run import Run
 class TaskRun:
     """A conversation of its own, the means to fill it, and the evidence that graders need."""
 
+    key: RunKey
     conversation: Conversation
     base: Run
     """The settings, tools, model and workspace, as the task and the variant have them."""
@@ -37,6 +39,8 @@ class TaskRun:
     """The way to the model, for the user's own agent."""
     names_sent: set[str] = field(default_factory=set)
     """Each `tool` and `tool.parameter` that the user's own agent has put in a request."""
+    printed: str = ""
+    """The end of what the user's own agent printed."""
     live: Transcript | None = None
     """What to show while it is under way, if its agent fills the conversation only at each turn's end."""
 

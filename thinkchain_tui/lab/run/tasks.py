@@ -9,7 +9,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.check import Check, Hook
 from thinkchain_tui.lab.graders.judge import Judge
 from thinkchain_tui.lab.graders.saved_run import Grader
-from thinkchain_tui.lab.report.results import TaskOutline
+from thinkchain_tui.lab.report.results import RunResult, TaskOutline
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.variants import Variant
@@ -54,6 +54,10 @@ class Agent(Protocol):
     def entry_files(self, project: Path) -> list[Path]:
         """Where its own code starts."""
         return []
+
+    def result(self, graded: RunResult) -> RunResult:
+        """What the report keeps of a run."""
+        return graded
 
     def check_settings(self, names: Iterable[str]) -> None:
         """Raises UserError for a setting that would not reach its requests."""
