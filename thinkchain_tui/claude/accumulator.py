@@ -63,6 +63,15 @@ class Accumulator:
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise ModelError(f"The server sent a malformed event: {str(event)[:120]}.", passing=True) from error
 
+    def feed_whole(self, message: object) -> None:
+        """Takes a reply that was not streamed."""
+        self.feed({"type": "message_start", "message": message})
+        self.finished = True
+
+    @property
+    def message_id(self) -> str:
+        return str(self._message.get("id") or "")
+
     def reply(self) -> Reply:
         """As much as has arrived, with its cost."""
         now, unparsed = time.time(), {}
@@ -115,12 +124,11 @@ class Accumulator:
         )
 
     def _start(self, message: Json) -> None:
-        """A batch gives the whole message here, and a stream may give some of its blocks."""
+        """A stream too may give some of its blocks here."""
         self._update(message)
         for index, block in enumerate(message.get("content") or ()):
             self._begin(index, dict(block))
             self._end(index)
-        self.finished = self._batched
 
     def _end(self, index: int) -> None:
         self._blocks[index].ended = now = time.time()

@@ -154,7 +154,7 @@ def _outcome(result: Json, request: Request) -> Reply | ModelError:
         case "succeeded":
             accumulator = Accumulator(request.options, lambda event: None, batched=True)
             try:
-                accumulator.feed({"type": "message_start", "message": result.get("message")})
+                accumulator.feed_whole(result.get("message"))
             except ModelError as error:
                 return error
             return accumulator.reply()

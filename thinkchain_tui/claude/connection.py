@@ -11,6 +11,7 @@ from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings import ALIASES, Settings
 from thinkchain_tui.config.settings.values import endpoint, unquoted
 
+ANTHROPIC_URL = "https://api.anthropic.com"
 PREFIXES = ("ANTHROPIC_", "AWS_", "CLAUDE_CODE_", "CLOUD_ML_", "GOOGLE_")
 SNAPSHOTS = {"claude-haiku-4-5": "20251001", "claude-opus-4-5": "20251101"}
 """The models that Bedrock and Vertex know only by their dates."""

@@ -42,7 +42,7 @@ def status_error(
     status: int, body: object, headers: Mapping[str, str], request: Request | None, cloud: Platform | None = None
 ) -> ModelError:
     """Explain a refusal, and say whether and when the request may be sent again."""
-    error = _explained(status, body, request, cloud)
+    error = ModelError(_explained(status, body, request, cloud))
     verdict = headers.get("x-should-retry", "").strip().lower()
     error.passing = verdict == "true" or (verdict != "false" and _is_passing(status, body))
     error.status, error.retry_after = status, _retry_after(headers)
@@ -56,10 +56,9 @@ def implied_status(body: object) -> int | None:
     return STATUS_OF_TYPE.get(str(error.get("type"))) or (code if type(code := error.get("code")) is int else None)
 
 
-def error_code(body: object) -> str:
-    """The API's own name for the cause, or "" if it gave none."""
-    details = _error(body).get("details")
-    return str(details.get("error_code") or "") if isinstance(details, dict) else ""
+def reason_of(error: BaseException) -> str:
+    """A library's error as a clause."""
+    return str(error).strip().rstrip(".") or type(error).__name__
 
 
 def _is_passing(status: int | None, body: object) -> bool:
@@ -67,7 +66,7 @@ def _is_passing(status: int | None, body: object) -> bool:
 
 
 def _is_spend_limit(body: object) -> bool:
-    return error_code(body).endswith("spend_limit_reached")
+    return str(_details(body).get("error_code")).endswith("spend_limit_reached")
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -78,36 +77,39 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return max(0.0, lazy.email.utils.mktime_tz(date) - time.time()) if date and date[0] < 10_000 else None
 
 
-def _explained(status: int, body: object, request: Request | None, cloud: Platform | None) -> ModelError:
+def _explained(status: int, body: object, request: Request | None, cloud: Platform | None) -> str:
     message = error_message(body)
     if _is_spend_limit(body):
-        return ModelError(f"The account has reached its spend limit: {message} Raise the limit, then /continue.")
+        return f"The account has reached its spend limit: {message} Raise the limit, then /continue."
     if _is_passing(status, body):
         cause = {429: "Rate limited", 529: "The API is overloaded"}.get(status, "The server failed")
-        return ModelError(f"{cause} ({status}): {message}")
+        return f"{cause} ({status}): {message}"
     if status in (401, 403):
         cause = "The key was refused" if status == 401 else "The API refused the request (403)"
-        return ModelError(f"{cause}: {message} {cloud.login_advice if cloud else CHECK_KEY}")
+        return f"{cause}: {message} {cloud.login_advice if cloud else CHECK_KEY}"
     if "anthropic-workspace-id" in message:
         message += " Name the workspace in ANTHROPIC_WORKSPACE_ID."
     if status == 404 and cloud:
-        return ModelError(f"{cloud.title} answered 404: {message} Check the model's id and the region.")
+        return f"{cloud.title} answered 404: {message} Check the model's id and the region."
     if status == 404 and request:
-        return ModelError(_not_found(request.options.model, message))
+        return _not_found(request.options.model, message)
     if status == 413 or TOO_LONG.search(message):
-        return ModelError(f"The request is too large: {message} /compact makes room, and /rewind goes back.")
+        return f"The request is too large: {message} /compact makes room, and /rewind goes back."
     if request and (position := re.match(r"tools\.(\d+)\b", message)):
         names = [tool["name"] for tool in request.body.get("tools", ())][int(position[1]) :]
         message += f" That is the tool {names[0]}: fix it or switch it off." if names else ""
-    return ModelError(f"The API refused the request ({status}): {message}")
+    return f"The API refused the request ({status}): {message}"
 
 
 def _rejection(status: int | None, body: object) -> Rejection | None:
     """The loop may get past a refusal of the request's content, and past no other."""
     if status not in (400, 413, 422) or _is_spend_limit(body):
         return None
-    details = _error(body).get("details")
-    return Rejection(status, error_message(body), details if isinstance(details, dict) else {})
+    return Rejection(status, error_message(body), _details(body))
+
+
+def _details(body: object) -> Json:
+    return details if isinstance(details := _error(body).get("details"), dict) else {}
 
 
 def _not_found(model: str, message: str) -> str:

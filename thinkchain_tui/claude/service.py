@@ -79,9 +79,8 @@ class Service:
     @property
     def lacks_credentials(self) -> bool:
         """False for as long as that is not known."""
-        opening = self._opening
-        is_open = opening and opening.done() and not opening.cancelled() and not opening.exception()
-        return bool(is_open and opening and not opening.result().has_credentials)
+        backend = _if_open(self._opening)
+        return backend is not None and not backend.has_credentials
 
     @property
     def platform(self) -> Platform:
@@ -138,9 +137,8 @@ class Service:
 
     async def close(self) -> None:
         self._retire()
-        for opening in self._retired:
-            if opening.done() and not opening.cancelled() and not opening.exception():
-                await opening.result().close()
+        for backend in filter(None, map(_if_open, self._retired)):
+            await backend.close()
 
     def mention_silence(self, seconds: float, limit: float) -> None:
         """Tell the user that a reply has stalled, once for all the replies that stall together."""
@@ -153,6 +151,11 @@ class Service:
         self._retired += [self._opening] if self._opening else []
         self._opening, self._listed = None, None
         self._described.clear()
+
+
+def _if_open(opening: asyncio.Future[Backend] | None) -> Backend | None:
+    is_open = opening and opening.done() and not opening.cancelled() and not opening.exception()
+    return opening.result() if opening and is_open else None
 
 
 @dataclass(frozen=True, slots=True)

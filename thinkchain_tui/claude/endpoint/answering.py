@@ -8,7 +8,15 @@ import json
 import os
 from collections.abc import Awaitable, Callable, Iterator
 
-from thinkchain_tui.claude.endpoint.requests import MESSAGES, AgentRequest, Disconnected, Refusal, Response, send_json
+from thinkchain_tui.claude.endpoint.requests import (
+    JSON,
+    MESSAGES,
+    STREAM,
+    AgentRequest,
+    Disconnected,
+    Refusal,
+    Response,
+)
 from thinkchain_tui.claude.models import MODELS
 from thinkchain_tui.claude.tokens import estimate_tokens
 from thinkchain_tui.core.journal.records import Json, Reply
@@ -19,7 +27,6 @@ Answer = Callable[[AgentRequest, Json], Awaitable[Reply]]
 HELD_BY_A_THREAD = ("system", "tools")
 KEEP_ALIVE = 30.0
 """Seconds between signs of life, so that the agent outwaits a batch or a rate limit."""
-STREAM, JSON = (b"content-type", b"text/event-stream"), (b"content-type", b"application/json")
 
 
 class ModelResponder:
@@ -31,7 +38,7 @@ class ModelResponder:
 
     async def respond(self, request: AgentRequest, response: Response) -> None:
         if not request.asks_model:
-            await send_json(response, 200, _answer_to_other(request))
+            await response.send_json(200, _answer_to_other(request))
             return
         body = request.body()
         is_streamed, is_threaded = bool(body.get("stream")), "thread" in body
@@ -64,21 +71,19 @@ class ModelResponder:
 
 async def _awaited_in_sight(answering: asyncio.Future[Reply], response: Response, *, is_streamed: bool) -> Reply:
     """Starts the response: with the reply if that comes soon, so that an error has its status, and else without it."""
-    has_started = False
     while not (await asyncio.wait([answering], timeout=KEEP_ALIVE))[0]:
-        if not has_started:
-            has_started = True
+        if not response.has_started:
             await response.start(200, [STREAM if is_streamed else JSON])
         await response.write(_framed({"type": "ping"}) if is_streamed else b"\n")
     try:
         reply = answering.result()
     except (Refusal, ModelError) as error:
         refusal = error if isinstance(error, Refusal) else _refusal(error)
-        if not has_started:
+        if not response.has_started:
             raise refusal from None
         await response.write(_framed(refusal.body) if is_streamed else b"")
         raise Disconnected from None
-    if not has_started:
+    if not response.has_started:
         await response.start(200, [STREAM if is_streamed else JSON])
     return reply
 

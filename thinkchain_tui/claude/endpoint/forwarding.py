@@ -5,16 +5,16 @@ import contextlib
 
 import httpx2
 
-from thinkchain_tui.claude.connection import Connection
+from thinkchain_tui.claude.connection import ANTHROPIC_URL, Connection
 from thinkchain_tui.claude.endpoint.listening import Listener, Observer
 from thinkchain_tui.claude.endpoint.requests import AgentRequest, Disconnected, Headers, Refusal, Response
 from thinkchain_tui.claude.endpoint.server import URL_VARIABLES
+from thinkchain_tui.claude.faults import reason_of
 from thinkchain_tui.claude.transport.proxies import LIMITS, ProxyTransport
 from thinkchain_tui.config.secrets import without_login
 from thinkchain_tui.config.settings.values import endpoint
 from thinkchain_tui.core.loop.ports import ModelError
 
-ANTHROPIC_URL = "https://api.anthropic.com"
 HOP_BY_HOP = {b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"transfer-encoding", b"upgrade"}
 NOT_SENT_ON = HOP_BY_HOP | {b"host", b"content-length", b"accept-encoding", b"expect", b"proxy-authorization"}
 NOT_SENT_BACK = HOP_BY_HOP | {b"content-length", b"content-encoding"}
@@ -47,7 +47,7 @@ class Forwarder:
         try:
             upstream = await self._client.send(self._copy_of(request), stream=True)
         except (httpx2.HTTPError, httpx2.InvalidURL, ModelError) as error:
-            failure = f"thinkchain-tui could not reach {without_login(self.url)}: {_reason(error)}"
+            failure = f"thinkchain-tui could not reach {without_login(self.url)}: {reason_of(error)}."
             listener.end(failure)
             raise Refusal(502, failure) from None
         except asyncio.CancelledError:
@@ -76,7 +76,7 @@ async def _relay(upstream: httpx2.Response, response: Response, listener: Listen
             listener.feed(chunk)
         failure = "The connection closed before the reply was complete."
     except httpx2.HTTPError as error:
-        failure = f"The reply broke off: {_reason(error)}"
+        failure = f"The reply broke off: {reason_of(error)}."
         raise Disconnected from None
     finally:
         listener.end(failure)
@@ -84,7 +84,3 @@ async def _relay(upstream: httpx2.Response, response: Response, listener: Listen
 
 def _without(headers: Headers, names: set[bytes]) -> list[tuple[bytes, bytes]]:
     return [(name, value) for name, value in headers if name.lower() not in names]
-
-
-def _reason(error: Exception) -> str:
-    return f"{str(error).strip().rstrip('.') or type(error).__name__}."

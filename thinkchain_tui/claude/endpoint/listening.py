@@ -45,7 +45,7 @@ class Listener:
         self._request, self._observe = request, observe
         self._body = request.body() if request.asks_model else None
         self._step: ObservedStep | None = None
-        self._status, self._message_id = 0, ""
+        self._status = 0
         self._parser: EventParser | None = None
         self._unread: list[bytes] = []
         self._timer = asyncio.get_running_loop().call_later(HEAD_START, self._begin)
@@ -87,7 +87,8 @@ class Listener:
         chunks, self._unread = self._unread, []
         try:
             for chunk in chunks:
-                self._take(self._parser.feed(chunk))
+                for event in self._parser.feed(chunk):
+                    self._accumulator.feed(event)
         except ModelError as error:
             self._conclude(str(error))
         if self._accumulator.finished:  # at once, since a client need not read to the stream's end
@@ -103,16 +104,10 @@ class Listener:
             return f"The agent got an error ({self._status}): {error_message(message)}"
         try:
             if isinstance(message, dict) and "content" in message:
-                self._take([{"type": "message_start", "message": message}, {"type": "message_stop"}])
+                self._accumulator.feed_whole(message)
         except ModelError as error:
             return str(error)
         return ""
-
-    def _take(self, events: list[Json]) -> None:
-        for event in events:
-            self._accumulator.feed(event)
-            if event.get("type") == "message_start":
-                self._message_id = str(event["message"].get("id") or "")
 
     def _conclude(self, failure: str) -> None:
         step, self._step = self._step, None
@@ -121,7 +116,7 @@ class Listener:
         try:
             reply = replace(self._accumulator.reply(), started=self._request.received)
             if self._accumulator.finished:
-                step.finish(reply, self._message_id)
+                step.finish(reply, self._accumulator.message_id)
             else:
                 step.fail(failure, reply.usage)
         except Exception:

@@ -7,11 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from starlette.types import Send
+
 from thinkchain_tui.claude.faults import STATUS_OF_TYPE
 from thinkchain_tui.core.journal.records import Json
 
 Headers = Sequence[tuple[bytes, bytes]]
 MESSAGES = "/v1/messages"
+STREAM, JSON = (b"content-type", b"text/event-stream"), (b"content-type", b"application/json")
 MESSAGES_LIMIT, UPLOAD_LIMIT = 32 * 2**20, 500 * 2**20
 """The API's own limits, in bytes."""
 ERROR_TYPES = {status: kind for kind, status in reversed(STATUS_OF_TYPE.items())}
@@ -86,10 +89,25 @@ class AgentRequest:
         return content
 
 
-class Response(Protocol):
-    async def start(self, status: int, headers: Headers) -> None: ...
+class Response:
+    """What goes back to the agent, piece by piece."""
 
-    async def write(self, chunk: bytes) -> None: ...
+    def __init__(self, send: Send) -> None:
+        self._send, self.has_started = send, False
+
+    async def start(self, status: int, headers: Headers) -> None:
+        self.has_started = True
+        await self._send({"type": "http.response.start", "status": status, "headers": headers})
+
+    async def write(self, chunk: bytes) -> None:
+        await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
+
+    async def send_json(self, status: int, body: Json, headers: Headers = ()) -> None:
+        await self.start(status, [JSON, *headers])
+        await self.write(json.dumps(body).encode())
+
+    async def end(self) -> None:
+        await self._send({"type": "http.response.body"})
 
 
 class Responder(Protocol):
@@ -101,11 +119,6 @@ class Responder(Protocol):
 
 def too_large(limit: int) -> Refusal:
     return Refusal(413, f"The request is larger than the limit of {limit // 2**20} MB.")
-
-
-async def send_json(response: Response, status: int, body: Json, headers: Headers = ()) -> None:
-    await response.start(status, [(b"content-type", b"application/json"), *headers])
-    await response.write(json.dumps(body).encode())
 
 
 def _refuse_constant(name: str) -> None:

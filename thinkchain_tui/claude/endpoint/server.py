@@ -17,10 +17,9 @@ from thinkchain_tui.claude.endpoint.requests import (
     UPLOAD_LIMIT,
     AgentRequest,
     Disconnected,
-    Headers,
     Refusal,
     Responder,
-    send_json,
+    Response,
     too_large,
 )
 
@@ -102,21 +101,21 @@ class Endpoint:
             await route.hang_up()
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response = _Response(send)
+        response = Response(send)
         try:
             await self._answer(scope, receive, response)
         except Disconnected:
             return  # the server closes a connection whose response is unfinished
         except Refusal as refusal:
-            await send_json(response, refusal.status, refusal.body, refusal.headers)
+            await response.send_json(refusal.status, refusal.body, refusal.headers)
         except Exception as error:
             log.exception("the endpoint failed")
             if response.has_started:
                 return
-            await send_json(response, 500, Refusal(500, f"A fault in thinkchain-tui: {error!r}").body)
+            await response.send_json(500, Refusal(500, f"A fault in thinkchain-tui: {error!r}").body)
         await response.end()
 
-    async def _answer(self, scope: Scope, receive: Receive, response: "_Response") -> None:
+    async def _answer(self, scope: Scope, receive: Receive, response: Response) -> None:
         token, _, below = scope["raw_path"].decode("latin-1").lstrip("/").partition("/")
         path = "/" + below.lstrip("/")
         if path == "/messages" or path.startswith("/messages/"):  # Vercel's SDK takes the /v1 to be in the base URL
@@ -146,21 +145,6 @@ class Endpoint:
         if answering.cancelled():
             raise Disconnected
         answering.result()
-
-
-class _Response:
-    def __init__(self, send: Send) -> None:
-        self._send, self.has_started = send, False
-
-    async def start(self, status: int, headers: Headers) -> None:
-        self.has_started = True
-        await self._send({"type": "http.response.start", "status": status, "headers": headers})
-
-    async def write(self, chunk: bytes) -> None:
-        await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
-
-    async def end(self) -> None:
-        await self._send({"type": "http.response.body"})
 
 
 async def _read(receive: Receive, limit: int) -> bytes | None:

@@ -9,7 +9,7 @@ import anthropic
 import httpx2
 
 from thinkchain_tui.claude.connection import Connection
-from thinkchain_tui.claude.faults import status_error
+from thinkchain_tui.claude.faults import reason_of, status_error
 from thinkchain_tui.claude.features import require_features
 from thinkchain_tui.claude.transport.bodies import BodyEncoder, for_bedrock
 from thinkchain_tui.claude.transport.proxies import ProxyTransport
@@ -146,11 +146,7 @@ class Client:
                 raise cause from None
             proxy = self._proxies and self._proxies.variable_for(self._sdk.base_url)
             route = f"{self.endpoint} through the proxy in {proxy}" if proxy else self.endpoint
-            raise ModelError(f"The connection to {route} failed: {_reason(cause)}.", passing=True) from error
+            raise ModelError(f"The connection to {route} failed: {reason_of(cause)}.", passing=True) from error
         except Exception as error:  # the libraries for logins and proxies have errors of their own
             remedy = f" {self._platform.login_advice}" if self._platform.login else ""
-            raise ModelError(f"The Anthropic SDK failed: {_reason(error)}.{remedy}") from error
-
-
-def _reason(error: BaseException) -> str:
-    return str(error).strip().rstrip(".") or type(error).__name__
+            raise ModelError(f"The Anthropic SDK failed: {reason_of(error)}.{remedy}") from error

@@ -9,7 +9,7 @@ from typing import Any
 import anthropic
 import httpx2
 
-from thinkchain_tui.claude.connection import Connection
+from thinkchain_tui.claude.connection import ANTHROPIC_URL, Connection
 from thinkchain_tui.claude.faults import NO_KEY
 from thinkchain_tui.config.environment import BASE_URL, TOKEN
 from thinkchain_tui.config.headers import HEADERS, header_lines
@@ -23,7 +23,6 @@ Sdk = (
 )
 Arguments = dict[str, Any]
 
-USUAL_ENDPOINT = "https://api.anthropic.com"
 TIMEOUT = httpx2.Timeout(600, connect=10)
 PLACEHOLDER = "none"
 """The key for a server that wants none, since the SDK insists on one."""
@@ -81,7 +80,7 @@ def custom_headers(connection: Connection) -> dict[str, str]:
 
 def _anthropic(connection: Connection, key: str | None, shared: Arguments) -> Sdk:
     if BASE_URL in os.environ:  # given no endpoint, the SDK reads the variable itself, and believes even a blank one
-        shared["base_url"] = shared["base_url"] or USUAL_ENDPOINT
+        shared["base_url"] = shared["base_url"] or ANTHROPIC_URL
     credential: Arguments = {"auth_token": key} if connection.key_variable == TOKEN else {"api_key": key}
     try:
         sdk = anthropic.AsyncAnthropic(**credential, **shared)
