@@ -94,6 +94,8 @@ async def test_a_bad_request_gets_the_apis_own_error_and_the_endpoint_goes_on(be
         *[(413, "error", "request_too_large")] * 2,
         (404, "error", "not_found_error"),
     ]
+    monkeypatch.setattr(server, "UPLOAD_LIMIT", 2**21)
+    assert "limit of 2 MB" in (await http.post("/v1/messages/batches", content=b" " * 2**22)).text
     api.script([say("FINE")])
     assert (await http.post("/v1/messages", json=BODY)).is_success and len(api.paths) == 1
 

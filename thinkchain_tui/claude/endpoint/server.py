@@ -120,8 +120,9 @@ class Endpoint:
         path = "/" + below.lstrip("/")
         if path == "/messages" or path.startswith("/messages/"):  # Vercel's SDK takes the /v1 to be in the base URL
             path = f"/v1{path}"
-        limit = 0 if token not in self._routes else MESSAGES_LIMIT if path.startswith(MESSAGES) else UPLOAD_LIMIT
-        content = await _read(receive, UPLOAD_LIMIT if limit and path.endswith("/batches") else limit)
+        is_message = path.startswith(MESSAGES) and not path.endswith("/batches")
+        limit = MESSAGES_LIMIT if is_message else UPLOAD_LIMIT
+        content = await _read(receive, limit if token in self._routes else 0)
         if (route := self._routes.get(token)) is None:
             raise Refusal(404, "There is no such endpoint. Use the whole of ANTHROPIC_BASE_URL, with its path.")
         if content is None:
