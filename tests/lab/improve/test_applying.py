@@ -22,6 +22,8 @@ from thinkchain_tui.lab.improve.applying.apply import apply_changes
 from thinkchain_tui.lab.improve.changes import Change, Changes
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.user_prompts import Verdict
+from thinkchain_tui.workbench.launch import Launch
+from thinkchain_tui.workbench.workbench import Workbench
 
 AWKWARD = 'Tracks "C:\\new" or {id}.\nIt\'s """safe""", \'\'\'so\'\'\' \x1b € ✓"'
 LONG = " ".join(["Finds where a parcel is, and when it will come."] * 6)
@@ -151,15 +153,20 @@ async def test_a_computed_text_is_shown_to_paste_and_offered_as_a_variant(projec
     assert suite.read_bytes() == stored
 
 
-async def test_the_command_applies_a_proved_gain_and_says_how_to_undo_it(api, project):
+def test_the_command_applies_a_proved_gain_and_says_how_to_undo_it(api, project):
     (store := Shop(project)).write(tasks())
     script(api, rewrite("Tracks a parcel."))
     before = (path := project.dir / "shop.py").read_text()
-    done = project.cli("improve", str(store.path), "--tool=get_order", "--apply", "--json", "--trust", "--yes")
+    done = project.invoke("improve", str(store.path), "--tool=get_order", "--apply", "--json", "--trust", "--yes")
     assert json.loads(done.stdout)["applied"] and path.read_text() == before.replace(
         "Gets a record.", "Tracks a parcel."
     )
-    await perform(await project.open(resume=re.search(r"--resume (\S+)` and then /undo", done.stderr)[1]), "undo")
+
+    async def undo(conversation_id):
+        async with Workbench(project.paths, Launch(resume=conversation_id)) as bench:
+            await perform(bench, "undo")
+
+    asyncio.run(undo(re.search(r"--resume (\S+)` and then /undo", done.stderr)[1]))
     assert path.read_text() == before
 
 

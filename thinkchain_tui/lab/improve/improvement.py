@@ -21,7 +21,6 @@ from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.split import split
 from thinkchain_tui.lab.improve.assignment import Assignment, Proposal
 from thinkchain_tui.lab.improve.changes import Changes
-from thinkchain_tui.lab.improve.failures import Overlap, overlaps
 from thinkchain_tui.lab.improve.options import SYSTEM_PROMPT, ImproveOptions
 from thinkchain_tui.lab.improve.planning import estimate, plan_others, plan_suite, read_tasks
 from thinkchain_tui.lab.improve.proof import OtherSuite, Proof
@@ -121,10 +120,6 @@ class Improvement:
     def may_be_applied(self) -> bool:
         return self.is_finished and self.verdict == "better" and not self.objections
 
-    @property
-    def overlaps(self) -> list[Overlap]:
-        return overlaps(self.search.failures)
-
     async def agree(self, again: str = "the same command with --continue") -> None:
         """Asks the one question, which says what the held-out tasks can show."""
         options, base = self.options, self.plan.base
@@ -135,7 +130,7 @@ class Improvement:
             use = self._holdout.next_use()
             warnings.append(f"{use.reach} {use.wear}")
         if self._others:
-            warnings.append(f"A gain is then checked against {', '.join(each.suite for each in self._others)}.")
+            warnings.append(f"A gain is then checked against {', '.join(each.plan.suite for each in self._others)}.")
         warnings.append(what_runs([each.plan for each in (self.runner, *self._others)]))
         cost = await asyncio.to_thread(estimate, [self.runner, *self._others], self.tasks, options, self._writer)
         counts = f"{plural(len(self.tasks.training), 'task')} and prove them on {len(self.tasks.held_out)} others"
@@ -162,7 +157,7 @@ class Improvement:
         self.is_finished = True
 
     async def _check(self) -> None:
-        tasks, suite = self.tasks, self.runner.suite
+        tasks, suite = self.tasks, self.plan.suite
         if not tasks.training or not tasks.held_out:
             raise UserError(
                 f'{suite} needs tasks both to search on and to hold out. Add more, or mark some split = "test".'
@@ -178,7 +173,7 @@ class Improvement:
     def _require_one_prompt(self, prompts: set[str]) -> None:
         if SYSTEM_PROMPT in self.options.parts and len(prompts) > 1:
             raise UserError(
-                f"The tasks of {self.runner.suite} send {len(prompts)} different system prompts, and a search "
+                f"The tasks of {self.plan.suite} send {len(prompts)} different system prompts, and a search "
                 "can rewrite only one. Leave out --part system-prompt, or give each prompt a suite of its own."
             )
 
@@ -219,10 +214,11 @@ class Improvement:
 
     async def _check_other_suites(self) -> None:
         for other in self._others:
-            self.stage = f"Checking {other.suite}"
+            self.stage = f"Checking {other.plan.suite}"
             if tasks := await other.reached_by(self.changes):
                 before = await other.as_they_stand(tasks)
-                self.other_suites.append(OtherSuite.of(other.suite, before, await other.under(tasks, self.changes)))
+                after = await other.under(tasks, self.changes)
+                self.other_suites.append(OtherSuite.of(other.plan.suite, before, after))
 
     async def _write(self, assignment: Assignment) -> Proposal:
         self.stage = f"Asking {self._writer.name} about {assignment.subject}"

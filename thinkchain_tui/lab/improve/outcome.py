@@ -9,7 +9,7 @@ from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.improve.assignment import Finding
 from thinkchain_tui.lab.improve.changes import Change
-from thinkchain_tui.lab.improve.failures import Overlap
+from thinkchain_tui.lab.improve.failures import Overlap, overlaps
 from thinkchain_tui.lab.improve.improvement import Improvement
 from thinkchain_tui.lab.improve.search import Candidate
 
@@ -48,14 +48,14 @@ def finding_blocks(improvement: Improvement) -> list[Json]:
     """The faults that no wording fixes. Overlaps are known only once the search has ended."""
     found = [*map(_finding_text, improvement.search.findings)]
     if improvement.is_finished:
-        found += (_overlap_text(improvement, overlap) for overlap in improvement.overlaps)
+        found += (_overlap_text(improvement, overlap) for overlap in overlaps(improvement.search.failures))
     return [heading("Findings to check, which wording cannot fix"), *warning_blocks(*found)] if found else []
 
 
 def outcome_blocks(improvement: Improvement) -> list[Json]:
     changes, tried = improvement.changes, plural(len(improvement.search.candidates), "candidate")
     return [
-        heading(f"{improvement.runner.suite}: {', '.join(changes.subjects) or 'nothing'} rewritten"),
+        heading(f"{improvement.plan.suite}: {', '.join(changes.subjects) or 'nothing'} rewritten"),
         *(toolkit.diff(old, new, label) for label, (old, new) in changes.texts.items()),
         *finding_blocks(improvement),
         *map(hint, notes_of(improvement)),
@@ -81,7 +81,7 @@ def outcome_json(improvement: Improvement, *, applied: bool) -> Json:
         "system_prompt": prompt and {"before": prompt[0], "after": prompt[1]},
         "candidates": list(map(_candidate_json, improvement.search.candidates)),
         "findings": list(map(dataclasses.asdict, improvement.search.findings)),
-        "overlaps": list(map(dataclasses.asdict, improvement.overlaps)),
+        "overlaps": list(map(dataclasses.asdict, overlaps(improvement.search.failures))),
         "other_suites": list(map(dataclasses.asdict, improvement.other_suites)),
         "notes": [*improvement.objections, *_unharmed(improvement), *notes_of(improvement)],
         "applied": applied,

@@ -71,10 +71,10 @@ def estimate(runners: Sequence[SuiteRunner], tasks: Split, options: ImproveOptio
     """The searched suite comes first. It supposes one rewrite a round for each tool, tried on every training task."""
     own, *others = runners
     reports, cost = ReportStore(own.plan.base.shared.paths), Estimate()
-    last = last_report(reports, own.suite)
+    last = last_report(reports, own.plan.suite)
     cost.add_runs(own.evaluation(tasks.held_out), times=2, last=last)
     for other in others:
-        cost.add_runs(other.plan, times=2, last=last_report(reports, other.suite))
+        cost.add_runs(other.plan, times=2, last=last_report(reports, other.plan.suite))
     proof = cost.usage
     named = {name for task in tasks.training for name in task.named} or own.sent(tasks.training[0]).tools
     tools = len(options.tools or named) if options.changes_tools else 0

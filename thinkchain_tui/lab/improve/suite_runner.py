@@ -35,10 +35,6 @@ class SuiteRunner:
     _setups: dict[str, Setup] = field(default_factory=dict)
     _on_the_wire: dict[str, Setup] = field(default_factory=dict)
 
-    @property
-    def suite(self) -> str:
-        return self.plan.suite
-
     def evaluation(self, tasks: Sequence[Task], variant: Variant | None = None) -> Evaluation:
         return replace(self.plan, tasks=tasks, variants=[variant or Variant()])
 

@@ -18,7 +18,6 @@ from thinkchain_tui.lab.improve.changes import Change, Changes
 from thinkchain_tui.lab.improve.improvement import Improvement
 from thinkchain_tui.store.checkpoints import overwrite
 from thinkchain_tui.toolbox.calls.approval import Denied
-from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.toolbox.user_prompts import Question
 from thinkchain_tui.workbench.shared import Shared
@@ -32,12 +31,12 @@ Confirm = Callable[[Changes], Awaitable[list[str]]]
 class Applied:
     """What came of applying."""
 
-    is_written: bool
-    """The project now gives what was proved."""
-    blocks: Sequence[Json]
+    blocks: Sequence[Json] = ()
     """For the user: the diff, or else the reason and the texts to paste."""
     paths: Sequence[Path] = ()
     """What /undo would put back: the source, or the suite that gained a variant."""
+    is_written: bool = False
+    """The project now gives what was proved."""
     was_refused: bool = False
     """The texts could not be written, so asking again would not help."""
 
@@ -46,7 +45,7 @@ async def apply(bench: Workbench, improvement: Improvement, *, offer_variant: bo
     """Writes the changes into the source if they were proved better. The workbench's approver is asked first."""
     if not improvement.may_be_applied:
         why = " ".join(improvement.objections) or "No rewrite was proved better."
-        return Applied(False, [hint(f"Nothing was written. {why}")])
+        return Applied([hint(f"Nothing was written. {why}")])
     return await apply_changes(
         bench,
         improvement.changes,
@@ -79,16 +78,16 @@ async def apply_changes(
     try:
         return await _write_source(bench, changes, searched, confirm)
     except Denied:
-        return Applied(False, [hint("Not approved, so nothing was written.")])
+        return Applied([hint("Not approved, so nothing was written.")])
     except UserError as error:
         blocks = warning_blocks(f"{error} The source is as it was. Here are the new texts, to paste.")
     for label, (_, new) in changes.texts.items():
         blocks += [heading(label), toolkit.code(new)]
-    saved = await save_variant(bench, changes, suite) if suite else Applied(False, [])
-    return Applied(False, [*blocks, *saved.blocks], saved.paths, was_refused=True)
+    saved = await _save_variant(bench, changes, suite) if suite else Applied()
+    return Applied([*blocks, *saved.blocks], saved.paths, was_refused=True)
 
 
-async def save_variant(bench: Workbench, changes: Changes, suite: Path) -> Applied:
+async def _save_variant(bench: Workbench, changes: Changes, suite: Path) -> Applied:
     shown = bench.paths.short(suite)
     try:
         name, before, after = with_variant(bench.shared, suite, changes)
@@ -96,10 +95,10 @@ async def save_variant(bench: Workbench, changes: Changes, suite: Path) -> Appli
         with bench.undoable({suite: after}):
             _write({suite: after})
     except Denied:
-        return Applied(False, [])
+        return Applied()
     except UserError as error:
-        return Applied(False, warning_blocks(f"No variant was saved. {error}"))
-    return Applied(False, [styled(f"Saved in {shown}, as the variant {name}.", "success")], [suite])
+        return Applied(warning_blocks(f"No variant was saved. {error}"))
+    return Applied([styled(f"Saved in {shown}, as the variant {name}.", "success")], [suite])
 
 
 async def _write_source(
@@ -109,7 +108,7 @@ async def _write_source(
     own = [change for change in changes.tools if change.tool in searched]
     for change in own:
         tool = tools.get(change.tool)
-        if not tool or tool.stale or tool.spec != change.before or _version(tool) != _version(searched[change.tool]):
+        if not tool or tool.stale or tool.spec != change.before or tool.version != searched[change.tool].version:
             raise UserError(f"The code of {change.tool} has changed since the search began.")
     others = replace(changes, tools=tuple(change for change in changes.tools if change not in own))
     before, after = await _edited(bench.shared, [(tools[change.tool], change) for change in own], others)
@@ -128,9 +127,8 @@ async def _write_source(
             _write({path: before[path] for path in after if _content(path) == after[path]})
             await bench.shared.reload_files()
             raise
-    return Applied(
-        True, [*diffs, styled(f"Wrote {names}. The model now gets what was proved.", "success")], list(after)
-    )
+    success = styled(f"Wrote {names}. The model now gets what was proved.", "success")
+    return Applied([*diffs, success], list(after), is_written=True)
 
 
 async def _edited(
@@ -172,10 +170,6 @@ async def _loaded(bench: Workbench) -> dict[str, Tool]:
 
 def _is_broken(tool: Tool, earlier: Mapping[str, Tool]) -> bool:
     return bool(tool.stale) and not (tool.name in earlier and earlier[tool.name].stale)
-
-
-def _version(tool: Tool) -> object:
-    return tool.runner.version if isinstance(tool.runner, RemoteTool) else tool.version
 
 
 def _content(path: Path) -> bytes | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from thinkchain_tui.lab.improve.applying.literals import STEP, escaped, same_words
-from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit, Splice, evaluated
+from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit, evaluated
 
 HEADINGS = (
     "Args|Arguments|Parameters|Params|Keyword Args|Keyword Arguments|Other Parameters|Attributes"
@@ -106,13 +106,11 @@ class Docstring:
         if "r" in self.node.prefix and spelled != text:
             prefix, head, tail = "", escaped(head, self._quote, encoding), escaped(tail, self._quote, encoding)
         middle = frame.replace("{}", re.sub(r"\n(?=.)", f"\n{indent}", spelled))
-        return SourceEdit(
-            self._source, [Splice(*self._span, f"{prefix}{self._quote}{head}{middle}{tail}{self._quote}")]
-        )
+        return self._source.splicing(*self._span, f"{prefix}{self._quote}{head}{middle}{tail}{self._quote}")
 
 
 def first_docstring(source: Source, function: cst.FunctionDef, text: str) -> Iterator[SourceEdit]:
     if isinstance(function.body, cst.IndentedBlock):
         indent, end = source.indent(source.span(function.body.body[0])[0]), source.span(function.body.header.newline)[0]
         body = re.sub(r"\n(?=.)", f"\n{indent}", escaped(text, '"""', source.encoding))
-        yield SourceEdit(source, [Splice(end, end, f'\n{indent}"""{body}"""')])
+        yield source.splicing(end, end, f'\n{indent}"""{body}"""')

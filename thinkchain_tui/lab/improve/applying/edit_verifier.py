@@ -3,9 +3,8 @@
 import asyncio
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from thinkchain_tui.core.journal.records import ToolSpec
@@ -14,16 +13,15 @@ from thinkchain_tui.lab.improve.applying.examples import example_edits
 from thinkchain_tui.lab.improve.applying.places import Places
 from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit
 from thinkchain_tui.lab.improve.changes import Change
+from thinkchain_tui.lab.run.input_files import code_of
 from thinkchain_tui.lab.run.variants import Variant
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
-from thinkchain_tui.toolbox.sources.import_graph import read
 from thinkchain_tui.toolbox.tool import BUILT_IN, Tool
 from thinkchain_tui.workbench.shared import Shared
 
 EDITS_TRIED = 8
 """For one text."""
-Finder = Callable[[], Iterator[SourceEdit]]
 
 
 @dataclass(slots=True)
@@ -37,20 +35,18 @@ class EditVerifier:
     async def add(self, tool: Tool, change: Change) -> None:
         """Raises UserError if one of its texts cannot be written."""
         snapshot = self._snapshot(tool)
-        files = snapshot.sources if snapshot else await _server_files(tool)
+        files = snapshot.sources if snapshot else await asyncio.to_thread(_server_files, tool)
         self.before = {**files, **self.before}
         for key, (old, new) in change.descriptions.items():
             places = replace(self._places(tool, files), parameter=key.partition(".")[2], old=old, new=new)
-            await self._take(snapshot, places.edits, f"description of {key}", Variant(descriptions={key: new}))
+            await self._take(snapshot, places.edits(), f"description of {key}", Variant(descriptions={key: new}))
         if examples := change.examples:
-            definitions = await asyncio.to_thread(self._places(tool, files).definitions)
+            edits = example_edits(self._places(tool, files), examples)
             wanted = Variant(extras={tool.name: {"input_examples": examples}})
-            await self._take(
-                snapshot, partial(example_edits, definitions, examples), f"input_examples of {tool.name}", wanted
-            )
+            await self._take(snapshot, edits, f"input_examples of {tool.name}", wanted)
 
-    async def _take(self, snapshot: Snapshot | None, find: Finder, label: str, wanted: Variant) -> None:
-        if not (contents := await asyncio.to_thread(_contents, find)):
+    async def _take(self, snapshot: Snapshot | None, edits: Iterator[SourceEdit], label: str, wanted: Variant) -> None:
+        if not (contents := await asyncio.to_thread(_contents, edits)):
             raise UserError(f"The {label} is computed, or is not written in the tool's own code.")
         # A server can only be loaded from its files, so it gets the likeliest edit and is checked afterwards.
         self.after |= await self._first_right(snapshot, contents, label, wanted) if snapshot else contents[0]
@@ -104,10 +100,10 @@ class EditVerifier:
         return {each["entry"]["name"]: ToolSpec.from_entry(each["entry"]) for each in description.tools}
 
 
-def _contents(find: Finder) -> list[dict[Path, bytes]]:
-    """The first few different files that the edits would give."""
-    edits = itertools.islice(find(), 4 * EDITS_TRIED)
-    distinct = dict.fromkeys((edit.source.path, edit.source.edited(edit.splices)) for edit in edits)
+def _contents(edits: Iterator[SourceEdit]) -> list[dict[Path, bytes]]:
+    """The first few different files that the edits would give. Finding them is slow."""
+    first = itertools.islice(edits, 4 * EDITS_TRIED)
+    distinct = dict.fromkeys((edit.source.path, edit.source.edited(edit.splices)) for edit in first)
     return [{path: content} for path, content in distinct][:EDITS_TRIED]
 
 
@@ -120,11 +116,10 @@ def _is_same(one: Tool, other: Tool) -> bool:
     return (one.name, one.path, one.source) == (other.name, other.path, other.source)
 
 
-async def _server_files(tool: Tool) -> dict[Path, bytes]:
+def _server_files(tool: Tool) -> dict[Path, bytes]:
     """The Python files of a server that the project starts and watches."""
     if not isinstance(tool.runner, RemoteTool):
         raise UserError(f"{tool.name} has no source in this project.")
-    sources = tool.runner.connection.sources
-    if not (paths := [path for path in (sources.paths if sources else ()) if path.suffix == ".py"]):
+    if not (files := {path: content for path, content in code_of(tool).items() if path.suffix == ".py"}):
         raise UserError(f"{tool.name} belongs to a server that is remote, installed, or not written in Python.")
-    return await asyncio.to_thread(lambda: {path: read(path) or b"" for path in paths})
+    return files

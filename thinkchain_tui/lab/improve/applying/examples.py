@@ -6,29 +6,26 @@ from collections.abc import Iterable, Iterator
 import libcst as cst
 
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.lab.improve.applying.literals import STEP, quoted
-from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit, Splice
+from thinkchain_tui.lab.improve.applying.literals import deeper, quoted
+from thinkchain_tui.lab.improve.applying.places import Places
+from thinkchain_tui.lab.improve.applying.source import Source, SourceEdit
 
 FIELD = "input_examples"
 
 
-def example_edits(definitions: Iterable[tuple[Source, cst.CSTNode]], examples: list[Json]) -> Iterator[SourceEdit]:
-    for source, node in definitions:
+def example_edits(places: Places, examples: list[Json]) -> Iterator[SourceEdit]:
+    for source, node in places.definitions():
         match node:
             case cst.Dict() | cst.Call():
                 yield _in_holder(source, node, examples)
             case cst.ClassDef(body=cst.IndentedBlock(body=lines)):
                 yield from _in_class(source, lines, examples)
-            case cst.FunctionDef(decorators=decorators):
-                for each in (each.decorator for each in decorators if "tool" in source.code(each).lower()):
-                    if isinstance(each, cst.Call):
-                        yield _in_holder(source, each, examples)
-                    else:
-                        end = source.span(each)[1]
-                        yield SourceEdit(source, [Splice(end, end, f"({FIELD}={_code(source, examples, end)})")])
+            case cst.FunctionDef():
+                for decorator in source.tool_decorators(node):
+                    yield _in_holder(source, decorator, examples)
 
 
-def _in_holder(source: Source, holder: cst.Call | cst.Dict, examples: list[Json]) -> SourceEdit:
+def _in_holder(source: Source, holder: cst.BaseExpression, examples: list[Json]) -> SourceEdit:
     if present := source.entries(holder).get(FIELD):
         return _in_place_of(source, present, examples)
     return source.adding(holder, FIELD, lambda offset: _code(source, examples, offset))
@@ -48,19 +45,18 @@ def _in_class(source: Source, lines: Iterable[cst.CSTNode], examples: list[Json]
     elif values:
         start, end = source.span(list(values.values())[-1][0])
         end = f"{source.text}\n".index("\n", end)
-        added = f"\n{source.indent(start)}{FIELD} = {_code(source, examples, start)}"
-        yield SourceEdit(source, [Splice(end, end, added)])
+        yield source.splicing(end, end, f"\n{source.indent(start)}{FIELD} = {_code(source, examples, start)}")
 
 
 def _in_place_of(source: Source, node: cst.CSTNode, examples: list[Json]) -> SourceEdit:
     start, end = source.span(node)
-    return SourceEdit(source, [Splice(start, end, _code(source, examples, start))])
+    return source.splicing(start, end, _code(source, examples, start))
 
 
 def _code(source: Source, examples: list[Json], offset: int) -> str:
     """A list with one example to a line."""
     indent = source.indent(offset)
-    inner = indent + ("\t" if "\t" in indent else STEP)
+    inner = deeper(indent)
     lines = ",".join(f"\n{inner}{json.dumps(each) if source.is_json else _python(source, each)}" for each in examples)
     return f"[{lines}{'' if source.is_json else ','}\n{indent}]"
 

@@ -31,6 +31,10 @@ def wrapped(text: str, quote: str, encoding: str, indent: str) -> list[str]:
     return [quoted(piece, quote, encoding) for piece in pieces]
 
 
+def deeper(indent: str) -> str:
+    return indent + ("\t" if "\t" in indent else STEP)
+
+
 def same_words(one: str, other: str) -> bool:
     """Libraries indent, strip and join a text in their own ways."""
     return one.split() == other.split()

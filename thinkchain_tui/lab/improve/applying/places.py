@@ -113,9 +113,7 @@ class Places:
             yield source.replacing(use, self.new)
         elif isinstance(value, cst.BaseExpression) and is_within:
             copy = spliced(home.code(value), edit.splices, start)
-            yield SourceEdit(
-                source, [Splice(at, to, copy.replace(f"\n{home.indent(start)}", f"\n{source.indent(at)}"))]
-            )
+            yield source.splicing(at, to, copy.replace(f"\n{home.indent(start)}", f"\n{source.indent(at)}"))
 
     def _in_parameter(self, find: Finder, *, deep: bool = True) -> Finder:
         def within(source: Source, node: cst.CSTNode) -> Iterator[SourceEdit]:
@@ -151,12 +149,8 @@ class Places:
             case cst.FunctionDef():
                 if not self.old and not Docstring.of(source, node):
                     yield from first_docstring(source, node, self.new)
-                for each in (each.decorator for each in node.decorators if "tool" in source.code(each).lower()):
-                    if isinstance(each, cst.Call):
-                        yield from self._describe(source, each)
-                    else:
-                        end = source.span(each)[1]
-                        yield SourceEdit(source, [Splice(end, end, f"(description={source.literal(self.new, end)})")])
+                for decorator in source.tool_decorators(node):
+                    yield from self._describe(source, decorator)
             case cst.Call() if "tool" in source.code(node.func).lower():
                 if any(self._is_function(each.value) for each in node.args):
                     yield from self._describe(source, node)
@@ -176,7 +170,7 @@ class Places:
                         yield from self._describe(source, call)
                 yield from self._annotate(source, kind, "Field(description={})")
 
-    def _describe(self, source: Source, holder: cst.Call | cst.Dict) -> Iterator[SourceEdit]:
+    def _describe(self, source: Source, holder: cst.BaseExpression) -> Iterator[SourceEdit]:
         """A description that is computed is left alone."""
         if (present := source.entries(holder).get("description")) is None:
             yield source.adding(holder, "description", partial(source.literal, self.new))

@@ -18,7 +18,7 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.lab.improve.applying.literals import STEP, WIDTH, quoted, wrapped
+from thinkchain_tui.lab.improve.applying.literals import WIDTH, deeper, quoted, wrapped
 
 LINE_END = re.compile(r"\r\n?|\n")
 
@@ -115,29 +115,41 @@ class Source:
             return whole
         if in_parentheses and before == indent:
             return f"\n{indent}".join(wrapped(text, quote, self.encoding, indent))
-        inner = indent + ("\t" if "\t" in indent else STEP)
+        inner = deeper(indent)
         lines = "".join(f"\n{inner}{piece}" for piece in wrapped(text, quote, self.encoding, inner)) + f"\n{indent}"
         return lines if in_parentheses else f"({lines})"
 
+    def splicing(self, start: int, end: int, code: str) -> SourceEdit:
+        return SourceEdit(self, [Splice(start, end, code)])
+
     def replacing(self, node: cst.BaseExpression, text: str) -> SourceEdit:
         (start, end), quote = self.span(node), "'" if self.code(node).startswith("'") else '"'
-        return SourceEdit(self, [Splice(start, end, self.literal(text, start, quote, in_parentheses=bool(node.lpar)))])
+        return self.splicing(start, end, self.literal(text, start, quote, in_parentheses=bool(node.lpar)))
 
-    def entries(self, holder: cst.Call | cst.Dict) -> dict[str | None, cst.BaseExpression]:
+    def tool_decorators(self, function: cst.FunctionDef) -> list[cst.BaseExpression]:
+        return [each.decorator for each in function.decorators if "tool" in self.code(each.decorator).lower()]
+
+    def entries(self, holder: cst.BaseExpression) -> dict[str | None, cst.BaseExpression]:
         """A dict's values or a call's arguments, by name."""
-        if isinstance(holder, cst.Call):
-            return {each.keyword.value: each.value for each in holder.args if each.keyword}
-        return {self.string(each.key): each.value for each in holder.elements if isinstance(each, cst.DictElement)}
+        match holder:
+            case cst.Call(args=arguments):
+                return {each.keyword.value: each.value for each in arguments if each.keyword}
+            case cst.Dict(elements):
+                return {self.string(each.key): each.value for each in elements if isinstance(each, cst.DictElement)}
+        return {}
 
-    def adding(self, holder: cst.Call | cst.Dict, name: str, code_at: Callable[[int], str]) -> SourceEdit:
-        """Gives a call or a dict one more item, after its last and laid out as that is."""
+    def adding(self, holder: cst.BaseExpression, name: str, code_at: Callable[[int], str]) -> SourceEdit:
+        """Gives a call or a dict one more item, after its last and laid out as that is. A decorator becomes a call."""
+        end = self.span(holder)[1]
+        if not isinstance(holder, cst.Call | cst.Dict):
+            return self.splicing(end, end, f"({name}={code_at(end)})")
         items, label = (holder.args, f"{name}=") if isinstance(holder, cst.Call) else (holder.elements, f'"{name}": ')
-        end, gap = self.span(holder)[1] - 1, ""
+        end, gap = end - 1, ""
         if items:
             start, value = self.span(items[-1])[0], items[-1].value
             end = self.span(value.rpar[-1] if value.rpar else value)[1]
             gap = f",\n{self.indent(start)}" if not self.before(start).strip() else ", "
-        return SourceEdit(self, [Splice(end, end, gap + label + code_at(end))])
+        return self.splicing(end, end, gap + label + code_at(end))
 
     def edited(self, splices: Iterable[Splice]) -> bytes:
         """The file's new content, in its own encoding and with its own line ends."""
