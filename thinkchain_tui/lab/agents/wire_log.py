@@ -17,7 +17,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.workbench.importing.builder import blocks_of
-from thinkchain_tui.workbench.importing.joiner import Joiner, OpenStep
+from thinkchain_tui.workbench.importing.joiner import JoinedStep, Joiner
 
 TAKEN_AS_OUTPUT = "(The agent forced this call, and took it as its output.)"
 NO_RESULT = "Not run, as far as can be seen: the agent sent no result."
@@ -67,14 +67,14 @@ class AgentWireLog:
         self._call_ids: set[str] = set()
         self._joiner = Joiner("agent", self._new_conversation)
 
-    def begin(self, body: Json, now: float, betas: list[str]) -> OpenStep[WireConversation]:
+    def begin(self, body: Json, now: float, betas: list[str]) -> JoinedStep[WireConversation]:
         """Raises Malformed."""
         step = self._joiner.begin(body, now, betas)
         said = (block for message in body["messages"] for block in blocks_of(message))
         self._call_ids.update(str(block.get("id")) for block in said if block["type"] == "tool_use")
         return step
 
-    def stream(self, step: OpenStep[WireConversation]) -> Emit:
+    def stream(self, step: JoinedStep[WireConversation]) -> Emit:
         """Shows the step's conversation, and gives what shows its reply. A call with no tools displaces no other."""
         live = step.sink.live
         if step.setup.tools or not self._run.names_sent:
@@ -87,11 +87,11 @@ class AgentWireLog:
 
         return emit
 
-    def abandon(self, step: OpenStep[WireConversation]) -> None:
+    def abandon(self, step: JoinedStep[WireConversation]) -> None:
         step.sink.live.apply(StepAbandoned())
         step.leave_unanswered()
 
-    def finish(self, step: OpenStep[WireConversation], reply: Reply) -> Reply:
+    def finish(self, step: JoinedStep[WireConversation], reply: Reply) -> Reply:
         """Returns the reply as the agent is to get it."""
         held, reply = step.sink, self._with_own_ids(reply)
         held.has_begun = True

@@ -3,11 +3,11 @@
 import itertools
 import re
 
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json, Options
 from thinkchain_tui.workbench.importing.builder import Builder, blocks_of, text_in
 from thinkchain_tui.workbench.importing.document import Malformed, object_in, reading
 from thinkchain_tui.workbench.importing.foreign import seconds
-from thinkchain_tui.workbench.importing.prefixes import digest_of
 from thinkchain_tui.workbench.importing.requests import usage_in
 
 TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
@@ -65,7 +65,7 @@ def _without_repeats(lines: list[Json], builder: Builder) -> list[Json]:
     once: dict[object, Json] = {}
     for line in lines:
         content = object_in(line, "message").get("content")
-        once.setdefault(digest_of([line["uuid"], content]) if line.get("uuid") else id(line), line)
+        once.setdefault(digest(id=line["uuid"], content=content) if line.get("uuid") else id(line), line)
     builder.skipped["line (repeated)"] += len(lines) - len(once)
     return list(once.values())
 

@@ -4,36 +4,31 @@ They cover only what every client sends back unchanged. Cache marks, thinking, c
 text is split into blocks all differ between what a client received and what it repeats.
 """
 
-import hashlib
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.workbench.importing.builder import blocks_of
 from thinkchain_tui.workbench.importing.requests import role_of
 
-NOTHING = b""
+NOTHING = ""
 """The digest of no messages."""
 
 
-def prefix_digests(messages: Iterable[Json], before: bytes = NOTHING) -> list[bytes]:
+def prefix_digests(messages: Iterable[Json], before: str = NOTHING) -> list[str]:
     """Item N stands for the first N messages, together with those that `before` stands for."""
     digests = [before]
     for message in messages:
         role, blocks = role_of(message), blocks_of(message)
         essence = _said(blocks) if role == "assistant" else list(map(_given, blocks))
-        digests.append(digest_of([role, essence], digests[-1]))
+        digests.append(digest(before=digests[-1], role=role, content=essence))
     return digests
 
 
-def calls_digest(blocks: Sequence[Json]) -> bytes | None:
+def calls_digest(blocks: Sequence[Json]) -> str:
     """Stands for a reply's calls alone, if it made any. Their ids tell it from every other reply."""
-    return digest_of(["calls", calls]) if (calls := _calls(blocks)) else None
-
-
-def digest_of(value: Any, before: bytes = NOTHING) -> bytes:
-    return hashlib.blake2b(before + json.dumps(value, sort_keys=True).encode(), digest_size=16).digest()
+    return digest(calls=calls) if (calls := _calls(blocks)) else NOTHING
 
 
 def _said(blocks: Sequence[Json]) -> list[Any]:

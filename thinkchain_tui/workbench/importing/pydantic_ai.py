@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Json, Options
 from thinkchain_tui.core.request.blocks import text_block
 from thinkchain_tui.workbench.importing import foreign
 from thinkchain_tui.workbench.importing.builder import Builder
 from thinkchain_tui.workbench.importing.document import Malformed, object_in, objects_in, reading
-from thinkchain_tui.workbench.importing.prefixes import digest_of
 from thinkchain_tui.workbench.importing.requests import usage_in
 
 URL_KINDS = ("image-url", "document-url", "audio-url", "video-url")
@@ -22,11 +22,11 @@ def is_message(value: Any) -> bool:
 
 def joined(histories: Iterable[list[Json]]) -> list[list[Json]]:
     """Joins the histories of one conversation. A program saves, after each run, its new messages or all of them."""
-    conversations: dict[object, dict[bytes, Json]] = {}
+    conversations: dict[object, dict[str, Json]] = {}
     for number, history in enumerate(histories):
         key = str(history[0].get("conversation_id") or number)
         messages = conversations.setdefault(key, {})  # each message has its time, so only a copy equals it
-        messages |= {digest_of(each): each for each in history}
+        messages |= {digest(message=each): each for each in history}
     return [list(messages.values()) for messages in conversations.values()]
 
 

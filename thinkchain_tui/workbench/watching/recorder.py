@@ -16,7 +16,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.store.journal import JournalFile, read_journal
 from thinkchain_tui.workbench.importing.document import Malformed
-from thinkchain_tui.workbench.importing.joiner import Joiner, OpenStep
+from thinkchain_tui.workbench.importing.joiner import JoinedStep, Joiner
 from thinkchain_tui.workbench.importing.requests import require_shallow
 from thinkchain_tui.workbench.shared import Shared
 from thinkchain_tui.workbench.watching.following import FollowedConversation
@@ -156,7 +156,7 @@ def _calls_running(conversation: Conversation) -> list[Event]:
 class _LiveStep:
     """A request whose reply is on its way to the agent."""
 
-    def __init__(self, step: OpenStep[WatchedConversation], recorder: Recorder) -> None:
+    def __init__(self, step: JoinedStep[WatchedConversation], recorder: Recorder) -> None:
         self.events: list[Event] = []
         """So far, for a conversation that is opened in the middle of the reply."""
         self._step, self._watched, self._recorder = step, step.sink, recorder
