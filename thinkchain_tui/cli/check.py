@@ -1,11 +1,9 @@
 """`thinkchain-tui tools check`: lint the definitions, and show what each adds to a request."""
 
-import json
-
 import click
 
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.cli.headless import output, run_headless
+from thinkchain_tui.cli.headless import output, output_json, run_headless
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import printable
@@ -29,7 +27,7 @@ def command(launch: Launch, names: tuple[str, ...], count: bool, as_json: bool) 
     async def check(bench: Workbench) -> int:
         report = await lint_report(bench.shared, bench.toolset, names, count=count)
         if as_json:
-            output(json.dumps(_as_json(report, is_counted=count), indent=2, ensure_ascii=False))
+            output_json(_as_json(report, is_counted=count))
             return int(bool(report.findings))
         about, source = ("", "counted by the API") if count else ("~", "an estimate; --count asks the API")
         width = max((len(tool.name) for tool in report.tools), default=0)

@@ -1,12 +1,11 @@
 """`thinkchain-tui conversations`: list, rename and delete this folder's saved conversations."""
 
 import dataclasses
-import json
 
 import click
 
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.cli.headless import find_paths, output, warn
+from thinkchain_tui.cli.headless import find_paths, output, output_json, warn
 from thinkchain_tui.commands.handlers.conversations import conversation_table
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.store.catalogue import Catalogue
@@ -51,7 +50,7 @@ def list_conversations(launch: Launch, words: tuple[str, ...], as_json: bool) ->
         if all(word.casefold() in f"{each.title} {each.id} {each.model}".casefold() for word in words)
     ]
     if as_json:
-        output(json.dumps([dataclasses.asdict(each) for each in found], indent=2, ensure_ascii=False))
+        output_json([dataclasses.asdict(each) for each in found])
     elif found:
         output(plain_text([conversation_table(found)]))
     else:

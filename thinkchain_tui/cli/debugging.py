@@ -1,14 +1,13 @@
 """The debugger of a command that is run at a terminal."""
 
-import asyncio
 import contextlib
-import os
 import sys
 from collections.abc import AsyncIterator
 
 import click
 
 from thinkchain_tui.core.text.printable import printable
+from thinkchain_tui.plain.keyboard import Keyboard
 from thinkchain_tui.toolbox.user_prompts import Nobody, ReadLine
 
 
@@ -22,10 +21,4 @@ class AtTerminal(Nobody):
 
 async def _read_line(output: str) -> str | None:
     click.echo(printable(output), err=True, nl=False)
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(sys.stdin, typed.set)  # a thread that reads could not be stopped by ctrl+c
-    try:
-        await typed.wait()
-    finally:
-        loop.remove_reader(sys.stdin)
-    return os.fsdecode(line).removesuffix("\n") if (line := os.read(sys.stdin.fileno(), 2**16)) else None
+    return await Keyboard(sys.stdin.fileno()).answer()

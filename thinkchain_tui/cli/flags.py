@@ -93,6 +93,6 @@ def _prompt(path: Path | None) -> dict[str, str]:
     if path is None:
         return {}
     text = read_text(path).strip()
-    return (
-        {"system_prompt_file": from_here(str(path))} if path.is_file() else {"system_prompt": text}
-    )  # a pipe reads only once
+    if not path.is_file():  # a pipe reads only once
+        return {"system_prompt": text}
+    return {"system_prompt_file": from_here(str(path))}

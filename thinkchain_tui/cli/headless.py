@@ -1,6 +1,7 @@
 """What the commands share: a workbench that never prompts, warnings on stderr, and a clean end on any signal."""
 
 import asyncio
+import json
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -31,10 +32,20 @@ def warn(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def warn_of(event: Event) -> None:
+    """A listener that prints each alert."""
+    if isinstance(event, Alert):
+        warn(event.text)
+
+
 def output(text: str) -> None:
     """A pipe gets the text exactly. A terminal gets a copy that it cannot mistake for commands."""
     text = printable(text) if sys.stdout.isatty() else text
     write_stdout(text.encode(errors="replace") + (b"" if text.endswith("\n") else b"\n"))
+
+
+def output_json(value: object) -> None:
+    output(json.dumps(value, indent=2, ensure_ascii=False))
 
 
 def run_headless(
@@ -45,17 +56,14 @@ def run_headless(
     For work that `asks_model`, the SDK loads while the tools do.
     """
 
-    def report(event: Event) -> None:
-        if isinstance(event, Alert) and not quiet:
-            warn(event.text)
-
     async def attend() -> int:
         task = asyncio.current_task()
         assert task
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         bench = Workbench(paths, launch)
-        bench.listen(report)
+        if not quiet:
+            bench.listen(warn_of)
         if asks_model:
             bench.shared.service.open()
         async with bench:

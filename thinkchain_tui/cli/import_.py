@@ -5,8 +5,7 @@ import asyncio
 import click
 
 from thinkchain_tui.cli.flags import each_from_here, launch_flags
-from thinkchain_tui.cli.headless import find_paths, output, warn
-from thinkchain_tui.core.events import Alert
+from thinkchain_tui.cli.headless import find_paths, output, warn, warn_of
 from thinkchain_tui.workbench.importing.importer import import_file
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.shared import Shared
@@ -22,7 +21,7 @@ def command(launch: Launch, file: str) -> None:
     a Claude Code transcript or a JSON export.
     """
     shared = Shared(find_paths(), launch)
-    shared.listen(lambda event: warn(event.text) if isinstance(event, Alert) else None)
+    shared.listen(warn_of)
     imported = asyncio.run(import_file(shared, file))
     for conversation_id, report in imported.reports.items():
         warn(report)

@@ -1,6 +1,5 @@
 """`thinkchain-tui serve`: offer the tools to any MCP client."""
 
-import json
 import os
 import sys
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 import click
 
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.cli.headless import output, run_headless, warn
+from thinkchain_tui.cli.headless import output_json, run_headless, warn
 from thinkchain_tui.core.events import SettingsChanged, ToolsChanged
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.text.figures import plural
@@ -59,7 +58,7 @@ def command(
                 raise UserError(_not_served(name))
         if print_config:
             entry = _http_entry(listening) if listening else _stdio_entry(bench.paths.project, names, launch.trust)
-            output(json.dumps({"mcpServers": {"thinkchain": entry}}, indent=2, ensure_ascii=False))
+            output_json({"mcpServers": {"thinkchain": entry}})
         else:
             await _serve(bench, names, listening)
         return 0

@@ -1,6 +1,5 @@
 """`thinkchain-tui tools`: list, call, make and check tools, with no model and no key."""
 
-import json
 import sys
 
 import click
@@ -8,7 +7,7 @@ import click
 from thinkchain_tui.cli import check
 from thinkchain_tui.cli.debugging import AtTerminal
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
+from thinkchain_tui.cli.headless import find_paths, output, output_json, run_headless, warn
 from thinkchain_tui.core.journal.records import Json, Result
 from thinkchain_tui.core.request.blocks import text_of
 from thinkchain_tui.core.text.printable import one_line
@@ -42,7 +41,7 @@ def list_tools(launch: Launch, as_json: bool) -> None:
         for note in await notes_on_missing_tools(bench.shared):
             warn(note)
         if as_json:
-            output(json.dumps(tools, indent=2, ensure_ascii=False))
+            output_json(tools)
             return 0
         name, source = (max((len(tool[key]) for tool in tools), default=0) for key in ("name", "source"))
         for tool in tools:
@@ -76,7 +75,7 @@ def call(launch: Launch, name: str, arguments: str, wire: bool, as_json: bool) -
         for message in server.peer.wire.messages if wire and server else ():
             warn(f"{message.caption}\n  {message.text}")
         if as_json:
-            output(json.dumps(_result_as_json(result), indent=2, ensure_ascii=False))
+            output_json(_result_as_json(result))
             return int(result.is_error)
         for extra in filter(None, (result.prints, result.traceback, result.structured)):
             warn(extra.rstrip("\n"))

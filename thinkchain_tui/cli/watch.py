@@ -9,9 +9,8 @@ from collections.abc import Sequence
 import click
 
 from thinkchain_tui.cli.flags import launch_flags
-from thinkchain_tui.cli.headless import find_paths, output, warn
+from thinkchain_tui.cli.headless import find_paths, output, warn, warn_of
 from thinkchain_tui.cli.interactive import can_go_full_screen, open_workbench
-from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.text.figures import dollars, plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.workbench.launch import Launch
@@ -45,7 +44,7 @@ def command(launch: Launch, plain: bool, demo: bool, words: tuple[str, ...]) -> 
     paths = find_paths()
     keep_log(paths)
     shared = Shared(paths, launch)
-    shared.listen(lambda event: warn(event.text) if isinstance(event, Alert) else None)
+    shared.listen(warn_of)
     sys.exit(asyncio.run(_record(shared, words)))
 
 

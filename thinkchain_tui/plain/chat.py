@@ -185,10 +185,8 @@ class Chat:
 
     def _changes(self) -> list[Event]:
         """What the full screen shows in its tool browser and its trust dialog."""
-        before, self._reloads = (
-            self._reloads,
-            {name: tool.reloaded for name, tool in self._bench.toolset.by_name.items()},
-        )
+        before = self._reloads
+        self._reloads = {name: tool.reloaded for name, tool in self._bench.toolset.by_name.items()}
         if self._claims is None:
             return []
         told, self._claims = self._claims, {claim.summary for claim in self._bench.shared.untrusted()}
