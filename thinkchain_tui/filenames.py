@@ -1,8 +1,10 @@
-"""Finds a file by a name that looks the same as its own, for the app and for the built-in tools."""
+"""Names of files: finding one that looks the same as what was typed, and choosing one that is free."""
 
+import itertools
 import os
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
@@ -22,6 +24,12 @@ def as_stored(path: Path) -> Path:
         alike = [] if os.path.lexists(found / part) else _typed_alike(found, part)
         found /= alike[0] if len(alike) == 1 else part
     return found
+
+
+def free_name(stem: str, is_taken: Callable[[str], bool]) -> str:
+    """The first of `stem`, `stem-2`, `stem-3` and so on that is not taken."""
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    return next(name for name in itertools.chain([stem], numbered) if not is_taken(name))
 
 
 def _typed_alike(folder: Path, name: str) -> list[str]:

@@ -1,6 +1,5 @@
 """A chat's turn as plain data, from which /pin writes a case and /task a task."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from thinkchain_tui.core.journal.records import Json, Result, ToolSpec
 from thinkchain_tui.core.transcript.steps import Turn
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.filenames import free_name
 from thinkchain_tui.lab.scrubbing import Scrubber
 from thinkchain_tui.lab.steps import history_after
 from thinkchain_tui.workbench.workbench import Workbench
@@ -59,9 +59,7 @@ class RecordedTurn:
     def name(self, otherwise: str, is_taken: Callable[[str], bool]) -> str:
         """The first words of its prompt, and a number if that name is taken."""
         words = re.findall(r"\w+", self.scrubber.scrubbed(self.prompt).lower())
-        stem = "-".join(words[:4])[:40] or otherwise
-        numbered = (f"{stem}-{number}" for number in itertools.count(2))
-        return next(name for name in itertools.chain([stem], numbered) if not is_taken(name))
+        return free_name("-".join(words[:4])[:40] or otherwise, is_taken)
 
 
 def file_named(name: str, folder: Path, *, kind: str, example: str) -> Path:

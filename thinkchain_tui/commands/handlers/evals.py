@@ -1,6 +1,7 @@
 """Commands that run a suite, go back to its reports, and add a task to it: /eval, /report, /reports and /task."""
 
 import asyncio
+import itertools
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -187,13 +188,10 @@ def _comparable(review: Review, others: list[Report]) -> Report:
 
 async def _pick_report(front: FrontEnd, title: str, besides: Report | None = None) -> Report | None:
     def recent() -> tuple[dict[str, Report], list[Choice], list[Json]]:
-        store, now, found, faults = ReportStore(front.bench.paths), time.time(), {}, []
-        for name in [each for each in store.ids() if not besides or each != besides.header.id][:LISTED]:
-            try:
-                found[name] = store.open(name).report
-            except UserError as error:
-                faults.append(str(error))
-        if not found:
+        now, faults = time.time(), list[str]()
+        stored = (log.report for log in ReportStore(front.bench.paths).logs(faults.append))
+        others = (each for each in stored if not besides or each.header.id != besides.header.id)
+        if not (found := {each.header.id: each for each in itertools.islice(others, LISTED)}):
             raise UserError(faults[0] if faults else "There is no other report yet." if besides else NO_REPORT)
         choices = [_choice(each, now) for each in found.values()] + [Choice(None, fault) for fault in faults]
         advice = hint("/report ID shows one, and /report ID EARLIER compares two.")

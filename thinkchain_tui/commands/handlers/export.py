@@ -1,7 +1,6 @@
 """/export: the current branch, to a new file."""
 
 import asyncio
-import itertools
 import os
 import threading
 from pathlib import Path
@@ -13,6 +12,7 @@ from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.filenames import free_name
 from thinkchain_tui.store.export import FORMATS, export
 
 SPELLINGS = {**{kind: kind for kind in FORMATS}, "markdown": "md", "htm": "html"}
@@ -46,12 +46,9 @@ def _destination(project: Path, conversation_id: str, argument: str) -> tuple[Pa
         raise UserError("A file's name cannot hold a NUL character.")
     path = project / os.path.expanduser(name)  # noqa: PTH111 (Path's own raises for an unknown user)
     if os.path.isdir(path):  # noqa: PTH112 (Path's own raises for a name that is too long)
-        return _free_name(path / f"conversation-{conversation_id}", kind or "md"), kind or "md"
+        kind = kind or "md"
+        stem = free_name(f"conversation-{conversation_id}", lambda each: os.path.lexists(path / f"{each}.{kind}"))
+        return path / f"{stem}.{kind}", kind
     if not (kind := kind or SPELLINGS.get(path.suffix[1:].lower())):
         raise UserError(f"Cannot tell the format of {name}. Give md, html or json, or a name that ends in one of them.")
     return path, kind
-
-
-def _free_name(stem: Path, kind: str) -> Path:
-    names = (Path(f"{stem}-{copy}.{kind}" if copy > 1 else f"{stem}.{kind}") for copy in itertools.count(1))
-    return next(name for name in names if not os.path.lexists(name))

@@ -24,8 +24,7 @@ LOG_LINES_SHOWN = 200
 async def servers(front: FrontEnd, name: str) -> list[Json]:
     bench = front.bench
     if name := name or _selected_server(front):
-        bench.shared.servers.state(name)  # an unknown name is refused before the page opens
-        await _read(front, name, {"Server": partial(_page, bench, name, whole=front.has_screen)})
+        await _read(front, name, "Server")
         return []
     rows = [
         (each.name, each.source, each.status, each.detail or each.description) for each in bench.shared.servers.states
@@ -38,17 +37,18 @@ async def wire(front: FrontEnd, name: str) -> None:
     running = list(front.bench.shared.servers.connections)
     if not (name := name or _selected_server(front) or (running[0] if len(running) == 1 else "")):
         raise UserError(f"Name a server: /wire SERVER. Those that are on: {', '.join(running) or 'none'}.")
-    front.bench.shared.servers.state(name)
-    await _read(front, name, {"Wire": WirePage(front.bench, name)})
+    await _read(front, name, "Wire")
 
 
-async def _read(front: FrontEnd, name: str, first: dict[str, Page]) -> None:
+async def _read(front: FrontEnd, name: str, first: str) -> None:
     """Shows one of a server's pages. On a screen the other is a key away."""
+    bench = front.bench
+    bench.shared.servers.state(name)  # an unknown name is refused before the page opens
     both: dict[str, Page] = {
-        "Server": partial(_page, front.bench, name, whole=True),
-        "Wire": WirePage(front.bench, name),
+        "Server": partial(_page, bench, name, whole=front.has_screen),
+        "Wire": WirePage(bench, name),
     }
-    pages = {**first, **both} if front.has_screen else first
+    pages = {first: both[first]} | (both if front.has_screen else {})
     if action := await front.read(name, pages, {"switch": "on/off", "reconnect": "reconnect"}):
         await perform(front, action, name)
 
@@ -65,10 +65,10 @@ def _page(bench: Workbench, name: str, *, whole: bool) -> list[Json]:
     if len(lines) > LOG_LINES_SHOWN and not whole:
         lines = [f"[Cut: only the last {LOG_LINES_SHOWN} lines are shown.]", *lines[-LOG_LINES_SHOWN:]]
     log = toolkit.code("\n".join(lines)) if lines else hint("Nothing has been logged.")
-    return [*server_blocks(bench, name), heading("Log, newest last"), log]
+    return [*_state_blocks(bench, name), heading("Log, newest last"), log]
 
 
-def server_blocks(bench: Workbench, name: str) -> list[Json]:
+def _state_blocks(bench: Workbench, name: str) -> list[Json]:
     """Shows a server's state, the faults of its tools, and its instructions."""
     servers = bench.shared.servers
     state, entry, connection = servers.state(name), servers.entry(name), servers.connections.get(name)

@@ -1,6 +1,5 @@
 """Adds a search's changes to its suite as a variant, for texts that cannot be written where they stand."""
 
-import itertools
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from thinkchain_tui.config.files import parse_toml, read_text
 from thinkchain_tui.config.spelling import plain_key
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.filenames import free_name
 from thinkchain_tui.lab.formats.suites import read_suite
 from thinkchain_tui.lab.improve.changes import Changes
 from thinkchain_tui.workbench.shared import Shared
@@ -25,9 +25,7 @@ def with_variant(shared: Shared, path: Path, changes: Changes) -> tuple[str, byt
     taken = {variant.name: replace(variant, name=NAME) for variant in read_suite(shared, path).variants}
     if same := next((name for name in taken if taken[name] == wanted), None):
         raise UserError(f"{shown} has these texts already, as the variant {same}.")
-    name = next(
-        each for each in itertools.chain([NAME], map(f"{NAME}-{{}}".format, itertools.count(2))) if each not in taken
-    )
+    name = free_name(NAME, taken.__contains__)
     examples = {change.tool: change.examples for change in changes.tools if change.examples}
     fields = {**wanted.settings, "descriptions": wanted.descriptions, "input_examples": examples}
     try:
