@@ -201,7 +201,7 @@ class Workbench:
             self.conversation.save(Notice("warning", f"The context is {share:.0%} full. /compact makes room."))
 
     def context_share(self) -> float | None:
-        context = self.shared.service.describe(self.settings.model).context
+        context = self.options()[0].context
         return self.conversation.transcript.context_tokens / context if context else None
 
     def compact(self, focus: str = "") -> asyncio.Task[Ending]:

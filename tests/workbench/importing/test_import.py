@@ -287,3 +287,9 @@ def test_the_command_prints_the_id_alone_and_stores_no_key(project, monkeypatch)
 def test_the_name_of_the_file_is_completed(project):
     project.write("logs/a request.json", "")
     assert [each.text for each in completions(project.workbench(), (), "/import logs/a")] == ["logs/a request.json"]
+
+
+async def test_the_context_is_measured_against_the_conversations_own_model(imported):
+    bench = await imported(REQUEST | {"model": "claude-haiku-4-5"})
+    bench.conversation.transcript.context_tokens = 180_000
+    assert bench.context_share() == 0.9
