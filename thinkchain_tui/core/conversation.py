@@ -72,7 +72,7 @@ class Conversation:
 
     def charge(self, usage: Usage) -> None:
         """Count a model call that left no entry. That alone does not begin a journal, for `--continue` to find."""
-        if not (usage.prompt or usage.output):
+        if not usage.tokens:
             return
         if self.tree.entries:
             self.save(Expense(usage))

@@ -35,12 +35,12 @@ def attachments_in(prompt: str, folder: Path) -> list[Json]:
 def unattached(prompt: str, folder: Path) -> list[str]:
     """Mentions that look like paths but name no file. In pasted code they are too common to be worth a word."""
     names = mentions(prompt) if prompt.count("\n") < 5 else []
-    like_paths = (name for name in names if re.search(r"\.\w|/", name) or os.path.isdir(_located(name, folder)))  # noqa: PTH112
+    like_paths = (name for name in names if re.search(r"\.\w|/", name) or os.path.isdir(located(name, folder)))  # noqa: PTH112
     return [name for name in like_paths if "(" not in name and not _existing(name, folder)]
 
 
 def attach(name: str, folder: Path) -> Json:
-    path = _located(name, folder)
+    path = located(name, folder)
     try:
         with path.open("rb") as file:
             data = file.read(IMAGE_BYTES + 1)
@@ -68,7 +68,7 @@ def complete_path(typed: str, folder: Path) -> list[str]:
     parent, slash, start = typed.rpartition("/")
     start = as_typed(start).lower()
     try:
-        with os.scandir(_located(parent + slash, folder)) as entries:
+        with os.scandir(located(parent + slash, folder)) as entries:
             found = [
                 (not entry.is_dir(), entry.name)
                 for entry in entries
@@ -79,9 +79,10 @@ def complete_path(typed: str, folder: Path) -> list[str]:
     return [f"{parent}{slash}{name}{'' if is_file else '/'}" for is_file, name in heapq.nsmallest(COMPLETIONS, found)]
 
 
-def _located(name: str, folder: Path) -> Path:
+def located(name: str, folder: Path) -> Path:
+    """The path that the user means by a name that they typed in that folder."""
     return as_stored(folder / os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
 
 
 def _existing(name: str, folder: Path) -> str | None:
-    return next((each for each in readings(name) if os.path.isfile(_located(each, folder))), None)  # noqa: PTH113
+    return next((each for each in readings(name) if os.path.isfile(located(each, folder))), None)  # noqa: PTH113

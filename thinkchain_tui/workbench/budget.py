@@ -36,7 +36,7 @@ class Cap:
     def above(cls, estimate: Usage) -> "Cap":
         """The default for work with that estimate."""
         dollars = max(HEADROOM * (estimate.cost or 0.0), LEAST_DOLLARS)
-        return cls(dollars, max(HEADROOM * _tokens(estimate), LEAST_TOKENS), is_default=True)
+        return cls(dollars, max(HEADROOM * estimate.tokens, LEAST_TOKENS), is_default=True)
 
     @classmethod
     def parse(cls, text: str) -> "Cap":
@@ -55,7 +55,7 @@ class Cap:
     def allows(self, total: Usage) -> bool:
         if self.dollars and total.cost is not None:
             return total.cost < self.dollars
-        return _tokens(total) < self.tokens or not self
+        return total.tokens < self.tokens or not self
 
     def counts_tokens(self, total: Usage) -> bool:
         return total.cost is None or not self.dollars
@@ -92,7 +92,7 @@ class Budget:
         return [cap for budget in self._chain() if (cap := budget._own_cap)]
 
     def pay(self, usage: Usage) -> None:
-        if usage.prompt or usage.output:
+        if usage.tokens:
             for budget in self._chain():
                 budget.spent += usage
 
@@ -124,8 +124,8 @@ class Budget:
     def _explain(self, total: Usage, needed: Usage) -> str:
         cap = self._own_cap
         if cap.counts_tokens(needed):
-            spent = f"{figures.tokens(_tokens(total))} tokens"
-            enough = f"{math.ceil(max(HEADROOM * _tokens(needed), LEAST_TOKENS) / 1e6)}M"
+            spent = f"{figures.tokens(total.tokens)} tokens"
+            enough = f"{math.ceil(max(HEADROOM * needed.tokens, LEAST_TOKENS) / 1e6)}M"
         else:
             spent = figures.dollars(total.cost)
             enough = str(math.ceil(HEADROOM * max(needed.cost or 0.0, cap.dollars)))
@@ -149,7 +149,3 @@ class MeteredModel(WrapperModel):
             await exchange.forward()
         finally:
             self.budget.pay(exchange.reply().usage)
-
-
-def _tokens(usage: Usage) -> int:
-    return usage.prompt + usage.output

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from thinkchain_tui.config.settings import Settings
+from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.journal.records import Analysis, Json, Notice, Prompt, Reply, Result
 from thinkchain_tui.core.loop.agent_loop import Loop
 from thinkchain_tui.core.loop.ports import Model, Thread
@@ -63,11 +64,18 @@ class Run:
     """Where files are copied for /undo, if they are."""
 
     @classmethod
-    def of(cls, shared: Shared, thread: Thread) -> "Run":
+    def of(cls, shared: Shared, conversation: Conversation) -> "Run":
         """A run in the project's folder, with the tools and settings in force and the user as its approver."""
-        budget = Budget(lambda: shared.settings.spending_cap)
-        tools, models = shared.tools, shared.service.model
-        return cls(shared, thread, tools.settings, tools.sources, shared.workspace, shared.approver, budget, models)
+        return cls(
+            shared,
+            conversation,
+            read_settings=shared.tools.settings,
+            sources=shared.tools.sources,
+            workspace=shared.workspace,
+            approver=shared.approver,
+            budget=Budget(lambda: shared.settings.spending_cap, earlier=conversation.tree.spent),
+            models=shared.service.model,
+        )
 
     @property
     def settings(self) -> Settings:

@@ -278,21 +278,14 @@ class Workbench:
         return await self.side_run("hand", listener).call(name, arguments)
 
     def _project_run(self, reply_id: str | None = None) -> Run:
-        from thinkchain_tui.workbench.budget import Budget
         from thinkchain_tui.workbench.run import Run
 
         run = Run.of(self.shared, self.conversation)
         if imported := self.imported:
-            tools = imported.tools(sent := imported.sent(reply_id))
-            run = replace(
-                run, read_settings=tools.settings, sources=tools.sources, models=partial(imported.model, sent)
-            )
-        return replace(
-            run,
-            budget=Budget(lambda: self.settings.spending_cap, self.conversation.tree.spent),
-            breakpoints=self.breakpoints,
-            checkpoints=self._checkpoints(),
-        )
+            sent = imported.sent(reply_id)
+            tools, models = imported.tools(sent), partial(imported.model, sent)
+            run = replace(run, read_settings=tools.settings, sources=tools.sources, models=models)
+        return replace(run, breakpoints=self.breakpoints, checkpoints=self._checkpoints())
 
     def _typed_prompt(self, text: str, attached: Sequence[Json]) -> Prompt:
         prompt = typed_prompt(self.shared, text, attached)

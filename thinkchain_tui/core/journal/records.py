@@ -96,6 +96,11 @@ class Usage:
     def prompt(self) -> int:
         return self.input + self.cache_read + self.cache_write
 
+    @property
+    def tokens(self) -> int:
+        """All of them. It is 0 where the endpoint gave no counts."""
+        return self.prompt + self.output
+
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.input + other.input,

@@ -27,7 +27,7 @@ async def ask(
     """Send the request until a whole reply arrives. What a failed attempt cost goes to `charge`."""
 
     def write_off(partial: Reply) -> None:
-        if partial.usage.prompt or partial.usage.output:
+        if partial.usage.tokens:
             charge(partial.usage)
 
     attempt = 1

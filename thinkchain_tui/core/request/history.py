@@ -212,10 +212,8 @@ class History:
         if first == 0 and before and before[0]["content"][0].get("tool_changes"):
             self.remedies.add("rewrite")  # they went with the signed summary
         self._note_edit(blocks_in(before[first:]))
-        if self.waiting and _count_calls(before) != _count_calls(
-            self._messages
-        ):  # a note may not follow one that waits
-            self._give_up_on_server()
+        if self.waiting and _count_calls(before) != _count_calls(self._messages):
+            self._give_up_on_server()  # a note may not follow a call that waits
 
     def _say(self, text: str, attached: list[Json] | None = None) -> None:
         if content := [*(attached or ()), *([text_block(text)] if text.strip() else ())]:

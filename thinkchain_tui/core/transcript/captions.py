@@ -26,7 +26,7 @@ def overview(conversation_id: str, tree: Tree, transcript: Transcript) -> list[s
 
 def spending(usage: Usage) -> list[str]:
     """Nothing where the endpoint gave no counts, since that is not zero."""
-    if not (usage.prompt or usage.output):
+    if not usage.tokens:
         return []
     cached = f" ({usage.cache_read / usage.prompt:.0%} cached)" if usage.cache_read else ""
     return [f"{tokens(usage.prompt)} in{cached}", f"{tokens(usage.output)} out", dollars(usage.cost)]
@@ -64,8 +64,8 @@ def call_outcome(call: Call) -> str:
     return ", ".join(filter(None, (origin(call), outcome(call.result) if call.result else "no result")))
 
 
-def arguments_text(call: Call, indent: int | None = 2) -> str:
-    return printable_text(call.text if call.input is None else call.input, indent)
+def arguments_text(call: Call) -> str:
+    return printable_text(call.text if call.input is None else call.input, indent=2)
 
 
 def outcome(result: Result) -> str:
@@ -75,10 +75,10 @@ def outcome(result: Result) -> str:
 
 def result_texts(result: Result) -> dict[str, str]:
     """All that a call left as text, by caption."""
+    caption = "Result (the model got only its start)" if result.full_text else "Result"
     texts = {
         "Arguments as edited": "" if result.arguments is None else printable_text(result.arguments, 2),
-        "Result (the model got only its start)" if result.full_text else "Result": result.full_text
-        or text_of(result.content),
+        caption: result.full_text or text_of(result.content),
         "Structured content": result.structured,
         "Prints": result.prints,
         "Traceback": result.traceback,

@@ -99,7 +99,7 @@ class Transcript:
                 self.items.append(self.turns[-1])
             case Reply():
                 (self.live_step or self._begin_step()).finish(entry_id, record)
-                self.context_tokens = (record.usage.prompt + record.usage.output) or self.context_tokens
+                self.context_tokens = record.usage.tokens or self.context_tokens
             case Result():
                 if call := self._call(record.call_id):
                     call.finish(record)

@@ -14,8 +14,8 @@ from thinkchain_tui.core.request.blocks import calls_in
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.filenames import as_stored
 from thinkchain_tui.store.journal import JournalFile
+from thinkchain_tui.workbench.attachments import located
 from thinkchain_tui.workbench.importing.builder import Builder, skipped_sentence
 from thinkchain_tui.workbench.importing.document import Document, Malformed, NotJson
 from thinkchain_tui.workbench.importing.exports import read_entries
@@ -36,7 +36,7 @@ class Imported:
 
 
 async def import_file(shared: Shared, name: str) -> Imported:
-    path = as_stored(shared.paths.project / os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on ~nobody)
+    path = located(name, shared.paths.project)
     if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises on a long name)
         raise UserError(f"{name} is not a file. Name one that holds {FORMATS}.")
     try:

@@ -76,7 +76,7 @@ class JoinedStep(Generic[S]):
                 self.remember(key, self)
 
     def fail(self, reason: str, now: float, usage: Usage | None = None) -> None:
-        spent: list[Record] = [Expense(usage)] if usage and (usage.prompt or usage.output) else []
+        spent: list[Record] = [Expense(usage)] if usage and usage.tokens else []
         self._save([Entry.new(record, now) for record in (*spent, Notice("error", reason))])
         self.leave_unanswered()
 

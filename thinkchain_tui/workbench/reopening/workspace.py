@@ -8,6 +8,7 @@ from pathlib import Path
 from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import KeptFile, Result, Surroundings
 from thinkchain_tui.core.journal.tree import Tree
+from thinkchain_tui.core.text.figures import first_few
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.sandbox.recorder import MOST_BYTES, MOST_BYTES_IF_PASSED, FileRecorder
 from thinkchain_tui.toolbox.sandbox.sandbox import Fixture
@@ -105,10 +106,9 @@ def files_at_end(tree: Tree) -> tuple[KeptFile, ...]:
 
 
 def lost_files(lost: Sequence[KeptFile]) -> str:
-    names = ", ".join(file.path for file in lost[:NAMES_SHOWN])
-    more = f" and {len(lost) - NAMES_SHOWN} more" if len(lost) > NAMES_SHOWN else ""
+    names = first_few([file.path for file in lost], NAMES_SHOWN)
     return (
-        f"The run's changes to these files are missing: {names}{more}. "
+        f"The run's changes to these files are missing: {names}. "
         f"A file is not kept if it holds a secret, or is past the limit of {MOST_BYTES // 10**6} MB "
         f"({MOST_BYTES_IF_PASSED // 10**6} MB if the run passed)."
     )
