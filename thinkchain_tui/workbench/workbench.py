@@ -288,7 +288,7 @@ class Workbench:
         return replace(run, breakpoints=self.breakpoints, checkpoints=self._checkpoints())
 
     def _typed_prompt(self, text: str, attached: Sequence[Json]) -> Prompt:
-        prompt = typed_prompt(self.shared, text, attached)
+        prompt = typed_prompt(self.shared, text, attached, context=self.options()[0].context)
         for name in unattached(text, self.paths.project):
             self.emit(Alert("warning", f"@{name} is not a file, so nothing was attached for it."))
         return prompt

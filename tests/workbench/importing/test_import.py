@@ -293,3 +293,5 @@ async def test_the_context_is_measured_against_the_conversations_own_model(impor
     bench = await imported(REQUEST | {"model": "claude-haiku-4-5"})
     bench.conversation.transcript.context_tokens = 180_000
     assert bench.context_share() == 0.9
+    with pytest.raises(UserError, match="a context of 200,000 tokens"):
+        bench.send("word " * 170_000)
