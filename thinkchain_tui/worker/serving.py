@@ -13,6 +13,7 @@ from functools import partial
 from thinkchain_tui.toolkit import current_context
 from thinkchain_tui.worker import debugging, functions
 from thinkchain_tui.worker.channel import CallContext, Channel, Message
+from thinkchain_tui.worker.confinement.announcing import announce_refusals
 from thinkchain_tui.worker.imports import Importer, OwnFiles, is_installed
 from thinkchain_tui.worker.inputs import Inputs
 from thinkchain_tui.worker.isolation import View, enter
@@ -96,6 +97,8 @@ class Worker:
 
     def _isolate(self, isolation: Message) -> None:
         enter(isolation)
+        if isolation["rules"]:
+            announce_refusals(isolation["rules"])
         sys.path[:] = [folder if is_installed(f"{folder}/") else self._view.in_copy(folder) for folder in sys.path]
         homes = {str(getattr(each, "__module__", "")) for each in (*sys.meta_path, *sys.path_hooks)}
         for finder in [sys.modules[name] for name in homes if name.startswith("__editable__")]:

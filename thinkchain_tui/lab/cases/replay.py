@@ -16,6 +16,7 @@ from thinkchain_tui.lab.formats.access_keys import require_trust
 from thinkchain_tui.lab.graders.pinned import PinnedCall, SameResults
 from thinkchain_tui.lab.report.report import Report
 from thinkchain_tui.lab.report.results import BASELINE, RunResult, TaskOutline
+from thinkchain_tui.lab.report.sandbox_hints import refusals_among
 from thinkchain_tui.lab.run.dialogue import Dialogue
 from thinkchain_tui.lab.run.engine import Evaluation, frozen
 from thinkchain_tui.lab.run.tasks import Task
@@ -50,7 +51,8 @@ class Replay:
         if self.redefined:
             return state("stale", staleness(self.redefined))
         if replayed := sum(call.replay for call in self.case.calls):
-            return state("passed", plural(replayed, "call"))
+            hints = refusals_among(self.result.evidence.sandbox_hints)
+            return state("passed", ". ".join([plural(replayed, "call"), *hints[:1]]))
         return state("not run", "it has no call to replay, so only test --live checks it")
 
 

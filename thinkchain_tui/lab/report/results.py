@@ -10,7 +10,7 @@ from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.lab.graders.saved_run import Evidence
-from thinkchain_tui.lab.report.sandbox_hints import key_hinted
+from thinkchain_tui.lab.report.sandbox_hints import refusals_among
 from thinkchain_tui.lab.report.statistics import Score
 
 BASELINE = "baseline"
@@ -191,8 +191,8 @@ class Results:
         if runs := [run for run in self.results.values() if run.missed_mocks]:
             calls = one_line(", ".join(sorted({call for run in runs for call in run.missed_mocks})), 300)
             notes.append(f"In {plural(len(runs), 'run')} a call matched no mock, and got an error: {calls}")
-        hinted = (run for run in self.runs if run.status == "passed" and run.evidence.sandbox_hints)
-        if runs := [run for run in hinted if key_hinted(run.evidence.sandbox_hints) in ("network", "writable")]:
+        passed = (run for run in self.runs if run.status == "passed")
+        if runs := [run for run in passed if refusals_among(run.evidence.sandbox_hints)]:
             count, first = plural(len(runs), "run"), runs[0]
             hint = first.evidence.sandbox_hints[0]
             notes.append(f"{count} passed though a tool seems to have been refused, as in task {first.task}. {hint}")
