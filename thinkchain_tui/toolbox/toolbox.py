@@ -35,7 +35,7 @@ class Toolbox:
         sandboxes: Sandboxes,
     ) -> None:
         self.sandboxes = sandboxes
-        self.workers = Workers(paths, environment, sandboxes)
+        self.workers = Workers(paths, environment, sandboxes, emit)
         self.sources = ProjectSources(paths, settings, consents, environment, self.workers, emit)
         self.folders = ToolFolders(paths, settings, consents, environment, self.workers, emit)
         self.file_sources = (self.sources, self.folders)

@@ -202,6 +202,8 @@ async def test_runs_share_nothing_that_a_package_did_as_it_was_imported(project,
     async with isolated(base) as one, isolated(base) as other:
         results = [await run.call("value", {}) for run in (base, one, other)]
     assert len({words(each) for each in results if not each.is_error}) == 3
+    is_shared = library.endswith("generator.random")  # a generator that is not yet drawn from is only seeded anew
+    assert sum("Each run imports eager afresh" in alert for alert in project.alerts) == (0 if is_shared else 1)
 
 
 EDITABLE_FINDER = """

@@ -5,11 +5,12 @@ import contextlib
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 
 from thinkchain_tui.config.environment import Environment
 from thinkchain_tui.config.paths import Paths
+from thinkchain_tui.core.events import Alert, Emit
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.processes.environments import inline_python
@@ -20,19 +21,24 @@ from thinkchain_tui.toolbox.processes.snapshot import Snapshot
 from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.sandbox.refusals import hints
 from thinkchain_tui.toolbox.workspace import Workspace
+from thinkchain_tui.worker.agent_warm_up import AGENT_PARTS
 
 LOAD_SECONDS = 20.0
 IDLE_SERVERS = 4
 CAN_PREIMPORT = sys.platform == "linux"
 """On macOS many packages load system frameworks, which do not survive a fork."""
+IMPORTED_AFRESH = (
+    "Each run imports {} afresh, which is slow, since that import does something that runs must not share. "
+    "Import it inside the tools that need it, and only the runs that call them will wait."
+)
 Progress = Callable[[str], None]
 
 
 class Workers:
     """Starts the app's worker processes, and ends them all."""
 
-    def __init__(self, paths: Paths, environment: Environment, sandboxes: Sandboxes) -> None:
-        self._paths, self._environment, self._sandboxes = paths, environment, sandboxes
+    def __init__(self, paths: Paths, environment: Environment, sandboxes: Sandboxes, emit: Emit) -> None:
+        self._paths, self._environment, self._sandboxes, self._emit = paths, environment, sandboxes, emit
         self._alive: set[Process] = set()
         self._servers: dict[Hashable, ForkServer] = {}
         """By what they have imported, the one last used last."""
@@ -40,6 +46,8 @@ class Workers:
         self._starting: list[ForkServer] = []
         self._unsafe: set[Hashable] = set()
         self._with_effects: defaultdict[Hashable, frozenset[str]] = defaultdict(frozenset)
+        self._told_of = {AGENT_PARTS}
+        """The packages with effects that need no further mention."""
         self._warming: list[asyncio.Task[None]] = []
         self._describing = asyncio.Semaphore(4)
         self._variables = environment.for_children()
@@ -123,7 +131,7 @@ class Workers:
 
     async def _fork(self, python: str, snapshot: Snapshot, *, for_a_run: bool) -> Process:
         """A worker imports for itself the packages that start threads, and a run's worker also those with effects."""
-        packages = frozenset(re.split("[.:]", name)[0] for name in snapshot.libraries) - sys.stdlib_module_names
+        packages = _packages(snapshot.libraries)
         sharers = packages if snapshot.is_tool_file or snapshot.is_patched else snapshot.path
         family = (python, snapshot.interpreter.packages, sharers)
         is_safe = CAN_PREIMPORT and family not in self._unsafe
@@ -143,11 +151,17 @@ class Workers:
                 self._unsafe.add(family)
                 self._servers.pop(key, None)
             elif not (is_safe and family in self._unsafe) and not (for_a_run and server.with_effects):
+                self._tell_of(left_out)
                 return _keep(self._alive, await server.fork())
         finally:
             self._starting.remove(server)
             self._trim()
         return await self._fork(python, snapshot, for_a_run=for_a_run)
+
+    def _tell_of(self, with_effects: Iterable[str]) -> None:
+        if new := _packages(with_effects) - self._told_of:
+            self._told_of |= new
+            self._emit(Alert("info", IMPORTED_AFRESH.format(", ".join(sorted(new)))))
 
     def _server(self, key: Hashable, python: str) -> ForkServer:
         server = self._servers.pop(key, None)
@@ -179,6 +193,10 @@ class Workers:
         except WorkerDied as error:
             message = f"{error} That was while the code loaded: move the work into the tool's function"
             raise LoadError(message, process.output) from None
+
+
+def _packages(libraries: Iterable[str]) -> frozenset[str]:
+    return frozenset(re.split("[.:]", name)[0] for name in libraries) - sys.stdlib_module_names
 
 
 def _keep(processes: set[Process], process: Process) -> Process:
