@@ -182,6 +182,24 @@ def test_init_lists_a_project_that_is_itself_a_server(project, files, servers):
         assert json.loads((project.dir / "mcp_config.json").read_text()) == {"mcpServers": servers}
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"env": {"DATABASE_URL": "postgres://shop:pw-81f3c0de@db/shop"}},
+        {"args": ["serve.py", "--api-key", "pw-81f3c0de"]},
+        {"args": ["serve.py", "postgres://shop:pw-81f3c0de@db/shop"]},
+    ],
+)
+def test_init_copies_no_secret_from_another_client_s_file(project, more):
+    project.write("serve.py", SERVER)
+    project.write(".mcp.json", json.dumps({"mcpServers": {"shop": CLIENT | more}}))
+
+    said = "\n".join(init(project).report())
+
+    written = [path.read_text() for path in project.dir.glob("[!.]*.*")]
+    assert " in .env" in said and "pw-81f3c0de" not in str([said, *written])
+
+
 def test_init_is_content_when_the_tools_folder_holds_the_tools(project):
     project.tool("mine", "pass")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from thinkchain_tui.config.files import ConfigError, parse_toml, read_text
+from thinkchain_tui.config.redaction import secret_values
 from thinkchain_tui.config.secrets import SECRET_NAME
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.toolbox.mcp.config.config_file import servers_written_in
@@ -35,12 +36,15 @@ def in_client_file(project: Path) -> Iterator[Find]:
         yield PassedOver(".mcp.json", str(error))
         return
     for name, entry in servers.items():
-        if isinstance(entry, dict) and (program := _own_program(project, entry)):
-            code = _code_behind(project, program) if program.suffix == ".py" else frozenset()
-            yield ServerFind(name, *_without_secrets(entry), code=code)
-        else:
+        if not (isinstance(entry, dict) and (program := _own_program(project, entry))):
             reason = "it runs no code of this project. To use it, copy its entry to mcp_config.json"
             yield PassedOver(f"{name} in .mcp.json", reason)
+        elif Address(command=_words(entry)).secrets:
+            reason = "its command holds a secret. Put that in .env, write ${NAME} in its place, and run init again"
+            yield PassedOver(f"{name} in .mcp.json", reason)
+        else:
+            code = _code_behind(project, program) if program.suffix == ".py" else frozenset()
+            yield ServerFind(name, *_without_secrets(entry), code=code)
 
 
 def in_package_json(project: Path, path: Path) -> Iterator[Find]:
@@ -138,10 +142,14 @@ def _with_transport(entry: Json, folder: Path, name: str) -> Json:
     return entry | {"args": [*entry.get("args", ()), *re.split(BETWEEN, shown[1])]} if shown else entry
 
 
+def _words(entry: Json) -> tuple[str, ...]:
+    arguments = entry["args"] if isinstance(entry.get("args"), list) else []
+    return tuple(str(each) for each in (entry.get("command", ""), *arguments))
+
+
 def _own_program(project: Path, entry: Json) -> Path | None:
     """The file in which the entry's server begins, if that is the project's."""
-    arguments = entry.get("args") if isinstance(entry.get("args"), list) else []
-    words = [re.sub(r"\$\{[^}]*\}(?=/|$)", ".", str(each)) for each in (entry.get("command", ""), *(arguments or ()))]
+    words = [re.sub(r"\$\{[^}]*\}(?=/|$)", ".", each) for each in _words(entry)]
     script = find_entry_point(Address(command=tuple(words), cwd=str(project / str(entry.get("cwd", "")))))
     path = Path(os.path.normpath(script.path)) if script else None
     return path if path and path.is_relative_to(project) and "node_modules" not in path.parts else None
@@ -150,11 +158,16 @@ def _own_program(project: Path, entry: Json) -> Path | None:
 def _without_secrets(entry: Json) -> tuple[Json, str]:
     """The entry, and advice if it has changed. That file may be kept out of version control, and ours is not."""
     variables = table_in(entry, "env")
-    secret = [key for key, value in variables.items() if SECRET_NAME.search(key) and value and "${" not in str(value)]
+    secret = [key for key, value in variables.items() if _holds_secret(key, str(value or ""))]
     if not secret:
         return entry, ""
     named = variables | {key: f"${{{key}}}" for key in secret}
     return entry | {"env": named}, f"Put {', '.join(secret)} in .env: its value was not copied."
+
+
+def _holds_secret(variable: str, value: str) -> bool:
+    is_named_so = SECRET_NAME.search(variable) and value and "${" not in value
+    return bool(is_named_so) or any(secret_values({variable: value}))
 
 
 def _placed(project: Path, folder: Path) -> Json:
