@@ -57,6 +57,3 @@ class FrozenSource:
 
     async def update(self) -> None:
         pass
-
-    async def close(self) -> None:
-        pass

@@ -165,5 +165,3 @@ class ToolSource(Protocol):
 
     async def update(self) -> None:
         """Take in every save so far, and wait for it to load. This is quick when nothing has changed."""
-
-    async def close(self) -> None: ...

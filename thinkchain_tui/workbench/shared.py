@@ -69,23 +69,23 @@ class Shared:
     def toolbox(self) -> Toolbox:
         """It is made on first use, since its modules would add a tenth to the wait for the first screen."""
         from thinkchain_tui.toolbox.access import Access
+        from thinkchain_tui.toolbox.app_services import AppServices
         from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
         from thinkchain_tui.toolbox.toolbox import Toolbox
 
         launch = self.launch
         loading = launch.loading if self.consents.trusted else launch.loading and Access()
         sandboxes = Sandboxes(self.paths, self.environment.for_children, is_enforced=launch.sandbox, loading=loading)
-        return Toolbox(
-            self.paths,
-            self.consents,
-            self.environment,
-            self.emit,
+        app = AppServices(
+            paths=self.paths,
+            consents=self.consents,
+            environment=self.environment,
+            sandboxes=sandboxes,
             settings=lambda: self.settings,
             user_prompts=lambda: self.user_prompts,
-            model_traits=self.model_traits,
-            untrusted=self.untrusted,
-            sandboxes=sandboxes,
+            emit=self.emit,
         )
+        return Toolbox(app, model_traits=self.model_traits, untrusted=self.untrusted)
 
     @property
     def tools(self) -> Registry:
@@ -135,8 +135,7 @@ class Shared:
         if self._watching:
             self._watching.cancel()
             await asyncio.wait([self._watching])
-        await asyncio.gather(*(source.close() for source in self.tools.sources), self.service.close())
-        await self.toolbox.sandboxes.close()
+        await asyncio.gather(self.toolbox.close(), self.service.close())
 
     def listen(self, listener: Emit) -> Callable[[], None]:
         """Returns the function that stops it. The first listener also hears the alerts that came before it."""

@@ -8,17 +8,15 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 
-from thinkchain_tui.config.environment import Environment
-from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.core.events import Alert, Emit
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.app_services import AppServices
 from thinkchain_tui.toolbox.processes.environments import inline_python
 from thinkchain_tui.toolbox.processes.failures import LoadError
 from thinkchain_tui.toolbox.processes.fork_server import ForkServer
 from thinkchain_tui.toolbox.processes.process import CLOSE_SECONDS, Process, WorkerDied
 from thinkchain_tui.toolbox.processes.snapshot import Snapshot
-from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.sandbox.refusals import hints
 from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.worker.agent_warm_up import AGENT_PARTS
@@ -37,8 +35,8 @@ Progress = Callable[[str], None]
 class Workers:
     """Starts the app's worker processes, and ends them all."""
 
-    def __init__(self, paths: Paths, environment: Environment, sandboxes: Sandboxes, emit: Emit) -> None:
-        self._paths, self._environment, self._sandboxes, self._emit = paths, environment, sandboxes, emit
+    def __init__(self, app: AppServices) -> None:
+        self._app = app
         self._alive: set[Process] = set()
         self._servers: dict[Hashable, ForkServer] = {}
         """By what they have imported, the one last used last."""
@@ -50,11 +48,11 @@ class Workers:
         """The packages with effects that need no further mention."""
         self._warming: list[asyncio.Task[None]] = []
         self._describing = asyncio.Semaphore(4)
-        self._variables = environment.for_children()
+        self._variables = app.environment.for_children()
 
     def follow_environment(self) -> None:
         """A process cannot be given new variables, so after a change each one makes way for another."""
-        if (variables := self._environment.for_children()) != self._variables:
+        if (variables := self._app.environment.for_children()) != self._variables:
             self._variables = variables
             self.forget_packages()
             for process in self._alive:
@@ -71,18 +69,18 @@ class Workers:
         self, snapshot: Snapshot, progress: Progress, workspace: Workspace | None = None, *, describe: bool = False
     ) -> tuple[Process, Json]:
         """A worker with the code loaded, and its account of the loading. Raises LoadError."""
-        if describe and workspace is None and self._sandboxes.loading and not snapshot.is_built_in:
+        if describe and workspace is None and self._app.sandboxes.loading and not snapshot.is_built_in:
             return await self._describe_in_sandbox(snapshot, progress)
-        variables, workspace = self._environment.for_children(), workspace or Workspace(self._paths.project)
+        variables, workspace = self._app.environment.for_children(), workspace or Workspace(self._app.paths.project)
         try:
-            inline = await inline_python(snapshot.source, self._paths.cache / "environments", variables, progress)
+            inline = await inline_python(snapshot.source, self._app.paths.cache / "environments", variables, progress)
             python = inline or str(snapshot.interpreter.path)
             async with self._describing if describe else asyncio.Lock():
                 process = await self._fork(python, snapshot, for_a_run=workspace.is_isolated)
                 answer = await self._load(process, snapshot, workspace, describe)
         except (UserError, OSError) as error:
             raise error if isinstance(error, LoadError) else LoadError(str(error)) from None
-        if variables != self._environment.for_children():  # .env was saved meanwhile
+        if variables != self._app.environment.for_children():  # .env was saved meanwhile
             process.kill()
             return await self.start(snapshot, progress, workspace, describe=describe)
         if failure := answer.get("failure"):
@@ -116,7 +114,7 @@ class Workers:
         if not snapshot.is_tool_file:
             self.warm_up(snapshot)  # while the project is copied
         try:
-            async with self._sandboxes.to_load(snapshot.path) as workspace:
+            async with self._app.sandboxes.to_load(snapshot.path) as workspace:
                 process, answer = await self.start(snapshot, progress, workspace, describe=True)
                 process.close()
                 await asyncio.shield(process.ended)
@@ -161,13 +159,13 @@ class Workers:
     def _tell_of(self, with_effects: Iterable[str]) -> None:
         if new := _packages(with_effects) - self._told_of:
             self._told_of |= new
-            self._emit(Alert("info", IMPORTED_AFRESH.format(", ".join(sorted(new)))))
+            self._app.emit(Alert("info", IMPORTED_AFRESH.format(", ".join(sorted(new)))))
 
     def _server(self, key: Hashable, python: str) -> ForkServer:
         server = self._servers.pop(key, None)
         if not (server and server.process.usable):
-            variables, only_for_runs = self._environment.for_children(), self._sandboxes.loading is not None
-            server = ForkServer(python, self._paths.project, variables, only_for_runs=only_for_runs)
+            variables, only_for_runs = self._app.environment.for_children(), self._app.sandboxes.loading is not None
+            server = ForkServer(python, self._app.paths.project, variables, only_for_runs=only_for_runs)
             _keep(self._started, server.process)
         self._servers[key] = server
         return server

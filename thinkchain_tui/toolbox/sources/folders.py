@@ -25,7 +25,7 @@ class ToolFolders(FileSource):
 
     @property
     def places(self) -> dict[str, Path]:
-        return self._paths.layers("tools")
+        return self._app.paths.layers("tools")
 
     @property
     def without_tools(self) -> list[Path]:
@@ -42,7 +42,7 @@ class ToolFolders(FileSource):
     @property
     def notes(self) -> list[str]:
         """A sentence on the files that give no tool, if there are any."""
-        names = [self._paths.short(path) for path in self.without_tools]
+        names = [self._app.paths.short(path) for path in self.without_tools]
         advice = "A tool is a BaseTool or a library's tool, at the top level of a file that does no work as it loads."
         return [f"No tool was found in {first_few(names, NAMES_SHOWN)}. {advice}"] if names else []
 
@@ -50,12 +50,12 @@ class ToolFolders(FileSource):
         if source != PROJECT:
             return ToolFolder(self.places[source], self.places[BUILT_IN])
         return ToolFolder(
-            self._paths.project / "tools",
+            self._app.paths.project / "tools",
             self.places[BUILT_IN],
-            project=self._paths.project,
+            project=self._app.paths.project,
             interpreter=self._interpreter(),
-            insists=bool(self._settings().python),
-            context=self._settings().context,
+            insists=bool(self._app.settings().python),
+            context=self._app.settings().context,
         )
 
     async def _find(self) -> Found:
@@ -73,8 +73,8 @@ class ToolFolders(FileSource):
         claims = [Claim(f"runs the tool file tools/{path.name}") for path in project]
         if claims != list(self.claims):
             self.claims = claims
-            self._emit(ClaimsChanged())
-        return {path: each for path, each in found.items() if self._consents.trusted or path not in project}
+            self._app.emit(ClaimsChanged())
+        return {path: each for path, each in found.items() if self._app.consents.trusted or path not in project}
 
     def _counts(self, candidate: FoundFile) -> bool:
         """A tool's file that has been emptied or broken still counts: its editor may be in the middle of saving."""
@@ -82,8 +82,8 @@ class ToolFolders(FileSource):
         return candidate.defines_tools or bool(unit and unit.tools and _is_unfinished(candidate.snapshot))
 
     def _interpreter(self) -> Interpreter:
-        is_named = self._consents.trusted and self._settings().python
-        return super()._interpreter() if is_named or self._consents.is_trust_explicit else APP
+        is_named = self._app.consents.trusted and self._app.settings().python
+        return super()._interpreter() if is_named or self._app.consents.is_trust_explicit else APP
 
     def _conditions(self) -> object:
         stamps = {}
@@ -91,7 +91,7 @@ class ToolFolders(FileSource):
             with contextlib.suppress(OSError), os.scandir(folder) as entries:
                 for entry in (each for each in entries if each.name.endswith((".py", ".json")) and each.is_file()):
                     stamps[entry.path] = (stat := entry.stat()).st_mtime_ns, stat.st_size, stat.st_ino
-        settings = self._settings()
+        settings = self._app.settings()
         return stamps, settings.python, settings.read_only, settings.context, self._interpreter()
 
     def _ordered(self, tools: list[Tool]) -> list[Tool]:

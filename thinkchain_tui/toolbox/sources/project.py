@@ -24,17 +24,21 @@ class ProjectSources(FileSource):
 
     async def functions(self, files: Sequence[Path]) -> Functions:
         """The functions in these files as they are now, to run beside the tools that have loaded."""
-        if files and not self._consents.is_trust_explicit:
+        if files and not self._app.consents.is_trust_explicit:
             raise UserError(f"This folder is not trusted, so {files[0].name} cannot run. Use /trust or --trust.")
-        project, interpreter, unit = self._paths.project, self._interpreter(), self.files.get(self._paths.project)
+        project, interpreter, unit = (
+            self._app.paths.project,
+            self._interpreter(),
+            self.files.get(self._app.paths.project),
+        )
         runner = (unit and unit.runner) or WorkerRunner(self._workers, _snapshot(project, [], interpreter))
         snapshots = await asyncio.to_thread(
             lambda: {path: _snapshot(project, [str(path)], interpreter, is_path=True) for path in files}
         )
-        return Functions(self._workers, runner, snapshots, lambda: self._settings().tool_timeout)
+        return Functions(self._workers, runner, snapshots, lambda: self._app.settings().tool_timeout)
 
     def warm_up(self) -> None:
-        if (unit := self.files.get(self._paths.project)) and unit.runner:
+        if (unit := self.files.get(self._app.paths.project)) and unit.runner:
             self._workers.warm_up(unit.runner.snapshot)
 
     @property
@@ -43,9 +47,9 @@ class ProjectSources(FileSource):
         return super().watched | {Path(path) for path in named if path}
 
     async def _find(self) -> Found:
-        project, written, interpreter = self._paths.project, self._written(), self._interpreter()
+        project, written, interpreter = self._app.paths.project, self._written(), self._interpreter()
         data = [each for each in written if isinstance(each, str) and each.lower().endswith(".json")]
-        code, context = [each for each in written if each not in data], self._settings().context
+        code, context = [each for each in written if each not in data], self._app.settings().context
 
         def snapshots() -> list[Snapshot]:
             files = [Snapshot(path := written_path(project, each), {path: read(path) or b""}) for each in data]
@@ -54,11 +58,11 @@ class ProjectSources(FileSource):
         return {each.path: (PROJECT, each) for each in await asyncio.to_thread(snapshots)} if written else {}
 
     def _conditions(self) -> object:
-        written, settings = self._written(), self._settings()
+        written, settings = self._written(), self._app.settings()
         return written and (written, settings.read_only, settings.context, self._interpreter())
 
     def _written(self) -> list[Written]:
-        return list(dict.fromkeys(self._settings().sources)) if self._consents.trusted else []
+        return list(dict.fromkeys(self._app.settings().sources)) if self._app.consents.trusted else []
 
 
 def _snapshot(

@@ -3,19 +3,16 @@
 import asyncio
 import contextlib
 import dataclasses
-import fnmatch
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from thinkchain_tui.config.consents import Claim, Consents
-from thinkchain_tui.config.environment import Environment
-from thinkchain_tui.config.paths import Paths
-from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.events import Alert, Emit, ToolsChanged
+from thinkchain_tui.config.consents import Claim
+from thinkchain_tui.core.events import Alert, ToolsChanged
 from thinkchain_tui.core.journal.records import ToolSpec
+from thinkchain_tui.toolbox.app_services import AppServices
 from thinkchain_tui.toolbox.processes.failures import LoadError
 from thinkchain_tui.toolbox.processes.interpreters import Interpreter, project_interpreter
 from thinkchain_tui.toolbox.processes.runner import WorkerRunner
@@ -24,6 +21,7 @@ from thinkchain_tui.toolbox.processes.workers import Workers
 from thinkchain_tui.toolbox.sources.describing import Describer, Description
 from thinkchain_tui.toolbox.sources.outlines import outline
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, USER, Fault, NoCode, Tool
+from thinkchain_tui.toolbox.toolset import matches
 
 STRENGTH = (PROJECT, USER, BUILT_IN)
 MANY_LOADING, ANNOUNCE_SECONDS = 10, 2.0
@@ -82,19 +80,10 @@ class FileSource(ABC):
 
     claims: Sequence[Claim] = ()
 
-    def __init__(
-        self,
-        paths: Paths,
-        settings: Callable[[], Settings],
-        consents: Consents,
-        environment: Environment,
-        workers: Workers,
-        emit: Emit,
-    ) -> None:
+    def __init__(self, app: AppServices, workers: Workers) -> None:
         self.files: dict[Path, Unit] = {}
-        self.describer = Describer(workers, environment, paths.cache / "descriptions")
-        self._paths, self._settings, self._consents, self._environment = paths, settings, consents, environment
-        self._workers, self._emit = workers, emit
+        self.describer = Describer(workers, app.environment, app.paths.cache / "descriptions")
+        self._app, self._workers = app, workers
         self._scanning = asyncio.Lock()
         self._has_scanned = False
         self._scanned: tuple[object, dict[Path, object]] = (None, {})
@@ -140,7 +129,7 @@ class FileSource(ABC):
 
     def imported(self) -> set[str]:
         """The top-level modules and folders from which the project's tools import, or would if they were there."""
-        project, names = self._paths.project, set()
+        project, names = self._app.paths.project, set()
         for unit in (each for each in self.files.values() if each.source == PROJECT):
             for path, source in unit.files.items():
                 names |= {each.module.partition(".")[0] for each in outline(source).imports}
@@ -150,7 +139,7 @@ class FileSource(ABC):
     async def scan(self, *, afresh: bool = False) -> None:
         """Start loading what has changed, or with `afresh` everything, ignoring the cache."""
         async with self._scanning:
-            before = (self._conditions(), self._environment.for_children()), _stamps(self.watched)
+            before = (self._conditions(), self._app.environment.for_children()), _stamps(self.watched)
             found = await self._find()
             for path in self.files.keys() - found.keys():
                 self.files.pop(path).retire()
@@ -178,13 +167,13 @@ class FileSource(ABC):
         self.describer.cache.prune()
 
     def _interpreter(self) -> Interpreter:
-        return project_interpreter(self._paths.project, self._settings().python, self._environment.values)
+        return project_interpreter(self._app.paths.project, self._app.settings().python, self._app.environment.values)
 
     def _is_current(self) -> bool:
         """A file that was first met in the last scan has no stamp from before it, so its content is compared."""
         conditions, known = self._scanned
         stamps = _stamps(self.watched)
-        if conditions != (self._conditions(), self._environment.for_children()):
+        if conditions != (self._conditions(), self._app.environment.for_children()):
             return False
         if any(known.get(path, stamp) != stamp for path, stamp in stamps.items()):
             return False
@@ -233,11 +222,11 @@ class FileSource(ABC):
             unit.is_stale = True
             unit.tools = [dataclasses.replace(tool, stale=(new or faults)[0]) for tool in unit.tools]
             progress("")
-            self._emit(Alert("error", f"{(new or faults)[0]}\nThe last good version stays in use."))
+            self._app.emit(Alert("error", f"{(new or faults)[0]}\nThe last good version stays in use."))
             return
         self._swap(unit, description, saved, faults)
         for text in dict.fromkeys(map(str, faults)):
-            self._emit(Alert("error", text))
+            self._app.emit(Alert("error", text))
         if not self._announcing:
             self._report_clashes()
 
@@ -269,7 +258,7 @@ class FileSource(ABC):
     def _report_clashes(self) -> None:
         clashes = set(self.faults) - {fault for unit in self.files.values() for fault in unit.faults}
         for fault in clashes - self._clashes:
-            self._emit(Alert("error", str(fault)))
+            self._app.emit(Alert("error", str(fault)))
         self._clashes = clashes
 
     def _changed(self) -> None:
@@ -285,7 +274,7 @@ class FileSource(ABC):
             self._announcing.cancel()
             self._announcing = None
             self._report_clashes()
-        self._emit(ToolsChanged())
+        self._app.emit(ToolsChanged())
 
     def _resolve(self) -> tuple[list[Tool], list[Fault]]:
         """A stronger source overrides a weaker one. Within a source, the unit that came first keeps the name."""
@@ -306,8 +295,8 @@ class FileSource(ABC):
         return tools
 
     def _marked(self, tool: Tool) -> Tool:
-        patterns = self._settings().read_only if tool.source == PROJECT else ()
-        is_listed = any(fnmatch.fnmatchcase(tool.name.lower(), pattern.lower()) for pattern in patterns)
+        patterns = self._app.settings().read_only if tool.source == PROJECT else ()
+        is_listed = any(matches(tool.name, pattern) for pattern in patterns)
         is_destructive = tool.annotations.get("destructiveHint") is True
         return dataclasses.replace(tool, read_only=True) if is_listed and not is_destructive else tool
 

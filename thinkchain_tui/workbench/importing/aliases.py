@@ -31,9 +31,6 @@ class Aliased:
     async def update(self) -> None:
         await self.source.update()
 
-    async def close(self) -> None:
-        await self.source.close()
-
     def _as_known(self, tool: Tool) -> Tool:
         """A tool that the user has switched off keeps its name, since the switch goes by that."""
         known = [name for name in tool.aliases if name in self.names]

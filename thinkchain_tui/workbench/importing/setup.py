@@ -156,9 +156,6 @@ class _AgentTools:
     async def update(self) -> None:
         await self.project.current()
 
-    async def close(self) -> None:
-        pass
-
 
 def _sent_tool(spec: ToolSpec, own: Tool | None) -> Tool:
     if own is None:

@@ -58,7 +58,7 @@ async def _run(peer: Peer, output: int) -> str:
         process = await asyncio.create_subprocess_exec(
             *address.build,
             cwd=address.cwd,
-            env=peer.surroundings.variables() | {"PWD": address.cwd} | address.env,
+            env=peer.app.environment.for_children() | {"PWD": address.cwd} | address.env,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

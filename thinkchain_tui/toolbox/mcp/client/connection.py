@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import importlib
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -40,9 +40,12 @@ Status = Literal["off", "untrusted", "connecting", "connected", "failed"]
 class ServerConnection:
     """Keeps one server running. Its tools stay on offer across a restart, and a call made meanwhile waits."""
 
-    def __init__(self, peer: Peer, sources: SourceFiles | None = None, *, builds: bool = False) -> None:
+    def __init__(
+        self, peer: Peer, sources: SourceFiles | None = None, *, changed: Callable[[], None] = lambda: None
+    ) -> None:
         """An isolated run's copy neither watches nor builds: it starts from what the project's own server built."""
-        self.peer, self.sources, self._builds = peer, sources, builds
+        self.peer, self.sources, self._changed = peer, sources, changed
+        self._builds = bool(sources and peer.address.build)
         self._failed_build: BuildFailed | None = None
         self.status: Status = "connecting"
         self.cause = ""
@@ -96,8 +99,8 @@ class ServerConnection:
         self.peer.log.note(f"failed: {self.cause}")
         self._settled_at = time.monotonic()
         self.settled.set()
-        self.peer.surroundings.changed()
-        self.peer.surroundings.emit(Alert("error", self._exit_message()))
+        self._changed()
+        self.peer.app.emit(Alert("error", self._exit_message()))
 
     async def update(self) -> None:
         """Takes in a save that the watcher has not seen yet, and gives a restart a little time."""
@@ -129,7 +132,8 @@ class ServerConnection:
     async def _request(self, send: Callable[["Session"], Awaitable[T]], host: Host | None = None) -> T:
         for _ in range(2):
             try:
-                async with self._using(await self._ready(host)) as session:
+                session = await self._ready(host)
+                with self._counting_request():
                     answer = await send(session)
             except NotDelivered as error:
                 cause = str(error)
@@ -156,11 +160,11 @@ class ServerConnection:
             raise UserError(self._exit_message())
         return self._session
 
-    @contextlib.asynccontextmanager
-    async def _using(self, session: "Session") -> AsyncIterator["Session"]:
+    @contextlib.contextmanager
+    def _counting_request(self) -> Iterator[None]:
         self._requests.add(ended := asyncio.get_running_loop().create_future())
         try:
-            yield session
+            yield
         finally:
             self._requests.remove(ended)
             ended.set_result(None)
@@ -226,12 +230,12 @@ class ServerConnection:
     def _listed(self, listing: Listing) -> None:
         if self._is_current:
             if self._saved_at is not None:
-                self.peer.surroundings.emit(Alert("info", f"Restarted the MCP server {self.peer.entry.name}."))
+                self.peer.app.emit(Alert("info", f"Restarted the MCP server {self.peer.entry.name}."))
             if self.status == "connecting":
                 self._connected_at = self._settled_at = time.monotonic()
                 self._saved_at = None
             self.status, self.listing = "connected", listing
-            self.peer.surroundings.changed()
+            self._changed()
             self.settled.set()
 
     def _lost(self, cause: str) -> None:
@@ -252,11 +256,11 @@ class ServerConnection:
         self.status, self.cause = "connecting", ""
         self.settled.clear()
         self._outdated.set()
-        self.peer.surroundings.changed()
+        self._changed()
 
     async def _follow_saves(self) -> None:
         if self.sources:
-            await self.peer.surroundings.follows_saves.wait()
+            await self.peer.app.follows_saves.wait()
             try:
                 async for _ in self.sources.saves():
                     await self._restart_if_saved()

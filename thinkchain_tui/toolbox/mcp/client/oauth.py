@@ -53,24 +53,24 @@ def browser_auth(peer: Peer, pauses: ExitStack) -> httpx2.Auth | None:
     """Gives OAuth, unless the entry brings credentials. `pauses` stops the clocks until the tokens arrive."""
     if "authorization" in map(str.lower, peer.address.headers) or httpx2.URL(peer.address.url).userinfo:
         return None
-    name, surroundings = peer.entry.name, peer.surroundings
+    name, app = peer.entry.name, peer.app
 
     async def open_url(url: str) -> None:
-        if isinstance(user_prompts := surroundings.user_prompts(), Nobody):
+        if isinstance(user_prompts := app.user_prompts(), Nobody):
             raise UserError("it needs you to sign in, which a command cannot ask for. Open the workbench once")
         pauses.enter_context(peer.waiters.without_deadline())
         question = Question(f"Sign in to the MCP server {name} in your browser?", [toolkit.text(peer.entry.target)])
         if not (await user_prompts.approve(question)).allowed:
             raise UserError("it needs you to sign in")
         peer.log.note(f"sign in at {url}")
-        surroundings.emit(Alert("info", f"If no browser opens, sign in to {name} at {url}"))
-        await asyncio.to_thread(_open_browser, url, surroundings.variables())
+        app.emit(Alert("info", f"If no browser opens, sign in to {name} at {url}"))
+        await asyncio.to_thread(_open_browser, url, app.environment.for_children())
 
     def stored(key: StoreKey) -> None:
         if key.kind == "tokens":
             pauses.close()
 
-    return BrowserAuth(APP, store=TokenFile(surroundings.paths.config / TOKENS, stored), open_url=open_url)
+    return BrowserAuth(APP, store=TokenFile(app.paths.config / TOKENS, stored), open_url=open_url)
 
 
 def _open_browser(url: str, variables: dict[str, str]) -> None:

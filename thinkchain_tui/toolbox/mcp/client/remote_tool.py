@@ -39,7 +39,9 @@ class RemoteTool:
             return outcome
         if not (fault := await asyncio.to_thread(self.definition.output_fault, result)):
             return outcome
-        warning = self._warn(f"{name} broke its outputSchema: {fault}.")
+        peer = self.connection.peer
+        warning = peer.log.redacted(f"{name} broke its outputSchema: {fault}.")
+        peer.app.emit(Alert("warning", warning))
         shown = outcome.display or [toolkit.text(text_of(outcome.content))]
         return replace(outcome, display=[*warning_blocks(warning), *shown])
 
@@ -47,9 +49,8 @@ class RemoteTool:
         return []
 
     def within(self, workspace: Workspace) -> "RemoteTool":
-        entry = self.connection.peer.entry
         assert workspace.isolation
-        is_shared = entry.is_shared or entry.name in workspace.isolation.access.shared_servers
+        is_shared = self.connection.peer.is_shared_under(workspace.isolation.access)
         return self if is_shared else replace(self, workspace=workspace)
 
     async def _server(self, host: Host) -> ServerConnection:
@@ -76,12 +77,5 @@ class RemoteTool:
         peer, isolation = self.connection.peer, workspace.isolation
         assert isolation
         address = sandboxed(peer.address, workspace.folder, isolation)
-        quiet = replace(
-            peer.surroundings, folder=workspace.folder, emit=lambda event: None, changed=lambda: None, sandboxes=None
-        )
-        return ServerConnection(Peer.of(peer.entry, address, quiet, peer.log.secrets))
-
-    def _warn(self, text: str) -> str:
-        peer = self.connection.peer
-        peer.surroundings.emit(Alert("warning", text := peer.log.redacted(text)))
-        return text
+        quiet = replace(peer.app, emit=lambda event: None)
+        return ServerConnection(Peer(peer.entry, address, quiet, secrets=peer.log.secrets, run=workspace))

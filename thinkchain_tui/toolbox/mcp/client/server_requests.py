@@ -18,7 +18,7 @@ from thinkchain_tui.toolbox.user_prompts import elicited
 async def elicit(peer: Peer, request: Json) -> Json:
     """Asks the user to fill in a form."""
     title = f"The MCP server {peer.entry.name} asks"
-    asking = elicited(peer.surroundings.user_prompts(), title, request["message"], request["requestedSchema"])
+    asking = elicited(peer.app.user_prompts(), title, request["message"], request["requestedSchema"])
     return await peer.waiters.answer(asking) or {"action": "cancel"}
 
 
@@ -32,7 +32,7 @@ async def sample(peer: Peer, request: Json) -> Json:
     asking = _ask(host, peer.entry.name, text_of(blocks, "\n\n"), request.get("systemPrompt", ""), request["maxTokens"])
     if (answer := await peer.waiters.answer(asking, host)) is None:
         raise UserError("The tool call has ended.")
-    return {"role": "assistant", "content": text_block(answer), "model": peer.surroundings.settings().model}
+    return {"role": "assistant", "content": text_block(answer), "model": peer.app.settings().model}
 
 
 async def roots(peer: Peer, request: Json) -> Json:
@@ -40,7 +40,7 @@ async def roots(peer: Peer, request: Json) -> Json:
     address = peer.address
     last_first = (Path(address.cwd, word) for word in reversed(address.command[1:]))
     folders = [folder.resolve() for folder in itertools.takewhile(os.path.isdir, last_first)][::-1]
-    return {"roots": [{"uri": each.as_uri(), "name": each.name} for each in folders or [peer.surroundings.folder]]}
+    return {"roots": [{"uri": each.as_uri(), "name": each.name} for each in folders or [peer.folder]]}
 
 
 async def _ask(host: Host, server: str, prompt: str, system: str, max_tokens: int) -> str:

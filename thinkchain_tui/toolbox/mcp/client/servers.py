@@ -3,32 +3,27 @@
 import asyncio
 import contextlib
 import importlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from thinkchain_tui.config.consents import Claim, Consents
-from thinkchain_tui.config.environment import Environment
+from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.files import ConfigError
-from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.redaction import Redactor
-from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.events import Alert, ClaimsChanged, Emit, ToolsChanged
+from thinkchain_tui.core.events import Alert, ClaimsChanged, ToolsChanged
 from thinkchain_tui.core.journal.records import ToolSpec
 from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.app_services import AppServices
 from thinkchain_tui.toolbox.mcp.client.connection import ServerConnection, Status
 from thinkchain_tui.toolbox.mcp.client.definitions import Definition, alias, bare_name
-from thinkchain_tui.toolbox.mcp.client.peer import AppServices, Peer
+from thinkchain_tui.toolbox.mcp.client.peer import Peer
 from thinkchain_tui.toolbox.mcp.client.remote_tool import RemoteTool
 from thinkchain_tui.toolbox.mcp.client.source_files import SourceFiles
 from thinkchain_tui.toolbox.mcp.config.config_file import FILE_NAME, ConfigFile
 from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry
 from thinkchain_tui.toolbox.mcp.config.expansion import Expansion
-from thinkchain_tui.toolbox.sandbox.provider import Sandboxes
 from thinkchain_tui.toolbox.tool import BUILT_IN, PROJECT, Fault, Tool
-from thinkchain_tui.toolbox.user_prompts import UserPrompts
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +42,10 @@ class ServerState:
 class Servers:
     """Runs the servers that are on and trusted, and offers their tools."""
 
-    def __init__(
-        self,
-        paths: Paths,
-        settings: Callable[[], Settings],
-        consents: Consents,
-        environment: Environment,
-        user_prompts: Callable[[], UserPrompts],
-        emit: Emit,
-        sandboxes: Sandboxes,
-    ) -> None:
-        self._files = [ConfigFile(source, path, paths.checks) for source, path in paths.layers(FILE_NAME).items()]
+    def __init__(self, app: AppServices) -> None:
+        self._app = app
+        layers = app.paths.layers(FILE_NAME)
+        self._files = [ConfigFile(source, path, app.paths.checks) for source, path in layers.items()]
         self.places = [file.path for file in self._files]
         self.tools: list[Tool] = []
         self.faults: list[Fault] = []
@@ -65,18 +53,6 @@ class Servers:
         self.states: list[ServerState] = []
         self.connections: dict[str, ServerConnection] = {}
         """Of the servers that are on and trusted, failed ones included."""
-        self._settings, self._consents, self._environment, self._emit = settings, consents, environment, emit
-        self._surroundings = AppServices(
-            paths,
-            paths.project,
-            settings,
-            environment.for_children,
-            user_prompts,
-            emit,
-            self._publish,
-            asyncio.Event(),
-            sandboxes,
-        )
         self._entries: dict[str, ServerEntry] = {}
         self._stopping: list[ServerConnection] = []
 
@@ -101,7 +77,7 @@ class Servers:
         project = [entry for file in self._files if file.source == PROJECT for entry in file.entries.values()]
         if (claims := [entry.claim for entry in project if self._is_on(entry) and not entry.fault]) != self.claims:
             self.claims = claims
-            self._emit(ClaimsChanged())
+            self._app.emit(ClaimsChanged())
 
     async def update(self) -> None:
         """Takes in saves of the servers' sources. Nothing waits for a first start: its tools join when it is done."""
@@ -110,7 +86,7 @@ class Servers:
 
     def watch(self) -> None:
         """From now on, restarts a server as soon as its source is saved."""
-        self._surroundings.follows_saves.set()
+        self._app.follows_saves.set()
 
     def is_shared(self, name: str) -> bool:
         """Says whether isolated runs can never have a copy of their own, since it is on the web."""
@@ -184,39 +160,38 @@ class Servers:
         return dict(sorted(chosen.items(), key=lambda item: strongest_first.index(item[1].source)))
 
     def _is_on(self, entry: ServerEntry) -> bool:
-        return self._settings().servers.get(entry.name, entry.enabled)
+        return self._app.settings().servers.get(entry.name, entry.enabled)
 
     def _may_run(self, entry: ServerEntry) -> bool:
-        return entry.source != PROJECT or self._consents.allows(entry.claim)
+        return entry.source != PROJECT or self._app.consents.allows(entry.claim)
 
     def _keep_running(self, entry: ServerEntry) -> None:
         if entry.fault:
             return self._stop(entry.name)
-        expansion = Expansion(self._surroundings.paths, self._environment.for_children(), self._consents.trusted)
+        app = self._app
+        expansion = Expansion(app.paths, app.environment.for_children(), app.consents.trusted)
         try:
             entry, address = expansion.watched(entry), expansion.address(entry)
         except ConfigError as error:
             entry, address = replace(entry, fault=str(error)), Address()
-        if (present := self.connections.get(entry.name)) and (present.peer.entry, present.peer.address) == (
-            entry,
-            address,
-        ):
+        present = self.connections.get(entry.name)
+        if present and present.peer.entry == entry and present.peer.address == address:
             return None
         self._stop(entry.name)
         for fault in expansion.skipped:
             self._warn(entry.name, fault.removesuffix("."))
-        redactor = self._environment.redactor
+        redactor = app.environment.redactor
         redactor.add(address.secrets)
-        peer = Peer.of(entry, address, self._surroundings, Redactor(expansion.secrets(address), redactor))
-        sources = SourceFiles(entry, address, self._surroundings.folder, partial(self._warn, entry.name))
-        self.connections[entry.name] = connection = ServerConnection(peer, sources, builds=bool(address.build))
+        peer = Peer(entry, address, app, secrets=Redactor(expansion.secrets(address), redactor))
+        sources = SourceFiles(entry, address, app.paths.project, partial(self._warn, entry.name))
+        self.connections[entry.name] = connection = ServerConnection(peer, sources, changed=self._publish)
         if entry.fault:
             return connection.fail(entry.fault)
         earlier = [each.task for each in self._stopping if each.task and each.peer.entry.name == entry.name]
         return connection.start(earlier)
 
     def _warn(self, name: str, fault: str) -> None:
-        self._emit(Alert("warning", f"The MCP server {name}: {fault}."))
+        self._app.emit(Alert("warning", f"The MCP server {name}: {fault}."))
 
     def _stop(self, name: str) -> None:
         self._stopping = [each for each in self._stopping if each.task and not each.task.done()]
@@ -226,7 +201,7 @@ class Servers:
 
     def _publish(self) -> None:
         tools: dict[tuple[str, str], Tool] = {}
-        redactor = self._environment.redactor
+        redactor = self._app.environment.redactor
         faults = [fault for file in self._files for fault in file.faults]
         for server, connection in sorted(self.connections.items(), key=_prefixed_first):
             for each in connection.listing.definitions:
@@ -241,9 +216,9 @@ class Servers:
         self.states = [self._state_of(entry) for entry in self._entries.values()]
         for fault in faults:
             if fault not in known:
-                self._emit(Alert("warning", str(fault)))
+                self._app.emit(Alert("warning", str(fault)))
         if before != (self.tools, self.faults, self.states):
-            self._emit(ToolsChanged())
+            self._app.emit(ToolsChanged())
 
     def _state_of(self, entry: ServerEntry) -> ServerState:
         status: Status

@@ -43,23 +43,20 @@ def routes(peer: Peer, pauses: ExitStack, workspace: Workspace | None) -> Iterat
             yield Route(kind, remote, remote.streams(kind), address.legacy or kind == "sse")
         return
     with contextlib.suppress(OSError):
-        neutral_folder(peer.surroundings.paths).mkdir(mode=0o700, parents=True, exist_ok=True)
+        neutral_folder(peer.app.paths).mkdir(mode=0o700, parents=True, exist_ok=True)
     if workspace and (isolation := workspace.isolation):
         is_in_project = Path(address.cwd).is_relative_to(isolation.project)
         folder = Path(isolation.inward(address.cwd)) if is_in_project else workspace.folder
         yield from _over_stdio(peer, sandboxed(address, folder, isolation))
         if not must_install(address, peer.log.text):
             return
-        if sandboxes := peer.surroundings.sandboxes:
-            sandboxes.is_outdated = True
-        peer.surroundings.emit(
-            Alert("info", f"Starting the MCP server {peer.entry.name} outside the sandbox to install it.")
-        )
+        peer.app.sandboxes.is_outdated = True
+        peer.app.emit(Alert("info", f"Starting the MCP server {peer.entry.name} outside the sandbox to install it."))
     yield from _over_stdio(peer, address)
 
 
 def _over_stdio(peer: Peer, address: Address) -> Iterator[Route]:
-    variables = peer.surroundings.variables() | {"PWD": address.cwd} | address.env
+    variables = peer.app.environment.for_children() | {"PWD": address.cwd} | address.env
     for legacy in [True] if address.legacy else [False, True]:
         child = Child(peer.log)
         streams = child.running(program(address, variables), Path(address.cwd), variables)
