@@ -4,12 +4,15 @@ A small shell holds the list of groups. Its input closes when the app dies, and 
 first, so that a server can stop what it started in groups of its own.
 """
 
+import asyncio
 import contextlib
 import functools
 import os
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+from typing import Any
 
 SCRIPT = """
 groups=" "
@@ -26,6 +29,20 @@ for group in $groups; do kill -s TERM -- "$group"; done
 sleep 1
 for group in $groups; do kill -s KILL -- "$group"; done
 """
+
+
+@contextlib.asynccontextmanager
+async def running(*command: str | Path, **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
+    """Runs a program with no input, in a process group that is killed when the block ends. Raises OSError."""
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=subprocess.DEVNULL, start_new_session=True, **options
+    )
+    watch(process.pid)
+    try:
+        yield process
+    finally:
+        kill(process.pid)
+        await process.wait()
 
 
 def watch(group: int) -> None:

@@ -1,6 +1,5 @@
 """A cached uv environment for each set of inline dependencies (PEP 723)."""
 
-import asyncio
 import contextlib
 import re
 import shutil
@@ -9,6 +8,7 @@ import tomllib
 from collections.abc import Callable, Mapping
 from importlib.util import decode_source
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 from thinkchain_tui import lazy
 from thinkchain_tui.core.digests import digest
@@ -78,25 +78,11 @@ async def inline_python(
 
 
 async def _run(command: list[str], folder: Path, variables: Mapping[str, str], progress: Callable[[str], None]) -> None:
-    pipes = asyncio.subprocess
-    process = await asyncio.create_subprocess_exec(
-        *command,
-        cwd=folder,
-        env=encoded(variables),
-        stdin=pipes.DEVNULL,
-        stdout=pipes.PIPE,
-        stderr=pipes.STDOUT,
-        start_new_session=True,
-    )
-    reaper.watch(process.pid)
     lines = []
-    try:
+    async with reaper.running(*command, cwd=folder, env=encoded(variables), stdout=PIPE, stderr=STDOUT) as process:
         assert process.stdout
         async for line in process.stdout:
             lines.append(line.decode(errors="replace").strip())
             progress(f"installing: {lines[-1]}")
         if await process.wait():
             raise UserError("uv could not install its dependencies: " + " ".join(lines[-8:]))
-    finally:
-        reaper.kill(process.pid)
-        await process.wait()

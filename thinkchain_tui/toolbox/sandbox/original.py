@@ -3,9 +3,10 @@
 import asyncio
 import os
 import stat
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import PIPE
 
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox import reaper
@@ -167,24 +168,10 @@ def _from_the_copy(link: Path, leads_to: Path, source: Path, copies: Mapping[Pat
 
 async def copy(sources: Sequence[Path | str], target: Path) -> None:
     """Raises OSError. `cp` is twice as quick as Python, leaves the event loop free, and can be stopped."""
-    for some in _chunks(sources):
-        process = await asyncio.create_subprocess_exec(
-            *("cp", "-RpP", "--", *some, target),
-            stdin=asyncio.subprocess.DEVNULL,
-            stderr=asyncio.subprocess.PIPE,
-            env={"PATH": os.defpath, "LC_ALL": "C"},
-            start_new_session=True,
-        )
-        reaper.watch(process.pid)
-        try:
+    for start in range(0, len(sources), NAMES_AT_ONCE):
+        command = ("cp", "-RpP", "--", *sources[start : start + NAMES_AT_ONCE], target)
+        async with reaper.running(*command, stderr=PIPE, env={"PATH": os.defpath, "LC_ALL": "C"}) as process:
             faults = (await process.communicate())[1].decode(errors="replace").splitlines()
-        finally:
-            reaper.kill(process.pid)
-            await process.wait()
         lasting = [line for line in faults if not line.endswith("No such file or directory")]  # an editor's, say
         if process.returncode and (lasting or not faults):
             raise OSError(lasting[0] if lasting else f"cp ended with code {process.returncode}")
-
-
-def _chunks(items: Sequence[Path | str]) -> Iterator[Sequence[Path | str]]:
-    return (items[start : start + NAMES_AT_ONCE] for start in range(0, len(items), NAMES_AT_ONCE))

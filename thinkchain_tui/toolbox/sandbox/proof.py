@@ -6,8 +6,10 @@ import socket
 import sys
 import tempfile
 from pathlib import Path
+from subprocess import PIPE
 
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox import reaper
 from thinkchain_tui.toolbox.isolation import confined
 from thinkchain_tui.toolbox.sandbox.scratch import temporary_folder
 from thinkchain_tui.worker.confinement.rules import Rules
@@ -64,16 +66,10 @@ async def _attempt(folder: Path) -> list[str]:
     rules = Rules(writable=[f"{folder}/own"], hidden=[f"{folder}/hidden"], readable=[], network=False, ports=[])
     with socket.create_server(("127.0.0.1", 0)) as listener, socket.socket(socket.AF_UNIX) as local:
         _listen(local, folder / "socket")
-        command = [sys.executable, "-I", "-S", "-c", ATTEMPTS, str(listener.getsockname()[1])]
-        pipes = asyncio.subprocess
-        process = await asyncio.create_subprocess_exec(
-            *confined(command, rules=rules, mark=UNUSED_MARK),
-            cwd=folder,
-            stdin=pipes.DEVNULL,
-            stdout=pipes.PIPE,
-            stderr=pipes.PIPE,
-        )
-        passed, fault = await asyncio.wait_for(process.communicate(), PATIENCE)
+        attempts = [sys.executable, "-I", "-S", "-c", ATTEMPTS, str(listener.getsockname()[1])]
+        command = confined(attempts, rules=rules, mark=UNUSED_MARK)
+        async with reaper.running(*command, cwd=folder, stdout=PIPE, stderr=PIPE) as process:
+            passed, fault = await asyncio.wait_for(process.communicate(), PATIENCE)
     if process.returncode:
         raise OSError(fault.decode(errors="replace").strip().rpartition("\n")[2])
     return passed.decode().splitlines()

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -54,26 +53,14 @@ async def build(peer: Peer) -> None:
 async def _run(peer: Peer, output: int) -> str:
     """Says how it ended, unless it succeeded."""
     address = peer.address
+    env = peer.app.environment.for_children() | {"PWD": address.cwd} | address.env
     try:
-        process = await asyncio.create_subprocess_exec(
-            *address.build,
-            cwd=address.cwd,
-            env=peer.app.environment.for_children() | {"PWD": address.cwd} | address.env,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        return f"could not be run ({error})"
-    reaper.watch(process.pid)
-    try:
-        code = await asyncio.wait_for(process.wait(), TIMEOUT)
+        async with reaper.running(*address.build, cwd=address.cwd, env=env, stdout=output, stderr=output) as process:
+            code = await asyncio.wait_for(process.wait(), TIMEOUT)
     except TimeoutError:
         return f"did not end within the limit of {duration(TIMEOUT)}"
-    finally:
-        reaper.kill(process.pid)
-        await process.wait()
+    except (OSError, ValueError) as error:
+        return f"could not be run ({error})"
     return f"exited with code {code}" if code else ""
 
 
