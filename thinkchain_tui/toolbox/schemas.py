@@ -67,6 +67,17 @@ def argument_fault(schema: Json, arguments: Json) -> str:
     return "; ".join(complaint.removeprefix(": ") for complaint in complaints)
 
 
+def referenced(reference: object, root: Json) -> Any:
+    """What a `$ref` leads to within the schema, or None."""
+    if not isinstance(reference, str):
+        return None
+    resource = lazy.referencing.jsonschema.DRAFT202012.create_resource(root)
+    try:
+        return lazy.referencing.Registry().resolver_with_root(resource).lookup(reference).contents
+    except (lazy.referencing.exceptions.Unresolvable, ValueError, TypeError):
+        return None
+
+
 @functools.lru_cache(maxsize=1024)
 def _validator(schema: str) -> Any:
     # An empty registry, so that a $ref is never fetched.
@@ -75,15 +86,10 @@ def _validator(schema: str) -> Any:
 
 def _checkable(schema: Json) -> Any:
     """The schema without the rules that only the tool's own server can apply. It never refuses more than before."""
-    resource = lazy.referencing.jsonschema.DRAFT202012.create_resource(schema)
-    resolver = lazy.referencing.Registry().resolver_with_root(resource)
     is_partial = has_key_patterns = False
 
     def resolves(reference: str) -> bool:
-        try:
-            return isinstance(resolver.lookup(reference).contents, dict | bool)
-        except (lazy.referencing.exceptions.Unresolvable, ValueError, TypeError):
-            return False
+        return isinstance(referenced(reference, schema), dict | bool)
 
     def pruned(part: Json) -> Json:
         nonlocal is_partial, has_key_patterns

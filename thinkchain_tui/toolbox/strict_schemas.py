@@ -28,7 +28,8 @@ _PATTERN_TOKEN = re.compile(r"\[(?:\\.|[^\]\\])*\]|(\\[1-9bBk]|\(\?<?[=!])|\\.")
 def strict_faults(schema: Json) -> Iterator[str]:
     """Each thing in the schema that strict mode refuses, with its place and its remedy."""
     for path, part in subschemas(schema):
-        yield from (f"at {_place(path)}, {fault}" for fault in _faults_of(part))
+        place = ".".join(path) or "the root"
+        yield from (f"at {place}, {fault}" for fault in _faults_of(part))
     if is_recursive(schema):
         yield "the schema refers to itself: write out the levels that you need"
 
@@ -72,10 +73,6 @@ def subschemas(schema: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[
             elif key in HOLD_NAMED_SCHEMAS and isinstance(value, dict):
                 for name, each in value.items():
                     yield from subschemas(each, (*path, key, name))
-
-
-def _place(path: tuple[str, ...]) -> str:
-    return ".".join(path) or "the root"
 
 
 def _faults_of(part: Json) -> Iterator[str]:

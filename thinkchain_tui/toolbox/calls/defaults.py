@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from thinkchain_tui import lazy
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.toolbox.schemas import argument_fault
+from thinkchain_tui.toolbox.schemas import argument_fault, referenced
 
 NESTED_DEFAULTS = 3
 """A default may lack fields that have defaults in turn, and in a recursive schema that has no end."""
@@ -55,22 +54,10 @@ def _parts(schema: Any, value: Any, *, root: Json) -> Iterator[Json]:
             continue
         seen.add(id(part))
         yield part
-        waiting += [_target(part.get("$ref"), root), *part.get("allOf", ())]
+        waiting += [referenced(part.get("$ref"), root), *part.get("allOf", ())]
         if value is not None:
             options = (*part.get("anyOf", ()), *part.get("oneOf", ()))
             waiting.append(next((option for option in options if _fits(value, option, root)), None))
-
-
-def _target(reference: object, root: Json) -> Any:
-    if not isinstance(reference, str):
-        return None
-    resolver = lazy.referencing.Registry().resolver_with_root(
-        lazy.referencing.jsonschema.DRAFT202012.create_resource(root)
-    )
-    try:
-        return resolver.lookup(reference).contents
-    except (lazy.referencing.exceptions.Unresolvable, ValueError, TypeError):
-        return None
 
 
 def _fits(value: Any, schema: Any, root: Json) -> bool:

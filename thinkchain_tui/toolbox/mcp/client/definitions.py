@@ -9,7 +9,7 @@ from typing import Any
 
 from thinkchain_tui.core.journal.records import Json, ToolSpec
 from thinkchain_tui.core.request.blocks import well_formed
-from thinkchain_tui.toolbox.schemas import NAME, PROPERTY, UNIONS, argument_fault, definition_fault
+from thinkchain_tui.toolbox.schemas import NAME, PROPERTY, UNIONS, argument_fault, definition_fault, referenced
 
 NAME_LIMIT = 64
 SERVER_PART = 24
@@ -138,13 +138,8 @@ def _without_unions(schema: Json) -> tuple[Json, list[str]]:
     return flat, rules
 
 
-def _followed(branch: Json, root: Json) -> Json:
-    if not branch.get("$ref", "").startswith("#/"):
-        return branch
-    target = root
-    for step in branch["$ref"].split("/")[1:]:
-        target = target[step]
-    return target
+def _followed(branch: Json, root: Json) -> Any:
+    return referenced(branch["$ref"], root) if branch.get("$ref", "").startswith("#/") else branch
 
 
 def _with_legal_names(schema: Json) -> tuple[Json, dict[str, str]]:
