@@ -28,18 +28,6 @@ from thinkchain_tui.toolbox.user_prompts import NO_DEBUGGER, Question, ReadLine
 from thinkchain_tui.toolbox.workspace import Workspace
 
 PRINTS_SHOWN, PRINTS_SECONDS = 2000, 0.1
-REQUESTS = (
-    "progress",
-    "conversation",
-    "ask",
-    "confirm",
-    "before_read",
-    "before_write",
-    "before_fetch",
-    "install_tool",
-    "debug",
-    "elicit",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +46,7 @@ class Services:
 
 @dataclass(slots=True)
 class RunningCall:
-    """The `Host` of one call. Its methods in REQUESTS answer those of the toolkit's `Context`."""
+    """The `Host` of one call."""
 
     id: str
     tool: Tool
@@ -160,23 +148,38 @@ class RunningCall:
             self.startup += time.time() - began
 
     async def request(self, method: str, arguments: Json) -> Any:
-        if method not in REQUESTS:
-            raise UserError(f"The app has no service called {method}.")
         if method == "progress":
             return self.progress(**arguments)
         with self.without_deadline():
-            return await getattr(self, method)(**arguments)
+            return await self._answer(method, arguments)
 
-    async def conversation(self) -> list[Json]:
-        return without_thinking(each for each in self.thread.history.settled_messages if each["role"] != "system")
+    async def _answer(self, method: str, arguments: Json) -> Any:
+        """What each method of the toolkit's `Context` does."""
+        match method, arguments:
+            case "conversation", _:
+                messages = self.thread.history.settled_messages
+                return without_thinking(each for each in messages if each["role"] != "system")
+            case "ask", {"prompt": prompt, "system": system, "as_thinking": as_thinking}:
+                return await self.services.consult(self, prompt, system, as_thinking, arguments.get("max_tokens"))
+            case "confirm", {"question": question, "details": details}:
+                return await self._permissions.confirm(Question(str(question), details))
+            case "before_read", {"path": path}:
+                return await self._permissions.to_read(Path(path))
+            case "before_write", {"path": path}:
+                await self._permissions.to_write(Path(path))
+                return await self.keep(Path(path))
+            case "before_fetch", {"url": url}:
+                return await self._permissions.to_fetch(url)
+            case "install_tool", {"source": source}:
+                return await self.services.install(self, source)
+            case "debug", {"output": output}:
+                return await self._debug(output)
+            case "elicit", {"message": message, "schema": schema}:
+                with self.held("asking"):
+                    return await self.services.approver.elicit(f"The tool {self.tool.name} asks", message, schema)
+        raise UserError(f"The app has no service called {method}.")
 
-    async def ask(self, prompt: str, system: str, as_thinking: bool, max_tokens: int | None = None) -> str:
-        return await self.services.consult(self, prompt, system, as_thinking, max_tokens)
-
-    async def install_tool(self, source: str) -> Json:
-        return await self.services.install(self, source)
-
-    async def debug(self, output: str | None) -> str | None:
+    async def _debug(self, output: str | None) -> str | None:
         """Show a debugger's output, and give the user's next command. Empty output opens it, and None closes it."""
         if self.services.workspace.is_isolated:
             raise UserError(NO_DEBUGGER)
@@ -189,20 +192,6 @@ class RunningCall:
             self._debugger.enter_context(self.held("paused"))
         return await self._read_line(output) if output else None
 
-    async def confirm(self, question: str, details: list[Json]) -> None:
-        await self._permissions.confirm(Question(str(question), details))
-
-    async def elicit(self, message: str, schema: Json) -> Json:
-        with self.held("asking"):
-            return await self.services.approver.elicit(f"The tool {self.tool.name} asks", message, schema)
-
-    async def before_read(self, path: str) -> None:
-        await self._permissions.to_read(Path(path))
-
-    async def before_write(self, path: str) -> None:
-        await self._permissions.to_write(Path(path))
-        await self.keep(Path(path))
-
     async def keep(self, path: Path) -> None:
         """Note the path's present state, for undo."""
         checkpoints = self.services.checkpoints
@@ -211,9 +200,6 @@ class RunningCall:
                 self._before[target] = await asyncio.to_thread(checkpoints.keep, target)
             except OSError as error:
                 raise UserError(f"Cannot copy {path} for undo: {error.strerror}.") from error
-
-    async def before_fetch(self, url: str) -> None:
-        await self._permissions.to_fetch(url)
 
     async def _call(self) -> Outcome:
         """In a run's own process, a path in the project stands for the same path in the run's copy."""
