@@ -1,7 +1,6 @@
 """The survey of a whole project: which files are read, and which of their finds are kept."""
 
 import itertools
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from thinkchain_tui.config.paths import BUNDLED
 from thinkchain_tui.config.settings import DispatchedSource
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.toolbox.processes.failures import LoadError
-from thinkchain_tui.toolbox.project_files import INSTALLED
+from thinkchain_tui.toolbox.project_files import walk
 from thinkchain_tui.toolbox.sources.definitions import from_json
 from thinkchain_tui.toolbox.sources.discovery import ToolFolder
 from thinkchain_tui.toolbox.sources.import_graph import read
@@ -58,15 +57,11 @@ class Survey:
 
     def _walk(self) -> Iterator[Path]:
         """Its folders too, so that the limit bounds the walk."""
-        for folder, folders, names in os.walk(self._project):
-            if "pyvenv.cfg" in names or "conda-meta" in folders:
-                folders.clear()
-                continue
-            here = Path(folder)
-            self._skipped += [f"{(here / name).relative_to(self._project)}/" for name in sorted(NOT_TOOLS & {*folders})]
-            folders[:] = sorted(name for name in {*folders} - INSTALLED - NOT_TOOLS if not name.startswith("."))
-            yield here
-            yield from (here / name for name in sorted(names) if not name.startswith((".", "test_", "conftest")))
+        for folder, folders, names in walk(self._project):
+            self._skipped += [f"{(folder / name).relative_to(self._project)}/" for name in folders if name in NOT_TOOLS]
+            folders[:] = [name for name in folders if name not in NOT_TOOLS]
+            yield folder
+            yield from (folder / name for name in names if not name.startswith(("test_", "conftest")))
 
     def _in(self, paths: list[Path]) -> Iterator[Find]:
         signed = (path for path in paths if _is_python(path) and SIGNS.search(read(path) or b""))

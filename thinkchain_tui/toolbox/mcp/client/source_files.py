@@ -14,12 +14,12 @@ from thinkchain_tui.config.watching import changes
 from thinkchain_tui.toolbox.mcp.client.saves import Digests, Saves
 from thinkchain_tui.toolbox.mcp.config.entries import Address, ServerEntry
 from thinkchain_tui.toolbox.mcp.config.packages import builds_itself, find_entry_point, package_folder
+from thinkchain_tui.toolbox.project_files import INSTALLED, walk
 from thinkchain_tui.toolbox.tool import PROJECT
 
 FILE_LIMIT = 10_000
 FOLDERS_WATCHED = 100
 """A save in any other is noticed before the next request or call."""
-INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 COMPILED = (*JAVASCRIPT, ".py", ".go", ".rs", ".java", ".kt", ".cs", ".swift", ".c", ".cpp", ".h")
 OUTPUT = {"dist", "build", "out", "target", "bin", "obj"}
@@ -155,9 +155,9 @@ class SourceFiles:
 
     def _below(self, top: Path, without: Collection[str] = ()) -> list[str]:
         """Lists the files in and below a folder, or none if they are too many."""
-        found = (
-            [] if top in self._too_large else list(itertools.islice(_walk(top, {*INSTALLED, *without}), FILE_LIMIT + 1))
-        )
+        if top in self._too_large:
+            return []
+        found = list(itertools.islice(_names_below(top, without), FILE_LIMIT + 1))
         if len(found) <= FILE_LIMIT:
             return found
         self._too_large.add(top)
@@ -178,12 +178,11 @@ def _alternatives(pattern: str) -> list[str]:
     return [braces[1] + each.strip() + braces[3] for each in braces[2].split(",")]
 
 
-def _walk(top: Path, skipped: Collection[str]) -> Iterator[str]:
-    for folder, below, names in os.walk(top):
-        is_environment = "pyvenv.cfg" in names
-        below[:] = [name for name in below if name[0] != "." and name not in skipped and not is_environment]
-        inner = Path(folder).relative_to(top)
-        yield from (f"{inner}/{name}".removeprefix("./") for name in names if name[0] != ".")
+def _names_below(top: Path, without: Collection[str]) -> Iterator[str]:
+    for folder, folders, names in walk(top):
+        folders[:] = [name for name in folders if name not in without]
+        inner = folder.relative_to(top)
+        yield from (f"{inner}/{name}".removeprefix("./") for name in names)
 
 
 def _digest(path: Path) -> bytes:
