@@ -1,14 +1,13 @@
 """Reading and writing files without damage, with failures that the model can act on."""
 
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from thinkchain_tui.config.files import write_in_place
+from thinkchain_tui.config.files import replacing, write_in_place
 from thinkchain_tui.decoding import decode
 from thinkchain_tui.filenames import as_stored
 from tools._text import Document
@@ -85,14 +84,10 @@ def _regular_file(path: Path) -> os.stat_result:
 
 
 def _swap_in(target: Path, data: bytes, existing: os.stat_result | None) -> None:
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
+    with replacing(target) as draft:
         draft.touch(0o600 if existing else 0o666, exist_ok=False)
         write_in_place(draft, data)
         if existing:
             os.chown(draft, existing.st_uid, existing.st_gid)
             shutil.copystat(target, draft)
             os.utime(draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

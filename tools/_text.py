@@ -32,21 +32,13 @@ class Document:
         except UnicodeDecodeError:  # no surrogate stands for a byte below 128, such as half of a UTF-16 unit
             return cls(source, source.text)
 
-    @property
-    def bom(self) -> bytes:
-        return self.source.bom
-
-    @property
-    def encoding(self) -> str:
-        return self.source.encoding
-
     @cached_property
     def text(self) -> str:
         """With LF line ends, and U+FFFD for each byte that does not decode."""
         return re.sub("[\ud800-\udfff]", "\ufffd", with_lf(self.stored))
 
     def encode(self) -> bytes:
-        return self.bom + self.stored.encode(self.encoding, "surrogateescape")
+        return self.source.bom + self.stored.encode(self.source.encoding, "surrogateescape")
 
     def replace(self, replacements: Iterable[Replacement]) -> "Document":
         """Apply replacements, given in order. Whatever lies outside them keeps its bytes."""
@@ -66,7 +58,8 @@ class Document:
         with contextlib.suppress(UnicodeEncodeError):
             if self.of(self.source).encode() == self.source.data:
                 return
-        raise ToolError(f"Saving the file as {self.encoding} would change bytes outside the edit, so it is unchanged.")
+        encoding = self.source.encoding
+        raise ToolError(f"Saving the file as {encoding} would change bytes outside the edit, so it is unchanged.")
 
 
 def check_encodable(new: str, source: Decoded) -> None:

@@ -113,7 +113,7 @@ def plan(file: dict[str, Any]) -> Draft:
         data = _from_base64(content)
     elif before and not file.get("encoding"):
         check_encodable(content, before.source)
-        data, guess = before.bom + content.encode(before.encoding), before.source.note(path)
+        data, guess = before.source.bom + content.encode(before.source.encoding), before.source.note(path)
     else:
         data = _encoded(content, file.get("encoding") or "utf-8")
     is_text = not file.get("binary") and (before or not replaces)

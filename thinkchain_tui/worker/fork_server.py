@@ -120,13 +120,6 @@ class ForkLoop:
         self._control.sendall(json.dumps({"kind": kind, "job": job, **fields}).encode() + b"\n")
 
 
-@contextlib.contextmanager
-def _ignoring_faults() -> Iterator[None]:
-    with contextlib.suppress(Exception, SystemExit):  # the worker meets them again, at the user's line
-        yield
-
-
-@_ignoring_faults()
 def _import(name: str, own: OwnFiles) -> None:
     """`name` is `module`, or `module:attribute`, since a package may import its parts only when they are asked for."""
     if name == AGENT_PARTS:

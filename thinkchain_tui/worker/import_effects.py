@@ -42,7 +42,8 @@ class ImportEffects:
     def caused_by(self, importing: Callable[[], None], *, prevent: bool) -> bool:
         """Whether that import has any. With `prevent` it ends at the first, since no sandbox holds this process."""
         self._was_seen, self._prevents, descriptors = False, prevent, _open_descriptors()
-        with contextlib.suppress(ImportStopped), self._watching():
+        # A worker meets any fault again, at the user's line.
+        with contextlib.suppress(ImportStopped, Exception, SystemExit), self._watching():
             importing()
         for drawn_from in [each for each, state in self._generators.items() if each.getstate() != state]:
             del self._generators[drawn_from]

@@ -55,6 +55,7 @@ class Watch:
         return self._has_lost_track or (folder, name) in self._opened
 
     def lose_track(self) -> None:
+        """Until `resume`, any file may have changed."""
         self._has_lost_track = True
 
     def resume(self) -> bool:

@@ -24,7 +24,7 @@ class Mirror:
 
     def __init__(self, path: Path, original: Original) -> None:
         self.path, self.original = path, original
-        self._watch: Watch | None = None
+        self.watch: Watch | None = None
         self._mode = self._clean_at = 0
         self._trusts_times = True
 
@@ -35,7 +35,7 @@ class Mirror:
             await copy([f"{self.original.path}/."], self.path)
             self._trusts_times = _dates_mapped_writes(self.original.path.parent)
         if self.original.files > SCANNED_WHOLE or (not self._trusts_times and self.original.size > COMPARED_WHOLE):
-            self._watch = Watch.start(self.path, self.original.listings)
+            self.watch = Watch.start(self.path, self.original.listings)
         self._note_clean()
         return self
 
@@ -43,7 +43,7 @@ class Mirror:
         """The relative paths that were written, made or removed. A folder stands for all that is in it."""
         found: list[str] = []
         self.path.chmod(self._mode)
-        touched = self._watch.touched() if self._watch else None
+        touched = self.watch.touched() if self.watch else None
         for folder in sorted(self.original.listings if touched is None else touched):
             if not any(f"{folder}/".startswith(f"{each}/") for each in found):
                 found += self._changed_in(folder)
@@ -52,15 +52,6 @@ class Mirror:
     def has_hard_link(self, changed: Iterable[str]) -> bool:
         """Whether any of these has a second name. A watch on the folder of the other sees no write through this one."""
         return any(_has_hard_link(self.path / name) for name in changed)
-
-    @property
-    def is_watched(self) -> bool:
-        return self._watch is not None
-
-    def distrust_watch(self) -> None:
-        """Until it is restored, `changed` looks at every file."""
-        if self._watch:
-            self._watch.lose_track()
 
     def restore(self, changed: Iterable[str]) -> None:
         for name in (changed := list(changed)):
@@ -71,15 +62,15 @@ class Mirror:
                     shutil.copytree(source, target, symlinks=True)
                 elif os.path.lexists(source):
                     shutil.copy2(source, target, follow_symlinks=False)
-        if self._watch and not self._watch.resume():
+        if self.watch and not self.watch.resume():
             self.close()
         if changed:
             self._note_clean()
 
     def close(self) -> None:
-        if self._watch:
-            self._watch.close()
-            self._watch = None
+        if self.watch:
+            self.watch.close()
+            self.watch = None
 
     def _changed_in(self, folder: str) -> Iterator[str]:
         known = self.original.listings[folder]
@@ -97,7 +88,7 @@ class Mirror:
     def _differs_unseen(self, folder: str, name: str, status: os.stat_result) -> bool:
         if self._trusts_times or not stat.S_ISREG(status.st_mode):
             return False
-        if self._watch and not self._watch.may_have_written(folder, name):
+        if self.watch and not self.watch.may_have_written(folder, name):
             return False
         return not _same_bytes(self.original.path / folder / name, self.path / folder / name)
 

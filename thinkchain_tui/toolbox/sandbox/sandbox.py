@@ -167,7 +167,7 @@ class Sandbox:
     def _isolation(self, slot: Slot, access: Access, folder: Path) -> Isolation:
         usual = self._variables()
         if (slot.path, access) not in self._rules:
-            own_folders = [mirror.path for mirror in slot.mirrors]
+            own_folders = [mirror.path for mirror in slot.places.values()]
             self._rules[slot.path, access] = rules(access, self._paths, self._hidden, own_folders)
         own = {strays.VARIABLE: str(slot.mark), "THINKCHAIN_WORKSPACE": str(folder), "PWD": str(folder)}
         if self.is_enforced:

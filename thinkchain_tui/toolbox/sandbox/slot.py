@@ -43,10 +43,6 @@ class Slot:
         return slot
 
     @property
-    def mirrors(self) -> tuple[Mirror, ...]:
-        return self.project, self.workspace, self.home, self.temporary
-
-    @property
     def places(self) -> dict[str, Mirror]:
         """By the names that journals know them by."""
         return {"workspace": self.workspace, "project": self.project, "home": self.home, "tmp": self.temporary}
@@ -75,15 +71,15 @@ class Slot:
         return found, is_quiet
 
     def close(self) -> None:
-        for mirror in self.mirrors:
+        for mirror in self.places.values():
             mirror.close()
 
     def _changed(self) -> dict[Mirror, list[str]]:
-        changed = {mirror: mirror.changed() for mirror in self.mirrors}
-        watched = [mirror for mirror in self.mirrors if mirror.is_watched]
-        if watched and any(mirror.has_hard_link(names) for mirror, names in changed.items()):
-            for mirror in watched:
-                mirror.distrust_watch()
+        changed = {mirror: mirror.changed() for mirror in self.places.values()}
+        watches = {mirror: mirror.watch for mirror in changed if mirror.watch}
+        if watches and any(mirror.has_hard_link(names) for mirror, names in changed.items()):
+            for mirror, watch in watches.items():
+                watch.lose_track()
                 changed[mirror] = mirror.changed()
         return changed
 

@@ -97,10 +97,6 @@ def call_id() -> str:
     return f"toolu_{os.urandom(12).hex()}"
 
 
-def text_block(text: str) -> Block:
-    return {"type": "text", "text": text}
-
-
 def base64_block(data: str) -> Block:
     """An image or a PDF. The app finds out from the bytes which it is."""
     return {"type": "document", "source": {"type": "base64", "data": data}}

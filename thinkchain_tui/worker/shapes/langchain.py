@@ -8,6 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from thinkchain_tui import toolkit
 from thinkchain_tui.toolkit import ToolError
 from thinkchain_tui.worker.channel import Message
 from thinkchain_tui.worker.main_thread import main_thread
@@ -161,7 +162,7 @@ def _tool_messages(output: Any) -> Iterator[Any]:
 def _block(item: Any) -> Any:
     match item:
         case str():
-            return base.text_block(item)
+            return toolkit.text(item)
         case {"base64": str(data)} | {"source_type": "base64", "data": str(data)}:
             return base.base64_block(data)
         case {"image_url": {"url": str(url)} | str(url)} | {"type": "image", "url": str(url)}:

@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from thinkchain_tui import toolkit
 from thinkchain_tui.worker.channel import Message
 from thinkchain_tui.worker.main_thread import main_thread
 from thinkchain_tui.worker.project import NO_CONTEXT, Project
@@ -56,9 +57,9 @@ def _call(agent: Any, tool: Any, project: Project, arguments: Json) -> Message:
             main_thread.result(run)
         except _Answered as answered:
             (output,) = answered.args
-    content = [base.text_block(output)] if isinstance(output, str) else [_block(item) for item in output]
+    content = [toolkit.text(output)] if isinstance(output, str) else [_block(item) for item in output]
     if errors and project.context is None and "NoneType" in str(errors[0]):
-        content.append(base.text_block(NO_CONTEXT))
+        content.append(toolkit.text(NO_CONTEXT))
     return {"content": content, "is_error": bool(errors), "cause": errors[0] if errors else None}
 
 
@@ -88,7 +89,7 @@ def _model(name: str, arguments: Json) -> Any:
 def _block(item: Json) -> Json:
     match item:
         case {"text": str(text)}:
-            return base.text_block(text)
+            return toolkit.text(text)
         case {"image_url": str(url)}:
             return base.url_block(url)
         case {"file_url": str(url)}:

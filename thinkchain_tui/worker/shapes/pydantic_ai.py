@@ -7,13 +7,14 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from thinkchain_tui import toolkit
 from thinkchain_tui.toolkit import ToolError
 from thinkchain_tui.worker.channel import Message
 from thinkchain_tui.worker.main_thread import main_thread
 from thinkchain_tui.worker.project import Project
 from thinkchain_tui.worker.resources import hold
 from thinkchain_tui.worker.shapes import base
-from thinkchain_tui.worker.shapes.base import Found, Json, LeftOut, Library, LoadedTool, has, text_block
+from thinkchain_tui.worker.shapes.base import Found, Json, LeftOut, Library, LoadedTool, has
 
 MODEL = "claude-sonnet-4-5"
 """Whose rules the library applies to schemas. They are the same for each model that takes `strict`."""
@@ -214,8 +215,8 @@ def _block(item: Any) -> Json:
         case "document-url":
             return base.url_block(item.url, "document")
         case "text-content":
-            return text_block(item.content)
-    return text_block(item) if isinstance(item, str) else {"type": type(item).__name__}
+            return toolkit.text(item.content)
+    return toolkit.text(item) if isinstance(item, str) else {"type": type(item).__name__}
 
 
 def _decorate(function: Any) -> Any:

@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -68,15 +67,15 @@ class ConfigFile:
         Both import pydantic. Those faults are cached, so a launch with no server on is spared that.
         """
         for name in [name for name in self._unchecked if name in names]:
-            entry = self._parsed(name, self._unchecked.pop(name))
-            self.entries[name], self._complaints[name] = replace(entry, enabled=self.entries[name].enabled), entry.fault
+            self.entries[name] = self._parsed(name, self._unchecked.pop(name))
+            self._complaints[name] = self.entries[name].fault
         if self.source != BUILT_IN and self._unchecked.keys() - self._complaints.keys():
             self._complaints |= checked(self._cache, self.path, self._unchecked, self._faults_of, Path(__file__).parent)
 
     def _parsed(self, name: str, written: Any) -> ServerEntry:
-        from thinkchain_tui.toolbox.mcp.config.entry_model import parse_entry
+        from thinkchain_tui.toolbox.mcp.config.entry_model import checked_entry
 
-        return parse_entry(name, self.source, self.path, written)
+        return checked_entry(self.entries[name], written)
 
     def _faults_of(self, servers: Json) -> dict[str, str]:
         return {name: self._parsed(name, written).fault for name, written in servers.items()}

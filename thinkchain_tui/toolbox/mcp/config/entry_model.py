@@ -3,7 +3,7 @@
 import difflib
 import json
 import math
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, field_validator, model_validator
@@ -144,21 +144,17 @@ class Written(HandWritten):
         return Address(command, self.env, self.envfile, self.cwd, type="stdio", legacy=legacy)
 
 
-def parse_entry(name: str, source: str, path: Path, data: Any) -> ServerEntry:
-    """Checks an entry. One that cannot be used comes back with its `fault`."""
+def checked_entry(entry: ServerEntry, written: Any) -> ServerEntry:
+    """Fills in an unchecked entry. One that cannot be used comes back with its `fault`."""
     try:
-        given = validated(Written, data, "")
+        given = validated(Written, written, "")
     except ConfigError as error:
-        return ServerEntry(name, source, path, fault=str(error).strip(":,. "))
-    return ServerEntry(
-        name=name,
-        source=source,
-        path=path,
+        return replace(entry, fault=str(error).strip(":,. "))
+    return replace(
+        entry,
         address=given.address,
-        enabled=given.enabled and not given.disabled,
         trusted=given.trusted,
         timeout=given.timeout,
-        description=given.description,
         watch=given.watch,
         build=given.build,
         prefix=given.prefix,
