@@ -13,7 +13,7 @@ def test_piped_lines_are_prompts_and_commands_but_never_answers(project, api):
     project.tool("mine", "return 1")
     create = call("filecreatortool", files={"path": "made.txt", "content": "x"})
     api.script([think("Hm."), create], [say("Not \x1b[31mmade\x1b[2J.")], [say("Yes what?")])
-    done = project.cli(input="make\\\r\nit\r\nyes\n/trust\n/stauts\n/new\n/quit\nnever sent")
+    done = project.cli(input="make\\\r\nit\r\nyes\n/trust\n/stauts\n/undo\n/new\n/quit\nnever sent")
     assert done.returncode == 0 and "\x1b" not in done.stdout and not (project.dir / "made.txt").exists()
     for said in ("Thinking: Hm.", "Pass --yes", "Answer: Not made", "Answer: Yes what?", "Did you mean /status?"):
         assert said in done.stdout
