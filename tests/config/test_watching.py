@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from tests.support.waiting import PATIENCE
+from thinkchain_tui.config import watching
 from thinkchain_tui.config.watching import changes
 
 
@@ -22,3 +24,20 @@ async def test_a_second_save_within_a_second_is_seen_while_polling(tmp_path, mon
         assert await anext(watched) == {place}
         save("two", 600)
         assert await anext(watched) == {place}
+
+
+async def test_cancelling_does_not_wait_for_the_next_look(tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "IDLE_MILLISECONDS", 2000 * PATIENCE)
+    seen = []
+
+    async def follow():
+        async for changed in changes([tmp_path]):
+            seen.append(changed)
+
+    following = asyncio.create_task(follow())
+    while not seen:
+        (tmp_path / "saved").touch()
+        await asyncio.sleep(0.05)
+    following.cancel()
+
+    assert (await asyncio.wait([following], timeout=PATIENCE))[0]

@@ -3,9 +3,12 @@
 import asyncio
 import contextlib
 import os
+import threading
 from collections.abc import AsyncIterator, Callable, Collection
 from pathlib import Path
 
+IDLE_MILLISECONDS = 1000
+"""With no event for so long, the places are looked at anyway."""
 Places = Collection[Path] | Callable[[], Collection[Path]]
 """Files and flat folders, which need not exist yet. A function gives places that may change while they are watched."""
 
@@ -27,7 +30,8 @@ async def changes(places: Places) -> AsyncIterator[set[Path]]:
                 watch_filter=None,
                 step=10,
                 debounce=300,
-                rust_timeout=1000,
+                rust_timeout=IDLE_MILLISECONDS,
+                stop_event=_Cancellation(),
                 yield_on_timeout=True,
                 force_polling=polling,
                 ignore_permission_denied=True,
@@ -47,6 +51,19 @@ async def changes(places: Places) -> AsyncIterator[set[Path]]:
             if polling:
                 raise
             polling = True  # the system has run out of watches
+
+
+class _Cancellation(threading.Event):
+    """Set once this task is cancelled. Without it, the cancellation would wait for the watching thread's timeout."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        task = asyncio.current_task()
+        assert task
+        self._task, self._earlier = task, task.cancelling()
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._task.cancelling() > self._earlier
 
 
 def _stamp(place: Path) -> object:

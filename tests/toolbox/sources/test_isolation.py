@@ -14,6 +14,7 @@ from tests.support.reading import words
 from tests.support.waiting import until
 from tests.toolbox.sources.conftest import plain_module, set_sources
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.toolbox.processes import workers
 from thinkchain_tui.toolbox.registry import FrozenSource
 from thinkchain_tui.toolbox.sources.functions import FunctionResult
 
@@ -274,6 +275,7 @@ async def test_no_process_outlives_an_app_that_is_killed(project):
 
 
 async def test_taking_out_an_import_that_hangs_takes_effect_at_once(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "CLOSE_SECONDS", 0)  # closing waits in vain for the fork server that hangs
     (packages := tmp_path / "site-packages").mkdir()
     (packages / "warehouse.py").write_text("import time\nopen('importing', 'w').close()\ntime.sleep(600)\n")
     monkeypatch.setenv("PYTHONPATH", str(packages))
