@@ -121,7 +121,7 @@ async def test_a_prompt_is_not_sent_with_an_attachment_past_its_limit(api, proje
     project.write("over", start.ljust(int(limit * MB) + 1))
     bench = await project.open()
 
-    assert "left out" not in str(typed_prompt(bench.shared, "@fits").attachments[0])
+    assert "left out" not in str(typed_prompt(bench.shared, "@fits", (), context=None).attachments[0])
     with pytest.raises(UserError, match=f"Cannot attach over: it is over the limit of {limit} MB"):
         bench.send("@over")
     assert not bench.conversation.tree.entries and not api.requests

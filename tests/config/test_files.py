@@ -95,7 +95,7 @@ async def test_the_user_hears_once_what_was_assumed_of_their_settings_and_a_chan
 
 async def test_an_attachment_is_found_as_typed_and_its_encoding_is_named_to_both_sides(project):
     project.write("Memo 9.15\u202fAM.txt", RUSSIAN.encode("cp1251"))
-    prompt = typed_prompt((await project.open()).shared, 'see @"Memo 9.15 AM.txt"')
+    prompt = typed_prompt((await project.open()).shared, 'see @"Memo 9.15 AM.txt"', (), context=None)
     sent = prompt.attachments[0]["blocks"][0]["text"]
     assert RUSSIAN in sent and "assumed to be cp1251" in sent and "assumed to be cp1251" in project.alerts[-1]
 
