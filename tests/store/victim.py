@@ -2,10 +2,11 @@
 
 With no time given, it counts saved entries alone, and dies on the spot.
 
-Forking spares every run the import of the SDK. The app reports each entry as soon as it has announced it as saved.
+Forking spares every run its slow imports. The app reports each entry as soon as it has announced it as saved.
 """
 
 import asyncio
+import importlib
 import os
 import signal
 import sys
@@ -19,6 +20,14 @@ from thinkchain_tui.core.events import Saved
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.workbench.launch import Launch
 from thinkchain_tui.workbench.workbench import Workbench
+
+LOADED_ON_FIRST_USE = (
+    "anyio._backends._asyncio",
+    "filelock",
+    "thinkchain_tui.claude.exchange",
+    "thinkchain_tui.toolbox.toolbox",
+    "thinkchain_tui.workbench.run",
+)
 
 
 async def run_until_killed(events, cue, is_exact):
@@ -42,6 +51,8 @@ async def run_until_killed(events, cue, is_exact):
 if __name__ == "__main__":
     backend = connect(Connection(given_url=os.environ["ANTHROPIC_BASE_URL"], variables=os.environ))
     argument_fault({}, {})
+    for module in LOADED_ON_FIRST_USE:
+        importlib.import_module(module)
     for line in sys.stdin:
         (events, *delay), (wait, cue) = line.split(), os.pipe()
         if not (pid := os.fork()):
