@@ -5,19 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from thinkchain_tui.claude.models import claude_name, describe, retirement
-from thinkchain_tui.config.consents import Claim
 from thinkchain_tui.config.settings import Settings
-from thinkchain_tui.core.journal.records import Entry, Import, Json, Options, Reply, ToolSpec
+from thinkchain_tui.core.journal.records import Entry, Import, Json, Options, Reply
 from thinkchain_tui.core.journal.tree import Tree
 from thinkchain_tui.core.loop.ports import Model
 from thinkchain_tui.core.loop.wrapping import WrappedExchange, WrapperModel
 from thinkchain_tui.core.request.blocks import calls_in
 from thinkchain_tui.core.request.descriptions import described
 from thinkchain_tui.core.request.setup import Setup
-from thinkchain_tui.toolbox.registry import FrozenSource, Registry
-from thinkchain_tui.toolbox.tool import AGENT, BUILT_IN, DEFINITION, Fault, NoCode, Tool, ToolSource
+from thinkchain_tui.toolbox.registry import Registry
+from thinkchain_tui.toolbox.tool import AGENT, DEFINITION, Tool
 from thinkchain_tui.workbench.chosen_settings import ChosenSettings
-from thinkchain_tui.workbench.importing.aliases import Aliased
+from thinkchain_tui.workbench.importing.imported_tools import ImportedTools
 from thinkchain_tui.workbench.shared import Shared
 
 OF_ITS_MODEL = ("temperature", "top_p", "top_k", "context_management")
@@ -54,15 +53,14 @@ class ImportedSetup:
         return self._along([*path, next(filter(_is_imported, (reply, *rivals)), reply)])
 
     def tools(self, sent: Sent) -> Registry:
-        """The file's definitions come last, so a tool of the project's wins as soon as it has loaded."""
-        shared = self._shared
-        specs = [described(spec, self._descriptions) for spec in sent.setup.tools.values()]
-        sources: list[ToolSource] = [_AgentTools(specs, shared.tools)]
-        if not self.record.watched:
-            names = {*sent.setup.tools, *sent.called}
-            ours = [Aliased(source, names, lambda: shared.settings) for source in shared.tools.sources]
-            sources = [*ours, FrozenSource([Tool(spec, DEFINITION, NoCode()) for spec in specs], ())]
-        return replace(shared.tools, sources=sources, settings=lambda: self._settings(sent))
+        project = self._shared.tools
+        source = ImportedTools(
+            project,
+            specs=[described(spec, self._descriptions) for spec in sent.setup.tools.values()],
+            names={*sent.setup.tools, *sent.called},
+            is_watched=self.record.watched,
+        )
+        return replace(project, sources=[source], settings=lambda: self._settings(sent))
 
     def gave(self, tool: Tool) -> bool:
         return tool.source == AGENT or (tool.source == DEFINITION and tool.path is None)
@@ -137,30 +135,6 @@ class ImportedSetup:
         if theirs != shared.settings.model:
             shared.warn_once(f"This conversation's model, {theirs}, is not available. Your own is used in its place.")
         return shared.settings.model
-
-
-@dataclass(frozen=True, slots=True)
-class _AgentTools:
-    """The definitions that an agent sent. Where the project lists a tool's code too, cases and /run can use that."""
-
-    specs: Sequence[ToolSpec]
-    project: Registry
-    faults: Sequence[Fault] = ()
-    claims: Sequence[Claim] = ()
-
-    @property
-    def tools(self) -> list[Tool]:
-        own = {name: tool for name, tool in self.project.loaded.by_name.items() if tool.source != BUILT_IN}
-        return [_sent_tool(spec, own.get(spec.name)) for spec in self.specs]
-
-    async def update(self) -> None:
-        await self.project.current()
-
-
-def _sent_tool(spec: ToolSpec, own: Tool | None) -> Tool:
-    if own is None:
-        return Tool(spec, AGENT, NoCode())
-    return replace(own, spec=spec, source=AGENT, guidance="", instructions="", thought_argument="", reloaded=None)
 
 
 @dataclass(frozen=True, slots=True)
