@@ -56,6 +56,12 @@ async def test_a_changed_endpoint_is_asked_about_again(project, monkeypatch):
     assert ["/two" in claim.summary for claim in bench.shared.untrusted()] == [True]
 
 
+async def test_a_theme_is_asked_about_in_any_letter_case(project):
+    project.write("themes/Mine.TOML", 'primary = "#86a9f0"')
+    bench = await project.open(trust=False)
+    assert [claim.summary for claim in bench.shared.untrusted()] == ["adds the theme themes/Mine.TOML"]
+
+
 async def test_revoking_trust_unloads_the_folders_tools(project):
     project.tool("theirs", "pass")
     bench = await project.open(trust=False)

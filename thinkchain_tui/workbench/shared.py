@@ -13,7 +13,7 @@ from thinkchain_tui.claude.connection import Connection
 from thinkchain_tui.claude.service import Backend, Service
 from thinkchain_tui.config.consents import Claim, Consents, Kind
 from thinkchain_tui.config.environment import Environment
-from thinkchain_tui.config.files import ConfigError, report_guess
+from thinkchain_tui.config.files import ConfigError, report_guess, toml_files
 from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.config.settings import Settings
 from thinkchain_tui.config.settings.preferences import Preferences, Scope
@@ -214,7 +214,7 @@ class Shared:
         themes = self.paths.layers("themes").get("project")
         claims = [*(claim for source in self.tools.sources for claim in source.claims), *self.environment.claims]
         claims += self.preferences.project.claims
-        claims += [Claim(f"adds the theme themes/{path.name}") for path in (themes.glob("*.toml") if themes else ())]
+        claims += [Claim(f"adds the theme themes/{path.name}") for path in (toml_files(themes) if themes else ())]
         return [claim for claim in claims if not self.consents.allows(claim)]
 
     async def trust(self, claims: list[Claim]) -> None:
