@@ -66,6 +66,21 @@ async def test_a_cloud_thinks_calls_and_takes_an_edited_tool(api, project, on_cl
     assert [each.text for each in await examine(bench) if each.verdict == "fault"] == []
 
 
+@pytest.mark.parametrize("provider", SET_UP)
+async def test_only_a_request_with_a_sampling_field_goes_by_the_older_version(api, on_cloud, provider):
+    api.otherwise = [say("Hi.")]
+    service = (await on_cloud(provider)).shared.service
+    model = service.connection.model_id("claude-haiku-4-5")
+    body = {"model": model, "max_tokens": 99, "stream": True, "messages": [{"role": "user", "content": "Hello."}]}
+
+    for fields in ({"top_k": 1}, {}):
+        async for _ in (await service.backend()).events(Request(Options(model, 99), body | fields, ())):
+            pass
+
+    assert api.requests[0].body["top_k"] == 1
+    assert ["2023-" in request.version for request in api.requests] == [True, provider == "bedrock"]
+
+
 async def test_where_tools_cannot_be_defined_inline_they_still_come_and_go_with_no_loss(api, project, on_cloud):
     api.otherwise = [think("Hm."), say("Hi.")]
     bench = await on_cloud("vertex")

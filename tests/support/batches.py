@@ -53,14 +53,14 @@ class Batches:
         for batch in self.submitted:
             batch.held = False
 
-    def serve(self, path, body, betas):
+    def serve(self, path, body, betas, version):
         if self.faults:
             raise self.faults.pop(0)
         name, _, verb = path.partition("/batches")[2].strip("/").partition("/")
         if name.startswith("?"):
             return json.dumps({"data": [each.describe(not each.held) for each in reversed(self.submitted)]}).encode()
         if not name:
-            return json.dumps(self._submit(body["requests"], betas).describe(ended=False)).encode()
+            return json.dumps(self._submit(body["requests"], betas, version).describe(ended=False)).encode()
         if not (batch := next((each for each in self.submitted if each.id == name), None)) or name in self.gone:
             raise Refusal(f"no batch {name}", 404, "not_found_error")
         if verb == "results":  # which come in any order
@@ -70,8 +70,8 @@ class Batches:
         self.polls += not verb
         return json.dumps(batch.describe(not batch.held)).encode()
 
-    def _submit(self, entries, betas):
-        requests = {entry["custom_id"]: Request(entry["params"], betas) for entry in entries}
+    def _submit(self, entries, betas, version):
+        requests = {entry["custom_id"]: Request(entry["params"], betas, version=version) for entry in entries}
         require(entries and len(requests) == len(entries), "requests: each custom_id must be unique")
         require(all(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name) for name in requests), "custom_id: does not match")
         require(not any(each.body.get("stream") for each in requests.values()), "stream: not supported in a batch")

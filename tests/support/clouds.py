@@ -26,7 +26,8 @@ def read(path, request):
     elif found := re.fullmatch(VERTEX, path):
         require("model" not in body, "model: Extra inputs are not permitted")
     if found:
-        require(body.pop("anthropic_version", None), "anthropic_version: Field required")
+        request.version = body.pop("anthropic_version", "")
+        require(request.version, "anthropic_version: Field required")
         body |= {"model": found["name"], "stream": True}
     if found or body["model"].startswith("anthropic."):  # the latter is Mantle's
         require(INLINE_TOOLS not in request.betas, f"{INLINE_TOOLS} is not available on this platform")

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from thinkchain_tui.claude.accumulator import Accumulator
 from thinkchain_tui.claude.faults import implied_status, status_error
 from thinkchain_tui.claude.service import Service
-from thinkchain_tui.claude.transport.bodies import as_bytes
+from thinkchain_tui.claude.transport.bodies import as_bytes, needs_older_version
 from thinkchain_tui.core.journal.records import Json, Reply
 from thinkchain_tui.core.loop.ports import ModelError
 from thinkchain_tui.core.request.building import Request
@@ -47,6 +47,8 @@ class BatchPart:
     entries: dict[str, bytes] = field(default_factory=dict)
     """By custom id."""
     betas: set[str] = field(default_factory=set)
+    is_older: bool = False
+    """Whether a request needs the older version of the API."""
 
 
 @runtime_checkable
@@ -55,7 +57,7 @@ class Transport(Protocol):
 
     async def get(self, path: str) -> object: ...
 
-    async def post(self, path: str, content: bytes, betas: Sequence[str] = ()) -> object: ...
+    async def post(self, path: str, content: bytes, betas: Sequence[str], *, is_older: bool) -> object: ...
 
     def lines(self, path: str) -> AsyncGenerator[bytes, None]: ...
 
@@ -77,7 +79,7 @@ class Batches:
     async def submit(self, part: BatchPart) -> Batch:
         content = _ENVELOPE % b",".join(part.entries.values())
         try:
-            return _batch(await self.transport.post(PATH, content, sorted(part.betas)))
+            return _batch(await self.transport.post(PATH, content, sorted(part.betas), is_older=part.is_older))
         except ModelError as error:
             if error.status in (None, 502, 504):
                 raise MaybeAccepted(f"{error} The batch may have been accepted, so it was not sent again.") from error
@@ -117,6 +119,7 @@ def parts(requests: Mapping[str, Request]) -> Iterator[BatchPart]:
             part, size = BatchPart(), len(_ENVELOPE)
         part.entries[name] = entry
         part.betas.update(request.betas)
+        part.is_older |= needs_older_version(params)
         size += len(entry) + 1
     if part.entries:
         yield part

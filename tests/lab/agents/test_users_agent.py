@@ -188,6 +188,13 @@ async def test_its_requests_go_in_batches(shop, api):
     assert outcomes(report) == {"a": PASSED, "b": PASSED} and all("/batches" in path for path in api.paths)
 
 
+@pytest.mark.parametrize("batch", [False, True])
+async def test_its_temperature_goes_by_the_version_of_the_api_that_takes_one(shop, project, api, batch):
+    project.write("agent.py", AGENT.replace('"max_tokens": 999', '"max_tokens": 999, "temperature": 0'))
+    assert outcomes(await shop.evaluate({"a": REFUNDS}, FUNCTION, batch=batch)) == {"a": PASSED}
+    assert {(request.body["temperature"], request.version) for request in api.requests} == {(0, "2023-06-01")}
+
+
 async def test_what_it_asks_at_once_goes_in_one_batch(shop, project, api):
     source = """
 from concurrent.futures import ThreadPoolExecutor

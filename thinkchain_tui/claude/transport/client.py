@@ -11,7 +11,13 @@ import httpx2
 from thinkchain_tui.claude.connection import Connection
 from thinkchain_tui.claude.faults import reason_of, status_error
 from thinkchain_tui.claude.features import require_features
-from thinkchain_tui.claude.transport.bodies import BodyEncoder, for_bedrock
+from thinkchain_tui.claude.transport.bodies import (
+    OLDER_VERSION,
+    BodyEncoder,
+    for_bedrock,
+    for_vertex,
+    needs_older_version,
+)
 from thinkchain_tui.claude.transport.proxies import ProxyTransport
 from thinkchain_tui.claude.transport.sdk import NoCredentials, custom_headers, open_sdk
 from thinkchain_tui.claude.transport.sse import EventParser, LineSplitter
@@ -47,7 +53,8 @@ class Client:
         require_features(self._platform, request)
         parser = EventParser()
         with self._translated(request):
-            sending = {"options": self._beta_header(request.betas), **await self._payload(request.body)}
+            options = self._headers(request.betas, is_older=needs_older_version(request.body))
+            sending = {"options": options, **await self._payload(request.body)}
             async with self._stream("post", "/v1/messages", **sending) as response:
                 if "event-stream" not in (kind := response.headers.get("content-type", "event-stream")):
                     raise ModelError(f"{self.endpoint} answered with {kind}, not a stream. Is it the right endpoint?")
@@ -89,9 +96,10 @@ class Client:
         with self._translated():
             return await self._sdk.get(path, cast_to=object)
 
-    async def post(self, path: str, content: bytes, betas: Sequence[str] = ()) -> object:
+    async def post(self, path: str, content: bytes, betas: Sequence[str], *, is_older: bool) -> object:
+        options = self._headers(betas, is_older=is_older)
         with self._translated():
-            return await self._sdk.post(path, cast_to=object, content=content, options=self._beta_header(betas))
+            return await self._sdk.post(path, cast_to=object, content=content, options=options)
 
     async def lines(self, path: str) -> AsyncGenerator[bytes, None]:
         """The lines of a download that are not blank, as they arrive."""
@@ -113,13 +121,16 @@ class Client:
             case "bedrock":
                 return {"body": for_bedrock(body)}
             case "vertex":
-                return {"body": body}
+                return {"body": for_vertex(body)}
         if len(body["messages"]) > MANY_MESSAGES:
             return {"content": await asyncio.to_thread(self._bodies.encode, body)}
         return {"content": self._bodies.encode(body)}
 
-    def _beta_header(self, betas: Sequence[str]) -> anthropic.RequestOptions:
-        return {"headers": {BETAS: ",".join(dict.fromkeys([*self._own_betas, *betas]))}} if betas else {}
+    def _headers(self, betas: Sequence[str], *, is_older: bool) -> anthropic.RequestOptions:
+        headers = {BETAS: ",".join(dict.fromkeys([*self._own_betas, *betas]))} if betas else {}
+        if is_older and self._platform.name not in ("bedrock", "vertex"):  # theirs is in the body
+            headers["anthropic-version"] = OLDER_VERSION
+        return {"headers": headers}
 
     @contextlib.asynccontextmanager
     async def _stream(self, method: str, path: str, **arguments: Any) -> AsyncIterator[httpx2.Response]:
