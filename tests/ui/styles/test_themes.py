@@ -67,5 +67,3 @@ async def test_code_follows_a_change_of_theme_and_an_edit_of_the_one_in_use(tmp_
         register_themes(pilot.app, load_themes([tmp_path])[0].values())
         assert await keyword_color() == "#123456"
         assert pilot.app.screen.styles.background.hex == "#FFFEFD"
-        pilot.app.theme = "nord"
-        assert await keyword_color() == "#81a1c1"

@@ -71,7 +71,7 @@ BETWEEN_FRAMES = [
     lambda view: view.action_move(1),
     lambda view: view.action_move(-1),
     lambda view: view.action_activate(),
-    lambda view: view.action_page_down(),
+    lambda view: view.action_page(1),
     lambda view: view.find("line 7", backwards=True),
     lambda view: view.watch_has_focus(True),
 ]

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from thinkchain_tui.core.journal.records import Compaction, Json, Notice
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step, Turn, Words
-from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.messages import (
     CompactionSection,
     NoticeSection,
@@ -41,9 +40,6 @@ class ConversationPane(TranscriptPane):
     def begin(self) -> list[Section]:
         self._notes: dict[int, list[Section]] = {}
         return [self._banner]
-
-    def is_animated(self) -> bool:
-        return status.is_working(self.transcript.unsettled)
 
     def sections_after(self, count: int) -> Sequence[Section]:
         if count == len(self.transcript.items) and (orphans := self._notes.pop(count + 1, None)):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Hashable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from thinkchain_tui.core import events
 from thinkchain_tui.core.display.blocks import as_text
@@ -44,14 +44,10 @@ class PromptSection(Section):
     def source(self) -> str:
         return " ".join([self._turn.prompt.text, *self._attachments()])
 
-    def blocks(self) -> Sequence[Block]:
-        return self._blocks
-
     def _attachments(self) -> list[str]:
         return [f"+ {one_line(str(each.get('name', 'attachment')))}" for each in self._turn.prompt.attachments]
 
-    @cached_property
-    def _blocks(self) -> list[Block]:
+    def make_blocks(self) -> Sequence[Block]:
         blocks = marked_blocks(("❯ ", "primary bold"), self._turn.prompt.text.strip("\n"), "primary bold")
         return blocks + [block for name in self._attachments() for block in text_blocks(name, "muted", _INDENT)]
 
@@ -79,13 +75,12 @@ class SourcesSection(Section):
 
     def __init__(self, step: Step) -> None:
         self._text = "\n".join(step.citations.lines)
-        self._blocks = text_blocks(self._text, "muted")
 
     def source(self) -> str:
         return self._text
 
-    def blocks(self) -> Sequence[Block]:
-        return self._blocks
+    def make_blocks(self) -> Sequence[Block]:
+        return text_blocks(self._text, "muted")
 
 
 class NoticeSection(Section):
@@ -95,11 +90,7 @@ class NoticeSection(Section):
     def source(self) -> str:
         return self._notice.text
 
-    def blocks(self) -> Sequence[Block]:
-        return self._blocks
-
-    @cached_property
-    def _blocks(self) -> list[Block]:
+    def make_blocks(self) -> Sequence[Block]:
         mark = _LEVELS.get(self._notice.level, _LEVELS["info"])
         return marked_blocks(mark, self._notice.text, mark[1])
 
@@ -111,10 +102,9 @@ class WorkingSection(Section):
         self._step = step
         self._retrying: events.Retrying | None = None
         self._retry_time = 0.0
-        self._blocks = [Block(self._draw, stamp=self._stamp)]
 
-    def blocks(self) -> Sequence[Block]:
-        return self._blocks
+    def make_blocks(self) -> Sequence[Block]:
+        return [Block(self._draw, stamp=self._stamp)]
 
     def follow(self) -> None:
         if self._step.retrying is not self._retrying:

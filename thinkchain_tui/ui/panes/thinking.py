@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from thinkchain_tui.core.transcript.steps import Consultation, Item, Step, Turn
-from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.panes.thoughts import ArgumentThought, ConsultedThought, StepThoughts, TurnHeading
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
 from thinkchain_tui.ui.widgets.view.section import Section
@@ -11,9 +10,6 @@ from thinkchain_tui.ui.widgets.view.section import Section
 
 class ThinkingPane(TranscriptPane):
     PLACEHOLDER = "The model's thinking will appear here, step by step, as it happens."
-
-    def is_animated(self) -> bool:
-        return status.is_working(self.transcript.unsettled)
 
     def sections_for(self, item: Item) -> Iterator[Section]:
         match item:

@@ -47,13 +47,12 @@ def _thought_blocks(thought: Thought, prose: Prose, inset: Inset) -> Sequence[Bl
 class TurnHeading(Section):
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._blocks = [Block(self._draw)]
 
     def source(self) -> str:
         return f"Turn {self._turn.number} {self._turn.prompt.text[:800]}"
 
-    def blocks(self) -> Sequence[Block]:
-        return self._blocks
+    def make_blocks(self) -> Sequence[Block]:
+        return [Block(self._draw)]
 
     def _draw(self, width: int) -> list[Row]:
         title = clip([(f"Turn {self._turn.number}  ", "bold"), (one_line(self._turn.prompt.text), "muted")], width)

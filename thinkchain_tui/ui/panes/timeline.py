@@ -71,14 +71,12 @@ class TurnTotals(Section):
 
     def __init__(self, turn: Turn, extras: set[str]) -> None:
         self.chart, self._turn = Chart(extras), turn
-        self._blocks: list[Block] = []
 
     def source(self) -> str:
         return f"Turn {self._turn.number} {self._turn.prompt.text[:800]}"
 
-    def blocks(self) -> Sequence[Block]:
-        self._blocks = self._blocks or [Block(self._draw, stamp=lambda: (self.chart.stamp(), self._turn.usage))]
-        return self._blocks
+    def make_blocks(self) -> Sequence[Block]:
+        return [Block(self._draw, stamp=lambda: (self.chart.stamp(), self._turn.usage))]
 
     def _draw(self, width: int) -> list[Row]:
         label = [(f"Turn {self._turn.number}  ", "bold"), (one_line(self._turn.prompt.text), "muted")]
@@ -95,7 +93,6 @@ class Track(StepSection):
         self.item, self.chart, self.offset, self.index = item, chart, 0.0, 0
         self._label_width, self._size = 0, ""
         self.step = item if isinstance(item, Step) else None
-        self._blocks: list[Block] = []
 
     def follow(self, call: Call | None, offset: float) -> None:
         """Take the next place in the chart."""
@@ -110,9 +107,8 @@ class Track(StepSection):
     def source(self) -> str:
         return " ".join(text for lane in self._lanes(time.time()) for text, _ in [*lane.label, lane.remark])
 
-    def blocks(self) -> Sequence[Block]:
-        self._blocks = self._blocks or [Block(self._draw, stamp=self.chart.stamp)]
-        return self._blocks
+    def make_blocks(self) -> Sequence[Block]:
+        return [Block(self._draw, stamp=self.chart.stamp)]
 
     def _lanes(self, now: float) -> list[Lane]:
         if isinstance(self.item, Consultation):
@@ -144,7 +140,7 @@ class TimelinePane(TranscriptPane):
         return []
 
     def is_animated(self) -> bool:
-        return status.is_working(self.transcript.unsettled) and self._chart.version != _version(self.transcript)
+        return super().is_animated() and self._chart.version != _version(self.transcript)
 
     def catch_up(self) -> None:
         super().catch_up()

@@ -12,6 +12,7 @@ from thinkchain_tui.core.display.blocks import hint
 from thinkchain_tui.core.transcript.steps import Call, Item, Step
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.ui.drawing.rows import Span
+from thinkchain_tui.ui.panes import status
 from thinkchain_tui.ui.widgets.view.canvas import NO_EDGE
 from thinkchain_tui.ui.widgets.view.section import DisplaySection, Section
 from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
@@ -47,8 +48,8 @@ class StepSection(Section):
 class TranscriptPane(VirtualView):
     """Sections of settled items are made once. Those of the others are listed anew when the transcript changes."""
 
-    def __init__(self, *, name: str | None = None, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(name=name, id=id, classes=classes)
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
         self.transcript = Transcript()
         self._settled_items = self._settled_sections = 0
         self._seen_revision = -1
@@ -112,7 +113,7 @@ class TranscriptPane(VirtualView):
 
     def is_animated(self) -> bool:
         """Whether anything moves with the clock."""
-        return False
+        return status.is_working(self.transcript.unsettled)
 
     def kept(self, owner: object, kind: Callable[..., S], *arguments: object, slot: int = 0) -> S:
         """The section of this kind that `owner` had in this slot last time, or else a new one."""

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from textual import events
 from textual.actions import SkipAction
-from textual.message import Message
 
 from thinkchain_tui.commands.front_end import Choice
 from thinkchain_tui.core.text.figures import plural
@@ -23,11 +21,12 @@ _FOLD = re.compile(r"\[pasted #\d+: \d+ lines?\]")
 
 
 class Suggestions(RowList, can_focus=False):
-    class Clicked(Message):
-        pass
+    def __init__(self, accept: Callable[[], None]) -> None:
+        super().__init__(id="suggestions")
+        self._accept, self.display = accept, False
 
     def activate(self, section: Section, clicks: int) -> None:
-        self.post_message(self.Clicked())
+        self._accept()
 
 
 class PromptBox(TextBox):
@@ -35,13 +34,9 @@ class PromptBox(TextBox):
         bind("prompt.complete", "complete"),
         bind("prompt.earlier", "up"),
         bind("prompt.later", "down"),
-        bind("prompt.page_up", "page(-1)"),
-        bind("prompt.page_down", "page(1)"),
+        bind("prompt.page_up", "screen.page(-1)"),
+        bind("prompt.page_down", "screen.page(1)"),
     ]
-
-    @dataclass
-    class Paged(Message):
-        direction: int
 
     def __init__(
         self,
@@ -51,8 +46,7 @@ class PromptBox(TextBox):
         is_taken: Callable[[events.Key], bool],
     ) -> None:
         super().__init__(placeholder=INVITATION, id="prompt")
-        self.suggestions = Suggestions(id="suggestions")
-        self.suggestions.display = False
+        self.suggestions = Suggestions(self.accept_suggestion)
         self._earlier, self._queued, self._complete, self._is_taken = earlier, queued, complete, is_taken
         self._offered: list[Completion] = []
         self._offered_for = ""
@@ -132,9 +126,6 @@ class PromptBox(TextBox):
             self.action_cursor_down()
         else:
             self._recall(self._recalled + 1)
-
-    def action_page(self, direction: int) -> None:
-        self.post_message(self.Paged(direction))
 
     def on_text_area_changed(self) -> None:
         self._suggest()

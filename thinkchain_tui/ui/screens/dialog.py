@@ -40,7 +40,7 @@ class Dialog(BackdropScreen[T | None]):
         *FOCUS_KEYS,
     ]
     SIZE: ClassVar[str] = "medium"
-    """small, medium or large."""
+    """medium, large or whole."""
 
     def __init__(self, title: str, hints: str = CLOSE) -> None:
         """In `hints`, a name in braces stands for its key."""
@@ -146,6 +146,9 @@ class Dialog(BackdropScreen[T | None]):
     def on_paste(self, event: events.Paste) -> None:
         if self._letters:
             self._typed(event)
+
+    def action_answer(self, answer: T) -> None:
+        self.close(answer)
 
     def action_close(self) -> None:
         self.close(None)

@@ -9,25 +9,15 @@ from textual.app import ComposeResult
 from thinkchain_tui.commands.front_end import HelpEntry
 from thinkchain_tui.commands.help import Groups, matching
 from thinkchain_tui.core.text.printable import one_line
-from thinkchain_tui.ui.drawing.blocks import Block
 from thinkchain_tui.ui.drawing.rows import Row, hang, pad, width_of, wrap
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
-from thinkchain_tui.ui.widgets.view.section import Section
+from thinkchain_tui.ui.widgets.view.section import DrawnSection
 from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
 ROOMY, KEYS_COLUMN, NAME_COLUMN = 115, 20, 35
-
-
-class _Group(Section):
-    def __init__(self, title: str, entries: Sequence[HelpEntry]) -> None:
-        self.lines = len(entries) + 1
-        self._blocks = [Block(partial(_rows, title, entries), lines=self.lines)]
-
-    def blocks(self) -> Sequence[Block]:
-        return self._blocks
 
 
 def _rows(title: str, entries: Sequence[HelpEntry], width: int) -> list[Row]:
@@ -70,11 +60,13 @@ class HelpDialog(Dialog[None]):
         yield self._page
 
     def on_input_changed(self) -> None:
-        self._page.set_sections([_Group(*group) for group in matching(self._groups, self._search.value).items()])
+        groups = matching(self._groups, self._search.value).items()
+        sections = [DrawnSection(partial(_rows, title, entries), len(entries) + 1) for title, entries in groups]
+        self._page.set_sections(sections)
         self._page.redraw()
 
     def action_scroll(self, rows: int) -> None:
         self._page.scroll_rows(rows)
 
     def action_turn(self, pages: int) -> None:
-        self._page.scroll_rows(pages * max(self._page.size.height - 1, 1))
+        self._page.action_page(pages)

@@ -316,9 +316,6 @@ class MainScreen(Screen[None]):
         if self._tray.display:
             self.update()
 
-    def on_prompt_box_paged(self, message: PromptBox.Paged) -> None:
-        self.conversation.scroll_rows(message.direction * max(self.conversation.size.height - 1, 1))
-
     def on_descendant_focus(self) -> None:
         self.update()
 
@@ -337,8 +334,8 @@ class MainScreen(Screen[None]):
     def on_row_list_chosen(self) -> None:
         self.perform("tools")
 
-    def on_suggestions_clicked(self) -> None:
-        self.prompt.accept_suggestion()
+    def action_page(self, direction: int) -> None:
+        self.conversation.action_page(direction)
 
     def action_go_to_agent(self) -> None:
         if self.bench.agent:

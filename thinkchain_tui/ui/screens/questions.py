@@ -47,9 +47,6 @@ class ConfirmDialog(Dialog[bool]):
             yield button(f"{self.keys.label('confirm.yes')}  {self._yes}", "answer(True)", "-main")
             yield button(f"{self.keys.label('confirm.no')}  {self._no}", "answer(False)")
 
-    def action_answer(self, answer: bool) -> None:
-        self.close(answer)
-
 
 class TextDialog(Dialog[str]):
     """Asks for a piece of text. `accept` gets it, and may raise UserError to keep the dialog open."""

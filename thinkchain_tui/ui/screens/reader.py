@@ -79,7 +79,7 @@ class Reader(Dialog[str]):
 
     def action_scroll_page(self, direction: int) -> None:
         """The page scrolls, even while the list beside it has the keys."""
-        (self._view.action_page_down if direction > 0 else self._view.action_page_up)()
+        self._view.action_page(direction)
 
     def _show(self, blocks: Sequence[Json]) -> None:
         self._blocks = blocks

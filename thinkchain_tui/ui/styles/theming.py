@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from textual.app import App
-from textual.color import Color
 from textual.theme import Theme
 
-from thinkchain_tui.config.themes import COLORS, ThemeFile, complete
+from thinkchain_tui.config.themes import COLORS, ThemeFile
 
 _PREFIX = "theme-"
 _TEXTUAL_COLORS = ("background", "foreground", "primary", "secondary", "accent", "success", "warning", "error")
@@ -51,8 +50,5 @@ def register_themes(app: App[Any], theme_files: Iterable[ThemeFile]) -> None:
 
 
 def colors_of(theme: Theme) -> dict[str, str]:
-    """Every colour that a theme file has, also for a theme that came with Textual."""
-    if _PREFIX + "background" in theme.variables:
-        return {name: theme.variables[_PREFIX + name] for name in COLORS}
-    given = {name: Color.parse(color).hex6 for name in _TEXTUAL_COLORS if (color := getattr(theme, name))}
-    return complete({} if theme.ansi else given, dark=theme.dark)
+    """Every colour of the file that the theme was made from."""
+    return {name: theme.variables[_PREFIX + name] for name in COLORS}

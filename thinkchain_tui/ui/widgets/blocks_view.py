@@ -13,10 +13,8 @@ class BlocksView(VirtualView):
     FOLLOWS = False
     FOCUS_ON_CLICK = True
 
-    def __init__(
-        self, blocks: Sequence[Json] = (), *, name: str | None = None, id: str | None = None, classes: str | None = None
-    ) -> None:
-        super().__init__(name=name, id=id, classes=classes)
+    def __init__(self, blocks: Sequence[Json] = (), *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
         self.show(blocks)
 
     def show(self, blocks: Sequence[Json]) -> None:

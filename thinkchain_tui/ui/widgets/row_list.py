@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from textual.message import Message
 
@@ -29,11 +28,7 @@ class ListRow(Section):
         self.is_current: Callable[[ListRow], bool] = lambda row: False
         self._draw, self._state = draw, state
 
-    def blocks(self) -> Sequence[Block]:
-        return self._blocks
-
-    @cached_property
-    def _blocks(self) -> list[Block]:
+    def make_blocks(self) -> Sequence[Block]:
         def draw(width: int) -> Sequence[Row]:
             return self._draw(width, self.is_current(self))
 
@@ -95,11 +90,8 @@ class RowList(VirtualView):
             self.reveal_cursor()
             self.cursor_moved(self.cursor)
 
-    def action_page_up(self) -> None:
-        self.action_move(-max(self.viewport.height - 1, 1))
-
-    def action_page_down(self) -> None:
-        self.action_move(max(self.viewport.height - 1, 1))
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * max(self.viewport.height - 1, 1))
 
     def watch_has_focus(self, has_focus: bool) -> None:
         """The cursor stays on its row, wherever the list has been scrolled to."""

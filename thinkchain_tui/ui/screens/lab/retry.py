@@ -77,8 +77,8 @@ class Side(Vertical):
 class RetryScreen(Experiment):
     AUTO_FOCUS = "#new AttemptPane"
     BINDINGS = [
-        bind("retry.old", f"finish('{KEEP_OLD}')"),
-        bind("retry.new", "finish('')"),
+        bind("retry.old", f"answer('{KEEP_OLD}')"),
+        bind("retry.new", "answer('')"),
     ]
 
     def __init__(self, retry: Retry, edit: Edit) -> None:
@@ -123,6 +123,3 @@ class RetryScreen(Experiment):
         if later := self._retry.later_turns:
             advice += f" The old branch keeps its {figures.plural(later, 'later turn')}."
         return [(one_line(finding[0]), finding[1]), (advice, "muted")]
-
-    def action_finish(self, choice: str) -> None:
-        self.close(choice)

@@ -38,8 +38,8 @@ class Canvas(Widget):
     PLACEHOLDER: ClassVar[str] = ""
     """What it says while it has nothing to show."""
 
-    def __init__(self, *, name: str | None = None, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(name=name, id=id, classes=classes)
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
         self.auto_links = False
         self.viewport = Viewport(follows=self.FOLLOWS)
         self._frame: list[Line] = []

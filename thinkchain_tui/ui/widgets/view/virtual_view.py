@@ -27,15 +27,15 @@ class VirtualView(Canvas, can_focus=True):
     BINDINGS = [
         bind("view.up", "move(-1)"),
         bind("view.down", "move(1)"),
-        bind("view.page_up", "page_up"),
-        bind("view.page_down", "page_down"),
+        bind("view.page_up", "page(-1)"),
+        bind("view.page_down", "page(1)"),
         bind("view.home", "scroll_home"),
         bind("view.end", "scroll_end"),
         bind("view.activate", "activate"),
     ]
 
-    def __init__(self, *, name: str | None = None, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(name=name, id=id, classes=classes)
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
         self.cursor: Section | None = None
         self._selected: Stretch | None = None
         self._found: Stretch | None = None
@@ -112,11 +112,8 @@ class VirtualView(Canvas, can_focus=True):
         self.viewport.scroll(rows)
         self.redraw()
 
-    def action_page_up(self) -> None:
-        self.scroll_rows(-max(self.viewport.height - 1, 1))
-
-    def action_page_down(self) -> None:
-        self.scroll_rows(max(self.viewport.height - 1, 1))
+    def action_page(self, direction: int) -> None:
+        self.scroll_rows(direction * max(self.viewport.height - 1, 1))
 
     def action_scroll_home(self) -> None:
         self._jump(START, 0)
