@@ -195,6 +195,7 @@ async def test_a_project_s_own_tools_are_offered_once_and_run_only_when_trusted(
         await screen.dialog("Use this project's tools?")
         await screen.press("y")
         await screen.dialog("Trust this folder?")
+        assert "It runs the tools in shop" in screen.text and "It sets sources" not in screen.text
         assert "shop" in (project.dir / "thinkchain.toml").read_text() and "own" not in screen.bench.toolset.by_name
         await screen.press("y")
         await until(lambda: "own" in screen.bench.toolset.by_name)

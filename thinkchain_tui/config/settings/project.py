@@ -45,9 +45,11 @@ class ProjectFile:
 
     @property
     def claims(self) -> list[Claim]:
-        values = self.file.values
-        general = [Claim(f"sets {', '.join(values)} in {self.file.path.name}")] if values else []
-        return [*general, *filter(None, map(self.claim_for, values))]
+        """Those of the settings that raise a question of their own, and one for all the others."""
+        own = {name: self.claim_for(name) for name in self.file.values}
+        others = [name for name, claim in own.items() if claim is None]
+        general = [Claim(f"sets {', '.join(others)} in {self.file.path.name}")] if others else []
+        return [*general, *filter(None, own.values())]
 
     def claim_for(self, name: str) -> Claim | None:
         """The question that a setting raises of its own, if it is such a setting."""
