@@ -1,6 +1,7 @@
 """The next step that the first screen names, and what the panes know of the last evaluation."""
 
 from tests.support.screen import on_screen
+from tests.support.waiting import until
 from thinkchain_tui.lab.report.results import CallResult, Header, RunResult, Selection, TaskOutline
 from thinkchain_tui.lab.report.store import ReportStore
 
@@ -59,3 +60,14 @@ async def test_the_welcome_of_the_demo_fits_a_small_screen(unopened_demo):
     async with on_screen(unopened_demo, (80, 24)) as screen:
         await screen.see("This is a demo", "recalls these prompts")
         assert screen.main.conversation.viewport.at_start
+
+
+async def test_a_command_s_error_stays_in_the_conversation(project):
+    project.write("evals/shop.toml", '[[task]]\nid = "a"\nprompt = "a"\ncals = []\n')
+    async with on_screen(project.workbench(), (80, 24)) as screen:
+        await screen.send("/eval")
+        await screen.see("✗ evals/shop.toml", "cals")
+        await screen.press("escape", "alt+2", "v")
+        await until(lambda: ["no report yet" in toast.message for toast in screen.app.toasts] == [True])
+        await screen.press("escape")
+        await screen.see("cals", "✗ This folder has no report yet")

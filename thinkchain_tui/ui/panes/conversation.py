@@ -33,8 +33,15 @@ class ConversationPane(TranscriptPane):
 
     def add_note(self, blocks: Sequence[Json]) -> None:
         """Show display blocks at the end, and go there. They are on screen only, until the next `show`."""
-        self._notes.setdefault(len(self.transcript.items), []).append(DisplaySection(blocks))
-        self.viewport.go_to(END)
+        self._add(DisplaySection(blocks), goes_there=True)
+
+    def add_error(self, text: str, *, goes_there: bool) -> None:
+        self._add(NoticeSection(Notice("error", text)), goes_there=goes_there)
+
+    def _add(self, note: Section, *, goes_there: bool) -> None:
+        self._notes.setdefault(len(self.transcript.items), []).append(note)
+        if goes_there:
+            self.viewport.go_to(END)
         self.invalidate()
 
     def begin(self) -> list[Section]:

@@ -163,16 +163,22 @@ class MainScreen(Screen[None]):
         try:
             await work()
         except UserError as error:
-            self.bench.emit(events.Alert("error", str(error)))
+            self._say_error(str(error))
         except Exception as error:
             log.exception("an action failed")
-            fault = f"A fault in thinkchain-tui: {error!r}. See {log_path(self.bench.paths)}."
-            self.bench.emit(events.Alert("error", fault))
+            self._say_error(f"A fault in thinkchain-tui: {error!r}. See {log_path(self.bench.paths)}.")
         else:
             return True
         finally:
             self.update()
         return False
+
+    def _say_error(self, text: str) -> None:
+        """It stays in the conversation, where the command's output would be. A toast tells whoever looks elsewhere."""
+        is_in_view = self.is_active and self.prompt.has_focus and self.conversation.display
+        self.conversation.add_error(text, goes_there=is_in_view)
+        if not is_in_view:
+            self.bench.emit(events.Alert("error", text))
 
     def show_transcript(self, start: int = 0) -> None:
         for pane in self.panes:
