@@ -72,7 +72,7 @@ async def test_a_tool_runs_from_a_form_with_no_key(project, monkeypatch):
         await screen.press("x")
         await screen.dialog("Run typed")
         await screen.press("enter")
-        await screen.see("'count' is a required property")
+        await screen.see("Fill in count.")
         await screen.type("3")
         await screen.press("tab", "space")
         choice = screen.app.screen.query_one("ChoiceBox")

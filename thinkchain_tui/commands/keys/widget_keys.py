@@ -52,6 +52,7 @@ GROUPS: dict[str, dict[str, Use]] = {
         "confirm.yes": Use("y", "Yes"),
         "confirm.no": Use("n", "No"),
         "form.choose": Use("space,down,up", "Open a field's list of choices"),
+        "form.tick": Use("space", "Tick one of several choices"),
         "form.json": Use("ctrl+r", "Switch between the form and JSON"),
         "run.edit": Use("ctrl+g", "Edit the tool"),
         "run.repeat": Use("ctrl+t", "Run again on each save"),

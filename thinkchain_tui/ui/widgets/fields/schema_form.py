@@ -13,7 +13,8 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.ui.keys.bindings import bind
-from thinkchain_tui.ui.widgets.fields.schema_fields import ABSENT, ChoiceBox, Field, json_text, parse_json
+from thinkchain_tui.ui.widgets.fields.choice_fields import ChoiceSubmitted
+from thinkchain_tui.ui.widgets.fields.schema_fields import ABSENT, Field, json_text, parse_json
 from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
 MOST_FIELDS = 40
@@ -41,7 +42,7 @@ class SchemaForm(VerticalScroll, can_focus=False):
             yield Field(name, schema, self._values.get(name, ABSENT), required=name in required)
 
     @on(TextBox.Submitted)
-    @on(ChoiceBox.Submitted)
+    @on(ChoiceSubmitted)
     def _submit(self, message: Message) -> None:
         message.stop()
         self.post_message(self.Submitted())
@@ -49,6 +50,9 @@ class SchemaForm(VerticalScroll, can_focus=False):
     def values(self) -> Json:
         """Raises UserError, which names the field, unless they fit the schema."""
         values = self._entered()
+        if empty := [field for field in self.query(Field) if field.required and field.parameter not in values]:
+            empty[0].editor.focus()
+            raise UserError(f"Fill in {', '.join(field.parameter for field in empty)}.")
         if fault := argument_fault(self._schema, values):
             raise UserError(fault)
         return values
@@ -83,7 +87,7 @@ class SchemaForm(VerticalScroll, can_focus=False):
             await self.recompose()
         finally:
             self._rebuilds -= 1
-        for editor in self.query("TextBox, Select")[:1]:
+        for editor in self.query("TextBox, Select, Checklist")[:1]:
             editor.focus()
 
     def _fits(self, values: Json) -> bool:
