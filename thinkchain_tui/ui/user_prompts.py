@@ -29,6 +29,9 @@ class ScreenPrompts:
         return verdict or Verdict(False)
 
     async def fill_in(self, title: str, message: str, schema: Json) -> Json | None:
+        if not schema.get("properties"):
+            dialog = screens.questions.ConfirmDialog(title, [toolkit.text(message)], "Accept", "Cancel")
+            return {} if await self._screen.interrupt_with(dialog) else None
         return await self._screen.interrupt_with(screens.form.FormDialog(title, message, schema))
 
     async def intervene(self, tool: ToolSpec, arguments: Json) -> Intervention:
@@ -39,7 +42,7 @@ class ScreenPrompts:
 
     @contextlib.asynccontextmanager
     async def debugger(self, tool: str) -> AsyncIterator[ReadLine]:
-        screen, dialog = self._screen, screens.debugger.DebuggerDialog(tool)
+        screen, dialog = self._screen, screens.debugger.DebuggerDialog(tool, self._screen.bench.paths.project)
         # No single key answers it, so only a draft that is under way needs guarding.
         showing = asyncio.create_task(screen.interrupt_with(dialog) if screen.prompt.text else dialog.ask(screen.app))
         try:
