@@ -11,7 +11,7 @@ from tests.support.reading import records
 from tests.support.rules import text_of
 from tests.support.screen import on_screen
 from tests.support.waiting import PATIENCE, until
-from thinkchain_tui.core.journal.records import Undo
+from thinkchain_tui.core.journal.records import Prompt, Undo
 
 WRITE = call("filecreatortool", files=[{"path": "made.txt", "content": "new"}])
 
@@ -141,6 +141,16 @@ async def test_keys_work_while_a_long_conversation_is_rewound_and_drawn(api, pro
         assert "Loading…" in screen.text
         await screen.miss("Loading…")
         assert all(screen.text.count(words) == drawn.count(words) for words in ("Answer to", "Turn "))
+
+
+async def test_a_launch_lists_a_long_conversation_in_its_first_frame(project, monkeypatch):
+    monkeypatch.setattr("thinkchain_tui.ui.panes.transcript_pane.ITEMS_AT_ONCE", 1)
+    monkeypatch.setattr("thinkchain_tui.ui.panes.transcript_pane.hint", pytest.fail)  # which would say "Loading…"
+    bench = project.workbench()
+    for text in ("first", "second", "third"):
+        bench.conversation.save(Prompt(text))
+    async with on_screen(bench) as screen:
+        await screen.see("❯ first", "❯ third")
 
 
 async def test_keys_work_while_a_long_history_is_encoded(api, project, gate, monkeypatch):

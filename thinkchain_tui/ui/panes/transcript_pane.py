@@ -57,6 +57,7 @@ class TranscriptPane(VirtualView):
         self._reusable: dict[Hashable, Section] = {}
         self._highlighted: Step | None = None
         self._next_slice: Timer | None = None
+        self._lists_in_slices = False
         self.show(self.transcript)
 
     @property
@@ -134,7 +135,7 @@ class TranscriptPane(VirtualView):
         sections, self._not_yet_shown = self._not_yet_shown, []
         self.resume_after(sections[-1] if sections else self.viewport.sections[start - 1] if start else None)
         for index in range(first, len(items)):
-            if first + ITEMS_AT_ONCE <= index < self.transcript.settled:
+            if self._lists_in_slices and first + ITEMS_AT_ONCE <= index < self.transcript.settled:
                 self._pause_listing(start, sections)
                 return
             sections += self.sections_after(index)
@@ -154,6 +155,10 @@ class TranscriptPane(VirtualView):
         if self._next_slice:
             self._next_slice.stop()
         self._next_slice = self.set_timer(0.001, self.redraw)
+
+    def on_mount(self) -> None:
+        """The first frame lists everything. At a launch no key is waiting yet, and slices would take twice as long."""
+        self.call_after_refresh(setattr, self, "_lists_in_slices", True)
 
     def on_show(self) -> None:
         """If it took the focus while hidden, it had no row to put the cursor on."""
