@@ -26,16 +26,16 @@ def choose_options(settings: Settings, info: ModelInfo) -> tuple[Options, str]:
             note = note or f"needs room beyond its thinking budget, so max output tokens is {max_tokens}"
         betas = (INTERLEAVED,) if claude_name(settings.model) else ()
     options = Options(
-        settings.model,
-        max_tokens,
-        thinking,
-        effort,
-        betas,
-        info.takes_changes,
-        info.binds_thinking,
-        info.compacts,
-        info.context,
-        info.takes_references,
+        model=settings.model,
+        max_tokens=max_tokens,
+        thinking=thinking,
+        effort=effort,
+        betas=betas,
+        takes_changes=info.takes_changes,
+        binds_thinking=info.binds_thinking,
+        compacts=info.compacts,
+        context=info.context,
+        takes_references=info.takes_references,
     )
     ending = info.deprecation and f"{info.deprecation}. Its successor is {successor(settings.model)}"
     return options, " ".join(f"{settings.model} {each}." for each in (ending, note) if each)
