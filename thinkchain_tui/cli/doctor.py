@@ -14,7 +14,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 @click.command("doctor")
 @launch_flags
 def command(launch: Launch) -> None:
-    """Check the key, endpoint, settings, tools and MCP servers. It spends nothing."""
+    """Check the key, endpoint, settings, tools, MCP servers and sandbox. It spends nothing."""
 
     async def report(bench: Workbench) -> int:
         findings = await examine(bench)
