@@ -84,6 +84,12 @@ async def project(tmp_path, api, warm_cache):
 
 
 @pytest.fixture
+def quick_watching(monkeypatch):
+    """A save that comes before the watch has begun is otherwise found only after a second."""
+    monkeypatch.setattr("thinkchain_tui.config.watching.IDLE_MILLISECONDS", 100)
+
+
+@pytest.fixture
 def shop(project):
     return Shop(project)
 

@@ -4,10 +4,13 @@ import shutil
 import tracemalloc
 
 import psutil
+import pytest
 
 from tests.support.api import call, say
 from tests.support.reading import words
 from tests.support.waiting import until
+
+pytestmark = pytest.mark.usefixtures("quick_watching")
 
 
 def description(bench, name="probe"):

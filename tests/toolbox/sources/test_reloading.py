@@ -7,6 +7,8 @@ from tests.support.waiting import until
 from tests.toolbox.sources.conftest import plain_module, set_sources
 from thinkchain_tui.core.transcript.steps import Call
 
+pytestmark = pytest.mark.usefixtures("quick_watching")
+
 
 def tool(bench, name="status"):
     return bench.toolset.by_name.get(name)
