@@ -23,4 +23,4 @@ def editor(monkeypatch, tmp_path):
 @pytest.fixture(autouse=True)
 def lasting_toasts(monkeypatch):
     """So that a slow machine does not miss one."""
-    monkeypatch.setattr("thinkchain_tui.ui.app.TOAST_SECONDS", dict.fromkeys(("info", "warning", "error"), 600))
+    monkeypatch.setattr("thinkchain_tui.ui.toasts.SECONDS", dict.fromkeys(("info", "warning", "error"), 600))

@@ -12,7 +12,6 @@ from functools import partial
 from rich.text import Text
 from textual.driver import Driver
 from textual.events import Event, Key, Paste
-from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.widgets import Input, TextArea
 
@@ -24,14 +23,12 @@ from thinkchain_tui.ui.screens.main import MainScreen
 from thinkchain_tui.ui.styles.appearance import Appearance
 from thinkchain_tui.ui.terminal.driver import LONGEST_PASTE, TerminalDriver
 from thinkchain_tui.ui.textual_internals import AppInternals
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.user_prompts import ScreenPrompts
 from thinkchain_tui.workbench.logs import log_path
 from thinkchain_tui.workbench.workbench import Workbench
 
 log = logging.getLogger(__name__)
-SEVERITIES: dict[str, SeverityLevel] = {"info": "information", "warning": "warning", "error": "error"}
-TOAST_SECONDS = {"info": 4, "warning": 8, "error": 8}
-LONGEST_TOAST, ROWS_A_TOAST = 600, 12
 LONGEST_PASTE_IN_A_FIELD = 100_000
 GC_THRESHOLDS = (700, 10, 100)
 """A full collection holds up the keys, so it comes a tenth as often as is usual."""
@@ -93,7 +90,7 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
         limit = LONGEST_PASTE_IN_A_FIELD if is_field else LONGEST_PASTE
         if len(paste.text) > limit:
             refusal = f"That paste is over the limit of {limit:,} characters, so none of it was taken."
-            self._toast(f"{refusal} What you had typed is as it was.", "error")
+            toast(self, f"{refusal} What you had typed is as it was.", "error")
         return len(paste.text) > limit
 
     def on_key(self, event: Key) -> None:
@@ -106,20 +103,12 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
     def _hear(self, event: events.Event) -> None:
         match event:
             case events.Alert(level, text):
-                self._toast(printable(text[:LONGEST_TOAST]), level)
+                toast(self, text, level)
             case events.ThemesChanged():
                 self.appearance.reload_themes()
             case events.SettingsChanged():
                 self.appearance.follow_settings()
         self.main.hear(event)
-
-    def _toast(self, text: str, level: str) -> None:
-        """The newest must show, so it replaces its own repeat, and the oldest where there is no room."""
-        others = [each for each in self.toasts if each.message != text]
-        kept = others[max(len(others) - (self.size.height // ROWS_A_TOAST - 1), 0) :]
-        for each in [each for each in self.toasts if each not in kept]:
-            self.withdraw(each)
-        self.notify(text, severity=SEVERITIES[level], timeout=TOAST_SECONDS[level], markup=False)
 
     async def _close(self) -> None:
         self._subscriptions.close()

@@ -8,6 +8,7 @@ from thinkchain_tui.ui.panes.arrangement import PANES, WIDE
 from thinkchain_tui.ui.panes.transcript_pane import TranscriptPane
 from thinkchain_tui.ui.screens.main import DOUBLE_PRESS, MainScreen
 from thinkchain_tui.ui.terminal.clipboard import copy
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.widgets.selected_text import selected_text
 
 
@@ -55,7 +56,7 @@ async def copy_text(screen: MainScreen, _: str) -> None:
         text = next(filter(None, (each.words for each in reversed(steps))), "")
     for pane in screen.panes:
         pane.clear_selection()
-    screen.notify(await copy(screen.app, text), markup=False)
+    toast(screen, await copy(screen.app, text))
 
 
 async def cancel(screen: MainScreen, _: str) -> None:

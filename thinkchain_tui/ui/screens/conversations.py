@@ -12,6 +12,7 @@ from thinkchain_tui.store.summaries import Summary
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import ConfirmDialog, TextDialog
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.workbench.workbench import Workbench
 
 
@@ -52,7 +53,7 @@ class ConversationPicker(Picker):
                     self._bench.new_conversation()
                 await asyncio.to_thread(self._bench.shared.catalogue.delete, summary.id)
         except UserError as error:
-            self.notify(str(error), severity="error", markup=False)
+            toast(self, str(error), "error")
         self._summaries = await asyncio.to_thread(self._bench.shared.catalogue.summaries)
         self.set_choices(self._listed())
 

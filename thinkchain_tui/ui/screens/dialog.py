@@ -19,6 +19,7 @@ from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.screens.backdrop import BackdropScreen
 from thinkchain_tui.ui.screens.frame import BETWEEN, Frame
 from thinkchain_tui.ui.terminal.clipboard import copy
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.selected_text import selected_text
 
@@ -160,7 +161,7 @@ class Dialog(BackdropScreen[T | None]):
             self.action_close()
 
     async def copy(self, text: str) -> None:
-        self.notify(await copy(self.app, text), markup=False)
+        toast(self, await copy(self.app, text))
 
     def _turn_deaf(self, seconds: float) -> None:
         self._deaf_until = max(self._deaf_until, time.monotonic() + seconds)

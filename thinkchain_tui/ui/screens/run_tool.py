@@ -23,6 +23,7 @@ from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
 from thinkchain_tui.ui.terminal.editor import edit
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.fields.schema_form import SchemaForm
@@ -93,7 +94,7 @@ class RunToolDialog(Dialog[None]):
         try:
             await edit(self.app, *tool_file(self._bench, self._tool.name))
         except UserError as error:
-            self.notify(str(error), severity="error", markup=False)
+            toast(self, str(error), "error")
 
     def action_close(self) -> None:
         # A worker that is cancelled before its first step counts as running for ever.

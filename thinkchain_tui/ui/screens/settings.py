@@ -23,6 +23,7 @@ from thinkchain_tui.ui.screens.frame import KEYS
 from thinkchain_tui.ui.screens.model_picker import pick_model
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.questions import TextDialog
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.widgets.choices import choice_rows
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
@@ -183,7 +184,7 @@ class SettingsDialog(Dialog[None]):
                 case ("folder" | "tool" | "host" as kind, str(name)):
                     await self._bench.shared.revoke(cast(Kind, kind), name)
         except UserError as error:
-            self.notify(str(error), severity="error", markup=False)
+            toast(self, str(error), "error")
         self._is_changing = False
         self._fill()
 

@@ -32,6 +32,7 @@ from thinkchain_tui.ui.screens.lab.run_grid import RunGrid, legend
 from thinkchain_tui.ui.screens.lab.run_pane import RunPane
 from thinkchain_tui.ui.screens.picker import Picker
 from thinkchain_tui.ui.screens.reader import Reader
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
 from thinkchain_tui.ui.widgets.lines import Lines
 
@@ -163,7 +164,7 @@ class ReportScreen(Experiment):
     def on_row_list_chosen(self) -> None:
         self.draw()
         if not self.is_done:
-            self.notify(self.keys.fill("A run opens once all have ended. {dialog.close} stops them."), markup=False)
+            toast(self, self.keys.fill("A run opens once all have ended. {dialog.close} stops them."))
         self.action_choose("view.activate")
 
     def action_next_failure(self) -> None:

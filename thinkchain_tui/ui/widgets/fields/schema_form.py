@@ -13,6 +13,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.toolbox.schemas import argument_fault
 from thinkchain_tui.ui.keys.bindings import bind
+from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.widgets.fields.choice_fields import ChoiceSubmitted
 from thinkchain_tui.ui.widgets.fields.schema_fields import ABSENT, Field, json_text, parse_json
 from thinkchain_tui.ui.widgets.fields.text_box import TextBox
@@ -72,7 +73,7 @@ class SchemaForm(VerticalScroll, can_focus=False):
             if self._is_raw and not self._fits(self._values):
                 raise UserError("A form cannot hold these arguments.")
         except UserError as error:
-            self.notify(str(error), severity="warning", markup=False)
+            toast(self, str(error), "warning")
             return
         self._is_raw = not self._is_raw
         await self._rebuild()
