@@ -20,7 +20,7 @@ class ScreenPrompts:
 
     async def approve(self, question: Question) -> Verdict:
         if not question.from_call:
-            asked = heading(question.short_text) if question.short_text else toolkit.text(question.text)
+            asked = heading(question.short_text or question.text) if question.details else toolkit.text(question.text)
             dialog = screens.questions.ConfirmDialog("Go ahead?", [asked, *question.details], "Yes", "No")
             return Verdict(bool(await self._screen.interrupt_with(dialog)))
         verdict = await self._screen.interrupt_with(screens.approval.ApprovalDialog(question))

@@ -39,6 +39,7 @@ def _rows(lines: Sequence[str], numbers: Sequence[str], digits: int, width: int)
     for line, number in zip(lines, numbers, strict=True):
         colour, ground = _STYLES.get(line[:1], ("text", "on-code"))
         margin = f" {number:>{digits}} " if digits and width >= 30 else " "
-        wrapped = wrap([(line, colour)], width - len(margin), ground)
-        rows += hang(wrapped, ((margin, f"muted {ground}"),), ((" " * len(margin), ground),))
+        indent = len(margin) + 1  # past the signs, so that a wrapped line cannot seem to have one
+        wrapped = wrap([(line, colour)], width - indent, ground)
+        rows += hang(wrapped, ((margin, f"muted {ground}"),), ((" " * indent, ground),))
     return rows

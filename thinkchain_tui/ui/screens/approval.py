@@ -3,17 +3,17 @@
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 
+from thinkchain_tui.core.display.blocks import heading
 from thinkchain_tui.toolbox.user_prompts import Question, Verdict
 from thinkchain_tui.ui.keys.bindings import bind
-from thinkchain_tui.ui.screens.dialog import Dialog
-from thinkchain_tui.ui.screens.questions import Details
+from thinkchain_tui.ui.screens.questions import Details, QuestionDialog
 from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 
 HINTS = "{dialog.close} deny and stop the turn"
 
 
-class ApprovalDialog(Dialog[Verdict]):
+class ApprovalDialog(QuestionDialog[Verdict]):
     """The focus starts on the details, so that Enter approves nothing."""
 
     AUTO_FOCUS = "Details"
@@ -30,10 +30,9 @@ class ApprovalDialog(Dialog[Verdict]):
         self._reason.display = self._reason.select_on_focus = False
 
     def body(self) -> ComposeResult:
-        yield Label(self._question.text, "question")
-        yield Details(self._question.details, HINTS)
+        yield Details([heading(self._question.text), *self._question.details], HINTS)
         if self._question.always:
-            yield Label(f"Always allows {self._question.always}, with no more questions.", "about")
+            yield Label(f"Always: allow {self._question.always}, and do not ask again.", "about")
         with HorizontalGroup(classes="buttons"):
             yield button(self.keys.fill("{approval.once}  Once"), "allow(False)", "-main")
             if self._question.always:

@@ -22,6 +22,7 @@ class BreakpointDialog(Dialog[Intervention]):
 
     def body(self) -> ComposeResult:
         yield self._form
+        yield self._fault
         with HorizontalGroup(classes="buttons"):
             yield button("Run with these arguments", "run", "-main")
         yield Label("Or skip the tool, and answer in its place:", "about -spaced")
@@ -29,7 +30,9 @@ class BreakpointDialog(Dialog[Intervention]):
         with HorizontalGroup(classes="buttons"):
             yield button("Supply as the result", "supply(False)")
             yield button("Inject as an error", "supply(True)")
-        yield self._fault
+
+    def on_text_area_changed(self) -> None:
+        self._fault.say("")
 
     def on_schema_form_submitted(self) -> None:
         self.action_run()

@@ -19,7 +19,15 @@ CORNERS = 6
 """The cells of the bottom border that hints cannot use."""
 
 
-class Frame(Vertical):
+class Stack(Vertical):
+    """Widgets one above another, which with `height: auto` takes no more rows than they do."""
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """Textual would measure the children without their `max-height`, and leave blank rows below a long list."""
+        return self.arrange(Size(width, container.height)).total_region.height
+
+
+class Frame(Stack):
     """A frame shows as many hints as fit, each whole. In a hint, a name in braces stands for its key."""
 
     def __init__(self, size: str) -> None:
@@ -45,10 +53,6 @@ class Frame(Vertical):
     def on_descendant_focus(self) -> None:
         self._fit()
 
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        """Textual would measure the children without their `max-height`, and leave blank rows below a long list."""
-        return self.arrange(Size(width, container.height)).total_region.height
-
     def _fit(self) -> None:
         *offers, way_out = fitted = self._hints
         if room := self.outer_size.width:
@@ -63,4 +67,7 @@ class Frame(Vertical):
     def _clickable(self, hint: str) -> Content:
         keys = keys_of(self)
         text, names = Content(keys.fill(hint)), keys.names_in(hint)
-        return text.stylize(Style.from_meta({"@click": f"screen.press('{names[-1]}')"})) if names else text
+        if not names:
+            return text
+        marked = text.stylize("$primary", 0, len(keys.fill(hint.partition(" ")[0])))
+        return marked.stylize(Style.from_meta({"@click": f"screen.press('{names[-1]}')"}))

@@ -1,6 +1,7 @@
 """The two smallest dialogs: yes or no, and one piece of text."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
@@ -14,6 +15,7 @@ from thinkchain_tui.ui.widgets.controls import Label, button
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
+T = TypeVar("T")
 SCROLL = "{view.up}{view.down} read it all"
 
 
@@ -31,7 +33,16 @@ class Details(BlocksView):
             self.screen.set_hints(self._hints if is_whole else f"{SCROLL} · {self._hints}")
 
 
-class ConfirmDialog(Dialog[bool]):
+class QuestionDialog(Dialog[T]):
+    """A dialog with `Details`, which the arrows scroll wherever the focus is."""
+
+    BINDINGS = [bind("view.up", "read(-1)"), bind("view.down", "read(1)")]
+
+    def action_read(self, rows: int) -> None:
+        self.query_one(Details).scroll_rows(rows)
+
+
+class ConfirmDialog(QuestionDialog[bool]):
     BINDINGS = [
         bind("confirm.yes", "answer(True)"),
         bind("confirm.no", "answer(False)"),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Container, HorizontalGroup, Vertical
+from textual.containers import Container, HorizontalGroup
 from textual.widgets import Button
 from textual.worker import Worker
 
@@ -22,6 +22,7 @@ from thinkchain_tui.core.transcript.steps import Call
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
 from thinkchain_tui.ui.screens.dialog import Dialog
+from thinkchain_tui.ui.screens.frame import Stack
 from thinkchain_tui.ui.terminal.editor import edit
 from thinkchain_tui.ui.toasts import toast
 from thinkchain_tui.ui.widgets.blocks_view import BlocksView
@@ -59,7 +60,7 @@ class RunToolDialog(Dialog[None]):
 
     def body(self) -> ComposeResult:
         with Container(classes="halves"):
-            with Vertical(classes="half"):
+            with Stack(classes="half"):
                 yield self._description
                 if not self._tool.read_only:
                     yield Label("This tool may change things, and runs here with no approval.", "about -warning")

@@ -12,7 +12,8 @@ class Label(Static):
         super().__init__(Content(printable(text)), classes=classes)
 
     def say(self, text: str) -> None:
-        self.update(Content(printable(text)))
+        if (content := Content(printable(text))) != self.content:  # an update has the screen laid out again
+            self.update(content)
 
 
 class _Button(Button):

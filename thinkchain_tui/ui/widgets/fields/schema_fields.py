@@ -19,6 +19,7 @@ from thinkchain_tui.ui.widgets.fields.text_box import TextBox
 
 ABSENT: Any = object()
 LONGEST_ABOUT = 280
+HOW_TO_CHOOSE: dict[type, str] = {ChoiceBox: "{form.choose} opens", Checklist: "{form.tick} ticks"}
 EXAMPLES = {"array": '["one", "two"]', "object": '{"key": "value"}', "integer": "a whole number", "number": "a number"}
 
 
@@ -49,7 +50,7 @@ class Field(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         schema = self._schema
-        kind = keys_of(self).fill("{form.tick} ticks") if isinstance(self.editor, Checklist) else self._kind
+        kind = keys_of(self).fill(HOW_TO_CHOOSE.get(type(self.editor), "")) or self._kind
         facts = [kind, as_text(schema.get("format") or ""), _range(schema), "required" if self.required else ""]
         if not isinstance(self.editor, TextBox):  # which shows the default while it is empty
             facts.append(self._default())
@@ -90,8 +91,7 @@ class Field(VerticalGroup):
         if is_array:
             return Checklist(list(self._choices.values()), chosen) if len(set(chosen)) == len(chosen) else None
         options = [(Content(label), position) for position, label in enumerate(self._choices.values())]
-        unset = keys_of(self).fill("not set ({form.choose} opens)")
-        return ChoiceBox(options, prompt=unset, value=chosen[0] if chosen else Select.NULL, compact=True)
+        return ChoiceBox(options, prompt="not set", value=chosen[0] if chosen else Select.NULL, compact=True)
 
     def _text_box(self, value: Any) -> TextBox:
         if self._kind == "string" and (value is ABSENT or (isinstance(value, str) and printable(value) == value)):
