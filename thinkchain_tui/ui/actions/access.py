@@ -79,6 +79,7 @@ async def _check_model(screen: MainScreen) -> None:
         bench.emit(Alert("info", bench.shared.environment.key_note))
     await bench.tools.current()
     if not (await bench.shared.service.backend()).has_credentials:
+        screen.update()  # the next step that it names is now /login
         about = _about_cloud(screen) or NO_KEY
         way = await screen.interrupt_with(FirstRunDialog("Welcome", about))
         await _offer_ways(screen, way, about, partial(connect, bench))

@@ -35,7 +35,10 @@ class Palette:
 
     def style(self, names: str, under: str = "") -> Style:
         if (style := self._styles.get((names, under))) is None:
-            style = Style.chain(self._base, *(self._named[name] for name in f"{under} {names}".split()))
+            layers = f"{under} {names}".split()
+            if "selected" in layers:  # muted text would be too faint on it
+                layers = [name for name in layers if name != "muted"]
+            style = Style.chain(self._base, *(self._named[name] for name in layers))
             self._styles[names, under] = style
         return style
 

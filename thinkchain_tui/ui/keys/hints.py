@@ -10,6 +10,7 @@ BY_SUBJECT = {
     "group": {"tools.unfold": "unfold", "tools.search": "search"},
     "": {"tools.search": "search", "new-tool": "new"},
 }
+SUGGESTING = {"prompt.complete": "complete", "prompt.earlier prompt.later": "choose", "cancel": "close"}
 
 
 def hints(selection: PaneSelection, subject: str, *, is_busy: bool, is_zoomed: bool) -> dict[str, str]:

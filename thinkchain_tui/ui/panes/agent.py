@@ -49,7 +49,8 @@ class AgentPane(RowList):
         """What the prompt is for, if an agent is watched."""
         if not (agent := self._bench.agent):
             return ""
-        return "Type to the agent's input. / for commands" if agent.command and not agent.ending else "/ for commands"
+        is_listening = agent.command and not agent.ending
+        return "Type to the agent's input. / for commands" if is_listening else "Type / for commands"
 
     def report(self, keys: Keymap) -> None:
         self.display = (agent := self._bench.agent) is not None

@@ -47,7 +47,7 @@ def _obstacle(bench: Workbench, keys: Keymap, project: ProjectState) -> tuple[st
     """What stands between the user and a first call of their own tools: the step that clears it, and why."""
     shared = bench.shared
     if shared.untrusted():
-        return "/trust", "Nothing of this folder's runs until you have seen what it would run, and agreed."
+        return "/trust", "Nothing in this folder runs until you have reviewed it and agreed."
     if project.has_unlisted_tools and not shared.preferences.project.file.exists:
         return "/init", "This project has tools that are not loaded. /init lists them in thinkchain.toml."
     if fault := next((each for each in bench.toolset.faults if each.source == PROJECT), None):

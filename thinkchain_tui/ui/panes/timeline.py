@@ -132,7 +132,7 @@ class Track(StepSection):
 
 class TimelinePane(TranscriptPane):
     ROWS_TAKE_FOCUS = True
-    PLACEHOLDER = "Each turn will appear here as a waterfall of thinking, writing and tool time, with its tokens."
+    PLACEHOLDER = "Each step and call will appear here, with its time and its tokens."
 
     def begin(self) -> list[Section]:
         self._extras: set[str] = set()

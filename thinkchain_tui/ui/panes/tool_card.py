@@ -142,8 +142,8 @@ class ToolCard(StepSection):
         if result and result.full_text:
             groups["Result (the model was sent only part of it)"] = groups.pop("Result")
         if result:
-            unsent = {"Structured content": result.structured, "Prints": result.prints.rstrip("\n")}
-            groups |= {title: [{"type": "code", "text": text}] for title, text in unsent.items() if text}
+            unsent = {"Structured content": result.structured, "Prints": result.prints, "Traceback": result.traceback}
+            groups |= {title: [{"type": "code", "text": text.rstrip("\n")}] for title, text in unsent.items() if text}
         blocks: list[Block] = []
         for title, display in groups.items():
             if display:

@@ -72,7 +72,7 @@ def total_row(label: Sequence[Span], seconds: float, usage: Usage, columns: Colu
     shown = list(columns.figures)
     if len(shown) > 1:
         shown[-1] = ("cost", shown[-1][1])
-    values = _values(seconds, usage)
+    values = _values(seconds or None, usage)
     right = [(f" {values.get(name, '')}".rjust(size), "bold" if name == "time" else "") for name, size in shown]
     return Row((*pad(label, max(columns.width - cells(right), 0)), *right))
 
@@ -94,7 +94,7 @@ def _values(seconds: float | None, usage: Usage | None) -> dict[str, str]:
             "out": f"↓{figures.tokens(usage.output)}",
             "cached": f"{usage.cache_read / usage.prompt:.0%} cached" if usage.cache_read else "",
             "thinking": f"{figures.tokens(usage.thinking)} think" if usage.thinking else "",
-            "cost": "" if usage.cost is None else figures.dollars(usage.cost),
+            "cost": figures.dollars(usage.cost) if usage.cost else "",
         }
     return values
 

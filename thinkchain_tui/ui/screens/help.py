@@ -17,20 +17,24 @@ from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.view.section import DrawnSection
 from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
-ROOMY, KEYS_COLUMN, NAME_COLUMN = 115, 20, 35
+ROOMY, KEYS_COLUMN, NAME_COLUMN, NARROW_NAME_COLUMN = 115, 20, 35, 15
 
 
 def _rows(title: str, entries: Sequence[HelpEntry], width: int) -> list[Row]:
     """Keys, names and meanings in three columns. Where there is room, every group has the same ones."""
     keys = KEYS_COLUMN if width >= ROOMY else min(max(width_of(entry.keys) for entry in entries) + 1, width // 4)
-    names = NAME_COLUMN if width >= ROOMY else min(max(width_of(entry.name) for entry in entries) + 1, width // 3)
+    names = (
+        NAME_COLUMN if width >= ROOMY else min(max(width_of(entry.name) for entry in entries) + 1, NARROW_NAME_COLUMN)
+    )
     rows = [Row(((title, "heading"),))]
     for entry in entries:
         held = [row.spans for row in wrap([(entry.keys, "accent bold")], keys)]
-        name = [row.spans for row in wrap([(one_line(entry.name), "" if entry.name[0] == "/" else "muted")], names)]
+        name = wrap([(one_line(entry.name), "" if entry.name[0] == "/" else "muted")], width - keys - 1)
         does = wrap([(one_line(entry.does), "muted" if entry.name[0] == "/" else "")], width - keys - names - 2)
-        for left, middle, right in zip_longest(held, name, does):
-            rows += hang([right or Row()], (*pad(left or (), keys + 1), *pad(middle or (), names + 1)))
+        beside = name.pop().spans if width_of(entry.name) <= names else ()  # a longer name gets rows of its own
+        right = [*name, *hang(does, pad(beside, names + 1))]
+        for left, row in zip_longest(held, right):
+            rows += hang([row or Row()], pad(left or (), keys + 1))
     return rows
 
 

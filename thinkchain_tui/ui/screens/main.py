@@ -22,7 +22,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, press
-from thinkchain_tui.ui.keys.hints import hints
+from thinkchain_tui.ui.keys.hints import SUGGESTING, hints
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.agent import AgentPane
@@ -108,7 +108,7 @@ class MainScreen(Screen[None]):
         self.find_bar, self.status, self._tray = FindBar(), StatusLine(), Tray()
         self._letters = TypingGuard(self, self._type)
         self._news = asyncio.Event()
-        self._has_changed = True
+        self._has_changed, self._is_suggesting = True, False
         self._count_soon: Timer | None = None
         self._save_soon: Timer | None = None
         self._banner: list[Json] = []
@@ -255,7 +255,8 @@ class MainScreen(Screen[None]):
         keys = self.appearance.keys
         selection, is_zoomed = self.selection, bool(self.grid.arrangement.zoomed)
         offered = hints(selection, subject.kind if subject else "", is_busy=is_busy, is_zoomed=is_zoomed)
-        self.status.report(bench, keys, offered, in_pane=bool(selection.pane))
+        self._is_suggesting = self.prompt.suggestions.display
+        self.status.report(bench, keys, SUGGESTING if self._is_suggesting else offered, in_pane=bool(selection.pane))
         invitation = self.agent_pane.invitation or INVITATION
         way_back = "" if is_busy or is_zoomed or self.find_bar.display else keys.fill("{cancel} returns here")
         self.prompt.placeholder = invitation if self.focused in (self.prompt, None) else way_back
@@ -319,7 +320,7 @@ class MainScreen(Screen[None]):
     def on_text_area_changed(self) -> None:
         self._typed = time.monotonic()
         self._save_soon = self._save_soon or self.set_timer(DRAFT_DELAY, self.save_draft)
-        if self._tray.display:
+        if self._tray.display or self._is_suggesting != self.prompt.suggestions.display:
             self.update()
 
     def on_descendant_focus(self) -> None:

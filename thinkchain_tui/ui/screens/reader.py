@@ -10,6 +10,7 @@ from textual.widgets import Static
 
 from thinkchain_tui.commands.front_end import ListPage, Page
 from thinkchain_tui.core.display.blocks import styled
+from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import bind
@@ -117,6 +118,5 @@ class Reader(Dialog[str]):
         elif action == "copy":
             event.stop()
             code = [block["text"] for block in self._blocks if block.get("type") == "code"]
-            texts = code if len(code) == 1 else [str(block.get("text", "")) for block in self._blocks]
-            whole = "\n\n".join(filter(None, texts))
+            whole = code[0] if len(code) == 1 else plain_text(self._blocks)
             self.run_worker(self.copy(self._view.selected_text or whole))

@@ -24,10 +24,9 @@ def _draw(
     if choice.key is None:
         return [spread([(label, "heading")], (), width)]
     left = [(label, "bold" if is_current else "")]
-    quiet = "" if is_current else "muted"
     if choice.detail:
-        left = [*pad(left, min(column, width * 3 // 5)), ("  " + one_line(choice.detail), quiet)]
-    row = spread(left, ((one_line(choice.note), quiet),) if choice.note else (), width)
+        left = [*pad(left, min(column, width * 3 // 5)), ("  " + one_line(choice.detail), "muted")]
+    row = spread(left, ((one_line(choice.note), "muted"),) if choice.note else (), width)
     if not (explain and is_current):
         return [row]
     return [row, *hang(wrap([(one_line(explain(choice.key), 400), "muted")], width - len(INDENT)), ((INDENT, ""),))]

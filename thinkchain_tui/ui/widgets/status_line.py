@@ -80,9 +80,10 @@ def _facts(bench: Workbench) -> list[Span]:
     facts = [(label, "warning") if label else (summary(options), "muted")]
     facts += [("sandboxed", "warning")] if bench.reopened and bench.launch.sandbox else []
     facts += [("approving all", "warning")] if bench.launch.approve_all else []
-    if spent.prompt:
-        used = f"{share:.0%}" if share is not None else tokens(bench.conversation.transcript.context_tokens)
+    if context := bench.conversation.transcript.context_tokens:
+        used = f"{share:.0%}" if share is not None else tokens(context)
         facts.append((f"context {used}", "warning" if share and share >= NEARLY_FULL else "muted"))
+    if spent.prompt:
         facts += [] if spent.cost == 0 else [(dollars(spent.cost), "muted")]
         facts.append((f"cache {spent.cache_read / spent.prompt:.0%}", "muted"))
     facts += [("think-first", "accent")] if bench.thinks_first else []

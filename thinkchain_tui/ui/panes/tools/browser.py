@@ -66,14 +66,15 @@ class ToolBrowser(Widget):
 
     @property
     def title(self) -> str:
-        """How many tools are on, and what their definitions add to every request."""
+        """How many tools are on, what their definitions add to every request, and what has failed."""
         if not self._bench.shared.has_started:
             return "Tools"
         tools = self._bench.toolset
         specs = list(map(tools.definition, tools.switched_on))
         loaded = [spec for spec in specs if not spec.is_deferred]
         size = f" · ~{tokens(self._monitor().total_tokens(loaded))} tokens" if loaded else ""
-        return f"Tools {len(specs)}{size}"
+        failed = len(tools.faults) + sum(server.status == "failed" for server in self._bench.shared.servers.states)
+        return f"Tools {len(specs)}{size}" + (f" · ✗ {failed} failed" if failed else "")
 
     def compose(self) -> ComposeResult:
         yield self._search

@@ -134,7 +134,7 @@ def note_row(text: str) -> ListRow:
 
 def _draw(listing: BrowserRow, group: str, column: int, explains: bool, width: int, is_current: bool) -> list[Row]:
     margin = (*pad([(one_line(group), "muted")], column), ("  " + " " * listing.indent, ""))
-    name = (" " + one_line(listing.subject.name), "muted" if listing.glyph[0] == "○" and not is_current else "")
+    name = (" " + one_line(listing.subject.name), "muted" if listing.glyph[0] == "○" else "")
     left = [*margin, listing.glyph, name]
     rows = [spread(left, _aside(listing, width - cells(left) - 1, width), width)]
     if explains and is_current and listing.about.strip():

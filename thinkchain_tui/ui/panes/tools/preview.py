@@ -78,6 +78,8 @@ def _parameters(schema: Json) -> Iterator[list[Span]]:
 
 
 class ToolPreview(Lines):
+    PLACEHOLDER = "The selected tool will be described here."
+
     _preview = Preview()
 
     def describe(self, preview: Preview) -> None:
@@ -91,6 +93,8 @@ class ToolPreview(Lines):
     def _draw(self, width: int) -> list[Row]:
         """In full if that fits. Otherwise each finding and parameter gets one row, and the description what is left."""
         preview, height = self._preview, self.size.height
+        if not preview.name:
+            return []
         name, size = (one_line(preview.name), "heading"), (preview.size, "muted")
         if cells([name, size]) >= width:
             size = (preview.size.removesuffix("ens"), "muted")

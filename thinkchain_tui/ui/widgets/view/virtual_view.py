@@ -87,8 +87,10 @@ class VirtualView(Canvas, can_focus=True):
         if section.collapsible:
             section.expanded = not section.expanded
             self._selected = self._found = None
-            start = Place(self.viewport.sections.index(section), 1)
-            self.viewport.go_to(min(start, self.viewport.top))
+            index = self.viewport.sections.index(section)
+            self.viewport.go_to(min(Place(index, 1), self.viewport.top))
+            if not clicks:  # under the mouse, the row stays where it is
+                self.viewport.reveal(index)
 
     def edge_for(self, section: Section) -> Span:
         return ("▌", "primary") if section is self.cursor and self.has_focus else NO_EDGE
