@@ -118,6 +118,7 @@ async def browse(front: FrontEnd, review: Review) -> None:
             review = following
         except UserError as error:  # the report stays open
             front.bench.emit(Alert("error", str(error)))
+            front.show([styled(f"✗ {error}", "error")])  # where it outlasts the toast
 
 
 async def _follow(front: FrontEnd, review: Review, action: str) -> Review | None:

@@ -123,7 +123,8 @@ class ImproveScreen(Experiment):
         style = STATUS_STYLES.get(candidate.status, "primary")
         glyph = (GLYPHS[candidate.status], style) if candidate.status in GLYPHS else status.spinner()
         column = min(max(width_of(each.name) for each in self._candidates), LONGEST_NAME) + 2
-        tally = f"won {len(candidate.won)}, lost {len(candidate.lost)}  " if candidate.won or candidate.lost else ""
+        won, lost = len(candidate.won), len(candidate.lost)
+        tally = f"won {won}, lost {lost} in training  " if won or lost else ""
         name, word = pad([(one_line(candidate.name, column - 2), "bold")], column), pad([(candidate.status, style)], 10)
         return [Row(clip([glyph, (" ", ""), *name, *word, (tally, ""), (one_line(candidate.reason), "muted")], width))]
 
@@ -142,8 +143,8 @@ class ImproveScreen(Experiment):
             yield hint(
                 "The writer's diagnosis, and the training tasks that a rewrite wins and loses, will appear here."
             )
-        elif candidate.changes:
-            yield hint("It won and lost no task.")
+        else:
+            yield hint("It won and lost no task." if candidate.changes else "With no rewrite to try, no task was run.")
         if self._improvement.is_finished:
             yield from (hint(note) for note in notes_of(self._improvement) if note != self.bench.launch.notes.caveat)
 

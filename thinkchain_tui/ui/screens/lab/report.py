@@ -38,7 +38,7 @@ from thinkchain_tui.ui.widgets.lines import Lines
 
 FIGURES_EVERY, REST = 0.5, 10
 """The least seconds between two counts, and the least rest after one as a multiple of the time that it took."""
-BORDERS, NARROWEST_RUN, ROOMY = 6, 40, 64
+BORDERS, NARROWEST_RUN, ROOMY, SHORT = 6, 40, 64, 30
 ROWS_BELOW, VARIANTS_BELOW = 5, 3
 VERDICT_STYLES = {"better": "success bold", "worse": "error bold", "inconclusive": ""}
 
@@ -100,9 +100,10 @@ class ReportScreen(Experiment):
         self._stop_listening()
 
     def on_resize(self) -> None:
-        """The run stands beside the grid if both fit, and else below it."""
+        """The run stands beside the grid if both fit, and else below it. A short screen would rather cut ids."""
         width, wanted = self.app.size.width, self._grid.wanted_width + BORDERS
-        is_stacked = wanted > max(width - NARROWEST_RUN, 0) and width < 2 * ROOMY
+        needed = self._grid.least_width + BORDERS if self.app.size.height < SHORT else wanted
+        is_stacked = needed > width - NARROWEST_RUN and width < 2 * ROOMY
         self._both.set_class(is_stacked, "-stacked")
         left_width = min(max(wanted, width * 2 // 5), width - NARROWEST_RUN)
         self._left.styles.width = "1fr" if is_stacked else left_width
@@ -117,7 +118,8 @@ class ReportScreen(Experiment):
         self._grid.redraw(at_once=True)
         self._causes.follow(key)
         self._run.follow(run_name(report, key), self._tasks[key[0]], report.results.get(key) or self._live(key))
-        facts = [Path(report.header.suite).stem, *(each.score for each in self._summaries[:1] if each.graded)]
+        whose = f"{report.header.variants[0]} " if report.header.variants[1:] else ""
+        facts = [Path(report.header.suite).stem, *(whose + each.score for each in self._summaries[:1] if each.graded)]
         facts += [] if self._review.spent.cost == 0 else [dollars(self._review.spent.cost)]
         self.frame.show_title(" · ".join(facts))
 

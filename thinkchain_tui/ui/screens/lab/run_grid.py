@@ -63,6 +63,11 @@ class RunGrid(RowList):
         return self._label + self._cell * len(self._report.header.variants)
 
     @property
+    def least_width(self) -> int:
+        """With every variant in view, and long ids cut."""
+        return self.wanted_width - max(self._label - SHORTEST_ID, 0)
+
+    @property
     def selected(self) -> RunKey:
         return str(self.current), *self._places[self._place]
 
