@@ -7,6 +7,7 @@ from typing import Any
 from thinkchain_tui.toolkit import ToolError, current_context
 from thinkchain_tui.worker.channel import CallContext
 
+WORKER = "thinkchain_tui.worker"
 SKIPPED = ("thinkchain_tui.*", "asyncio.*", "concurrent.*", "threading", "queue", "selectors")
 running_calls: list[CallContext] = []
 
@@ -57,6 +58,13 @@ def _debugger(console: Any) -> Any:
     import pdb
 
     class Debugger(pdb.Pdb):
+        def get_stack(self, frame: Any, traceback: Any) -> tuple[list[Any], int]:
+            """Leaves out the frames of the worker, which called the tool."""
+            stack, current = super().get_stack(frame, traceback)
+            packages = (each.f_globals.get("__package__") or "" for each, _ in stack[:current])
+            first = max((count for count, name in enumerate(packages, 1) if name.startswith(WORKER)), default=0)
+            return stack[first:], current - first
+
         def set_continue(self) -> None:
             console.leave()
             super().set_continue()

@@ -13,8 +13,10 @@ async def test_the_code_follows_each_step_and_a_command_can_be_recalled(api, pro
         await screen.dialog("(Pdb)", "> tools/mine.py(", "total = 6")
         await screen.send("until 14")
         await screen.see("→ 14          total += 0")
+        await screen.send("w")
         await screen.send("p total * 1000")
-        await screen.see("42000")
+        await screen.see("42000", "(Pdb) w")
+        assert "worker" not in screen.text
         await screen.press("up")
         await screen.send("0")
         await screen.see("420000")
