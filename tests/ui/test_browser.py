@@ -162,7 +162,7 @@ async def test_a_long_form_opens_at_its_first_field(project):
     async with on_screen(project.workbench(), (80, 24)) as screen:
         await screen.send("/run uvpackagemanager")
         await screen.dialog("Run uvpackagemanager")
-        assert "command  string, required" in screen.text
+        assert "command  required, Space opens" in screen.text
 
 
 @pytest.mark.parametrize("size", [(160, 48), (80, 24)])

@@ -59,3 +59,25 @@ async def test_an_approval_says_when_there_is_more_to_read_and_a_failed_view_sho
         await screen.dialog("↑↓ read it all · Esc deny")
         await screen.press("y")
         await screen.see("render failed: ZeroDivisionError: division by zero", "done")
+
+
+async def test_a_long_question_can_be_read_to_its_end_and_a_card_opens_to_its_traceback(api, project):
+    project.tool("mine", "self.context.confirm('A line.\\n' * 15 + 'THE CATCH')\nreturn 1 / 0", read_only=True)
+    api.script([call("mine")], [say("Ok")])
+    async with on_screen(project.workbench(yes=False), size=(80, 24)) as screen:
+        await screen.send("go")
+        await screen.dialog("read it all")
+        await screen.press("tab", "down", "down")
+        await screen.see("THE CATCH")
+        await screen.press("y")
+        await screen.see("Ok")
+        await screen.press("alt+1", "up", "enter", "down")
+        await screen.see("Traceback", "return 1 / 0")
+
+
+async def test_the_footer_names_the_keys_of_the_suggestions_while_they_show(project):
+    async with on_screen(project.workbench(), size=(80, 24)) as screen:
+        await screen.type("/re")
+        await screen.see("Tab complete", "↑ ↓ choose")
+        await screen.type("xyz")
+        await screen.miss("Tab complete")

@@ -38,7 +38,7 @@ async def test_a_narrow_screen_shares_one_pane_between_three_tabs(project):
         await screen.press("ctrl+o")
         await screen.see("createfolderstool")
         await screen.click_on("Timeline")
-        await screen.see("waterfall", "· waiting", "─ startup")
+        await screen.see("Each step and call", "· waiting", "─ startup")
         await screen.press("ctrl+l")
         await screen.miss("Timeline")
 

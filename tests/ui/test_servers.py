@@ -28,7 +28,7 @@ async def test_space_switches_a_server_off_and_on_and_its_log_can_be_read(projec
         assert (await facts(screen.bench, "shop"))["pid"] != first
 
         await screen.bench.call("mcp_shop_die", {})
-        await screen.see("✗ shop")
+        await screen.see("✗ shop", "✗ 1 failed")
         await screen.press("l")
         await screen.dialog("Log", "connecting over stdio")
         assert "Fatal: out of cheese" in screen.text.rpartition("connecting over stdio")[2]

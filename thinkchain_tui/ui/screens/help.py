@@ -22,10 +22,10 @@ ROOMY, KEYS_COLUMN, NAME_COLUMN, NARROW_NAME_COLUMN = 115, 20, 35, 15
 
 def _rows(title: str, entries: Sequence[HelpEntry], width: int) -> list[Row]:
     """Keys, names and meanings in three columns. Where there is room, every group has the same ones."""
-    keys = KEYS_COLUMN if width >= ROOMY else min(max(width_of(entry.keys) for entry in entries) + 1, width // 4)
-    names = (
-        NAME_COLUMN if width >= ROOMY else min(max(width_of(entry.name) for entry in entries) + 1, NARROW_NAME_COLUMN)
-    )
+    keys, names = KEYS_COLUMN, NAME_COLUMN
+    if width < ROOMY:
+        keys = min(max(width_of(entry.keys) for entry in entries) + 1, width // 4)
+        names = min(max(width_of(entry.name) for entry in entries) + 1, NARROW_NAME_COLUMN)
     rows = [Row(((title, "heading"),))]
     for entry in entries:
         held = [row.spans for row in wrap([(entry.keys, "accent bold")], keys)]

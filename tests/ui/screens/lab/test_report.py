@@ -26,6 +26,8 @@ async def test_a_failure_is_read_opened_mended_and_rerun(shop, api):
         await screen.see("[✗]", "❯ bad[/x]", "delete_order")
         await screen.press("m")
         await screen.dialog("refund    delete_order  1", "Mean result tokens")
+        await screen.press("y")
+        await until(lambda: "delete_order" in screen.app.clipboard)
         await screen.press("escape", "e")
         await screen.dialog("In play", "Also on offer")
         assert screen.text.index("Gives money") < screen.text.index("Removes it") < screen.text.index("Gets a record")
@@ -98,3 +100,12 @@ async def test_a_cause_leads_to_its_runs_and_a_run_to_its_diffs(project):
         await screen.dialog("+paid t3")
         await screen.press("escape", "m")
         await screen.dialog("It was all held in.")
+
+
+async def test_a_small_screen_cuts_long_ids_to_keep_the_run_beside_the_grid(project):
+    tasks = tuple(TaskOutline(f"{n}-of-the-tasks-with-a-long-id") for n in range(12))
+    log = ReportStore(project.paths).create(Header("20260101-000000-abcd", "evals/a.toml", 0, tasks, ("old", "new")))
+    log.add(RunResult(tasks[0].id, "old", 1, "passed"), log.report.spent)
+    async with on_screen(project.workbench(), size=(80, 24)) as screen:
+        await screen.send("/report")
+        await screen.dialog("a · old 1/1", "11-of-the", "✓ Passed")

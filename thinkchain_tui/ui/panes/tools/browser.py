@@ -56,7 +56,7 @@ class ToolBrowser(Widget):
         self._bench, self._monitor, self._project = bench, monitor, project
         self._search = LineBox(placeholder="Search the tools")
         self._is_ageing = self._has_been_used = self._has_filled = False
-        self._folds = {UNUSED}
+        self._folds, self._failed = {UNUSED}, 0
         self._listed: dict[Subject, BrowserRow] = {}
         self.list, self._preview = ToolList(), ToolPreview()
 
@@ -73,8 +73,7 @@ class ToolBrowser(Widget):
         specs = list(map(tools.definition, tools.switched_on))
         loaded = [spec for spec in specs if not spec.is_deferred]
         size = f" · ~{tokens(self._monitor().total_tokens(loaded))} tokens" if loaded else ""
-        failed = len(tools.faults) + sum(server.status == "failed" for server in self._bench.shared.servers.states)
-        return f"Tools {len(specs)}{size}" + (f" · ✗ {failed} failed" if failed else "")
+        return f"Tools {len(specs)}{size}" + (f" · ✗ {self._failed} failed" if self._failed else "")
 
     def compose(self) -> ComposeResult:
         yield self._search
@@ -83,7 +82,9 @@ class ToolBrowser(Widget):
     def reload(self) -> None:
         if not self._bench.shared.has_started:
             return
-        listed = [each for each in listings(self._bench, self._monitor()) if each.matches(self._search.value)]
+        everything = list(listings(self._bench, self._monitor()))
+        self._failed = sum(each.glyph[1] == "error" for each in everything)
+        listed = [each for each in everything if each.matches(self._search.value)]
         moved = {each.fold for each in listed if self.list.has_focus and self._has_moved(each)}
         self._folds -= moved  # a tool that is switched off under the cursor stays in sight
         listed = listed if self._search.value.strip() else folded(listed, self._folds)

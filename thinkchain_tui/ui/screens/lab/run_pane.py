@@ -73,5 +73,5 @@ def _outcome(run: RunResult) -> Json:
 
 def _facts(run: RunResult) -> str:
     usage = run.usage
-    facts = [figures.duration(run.seconds), f"{figures.tokens(usage.prompt)} in", f"{figures.tokens(usage.output)} out"]
+    facts = [figures.duration(run.seconds), f"↑{figures.tokens(usage.prompt)} ↓{figures.tokens(usage.output)}"]
     return " · ".join([*facts, *([figures.dollars(usage.cost)] if usage.cost else [])])

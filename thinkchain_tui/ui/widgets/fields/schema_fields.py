@@ -50,10 +50,11 @@ class Field(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         schema = self._schema
-        kind = keys_of(self).fill(HOW_TO_CHOOSE.get(type(self.editor), "")) or self._kind
-        facts = [kind, as_text(schema.get("format") or ""), _range(schema), "required" if self.required else ""]
-        if not isinstance(self.editor, TextBox):  # which shows the default while it is empty
-            facts.append(self._default())
+        required = "required" if self.required else ""
+        if how := HOW_TO_CHOOSE.get(type(self.editor)):
+            facts = [required, self._default(), keys_of(self).fill(how)]
+        else:
+            facts = [self._kind, as_text(schema.get("format") or ""), _range(schema), required]
         title = as_text(schema.get("title") or "")
         is_the_name = title.casefold().replace(" ", "_") == self.parameter.casefold()
         about = [", ".join(filter(None, facts)), "" if is_the_name else title, as_text(schema.get("description") or "")]
