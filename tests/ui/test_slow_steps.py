@@ -1,6 +1,7 @@
 """Keys work while the app does something slow. Each test stops the slow step halfway, and types meanwhile."""
 
 import pkgutil
+import sys
 import threading
 
 import pytest
@@ -213,7 +214,10 @@ async def test_an_undo_that_is_under_way_at_exit_is_finished_and_recorded(api, p
 async def test_the_wait_before_a_question_is_shown_and_esc_ends_it(api, project, shop, gate, monkeypatch, command):
     shop.write({split: {"calls": [], "stop": "first_call", "split": split} for split in ("train", "test")})
     gate.put_before("lab.evals.planning.inputs_of")
+    rings = []
     async with on_screen(project.workbench(yes=False)) as screen:
+        monkeypatch.setattr(screen.app, "bell", lambda: rings.append(1))
+        monkeypatch.setattr("thinkchain_tui.ui.screens.main.LONG_TURN", 0)
         await screen.send(command)
         await gate.reached()
         await screen.see("Preparing…")
@@ -226,4 +230,15 @@ async def test_the_wait_before_a_question_is_shown_and_esc_ends_it(api, project,
         await screen.press("n")
         await screen.see("Not approved")
         await screen.miss("Preparing…")
-        assert not api.requests
+        assert not rings and not api.requests
+
+
+async def test_the_wait_for_the_lab_to_load_is_shown(project, gate, monkeypatch):
+    monkeypatch.delitem(sys.modules, "thinkchain_tui.commands.handlers.evals", raising=False)
+    gate.put_before("commands.dispatch.import_module")
+    async with on_screen(project.workbench()) as screen:
+        await screen.send("/eval")
+        await gate.reached()
+        await screen.see("Preparing…")
+        gate.open()
+        await screen.see("There is no suite")

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable
 from functools import cached_property, partial
@@ -202,7 +203,7 @@ class MainScreen(Screen[None]):
         """Open a dialog that the user did not ask for, and may be typing over."""
         is_typing = self.prompt.text and time.monotonic() - self._typed < STILL_TYPING
         dialog.guard(self.prompt.take, is_typing=bool(is_typing))
-        if self.bench.conversation.activity:
+        if self.bench.conversation.activity and not self.bench.conversation.held:
             self._ring()
         return await dialog.ask(self.app)
 
@@ -217,8 +218,8 @@ class MainScreen(Screen[None]):
                 return self._news.set()
             case events.BranchChanged():
                 self.show_transcript()
-            case events.WorkStarted():
-                self._work_began = time.monotonic()
+            case events.WorkStarted(is_hold=is_hold):  # a hold may wait for the user, who then needs no bell
+                self._work_began = math.inf if is_hold else time.monotonic()
             case events.WorkEnded(outcome):
                 if outcome != "cancelled" and time.monotonic() - self._work_began > LONG_TURN:
                     self._ring()
