@@ -19,6 +19,20 @@ async def test_awkward_names_get_aliases_that_call_the_right_tool(project):
         assert json.loads(await said(bench, aliases[name], text="t")) == [name, {"text": "t"}]
 
 
+async def test_an_entry_s_lists_of_tools_hold_and_a_key_with_no_effect_is_named(project):
+    configure(
+        project,
+        less=rough(disabledTools=["a.b"]),
+        only=rough(includeTools=["a.b", "a_b"], excludeTools="a_b", headers={"X-Team": "shop"}),
+    )
+    tools = (await project.open()).shared.servers.tools
+    less, only = ({tool.spec.description for tool in tools if tool.category == name} for name in ("less", "only"))
+    assert "<a_b>" in less and "<a.b>" not in less and only == {"<a.b>"}
+    assert project.alerts == [
+        "The MCP server only: its headers are not used, since it has no url. A token goes under env."
+    ]
+
+
 def test_servers_whose_names_run_together_share_no_alias():
     pairs = [("a", "b_c"), ("a_b", "c"), ("a.b", "c"), ("s" * 30 + "1", "c"), ("s" * 30 + "2", "c")]
     aliases = [alias(server, tool, dict(pairs)) for server, tool in pairs]

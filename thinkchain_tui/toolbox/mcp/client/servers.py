@@ -178,7 +178,7 @@ class Servers:
         if present and present.peer.entry == entry and present.peer.address == address:
             return None
         self._stop(entry.name)
-        for fault in expansion.skipped:
+        for fault in filter(None, [entry.warning, *expansion.skipped]):
             self._warn(entry.name, fault.removesuffix("."))
         redactor = app.environment.redactor
         redactor.add(address.secrets)
@@ -205,6 +205,8 @@ class Servers:
         faults = [fault for file in self._files for fault in file.faults]
         for server, connection in sorted(self.connections.items(), key=_prefixed_first):
             for each in connection.listing.definitions:
+                if not connection.peer.entry.offers(each.name):
+                    continue
                 aliases = alias(server, each.name, self.connections), bare_name(each.name)
                 name = aliases[0] if connection.peer.entry.prefix else aliases[1]
                 if each.fault:

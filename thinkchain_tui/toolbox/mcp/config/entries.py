@@ -14,6 +14,7 @@ from thinkchain_tui.config.settings import switch
 from thinkchain_tui.core.journal.records import Json
 
 SYNONYMS = {"serverurl": "url", "httpurl": "url", "transport": "type", "transporttype": "type", "environment": "env"}
+SYNONYMS |= {"includetools": "enabledtools", "excludetools": "disabledtools"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,15 @@ class ServerEntry:
     """A line for the shell."""
     prefix: bool = True
     """Whether its tools' names begin with its own."""
+    enabled_tools: tuple[str, ...] | None = None
+    """If given, no others are offered."""
+    disabled_tools: tuple[str, ...] = ()
+    warning: str = ""
+    """About a key that has no effect."""
+
+    def offers(self, tool: str) -> bool:
+        """`tool` is the server's own name for it."""
+        return tool not in self.disabled_tools and (self.enabled_tools is None or tool in self.enabled_tools)
 
     @property
     def is_shared(self) -> bool:

@@ -68,6 +68,8 @@ class Written(HandWritten):
     watch: tuple[str, ...] | bool | None = None
     build: str = ""
     prefix: Switch = True
+    enabledtools: Words | None = None
+    disabledtools: Words = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -136,6 +138,14 @@ class Written(HandWritten):
         return self
 
     @property
+    def warning(self) -> str:
+        if self.address.url and (self.env or self.envfile):
+            return "its variables are not used, since it is not started here. A token goes under headers"
+        if self.headers and not self.address.url:
+            return "its headers are not used, since it has no url. A token goes under env"
+        return ""
+
+    @property
     def address(self) -> Address:
         legacy = self.protocol == "legacy"
         if self.url and self.type != "stdio":
@@ -158,4 +168,7 @@ def checked_entry(entry: ServerEntry, written: Any) -> ServerEntry:
         watch=given.watch,
         build=given.build,
         prefix=given.prefix,
+        enabled_tools=given.enabledtools,
+        disabled_tools=given.disabledtools,
+        warning=given.warning,
     )
