@@ -126,3 +126,11 @@ def test_the_command_reports_for_ci_and_fails_a_regression(shop, api, project):
     assert len(ElementTree.parse(project.dir / "out/r.xml").findall(".//failure")) == 14 + 1  # the comparison
     assert (project.dir / "out/r.html").read_text().count("&lt;/failure&gt;") == 14
     assert "`baseline` is worse than in the earlier report" in (project.dir / "out/r.md").read_text()
+
+
+def test_a_suite_s_name_comes_before_a_folder_of_that_name_in_a_subfolder(shop, project, monkeypatch):
+    shop.write({"hello": {"calls": [], "stop": "first_call"}})
+    (project.dir / ".git").mkdir()
+    monkeypatch.setattr(project, "dir", project.write("src/shop/__init__.py", "").parents[1])
+
+    assert "Make 1 run of evals/shop.toml" in project.invoke("eval", "shop", "--trust").stderr

@@ -9,14 +9,15 @@ from typing import Any
 
 import click
 
-from thinkchain_tui.cli.flags import each_from_here, launch_flags
+from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
-from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags, vary_flag
+from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, name_or_path, side_model_flags, vary_flag
 from thinkchain_tui.cli.output_files import output_option
 from thinkchain_tui.cli.progress import evaluation_bar
 from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.folder import suite_files
 from thinkchain_tui.lab.evals.planning import access_of
 from thinkchain_tui.lab.evals.request import EvalRequest, flagged_settings, prepare
 from thinkchain_tui.lab.evals.revisiting import conversation_of
@@ -37,7 +38,7 @@ LISTED = 30
 
 
 @click.command("eval")
-@click.argument("suites", metavar="[SUITE]...", nargs=-1, callback=each_from_here)
+@click.argument("suites", metavar="[SUITE]...", nargs=-1, type=name_or_path(suite_files))
 @click.option("--repeats", type=click.IntRange(1, MOST_SAMPLES), help="Runs of each task, in place of the suite's.")
 @click.option("--task", "tasks", multiple=True, metavar="ID", help="Only this task. Repeatable.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the tasks with this tag. Repeatable.")

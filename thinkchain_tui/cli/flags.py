@@ -84,11 +84,6 @@ def from_here(name: str, *, is_new: bool = False) -> str:
     return os.path.normpath(here / name) if is_here and project_folder(here) != here else name
 
 
-def each_from_here(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
-    """The callback of an argument that may name files."""
-    return tuple(map(from_here, given)) if isinstance(given, tuple) else given and from_here(given)
-
-
 def _prompt(path: Path | None) -> dict[str, str]:
     if path is None:
         return {}

@@ -4,7 +4,7 @@ import asyncio
 
 import click
 
-from thinkchain_tui.cli.flags import each_from_here, launch_flags
+from thinkchain_tui.cli.flags import from_here, launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, warn, warn_of
 from thinkchain_tui.workbench.importing.importer import import_file
 from thinkchain_tui.workbench.launch import Launch
@@ -12,7 +12,7 @@ from thinkchain_tui.workbench.shared import Shared
 
 
 @click.command("import")
-@click.argument("file", callback=each_from_here)
+@click.argument("file", type=from_here)
 @launch_flags
 def command(launch: Launch, file: str) -> None:
     """Save the conversations in a file as this folder's, and print each one's id. Nothing runs.

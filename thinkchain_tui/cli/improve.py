@@ -6,13 +6,14 @@ from typing import Any
 
 import click
 
-from thinkchain_tui.cli.flags import each_from_here, launch_flags, model_name
+from thinkchain_tui.cli.flags import launch_flags, model_name
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
-from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, side_model_flags
+from thinkchain_tui.cli.lab_flags import batch_flag, jobs_flag, max_cost_flag, name_or_path, side_model_flags
 from thinkchain_tui.cli.progress import progress_bar, progress_of
 from thinkchain_tui.core.display.plain_text import plain_text
 from thinkchain_tui.core.journal.records import Title
 from thinkchain_tui.errors import UserError
+from thinkchain_tui.lab.evals.folder import suite_files
 from thinkchain_tui.lab.evals.planning import access_of, find_suites
 from thinkchain_tui.lab.improve.applying.apply import apply, takes_variant
 from thinkchain_tui.lab.improve.improvement import Improvement
@@ -26,7 +27,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.command("improve")
-@click.argument("suite", required=False, callback=each_from_here)
+@click.argument("suite", required=False, type=name_or_path(suite_files))
 @click.option("--tool", "tools", multiple=True, metavar="NAME", help="Rewrite only this tool. Repeatable.")
 @click.option(
     "--part",

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from thinkchain_tui.cli.flags import each_from_here, launch_flags
+from thinkchain_tui.cli.flags import launch_flags
 from thinkchain_tui.cli.headless import find_paths, output, run_headless, warn
-from thinkchain_tui.cli.lab_flags import max_cost_flag
+from thinkchain_tui.cli.lab_flags import max_cost_flag, name_or_path
 from thinkchain_tui.cli.output_files import output_option
 from thinkchain_tui.config.files import write_file
 from thinkchain_tui.core.text.figures import dollars, plural
@@ -35,7 +35,7 @@ from thinkchain_tui.workbench.workbench import Workbench
 
 
 @click.command("test")
-@click.argument("names", nargs=-1, callback=each_from_here)
+@click.argument("names", nargs=-1, type=name_or_path(case_files))
 @output_option("--junit", "JUnit XML")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as a line of JSON.")
 @click.option("--strict", is_flag=True, help="Count a stale case as a failure.")
