@@ -22,14 +22,15 @@ async def test_awkward_names_get_aliases_that_call_the_right_tool(project):
 async def test_an_entry_s_lists_of_tools_hold_and_a_key_with_no_effect_is_named(project):
     configure(
         project,
-        less=rough(disabledTools=["a.b"]),
+        less=rough(disabledTools=["a.b", "WhoAmI"]),
         only=rough(includeTools=["a.b", "a_b"], excludeTools="a_b", headers={"X-Team": "shop"}),
     )
     tools = (await project.open()).shared.servers.tools
     less, only = ({tool.spec.description for tool in tools if tool.category == name} for name in ("less", "only"))
     assert "<a_b>" in less and "<a.b>" not in less and only == {"<a.b>"}
     assert project.alerts == [
-        "The MCP server only: its headers are not used, since it has no url. A token goes under env."
+        "The MCP server only: its headers are not used, since it has no url. A token goes under env.",
+        "The MCP server less has no tool named 'WhoAmI'. Correct that name in mcp_config.json.",
     ]
 
 

@@ -234,9 +234,17 @@ class ServerConnection:
             if self.status == "connecting":
                 self._connected_at = self._settled_at = time.monotonic()
                 self._saved_at = None
+                self._warn_of_unknown_tools(listing)
             self.status, self.listing = "connected", listing
             self._changed()
             self.settled.set()
+
+    def _warn_of_unknown_tools(self, listing: Listing) -> None:
+        """A misspelt name would leave on a tool that the user meant to switch off."""
+        entry, known = self.peer.entry, {each.name for each in listing.definitions}
+        for name in sorted({*entry.disabled_tools, *(entry.enabled_tools or ())} - known):
+            text = f"The MCP server {entry.name} has no tool named {name!r}. Correct that name in {entry.path.name}."
+            self.peer.app.emit(Alert("warning", text))
 
     def _lost(self, cause: str) -> None:
         """A web server that has worked gets a new session. Any other loss is a failure."""
