@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from thinkchain_tui.workbench.shared import Shared
 
 EDITS_TRIED = 8
 """For one text."""
+Text = tuple[str, Variant, Iterator[SourceEdit]]
+"""Its label, the change that is wanted, and the edits that may make it."""
 
 
 @dataclass(slots=True)
@@ -37,19 +39,32 @@ class EditVerifier:
         snapshot = self._snapshot(tool)
         files = snapshot.sources if snapshot else await asyncio.to_thread(_server_files, tool)
         self.before = {**files, **self.before}
+        if snapshot and await self._take_likeliest(snapshot, self._texts(tool, change, files), change.after):
+            return
+        for label, wanted, edits in self._texts(tool, change, files):
+            if not (contents := await asyncio.to_thread(_contents, edits)):
+                raise UserError(f"The {label} is computed, or is not written in the tool's own code.")
+            # A server can only be loaded from its files, so it gets the likeliest edit and is checked afterwards.
+            self.after |= await self._first_right(snapshot, contents, label, wanted) if snapshot else contents[0]
+
+    def _texts(self, tool: Tool, change: Change, files: Collection[Path]) -> Iterator[Text]:
+        """Each is looked for in the files as the edits before it have left them."""
         for key, (old, new) in change.descriptions.items():
             places = replace(self._places(tool, files), parameter=key.partition(".")[2], old=old, new=new)
-            await self._take(snapshot, places.edits(), f"description of {key}", Variant(descriptions={key: new}))
+            yield f"description of {key}", Variant(descriptions={key: new}), places.edits()
         if examples := change.examples:
-            edits = example_edits(self._places(tool, files), examples)
             wanted = Variant(extras={tool.name: {"input_examples": examples}})
-            await self._take(snapshot, edits, f"input_examples of {tool.name}", wanted)
+            yield f"input_examples of {tool.name}", wanted, example_edits(self._places(tool, files), examples)
 
-    async def _take(self, snapshot: Snapshot | None, edits: Iterator[SourceEdit], label: str, wanted: Variant) -> None:
-        if not (contents := await asyncio.to_thread(_contents, edits)):
-            raise UserError(f"The {label} is computed, or is not written in the tool's own code.")
-        # A server can only be loaded from its files, so it gets the likeliest edit and is checked afterwards.
-        self.after |= await self._first_right(snapshot, contents, label, wanted) if snapshot else contents[0]
+    async def _take_likeliest(self, snapshot: Snapshot, texts: Iterable[Text], wanted: ToolSpec) -> bool:
+        """Keeps the first edit of each text if together they are right. That takes one load, and usually they are."""
+        earlier, expected = dict(self.after), await self._load(snapshot, {}) | {wanted.name: wanted}
+        for _, _, edits in texts:
+            if edit := await asyncio.to_thread(next, edits, None):
+                self.after[edit.source.path] = edit.source.edited(edit.splices)
+        if not (is_right := await self._load(snapshot, {}) == expected):
+            self.after = earlier
+        return is_right
 
     def _snapshot(self, tool: Tool) -> Snapshot | None:
         if tool.source == BUILT_IN:
