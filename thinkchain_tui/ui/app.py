@@ -97,6 +97,10 @@ class WorkbenchApp(AppInternals, inherit_bindings=False):
         if not event.is_printable and self.keys.action_for(event) == "exit":  # from within a dialog
             self.exit()
 
+    def action_press(self, name: str) -> None:
+        """Press the key of that name. The app must send it, since a message bubbles no further than its sender."""
+        self.call_later(self.simulate_key, self.keys.key_of(name))
+
     async def on_unmount(self) -> None:
         await self._close()
 

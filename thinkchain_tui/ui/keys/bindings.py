@@ -3,7 +3,9 @@
 from typing import Protocol, cast
 
 from textual.binding import Binding
+from textual.content import Content
 from textual.dom import DOMNode
+from textual.style import Style
 
 from thinkchain_tui.commands.keys.keymap import Keymap
 from thinkchain_tui.commands.keys.widget_keys import USES
@@ -24,6 +26,11 @@ def keys_of(node: DOMNode) -> Keymap:
     return cast(_HasKeys, node.app).keys
 
 
-def press(node: DOMNode, name: str) -> None:
-    """Press the key of that name. The app must send it, since a message bubbles no further than its sender."""
-    node.app.call_later(node.app.simulate_key, keys_of(node).key_of(name))
+def key_hint(node: DOMNode, hint: str) -> Content:
+    """A hint such as "{dialog.close} close", with its key filled in and marked. A click on it presses the key."""
+    keys = keys_of(node)
+    text, names = Content(keys.fill(hint)), keys.names_in(hint)
+    if not names:
+        return text
+    marked = text.stylize("$primary", 0, len(keys.fill(hint.partition(" ")[0])))
+    return marked.stylize(Style.from_meta({"@click": f"app.press('{names[-1]}')"}))

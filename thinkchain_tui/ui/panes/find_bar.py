@@ -9,31 +9,17 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.content import Content
 
-from thinkchain_tui.ui.keys.bindings import bind, keys_of, press
+from thinkchain_tui.ui.keys.bindings import bind, key_hint
 from thinkchain_tui.ui.widgets.controls import Label
 from thinkchain_tui.ui.widgets.fields.line_box import LineBox
 from thinkchain_tui.ui.widgets.view.search import TextSearch
 from thinkchain_tui.ui.widgets.view.selection import Stretch
 from thinkchain_tui.ui.widgets.view.virtual_view import VirtualView
 
-KEYS = {"find.previous": "earlier", "find.next": "later", "cancel": "close"}
+HINTS = ("{find.previous} earlier", "{find.next} later", "{cancel} close")
 MOST_COUNTED = 999
 SLICE = 0.005
 """The seconds for which a count may hold the screen, before keys get their turn."""
-
-
-class _Keys(Label):
-    """The bar's hints. A click on one presses its key."""
-
-    def name_keys(self) -> None:
-        hints = (
-            Content.from_markup(f"[@click=press('{name}')]$key {does}[/]", key=keys_of(self).label(name))
-            for name, does in KEYS.items()
-        )
-        self.update(Content("  ").join(hints))
-
-    def action_press(self, name: str) -> None:
-        press(self, name)
 
 
 class FindBar(HorizontalGroup):
@@ -45,7 +31,7 @@ class FindBar(HorizontalGroup):
     def __init__(self) -> None:
         super().__init__()
         self._pane: VirtualView | None = None
-        self._query, self._count, self._keys = LineBox(), Label("", "count"), _Keys()
+        self._query, self._count, self._keys = LineBox(), Label("", "count"), Label()
         self._matches: list[Stretch] = []
         self._counting: asyncio.Task[None] | None = None
         self._counted: Hashable = None
@@ -60,7 +46,7 @@ class FindBar(HorizontalGroup):
     def open(self, pane: VirtualView, query: str) -> None:
         self._pane, self.display = pane, True
         self._query.placeholder, self._query.value = f"in the {pane.id}", query
-        self._keys.name_keys()
+        self._keys.update(Content("  ").join(key_hint(self, hint) for hint in HINTS))
         self.screen.set_focus(self._query)
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ from textual.widget import Widget
 from thinkchain_tui import toolkit
 from thinkchain_tui.commands.help import key_meanings
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, keys_of, press
+from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, keys_of
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.screens.backdrop import BackdropScreen
 from thinkchain_tui.ui.screens.frame import BETWEEN, Frame
@@ -84,9 +84,6 @@ class Dialog(BackdropScreen[T | None]):
         meanings = key_meanings([*captions, *(name for name in MOVES if name in working)], captions)
         meanings.pop("dialog.keys", None)
         self.app.push_screen(KeyList(toolkit.fields({self.keys.labels(name): does for name, does in meanings.items()})))
-
-    def action_press(self, name: str) -> None:
-        press(self, name)
 
     async def ask(self, app: App[Any]) -> T | None:
         """Open it and wait for its answer. If the one who asked is cancelled, it closes."""

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from textual.containers import Vertical
 from textual.content import Content
 from textual.geometry import Size
-from textual.style import Style
 from textual.widgets import Input, TextArea
 
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.ui.drawing.rows import width_of
-from thinkchain_tui.ui.keys.bindings import keys_of
+from thinkchain_tui.ui.keys.bindings import key_hint, keys_of
 from thinkchain_tui.ui.textual_internals import set_border_title
 
 BETWEEN = " · "
@@ -62,12 +61,4 @@ class Frame(Stack):
                 offers.pop()
                 fitted = [*offers, *([] if is_typing else [KEYS]), way_out]
         if fitted != self._fitted:
-            self._fitted, self.border_subtitle = fitted, Content(BETWEEN).join(map(self._clickable, fitted))
-
-    def _clickable(self, hint: str) -> Content:
-        keys = keys_of(self)
-        text, names = Content(keys.fill(hint)), keys.names_in(hint)
-        if not names:
-            return text
-        marked = text.stylize("$primary", 0, len(keys.fill(hint.partition(" ")[0])))
-        return marked.stylize(Style.from_meta({"@click": f"screen.press('{names[-1]}')"}))
+            self._fitted, self.border_subtitle = fitted, Content(BETWEEN).join(key_hint(self, hint) for hint in fitted)

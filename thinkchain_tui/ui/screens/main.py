@@ -22,7 +22,7 @@ from thinkchain_tui.core import events
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
-from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind, press
+from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind
 from thinkchain_tui.ui.keys.hints import SUGGESTING, hints
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.memory import Memory
@@ -301,11 +301,11 @@ class MainScreen(Screen[None]):
             return False
         return True
 
-    def on_status_line_clicked(self, message: StatusLine.Clicked) -> None:
+    async def on_status_line_clicked(self, message: StatusLine.Clicked) -> None:
         if message.name in ACTIONS:
             self.perform(message.name)
         else:
-            press(self, message.name)
+            await self.app.run_action(f"press('{message.name}')")
 
     def on_paste(self, event: ui.Paste) -> None:
         self._type(event)
