@@ -45,6 +45,10 @@ async def test_a_step_is_seen_sampled_reworded_and_sampled_again(project, api):
 
         await screen.press("alt+5", "down")
         await screen.miss("refunded 1")
+        await screen.pilot.resize_terminal(80, 24)
+        await screen.see("Enter its steps")
+        await screen.press("enter")
+        await screen.see("✓ answer", "Enter open")
     assert (project.dir / "ledger").read_text() == "refund\n" and api.requests[-1].body["system"] == "RULES"
 
 

@@ -10,6 +10,7 @@ BY_SUBJECT = {
     "group": {"tools.unfold": "unfold", "tools.search": "search"},
     "": {"tools.search": "search", "new-tool": "new"},
 }
+AMONG_CONVERSATIONS = {"view.up view.down": "show one", "view.activate": "its steps", "help": "help"}
 SUGGESTING = {"prompt.complete": "complete", "prompt.earlier prompt.later": "choose", "cancel": "close"}
 
 

@@ -14,6 +14,7 @@ from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.drawing.rows import Row, Span, cells, clip, spread
 from thinkchain_tui.ui.panes import status
+from thinkchain_tui.ui.panes.grid import PaneGrid
 from thinkchain_tui.ui.widgets.row_list import ListRow, RowList
 from thinkchain_tui.workbench.workbench import Workbench
 
@@ -85,7 +86,7 @@ class AgentPane(RowList):
 
     def on_row_list_chosen(self, message: RowList.Chosen) -> None:
         message.stop()
-        self.screen.set_focus(self.screen.query_one("#timeline"))
+        self.screen.query_one(PaneGrid).go_to("timeline")
 
     @property
     def _open_id(self) -> str:

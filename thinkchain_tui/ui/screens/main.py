@@ -23,7 +23,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind
-from thinkchain_tui.ui.keys.hints import SUGGESTING, hints
+from thinkchain_tui.ui.keys.hints import AMONG_CONVERSATIONS, SUGGESTING, hints
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.agent import AgentPane
@@ -257,7 +257,11 @@ class MainScreen(Screen[None]):
         selection, is_zoomed = self.selection, bool(self.grid.arrangement.zoomed)
         offered = hints(selection, subject.kind if subject else "", is_busy=is_busy, is_zoomed=is_zoomed)
         self._is_suggesting = self.prompt.suggestions.display
-        self.status.report(bench, keys, SUGGESTING if self._is_suggesting else offered, in_pane=bool(selection.pane))
+        if self._is_suggesting:
+            offered = SUGGESTING
+        elif self.agent_pane.has_focus and not is_busy:
+            offered = AMONG_CONVERSATIONS
+        self.status.report(bench, keys, offered, in_pane=bool(selection.pane))
         invitation = self.agent_pane.invitation or INVITATION
         way_back = "" if is_busy or is_zoomed or self.find_bar.display else keys.fill("{cancel} returns here")
         self.prompt.placeholder = invitation if self.focused in (self.prompt, None) else way_back

@@ -108,4 +108,6 @@ async def test_a_small_screen_cuts_long_ids_to_keep_the_run_beside_the_grid(proj
     log.add(RunResult(tasks[0].id, "old", 1, "passed"), log.report.spent)
     async with on_screen(project.workbench(), size=(80, 24)) as screen:
         await screen.send("/report")
-        await screen.dialog("a · old 1/1", "11-of-the", "✓ Passed")
+        await screen.dialog("a · old 1/1", "11-of-the", "✓ Passed", "Enter open")
+        await screen.press("tab")
+        await screen.see("Enter expand")

@@ -142,6 +142,8 @@ class ReportScreen(Experiment):
         }
         if self._causes.has_focus:
             offers["view.activate"] = "next run of this cause"
+        elif not self._grid.has_focus:
+            offers["view.activate"] = "expand" if self._run.has_focus else ""
         return {name: does for name, does in offers.items() if does}
 
     def tools_in_play(self) -> Collection[str]:

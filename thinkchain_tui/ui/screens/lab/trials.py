@@ -74,7 +74,7 @@ class TrialsScreen(Experiment):
     def offers(self) -> Mapping[str, str]:
         others = {"trials.compare": "compare"} if self._trial.earlier[1:] else {}
         onward = {"edit": "edit", "trials": "again", "retry": "retry", "pin": "pin"}
-        return {**onward, **others, "view.activate": "thinking"} if self.is_done else {}
+        return {**onward, **others, "view.activate": "expand"} if self.is_done else {}
 
     def tools_in_play(self) -> Collection[str]:
         sampled = (call.name for run in self._trial.evaluation.report.runs for call in run.calls)
