@@ -37,7 +37,9 @@ async def test_search_finds_by_description_and_space_switches_off(api, project):
     async with on_screen(project.workbench()) as screen:
         await screen.focus("tools")
         await screen.press("slash")
+        await screen.see("Esc end the search")
         await screen.type("zebra\r")
+        await screen.see("Space on/off")
         await screen.miss("weathertool")
         await screen.press("space")
         await screen.see("○ mine")

@@ -106,7 +106,7 @@ def test_any_exit_in_mid_call_ends_every_process_and_keeps_the_draft(api, projec
 
 
 def test_a_fault_of_our_own_restores_the_terminal_and_prints_no_traceback(project, terminal):
-    sabotage = "from thinkchain_tui.ui.screens.main import MainScreen as M; M.on_prompt_box_paged = lambda *_: 1 / 0"
+    sabotage = "from thinkchain_tui.ui.screens.main import MainScreen as M; M.action_page = lambda *_: 1 / 0"
     app = terminal(sys.executable, "-P", "-c", f"{sabotage}\nfrom thinkchain_tui.cli import main; main()")
     app.see("claude-")
     app.type("my draft\x1b[5~")

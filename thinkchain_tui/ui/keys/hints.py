@@ -11,6 +11,7 @@ BY_SUBJECT = {
     "": {"tools.search": "search", "new-tool": "new"},
 }
 AMONG_CONVERSATIONS = {"view.up view.down": "show one", "view.activate": "its steps", "help": "help"}
+SEARCHING_TOOLS = {"line.submit": "go to the list", "view.up view.down": "move", "cancel": "end the search"}
 SUGGESTING = {"prompt.complete": "complete", "prompt.earlier prompt.later": "choose", "cancel": "close"}
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from thinkchain_tui.claude.tokens import estimate_tokens
+from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.transcript.steps import Call, Consultation, Item, Step
 from thinkchain_tui.ui.drawing.rows import Span
@@ -72,6 +73,13 @@ def result_size(step: Step, call: Call) -> str:
     parts = (block.get("text", block) for block in call.result.content)
     count = sum(estimate_tokens(part, step.options.model) for part in parts)
     return f"~{figures.tokens(count)} tokens" if count > 1 else "~1 token"
+
+
+def expense(seconds: float, usage: Usage) -> str:
+    """The time, tokens and cost of some work, written as the timeline writes them."""
+    tokens = f"↑{figures.tokens(usage.prompt)} ↓{figures.tokens(usage.output)}" if usage.prompt else ""
+    cost = figures.dollars(usage.cost) if usage.cost else ""
+    return "  ".join(filter(None, (figures.duration(seconds), tokens, cost)))
 
 
 def disclosure(expanded: bool) -> str:

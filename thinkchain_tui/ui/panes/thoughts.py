@@ -145,6 +145,7 @@ class ConsultedThought(StepSection):
 
     def __init__(self, consultation: Consultation, step: Step | None, call: Call | None) -> None:
         self.step, self.call, self._consultation = step, call, consultation
+        self.spaced = step is not None
         self._head = _heading(self._title)
         self._parts: list[Part] = []
         self._proses: dict[tuple[int, Inset], Prose] = {}

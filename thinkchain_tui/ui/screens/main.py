@@ -23,7 +23,7 @@ from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.transcript.steps import Call, Step
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.ui.keys.bindings import FOCUS_KEYS, bind
-from thinkchain_tui.ui.keys.hints import AMONG_CONVERSATIONS, SUGGESTING, hints
+from thinkchain_tui.ui.keys.hints import AMONG_CONVERSATIONS, SEARCHING_TOOLS, SUGGESTING, hints
 from thinkchain_tui.ui.keys.typing_guard import TypingGuard
 from thinkchain_tui.ui.memory import Memory
 from thinkchain_tui.ui.panes.agent import AgentPane
@@ -259,6 +259,8 @@ class MainScreen(Screen[None]):
         self._is_suggesting = self.prompt.suggestions.display
         if self._is_suggesting:
             offered = SUGGESTING
+        elif self.browser.is_typing:
+            offered = SEARCHING_TOOLS
         elif self.agent_pane.has_focus and not is_busy:
             offered = AMONG_CONVERSATIONS
         self.status.report(bench, keys, offered, in_pane=bool(selection.pane))

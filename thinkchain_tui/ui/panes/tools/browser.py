@@ -65,6 +65,10 @@ class ToolBrowser(Widget):
         return current if isinstance(current := self.list.current, Subject) else None
 
     @property
+    def is_typing(self) -> bool:
+        return self._search.has_focus
+
+    @property
     def title(self) -> str:
         """How many tools are on, what their definitions add to every request, and what has failed."""
         if not self._bench.shared.has_started:

@@ -58,18 +58,16 @@ class Side(Vertical):
         self._pane.sync()
 
     def _head_rows(self, style: str, is_live: bool, width: int) -> list[Row]:
-        attempt, usage = self._attempt, self._attempt.usage
+        attempt = self._attempt
         choice = (one_line(attempt.choice), f"{style} bold")
         if not attempt.choice:
             choice = ("choosing" if is_live else "no choice", "muted")
         calls = sorted(attempt.calls, key=lambda call: call.name)  # as the choice names them
         arguments = " ".join(json.dumps(call.arguments, ensure_ascii=False) for call in calls if call.input)
-        tokens = f"{figures.tokens(usage.prompt)} in · {figures.tokens(usage.output)} out"
-        facts = [figures.duration(attempt.seconds), tokens, figures.plural(len(attempt.steps), "step")]
-        facts += [figures.dollars(usage.cost)] if usage.cost else []
+        facts = f"{status.expense(attempt.seconds, attempt.usage)}  {figures.plural(len(attempt.steps), 'step')}"
         return [
             spread([choice, (f"  {one_line(arguments)}", "")], (status.spinner(),) if is_live else (), width),
-            Row(clip([(" · ".join(facts), "muted")], width)),
+            Row(clip([(facts, "muted")], width)),
             Row((("─" * width, "faint"),)),
         ]
 

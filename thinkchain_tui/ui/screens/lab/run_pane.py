@@ -6,13 +6,13 @@ from textual.content import Content
 
 from thinkchain_tui.core.display.blocks import hint, styled
 from thinkchain_tui.core.journal.records import Json
-from thinkchain_tui.core.text import figures
 from thinkchain_tui.core.text.printable import one_line
 from thinkchain_tui.core.transcript.transcript import Transcript
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.revisiting import conversation_of
 from thinkchain_tui.lab.report.results import RunResult, TaskOutline
 from thinkchain_tui.lab.report.text import GLYPHS, change_blocks
+from thinkchain_tui.ui.panes.status import expense
 from thinkchain_tui.ui.screens.lab.retry import AttemptPane
 from thinkchain_tui.ui.screens.lab.run_grid import STYLES
 from thinkchain_tui.workbench.workbench import Workbench
@@ -32,7 +32,7 @@ class RunPane(AttemptPane):
         if (shown := (name, id(run))) == self._shown:
             return self.sync()
         self._shown, self.border_title = shown, Content(one_line(name))
-        self.border_subtitle = Content(_facts(run)) if isinstance(run, RunResult) else None
+        self.border_subtitle = Content(expense(run.seconds, run.usage)) if isinstance(run, RunResult) else None
         self.workers.cancel_group(self, "reading")
         if isinstance(run, RunResult):
             self.run_worker(self._read(run, task), group="reading")
@@ -69,9 +69,3 @@ def _outcome(run: RunResult) -> Json:
     glyph = GLYPHS[run.status]
     lines = [f"{glyph} {'Not graded: ' if run.status == 'error' else ''}{each}" for each in run.failures]
     return styled("\n".join(lines or [f"{glyph} Passed"]), STYLES[run.status])
-
-
-def _facts(run: RunResult) -> str:
-    usage = run.usage
-    facts = [figures.duration(run.seconds), f"↑{figures.tokens(usage.prompt)} ↓{figures.tokens(usage.output)}"]
-    return " · ".join([*facts, *([figures.dollars(usage.cost)] if usage.cost else [])])
