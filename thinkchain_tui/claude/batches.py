@@ -119,7 +119,7 @@ def parts(requests: Mapping[str, Request]) -> Iterator[BatchPart]:
             part, size = BatchPart(), len(_ENVELOPE)
         part.entries[name] = entry
         part.betas.update(request.betas)
-        part.is_older |= needs_older_version(params)
+        part.is_older |= needs_older_version(request)
         size += len(entry) + 1
     if part.entries:
         yield part

@@ -195,6 +195,13 @@ async def test_its_temperature_goes_by_the_version_of_the_api_that_takes_one(sho
     assert {(request.body["temperature"], request.version) for request in api.requests} == {(0, "2023-06-01")}
 
 
+async def test_a_temperature_that_its_own_version_refuses_is_refused_here_too(shop, project, api):
+    source = AGENT.replace('"max_tokens": 999', '"max_tokens": 999, "temperature": 0')
+    project.write("agent.py", source.replace('"content-type":', '"anthropic-version": "2026-10-21", "content-type":'))
+    status, why = outcomes(await shop.evaluate({"a": REFUNDS}, FUNCTION))["a"]
+    assert status == "error" and api.refused.pop() in why
+
+
 async def test_what_it_asks_at_once_goes_in_one_batch(shop, project, api):
     source = """
 from concurrent.futures import ThreadPoolExecutor

@@ -5,6 +5,7 @@ import json
 from thinkchain_tui.claude.models import describe
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.core.request.blocks import text_block
+from thinkchain_tui.core.request.building import Request
 
 OLDER_VERSION, OLDER_BEDROCK_VERSION, OLDER_VERTEX_VERSION = "2023-06-01", "bedrock-2023-05-31", "vertex-2023-10-16"
 SAMPLING = ("temperature", "top_p", "top_k")
@@ -32,13 +33,12 @@ def as_bytes(value: Json) -> bytes:
     return _encode(value).encode(errors="replace")
 
 
-def needs_older_version(body: Json) -> bool:
-    """The SDK's version of the API refuses the sampling fields, which a user's agent or an imported step may set."""
-    return any(field in body for field in SAMPLING)
+def needs_older_version(request: Request) -> bool:
+    """The SDK's version of the API refuses the sampling fields, which a user's agent or an imported step may set.
 
-
-def for_vertex(body: Json) -> Json:
-    return {**body, "anthropic_version": OLDER_VERTEX_VERSION} if needs_older_version(body) else body
+    An agent that asks for a later version is refused here as it would be in production.
+    """
+    return request.version in ("", OLDER_VERSION) and any(field in request.body for field in SAMPLING)
 
 
 def for_bedrock(body: Json) -> Json:

@@ -13,9 +13,9 @@ from thinkchain_tui.claude.faults import reason_of, status_error
 from thinkchain_tui.claude.features import require_features
 from thinkchain_tui.claude.transport.bodies import (
     OLDER_VERSION,
+    OLDER_VERTEX_VERSION,
     BodyEncoder,
     for_bedrock,
-    for_vertex,
     needs_older_version,
 )
 from thinkchain_tui.claude.transport.proxies import ProxyTransport
@@ -53,8 +53,9 @@ class Client:
         require_features(self._platform, request)
         parser = EventParser()
         with self._translated(request):
-            options = self._headers(request.betas, is_older=needs_older_version(request.body))
-            sending = {"options": options, **await self._payload(request.body)}
+            is_older = needs_older_version(request)
+            options = self._headers(request.betas, is_older=is_older)
+            sending = {"options": options, **await self._payload(request.body, is_older=is_older)}
             async with self._stream("post", "/v1/messages", **sending) as response:
                 if "event-stream" not in (kind := response.headers.get("content-type", "event-stream")):
                     raise ModelError(f"{self.endpoint} answered with {kind}, not a stream. Is it the right endpoint?")
@@ -115,13 +116,15 @@ class Client:
     async def close(self) -> None:
         await self._sdk.close()
 
-    async def _payload(self, body: Json) -> dict[str, Any]:
+    async def _payload(self, body: Json, *, is_older: bool = False) -> dict[str, Any]:
         """Bytes where the SDK takes them, since it would copy and encode the whole history again for every step."""
         match self._platform.name:
             case "bedrock":
                 return {"body": for_bedrock(body)}
+            case "vertex" if is_older:
+                return {"body": body | {"anthropic_version": OLDER_VERTEX_VERSION}}
             case "vertex":
-                return {"body": for_vertex(body)}
+                return {"body": body}
         if len(body["messages"]) > MANY_MESSAGES:
             return {"content": await asyncio.to_thread(self._bodies.encode, body)}
         return {"content": self._bodies.encode(body)}

@@ -25,6 +25,8 @@ class Request:
     betas: tuple[str, ...]
     is_verbatim: bool = False
     """Another program wrote it, and chose its cache marks."""
+    version: str = ""
+    """The version of the API that this program asked for, if it named one."""
 
 
 def next_request(history: History, options: Options, change: SetupChange) -> Request:

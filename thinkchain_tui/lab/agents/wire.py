@@ -96,7 +96,8 @@ class Wire:
         step = self.log.begin(body, request.received, [*request.betas, *betas])
         if self.cutoff.done():  # the request is noted even so, for the results that it holds
             await self._hold_back()
-        exchange = self._run.base.model.exchange(self._request(body, step.options), self.log.stream(step))
+        sent = self._request(body, step.options, version=request.header("anthropic-version"))
+        exchange = self._run.base.model.exchange(sent, self.log.stream(step))
         try:
             with self._asking():
                 await exchange.complete()
@@ -109,10 +110,11 @@ class Wire:
         self._lost.pop(step.sink, None)
         return self.log.finish(step, exchange.reply())
 
-    def _request(self, body: Json, options: Options) -> Request:
+    def _request(self, body: Json, options: Options, *, version: str) -> Request:
         model = self._run.base.shared.service.connection.model_id(options.model)
         body = body | {"model": model, "stream": True}
-        return Request(replace(options, model=model), body, tuple(dict.fromkeys(options.betas)), is_verbatim=True)
+        betas = tuple(dict.fromkeys(options.betas))
+        return Request(replace(options, model=model), body, betas, is_verbatim=True, version=version)
 
     def _without_secrets(self, body: Json) -> Json:
         """What the model wrote stays as it is, since its thinking is signed over that."""
