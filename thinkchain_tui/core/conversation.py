@@ -139,7 +139,7 @@ class Conversation:
             raise
         finally:
             self.activity, self.held = "", None
-            self.emit(WorkEnded(outcome))
+            self.emit(WorkEnded(outcome, is_hold=True))
             held.set()
         return result
 

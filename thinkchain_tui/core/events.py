@@ -87,6 +87,7 @@ class WorkStarted:
 @dataclass(frozen=True, slots=True)
 class WorkEnded:
     outcome: "Ending"
+    is_hold: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from thinkchain_tui.claude.thinking import summary
 from thinkchain_tui.commands.actions import split_command
 from thinkchain_tui.commands.dispatch import perform
 from thinkchain_tui.commands.handlers.status import tool_counts
-from thinkchain_tui.core.events import Alert, Change, Event, WorkEnded, WorkStarted
+from thinkchain_tui.core.events import Alert, Change, Event, WorkEnded
 from thinkchain_tui.errors import EXIT_INTERRUPTED, UserError
 from thinkchain_tui.plain.front_end import LineFrontEnd
 from thinkchain_tui.plain.keyboard import Keyboard
@@ -49,7 +49,6 @@ class Chat:
         self._idle = asyncio.Event()
         self._has_failed = False
         """Whether any turn has, which a script learns from the exit code."""
-        self._is_held = False
         """Whether the latest work was a step of a command, such as /undo, and so no turn."""
         self._reloads: dict[str, float | None] = {}
         self._claims: set[str] | None = None
@@ -179,10 +178,8 @@ class Chat:
         self._job = None
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, WorkStarted):
-            self._is_held = event.is_hold
-        elif isinstance(event, WorkEnded):
-            self._has_failed |= event.outcome == "failed" and not self._is_held
+        if isinstance(event, WorkEnded):
+            self._has_failed |= event.outcome == "failed" and not event.is_hold
             self._idle.set()
         for news in self._changes() if isinstance(event, Change) else [event]:
             self._printer.when_free(functools.partial(self._narrator.tell, news))

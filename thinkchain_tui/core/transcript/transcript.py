@@ -83,7 +83,7 @@ class Transcript:
             case events.Within(call_id, inner):
                 if side := self._side(call_id):
                     side.apply(inner)
-            case events.WorkEnded() | events.StepAbandoned():
+            case events.WorkEnded(is_hold=False) | events.StepAbandoned():  # a watched agent streams on through a hold
                 self._abandon_live_steps()
 
     def _add(self, entry_id: str, time: float, record: Record) -> None:
