@@ -36,6 +36,7 @@ FAULTS = [
     ({"tools": [{"name": "a b", "input_schema": {}}], "calls": []}, "", "task odd: tools: a b: the name"),
     ({"order": "first", **REFUNDS}, "", "order must be 'in_order', 'any' or 'exact'"),
     ({"order": "exact", "never": "refund"}, "", "task odd: order says how calls are matched"),
+    (REFUNDS, '[[prompt]]\ntext = "a"\nexpect = "refund"', "belongs in a file for trials"),
     (REFUNDS, "repeats = 0", "evals/shop.toml: repeats must be a number from 1 to 200"),
     (REFUNDS, '[variant.a]\ndescriptions = {refnd = "x"}', "variant a: there is no tool named refnd"),
     (REFUNDS, '[variant.a]\ndescriptions = {refund.size = "x"}', "refund has no parameter size"),

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, WrapValidator, model_validator
 
 from thinkchain_tui import lazy
-from thinkchain_tui.config.spelling import plain_key
+from thinkchain_tui.config.spelling import plain_key, value_in
 from thinkchain_tui.config.validation import Filled, HandWritten, OneOrMore, Refused, suggestion, within
 from thinkchain_tui.core.journal.records import Json
 from thinkchain_tui.lab.formats.access_keys import AccessKeys
@@ -171,3 +171,15 @@ class SuiteFile(TaskKeys, AccessKeys):
     ignore: OneOrMore[Pattern] = ()
     task: OneOrMore[Json] = ()
     variant: dict[str, VariantTable] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_prompt_file(cls, data: Any) -> Any:
+        if is_prompt_file(data):
+            raise Refused("[[prompt]] belongs in a file for trials, outside evals/. A suite has [[task]].")
+        return data
+
+
+def is_prompt_file(document: Json) -> bool:
+    prompts = value_in(document, "prompt")
+    return isinstance(prompts, dict) or (isinstance(prompts, list) and any(isinstance(each, dict) for each in prompts))

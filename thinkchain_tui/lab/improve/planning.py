@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from thinkchain_tui.config.files import parse_toml, read_text
-from thinkchain_tui.config.spelling import value_in
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
@@ -13,6 +12,7 @@ from thinkchain_tui.lab.evals.planning import plan
 from thinkchain_tui.lab.evals.request import flagged_settings
 from thinkchain_tui.lab.evals.split import Split
 from thinkchain_tui.lab.formats.prompt_files import read_prompts
+from thinkchain_tui.lab.formats.suite_tables import is_prompt_file
 from thinkchain_tui.lab.formats.suites import Suite, read_suite
 from thinkchain_tui.lab.improve.options import SYSTEM_PROMPT, ImproveOptions
 from thinkchain_tui.lab.improve.suite_runner import SuiteRunner
@@ -39,8 +39,7 @@ class SearchCost:
 
 def read_tasks(shared: Shared, path: Path) -> Suite:
     """A suite, or a prompt file as one."""
-    document = parse_toml(read_text(path), shared.paths.short(path))
-    if not isinstance(value_in(document, "prompt"), list | dict):
+    if not is_prompt_file(parse_toml(read_text(path), shared.paths.short(path))):
         return read_suite(shared, path)
     prompts = read_prompts(shared, path)
     return Suite(shared.paths.short(path), prompts.tasks, [Variant()], prompts.samples)

@@ -221,7 +221,12 @@ def _contrast(before: str, now: str) -> str:
     start = max(len(os.path.commonprefix([before, now])) - 30, 0)  # noqa: RUF071 (these are no paths)
     old, new = (one_line(text[start:], 80) for text in (before, now))
     lead = "…" if start else ""
-    return f': "{lead}{old}" became "{lead}{new}"'
+    return f": {_quoted(lead + old)} became {_quoted(lead + new)}"
+
+
+def _quoted(text: str) -> str:
+    """A field of a request is JSON, and may have its quotes already."""
+    return text if text.startswith('"') else f'"{text}"'
 
 
 def _without_replayed_thinking(request: Request) -> Request:
