@@ -95,6 +95,8 @@ async def test_a_secret_in_a_suite_is_neither_sent_nor_kept(shop, api, project, 
     told = f"Log in with {SECRET}."
     variant = f'[variant.other]\nsystem_prompt = "Else: {told}"\ndescriptions = {{refund = "{told}"}}'
     tasks = {"task": {"system_prompt": told, "answer": {"contains": told}, "judge": told}, "talk": {"user": told}}
+    if not agent:
+        tasks["task"]["tools"] = [{"name": "log_in", "description": told, "input_schema": {"type": "object"}}]
     await shop.evaluate(tasks, f"{agent}\nmax_steps = 1\nmax_calls = 0\n{variant}")
     sent = str([request.body for request in api.requests])
     assert "'Log in with [redacted]" in sent and "Else: Log in with [redacted]" in sent

@@ -247,7 +247,7 @@ class _Reader:
         if (key := json.dumps(entry)) not in self._definitions:
             if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
                 raise UserError("each must be a name, or a definition with name, description and input_schema.")
-            if fault := refusal_of(spec := ToolSpec.from_entry(entry)):
+            if fault := refusal_of(spec := ToolSpec.from_entry(self._redacted(entry))):
                 raise UserError(f"{spec.name}: {fault}.")
             self._definitions[key] = spec
         return self._definitions[key]
