@@ -79,6 +79,8 @@ def command(
                 warn(note)
         purpose = f"Try {plural(len(prompts.tasks), 'prompt')} in {plural(len(variants), 'variant')}"
         store, goes_on = ReportStore(bench.paths, "trials"), batch and launch.resume is not None
+        if goes_on and fingerprint(evaluation) not in store.ids():
+            raise UserError("No batch was sent with these prompts, tools and settings. Leave out --continue.")
         carry_over(run.budget, [store.for_work(fingerprint(evaluation), evaluation.report.header)] if goes_on else [])
         again = "the same command with --continue" if batch else ""
         await ask_to_spend(run, purpose, Estimate().add_runs(evaluation), again=again, may_be_done=goes_on)

@@ -68,6 +68,8 @@ def test_trials_go_as_one_batch_which_can_be_read_again_for_nothing(shop, api, p
     for more in ((), ("--continue",)):
         done = project.invoke("trials", "prompts.toml", "--batch", "--trust", "--yes", "--json", *more)
         assert json.loads(done.stdout)["results"][0]["chosen"] == 3 and sizes(api) == [3]
+    other = project.invoke("trials", "prompts.toml", "--batch", "--trust", "--yes", "--continue", "--samples", "4")
+    assert other.returncode == 1 and "Leave out --continue" in other.stderr and sizes(api) == [3]
 
 
 async def test_refused_entries_do_not_stop_a_batch_whose_others_were_answered(shop, api):
