@@ -5,6 +5,7 @@ import pytest
 from tests.support.api import say
 from tests.support.rules import Refusal
 from tests.support.shop import GET, REFUND, SHOP, follow, outcomes, prompt_of
+from tests.toolbox.mcp.setups import configure, rough
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.request import EvalRequest, prepare
 from thinkchain_tui.lab.report.results import Selection
@@ -33,16 +34,20 @@ def checks(shop, project):
 
 async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(shop, api, project):
     api.otherwise = lambda request: Refusal("No.") if prompt_of(request) == "left" else follow(request)
-    project.write(".env", "REGION=north")
-    project.write("data/prices.csv", "tea,3")
-    project.write("shop.py", SHOP + 'PRICES = Path(__file__).parent / "data" / "prices.csv"')
-    await shop.evaluate({"done": WITHIN, "left": WITHIN})
+    project.write(".env", "REGION=north\nDATABASE=sqlite:///shop.db")
+    data = ("data/eu/prices.csv", "thé vert.csv", "shop.db-wal", "served.db")
+    for name in data:
+        project.write(name, "tea,3")
+    project.write("shop.py", SHOP + 'DATA, TEA = Path(__file__).parent / "data", "thé vert.csv"')
+    configure(project, db=rough("--db=served.db", env={"MODE": "east"}))
+    first = await shop.evaluate({"done": WITHIN, "left": WITHIN})
     api.refused.clear()
     api.otherwise = follow
     for name, old, new, named in [
         ("evals/start/ledger", "opening", "other", "workspace"),
         ("evals/limit.py", "1", "2", "evals/limit.py"),
-        ("data/prices.csv", "3", "4", "data/prices.csv"),
+        *((name, "3", "4", name) for name in data),
+        ("mcp_config.json", "east", "west", "the server db"),
         (".env", "north", "south", "REGION in .env"),
         ("shop.py", " done", " made", "the tool get_order"),
     ]:
@@ -51,6 +56,8 @@ async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(
             await again(shop, resume="")
         edit(project, name, new, old)
     project.write("notes.md", "No code names this file.")
+    project.write("data/report.txt", first.summary())
+    project.write("data/next report.json", "")
     assert (await again(shop, resume="")).passed
 
 

@@ -16,7 +16,7 @@ def report_json(findings: Findings) -> Json:
         "passed": findings.passed,
         "shortfalls": findings.shortfalls(),
         "causes": [_cause_json(cause, findings) for cause in findings.causes],
-        **dataclasses.asdict(report.header),
+        **{key: value for key, value in dataclasses.asdict(report.header).items() if key != "inputs"},
         "model": report.model,
         "cost": report.spent.cost,
         "complete": report.is_complete,

@@ -10,7 +10,7 @@ from thinkchain_tui import __version__
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.text.figures import first_few
 from thinkchain_tui.lab.run.engine import Evaluation
-from thinkchain_tui.lab.run.input_files import input_files
+from thinkchain_tui.lab.run.input_files import input_files, server_addresses
 from thinkchain_tui.lab.run.variants import SHARED
 
 NAMES_SHOWN = 5
@@ -24,6 +24,8 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs |= {f"the tool {name}": [tool.version, tool.spec] for name, tool in base.tools.loaded.by_name.items()}
     variables = base.shared.redacted(base.shared.environment.from_project)  # a digest would give a weak password away
     inputs |= {f"{name} in .env": value for name, value in variables.items()}
+    servers = base.shared.redacted(server_addresses(base.shared))
+    inputs |= {f"the entry of the server {name}": address for name, address in servers.items()}
     inputs |= {paths.short(path): _content_digest(path) for path in input_files(evaluation)}
     for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
