@@ -73,6 +73,9 @@ async def test_a_long_question_can_be_read_to_its_end_and_a_card_opens_to_its_tr
         await screen.see("Ok")
         await screen.press("alt+1", "up", "enter", "down")
         await screen.see("Traceback", "return 1 / 0")
+        await screen.press("enter", "ctrl+f")
+        await screen.type("most recent")
+        await screen.see("1 of 1")
 
 
 async def test_the_footer_names_the_keys_of_the_suggestions_while_they_show(project):

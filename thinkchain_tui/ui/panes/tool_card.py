@@ -44,7 +44,9 @@ class ToolCard(StepSection):
 
     def source(self) -> str:
         call = self.call
-        shown = [self._arguments.of(call), self._result_text(), call.display, call.result and call.result.arguments]
+        shown: list[object] = [self._arguments.of(call), self._result_text(), call.display]
+        if result := call.result:
+            shown += [result.arguments, result.structured, result.prints, result.traceback]
         state = status.glyph_of(call.state)[0] + status.word_of(call.state)[0]
         return f"{state} {call.name} {call.result.intervention if call.result else ''} {_all_text(shown)}"
 

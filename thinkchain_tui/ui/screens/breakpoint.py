@@ -23,7 +23,7 @@ class BreakpointDialog(Dialog[Intervention]):
     def body(self) -> ComposeResult:
         yield self._form
         yield self._fault
-        with HorizontalGroup(classes="buttons"):
+        with HorizontalGroup(classes="buttons -under-fault"):
             yield button("Run with these arguments", "run", "-main")
         yield Label("Or skip the tool, and answer in its place:", "about -spaced")
         yield self._stand_in

@@ -23,7 +23,7 @@ class FormDialog(Dialog[Json]):
         yield BlocksView([toolkit.text(self._message)], classes="message")
         yield self._form
         yield self._fault
-        with HorizontalGroup(classes="buttons"):
+        with HorizontalGroup(classes="buttons -under-fault"):
             yield button("Send", "send", "-main")
             yield button("Cancel", "close")
 
