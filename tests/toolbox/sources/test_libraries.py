@@ -132,7 +132,11 @@ def pydantic_status(order_id: int) -> str:
 async def pydantic_picture():
     return BinaryContent(base64.b64decode(store.PICTURE), media_type="image/png")
 picture = Tool(pydantic_picture)
-agent = Agent()
+class AsInVersionOne(Agent):
+    def iter(self, *prompt, model=None, **options):
+        assert model, "An override does not make up for the lack of a model."
+        return super().iter(*prompt, model=model, **options)
+agent = AsInVersionOne()
 @agent.tool_plain
 def pydantic_refusal():
     raise ModelRetry("No such order.")

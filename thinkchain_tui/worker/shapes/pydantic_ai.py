@@ -90,15 +90,18 @@ def _written_as(name: str, tools: list[Any]) -> Any:
 
 
 @contextlib.contextmanager
-def _without_its_model(agent: Any) -> Iterator[None]:
-    """The agent's own instructions are set aside too, which leaves those of its toolsets."""
+def _without_its_model(agent: Any) -> Iterator[Any]:
+    """The agent's own instructions are set aside too, which leaves those of its toolsets.
+
+    It gives the model that stands in, which version 1 must also be passed if the agent has none.
+    """
 
     async def stop(messages: Any, offer: Any) -> Any:
         raise _Asked(offer)
 
     model = import_module("pydantic_ai.models.function").FunctionModel(stop, profile=_profile())
     with agent.override(model=model, instructions=[]):
-        yield
+        yield model
 
 
 def _profile() -> Any:
@@ -113,8 +116,8 @@ async def _offer(agent: Any, context: Any) -> Any:
     messages = import_module("pydantic_ai.messages")
     history = [messages.ModelRequest([messages.UserPromptPart("")]), messages.ModelResponse([messages.TextPart(".")])]
     try:
-        with _without_its_model(agent):
-            await agent.run("", message_history=history, deps=context, infer_name=False)
+        with _without_its_model(agent) as model:
+            await agent.run("", model=model, message_history=history, deps=context, infer_name=False)
     except _Asked as asked:
         return asked.args[0]
     raise ToolError("The agent's run ended before it offered any tool. List its toolsets in its place")
@@ -196,9 +199,9 @@ async def _answer(agent: Any, given: Any, arguments: Json, context: Any) -> Any:
     call = messages.ToolCallPart(given.name, arguments, call_id)
     history = [messages.ModelRequest(before), messages.ModelResponse([call])]
     approved = library.DeferredToolResults(approvals={call_id: True})  # the app has asked the user by now
-    with _without_its_model(agent):
+    with _without_its_model(agent) as model:
         async with agent.iter(
-            message_history=history, deferred_tool_results=approved, deps=context, infer_name=False
+            model=model, message_history=history, deferred_tool_results=approved, deps=context, infer_name=False
         ) as run:
             async for node in run:
                 if agent.is_model_request_node(node):
