@@ -125,4 +125,6 @@ def _evaluated(node: ast.expr, module: types.ModuleType) -> Any:
             named = {str(each.arg): _evaluated(each.value, module) for each in keywords}
             result = _evaluated(function, module)(*(_evaluated(each, module) for each in arguments), **named)
             return main_thread.result(result)
+        case ast.List(items):
+            return [_evaluated(each, module) for each in items]
     return ast.literal_eval(node)

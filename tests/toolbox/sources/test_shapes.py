@@ -131,8 +131,10 @@ async def test_a_look_alike_is_a_tool_and_one_that_cannot_be_made_is_named(proje
 
 
 async def test_a_source_can_be_what_a_function_returns(project):
-    project.write("shop.py", "def build(word):\n    def look():\n        return word\n    return [look]\n")
-    set_sources(project, "shop:build(word='a: b')")
+    project.write(
+        "shop.py", "def same(x): return x\ndef build(words):\n    def look(): return words[0]\n    return [look]\n"
+    )
+    set_sources(project, "shop:build(words=[same('a: b')])")
 
     assert words(await (await project.open()).call("look", {})) == "a: b"
 
