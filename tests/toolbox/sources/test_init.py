@@ -120,6 +120,22 @@ def test_init_finds_tools_however_they_are_laid_out(project, code, source):
     assert tomllib.loads((project.dir / "thinkchain.toml").read_text())["sources"] == [source]
 
 
+def test_init_lists_the_toolsets_that_derive_from_a_project_s_own_base(project):
+    project.write("base.py", AGENT + "class BaseToolset(FunctionToolset): ...\n")
+    project.write("notes.py", "from base import *\nclass Notes(BaseToolset):\n    @tool\n    def look(self): ...\n")
+
+    init(project)
+
+    assert tomllib.loads((project.dir / "thinkchain.toml").read_text())["sources"] == ["notes.py:Notes()"]
+
+
+def test_init_names_a_file_whose_syntax_it_cannot_read(project):
+    project.write("server.py", SERVER + "@server.tool\ndef look(): of a later version\n")
+
+    with pytest.raises(UserError, match=r"server\.py: .* not valid in this app's Python 3\.\d+.* add it to `sources`"):
+        init(project)
+
+
 def test_init_says_what_it_passed_over_and_why(project):
     project.write("a.py", DECORATED + "# RunContext")
     project.write("b.py", DECORATED)
@@ -162,6 +178,17 @@ CLIENT = {"command": "python", "args": ["serve.py"], "env": {"SHOP_TOKEN": "hunt
         (
             {"serve.py": SERVER + "server.run()"},
             {"serve": {"command": "python3", "args": ["serve.py"], "prefix": False}},
+        ),
+        (
+            {"shop/__init__.py": BUILT.format("path"), "shop/__main__.py": "from shop import build\nbuild('.').run()"},
+            {
+                "shop": {
+                    "command": "python3",
+                    "args": ["-m", "shop.__main__"],
+                    "env": {"PYTHONPATH": "."},
+                    "prefix": False,
+                }
+            },
         ),
         (
             {"package.json": json.dumps(NODE | {"scripts": {"build": "tsc"}})},

@@ -111,7 +111,13 @@ class Survey:
         ]
         programs = (servers.as_program(self._project, file) for file in files)
         needed = (each for each in programs if each and any(file.path in each.code for file in wanting))
-        yield from [each for each in scripts if each] or itertools.islice(needed, 1)
+        yield from [each for each in scripts if each] or [*itertools.islice(needed, 1)] or self._mains(paths, wanting)
+
+    def _mains(self, paths: list[Path], files: list[PythonFile]) -> list[ServerFind]:
+        """The last resort for servers that no source can reach, since `python -m` may do other things."""
+        unlisted = [file for file in files if not any(isinstance(each, SourceFind) for each in file.finds())]
+        mains = (path for path in paths if unlisted and path.name == "__main__.py")
+        return list(filter(None, (servers.behind_main(self._project, path, unlisted) for path in mains)))
 
 
 def _without_clashes(finds: Iterable[Find]) -> Iterator[Find]:

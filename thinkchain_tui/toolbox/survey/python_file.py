@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import platform
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,6 +36,10 @@ SIGNS = re.compile(
 MCP_CALLS = re.compile(rb"\b(FastMCP|MCPServer|Server)[(\[]|\.(add_)?tool\(|@\w+\.tool\b")
 MAKES_TOOLS = re.compile(rb"^\s*@(\w+\.)*(function_|beta_)?tool\b|\.add_tool\(", re.MULTILINE)
 UNKNOWN = "it seems to make tools, but imports none of the libraries that are supported"
+UNPARSED = (
+    f"it is too large, or is not valid in this app's Python {platform.python_version()}. "
+    "If it is written for a later one, add it to `sources` yourself"
+)
 OWN_FILE = "Put what it makes in a variable, in a file of your own, and list that"
 
 
@@ -66,7 +71,7 @@ class PythonFile:
 
     def finds(self) -> list[Find]:
         if not self.outline.parses:
-            return [PassedOver(self.name, "it is not valid Python, or is too large")] if b"@tool" in self.source else []
+            return [PassedOver(self.name, UNPARSED)]
         found = list(dict.fromkeys(self._finds()))
         if not found and MAKES_TOOLS.search(self.source) and self._makes_tools and not self._uses_a_library:
             return [PassedOver(self.name, UNKNOWN)]
@@ -169,9 +174,11 @@ class PythonFile:
 
     def _in_class(self, node: ast.ClassDef) -> Iterator[Find]:
         methods = {each.name for each in node.body if isinstance(each, Function)}
-        is_toolset = any(last_name(base) in TOOLSET_BASES for base in node.bases) and self._uses_a_library
+        is_toolset = _is_toolset(node) and self._uses_a_library
         sets_its_fields = {"__init__", "execute"} <= methods and "input_schema" in ast.unparse(node)
-        if is_toolset or (sets_its_fields and not is_lookalike(node) and syntax.has_own_schema(node)):
+        if is_toolset and re.match(r"(Base|Abstract)[A-Z]", node.name):
+            yield PassedOver(f"{self.name}:{node.name}", "it seems to be only a base for other toolsets")
+        elif is_toolset or (sets_its_fields and not is_lookalike(node) and syntax.has_own_schema(node)):
             yield from self._made_by(node)
         elif syntax.touches_tools(node) and self._uses_a_library:
             yield from list(self._handed(node)) or ([self._unreachable(node)] if syntax.registers_tools(node) else [])
@@ -229,3 +236,10 @@ class PythonFile:
             yield (home if self.outline.work_line else self)._named(name, name)
         elif name in self._variables and name not in self.outline.definitions and not self._is_listed_whole:
             yield self._named(name)
+
+
+def _is_toolset(node: ast.ClassDef) -> bool:
+    """It may derive from a library's class through one of the project's own."""
+    bases = set(map(last_name, node.bases))
+    is_derived = any(name.endswith("Toolset") for name in bases) and syntax.registers_tools(node)
+    return is_derived or bool(bases & TOOLSET_BASES)

@@ -95,12 +95,23 @@ def as_program(project: Path, file: PythonFile) -> ServerFind | None:
     is_program = file.outline.work_line or b"__main__" in file.source
     if not (is_program and RUNS.search(file.source) and _serves_stdio([file], [file.path])):
         return None
-    module, base = module_of(file.path, project_roots(project))
-    entry: Json = {"command": ".venv/bin/python" if (project / ".venv").exists() else "python3", "args": [file.name]}
+    return _program(project, file.path)
+
+
+def behind_main(project: Path, main: Path, servers: list[PythonFile]) -> ServerFind | None:
+    """A package's __main__.py, if it starts one of these servers on stdio."""
+    find = _program(project, main)
+    return find if _serves_stdio([each for each in servers if each.path in find.code], find.code) else None
+
+
+def _program(project: Path, path: Path) -> ServerFind:
+    module, base = module_of(path, project_roots(project))
+    python = ".venv/bin/python" if (project / ".venv").exists() else "python3"
+    entry: Json = {"command": python, "args": [str(path.relative_to(project))]}
     if "." in module:
         entry |= {"args": ["-m", module], "env": {"PYTHONPATH": os.path.relpath(base, project)}}
     name = _name(module.partition(".")[0])
-    return ServerFind(name, entry | _placed(project, project), code=_code_behind(project, file.path))
+    return ServerFind(name, entry | _placed(project, project), code=_code_behind(project, path))
 
 
 def _code_behind(folder: Path, start: Path) -> frozenset[Path]:
