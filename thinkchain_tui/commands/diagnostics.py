@@ -48,7 +48,7 @@ async def _sandbox() -> Diagnosis:
     except proof.NoSandbox as error:
         remedy = "eval, improve and test will refuse to run, unless you pass --no-sandbox."
         return Diagnosis("sandbox", "fault", f"It does not work here: {error.cause}.", remedy)
-    return Diagnosis("sandbox", "ok", f"{proof.HELD}.")
+    return Diagnosis("sandbox", "ok", f"It works: {proof.HELD}.")
 
 
 async def _cloud_access(bench: Workbench) -> list[Diagnosis]:

@@ -89,7 +89,7 @@ def in_words(comparison: Comparison, quote: Callable[[str], str] = str) -> str:
     verdict: str = comparison.verdict
     if verdict == "inconclusive":
         fewest = fewest_to_tell(comparison.level)
-        too_few = f"too few tasks to tell: it takes at least {fewest}"
+        too_few = f"too few tasks to tell (a verdict needs at least {fewest})"
         verdict = too_few if comparison.tasks < fewest else "not significant"
     parts = [f"{in_points(comparison)}, {verdict}", broken_tasks(comparison, quote)]
     if comparison.unknown:

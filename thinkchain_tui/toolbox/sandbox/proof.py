@@ -33,7 +33,7 @@ for name, attempt in {
         pass
 """
 MECHANISM = "Seatbelt" if sys.platform == "darwin" else "Landlock and seccomp"
-HELD = f"{MECHANISM} stopped a trial write, key read and connection"
+HELD = f"in a test, {MECHANISM} blocked writing outside, reading keys and using the network"
 
 
 class NoSandbox(UserError):
