@@ -178,6 +178,9 @@ async def test_training_runs_that_cannot_be_graded_are_named_and_another_judge_i
     assert "1 training run ended in an error, and took no part. Task parcel" in (await improve(shop)).notes[-1]
     with pytest.raises(UserError, match="No search of this suite"):
         await planned(shop, goes_on=True, selection=Selection(judge_model=WRITER))
+    shop.write(tasks(2))
+    with pytest.raises(UserError, match="has changed since the last: a task"):
+        await planned(shop, goes_on=True)
 
 
 def test_a_split_is_even_for_each_tool_and_never_parts_two_tasks_with_one_prompt():

@@ -31,6 +31,7 @@ from thinkchain_tui.lab.report.comparison import Verdict
 from thinkchain_tui.lab.report.results import BASELINE
 from thinkchain_tui.lab.report.store import ReportLog, ReportStore, claimed
 from thinkchain_tui.lab.run.engine import Evaluation
+from thinkchain_tui.lab.run.inputs import changes_between
 from thinkchain_tui.lab.run.spending import ask_to_spend, carry_over, save_cap
 from thinkchain_tui.workbench.budget import OverBudget
 from thinkchain_tui.workbench.shared import Shared
@@ -163,12 +164,24 @@ class Improvement:
                 f'{suite} needs tasks both to search on and to hold out. Add more, or mark some split = "test".'
             )
         if self.options.goes_on and not self._store.folder.is_dir():
-            raise UserError("No search of this suite, these tools and these settings was begun. Leave out --continue.")
+            raise UserError(
+                f"No search of this suite, these tools and these settings was begun.{self._since_last_search()} "
+                "Leave out --continue for a new one."
+            )
         self._require_one_prompt({self.runner.sent(task).system for task in self.plan.tasks})
         if tasks.leaked:
             leaked = plural(tasks.leaked, "task")
             self.notes.append(f"{leaked} with the prompt of a held-out one took no part in the search.")
         await self._writer.learn_limits()
+
+    def _since_last_search(self) -> str:
+        """Names what has changed, since to put that back would save what the search paid for."""
+        now, paths = self.plan.report.header, self.plan.base.shared.paths
+        stores = (ReportStore(paths, str(log.parent)) for log in self._store.folder.parent.glob("*/writer.jsonl"))
+        headers = [header for store in stores if (header := store.open("writer").report.header).suite == now.suite]
+        last = max(headers, key=lambda header: header.started, default=now)
+        what = changes_between(last.inputs, now.inputs) if last.inputs else ""
+        return what and f" This has changed since the last: {what}."
 
     def _require_one_prompt(self, prompts: set[str]) -> None:
         if SYSTEM_PROMPT in self.options.parts and len(prompts) > 1:
