@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.api import Reply, say
 from tests.support.person import ScriptedPerson
+from tests.support.rules import Refusal
 from tests.support.shop import GET, REFUND, REFUNDS, follow, outcomes, prompt_of
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.request import EvalRequest, prepare
@@ -95,6 +96,22 @@ def test_a_stopped_regrading_goes_on_and_asks_the_judge_nothing_twice(shop, api,
         pytest.approx(3 * begun["cost"]),
     )
     assert [request.body["model"] for request in api.requests[3:]] == ["claude-opus-5-6"] * 3
+
+
+def test_a_stopped_command_goes_on_with_all_its_suites_and_its_comparison(shop, api, project):
+    def evaluate(*flags):
+        return project.invoke("eval", "--trust", "--yes", "--json", *flags)
+
+    shop.write({"breaks": REFUNDS}, 'stop = "first_call"\nrepeats = 6\npass_rate = 0')
+    project.write("evals/then.toml", 'stop = "first_call"\n[[task]]\nid = "a"\nprompt = "later"\ncalls = "refund"')
+    api.otherwise = REFUND
+    project.write("baseline.json", evaluate().stdout)
+    api.otherwise = lambda request: GET if prompt_of(request) == "breaks" else Refusal("No.")
+    evaluate("--against", "baseline.json")
+    api.otherwise = REFUND
+    done = evaluate("--continue")
+    assert [json.loads(line)["passed"] for line in done.stdout.splitlines()] == [False, True]
+    assert done.returncode == 1 and "breaks fell from 6/6 to 0/6" in done.stderr and len(api.requests) == 15
 
 
 async def test_a_damaged_report_is_named_and_the_others_are_listed(shop, project):

@@ -64,8 +64,12 @@ async def prepare(shared: Shared, request: EvalRequest, spent: Usage | None = No
     """Checks all that it can, and asks the user. `spent` counts against the `spending_cap`. Raises UserError."""
     base = await unattended_run(shared, request.max_cost, spent)
     work = AgreedWork(await _planned(base, request))
-    earlier = _earlier(shared, request, work.reports)
+    against = request.against or _compared_with(work.evaluations)
+    earlier = _earlier(shared, against, work.reports)
     await agree(work.evaluations, request.again)
+    for each in work.evaluations:
+        if each.log and each.suite in earlier:
+            each.log.write({"type": "against", "name": against})
     judge_together(work.reports, earlier)
     return work
 
@@ -128,11 +132,18 @@ def _to_regrade(shared: Shared, request: EvalRequest, name: str) -> Report:
     return old
 
 
-def _earlier(shared: Shared, request: EvalRequest, reports: Sequence[Report]) -> dict[str, Report]:
+def _compared_with(evaluations: Sequence[Evaluation]) -> str:
+    """What stopped work was to be compared with. Without it, a report that is worse would pass as it went on."""
+    notes = (note for each in evaluations if each.log for note in each.log.notes)
+    names = [note["name"] for note in notes if note["type"] == "against"]
+    return names[-1] if names else ""
+
+
+def _earlier(shared: Shared, against: str, reports: Sequence[Report]) -> dict[str, Report]:
     """Found before anything is spent, so that a wrong name costs nothing."""
-    if not request.against:
+    if not against:
         return {}
-    return pair_up(reports, ReportStore(shared.paths).earlier(request.against), shared.emit)
+    return pair_up(reports, ReportStore(shared.paths).earlier(against), shared.emit)
 
 
 def _suite_names(shared: Shared, request: EvalRequest) -> list[str]:

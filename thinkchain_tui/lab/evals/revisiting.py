@@ -21,15 +21,18 @@ from thinkchain_tui.workbench.shared import Shared
 
 
 def unfinished(shared: Shared, suites: list[str]) -> list[ReportLog]:
-    """The reports of the latest command, or of the latest that ran one of these suites, that have runs left."""
+    """The reports of the latest command, or of the latest that ran one of these suites.
+
+    Those that are complete are among them, since the command's verdict and files must cover them too.
+    """
     found = ReportStore(shared.paths).latest_group(suites, lambda message: shared.emit(Alert("warning", message)))
     if not found:
         raise UserError("There is no report to go on with. `thinkchain-tui eval` begins one.")
-    if not (left := [log for log in reversed(found) if log.report.runs_left]):
+    if not any(log.report.runs_left for log in found):
         raise UserError(
             f"The latest report, {found[0].report.header.id}, is complete. Leave out --continue for a new one."
         )
-    return left
+    return found[::-1]
 
 
 async def plan_rest(base: Run, log: ReportLog, jobs: int = JOBS) -> Evaluation:
