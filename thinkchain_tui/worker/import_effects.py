@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 OF_AN_AGENT = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_KEY")
-OWN_IN_EACH_RUN = ("HOME", "PWD", "TMPDIR", "TEMP", "TMP", "XDG_", "THINKCHAIN_WORKSPACE", *OF_AN_AGENT)
+OWN_IN_EACH_RUN = ("HOME", "PWD", "TMPDIR", "TEMP", "TMP", "THINKCHAIN_WORKSPACE", *OF_AN_AGENT)
 SAME_IN_EACH_RUN = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "_")
 """These may name the project's environment, which runs do not copy."""
 EVENTS = frozenset({
@@ -21,7 +21,7 @@ EVENTS = frozenset({
 })  # fmt: skip
 ASK_THE_SYSTEM = ("ctypes.util", "platform")
 """These start programs only to learn about the machine."""
-HARMLESS = frozenset({"fastmcp", "langchain", "langsmith", "numpy", "openai", "opentelemetry", "rich"})
+HARMLESS = frozenset({"fastmcp", "langchain", "langsmith", "logfire", "numpy", "openai", "opentelemetry", "rich"})
 """What these note or draw as they load does not reach a tool. numpy's generator is seeded afresh in each worker."""
 
 
@@ -106,27 +106,37 @@ class ImportEffects:
 
     def _differs_between_runs(self, variables: Any, name: str | bytes) -> bool:
         name = os.fsdecode(name)
-        if name.startswith(OWN_IN_EACH_RUN):
+        if name in OWN_IN_EACH_RUN or name.startswith("XDG_"):
             return True
         value = variables._data.get(os.fsencode(name), b"")
         return name not in SAME_IN_EACH_RUN and os.fsencode(self._project) in value
 
     def _note(self) -> None:
-        """The effect belongs to the innermost module that is loading, unless the import system itself made it."""
+        """The effect belongs to the innermost module that is loading, unless the import system itself made it.
+
+        In a thread that loads nothing, it belongs to the package whose function the thread runs.
+        """
         frame: types.FrameType | None = sys._getframe()
+        outermost = ""
         while frame and frame.f_code.co_name != "<module>":
             if (
                 frame.f_code.co_filename.startswith("<frozen importlib")
                 or frame.f_globals.get("__name__") in ASK_THE_SYSTEM
             ):
                 return
+            if _package_of(frame) not in sys.stdlib_module_names:
+                outermost = _package_of(frame)
             frame = frame.f_back
-        package = str(frame.f_globals.get("__name__") if frame else "").partition(".")[0]
+        package = _package_of(frame) if frame else outermost
         is_ours = package == "__main__"
         if not (is_ours or package in HARMLESS or package in sys.stdlib_module_names):
             self._was_seen = True
             if self._prevents:
                 raise ImportStopped
+
+
+def _package_of(frame: types.FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def _always(*arguments: Any, **named: Any) -> bool:

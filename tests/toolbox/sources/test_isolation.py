@@ -154,14 +154,26 @@ async def test_each_run_gets_a_context_of_its_own(project):
     [
         ("", "", 1),
         ("import random\ngenerator = random.Random()", "", 1),
+        ("import os\nos.getenv('TEMPERATURE')", "", 1),
+        ("import logfire", "", 1),
         ("import threading, time\nthreading.Thread(target=time.sleep, args=[600], daemon=True).start()", "", 4),
         ("", "import os\nos.environ['MODE'] = 'set'", 3),
     ],
-    ids=["plain", "makes a generator", "starts a thread", "reads a variable that the project sets"],
+    ids=[
+        "plain",
+        "makes a generator",
+        "reads a variable",
+        "waits for a harmless thread",
+        "starts a thread",
+        "reads a variable that the project sets",
+    ],
 )
 async def test_a_package_is_imported_once_wherever_that_is_safe(project, tmp_path, monkeypatch, library, head, imports):
     (tmp_path / "site-packages").mkdir()
     log = tmp_path / "log"
+    (tmp_path / "site-packages/logfire.py").write_text(
+        "import os, threading\n(asking := threading.Thread(target=lambda: os.getpid())).start()\nasking.join()"
+    )
     (tmp_path / "site-packages/heavy.py").write_text(
         f"import ctypes\nctypes.CDLL(None).system(b'printf . >> {log}')  # unseen, so it counts as no effect\n{library}"
     )
