@@ -41,6 +41,20 @@ async def test_a_manager_of_multiprocessing_works_or_names_the_key(site):
     assert said == "" or keys(said) == ["network"]
 
 
+async def test_a_file_that_an_empty_workspace_lacks_names_that_key(shop, api, project):
+    project.write("rates.csv", "1")
+    project.tool("rates", "return open('rates.csv').read()")
+    api.otherwise = lambda request: follow(request, [call("rates")])
+    task = {"calls": [{"tool": "rates"}]}
+    shop.write({"bare": task, "filled": task | {"workspace": ".."}})
+    shop.path.write_text('tasks_file = "tasks.jsonl"')
+
+    await (planned := await shop.plan()).run()
+
+    outcomes = {run.task: (run.status, key_hinted(run.failures)) for run in planned.report.runs}
+    assert outcomes == {"bare": ("failed", "workspace"), "filled": ("passed", "")}
+
+
 async def test_a_refusal_is_named_though_the_tool_hides_it(shop, api, project, tmp_path):
     kept = project.write("../kept", "real")
     with socket.create_server(("127.0.0.1", 0)) as database:

@@ -14,7 +14,6 @@ from thinkchain_tui.lab.graders.saved_run import GradingError, MadeCall, SavedRu
 from thinkchain_tui.lab.report.results import CallResult, RunResult, RunStatus
 from thinkchain_tui.lab.run.task_run import TaskRun
 from thinkchain_tui.lab.run.tasks import Task
-from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.sandbox.refusals import hints
 
 THINKING_KEPT = 2000
@@ -41,8 +40,9 @@ def grade(task: Task, run: TaskRun, fault: str = "") -> RunResult:
     status, failures = _verdict(task, saved, fault)
     evidence = saved.evidence
     if workspace.isolation and workspace.isolation.rules:
-        found = _sandbox_hints(saved, [*failures, run.printed], workspace.isolation.access)
-        evidence = replace(evidence, sandbox_hints=found)
+        said = [*failures, run.printed, *_said_by_tools(saved)]
+        found = hints(said, workspace.isolation.access, began_empty=not task.workspace)
+        evidence = replace(evidence, sandbox_hints=tuple(found))
     if failures:
         failures += evidence.sandbox_hints
     is_sample = any(isinstance(grader, Chooses) for grader in task.graders)
@@ -83,12 +83,11 @@ def _verdict(task: Task, run: SavedRun, fault: str) -> tuple[RunStatus, list[str
     return status, [*failures, fault] if fault else failures
 
 
-def _sandbox_hints(saved: SavedRun, others: list[str], access: Access) -> tuple[str, ...]:
+def _said_by_tools(saved: SavedRun) -> list[str]:
     """A tool may catch the sandbox's refusal, and only print it or return it. A mock takes no time, and never ran."""
     results = (call.result for step in saved.all_steps for call in step.calls)
     real = (each for each in results if each and (each.seconds or saved.evidence.answered_in))
-    said = [text for each in real for text in (text_of(each.content), each.structured, each.prints, each.traceback)]
-    return tuple(hints([*others, *said], access))
+    return [text for each in real for text in (text_of(each.content), each.structured, each.prints, each.traceback)]
 
 
 def _call_result(call: MadeCall, model: str) -> CallResult:

@@ -21,11 +21,12 @@ SOCKET = re.compile(r"socket|connect", re.IGNORECASE)
 NOT_AT_HOME = re.compile(
     r"(locate|find|load) credentials|credentials (were )?not found|(?<=\d/)home/[^\s'\"]+", re.IGNORECASE
 )
+NO_FILE = re.compile(r"FileNotFoundError|no such (file|table)|\bENOENT\b", re.IGNORECASE)
 DISK_FULL = re.compile(r"no space left on device|\bENOSPC\b|disk is full|disk quota exceeded", re.IGNORECASE)
 
 
-def hints(texts: Iterable[str], access: Access) -> Iterator[str]:
-    """`texts` are what the run's calls and graders said."""
+def hints(texts: Iterable[str], access: Access, *, began_empty: bool = False) -> Iterator[str]:
+    """`texts` are what the run's calls and graders said. `began_empty` is about its working folder."""
     said = "\n".join(texts)
     found = NETWORK.search(said) or (SOCKET.search(said) and DENIED.search(said))
     if found and not access.network:
@@ -35,6 +36,8 @@ def hints(texts: Iterable[str], access: Access) -> Iterator[str]:
         yield _hint(found, "a run cannot write outside its own folders, or read keys", keys)
     if found := NOT_AT_HOME.search(said):
         yield _hint(found, "a run has an empty home folder", '`readable = ["~/PATH"]` puts a file of yours there')
+    if began_empty and (found := NO_FILE.search(said)):
+        yield _hint(found, "a run works in an empty folder", '`workspace = ".."` in evals/ fills it with the project')
     if found := DISK_FULL.search(said):
         yield _hint(found, "each run has a copy of the project in TMPDIR", "Lower --jobs, or give TMPDIR more room")
 
