@@ -61,10 +61,10 @@ async def test_a_report_is_graded_again_with_no_request_but_for_a_new_statement(
     assert [status for status, _ in outcomes(again).values()] == ["passed", "passed", "error"]
     assert len(api.requests) == 8 and "Brief." in prompt_of(api.requests[-1])
 
-    shop.write({"said": {"prompt": "Something else.", "calls": []}, "new": REFUNDS})
+    shop.write({"said": {"prompt": "Something else.", "calls": []}, "new": REFUNDS, "added": REFUNDS})
     again = await regraded(shop, first)
     assert list(outcomes(again)) == ["said", "new"] and "has since dropped 1 task" in again.header.notes[-1]
-    assert outcomes(again)["said"][0] == "error"
+    assert outcomes(again)["said"][0] == "error" and "no run of 1 task" in again.header.notes[-1]
 
 
 def test_a_stopped_regrading_goes_on_and_asks_the_judge_nothing_twice(shop, api, project):

@@ -48,6 +48,7 @@ async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(
         ("evals/limit.py", "1", "2", "evals/limit.py"),
         *((name, "3", "4", name) for name in data),
         ("mcp_config.json", "east", "west", "the server db"),
+        ("evals/shop.toml", "tasks_file", "pass_rate = 0.5\ntasks_file", "pass_rate"),
         (".env", "north", "south", "REGION in .env"),
         ("shop.py", " done", " made", "the tool get_order"),
     ]:
@@ -55,6 +56,8 @@ async def test_a_report_goes_on_only_with_the_same_inputs_and_a_change_is_named(
         with pytest.raises(UserError, match=f"has changed since it began: .*{named}"):
             await again(shop, resume="")
         edit(project, name, new, old)
+    with pytest.raises(UserError, match="since it began: the flag --no-sandbox"):
+        await prepare((await project.open(sandbox=False)).shared, EvalRequest(resume=""))
     project.write("notes.md", "No code names this file.")
     project.write("data/report.txt", first.summary())
     project.write("data/next report.json", "")

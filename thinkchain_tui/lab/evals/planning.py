@@ -113,6 +113,7 @@ async def plan(base: Run, suite: Suite, selection: Selection, jobs: int = JOBS) 
     evaluation.obstacles = preflight.obstacles(evaluation)
     evaluation.functions = await preflight.load_hooks(evaluation)
     inputs, report_id = await asyncio.to_thread(inputs_of, evaluation), new_id()
+    inputs["the suite's pass_rate"] = str(suite.pass_rate)
     header = Header(
         id=report_id,
         group=report_id,

@@ -86,8 +86,8 @@ def plan_regrading(base: Run, old: Report, judge_model: str = "", jobs: int = JO
         tasks=evaluation.report.header.tasks,
         pass_rate=suite.pass_rate,
         selection=replace(old.header.selection, judge_model=evaluation.judge_model),
-        fingerprint=digest(tasks=tasks),
-        notes=(*old.header.notes, *_notes(old, tasks.values())),
+        fingerprint=digest(tasks=tasks, pass_rate=suite.pass_rate),
+        notes=(*old.header.notes, *_notes(old, suite.tasks)),
         regrades=old.header.id,
     )
     return evaluation
@@ -137,8 +137,9 @@ def _asks_the_same(task: Task, ran: TaskOutline, run: TaskRun) -> bool:
 
 
 def _notes(old: Report, tasks: Collection[Task]) -> Iterator[str]:
-    gone = len(old.header.tasks) - len(tasks)
-    left_out = f" The suite has since dropped {plural(gone, 'task')}." if gone else ""
-    yield f"The runs of report {old.header.id}, graded again.{left_out}"
-    if not all(each.asked for each in old.header.tasks) and any(task.hooks or task.workspace for task in tasks):
-        yield "That report holds no digests, so it is assumed that no check, setup or workspace has changed since."
+    ran, now = {task.id for task in old.header.tasks}, {task.id for task in tasks}
+    left_out = f" The suite has since dropped {plural(len(ran - now), 'task')}." if ran - now else ""
+    lacking = f" That report has no run of {plural(len(now - ran), 'task')} of today's suite." if now - ran else ""
+    yield f"The runs of report {old.header.id}, graded again.{left_out}{lacking}"
+    if not all(each.asked for each in old.header.tasks):
+        yield "That report holds no digests, so a change to a check, setup, workspace or mock would go unnoticed."

@@ -31,6 +31,7 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
     inputs |= {f"the variant {variant.name}": variant for variant in evaluation.variants}
     inputs["the suite's repeats or opt-outs"] = [evaluation.repeats, evaluation.access]
+    inputs["the flag --no-sandbox"] = base.shared.launch.sandbox
     inputs["a task or its workspace"] = [digest(task=task) for task in evaluation.tasks]
     return {name: digest(value=value) for name, value in inputs.items()}
 
