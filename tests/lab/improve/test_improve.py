@@ -213,6 +213,7 @@ async def test_a_gain_that_harms_another_suite_is_not_applied(shop, api):
     shop.write(tasks())
     other_suite(shop, "parcel chatter", 6)
     other_suite(shop, "parcel gossip", 1, "repeats = 5", name="steady")
+    other_suite(shop, "parcel talk", 3, name="tiny")
     other_suite(shop, "Hello", 2, name="unharmed")
     other_suite(shop, "UNREACHED", 2, 'tools = ["refund"]', name="unreached")
     script(api, rewrite("Tracks a parcel."))
@@ -220,9 +221,10 @@ async def test_a_gain_that_harms_another_suite_is_not_applied(shop, api):
     found = await improve(shop)
 
     assert found.verdict == "better" and not (await apply(shop.bench, found)).is_written
-    assert outcome_json(found, applied=False)["notes"][:3] == [
+    assert outcome_json(found, applied=False)["notes"][:4] == [
         "It makes evals/other.toml worse: it won 0 and lost 6 of 6 tasks.",
         "It breaks a task of evals/steady.toml: 0 fell from 5/5 to 0/5.",
+        "It may break evals/tiny.toml, which is too small for a verdict: it won 0 and lost 3 of 3 tasks.",
         "In evals/unharmed.toml it won 0 and lost 0 of 2 tasks.",
     ]
     assert (shop.project.dir / "shop.py").read_text() == SHOP

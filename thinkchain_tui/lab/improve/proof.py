@@ -71,7 +71,8 @@ class OtherSuite:
 
     @property
     def is_harmed(self) -> bool:
-        return not self.comparison or self.comparison.verdict == "worse" or bool(self.comparison.broken)
+        found = self.comparison
+        return not found or found.verdict == "worse" or bool(found.broken) or _lost_most(found)
 
     @property
     def sentence(self) -> str:
@@ -82,7 +83,14 @@ class OtherSuite:
             return f"It makes {self.suite} worse: it {moves}."
         if found.broken:
             return f"It breaks a task of {self.suite}: {broken_tasks(found)}."
+        if _lost_most(found):
+            return f"It may break {self.suite}, which is too small for a verdict: it {moves}."
         return f"In {self.suite} it {moves}" + (", which is no significant loss." if found.lost > found.won else ".")
+
+
+def _lost_most(found: Comparison) -> bool:
+    """A small suite can never be `worse`, so that alone would let a change break all of it."""
+    return found.lost - found.won > max(found.tasks / 2, 1)
 
 
 def _score(runs: Sequence[RunResult]) -> Score:
