@@ -3,10 +3,11 @@
 import contextlib
 import dataclasses
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from thinkchain_tui import __version__
+from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.text.figures import first_few
 from thinkchain_tui.lab.run.engine import Evaluation
@@ -14,6 +15,7 @@ from thinkchain_tui.lab.run.input_files import input_files, server_addresses
 from thinkchain_tui.lab.run.variants import SHARED
 
 NAMES_SHOWN = 5
+MOST_FILES_READ = 2000
 
 
 def inputs_of(evaluation: Evaluation) -> dict[str, str]:
@@ -26,7 +28,7 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs |= {f"{name} in .env": value for name, value in variables.items()}
     servers = base.shared.redacted(server_addresses(base.shared))
     inputs |= {f"the entry of the server {name}": address for name, address in servers.items()}
-    inputs |= {paths.short(path): _content_digest(path) for path in input_files(evaluation)}
+    inputs |= _file_inputs(input_files(evaluation), paths)
     for snapshot in evaluation.functions.snapshots.values() if evaluation.functions else ():
         inputs |= {paths.short(path): source for path, source in snapshot.sources.items()}
     inputs |= {f"the variant {variant.name}": variant for variant in evaluation.variants}
@@ -34,6 +36,15 @@ def inputs_of(evaluation: Evaluation) -> dict[str, str]:
     inputs["the flag --no-sandbox"] = base.shared.launch.sandbox
     inputs["a task or its workspace"] = [digest(task=task) for task in evaluation.tasks]
     return {name: digest(value=value) for name, value in inputs.items()}
+
+
+def _file_inputs(files: Sequence[Path], paths: Paths) -> dict[str, object]:
+    """Very many are known by their sizes and times, since to read them all would delay every evaluation."""
+    if len(files) <= MOST_FILES_READ:
+        return {paths.short(path): _content_digest(path) for path in files}
+    stats = ((path, path.stat()) for path in files if path.exists())
+    marks = "\n".join(f"{path} {stat.st_size} {stat.st_mtime_ns}" for path, stat in stats)
+    return {"a file of the project's code or data": marks}
 
 
 def _content_digest(path: Path) -> str:
