@@ -9,6 +9,7 @@ from tests.toolbox.mcp.setups import configure, rough
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.request import EvalRequest, prepare
 from thinkchain_tui.lab.report.results import Selection
+from thinkchain_tui.lab.run import inputs
 
 CHECKS = "import limit\ndef within(run):\n    assert len(run.calls) <= limit.MOST\n"
 WITHIN = {"check": "checks.py:within"}
@@ -97,3 +98,23 @@ async def test_a_run_that_lost_its_state_stays_an_error_when_it_is_regraded(shop
     api.otherwise = lambda request: follow(request, REFUND, GET)
     first = await shop.evaluate({"task": WITHIN})
     assert outcomes(await again(shop, regrade=first.header.id))["task"][0] == outcomes(first)["task"][0] == "error"
+
+
+async def test_a_change_among_very_many_data_files_is_noticed_too(shop, api, project, monkeypatch):
+    monkeypatch.setattr(inputs, "MOST_FILES_READ", 1)
+    project.write("data/prices.csv", "tea,3")
+    project.write("shop.py", SHOP + 'DATA = Path("data")')
+    shop.write({"task": WITHIN})
+    await shop.plan()
+    await prepare(shop.bench.shared, EvalRequest(resume=""))
+    project.write("data/prices.csv", "tea,30")
+    with pytest.raises(UserError, match="since it began: a file of the project's code or data"):
+        await again(shop, resume="")
+
+
+async def test_a_suite_in_a_subfolder_is_named_when_all_the_others_are_run(shop, project):
+    shop.write({"task": WITHIN})
+    project.write("evals/start/pyproject.toml", "[project]")
+    project.write("evals/billing/refunds.toml", '[[task]]\nid = "a"\nprompt = "a"\ncalls = []')
+    await prepare((await project.open()).shared, EvalRequest())
+    assert any(alert.startswith("Left out: evals/billing/refunds.toml. ") for alert in project.alerts)

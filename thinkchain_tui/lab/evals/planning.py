@@ -1,6 +1,7 @@
 """Turns a suite, and what the user asked of it, into an evaluation that is ready to run."""
 
 import asyncio
+import re
 import subprocess
 import time
 from collections import Counter
@@ -13,6 +14,7 @@ from thinkchain_tui.config.paths import Paths
 from thinkchain_tui.core.conversation import Conversation
 from thinkchain_tui.core.digests import digest
 from thinkchain_tui.core.journal.records import Usage
+from thinkchain_tui.core.text.figures import first_few
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals import preflight
 from thinkchain_tui.lab.evals.folder import FOLDER, suite_files
@@ -31,6 +33,8 @@ from thinkchain_tui.lab.run.variants import varied
 from thinkchain_tui.toolbox.access import Access
 from thinkchain_tui.toolbox.calls.approval import Approver
 from thinkchain_tui.toolbox.mcp.sharing import shared_servers
+from thinkchain_tui.toolbox.project_files import own_files
+from thinkchain_tui.toolbox.sources.import_graph import read
 from thinkchain_tui.toolbox.tool import Tool
 from thinkchain_tui.workbench.budget import Budget, Cap
 from thinkchain_tui.workbench.run import Run
@@ -38,6 +42,7 @@ from thinkchain_tui.workbench.shared import Shared
 
 JOBS = 8
 MOST_RUNS = 100_000
+HAS_TASKS = re.compile(rb"(?im)^\s*(\[\[\s*task\s*\]\]|tasks_file\s*=)")
 
 
 def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:
@@ -54,6 +59,14 @@ def find_suites(paths: Paths, names: Sequence[str] = ()) -> list[Path]:
             )
         found += (file.resolve() for file in files)
     return list(dict.fromkeys(found or known.values()))
+
+
+def passed_over(paths: Paths) -> str:
+    """Names what looks like a suite in a subfolder. It may be a workspace's file, so it is not run unasked."""
+    top = paths.project / FOLDER
+    nested = (path for path in own_files(top) if path.suffix.lower() == ".toml" and path.parent != top)
+    found = [paths.short(path) for path in nested if HAS_TASKS.search(read(path) or b"")]
+    return f"Left out: {first_few(found, 5)}. A suite in a subfolder runs only when you name it." if found else ""
 
 
 def access_of(paths: Paths, names: Sequence[str]) -> Access:

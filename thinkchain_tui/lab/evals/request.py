@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from thinkchain_tui.core.events import Alert
 from thinkchain_tui.core.journal.records import Usage
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.agreement import agree
-from thinkchain_tui.lab.evals.planning import JOBS, find_suites, plan, selected, unattended_run
+from thinkchain_tui.lab.evals.planning import JOBS, find_suites, passed_over, plan, selected, unattended_run
 from thinkchain_tui.lab.evals.regrading import plan_regrading, rest_of_regrading
 from thinkchain_tui.lab.evals.revisiting import pair_up, plan_rest, unfinished
 from thinkchain_tui.lab.formats.suites import read_suite_in_background
@@ -92,6 +93,8 @@ async def _planned(base: Run, request: EvalRequest) -> list[Evaluation]:
 
 async def _new_plans(base: Run, request: EvalRequest) -> list[Evaluation]:
     shared, selection = base.shared, request.selection
+    if not request.suites and (left_out := await asyncio.to_thread(passed_over, shared.paths)):
+        shared.emit(Alert("warning", left_out))
     suites = [await read_suite_in_background(shared, path) for path in find_suites(shared.paths, request.suites)]
     tasks = [task for suite in suites for task in suite.tasks]
     known = {"task": {task.id for task in tasks}, "tag": {tag for task in tasks for tag in task.labels.tags}}

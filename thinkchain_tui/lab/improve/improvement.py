@@ -17,7 +17,7 @@ from thinkchain_tui.core.text.figures import plural
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.agreement import what_runs
 from thinkchain_tui.lab.evals.holdout import HoldoutLog, HoldoutUse
-from thinkchain_tui.lab.evals.planning import unattended_run
+from thinkchain_tui.lab.evals.planning import passed_over, unattended_run
 from thinkchain_tui.lab.evals.split import split
 from thinkchain_tui.lab.improve.assignment import Assignment, Proposal
 from thinkchain_tui.lab.improve.changes import Changes
@@ -77,6 +77,7 @@ class Improvement:
         planned = await plan_suite(base, suite, options)
         self = cls(path, planned, await plan_others(base, path, options), options)
         await self._check()
+        self.notes += filter(None, [await asyncio.to_thread(passed_over, shared.paths)])
         if suite.variants[1:]:
             self.notes.append("The suite's variants take no part: the search starts from the project as it stands.")
         return self
