@@ -103,6 +103,7 @@ OWN_CLASS = f"class Look:\n    def __init__(self):\n        self.input_schema = 
         (BUILT.format("name='shop'"), "app.py:build()"),
         (BUILT.format("").replace("build", "_build") + "def make():\n    return _build()", "app.py:make()"),
         (AGENT + "def build():\n    def look(): ...\n    return Agent(tools=[look])", "app.py:build()"),
+        (AGENT + BUILT.format("") + "def agent():\n    return Agent(toolsets=[build()])", "app.py:build()"),
         (LOW_LEVEL, "app.py"),
         ("from agents import function_tool\n@function_tool\n" + LOOK, "app.py"),
         (OPENAI + LOOK, {"definitions": "app.py:TOOLS", "call": "app.py"}),

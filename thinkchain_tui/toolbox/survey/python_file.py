@@ -211,7 +211,9 @@ class PythonFile:
         if needed := syntax.required_arguments(node):
             call = f"{self.name}:{node.name}({', '.join(f'{name}=...' for name in needed)})"
             return [PassedOver(f"{self.name}:{node.name}", f'it takes arguments. Fill them in, and list "{call}"')]
-        return [self._named(f"{node.name}()", *syntax.decorated_names(node))]
+        called = {last_name(each) for each in ast.walk(node) if isinstance(each, ast.Call)}
+        makers = [node, *(self._functions[name] for name in called & self._factories)]
+        return [self._named(f"{node.name}()", *(name for each in makers for name in syntax.decorated_names(each)))]
 
     def _unreachable(self, node: Function | ast.ClassDef) -> PassedOver:
         return PassedOver(f"{self.name}:{node.name}", f"it makes tools only when it is used. {OWN_FILE}")
