@@ -1,4 +1,5 @@
 import asyncio
+import re
 import threading
 import time
 
@@ -7,13 +8,14 @@ import pytest
 
 from tests.support.api import Reply, call, say
 from tests.support.rules import Refusal, text_of
-from tests.support.shop import REFUND, REFUNDS, SHOP, follow, outcomes, prompt_of
+from tests.support.shop import GET, REFUND, REFUNDS, SHOP, follow, outcomes, prompt_of
 from tests.support.waiting import alive, until
 from tests.toolbox.mcp.setups import ROUGH, configure, rough
 from thinkchain_tui.errors import UserError
 from thinkchain_tui.lab.evals.planning import unattended_run
 from thinkchain_tui.lab.evals.revisiting import plan_rest, unfinished
 from thinkchain_tui.lab.run import pacing
+from thinkchain_tui.toolbox.processes import workers
 
 QUIET = {str(number): {"calls": []} for number in range(10)}
 
@@ -164,3 +166,14 @@ async def test_a_task_that_is_always_refused_does_not_keep_a_report_from_going_o
     rest = await plan_rest(await unattended_run(shop.bench.shared), *unfinished(shop.bench.shared, []), jobs=1)
     await rest.run()
     assert rest.report.is_complete and rest.report.scores("baseline") == {"good": (3, 3, 0), "bad": (0, 0, 3)}
+
+
+async def test_runs_take_turns_to_load_so_that_a_crowd_cannot_make_each_too_slow(shop, api, project, monkeypatch):
+    monkeypatch.setattr(workers, "LOADS_AT_ONCE", 1)
+    timed = "import time\nbegan = time.time()\ntime.sleep(0.1)\nloaded = f'{began} {time.time()}'\n"
+    project.write("shop.py", timed + SHOP.replace('f"{name} done"', "loaded"))
+    api.otherwise = lambda request: follow(request, GET)
+    await shop.evaluate({"task": {"calls": ["get_order"]}}, repeats=4)
+    moments = re.findall(r"(\d+\.\d+) (\d+\.\d+)", str([request.messages for request in api.requests]))
+    in_turn = [float(moment) for load in sorted(moments) for moment in load]
+    assert len(moments) == 4 and in_turn == sorted(in_turn)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import re
 import sys
 from collections import defaultdict
@@ -22,6 +23,8 @@ from thinkchain_tui.toolbox.workspace import Workspace
 from thinkchain_tui.worker.agent_warm_up import AGENT_PARTS
 
 LOAD_SECONDS = 20.0
+LOADS_AT_ONCE = max(4, 2 * (os.cpu_count() or 1))
+"""More would only share the cores, until a slow import passed its time limit in every run."""
 IDLE_SERVERS = 4
 CAN_PREIMPORT = sys.platform == "linux"
 """On macOS many packages load system frameworks, which do not survive a fork."""
@@ -47,7 +50,7 @@ class Workers:
         self._told_of = {AGENT_PARTS}
         """The packages with effects that need no further mention."""
         self._warming: list[asyncio.Task[None]] = []
-        self._describing = asyncio.Semaphore(4)
+        self._loading = asyncio.Semaphore(LOADS_AT_ONCE)
         self._variables = app.environment.for_children()
 
     def follow_environment(self) -> None:
@@ -75,7 +78,7 @@ class Workers:
         try:
             inline = await inline_python(snapshot.source, self._app.paths.cache / "environments", variables, progress)
             python = inline or str(snapshot.interpreter.path)
-            async with self._describing if describe else asyncio.Lock():
+            async with self._loading if describe or workspace.is_isolated else contextlib.nullcontext():
                 process = await self._fork(python, snapshot, for_a_run=workspace.is_isolated)
                 answer = await self._load(process, snapshot, workspace, describe)
         except (UserError, OSError) as error:
