@@ -77,6 +77,8 @@ class ForkLoop:
                 self._tried.add(name)
                 if self._effects.caused_by(partial(_import, name, own), prevent=order["only_for_runs"]):
                     self._with_effects.append(name)
+        for folder in [folder for folder in sys.path_importer_cache if f"{folder}/" in own]:
+            del sys.path_importer_cache[folder]  # a worker must see the user's folders as they are then
         files = [vars(sys.modules[name]).get("__file__") for name in sys.modules.keys() - before if _is_module(name)]
         gc.freeze()  # a worker's collector then leaves these pages shared
         gc.enable()

@@ -50,8 +50,6 @@ class Importer:
         """If set, it compiles each file that has an assert, given its text and its path."""
         self._unreported: dict[str, str] = {}
         sys.meta_path.insert(0, self)
-        for folder in [folder for folder in sys.path_importer_cache if f"{folder}/" in own]:
-            del sys.path_importer_cache[folder]
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))

@@ -75,9 +75,13 @@ def _around(folder: str, hidden: set[str]) -> Iterator[str]:
     if not hidden:
         yield folder
         return
+    inside = folder.rstrip("/") + "/"
+    on_the_way = {path[len(inside) :].partition("/")[0] for path in hidden}
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.path not in hidden and not entry.is_symlink():
+        for entry in (each for each in entries if not each.is_symlink()):
+            if entry.name not in on_the_way:
+                yield entry.path
+            elif entry.path not in hidden:
                 yield from _around(entry.path, {path for path in hidden if path.startswith(f"{entry.path}/")})
 
 
@@ -87,7 +91,8 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
     except OSError:  # what cannot be opened now stays forbidden
         return
     try:
-        rights &= -1 if stat.S_ISDIR(os.fstat(descriptor).st_mode) else ON_A_FILE
+        if rights & ~ON_A_FILE and not stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            rights &= ON_A_FILE
         libc.call("syscall", ADD_RULE, ruleset, PATH_RULE, struct.pack("=Qi", rights, descriptor), 0)
     finally:
         os.close(descriptor)
