@@ -257,8 +257,9 @@ async def test_every_way_to_fail_is_an_error_result_and_the_tool_works_again(pro
 
 async def test_output_of_every_kind_is_captured_and_never_joins_the_result(project, capfd):
     body = """
-        print('{"kind": "done"}')
-        print("warned", file=sys.stderr)
+        # One write each, since a child's output comes by another way and may arrive between two.
+        print('{"kind": "done"}\\n', end="")
+        print("warned\\n", end="", file=sys.stderr)
         os.system("printf 'child \\\\377'")
         return "clean"
     """
